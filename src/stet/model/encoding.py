@@ -1,0 +1,35 @@
+"""What the engine asks of an embedder, and how one is chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Span = tuple[int, int]
+Matrix = NDArray[np.float32]
+
+
+class Encoder(Protocol):
+    """A loaded embedder. Safe to call from several threads; failures are `ModelError`s."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two encoders only if their vectors may be compared."""
+
+    def split(self, text: str) -> list[Span]:
+        """Character spans that cover the text, each short enough to be embedded whole."""
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        """One unit-length row for each text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """An OpenAI-compatible embeddings service. Texts and queries are sent to it."""
+
+    url: str
+    model: str
+    key_variable: str | None = None
+    """The name of the environment variable that holds the API key."""

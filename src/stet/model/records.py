@@ -1,0 +1,99 @@
+"""A memory, and the ties between memories."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+# The index stores each of these by position, so new members go last.
+Form = Literal["statement", "turn", "passage", "approval", "prohibition"]
+Status = Literal["current", "outdated", "superseded", "erased"]
+Role = Literal["user", "assistant", "tool"]
+Kind = Literal[
+    "fact", "decision", "preference", "constraint", "convention", "bug",
+    "plan", "commitment", "event", "entity", "pattern", "note",
+]  # fmt: skip
+
+Provenance = Literal["user", "action", "observation", "plan"]  # from most trusted to least
+Channel = Literal["library", "cli", "agent", "import"]
+Relation = Literal["replaces", "restores", "follows", "conflicts", "echoes", "derives"]
+
+RULE_KINDS: frozenset[Kind] = frozenset({"constraint", "convention", "preference"})
+GLOBAL = 0
+"""The number of the scope that every project sees."""
+
+INTERNAL = {"internal": True}
+"""Field metadata: the store's own bookkeeping, left out of JSON."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record:
+    """One stored text, with where and when it came from."""
+
+    id: str
+    text: str
+    at: datetime
+    """When it was said, and so from when it holds."""
+    recorded_at: datetime
+    form: Form = "statement"
+    kind: Kind = "fact"
+    role: Role = "user"
+    provenance: Provenance = "user"
+    channel: Channel = "library"
+    importance: float = 0.5
+    project: str | None = None
+    expires_at: datetime | None = None
+
+    # Content: with the text, these are what an erasure removes.
+    key: str | None = None
+    source: str | None = None
+    conversation: str | None = None
+    ref: str | None = None
+    speaker: str | None = None
+    heading: str | None = None
+    tags: tuple[str, ...] = ()
+    subjects: tuple[str, ...] = ()
+    binding: Mapping[str, str] = field(default_factory=dict)
+    """The environment in which it may drive an action."""
+    meta: Mapping[str, Any] = field(default_factory=dict)
+
+    # State: the only fields that change after the write.
+    status: Status = "current"
+    until: datetime | None = None
+    """When it stopped holding."""
+    pinned: bool = False
+    closed: bool = False
+    """A commitment that was met, or an approval that was used."""
+    lines: tuple[int, int] | None = None
+
+    number: int = field(default=-1, repr=False, metadata=INTERNAL)
+    """Its place among the tenant's records, counted from 0."""
+    scope: int = field(default=GLOBAL, repr=False, metadata=INTERNAL)
+    """The number of the project that it was written in."""
+    thread: int = field(default=0, repr=False, metadata=INTERNAL)
+    """The number of its conversation or file, or 0 if it stands alone."""
+    position: int | None = field(default=None, repr=False, metadata=INTERNAL)
+    """A keyed hash of its place in its source. It outlives erasure, to keep a re-import out."""
+
+    @property
+    def citation(self) -> str | None:
+        """Where to find the original: a file with its lines, or a conversation with the turn's label."""
+        if self.lines:
+            first, last = self.lines
+            return f"{self.source}:{first}" + (f"-{last}" if last != first else "")
+        return " ".join(part for part in (self.source, self.ref) if part) or None
+
+
+CONTENT = ("text", "key", "source", "conversation", "ref", "speaker", "heading", "tags", "subjects", "binding", "meta")
+STATE = ("status", "until", "pinned", "closed", "lines")
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """`source` replaces, restores, follows, conflicts with, echoes or derives from `target`."""
+
+    source: int
+    relation: Relation
+    target: int
+    reason: str = ""
+    """A fixed phrase. It enters the audit chain, so it never quotes a memory."""

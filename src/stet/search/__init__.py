@@ -1,0 +1,1 @@
+"""The in-memory index, and ranking over it."""

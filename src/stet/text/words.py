@@ -1,0 +1,135 @@
+"""Text to index terms: folding, stemming, identifiers, and bigrams for scripts without spaces."""
+
+import threading
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import regex
+import Stemmer
+
+from stet.text import lexicon
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
+_TOKEN = regex.compile(
+    rf"[{UNSPACED}]+|{_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!{_LETTER}))?|\p{{So}}", regex.V1
+)
+_IS_UNSPACED = regex.compile(rf"[{UNSPACED}]").match
+_IS_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]").match
+# Marks are decoration in these scripts. In Devanagari or Thai they are letters, and stay.
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}е])\p{Mn}+|[\u064b-\u0652\u0640\ufe0f]")
+_INVISIBLE = regex.compile(r"\p{Cf}")
+_UNDECOMPOSED = str.maketrans("đłøıħ’", "dloih'")
+# An identifier comes apart level by level, so that each level can be found: src/db-3.internal, db-3.internal, db-3, db.
+_JOINTS = [
+    regex.compile(joint, regex.V1)
+    for joint in (
+        r"[/:@]+",
+        r"\.",
+        r"[-_+#']+",
+        r"(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll}{2})|(?<=\p{L}{2})(?=\d)|(?<=\p{L})(?=\d{3})|(?<=\d)(?=\p{L}{2})",
+    )
+]
+_LONGEST_WORD = 64
+
+_TABLES = lexicon.load("stopwords")
+LANGUAGES: tuple[str, ...] = tuple(code for code, table in _TABLES.items() if "script" not in table)
+"""The languages that share the Latin script, English first. Others are told by their script, word by word."""
+_SCRIPTS = [(regex.compile(rf"\p{{{t['script']}}}").match, code) for code, t in _TABLES.items() if "script" in t]
+_stemming = threading.Lock()  # a Snowball stemmer keeps state
+
+
+def fold(text: str) -> str:
+    """The text without case, accents or compatibility forms."""
+    if text.isascii():
+        return text.lower()
+    decomposed = unicodedata.normalize("NFKD", text).casefold().translate(_UNDECOMPOSED)
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
+
+
+def tokens(text: str) -> list[str]:
+    """Words, whole identifiers and runs of unspaced script, in order and in their own case."""
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
+    return _TOKEN.findall(text)
+
+
+def language_of(words: Iterable[str]) -> str:
+    """The Latin-script language whose stop words are commonest; English when nothing tells."""
+    present = {fold(word) for word in words}
+    return max(LANGUAGES, key=lambda code: len(present & stop_words(code)))
+
+
+@cache
+def stop_words(language: str) -> frozenset[str]:
+    """Folded stop words of a language, with those of every other script."""
+    codes = [language, *(code for _, code in _SCRIPTS)]
+    return frozenset(fold(word) for code in codes for word in _TABLES[code]["words"].split())
+
+
+def stem(word: str, language: str = "en") -> str:
+    """The stem of a folded word. A word that is not in the Latin script brings its own language."""
+    if not word.isascii():
+        language = next((code for written_in, code in _SCRIPTS if written_in(word)), language)
+    if "stemmer" not in _TABLES[language] or not any(map(str.isalpha, word[-1:] + word[:1])):
+        return word
+    with _stemming:
+        return str(_stemmer(language).stemWord(word))
+
+
+def count_terms(text: str) -> tuple[Counter[str], str]:
+    """What the index keeps of a text: each term's count, and the language that it was stemmed in."""
+    words = tokens(text)
+    language = language_of(words)
+    return Counter([term for word in words for term in _terms(word, language)]), language
+
+
+def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[str, ...]]:
+    """What to look up: for each distinct word, its stems in the languages that the index holds.
+
+    A query is too short to tell its language for sure. Stop words count only when there is nothing else.
+    """
+    words = tokens(query)
+    stop = stop_words(language_of(words))
+    pieces = [(piece, whole) for word in words for piece, whole in _pieces(word)]
+    telling = [(piece, whole) for piece, whole in pieces if piece not in stop] or pieces
+    groups = ((piece,) if whole else tuple({stem(piece, code): 0 for code in languages}) for piece, whole in telling)
+    return list(dict.fromkeys(groups))
+
+
+def forget_words() -> None:
+    """Empty this process's cache of words, after an erasure."""
+    _terms.cache_clear()
+
+
+@cache
+def _stemmer(language: str) -> Any:
+    return Stemmer.Stemmer(_TABLES[language]["stemmer"], 0)
+
+
+@lru_cache(maxsize=50_000)
+def _terms(token: str, language: str) -> tuple[str, ...]:
+    return tuple(piece if whole else stem(piece, language) for piece, whole in _pieces(token))
+
+
+def _pieces(token: str) -> Iterator[tuple[str, bool]]:
+    """Each folded piece of a token, and whether it must be kept whole instead of stemmed."""
+    if _IS_UNSPACED(token):
+        yield from ((token[i : i + 2], True) for i in range(len(token) - 1))
+        yield from ((char, True) for char in token if len(token) == 1 or _IS_IDEOGRAPH(char))
+        return
+    token = token.removesuffix("'s")
+    if "'" in token and (word := fold(token)) in stop_words("en"):
+        yield word, True
+        return
+    for joint in _JOINTS:
+        if len(parts := joint.split(token)) > 1:
+            word = fold(token)
+            # Typed in lower case, getUserById has no joints and is stemmed, so it is stemmed here too.
+            yield word, not word.isalnum()
+            yield from (piece for part in parts if part for piece in _pieces(part))
+            return
+    yield fold(token), len(token) > _LONGEST_WORD
