@@ -1,0 +1,161 @@
+"""A note, cut along its own structure into passages that can be ranked and cited."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from stet.text.sentences import sentence_spans
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+Span = tuple[int, int]
+
+_TARGET = 1000  # blocks are packed up to this many characters
+_HUGE = 3000  # a block stays whole up to this many
+_LEAD_IN = 200  # anything shorter, such as a heading or "Run this:", stays with what follows it
+_LONGEST_TITLE = 200
+
+_NEWLINE = re.compile(r"\r\n?|\n")
+_FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
+_SETTING = re.compile(r"[\w-]+ ?[:=]")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    text: str
+    """The source lines, verbatim. Only a giant line is ever given in parts."""
+    heading: str | None
+    """The path to its section, as in "Title > Section"."""
+    lines: tuple[int, int]
+    """The first and the last, counted from 1."""
+
+
+@dataclass(slots=True)
+class _Outline:
+    """Where a note may be cut, by line index."""
+
+    headings: dict[int, tuple[int, str]] = field(default_factory=dict)
+    """The level and title of each line that opens a section."""
+    blocks: list[int] = field(default_factory=list)
+    """Paragraphs, fences, tables and list items."""
+    inner: list[int] = field(default_factory=list)
+    """The blocks within list items."""
+
+
+def passages(text: str, *, markdown: bool) -> list[Passage]:
+    """The passages of a note, in order. Each section is cut by itself, so an edit leaves the others as they were."""
+    note = _Note(text)
+    outline = _markdown_outline(note.lines) if markdown else _plain_outline(note.lines)
+    return [
+        Passage(text[start:end], heading, (bisect_right(note.starts, start), bisect_right(note.starts, end - 1)))
+        for heading, first, stop in _sections(outline, note.lines)
+        for start, end in _pack(note.pieces(first, stop, [outline.blocks, outline.inner]))
+    ]
+
+
+class _Note:
+    def __init__(self, text: str) -> None:
+        self.lines = _NEWLINE.split(text)
+        self.starts = [0, *(newline.end() for newline in _NEWLINE.finditer(text))]
+
+    def pieces(self, first: int, stop: int, cuts: list[list[int]]) -> Iterator[Span]:
+        """Character spans between the coarsest cuts. A huge one is cut at the next finer, and at last by line."""
+        if cuts:
+            edges: Iterable[int] = [first, *cuts[0][bisect_right(cuts[0], first) : bisect_left(cuts[0], stop)], stop]
+        else:
+            edges = range(first, stop + 1)
+        for above, below in pairwise(edges):
+            if not (filled := [index for index in range(above, below) if self.lines[index].strip()]):
+                continue
+            top, bottom = filled[0], filled[-1]
+            start, end = self.starts[top], self.starts[bottom] + len(self.lines[bottom])
+            if end - start <= _HUGE:
+                yield start, end
+            elif top < bottom:
+                yield from self.pieces(top, bottom + 1, cuts[1:])
+            else:
+                yield from ((start + left, start + right) for left, right in _parts_of_line(self.lines[top]))
+
+
+def _parts_of_line(line: str) -> Iterator[Span]:
+    """Whole sentences where they are short enough, else whole words, else whatever fits."""
+    for start, stop in sentence_spans(line):
+        while start < stop:
+            end = stop
+            if stop - start > _TARGET:
+                end = line.rfind(" ", start + _LEAD_IN, start + _TARGET) + 1 or start + _TARGET
+            if (part := line[start:end]).strip():
+                yield end - len(part.lstrip()), start + len(part.rstrip())
+            start = end
+
+
+def _pack(pieces: Iterable[Span]) -> list[Span]:
+    packed: list[Span] = []
+    for start, end in pieces:
+        if packed:
+            first, last = packed[-1]
+            if end - first <= (_HUGE + _LEAD_IN if last - first < _LEAD_IN else _TARGET):
+                start = packed.pop()[0]
+        packed.append((start, end))
+    return packed
+
+
+def _sections(outline: _Outline, lines: list[str]) -> Iterator[tuple[str | None, int, int]]:
+    """Each section's heading path and range of lines."""
+    edges = [*outline.headings, len(lines)]
+    yield None, 0, edges[0]
+    path: list[tuple[int, str]] = []
+    for first, stop in pairwise(edges):
+        level, title = outline.headings[first]
+        path = [*(above for above in path if above[0] < level), (level, title[:_LONGEST_TITLE])]
+        has_subsection = stop in outline.headings and outline.headings[stop][0] > level
+        has_body = bisect_left(outline.blocks, stop) - bisect_left(outline.blocks, first) > 1
+        # A heading with nothing but subsections answers nothing by itself, and is found through their paths.
+        if has_body or not has_subsection or len(title) > _LONGEST_TITLE:
+            yield " > ".join(name for _, name in path if name) or None, first, stop
+
+
+def _plain_outline(lines: list[str]) -> _Outline:
+    return _Outline(blocks=[index + 1 for index, line in enumerate(lines) if not line.strip()])
+
+
+def _markdown_outline(lines: list[str]) -> _Outline:
+    skipped = _front_matter(lines)
+    outline = _Outline()
+    tokens = _parser().parse("\n" * skipped + "\n".join(lines[skipped:]).removeprefix("\ufeff"))
+    for index, token in enumerate(tokens):
+        if token.map is None or token.type in ("inline", "bullet_list_open", "ordered_list_open"):
+            continue
+        is_block = token.level == (1 if token.type == "list_item_open" else 0)
+        (outline.blocks if is_block else outline.inner).append(token.map[0])
+        # Prose or a quotation with a rule right under it is a heading only by accident.
+        if is_block and token.type == "heading_open":
+            title = tokens[index + 1].content
+            if token.markup.startswith("#") or not ("\n" in title or title.startswith(">")):
+                outline.headings[token.map[0]] = (int(token.tag[1]), " ".join(title.split()))
+    return outline
+
+
+def _front_matter(lines: list[str]) -> int:
+    """How many lines it takes. A note may also open with a rule, which a blank line and prose follow."""
+    ends = _FRONT_MATTER_ENDS.get(lines[0].strip("\ufeff \t"))
+    if not ends or len(lines) < 2:
+        return 0
+    if not lines[1].strip() and not _SETTING.match(next((line for line in lines[1:] if line.strip()), "")):
+        return 0
+    return next((index + 1 for index in range(1, len(lines)) if lines[index].rstrip() in ends), 0)
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # Only the outer structure is wanted. Quotations and link definitions can take quadratic time, and read as
+    # paragraphs they are cut in the same places.
+    parser = MarkdownIt("commonmark", {"maxNesting": 50}).enable("table")
+    return parser.disable(["inline", "text_join", "blockquote", "reference"])
