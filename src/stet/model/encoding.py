@@ -26,6 +26,14 @@ class Encoder(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
+class Embedding:
+    """The vectors of one record: a row for each span of its text."""
+
+    rows: Matrix
+    spans: Sequence[Span]
+
+
+@dataclass(frozen=True, slots=True)
 class Endpoint:
     """An OpenAI-compatible embeddings service. Texts and queries are sent to it."""
 

@@ -97,3 +97,6 @@ class Link:
     target: int
     reason: str = ""
     """A fixed phrase. It enters the audit chain, so it never quotes a memory."""
+
+    def other(self, number: int) -> int:
+        return self.target if number == self.source else self.source

@@ -1,1 +1,72 @@
-"""Persistence, behind one narrow interface."""
+"""Persistence, behind one narrow interface. Every transaction is bound to one tenant."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Protocol
+
+from stet.model.ledger import Block, Change, Entry, Head, Project, Thread
+from stet.model.queries import Selection
+from stet.model.records import Link, Record, Relation, Status
+
+StateRow = tuple[int, Status, int | None, bool]
+"""A record's number, status, end in ticks, and pin."""
+
+
+class Reader(Protocol):
+    """One consistent view. Its iterators are lazy, and end with the transaction."""
+
+    def head(self) -> Head | None:
+        """`None` for a tenant that has never written."""
+
+    def records(self, selection: Selection) -> Iterator[Record]: ...
+
+    def salted(self) -> Iterator[tuple[int, Record | None, bytes]]:
+        """For the audit: every number, with its record (`None` if the row is not readable as one) and salt."""
+
+    def states(self, after: int) -> list[StateRow]:
+        """The records whose state was set after that entry of the chain."""
+
+    def links(self, numbers: Collection[int] | None = None, relation: Relation | None = None) -> list[Link]:
+        """The links with an end at one of these records."""
+
+    def entries(self, after: int = 0, ops: Collection[str] | None = None) -> Iterator[Entry]: ...
+
+    def blocks(self, after: int = -1, first: Collection[int] | None = None) -> Iterator[Block]:
+        """The index blocks written after that revision, in order."""
+
+    def projects(self) -> list[Project]: ...
+
+    def threads(self, digest: bytes | None = None) -> list[Thread]:
+        """The thread with that digest, or else every file that is being kept in sync."""
+
+
+class Writer(Reader, Protocol):
+    """Holds the write lock, and reads its own writes. `put(head)` comes before a tenant's other writes."""
+
+    def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None: ...
+
+    def put(self, value: Head | Project | Block) -> None:
+        """A block takes the place of those that it covers."""
+
+    def put_thread(self, digest: bytes, stamp: str | None) -> Thread: ...
+
+
+class Store(Protocol):
+    @property
+    def location(self) -> str: ...
+
+    @property
+    def encrypted(self) -> bool: ...
+
+    def read(self, tenant: str) -> AbstractContextManager[Reader]: ...
+
+    def write(self, tenant: str) -> AbstractContextManager[Writer]:
+        """Commits durably on a clean exit, and otherwise changes nothing."""
+
+    def scrub(self, patience: float) -> bool:
+        """Purge old copies of erased bytes. False if a reader still needs them after so many seconds."""
+
+    def backup(self, target: Path) -> None: ...
+
+    def close(self) -> None: ...

@@ -2,9 +2,8 @@
 
 import regex
 
-_END = regex.compile(
-    r"(?<!\b(?:e\.g|i\.e|vs|etc|Mrs?|Ms|Dr|Sra?|St|Jr|No|\p{Lu}))[.!?…।؟]+[\"'”’)\]]*\s+|[。！？；]+[”’」）]*\s*|\n\s*"
-)
+_ABBREVIATION = r"\b(?:e\.g|i\.e|vs|etc|Mrs?|Ms|Dr|Sra?|St|Jr|No|\p{Lu})"
+_END = regex.compile(rf"(?<![.!?…।؟]|{_ABBREVIATION})[.!?…।؟]++[\"'”’)\]]*+\s+|[。！？；]+[”’」）]*\s*|\n\s*")
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:

@@ -1,0 +1,126 @@
+"""What a transaction changes, and the bookkeeping that a store holds beside its records."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from stet.model.records import INTERNAL, Kind, Link, Record
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Policy:
+    """The rules of one tenant. They live in the store, so that every surface runs with the same ones."""
+
+    revision: bool = True
+    """Whether a statement without a key may revise others."""
+    judge: str | None = None
+    """A local NLI model that settles unsure revisions."""
+    max_records: int | None = None
+    expire_after: Mapping[Kind, float] = field(default_factory=dict)
+    """Seconds that a new memory of each kind lives."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Head:
+    """Where a tenant stands. One row, read at the start of every operation."""
+
+    secret: bytes = field(repr=False)
+    seq: int = 0
+    hash: bytes = b""
+    at: datetime
+    size: int = 0
+    """Records ever written, erased ones included."""
+    revision: int = 0
+    """Counts commits, also those that touch only the index."""
+    embedder: str | None = None
+    fingerprint: str | None = None
+    policy: Policy = Policy()
+    unscrubbed: bool = False
+    """Erased bytes may still stand in the write-ahead log."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Project:
+    """One place where a project is worked on. Rows that share a name are one project."""
+
+    number: int = field(metadata=INTERNAL)
+    name: str
+    enabled: bool = True
+    marks: Mapping[str, str] = field(default_factory=dict)
+    """How to know its repository again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """A conversation or a file, known by a keyed hash of its name, because the name is content."""
+
+    number: int
+    digest: bytes
+    stamp: str | None = None
+    """For a file, its size and times when it was last read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """The index of `size` consecutive records. Only `stet.search` can read the bytes."""
+
+    first: int
+    size: int
+    words: bytes
+    vectors: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Insert:
+    record: Record
+    salt: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Restate:
+    record: Record
+    """The record, in its new state."""
+
+
+@dataclass(frozen=True, slots=True)
+class Erase:
+    record: Record
+    """What stays of the record: no content."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    link: Link
+
+
+@dataclass(frozen=True, slots=True)
+class Untie:
+    link: Link
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """Something to audit that changes no record. Its data is never content."""
+
+    op: str
+    data: Mapping[str, Any]
+
+
+Change = Insert | Restate | Erase | Tie | Untie | Event
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """One step of the audit chain."""
+
+    seq: int
+    at: datetime
+    channel: str
+    op: str
+    number: int | None = field(metadata=INTERNAL)
+    data: str
+    """JSON, exactly as it was hashed."""
+    digest: bytes
+    """For a record that was stored or erased, a commitment to its row."""
+    hash: bytes

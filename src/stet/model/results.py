@@ -1,0 +1,112 @@
+"""What the library returns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+from stet.model.records import Record
+
+Outcome = Literal["stored", "replaced", "duplicate", "echo", "conflict", "skipped"]
+Confidence = Literal["high", "low", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """What became of one text."""
+
+    id: str | None
+    """The stored memory; for a duplicate, the one that was there. `None` if skipped."""
+    outcome: Outcome
+    reason: str | None = None
+    related: tuple[str, ...] = ()
+    """The ids of what it replaced, follows, echoes or conflicts with."""
+    masked: tuple[str, ...] = ()
+    """The kinds of credential that were masked."""
+    degraded: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hit(Record):
+    """A recalled memory."""
+
+    score: float = 0.0
+    span: tuple[int, int] | None = None
+    """In a long text, the characters that matched best."""
+    correction: Record | None = None
+    """If it is outdated, the statement that holds now."""
+    follows: tuple[str, ...] = ()
+    """The ids of earlier memories on which this is probably the later word."""
+    followed_by: tuple[str, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    origin: str | None = None
+    """Set if its source has changed or gone."""
+    explanation: Mapping[str, float] | None = None
+
+    @classmethod
+    def of(cls, record: Record, **marks: Any) -> "Hit":
+        return cls(**{name: getattr(record, name) for name in _RECORD_FIELDS} | marks)
+
+
+_RECORD_FIELDS = tuple(field.name for field in fields(Record))
+
+
+class Hits(list[Hit]):
+    """Hits, best first. `degraded` is `None`, or says why this answer is weaker than usual."""
+
+    def __init__(self, hits: Iterable[Hit] = (), confidence: Confidence = "none", degraded: str | None = None) -> None:
+        super().__init__(hits)
+        self.confidence = confidence
+        self.degraded = degraded
+
+
+@dataclass(frozen=True, slots=True)
+class Connection:
+    """A link, seen from one of its ends."""
+
+    relation: str
+    memory: Record
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One memory, with all that surrounds it."""
+
+    memory: Record
+    history: list[Record]
+    before: list[Record]
+    after: list[Record]
+    links: list[Connection]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Synced:
+    """What a pass over a folder of notes did."""
+
+    files: int
+    """Notes found."""
+    read: int
+    """Those that had changed, and so were read."""
+    added: int
+    retired: int
+    """With `added`, in passages."""
+    skipped: Mapping[str, str]
+    """Each path that could not be read, and why."""
+    masked: tuple[str, ...] = ()
+    degraded: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Overview:
+    """The state of a store, as one scope sees it. It holds no memory's content."""
+
+    store: str
+    encrypted: bool
+    tenant: str
+    project: str | None
+    memories: Mapping[str, int]
+    """By form, without retired ones."""
+    superseded: int
+    embedder: str | None
+    awaiting_vectors: int
+    degraded: str | None

@@ -1,0 +1,72 @@
+"""The audit chain: what each change commits to, and how entries are hashed together.
+
+Content enters only through an HMAC under the record's own random salt. The salt is erased with the content, so that
+afterwards nothing is left to test a guess against.
+"""
+
+import hashlib
+import hmac
+import json
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from stet.model.ledger import Change, Entry, Erase, Event, Head, Insert, Restate, Tie, Untie
+from stet.model.records import CONTENT, STATE, Record
+from stet.model.times import from_ticks, to_ticks
+
+_FIXED = (
+    "number", "id", "scope", "thread", "position", "form", "kind", "role", "provenance", "channel", "importance",
+    "at", "recorded_at", "expires_at",
+)  # fmt: skip
+_FRESH: dict[str, Any] = {"status": "current", "until": None, "pinned": False, "closed": False, "lines": None}
+
+canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=to_ticks).encode
+
+
+def entry_for(change: Change, head: Head, *, tenant: str, channel: str, at: datetime) -> Entry:
+    """The entry that records a change, next after `head`."""
+    number, digest = None, b""
+    match change:
+        case Insert(record, salt):
+            op, number, data, digest = "store", record.number, _state(record), commitment(record, salt)
+        case Restate(record):
+            op, number, data = "state", record.number, _state(record)
+        case Erase(record):
+            op, number, data, digest = "erase", record.number, _state(record), commitment(record, b"")
+        case Tie(link) | Untie(link):
+            op, number = "link" if isinstance(change, Tie) else "unlink", link.source
+            data = {"relation": link.relation, "target": link.target, "reason": link.reason}
+        case Event(op, details):
+            data = dict(details)
+    entry = Entry(
+        seq=head.seq + 1, at=at, channel=channel, op=op, number=number, data=canonical(data), digest=digest, hash=b""
+    )
+    return replace(entry, hash=seal(entry, head.hash, tenant))
+
+
+def seal(entry: Entry, previous: bytes, tenant: str) -> bytes:
+    fields = [tenant, entry.seq, entry.at, entry.channel, entry.op, entry.number, entry.data, entry.digest.hex()]
+    return hashlib.sha256(previous + canonical(fields).encode()).digest()
+
+
+def commitment(record: Record, salt: bytes) -> bytes:
+    """Commits to all of a record that never changes."""
+    return hmac.digest(salt, canonical([getattr(record, name) for name in _FIXED + CONTENT]).encode(), "sha256")
+
+
+def state_in(entry: Entry) -> dict[str, Any]:
+    """The state fields that a `store`, `state` or `erase` entry gave its record."""
+    data = json.loads(entry.data)
+    state = {name: data.get(name, fresh) for name, fresh in _FRESH.items()}
+    until, lines = state["until"], state["lines"]
+    return state | {"until": None if until is None else from_ticks(until), "lines": lines and tuple(lines)}
+
+
+def keyed(secret: bytes, *parts: object) -> bytes:
+    """A hash that names something within one tenant only."""
+    return hmac.digest(secret, canonical(parts).encode(), "sha256")
+
+
+def _state(record: Record) -> dict[str, Any]:
+    return {"id": record.id} | {name: value for name in STATE if (value := getattr(record, name)) != _FRESH[name]}

@@ -1,0 +1,66 @@
+"""Flat arrays: growing them in memory, and laying them out as bytes."""
+
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Numbers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Scores = NDArray[np.float32]
+
+
+class Growing:
+    """An array with room at its end. Room that was never written to costs no resident memory."""
+
+    def __init__(self, dtype: DTypeLike, *shape: int) -> None:
+        self._room: NDArray[Any] = np.empty((0, *shape), dtype)
+        self.array = self._room
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def reserve(self, size: int) -> None:
+        if size > len(self._room):
+            room = np.empty((2 * size, *self._room.shape[1:]), self._room.dtype)
+            room[: len(self)] = self.array
+            self._room, self.array = room, room[: len(self)]
+
+    def resize(self, size: int, fill: Any = None) -> None:
+        self.reserve(size)
+        if fill is not None:
+            self._room[len(self) : size] = fill
+        self.array = self._room[:size]
+
+    def extend(self, values: NDArray[Any]) -> None:
+        self.resize(len(self) + len(values), values)
+
+
+def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Numbers:
+    """`start, start + 1, …` for each start and count, joined."""
+    ends = np.cumsum(counts, dtype=np.intp)
+    joined: Numbers = np.arange(ends[-1] if len(ends) else 0) + np.repeat(starts - (ends - counts), counts)
+    return joined
+
+
+def best(scores: NDArray[Any], count: int) -> Numbers:
+    """The places of the highest scores, highest first."""
+    top = np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
+    return top[np.lexsort((-top, -scores[top]))]
+
+
+def pack(*arrays: NDArray[Any]) -> bytes:
+    """Each array's length, then each array, aligned to 8 bytes."""
+    lengths = struct.pack(f"<{len(arrays)}Q", *(array.size for array in arrays))
+    return b"".join([lengths, *(part for array in arrays for part in (array.tobytes(), bytes(-array.nbytes % 8)))])
+
+
+def unpack(data: bytes, dtypes: Sequence[DTypeLike]) -> list[NDArray[Any]]:
+    """Read-only views of what `pack` wrote."""
+    arrays, offset = [], 8 * len(dtypes)
+    for dtype, length in zip(dtypes, struct.unpack_from(f"<{len(dtypes)}Q", data), strict=True):
+        arrays.append(array := np.frombuffer(data, dtype, length, offset))
+        offset += array.nbytes + -array.nbytes % 8
+    return arrays

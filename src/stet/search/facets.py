@@ -1,0 +1,36 @@
+"""Labels as terms, so that the postings are the only index of content, and the only one to erase from."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Literal
+
+from stet.model.records import Record
+from stet.text.labels import same_key, same_words
+from stet.text.words import fold
+
+Facet = Literal["key", "wording", "tag", "subject", "source"]
+
+_NORMAL = {"key": same_key, "wording": same_words, "tag": fold, "subject": fold, "source": str}
+
+
+def facet(name: Facet, value: str) -> str:
+    """No word holds a NUL, so no query can match a facet."""
+    return f"\0{name}\0{_NORMAL[name](value)}"
+
+
+def facets_of(record: Record) -> Iterator[str]:
+    if record.form == "statement":
+        yield facet("wording", record.text)
+    if record.key:
+        yield facet("key", record.key)
+    yield from (facet("tag", tag) for tag in record.tags)
+    yield from (facet("subject", subject) for subject in record.subjects)
+    yield from (facet("source", name) for name in source_names(record))
+
+
+def source_names(record: Record) -> set[str]:
+    """A record answers to its source, to its conversation, and to a file's own name and folders."""
+    names = {name for name in (record.source, record.conversation) if name}
+    if record.source and (path := PurePath(record.source)).is_absolute():
+        names |= {path.name, *map(str, path.parents)}
+    return names

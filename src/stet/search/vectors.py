@@ -1,0 +1,191 @@
+"""Vectors as int8, searched exactly while they are few, and through their sign bits when they are many."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+from stet.model.encoding import Embedding, Matrix, Span
+from stet.search.arrays import Growing, Mask, Numbers, Scores, best, pack, ranges, unpack
+
+EXACT_UP_TO = 16_384
+"""Rows that are all scored, with no shortlist."""
+_SHORTLIST = 4096
+_SAMPLE = 512
+
+
+def quantize(rows: Matrix) -> tuple[NDArray[np.int8], Scores]:
+    """Each row at full int8 range, and the factor that brings it back to unit length."""
+    codes = np.rint(rows * (127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-12)))
+    return codes.astype(np.int8), (1 / np.maximum(np.linalg.norm(codes, axis=1), 1)).astype("<f4")
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """One block's vectors, ordered by their owner's place in the block. A long record owns several."""
+
+    owners: NDArray[np.uint16]
+    spans: NDArray[np.uint32]
+    scales: Scores
+    codes: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, embeddings: Mapping[int, Embedding]) -> "Rows":
+        if not embeddings:
+            return _NO_ROWS
+        docs = sorted(embeddings)
+        codes, scales = quantize(np.concatenate([embeddings[doc].rows for doc in docs]))
+        owners = np.repeat(docs, [len(embeddings[doc].spans) for doc in docs]).astype("<u2")
+        return cls(owners, np.array([span for doc in docs for span in embeddings[doc].spans], "<u4"), scales, codes)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"], offsets: Sequence[int]) -> "Rows":
+        held = [(part, offset) for part, offset in zip(parts, offsets, strict=True) if len(part.owners)]
+        if not held:
+            return _NO_ROWS
+        owners = np.concatenate([part.owners + offset for part, offset in held])
+        columns = (np.concatenate([getattr(part, name) for part, _ in held]) for name in ("spans", "scales", "codes"))
+        return cls(owners, *columns).only(np.argsort(owners, kind="stable"))
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Rows":
+        owners, spans, scales, codes = unpack(data, ("<u2", "<u4", "<f4", "i1"))
+        return cls(owners, spans.reshape(-1, 2), scales, codes.reshape(len(owners), -1)) if len(owners) else _NO_ROWS
+
+    def encode(self) -> bytes:
+        return pack(self.owners, self.spans, self.scales, self.codes)
+
+    def only(self, rows: Numbers | Mask) -> "Rows":
+        return Rows(self.owners[rows], self.spans[rows], self.scales[rows], self.codes[rows])
+
+
+_NO_ROWS = Rows(np.empty(0, "<u2"), np.empty((0, 2), "<u4"), np.empty(0, "<f4"), np.empty((0, 0), "i1"))
+
+
+class Vectors:
+    """Every vector of a tenant, in the order in which this process met them."""
+
+    def __init__(self) -> None:
+        self.first_row = Growing(np.int32)
+        self.row_count = Growing(np.int32)
+        """By record number: 0 for a record that has no vector."""
+        self.owners = Growing(np.int32)
+        self.spans = Growing(np.uint32, 2)
+        self.scales = Growing(np.float32)
+        self.codes = Growing(np.int8, 0)
+        self.signs: list[Growing] = []
+        """One array for each 64 dimensions."""
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    def absorb(self, first: int, size: int, rows: Rows, expected: int) -> None:
+        """Take in a block: keep what is known, add what is new, and wipe what has gone."""
+        for column in (self.first_row, self.row_count):
+            column.resize(max(len(column), first + size), 0)
+        had, has = self.row_count.array[first : first + size], np.bincount(rows.owners, minlength=size)
+        if len(gone := first + np.flatnonzero((had > 0) & (has == 0))):
+            wiped = self.rows_of(gone)
+            for column in (self.codes, self.scales, self.spans, *self.signs):
+                column.array[wiped] = 0
+        new = (had == 0) & (has > 0)
+        if new.any():
+            self.first_row.array[first : first + size][new] = len(self) + np.cumsum(has[new]) - has[new]
+            self._append(first, rows if (kept := new[rows.owners]).all() else rows.only(kept), expected)
+        had[:] = has
+
+    def rows_of(self, numbers: Numbers) -> Numbers:
+        return ranges(self.first_row.array[numbers], self.row_count.array[numbers])
+
+    def embedding(self, number: int) -> Embedding | None:
+        if not len(rows := self.rows_of(np.array([number]))):
+            return None
+        unit = self.codes.array[rows] * self.scales.array[rows, None]
+        return Embedding(unit, [(start, end) for start, end in self.spans.array[rows].tolist()])
+
+    def _append(self, first: int, rows: Rows, expected: int) -> None:
+        signs = _signs(rows.codes)
+        if not len(self):
+            self.codes, self.signs = Growing(np.int8, rows.codes.shape[1]), [Growing(np.uint64) for _ in signs]
+            self.codes.reserve(expected)  # growing would hold two copies at once
+        self.owners.extend(rows.owners.astype(np.int32) + first)
+        self.spans.extend(rows.spans)
+        self.scales.extend(rows.scales)
+        self.codes.extend(rows.codes)
+        for column, word in zip(self.signs, signs, strict=True):
+            column.extend(word)
+
+
+class Similarity:
+    """One query's cosine to the records. A record takes that of its best span."""
+
+    def __init__(self, vectors: Vectors, query: NDArray[np.float32]) -> None:
+        self._vectors = vectors
+        codes, scales = quantize(query[None])
+        self._codes, self._scale = codes, scales[0]
+
+    def nearest(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
+        """The closest of the allowed records, closest first."""
+        vectors = self._vectors
+        usable = allowed.take(vectors.owners.array)
+        rows = np.flatnonzero(usable) if np.count_nonzero(usable) <= EXACT_UP_TO else self._shortlist(usable, count)
+        rows = rows[vectors.scales.array[rows] > 0]
+        cosines = self._cosines(rows)
+        order = best(cosines, 8 * count)
+        numbers, firsts = np.unique(vectors.owners.array[rows[order]], return_index=True)
+        if len(numbers) < count and len(order) < len(rows):  # a few long records took every place
+            order = best(cosines, len(rows))
+            numbers, firsts = np.unique(vectors.owners.array[rows[order]], return_index=True)
+        top = np.argsort(firsts)[:count]
+        return numbers[top].astype(np.intp), cosines[order[firsts[top]]]
+
+    def of(self, numbers: Numbers, missing: float = 0.0) -> Scores:
+        """The cosine of each of these records, or `missing` where there is no vector."""
+        counts = self._vectors.row_count.array[numbers]
+        result = np.full(len(numbers), missing, np.float32)
+        if len(rows := self._vectors.rows_of(numbers)):
+            held = counts > 0
+            result[held] = np.maximum.reduceat(self._cosines(rows), (np.cumsum(counts) - counts)[held])
+        return result
+
+    def best_span(self, number: int) -> Span | None:
+        """The closest part of a record that has several."""
+        if self._vectors.row_count.array[number] < 2:
+            return None
+        rows = self._vectors.rows_of(np.array([number]))
+        start, end = self._vectors.spans.array[rows[self._cosines(rows).argmax()]].tolist()
+        return start, end
+
+    @cached_property
+    def sample(self) -> Scores:
+        """Cosines to an even sample of the tenant's vectors: what an unrelated record scores."""
+        rows = np.arange(0, len(self._vectors), max(1, len(self._vectors) // _SAMPLE))
+        return self._cosines(rows[self._vectors.scales.array[rows] > 0])
+
+    def _cosines(self, rows: Numbers) -> Scores:
+        if not len(rows):
+            return np.empty(0, np.float32)
+        dots = numkong.cdist(self._codes, self._vectors.codes.array.take(rows, axis=0), metric="dot")
+        cosines: Scores = np.asarray(dots, np.float32)[0] * self._vectors.scales.array[rows] * self._scale
+        return cosines
+
+    def _shortlist(self, usable: Mask, count: int) -> Numbers:
+        """The usable rows whose signs differ least from the query's."""
+        distances = np.zeros(len(usable), np.uint16)
+        for column, word in zip(self._vectors.signs, _signs(self._codes), strict=True):
+            distances += np.bitwise_count(column.array ^ word)
+        step = 16
+        sampled = np.sort(distances[::step][usable[::step]])
+        wanted = max(_SHORTLIST, 16 * count) // step
+        return np.flatnonzero(usable & (distances <= sampled[wanted]) if wanted < len(sampled) else usable)
+
+
+def _signs(codes: NDArray[np.int8]) -> NDArray[Any]:
+    bits = np.packbits(codes > 0, axis=1)
+    if spare := -bits.shape[1] % 8:
+        bits = np.pad(bits, ((0, 0), (0, spare)))
+    return bits.view(np.uint64).T

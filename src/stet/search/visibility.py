@@ -1,0 +1,101 @@
+"""Which records a recall may see, and in what state: now, or as things stood at another time."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stet.model.queries import RECALLED, Filter
+from stet.model.records import Record, Status
+from stet.model.times import NEVER, from_ticks, to_ticks
+from stet.search.arrays import Mask
+from stet.search.index import Index
+from stet.search.segments import FORM, KIND, STATUS
+
+_STATUSES: list[Any] = list(STATUS)
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    status: NDArray[np.uint8]
+    until: NDArray[np.int64]
+    exists: Mask
+    """In scope, unexpired, and already said and recorded."""
+    matchable: Mask
+    """May be searched. A superseded statement may, because it leads to its successor."""
+    returnable: Mask
+
+    def dated(self, record: Record) -> Record:
+        """The record in the state that it has in this view."""
+        status, ticks = _STATUSES[self.status[record.number]], int(self.until[record.number])
+        until = None if ticks == NEVER else from_ticks(ticks)
+        return (
+            record if (status, until) == (record.status, record.until) else replace(record, status=status, until=until)
+        )
+
+
+def view(
+    index: Index,
+    scopes: Collection[int],
+    only: Filter,
+    present: datetime,
+    known: Iterable[tuple[int, Status, datetime | None]] = (),
+) -> View:
+    """With `only.known_at`, `known` gives the state that each record which has changed since had at that time."""
+    moment = to_ticks(only.as_of or only.known_at or present)
+    key = ("view", tuple(scopes), only)
+    cached, good_until = index.cache.get(key, (None, 0))
+    if isinstance(cached, View) and moment < good_until:
+        return cached
+    result = _view(index, scopes, only, moment, known)
+    if len(index.cache) > 8:
+        index.cache.clear()
+    expiries = index["expires_at"]
+    index.cache[key] = result, int(expiries.min(where=expiries > moment, initial=NEVER))
+    return result
+
+
+def _view(
+    index: Index,
+    scopes: Collection[int],
+    only: Filter,
+    moment: int,
+    known: Iterable[tuple[int, Status, datetime | None]],
+) -> View:
+    status, until = index["status"], index["until"]
+    exists = among(index["scope"], scopes) & (index["form"] < len(RECALLED)) & (index["expires_at"] > moment)
+    exists &= status != STATUS["erased"]
+    if only.known_at:
+        exists &= index["recorded_at"] <= to_ticks(only.known_at)
+        status, until = status.copy(), until.copy()
+        for number, was, ended in known:
+            status[number], until[number] = STATUS[was], to_ticks(ended) if ended else NEVER
+    if only.as_of:
+        exists &= index["at"] <= moment
+        status = np.where((until > moment) & (until != NEVER), STATUS["current"], status).astype(np.uint8)
+
+    matchable = exists.copy()
+    if only.kinds:
+        matchable &= among(index["kind"], [KIND[kind] for kind in only.kinds])
+    if only.since:
+        matchable &= index["at"] >= to_ticks(only.since)
+    if only.until:
+        matchable &= index["at"] < to_ticks(only.until)
+    labels = [index.labelled("tag", tag) for tag in only.tags]
+    for numbers in [*labels, index.labelled("source", only.source)] if only.source else labels:
+        labelled = np.zeros(len(index), bool)
+        labelled[numbers] = True
+        matchable &= labelled
+    returnable = matchable & (status != STATUS["superseded"])
+    return View(status, until, exists, returnable | matchable & (index["form"] == FORM["statement"]), returnable)
+
+
+def among(column: NDArray[Any], values: Collection[int]) -> Mask:
+    """`np.isin`, quicker for a handful of values."""
+    mask = np.zeros(len(column), bool)
+    for value in values:
+        mask |= column == value
+    return mask

@@ -1,0 +1,134 @@
+"""One connection, to plain SQLite or to SQLCipher, whose failures are `StoreError`s.
+
+Both drivers bring their own current SQLite: before 3.51.3, a write that races a checkpoint could corrupt the file.
+"""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import apsw
+
+from stet.errors import MissingExtraError, StoreBusyError, StoreError, StoreFormatError
+
+PATIENCE = 60.0
+"""Seconds to wait for another writer."""
+
+_BUSY, _LOCKED, _READONLY, _IOERR, _CORRUPT, _FULL, _CANTOPEN, _NOTADB = 5, 6, 8, 10, 11, 13, 14, 26
+_SETTINGS = ("secure_delete = ON", "synchronous = FULL", "temp_store = MEMORY", f"journal_size_limit = {8 << 20}")
+
+
+class Connection:
+    """Threads take turns: a transaction holds the connection."""
+
+    def __init__(self, path: Path, key: str | None, *, frozen: bool = False) -> None:
+        self.path, self._keyed = path, key is not None
+        self._turn = threading.RLock()
+        self._db: Any = None
+        uri = path.absolute().as_uri() + ("?immutable=1" if frozen else "")
+        driver = apsw if key is None else _sqlcipher()
+        self._failure = driver.Error
+        with self.guarded():
+            if key is None:
+                self._db = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
+            else:
+                self._db = driver.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+                self.run("PRAGMA cipher_log_level = NONE")
+                if key:  # an empty key opens a plain file with SQLCipher, to encrypt it
+                    self.run(f"PRAGMA key = {quoted(key)}")
+            self.wait_for_locks(PATIENCE)
+            for setting in _SETTINGS:
+                self.run(f"PRAGMA {setting}")
+
+    def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
+        return iter(self._db.execute(sql, parameters))
+
+    def run(self, sql: str, *parameters: object) -> list[Any]:
+        return list(self._db.execute(sql, parameters))
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        rows = self.run(sql, *parameters)
+        return rows[0][0] if rows else None
+
+    def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        self._db.executemany(sql, rows)
+
+    def wait_for_locks(self, seconds: float) -> None:
+        self.run(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Hold the connection, and turn the driver's errors into ours."""
+        with self._turn:
+            try:
+                yield
+            except self._failure as error:
+                raise self._explain(error) from error
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[None]:
+        with self.guarded():
+            if self._db is None:
+                raise StoreError(f"{self.path} has been closed. Open it again with stet.open().")
+            self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield
+                self.run("COMMIT")
+            except BaseException:
+                with suppress(self._failure):  # on a full disk, SQLite has rolled back already
+                    self.run("ROLLBACK")
+                raise
+
+    def enable_wal(self) -> None:
+        """The switch ignores the busy timeout, so it is retried here."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            try:
+                with self.guarded():
+                    self.run("PRAGMA journal_mode = WAL")
+                    return
+            except StoreBusyError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def close(self) -> None:
+        with self.guarded():
+            if self._db is not None:
+                self._db.close()
+                self._db = None
+
+    def _explain(self, error: Exception) -> StoreError:
+        code = (getattr(error, "result", None) or getattr(error, "sqlite_errorcode", 0)) & 0xFF
+        path = self.path
+        if code in (_BUSY, _LOCKED):
+            return StoreBusyError(f"{path} is locked by another process, and nothing was changed. Try again.")
+        if code == _NOTADB and self._keyed:
+            return StoreFormatError(f"{path} does not open with this key, or is not encrypted. Check STET_KEY.")
+        if code == _NOTADB:
+            return StoreFormatError(f"{path} is not a Stet store. Name another file, or set STET_KEY if encrypted.")
+        if code == _CORRUPT:
+            return StoreFormatError(f"{path} is damaged. Move it aside, then run `stet restore` with a backup.")
+        if code == _FULL:
+            return StoreError(f"The disk that holds {path} is full, and nothing was changed. Free some space.")
+        if code in (_READONLY, _CANTOPEN):
+            return StoreError(f"{path} is read-only or cannot be opened. Check its permissions and its folder's.")
+        if code == _IOERR:
+            return StoreError(f"Reading or writing {path} failed ({error}). Check the disk and its free space.")
+        return StoreError(f"SQLite failed on {path} ({error}). Run `stet audit` to check the store.")
+
+
+def quoted(text: str) -> str:
+    """An SQL string literal, for the pragmas that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _sqlcipher() -> Any:
+    try:
+        from sqlcipher3 import dbapi2
+    except ImportError:
+        raise MissingExtraError.of("An encrypted store", "encryption") from None
+    return dbapi2

@@ -1,0 +1,89 @@
+"""Between values and rows."""
+
+import json
+from dataclasses import asdict
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from stet.model.ledger import Entry, Head, Policy
+from stet.model.records import Record
+from stet.model.times import from_ticks, to_ticks
+
+RECORD = """
+    r.number, r.id, r.scope, r.thread, r.position, r.form, r.kind, r.role, r.provenance, r.channel, r.importance,
+    r.at, r.recorded_at, r.expires_at, r.status, r.until, r.pinned, r.closed, r.first_line, r.last_line,
+    c.text, c.key, c.source, c.conversation, c.ref, c.speaker, c.heading, c.labels, p.name
+"""
+JOINS = """
+    LEFT JOIN contents c ON c.content = r.content AND c.tenant = r.tenant
+    LEFT JOIN projects p ON p.tenant = r.tenant AND p.number = r.scope
+"""
+HEAD = "secret, seq, hash, at, size, revision, embedder, fingerprint, policy, unscrubbed"
+
+
+def record_from(row: tuple[Any, ...]) -> Record:
+    (number, id, scope, thread, position, form, kind, role, provenance, channel, importance,
+     at, recorded_at, expires_at, status, until, pinned, closed, first_line, last_line,
+     text, key, source, conversation, ref, speaker, heading, labels, project) = row  # fmt: skip
+    labels = json.loads(labels) if labels else {}
+    return Record(
+        number=number, id=id, scope=scope, thread=thread, position=position, project=project,
+        form=form, kind=kind, role=role, provenance=provenance, channel=channel, importance=importance,
+        at=from_ticks(at), recorded_at=from_ticks(recorded_at), expires_at=_time(expires_at),
+        status=status, until=_time(until), pinned=bool(pinned), closed=bool(closed),
+        lines=None if first_line is None else (first_line, last_line),
+        text=text or "", key=key, source=source, conversation=conversation, ref=ref, speaker=speaker, heading=heading,
+        tags=tuple(labels.get("tags", ())), subjects=tuple(labels.get("subjects", ())),
+        binding=labels.get("binding", {}), meta=labels.get("meta", {}),
+    )  # fmt: skip
+
+
+def fixed_of(r: Record) -> tuple[object, ...]:
+    times = to_ticks(r.at), to_ticks(r.recorded_at), _ticks(r.expires_at)
+    return r.scope, r.thread, r.position, r.form, r.kind, r.role, r.provenance, r.channel, r.importance, *times
+
+
+def state_of(r: Record) -> tuple[object, ...]:
+    return r.status, _ticks(r.until), r.pinned, r.closed, *(r.lines or (None, None))
+
+
+def content_of(r: Record) -> tuple[object, ...]:
+    labels = {name: value for name in ("tags", "subjects", "binding", "meta") if (value := getattr(r, name))}
+    encoded = json.dumps(labels, ensure_ascii=False) if labels else None
+    return r.text, r.key, r.source, r.conversation, r.ref, r.speaker, r.heading, encoded
+
+
+def head_from(row: tuple[Any, ...]) -> Head:
+    secret, seq, hash, at, size, revision, embedder, fingerprint, policy, unscrubbed = row
+    return Head(
+        secret=secret, seq=seq, hash=hash, at=from_ticks(at), size=size, revision=revision,
+        embedder=embedder, fingerprint=fingerprint, policy=_policy(policy), unscrubbed=bool(unscrubbed),
+    )  # fmt: skip
+
+
+def row_of_head(h: Head) -> tuple[object, ...]:
+    policy = json.dumps(asdict(h.policy))
+    return h.secret, h.seq, h.hash, to_ticks(h.at), h.size, h.revision, h.embedder, h.fingerprint, policy, h.unscrubbed
+
+
+def entry_from(row: tuple[Any, ...]) -> Entry:
+    seq, at, channel, op, number, data, digest, hash = row
+    return Entry(seq=seq, at=from_ticks(at), channel=channel, op=op, number=number, data=data, digest=digest, hash=hash)
+
+
+def row_of_entry(e: Entry) -> tuple[object, ...]:
+    return e.seq, to_ticks(e.at), e.channel, e.op, e.number, e.data, e.digest, e.hash
+
+
+@lru_cache(maxsize=64)
+def _policy(encoded: str) -> Policy:
+    return Policy(**json.loads(encoded))
+
+
+def _time(ticks: int | None) -> datetime | None:
+    return None if ticks is None else from_ticks(ticks)
+
+
+def _ticks(moment: datetime | None) -> int | None:
+    return None if moment is None else to_ticks(moment)
