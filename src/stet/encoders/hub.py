@@ -1,25 +1,137 @@
-"""Where a model's files are."""
+"""Finding a model by its folder or its hub name. Only a first use, or a repair, opens a connection."""
 
+import hashlib
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
+from stet.encoders import PRESETS, cache
+from stet.encoders.failures import reason
+from stet.encoders.files import OPTIONAL, REQUIRED, ModelFiles, choose_weights
 from stet.errors import ModelError
 
-GRAPH = "onnx/model_quantized.onnx"
-_FILES = ("config.json", "tokenizer.json", GRAPH)
+_HUB_NAME = re.compile(r"(?:\w[\w.-]{0,95}/)?\w[\w.-]{0,95}", re.ASCII)
+_LONGEST_WAIT = 30
 
 
-def locate(name: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name)
-    home = Path(os.environ.get("HF_HOME") or "~/.cache/huggingface").expanduser()
-    for folder in (home / "hub" / f"models--{name.replace('/', '--')}").glob("snapshots/*"):
-        if all((folder / file).is_file() for file in _FILES):
-            return folder
+def locate(name: str) -> ModelFiles:
+    if name and (folder := Path(name).expanduser()).is_dir():
+        return ModelFiles.in_folder(name, folder.absolute())
+    if not _HUB_NAME.fullmatch(name):
+        raise ModelError(
+            f"The model {name!r} is neither a folder nor a hub name. "
+            f"Give a model's folder, a name such as 'intfloat/e5-small-v2', or one of: {', '.join(PRESETS)}."
+        )
+    if files := _as_last_used(name):
+        return files
+    files = _cached_or_downloaded(name)
+    cache.write_note(_note(name), "\n".join([files.folder.name, files.weights, *_present(files)]))
+    return files
+
+
+def _repository(name: str) -> Path:
+    return cache.downloads() / f"models--{name.replace('/', '--')}"
+
+
+def _note(name: str) -> str:
+    return f"snapshots/{_repository(name).name}"
+
+
+def _as_last_used(name: str) -> ModelFiles | None:
+    """Keep to one snapshot: other programs share the cache, and a newer one would orphan every stored vector."""
+    match cache.read_note(_note(name)).splitlines():
+        case [commit, weights, *used]:
+            files = ModelFiles(name, _repository(name) / "snapshots" / commit, weights)
+            if used and all(_is_intact(files.folder / file) for file in used):
+                return files
+    return None
+
+
+def _cached_or_downloaded(name: str) -> ModelFiles:
+    # Another program may have fetched the weights without the pooling, so only a preset is taken on trust.
+    cached = _any_snapshot(name)
+    if cached and name in PRESETS.values():
+        return cached
+    try:
+        return _download(name)
+    except ModelError:
+        if cached:
+            return cached
+        raise
+
+
+def _any_snapshot(name: str) -> ModelFiles | None:
+    for folder in sorted(_repository(name).glob("snapshots/*"), key=os.path.getmtime, reverse=True):
+        with suppress(ModelError):
+            files = ModelFiles.in_folder(name, folder)
+            if all(_is_intact(folder / file) for file in _present(files)):
+                return files
+    return None
+
+
+def _present(files: ModelFiles) -> list[str]:
+    settings = [file for file in REQUIRED + OPTIONAL if os.path.lexists(files.folder / file)]
+    return settings + [file.relative_to(files.folder).as_posix() for file in files.weight_files]
+
+
+def _is_intact(file: Path) -> bool:
+    """A cached file links to a blob that is named by its hash: SHA-256 if it is large, else git's."""
+    if not file.is_file():
+        return False
+    expected = file.readlink().name if file.is_symlink() else ""
+    if len(expected) == 64:
+        return cache.file_digest(file) == expected
+    if len(expected) == 40:
+        content = file.read_bytes()
+        return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest() == expected
+    return True
+
+
+def _download(name: str) -> ModelFiles:
+    offered = _listing(name)
+    weights = choose_weights(name, offered.__contains__)
+    settings = [_fetch(name, file) for file in REQUIRED + OPTIONAL if file in offered]
+    ModelFiles(name, settings[0].parent, weights).check_runnable()
+    # The weights come last, so that a snapshot which has them is whole.
+    for file in sorted((file for file in offered if file.startswith(weights)), reverse=True):
+        _fetch(name, file)
+    return ModelFiles(name, settings[0].parent, weights)
+
+
+def _listing(name: str) -> set[str]:
+    """One request with no retries, so that a machine with no network learns of it at once."""
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import constants, errors, model_info
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # the host may have imported the library already
+    try:
+        info = model_info(name, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT))
+    except Exception as error:
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+            raise ModelError(
+                f"There is no folder {name}, and the hub offers no such model. "
+                "Check the name, or set HF_TOKEN if the model is private."
+            ) from error
+        raise ModelError(
+            f"The model {name} is not on this machine, or is damaged, and the hub is out of reach ({reason(error)}). "
+            "Connect once to download it, or name a folder that holds it."
+        ) from error
+    return {file.rfilename for file in info.siblings or ()}
+
+
+def _fetch(name: str, file: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    try:
-        paths = [hf_hub_download(name, file) for file in _FILES]
-    except Exception as error:
-        raise ModelError(f"Cannot download {name}. Check the name and the network.") from error
-    return Path(paths[0]).parent
+    for again in (False, True):
+        try:
+            path = Path(hf_hub_download(name, file, cache_dir=cache.downloads(), force_download=again))
+        except Exception as error:
+            raise ModelError(
+                f"Cannot download {file} of {name} ({reason(error)}). "
+                f"Check the network and that {cache.downloads()} can be written, then try again."
+            ) from error
+        if _is_intact(path):
+            return path
+    raise ModelError(f"The download of {file} of {name} does not match its checksum. Check any proxy, then try again.")

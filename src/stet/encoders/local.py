@@ -1,35 +1,90 @@
-"""An embedder that runs in this process."""
+"""Models that run in this process."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from stet.encoders import hub, spans
+from stet.encoders import cache, hub, spans
+from stet.encoders.failures import explained
+from stet.encoders.files import ModelFiles
+from stet.encoders.runtime import Network
 from stet.encoders.tokens import Tokenizer
+from stet.errors import ModelError
 from stet.model.encoding import Matrix, Span
+
+_REMEDY = "Check that it is a sound text model, or choose another."
+_POOLINGS: dict[str, Callable[[Matrix], Matrix]] = {
+    "mean_tokens": lambda states: states.sum(axis=0),
+    "cls_token": lambda states: states[0],
+    "max_tokens": lambda states: states.max(axis=0),
+    "lasttoken": lambda states: states[-1],
+}
 
 
 class LocalEncoder:
     def __init__(self, name: str, *, threads: int) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        folder = hub.locate(name)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(str(folder / hub.GRAPH), options)
-        self._tokenizer = Tokenizer(folder / "tokenizer.json", 256)
-        self.fingerprint = name
+        self._name = name
+        with explained(f"The embedder {name} cannot be loaded", _REMEDY):
+            files = hub.locate(name)
+            self._network = Network(files, classifier=False, threads=threads)
+            self._tokenizer = Tokenizer(files.folder / "tokenizer.json", length=files.length, threads=threads)
+            self._pooling, self._prefixes = _pooling(files), _prefixes(files)
+            self._span = min(spans.AIM, files.length * 3 // 4)  # the rest is room for a prefix and a heading
+            self._width = len(self._vector("width"))
+            vocabulary = cache.file_digest(files.folder / "tokenizer.json")
+            self.fingerprint = cache.short_digest(files.digests, vocabulary, self._pooling, self._prefixes)
 
     def split(self, text: str) -> list[Span]:
-        return spans.split(text, self._tokenizer.count)
+        return spans.split(text, self._tokenizer.count, self._span)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
-        rows = np.empty((len(texts), self._session.get_outputs()[0].shape[-1]), np.float32)
-        for row, text in zip(rows, texts, strict=True):
-            ids = np.array([self._tokenizer.encode(text)], np.int64)
-            feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-            total = self._session.run(None, feed)[0][0].sum(axis=0)
-            row[:] = total / np.linalg.norm(total)
-        return rows
+        prefix = self._prefixes[0 if query else 1]
+        with explained(f"The embedder {self._name} failed", _REMEDY):
+            return self._network.rows(self._vector, [prefix + text for text in texts], self._width)
+
+    def _vector(self, text: str) -> Matrix:
+        output = self._network.run(self._tokenizer.encode(text))
+        vector = _POOLINGS[self._pooling](output) if output.ndim == 2 else output
+        return vector / max(float(np.sqrt(vector @ vector)), 1e-12)
+
+
+class CrossEncoder:
+    """Reads two texts together: a reranker, or a model of entailment."""
+
+    def __init__(self, name: str, *, threads: int) -> None:
+        self._name = name
+        with explained(f"The cross-encoder {name} cannot be loaded", _REMEDY):
+            files = hub.locate(name)
+            self._network = Network(files, classifier=True, threads=threads)
+            self._tokenizer = Tokenizer(files.folder / "tokenizer.json", length=files.length, threads=threads)
+            labels = files.config.get("id2label", {"0": "relevance"})
+            self.labels: list[str] = [labels[str(place)].lower() for place in range(len(labels))]
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
+        """A row a pair, and a column a label."""
+        with explained(f"The cross-encoder {self._name} failed", _REMEDY):
+            return self._network.rows(self._logits, pairs, len(self.labels))
+
+    def _logits(self, pair: tuple[str, str]) -> Matrix:
+        return self._network.run(self._tokenizer.encode_pair(*pair))
+
+
+def _pooling(files: ModelFiles) -> str:
+    steps = [module["type"].rpartition(".")[2] for module in files.read("modules.json")]
+    if "Dense" in steps and not files.is_onnx:
+        raise ModelError(f"The model {files.name} has a dense layer. Export it to model.onnx, or choose another.")
+    declared = files.read("1_Pooling/config.json")
+    default = "cls_token" if "bge" in _name_parts(files) else "mean_tokens"
+    return next((name for name in _POOLINGS if declared.get(f"pooling_mode_{name}")), default)
+
+
+def _prefixes(files: ModelFiles) -> tuple[str, str]:
+    """For a query and for a stored text. The E5 family needs them, and declares them only in prose."""
+    prompts = files.read("config_sentence_transformers.json").get("prompts") or {}
+    if not any(prompts.values()) and "e5" in _name_parts(files):
+        return "query: ", "passage: "
+    return prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
+
+
+def _name_parts(files: ModelFiles) -> list[str]:
+    return files.name.rstrip("/\\").replace("\\", "/").rpartition("/")[2].lower().split("-")

@@ -6,26 +6,30 @@ from stet.model.encoding import Span
 from stet.text.sentences import sentence_spans
 
 AIM = 128
+"""Tokens in a span. In a longer one, a single sentence barely moves the vector."""
+_DENSEST = 16  # characters a token, at most, in text that a tokenizer really reads
 
 
-def split(text: str, count: Callable[[str], int]) -> list[Span]:
-    if len(text) <= AIM or count(text) <= AIM:
+def split(text: str, count: Callable[[str], int], size: int = AIM) -> list[Span]:
+    """Whole sentences where they fit. `count` gives the tokens of a text."""
+    if len(text) <= size * _DENSEST and (len(text) * 3 <= size or count(text) <= size):
         return [(0, len(text))]
     starts, used = [0], 0
     for sentence in sentence_spans(text):
-        for start, size in _pieces(text, *sentence, count):
-            if used + size > AIM:
+        for start, tokens, is_part in _pieces(text, *sentence, count, size):
+            if used and used + tokens > size:
                 starts.append(start)
                 used = 0
-            used += size
+            used += size if is_part else tokens  # what follows an overlong run, such as a hex dump, stands apart
     return list(zip(starts, [*starts[1:], len(text)], strict=True))
 
 
-def _pieces(text: str, start: int, end: int, count: Callable[[str], int]) -> Iterator[tuple[int, int]]:
-    if (size := count(text[start:end])) <= AIM:
-        yield start, size
+def _pieces(text: str, start: int, end: int, count: Callable[[str], int], size: int) -> Iterator[tuple[int, int, bool]]:
+    """The start and the tokens of each piece, and whether it is only a part of its sentence."""
+    if end - start <= size * _DENSEST and ((tokens := count(text[start:end])) <= size or end - start < 2):
+        yield start, max(tokens, (end - start) // _DENSEST), False
         return
     middle = (start + end) // 2
     cut = text.rfind(" ", (start + middle) // 2, middle) + 1 or middle
-    yield from _pieces(text, start, cut, count)
-    yield from _pieces(text, cut, end, count)
+    for half in ((start, cut), (cut, end)):
+        yield from ((at, tokens, True) for at, tokens, _ in _pieces(text, *half, count, size))

@@ -1,20 +1,43 @@
 """One face for the `tokenizers` library, whose interface changed at 1.0."""
 
 from pathlib import Path
+from typing import Any
 
 import tokenizers
 
+_CHARACTERS_A_TOKEN = 64  # generous: what lies beyond this would be truncated anyway
+
 
 class Tokenizer:
-    def __init__(self, file: Path, length: int) -> None:
-        spec = tokenizers.Tokenizer.from_file(str(file))
-        spec.padding = spec.truncation = None
-        self._tokenizer = spec.compile()
-        self._truncation = tokenizers.Truncation(length)
+    """Safe to share between threads. A "[SEP]" in a text is read as text."""
+
+    def __init__(self, file: Path, *, length: int, threads: int) -> None:
+        self._longest = length * _CHARACTERS_A_TOKEN
+        self._tokenizer = tokenizers.Tokenizer.from_file(str(file))
+        self._options = {}
+        if hasattr(self._tokenizer, "compile"):
+            tokenizers.set_max_threads(min(threads, tokenizers.get_max_threads()))
+            self._tokenizer.padding = None
+            self._tokenizer.truncation = tokenizers.Truncation(length)
+            self._tokenizer = self._tokenizer.compile()
+            self._options = {"encode_special_tokens": True}
+        else:  # these versions start their thread pool only for batches, which are never asked for
+            self._tokenizer.no_padding()
+            self._tokenizer.enable_truncation(length)
+            self._tokenizer.encode_special_tokens = True
+
+    def encode(self, text: str) -> Any:
+        """The `ids` and `type_ids` of a text, with the model's special tokens, truncated to its length."""
+        return self._tokenizer.encode(self._readable(text), **self._options)
+
+    def encode_pair(self, first: str, second: str) -> Any:
+        pair = self._readable(first), self._readable(second)
+        return self._tokenizer.encode(pair, **self._options) if self._options else self._tokenizer.encode(*pair)
 
     def count(self, text: str) -> int:
-        return len(self._tokenizer.encode(text, add_special_tokens=False))
+        """The tokens of the text itself, counted no further than the model's length."""
+        return len(self._tokenizer.encode(self._readable(text), add_special_tokens=False, **self._options))
 
-    def encode(self, text: str) -> list[int]:
-        ids: list[int] = self._tokenizer.encode(text, truncation=self._truncation).ids
-        return ids
+    def _readable(self, text: str) -> str:
+        text = text[: self._longest]
+        return text if text.isascii() else text.encode(errors="replace").decode()

@@ -7,6 +7,8 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from stet.errors import InvalidInputError
+
 Span = tuple[int, int]
 Matrix = NDArray[np.float32]
 
@@ -41,3 +43,7 @@ class Endpoint:
     model: str
     key_variable: str | None = None
     """The name of the environment variable that holds the API key."""
+
+    def __post_init__(self) -> None:
+        if not str(self.url).startswith(("http://", "https://")) or "@" in self.url or not self.model:
+            raise InvalidInputError("An endpoint needs a model, and an http(s) URL with no password in it.")

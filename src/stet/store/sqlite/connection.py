@@ -44,7 +44,8 @@ class Connection:
                 self.run(f"PRAGMA {setting}")
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
-        return iter(self._db.execute(sql, parameters))
+        rows: Iterator[Any] = iter(self._db.execute(sql, parameters))
+        return rows
 
     def run(self, sql: str, *parameters: object) -> list[Any]:
         return list(self._db.execute(sql, parameters))

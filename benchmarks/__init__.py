@@ -1,0 +1,1 @@
+"""Measurements of Stet. They are not part of the installed package."""

@@ -1,0 +1,1 @@
+"""How often recall finds the right memory, and the fitting of the ranker that decides it."""

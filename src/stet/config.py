@@ -1,0 +1,60 @@
+"""Settings: the one place that reads them from the environment and from `config.toml`."""
+
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stet.errors import InvalidInputError
+from stet.model.encoding import Endpoint
+
+_TYPES: dict[str, Any] = {"embedder": str | dict, "reranker": str, "fusion": str | float | int, "threads": int}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Settings:
+    store: str
+    key: str | None = None
+    embedder: object = None
+    """`None` means the one that the store was filled with, or else the default."""
+    reranker: str | None = None
+    fusion: str | float = "ranker"
+    threads: int = min(4, os.cpu_count() or 1)
+
+
+def variable(name: str) -> str | None:
+    return os.environ.get(name) or None
+
+
+def home() -> Path:
+    return Path(variable("STET_HOME") or "~/.stet").expanduser()
+
+
+def load() -> Settings:
+    """The environment wins over the file."""
+    values = _read(home() / "config.toml")
+    if embedder := variable("STET_EMBEDDER"):
+        values["embedder"] = embedder
+    return Settings(store=variable("STET_DB") or str(home() / "memory.db"), key=variable("STET_KEY"), **values)
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        data = file.read_bytes()
+        values = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError) as error:
+        raise InvalidInputError(f"{file} cannot be read ({error}). Mend it, or move it aside.") from error
+    for name, value in values.items():
+        if name not in _TYPES:
+            raise InvalidInputError(f"{file} has an unknown setting, {name!r}. Use any of: {', '.join(_TYPES)}.")
+        if not isinstance(value, _TYPES[name]) or (name == "threads" and not 1 <= value <= 256):
+            raise InvalidInputError(f"{file} sets {name} to {value!r}, which it cannot be. Mend or remove that line.")
+    if isinstance(table := values.get("embedder"), dict):
+        try:
+            values["embedder"] = Endpoint(**table)
+        except TypeError:
+            raise InvalidInputError(f"In {file}, [embedder] takes url, model and key_variable. Mend it.") from None
+    return values
