@@ -65,6 +65,12 @@ class CrossEncoder:
         with explained(f"The cross-encoder {self._name} failed", _REMEDY):
             return self._network.rows(self._logits, pairs, len(self.labels))
 
+    def chance(self, label: str, first: str, second: str) -> float:
+        if label not in self.labels:
+            raise ModelError(f"The model {self._name} has no label {label!r}. Choose a model of entailment (NLI).")
+        odds = np.exp((logits := self.logits([(first, second)])[0]) - logits.max())
+        return float(odds[self.labels.index(label)] / odds.sum())
+
     def _logits(self, pair: tuple[str, str]) -> Matrix:
         return self._network.run(self._tokenizer.encode_pair(*pair))
 

@@ -1,6 +1,6 @@
 """What the engine asks of an embedder, and how one is chosen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,6 +11,8 @@ from stet.errors import InvalidInputError
 
 Span = tuple[int, int]
 Matrix = NDArray[np.float32]
+Judge = Callable[[str, str], float]
+"""The chance that two texts contradict each other."""
 
 
 class Encoder(Protocol):

@@ -32,7 +32,9 @@ class Head:
     size: int = 0
     """Records ever written, erased ones included."""
     revision: int = 0
-    """Counts commits, also those that touch only the index."""
+    """Counts changes, also those that touch only the index."""
+    epoch: int = 0
+    """Changes when an index in memory can no longer catch up: after a restore, or a change of embedder."""
     embedder: str | None = None
     fingerprint: str | None = None
     policy: Policy = Policy()

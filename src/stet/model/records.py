@@ -56,6 +56,8 @@ class Record:
     binding: Mapping[str, str] = field(default_factory=dict)
     """The environment in which it may drive an action."""
     meta: Mapping[str, Any] = field(default_factory=dict)
+    anchor: Mapping[str, Any] = field(default_factory=dict, repr=False, metadata=INTERNAL)
+    """For a statement drawn from a file, how to find that passage again."""
 
     # State: the only fields that change after the write.
     status: Status = "current"
@@ -75,6 +77,9 @@ class Record:
     position: int | None = field(default=None, repr=False, metadata=INTERNAL)
     """A keyed hash of its place in its source. It outlives erasure, to keep a re-import out."""
 
+    def has_expired(self, now: datetime) -> bool:
+        return self.expires_at is not None and self.expires_at <= now
+
     @property
     def citation(self) -> str | None:
         """Where to find the original: a file with its lines, or a conversation with the turn's label."""
@@ -84,7 +89,8 @@ class Record:
         return " ".join(part for part in (self.source, self.ref) if part) or None
 
 
-CONTENT = ("text", "key", "source", "conversation", "ref", "speaker", "heading", "tags", "subjects", "binding", "meta")
+LABELS = ("tags", "subjects", "binding", "meta", "anchor")
+CONTENT = ("text", "key", "source", "conversation", "ref", "speaker", "heading", *LABELS)
 STATE = ("status", "until", "pinned", "closed", "lines")
 
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from stet.model.ledger import Change, Entry, Erase, Event, Head, Insert, Restate, Tie, Untie
+from stet.model.ledger import Change, Entry, Erase, Event, Insert, Restate, Tie, Untie
 from stet.model.records import CONTENT, STATE, Record
 from stet.model.times import from_ticks, to_ticks
 
@@ -24,8 +24,8 @@ _FRESH: dict[str, Any] = {"status": "current", "until": None, "pinned": False, "
 canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=to_ticks).encode
 
 
-def entry_for(change: Change, head: Head, *, tenant: str, channel: str, at: datetime) -> Entry:
-    """The entry that records a change, next after `head`."""
+def entry_for(change: Change, seq: int, previous: bytes, tenant: str, channel: str, at: datetime) -> Entry:
+    """The entry that records a change, after the one whose hash is `previous`."""
     number, digest = None, b""
     match change:
         case Insert(record, salt):
@@ -39,10 +39,8 @@ def entry_for(change: Change, head: Head, *, tenant: str, channel: str, at: date
             data = {"relation": link.relation, "target": link.target, "reason": link.reason}
         case Event(op, details):
             data = dict(details)
-    entry = Entry(
-        seq=head.seq + 1, at=at, channel=channel, op=op, number=number, data=canonical(data), digest=digest, hash=b""
-    )
-    return replace(entry, hash=seal(entry, head.hash, tenant))
+    entry = Entry(seq=seq, at=at, channel=channel, op=op, number=number, data=canonical(data), digest=digest, hash=b"")
+    return replace(entry, hash=seal(entry, previous, tenant))
 
 
 def seal(entry: Entry, previous: bytes, tenant: str) -> bytes:

@@ -19,7 +19,7 @@ def facet(name: Facet, value: str) -> str:
 
 
 def facets_of(record: Record) -> Iterator[str]:
-    if record.form == "statement":
+    if not record.thread:
         yield facet("wording", record.text)
     if record.key:
         yield facet("key", record.key)

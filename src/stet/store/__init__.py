@@ -30,10 +30,16 @@ class Reader(Protocol):
     def links(self, numbers: Collection[int] | None = None, relation: Relation | None = None) -> list[Link]:
         """The links with an end at one of these records."""
 
+    def lineage(self, number: int, *, later: bool) -> list[int]:
+        """All that replaced this record, directly or in turn. Or else, all that it replaced."""
+
     def entries(self, after: int = 0, ops: Collection[str] | None = None) -> Iterator[Entry]: ...
 
     def blocks(self, after: int = -1, first: Collection[int] | None = None) -> Iterator[Block]:
         """The index blocks written after that revision, in order."""
+
+    def last_blocks(self) -> list[tuple[int, int]]:
+        """The first number and the size of as many blocks as a merge may take in, in order."""
 
     def projects(self) -> list[Project]: ...
 
@@ -65,7 +71,7 @@ class Store(Protocol):
         """Commits durably on a clean exit, and otherwise changes nothing."""
 
     def scrub(self, patience: float) -> bool:
-        """Purge old copies of erased bytes. False if a reader still needs them after so many seconds."""
+        """Purge old copies of erased bytes, and clear `unscrubbed`. False if still blocked after so many seconds."""
 
     def backup(self, target: Path) -> None: ...
 

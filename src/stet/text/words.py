@@ -4,13 +4,13 @@ import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import regex
 import Stemmer
 
-from stet.text import lexicon
+from stet.text import lexicon, remembered
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
@@ -70,6 +70,11 @@ def stop_words(language: str) -> frozenset[str]:
     return frozenset(fold(word) for code in codes for word in _TABLES[code]["words"].split())
 
 
+@cache
+def stop_stems(language: str) -> frozenset[str]:
+    return frozenset(stem(word, language) for word in stop_words(language)) | stop_words(language)
+
+
 def stem(word: str, language: str = "en") -> str:
     """The stem of a folded word. A word that is not in the Latin script brings its own language."""
     if not word.isascii():
@@ -100,17 +105,12 @@ def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[st
     return list(dict.fromkeys(groups))
 
 
-def forget_words() -> None:
-    """Empty this process's cache of words, after an erasure."""
-    _terms.cache_clear()
-
-
 @cache
 def _stemmer(language: str) -> Any:
     return Stemmer.Stemmer(_TABLES[language]["stemmer"], 0)
 
 
-@lru_cache(maxsize=50_000)
+@remembered(50_000)
 def _terms(token: str, language: str) -> tuple[str, ...]:
     return tuple(piece if whole else stem(piece, language) for piece, whole in _pieces(token))
 

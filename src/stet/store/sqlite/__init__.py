@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from stet.errors import StoreError
+from stet.errors import StoreBusyError, StoreError
 from stet.store.sqlite import schema
-from stet.store.sqlite.connection import PATIENCE, Connection
+from stet.store.sqlite.connection import Connection
 from stet.store.sqlite.tables import Tables
 
 _creating = threading.Lock()  # closing any descriptor of a file drops the whole process's locks on it
@@ -19,7 +19,8 @@ class SQLiteStore:
 
     def __init__(self, path: Path, key: str | None = None) -> None:
         self.path, self.location, self.encrypted = path, str(path), key is not None
-        self._key = key
+        self._key, self._scrubbing = key, threading.Lock()
+        self._scrubber: Connection | None = None
         self._writer = self._connect()
         try:
             schema.prepare(self._writer)
@@ -39,12 +40,17 @@ class SQLiteStore:
             yield Tables(self._writer, tenant)
 
     def scrub(self, patience: float) -> bool:
-        with self._writer.guarded():
-            self._writer.wait_for_locks(patience)
-            try:
-                return not self._writer.value("PRAGMA wal_checkpoint(TRUNCATE)")
-            finally:
-                self._writer.wait_for_locks(PATIENCE)
+        """Freed space is zeroed as it is freed, so only the log is left. A later erasure keeps its own flag."""
+        with self._scrubbing:
+            db = self._scrubber = self._scrubber or self._connect()
+        with db.guarded():
+            db.wait_for_locks(patience)
+            waiting = db.run("SELECT tenant, seq FROM tenants WHERE unscrubbed")
+            if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+                return False
+            with suppress(StoreBusyError), db.transaction(write=True):
+                db.run_many("UPDATE tenants SET unscrubbed = 0 WHERE tenant = ? AND seq = ?", waiting)
+            return True
 
     def backup(self, target: Path) -> None:
         create_private(target)
@@ -54,8 +60,8 @@ class SQLiteStore:
             copy.enable_wal()
 
     def close(self) -> None:
-        self._reader.close()
-        self._writer.close()
+        for connection in filter(None, (self._scrubber, self._reader, self._writer)):
+            connection.close()
 
     def _connect(self) -> Connection:
         create_private(self.path)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from stet.model.ledger import Entry, Head, Policy
-from stet.model.records import Record
+from stet.model.records import LABELS, Record
 from stet.model.times import from_ticks, to_ticks
 
 RECORD = """
@@ -19,7 +19,7 @@ JOINS = """
     LEFT JOIN contents c ON c.content = r.content AND c.tenant = r.tenant
     LEFT JOIN projects p ON p.tenant = r.tenant AND p.number = r.scope
 """
-HEAD = "secret, seq, hash, at, size, revision, embedder, fingerprint, policy, unscrubbed"
+HEAD = "secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed"
 
 
 def record_from(row: tuple[Any, ...]) -> Record:
@@ -35,7 +35,7 @@ def record_from(row: tuple[Any, ...]) -> Record:
         lines=None if first_line is None else (first_line, last_line),
         text=text or "", key=key, source=source, conversation=conversation, ref=ref, speaker=speaker, heading=heading,
         tags=tuple(labels.get("tags", ())), subjects=tuple(labels.get("subjects", ())),
-        binding=labels.get("binding", {}), meta=labels.get("meta", {}),
+        binding=labels.get("binding", {}), meta=labels.get("meta", {}), anchor=labels.get("anchor", {}),
     )  # fmt: skip
 
 
@@ -49,22 +49,22 @@ def state_of(r: Record) -> tuple[object, ...]:
 
 
 def content_of(r: Record) -> tuple[object, ...]:
-    labels = {name: value for name in ("tags", "subjects", "binding", "meta") if (value := getattr(r, name))}
+    labels = {name: value for name in LABELS if (value := getattr(r, name))}
     encoded = json.dumps(labels, ensure_ascii=False) if labels else None
     return r.text, r.key, r.source, r.conversation, r.ref, r.speaker, r.heading, encoded
 
 
 def head_from(row: tuple[Any, ...]) -> Head:
-    secret, seq, hash, at, size, revision, embedder, fingerprint, policy, unscrubbed = row
+    secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed = row
     return Head(
-        secret=secret, seq=seq, hash=hash, at=from_ticks(at), size=size, revision=revision,
+        secret=secret, seq=seq, hash=hash, at=from_ticks(at), size=size, revision=revision, epoch=epoch,
         embedder=embedder, fingerprint=fingerprint, policy=_policy(policy), unscrubbed=bool(unscrubbed),
     )  # fmt: skip
 
 
 def row_of_head(h: Head) -> tuple[object, ...]:
-    policy = json.dumps(asdict(h.policy))
-    return h.secret, h.seq, h.hash, to_ticks(h.at), h.size, h.revision, h.embedder, h.fingerprint, policy, h.unscrubbed
+    place = h.seq, h.hash, to_ticks(h.at), h.size, h.revision, h.epoch
+    return h.secret, *place, h.embedder, h.fingerprint, json.dumps(asdict(h.policy)), h.unscrubbed
 
 
 def entry_from(row: tuple[Any, ...]) -> Entry:

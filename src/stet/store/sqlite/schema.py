@@ -18,7 +18,7 @@ _FORMAT_1 = """
 CREATE TABLE tenants (
     tenant INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, secret BLOB NOT NULL,
     seq INTEGER NOT NULL, hash BLOB NOT NULL, at INTEGER NOT NULL, size INTEGER NOT NULL, revision INTEGER NOT NULL,
-    embedder TEXT, fingerprint TEXT, policy TEXT NOT NULL, unscrubbed INTEGER NOT NULL
+    epoch INTEGER NOT NULL, embedder TEXT, fingerprint TEXT, policy TEXT NOT NULL, unscrubbed INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE projects (

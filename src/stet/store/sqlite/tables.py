@@ -57,6 +57,14 @@ class Tables:
             found = self._db.run(sql, *[self._tenant, relation, _listed(numbers)] * 2)
         return [Link(*row) for row in sorted(set(found))]
 
+    def lineage(self, number: int, *, later: bool) -> list[int]:
+        step = "source FROM line CROSS JOIN links INDEXED BY links_by_target ON target"
+        step = step if later else "target FROM line CROSS JOIN links ON source"
+        sql = f"""WITH RECURSIVE line (number) AS
+                  (VALUES (?) UNION SELECT {step} = number AND tenant = ? AND +relation = 'replaces')
+                  SELECT number FROM line"""
+        return [found for (found,) in self._db.run(sql, int(number), self._tenant) if found != number]
+
     def entries(self, after: int = 0, ops: Collection[str] | None = None) -> Iterator[Entry]:
         sql = "SELECT seq, at, channel, op, number, data, digest, hash FROM entries"
         if ops is None:
@@ -74,6 +82,10 @@ class Tables:
         for number in sorted(first):  # one by one, since sorting the rows would hold them all in memory
             sql = "SELECT first, size, words, vectors FROM blocks WHERE tenant = ? AND first = ?"
             yield from (Block(*row) for row in self._db.run(sql, self._tenant, number))
+
+    def last_blocks(self) -> list[tuple[int, int]]:
+        sql = "SELECT first, size FROM blocks WHERE tenant = ? ORDER BY first DESC LIMIT 16"
+        return self._db.run(sql, self._tenant)[::-1]
 
     def projects(self) -> list[Project]:
         sql = "SELECT number, name, enabled, marks FROM projects WHERE tenant = ? ORDER BY number"
@@ -112,10 +124,10 @@ class Tables:
             case Head():
                 row = rows.row_of_head(value)
                 if self._tenant is None:
-                    sql = f"INSERT INTO tenants (name, {rows.HEAD}) VALUES ({_slots(11)}) RETURNING tenant"
+                    sql = f"INSERT INTO tenants (name, {rows.HEAD}) VALUES ({_slots(12)}) RETURNING tenant"
                     self._tenant = self._db.value(sql, self._name, *row)
                 else:
-                    sql = f"UPDATE tenants SET ({rows.HEAD}) = ({_slots(10)}) WHERE tenant = ?"
+                    sql = f"UPDATE tenants SET ({rows.HEAD}) = ({_slots(11)}) WHERE tenant = ?"
                     self._db.run(sql, *row, self._tenant)
                 self._head = value
             case Project():

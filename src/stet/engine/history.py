@@ -1,0 +1,152 @@
+"""Looking back over a belief, and undoing what was decided about it."""
+
+from dataclasses import replace
+
+from stet.engine import intake, lineage, marks
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot, Transaction
+from stet.errors import InvalidInputError, NotFoundError
+from stet.model import checks
+from stet.model.queries import RECALLED
+from stet.model.records import GLOBAL, Link, Record
+from stet.model.results import Connection, Reading, Write
+
+_REVERTED = "a person reverted it"
+_SEEN_FROM_TARGET = {
+    "replaces": "replaced by", "restores": "restored by", "follows": "followed by",
+    "conflicts": "conflicts with", "echoes": "echoed by", "derives": "source of",
+}  # fmt: skip
+_SEEN_FROM_SOURCE = {"conflicts": "conflicts with", "derives": "derived from"}
+_MOST_LINKS = 50
+
+
+def find(state: Snapshot, key_or_id: str) -> Record:
+    """By id, or else the newest version under that key: this project's own before the global one."""
+    checks.label(key_or_id, "key or id")
+    for record in state.select(ids=[key_or_id.strip()]):
+        return record
+    numbers = state.index.labelled("key", key_or_id)
+    for scopes in (state.scope.own, [GLOBAL]) if state.scope.enabled else ():
+        for statuses in (["current"], ["superseded"]):
+            for record in state.select(numbers=numbers, scopes=scopes, statuses=statuses, newest_first=True, limit=1):
+                return record
+    raise NotFoundError(f"The key or id {key_or_id[:60]!r} was not found here. Recall the memory to see its id.")
+
+
+def history(session: Session, key_or_id: str) -> list[Record]:
+    with session.read() as state:
+        return lineage.versions(state, find(state, key_or_id))
+
+
+def read(session: Session, key_or_id: str, around: int) -> Reading:
+    checks.whole(around, "number of neighbours", 0, 100)
+    with session.read() as state:
+        record = find(state, key_or_id)
+        ties = state.reader.links([record.number])[-_MOST_LINKS:]
+        others = state.fetch(tie.other(record.number) for tie in ties)
+        links = [
+            Connection(_seen_from(record, tie), other, tie.reason)
+            for tie in ties
+            if (other := others.get(tie.other(record.number)))
+        ]
+        return Reading(record, lineage.versions(state, record), *_neighbours(state, record, around), links)
+
+
+def _seen_from(record: Record, tie: Link) -> str:
+    if tie.target == record.number:
+        return _SEEN_FROM_TARGET[tie.relation]
+    return _SEEN_FROM_SOURCE.get(tie.relation, tie.relation)
+
+
+def _neighbours(state: Snapshot, record: Record, count: int) -> tuple[list[Record], list[Record]]:
+    if not record.thread or not count:
+        return [], []
+    live = {"thread": record.thread, "statuses": ("current", "outdated")}
+    if record.lines:
+        passages = sorted(state.select(**live), key=lambda passage: passage.lines or ())
+        before = [p for p in passages if p.lines and p.lines < record.lines][-count:]
+        return before, [p for p in passages if p.lines and p.lines > record.lines][:count]
+    before = state.select(**live, below=record.number, newest_first=True, limit=count)[::-1]
+    after = state.select(**live, above=record.number, limit=count)
+    return [r for r in before if not r.has_expired(state.now)], [r for r in after if not r.has_expired(state.now)]
+
+
+def revert(session: Session, key_or_id: str, *, to: str | None, keep_both: bool) -> Write:
+    """Undo the last decision about a belief. Asked again, it changes nothing."""
+    session.require_person("revert a memory")
+    with session.write() as tx:
+        record = find(tx, key_or_id)
+        if record.form not in RECALLED:
+            raise InvalidInputError(f"That is an {record.form}, which cannot be reverted. Make a new one.")
+        ties = tx.reader.links([record.number])
+        if record.status == "outdated":
+            return _unmark(tx, record, ties)
+        number = record.number if record.status == "current" else lineage.holding(tx, record)
+        current = tx.fetch([number] if number is not None else []).get(number or 0)
+        if current is None or record.form == "passage":
+            raise InvalidInputError("That memory has no correction to undo. To state it again, use `remember`.")
+        is_echo = any(tie.relation == "echoes" and tie.source == record.number for tie in ties)
+        if to is not None or is_echo:
+            return _go_to(tx, current, record if to is None else tx.get(to), keep_both)
+        return _undo(tx, current, keep_both)
+
+
+def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -> Write:
+    if version.form != "statement" or current.number not in (version.number, lineage.holding(tx, version)):
+        raise InvalidInputError(f"{version.id} is not a version of that memory. See `history` for those that are.")
+    if version.text == current.text:
+        return Write(current.id, "duplicate", "that version holds already")
+    return _restore(tx, current, [version], keep_both)
+
+
+def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
+    ties = [tie for tie in tx.reader.links([current.number]) if tie.source == current.number]
+    if any(tie.relation == "restores" for tie in ties) or _was_reverted(tx, current):
+        return Write(current.id, "duplicate", "it has been reverted already")
+    decided = [tie for tie in ties if tie.relation in ("replaces", "follows", "conflicts")]
+    targets = tx.fetch(tie.target for tie in decided)
+    if not targets:
+        raise InvalidInputError("That memory has no earlier version to go back to. To remove it, use `forget`.")
+    retired = [old for old in targets.values() if old.status == "superseded" and old.until == current.at]
+    for tie in decided:
+        if (old := targets.get(tie.target)) and old.status != "superseded":
+            tx.untie(tie)
+            tx.restate(old, status="current", until=None)
+    tx.event("revert", number=current.number)
+    if retired:
+        return _restore(tx, current, retired, keep_both)
+    return Write(current.id, "stored", "its links were undone", tuple(old.id for old in targets.values()))
+
+
+def _was_reverted(tx: Transaction, record: Record) -> bool:
+    return any(entry.data == f'{{"number":{record.number}}}' for entry in tx.reader.entries(ops=["revert"]))
+
+
+def _restore(tx: Transaction, current: Record, versions: list[Record], keep_both: bool) -> Write:
+    """History only grows: an old version comes back as a new record, so that what held in between stays on record."""
+    at, restored = max(tx.now, current.at), []
+    for old in versions:
+        again = replace(old, id=intake.new_id(), at=at, status="current", until=None, channel=tx.channel)
+        again = replace(again, key=None) if keep_both and old.key == current.key else again
+        restored.append(tx.insert(again, tx.index.vectors.embedding(old.number), scope=old.scope))
+        tx.tie(Link(restored[-1].number, "restores", old.number, _REVERTED))
+        for parent in tx.reader.links([old.number], "derives"):
+            if parent.source == old.number:
+                tx.tie(replace(parent, source=restored[-1].number))
+        if keep_both:
+            tx.untie(Link(current.number, "replaces", old.number))
+            tx.tie(Link(restored[-1].number, "replaces", old.number, _REVERTED))
+    if not keep_both:
+        marks.retire(tx, current, restored[0], _REVERTED)
+    for record in restored:
+        marks.lift(tx, record)
+    return Write(restored[0].id, "stored" if keep_both else "replaced", _REVERTED, (current.id,))
+
+
+def _unmark(tx: Transaction, record: Record, ties: list[Link]) -> Write:
+    for tie in ties:
+        if (tie.relation, record.number) in (("echoes", tie.source), ("replaces", tie.target)):
+            tx.untie(tie)
+    tx.restate(record, status="current", until=None)
+    tx.event("revert", number=record.number)
+    return Write(record.id, "stored", "it is no longer marked outdated")

@@ -1,0 +1,157 @@
+"""The one write boundary: whatever the channel, here a text is checked, masked and given its provenance."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any, TypedDict, get_args
+
+from stet.engine.transaction import Snapshot
+from stet.errors import InvalidInputError
+from stet.model import checks
+from stet.model.records import Channel, Form, Kind, Provenance, Record, Role
+from stet.model.times import from_ticks
+from stet.rules import admission, applicability
+from stet.text.passages import Passage
+from stet.text.secrets import drop_private, mask
+
+TRUST: tuple[Provenance, ...] = get_args(Provenance)
+_CEILING: dict[Channel, Provenance] = {"library": "user", "cli": "user", "agent": "action", "import": "observation"}
+_UNDATED = from_ticks(0)
+_LARGEST_META = 100_000
+_ID_LETTERS = bytes(b"0123456789abcdefghjkmnpqrstvwxyz"[byte % 32] for byte in range(256))
+
+
+class Details(TypedDict, total=False):
+    """What may be said of any memory."""
+
+    at: datetime | None
+    kind: Kind | None
+    provenance: Provenance | None
+    importance: float | None
+    pinned: bool
+    source: str | None
+    ref: str | None
+    tags: Iterable[str]
+    subjects: Iterable[str]
+    expires_in: timedelta | None
+    expires_at: datetime | None
+    binding: Mapping[str, str] | None
+    meta: Mapping[str, Any] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """A record that still lacks its place in the store. Its text is empty if all of it was private."""
+
+    record: Record
+    masked: tuple[str, ...]
+    lifetime: timedelta | None = None
+
+    @property
+    def is_dated(self) -> bool:
+        return self.record.at is not _UNDATED
+
+    def stamped(self, state: Snapshot) -> Record:
+        """With the times that are known only under the write lock."""
+        record, lifetime = self.record, self.lifetime
+        if not (lifetime or record.expires_at or record.pinned) and record.form in ("statement", "turn"):
+            lifetime = timedelta(seconds=state.head.policy.expire_after.get(record.kind, 0))
+        at = record.at if self.is_dated else state.now
+        return replace(record, at=at, expires_at=state.now + lifetime if lifetime else record.expires_at)
+
+
+def draft(form: Form, fields: Mapping[str, Any], channel: Channel, *, keep_secrets: bool = False) -> Draft:
+    given = checked(fields)
+    kinds: list[str] = []
+
+    def clean(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {clean(name): clean(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(map(clean, value))
+        if not isinstance(value, str):
+            return value
+        text, found = (drop_private(value), ()) if keep_secrets else mask(drop_private(value))
+        kinds.extend(found)
+        return text
+
+    given |= {name: clean(given[name]) for name in _CONTENT if name in given}
+    if meta := given.get("meta"):
+        given["meta"] = _without_named_secrets(meta, kinds) if not keep_secrets else meta
+    text = given["text"] = given["text"] if given["text"].strip() else ""
+    kind = given["kind"] = given.get("kind") or admission.kind_of(text)
+    if "importance" not in given:
+        given["importance"] = admission.importance_of(text, kind)
+    is_person = given.get("role", "user") == "user" and _CEILING[channel] == "user"
+    given["provenance"] = lowest(given.get("provenance", "user" if is_person else "observation"), _CEILING[channel])
+    lifetime = given.pop("expires_in", None)
+    record = Record(id=new_id(), form=form, channel=channel, recorded_at=_UNDATED, **{"at": _UNDATED, **given})
+    return Draft(record, tuple(dict.fromkeys(kinds)), lifetime)
+
+
+def passage(cut: Passage, source: str, at: datetime, channel: Channel) -> Record:
+    """Part of a note that was masked before it was cut. Anyone may have written a file, so it is an observation."""
+    return Record(
+        id=new_id(), form="passage", kind="note", provenance="observation", channel=channel, importance=0.4,
+        text=cut.text, heading=cut.heading, lines=cut.lines, source=source, at=at, recorded_at=_UNDATED,
+    )  # fmt: skip
+
+
+def checked(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that were given, each in its stored type."""
+    if unknown := fields.keys() - _CHECKS.keys():
+        raise InvalidInputError(f"There is no field {min(map(str, unknown))[:40]!r}. Use any of: {', '.join(_CHECKS)}.")
+    given = {name: _CHECKS[name](value, name) for name, value in fields.items() if value is not None}
+    if "expires_in" in given and "expires_at" in given:
+        raise InvalidInputError("Both `expires_in` and `expires_at` were given. Give one.")
+    return given if "text" in given else {"text": checks.text(None)}
+
+
+def lowest(*provenances: Provenance) -> Provenance:
+    return max(provenances, key=TRUST.index)
+
+
+def new_id() -> str:
+    """Sixty random bits: short enough to cite, and telling nothing."""
+    return os.urandom(12).translate(_ID_LETTERS).decode()
+
+
+def _without_named_secrets(value: Any, kinds: list[str], name: str = "") -> Any:
+    """In {"password": "…"}, only the name tells that the value is a secret."""
+    if isinstance(value, dict):
+        return {key: _without_named_secrets(item, kinds, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_named_secrets(item, kinds, name) for item in value]
+    if isinstance(value, str) and (found := mask(f"{name}={json.dumps(value)}")[1]):
+        kinds.extend(found)
+        return f"[masked: {found[0]}]"
+    return value
+
+
+def _meta(value: object, name: str) -> Any:
+    try:
+        encoded = json.dumps(dict(value) if isinstance(value, Mapping) else None, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        encoded = "null"
+    if encoded == "null" or encoded.count("[") + encoded.count("{") > 5000:
+        raise InvalidInputError("`meta` cannot be stored. Give a dict of plain JSON values.")
+    return json.loads(checks.text(encoded, name, _LARGEST_META))
+
+
+_CHECKS: dict[str, Any] = {
+    "text": checks.text,
+    **dict.fromkeys(("key", "source", "conversation", "ref", "speaker"), checks.label),
+    **dict.fromkeys(("tags", "subjects"), checks.labels),
+    **dict.fromkeys(("at", "expires_at"), checks.moment),
+    "expires_in": checks.lifetime,
+    "role": lambda value, name: checks.choice(value, Role, name),
+    "kind": lambda value, name: checks.choice(value, Kind, name),
+    "provenance": lambda value, name: checks.choice(value, Provenance, name),
+    "importance": checks.share,
+    "pinned": lambda value, _: bool(value),
+    "binding": lambda value, _: applicability.checked_binding(value),
+    "meta": _meta,
+}
+_CONTENT = ("text", "key", "source", "conversation", "ref", "speaker", "tags", "subjects", "binding", "meta")

@@ -1,0 +1,47 @@
+"""The versions of a belief: which one holds, and which came before."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stet.engine.transaction import Snapshot
+from stet.model.records import Record
+from stet.search.segments import FORM, STATUS
+
+
+def holding(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) -> int | None:
+    """The statement that now stands in the place of a retired or outdated record. `holds` may be of another time."""
+    index = state.index
+    numbers = index.labelled("key", record.key) if record.key else np.empty(0, np.intp)
+    numbers = numbers[index["scope"][numbers] == record.scope]
+    if not len(numbers := _that_hold(state, numbers, holds)):
+        starts = {record.number} | {link.target for link in state.reader.links([record.number], "echoes")}
+        later = starts | {number for start in starts for number in state.reader.lineage(start, later=True)}
+        numbers = _that_hold(state, np.array(sorted(later - {record.number}), np.intp), holds)
+    return int(numbers[np.lexsort((numbers, index["at"][numbers]))[-1]]) if len(numbers) else None
+
+
+def _that_hold(state: Snapshot, numbers: NDArray[Any], holds: NDArray[Any] | None) -> NDArray[Any]:
+    is_current = state.index["status"][numbers] == STATUS["current"] if holds is None else holds[numbers]
+    found: NDArray[Any] = numbers[is_current & (state.index["form"][numbers] == FORM["statement"])]
+    return found
+
+
+def versions(state: Snapshot, record: Record) -> list[Record]:
+    """Every version, oldest first. An echo is none, but leads to those of what it echoed."""
+    reader = state.reader
+    starts = {link.target for link in reader.links([record.number], "echoes") if link.source == record.number}
+    numbers = starts if record.form == "statement" and starts else starts | {record.number}
+    numbers |= {later for number in numbers for later in reader.lineage(number, later=True)}
+    numbers |= set(reader.lineage(max(numbers), later=False)) | set(reader.lineage(record.number, later=False))
+    found = state.fetch(numbers)
+    for key in {version.key for version in found.values() if version.key}:
+        found |= {r.number: r for r in state.select(numbers=state.index.labelled("key", key), scopes=_kin(state, record))}
+    echoes = {link.source for link in reader.links(found, "echoes") if link.source != record.number or starts}
+    kept = [r for r in found.values() if r.number not in echoes or (r is record or r.form != "statement")]
+    return sorted(kept, key=lambda version: (version.at, version.number))
+
+
+def _kin(state: Snapshot, record: Record) -> tuple[int, ...]:
+    return state.scope.own if record.scope in state.scope.own else (record.scope,)

@@ -1,0 +1,161 @@
+"""Carrying a correction through to the raw turns and passages that state what it corrected."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from stet.engine import lineage
+from stet.engine.related import Probe, own
+from stet.engine.transaction import Snapshot, Transaction
+from stet.model.records import Link, Record
+from stet.model.times import to_ticks
+from stet.rules import echo, revision
+from stet.rules.revision import Finding
+from stet.search.arrays import Mask
+from stet.search.keywords import Keywords
+from stet.search.segments import FORM, STATUS
+from stet.text import words
+
+REPEATS = "it repeats a value on which there is a later word"
+_MOST_MARKED = 2000  # at one correction; those that share most words with the old statement come first
+_SHORT = 400  # characters. A longer text says too many things to be the one that a later turn corrects
+_CANDIDATES = 4
+
+
+def retire(tx: Transaction, old: Record, new: Record, reason: str) -> None:
+    """A statement is superseded. Raw text is only marked, and stays in recall."""
+    status = "superseded" if old.form == "statement" else "outdated"
+    tx.tie(Link(new.number, "replaces", old.number, reason))
+    old = tx.restate(old, status=status, until=new.at)
+    if old.form == "statement":
+        _mark_stating(tx, old, new)
+
+
+def link(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
+    tx.tie(Link(new.number, finding.relation, old.number, finding.reason))
+    if finding.relation == "follows" and len(old.text) <= _SHORT:
+        _mark_stating(tx, old, new)
+
+
+def lift(tx: Transaction, current: Record) -> None:
+    """An old value holds again, so what states it is no longer outdated."""
+    earlier = tx.fetch(tx.reader.lineage(current.number, later=False)[:200])
+    back = [n for n, old in earlier.items() if old.form == "statement" and not echo.retired(old.text, current.text)]
+    for tie in (tie for tie in tx.reader.links(back, "echoes") if tie.target in back):
+        for record in tx.select(numbers=[tie.source], statuses=["outdated"]):
+            tx.untie(tie)
+            tx.restate(record, status="current", until=None)
+
+
+def corrections(state: Snapshot, records: Iterable[Record]) -> Iterator[tuple[Record, Record]]:
+    """Each of these that has been replaced or followed, with the word that stands."""
+    olds = {record.number: record for record in records}
+    ties = state.reader.links(olds, "follows") if olds else []
+    followers = {tie.target: tie.source for tie in ties if tie.reason != REPEATS}
+    for number, old in olds.items():
+        later = followers.get(number) if old.status == "current" else lineage.holding(state, old)
+        for correction in state.select(numbers=[later], statuses=["current"]) if later is not None else ():
+            yield old, correction
+
+
+def mark_new(tx: Transaction, records: Sequence[Record]) -> None:
+    """Look at raw records that have just been stored: as corrections, as what is corrected, and as echoes."""
+    index = tx.index
+    if tx.head.policy.revision:
+        said = own(tx, ["statement", "turn"], ["current"])
+        revising = np.flatnonzero(said & (index["revises"] > 0))
+        latest = index["at"][revising[revising < records[0].number]].max(initial=np.iinfo(np.int64).min)
+        for record in records:
+            if record.form == "turn" and index["revises"][record.number]:
+                _compare(tx, record, said & (index["at"] <= to_ticks(record.at)))
+            if len(record.text) <= _SHORT and to_ticks(record.at) < latest:
+                _compare(tx, record, said & (index["revises"] > 0) & (index["at"] > to_ticks(record.at)))
+    watch = tx.memo.setdefault("watch", _Watch())
+    watch.catch_up(tx)
+    for record in records if watch.telling else ():
+        for old, correction in corrections(tx, tx.select(numbers=watch.repeated_in(record.text), scopes=tx.scope.own)):
+            if _mark(tx, record, old, correction):
+                break
+
+
+def _compare(tx: Transaction, record: Record, allowed: Mask) -> None:
+    allowed[record.number :] &= tx.index["at"][record.number :] != to_ticks(record.at)
+    for related in Probe(tx, record.text, tx.index.vectors.embedding(record.number)).nearest(allowed, _CANDIDATES):
+        old, new = sorted((related.record, record), key=lambda r: (r.at, r.number))
+        finding = revision.compare(old, new, related.similarity)
+        if finding and finding.relation == "replaces":
+            retire(tx, old, new, finding.reason)
+        elif finding and not revision.is_protected(old, new):
+            link(tx, old, new, Finding("follows", finding.reason))
+
+
+def _mark_stating(tx: Transaction, old: Record, new: Record) -> None:
+    index, change = tx.index, echo.retired(old.text, new.text)
+    allowed = own(tx, ["turn", "passage"], ["current"])
+    if change is None or not allowed.any():
+        return
+    holds_value = np.zeros(len(index), bool)
+    for matches in index.matches(change.value[0].text):
+        holds_value[matches.numbers] = True
+    most = _MOST_MARKED if old.form == "statement" else _MOST_MARKED // 100
+    numbers, _ = Keywords(index, old.text[:2000]).best(most, allowed & holds_value)
+    for record in tx.select(numbers=numbers):
+        _mark(tx, record, old, new)
+
+
+def _mark(tx: Transaction, record: Record, old: Record, new: Record) -> bool:
+    if record.number in (old.number, new.number) or tx.index["status"][record.number] != STATUS["current"]:
+        return False
+    is_return = record.form == "turn" and record.role == "user" and record.at >= new.at and record.number > new.number
+    if not echo.echo_of(record.text, old.text, new.text):
+        return False
+    if is_return and echo.goes_back(record.text):
+        tx.tie(Link(record.number, "follows", new.number, "it goes back to an old value"))
+    elif old.status == "current":
+        tx.tie(Link(new.number, "follows", record.number, REPEATS))
+    else:
+        tx.tie(Link(record.number, "echoes", old.number, REPEATS))
+        tx.restate(record, status="outdated", until=old.until or new.at)
+    return True
+
+
+class _Watch:
+    """Corrected records by their words, so that a new turn is checked against all of them in microseconds."""
+
+    def __init__(self) -> None:
+        self.telling: dict[str, list[int]] = {}
+        """By each word that the correction does not have."""
+        self._terms: dict[int, frozenset[str]] = {}
+        self._seq = 0
+
+    def catch_up(self, state: Snapshot) -> None:
+        pairs = []
+        for entry in state.reader.entries(self._seq, ["link"]):
+            tie = json.loads(entry.data)
+            is_correction = tie["relation"] in ("replaces", "follows") and tie["reason"] != REPEATS
+            if is_correction and state.index["form"][tie["target"]] != FORM["passage"]:
+                pairs.append((tie["target"], entry.number))
+        self._seq = state.head.seq
+        texts = {r.number: r.text for r in state.select(numbers={n for pair in pairs for n in pair}, scopes=None)}
+        for old, new in pairs:
+            if new in texts and 0 < len(texts.get(old, "")) <= _SHORT:
+                self._terms[old] = _terms(texts[old])
+                for term in self._terms[old] - _terms(texts[new]) or self._terms[old]:
+                    self.telling.setdefault(term, []).append(old)
+
+    def repeated_in(self, text: str) -> list[int]:
+        terms = _terms(text)
+        shares = Counter({
+            number: len(shared) / len(self._terms[number])
+            for term in terms & self.telling.keys()
+            for number in self.telling[term][-200:]
+            if len(shared := terms & self._terms[number]) >= min(2, len(self._terms[number]) - 1)
+        })  # fmt: skip
+        return [number for number, share in shares.most_common(_CANDIDATES) if share >= 0.25]
+
+
+def _terms(text: str) -> frozenset[str]:
+    counts, language = words.count_terms(text)
+    return frozenset(counts) - words.stop_stems(language)

@@ -1,0 +1,150 @@
+"""The embedder of an open store: which one, when to load it, and what to say when there is none."""
+
+import threading
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stet import encoders
+from stet.config import Settings
+from stet.errors import ModelError
+from stet.model.encoding import Embedding, Encoder, Endpoint, Judge
+from stet.model.ledger import Head
+from stet.model.records import Record
+from stet.search.traits import title_of
+
+NONE = "none"
+_FOREIGN = ("the caller's own", "the endpoint ")
+_RETRY_AFTER = 60.0
+_GRACE = 0.75  # seconds that a call waits for a model which is loading in the background
+_TITLE = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Embedder:
+    """An encoder, or the reason why there is none to use."""
+
+    name: str
+    encoder: Encoder | None = None
+    trouble: str | None = None
+
+    def fitting(self, head: Head) -> "Embedder":
+        """Itself, unless the store's vectors are another model's."""
+        if head.fingerprint is None or self.trouble or (self.encoder and self.encoder.fingerprint == head.fingerprint):
+            return self
+        ours = "another build of it" if self.name == head.embedder else self.name
+        return Embedder(
+            self.name,
+            trouble=f"The store's vectors are from {head.embedder}, and the embedder in use is {ours}. "
+            "Your data is safe. Run `stet reindex` to switch, or go back to that embedder.",
+        )
+
+    def embed(self, records: Sequence[Record]) -> tuple[list[Embedding | None], "Embedder"]:
+        """The records' vectors. If the model fails there are none, and the embedder that is returned says why."""
+        if self.encoder is None or not records:
+            return [None] * len(records), self
+        try:
+            spans = [self.encoder.split(record.text) for record in records]
+            texts = [
+                f"{title[-_TITLE:]}\n{record.text[start:end]}" if title else record.text[start:end]
+                for record, parts in zip(records, spans, strict=True)
+                for title in [title_of(record)]
+                for start, end in parts
+            ]
+            rows = np.split(self.encoder.embed(texts), np.cumsum([len(parts) for parts in spans[:-1]], dtype=int))
+        except ModelError as error:
+            return [None] * len(records), Embedder(self.name, trouble=str(error))
+        return [Embedding(*both) for both in zip(rows, spans, strict=True)], self
+
+    def query(self, text: str) -> tuple[NDArray[np.float32] | None, "Embedder"]:
+        try:
+            return self.encoder.embed([text], query=True)[0] if self.encoder else None, self
+        except ModelError as error:
+            return None, Embedder(self.name, trouble=str(error))
+
+    @property
+    def unwritten(self) -> str | None:
+        """For the result of a write."""
+        return self.trouble and f"Stored, and found by keyword only until its vector is filled in. {self.trouble}"
+
+
+class Models:
+    def __init__(self, settings: Settings) -> None:
+        self.choice, self._threads = settings.embedder, settings.threads
+        self.in_background = False
+        self._lock = threading.Lock()
+        self._loads: dict[str, tuple[Future[Encoder], float]] = {}
+
+    def chosen(self, head: Head) -> object:
+        """The caller's choice, or else the store's own. Texts are never sent anywhere on a store's say-so."""
+        if self.choice is not None:
+            return self.choice
+        return "default" if not head.embedder or head.embedder.startswith(_FOREIGN) else head.embedder
+
+    def embedder(self, head: Head, *, wait: bool = False) -> Embedder:
+        return self.load(self.chosen(head), wait=wait).fitting(head)
+
+    def judge(self, head: Head) -> Judge | None:
+        """How sure the store's NLI model is that two texts contradict each other. Without it, the rules decide."""
+        if not head.policy.judge:
+            return None
+        try:
+            model = encoders.load_cross_encoder(head.policy.judge, self._threads)
+        except ModelError:
+            return None
+        return partial(model.chance, "contradiction")
+
+    def load(self, choice: object, *, wait: bool = False) -> Embedder:
+        name = _name_of(choice) if isinstance(choice, str) else _foreign_name(choice)
+        if name == NONE:
+            return Embedder(name)
+        future = self._start(name, name if isinstance(choice, str) else choice)
+        try:
+            return Embedder(name, future.result(_GRACE if self.in_background and not wait else None))
+        except TimeoutError:
+            return Embedder(name, trouble="The embedder is still loading. Try again shortly.")
+        except ModelError as error:
+            return Embedder(name, trouble=str(error))
+
+    def _start(self, name: str, choice: object) -> Future[Encoder]:
+        slot = name if isinstance(choice, str) else f"{name} {id(choice)}"
+        with self._lock:
+            future, started = self._loads.get(slot, (None, 0.0))
+            if future and not (future.done() and future.exception() and time.monotonic() > started + _RETRY_AFTER):
+                return future
+            future = Future()
+            self._loads[slot] = future, time.monotonic()
+        if self.in_background:
+            threading.Thread(target=self._load, args=(future, choice), name="stet-load", daemon=True).start()
+        else:
+            self._load(future, choice)
+        return future
+
+    def _load(self, future: Future[Encoder], choice: object) -> None:
+        try:
+            future.set_result(encoders.load_encoder(choice, threads=self._threads))
+        except ModelError as error:
+            future.set_exception(error)
+        except BaseException:
+            future.set_exception(ModelError("Loading the embedder was interrupted. Try again in a minute."))
+            raise
+
+
+def _foreign_name(choice: object) -> str:
+    return f"{_FOREIGN[1]}{choice.model} at {choice.url}" if isinstance(choice, Endpoint) else _FOREIGN[0]
+
+
+def _name_of(choice: str) -> str:
+    """How the store records a local embedder, so that it can be loaded again from any folder."""
+    if choice not in (NONE, *encoders.PRESETS, *encoders.PRESETS.values()):
+        with suppress(OSError, RuntimeError, ValueError):
+            if choice and (folder := Path(choice).expanduser()).is_dir():
+                return str(folder.absolute())
+    return encoders.PRESETS.get(choice, choice)

@@ -1,0 +1,179 @@
+"""Keeping the store level with a folder of notes, by doing only what has changed."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from pathlib import Path
+
+import numpy as np
+
+from stet.engine import intake, vectors
+from stet.engine.marks import mark_new
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot, Transaction
+from stet.engine.vectors import Progress
+from stet.errors import InvalidInputError
+from stet.ingest.files import read_text
+from stet.ingest.notes import MARKDOWN, listing
+from stet.ingest.repository import storable
+from stet.model.checks import LARGEST_NOTE
+from stet.model.encoding import Embedding
+from stet.model.ledger import Thread
+from stet.model.records import Link, Record
+from stet.model.results import Synced
+from stet.model.times import from_ticks
+from stet.search.segments import FORM, FULL, STATUS
+from stet.search.visibility import among
+from stet.text.passages import Passage, passages
+from stet.text.secrets import drop_private, mask
+
+
+def passages_of(path: Path) -> tuple[list[Passage], tuple[str, ...]]:
+    """A note as it would be stored. It is masked whole, so that no cut can part a credential."""
+    text, masked = mask(drop_private(read_text(path, limit=LARGEST_NOTE), keep_lines=True))
+    return passages(text, markdown=path.suffix.lower() in MARKDOWN), masked
+
+
+def source_of(path: Path) -> str:
+    return mask(storable(path))[0]
+
+
+@dataclass
+class _Tally:
+    counts: Counter[str] = field(default_factory=Counter)
+    skipped: dict[str, str] = field(default_factory=dict)
+    masked: dict[str, None] = field(default_factory=dict)
+    degraded: str | None = None
+
+
+def sync(session: Session, folder: str | os.PathLike[str], progress: Progress | None) -> Synced:
+    found = listing(folder)
+    tally = _Tally(skipped=dict(found.unreadable))
+    with session.read() as state:
+        threads = {path: state.known_thread(f"file {source_of(path)}") for path in found.stamps}
+        changed = [p for p, thread in threads.items() if not thread or thread.stamp != found.stamps[p]]
+        gone = _vanished(state, found.root, {t.number for t in threads.values() if t}, list(found.unreadable))
+        # A renamed file keeps its time, size and inode. Its passages are not embedded again, nor erased ones revived.
+        by_stamp = {thread.stamp.rpartition(" ")[0]: thread for thread in state.reader.threads() if thread.stamp}
+        if not state.scope.enabled:
+            changed, gone = [], []
+    for done, path in enumerate(changed, 1):
+        stamp = found.stamps[path]
+        try:
+            _sync_file(session, path, stamp, threads[path] or by_stamp.get(stamp.rpartition(" ")[0]), tally)
+        except InvalidInputError as error:
+            tally.skipped[storable(path)] = str(error)
+        if progress:
+            progress(done, len(changed))
+    if gone:
+        with session.write() as tx:
+            for thread in gone:
+                tally.counts["retired"] += len([_retire(tx, old) for old in _standing(tx, thread) if old.text])
+                tx.writer.put_thread(thread.digest, None)
+    counts = {name: tally.counts[name] for name in ("read", "added", "retired")}
+    return Synced(files=len(threads), **counts, skipped=tally.skipped, masked=(*tally.masked,), degraded=tally.degraded)
+
+
+def _vanished(state: Snapshot, root: Path, present: set[int], unreadable: list[str]) -> list[Thread]:
+    """The files under the folder that the store has and the disk does not."""
+    index = state.index
+    numbers = index.labelled("source", source_of(root))
+    for path in unreadable:
+        numbers = np.setdiff1d(numbers, index.labelled("source", path))
+    is_live = (index["form"][numbers] == FORM["passage"]) & (index["status"][numbers] < STATUS["superseded"])
+    numbers = numbers[is_live & among(index["scope"][numbers], state.scope.own)]
+    threads, places = np.unique(index["thread"][numbers], return_index=True)
+    unlisted = numbers[places[~np.isin(threads, list(present))]]
+    # A hidden file is not listed, yet may have been synced by name.
+    missing = {r.thread for r in state.fetch(unlisted).values() if not os.path.isfile(r.source or "")}  # noqa: PTH113
+    return [thread for thread in state.reader.threads() if thread.number in missing]
+
+
+def _sync_file(session: Session, path: Path, stamp: str, earlier: Thread | None, tally: _Tally) -> None:
+    cut, masked = passages_of(path)
+    at = from_ticks(int(stamp.partition(" ")[0]) // 1000)
+    drafts = [intake.passage(passage, source_of(path), at, session.channel) for passage in cut]
+    with session.read() as state:
+        head, known = state.head, _standing(state, earlier) if earlier else []
+        reused = {_identity(old): state.index.vectors.embedding(old.number) for old in known if old.text}
+    wanted = [draft for draft in drafts if not reused.get(_identity(draft))]
+    made, embedder = session.backend.models.embedder(head).embed(wanted)
+    embeddings = reused | {_identity(draft): embedding for draft, embedding in zip(wanted, made, strict=True)}
+
+    with session.write() as tx:
+        admitted, embedder = vectors.admit(tx, embedder, [embeddings[_identity(draft)] for draft in drafts])
+        thread = tx.thread(f"file {source_of(path)}")
+        if thread.stamp == stamp:  # another process came first
+            return
+        if earlier and earlier.number != thread.number and thread.stamp is None:
+            for hole in (record for record in _standing(tx, earlier) if not record.text):
+                tx.insert(replace(hole, id=intake.new_id(), thread=thread.number))
+        _apply(tx, thread, drafts, admitted, tally)
+        tx.writer.put_thread(thread.digest, stamp)
+    tally.counts["read"] += 1
+    tally.masked |= dict.fromkeys(masked)
+    tally.degraded = tally.degraded or embedder.unwritten
+
+
+def _apply(
+    tx: Transaction, thread: Thread, drafts: list[Record], embeddings: Sequence[Embedding | None], tally: _Tally
+) -> None:
+    old = _standing(tx, thread)
+    matched = _match(old, drafts)
+    fresh = [place for place in range(len(drafts)) if place not in matched]
+    for place, record in matched.items():
+        tx.restate(record, lines=drafts[place].lines)
+    kept = {record.number for record in matched.values()}
+    retired: dict[str | None, list[Record]] = {}
+    for record in (record for record in old if record.number not in kept):
+        if record.text:
+            retired.setdefault(record.heading, []).append(_retire(tx, record))
+        else:
+            tx.restate(record, lines=None)
+    tally.counts.update(added=len(fresh), retired=sum(map(len, retired.values())))
+    for start in range(0, len(fresh), FULL):
+        batch = [(replace(drafts[i], thread=thread.number), embeddings[i]) for i in fresh[start : start + FULL]]
+        added = tx.insert_all(batch)
+        for record in added:
+            if retired.get(record.heading):
+                tx.tie(Link(record.number, "replaces", retired[record.heading].pop(0).number, "the note was edited"))
+        mark_new(tx, added)
+
+
+def _match(old: list[Record], new: list[Record]) -> dict[int, Record]:
+    """For each new passage that is stored already, or stands where one was erased, that record."""
+    unchanged: dict[object, list[Record]] = {}
+    for record in reversed(old):
+        unchanged.setdefault(_identity(record), []).append(record)
+    matched = {i: unchanged[key].pop() for i, record in enumerate(new) if unchanged.get(key := _identity(record))}
+    if all(record.text for record in old):
+        return matched
+    aligned = SequenceMatcher(None, [*map(_identity, old)], [*map(_identity, new)], autojunk=False)
+    for _, first, last, start, end in aligned.get_opcodes():
+        for offset, hole in enumerate(old[first:last]):
+            # Nothing is left to know it by but its place and its length. If it has moved, it is looked for anywhere.
+            free = [i for i in range(start, end) if i not in matched] if not hole.text else []
+            free = free or [i for i, r in enumerate(new) if not hole.text and i not in matched and _alike(r, hole)]
+            if free:
+                matched[min((not _alike(new[i], hole), abs(i - start - offset), i) for i in free)[2]] = hole
+    return matched
+
+
+def _alike(one: Record, other: Record) -> bool:
+    return bool(one.lines and other.lines and one.lines[1] - one.lines[0] == other.lines[1] - other.lines[0])
+
+
+def _standing(state: Snapshot, thread: Thread) -> list[Record]:
+    """A file's passages in their order, with the places of erased ones."""
+    found = state.select(thread=thread.number, statuses=("current", "outdated", "erased"), scopes=None)
+    return sorted((record for record in found if record.lines), key=lambda record: record.lines or ())
+
+
+def _retire(tx: Transaction, record: Record) -> Record:
+    return tx.restate(record, status="superseded", until=tx.now)
+
+
+def _identity(record: Record) -> tuple[str | None, str]:
+    return record.heading, record.text

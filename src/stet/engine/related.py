@@ -1,0 +1,53 @@
+"""Finding the few stored records that a new one could revise, repeat or be revised by."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from stet.engine.transaction import Snapshot
+from stet.model.encoding import Embedding
+from stet.model.records import Form, Record, Status
+from stet.search.arrays import Mask
+from stet.search.keywords import Keywords
+from stet.search.segments import FORM, STATUS
+from stet.search.vectors import Similarity
+from stet.search.visibility import among
+
+_UNRELATED = 0.2  # a cosine below which only shared words make a record worth reading
+
+
+@dataclass(frozen=True, slots=True)
+class Related:
+    record: Record
+    similarity: float | None
+
+
+def own(state: Snapshot, forms: Collection[Form], statuses: Collection[Status]) -> Mask:
+    """Revision never leaves the project."""
+    index = state.index
+    in_form = among(index["form"], [FORM[form] for form in forms])
+    return in_form & among(index["scope"], state.scope.own) & among(index["status"], [STATUS[s] for s in statuses])
+
+
+class Probe:
+    """One text, by its words and by its meaning."""
+
+    def __init__(self, state: Snapshot, text: str, embedding: Embedding | None) -> None:
+        self._state, index = state, state.index
+        self._keywords = Keywords(index, text[:2000])
+        self._similarity = Similarity(index.vectors, embedding.rows[0]) if embedding and len(index.vectors) else None
+
+    def nearest(self, allowed: Mask, count: int) -> list[Related]:
+        """Up to `count` by each search."""
+        if not allowed.any():
+            return []
+        numbers, _ = self._keywords.best(count, allowed)
+        cosines = np.full(len(numbers), np.nan)
+        if self._similarity:
+            close, closeness = self._similarity.nearest(count, allowed)
+            numbers = np.union1d(numbers, close[closeness >= _UNRELATED])
+            cosines = self._similarity.of(numbers, np.nan)
+        records = self._state.fetch(numbers)
+        pairs = zip(numbers.tolist(), cosines.tolist(), strict=True)
+        return [Related(records[number], None if np.isnan(cosine) else cosine) for number, cosine in pairs]

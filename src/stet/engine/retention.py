@@ -1,0 +1,68 @@
+"""Bounded growth. Nothing here runs unless a policy or a record asks for it."""
+
+import numpy as np
+
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot, Transaction
+from stet.model.queries import RECALLED
+from stet.model.records import RULE_KINDS, Record
+from stet.model.times import to_ticks
+from stet.search.arrays import Numbers
+from stet.search.segments import FORM, KIND, STATUS
+from stet.search.visibility import among
+
+_HALF_LIFE = 180 * 86_400e6  # in ticks
+_HEADROOM = 100  # a hundredth of the cap is freed at once, since each eviction rewrites a block of the index
+
+
+def enforce(tx: Transaction) -> None:
+    cap = tx.head.policy.max_records
+    if cap is not None and _count(tx) > cap:
+        _evict(tx, _doomed(tx, cap - cap // _HEADROOM))
+
+
+def prune(session: Session, *, cap: int | None, dry_run: bool) -> list[Record]:
+    """What has expired, and then the least valuable beyond the cap, in every project of the tenant."""
+    session.require_person("prune the store")
+    with session.read() if dry_run else session.write() as state:
+        doomed = _doomed(state, cap or state.head.policy.max_records)
+        if isinstance(state, Transaction):
+            _evict(state, doomed)
+    return doomed
+
+
+def _count(state: Snapshot) -> int:
+    index = state.index
+    return int(np.count_nonzero((index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))))
+
+
+def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
+    index, now = state.index, to_ticks(state.now)
+    is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
+    has_expired = is_live & (index["expires_at"] <= now)
+    is_rule = among(index["kind"], [KIND[kind] for kind in RULE_KINDS]) & (index["form"] == FORM["statement"])
+    is_spared = index["pinned"] | is_rule | (index["form"] == FORM["passage"]) | (index["recorded_at"] == now)
+    numbers = np.flatnonzero(is_live & ~is_spared & ~has_expired)
+    age = np.maximum(now - index["at"][numbers], 0) / _HALF_LIFE
+    worth = np.log2(index["importance"][numbers] + 1.0) + (index["form"][numbers] == FORM["statement"]) - np.log1p(age)
+    doomed = _without_history(state, np.flatnonzero(has_expired))
+    excess = 0 if cap is None else _count(state) - len(doomed) - cap
+    queue = numbers[np.argsort(worth, kind="stable")]
+    while excess > 0 and len(queue):
+        more, queue = _without_history(state, queue[:excess]), queue[excess:]
+        doomed, excess = doomed + more, excess - len(more)
+    records = {record.number: record for record in state.select(numbers=doomed, scopes=None)}
+    return [records[number] for number in doomed]
+
+
+def _without_history(state: Snapshot, numbers: Numbers) -> list[int]:
+    """A correction is what keeps the old value from coming back, and a parent is what its children rest on."""
+    ties = state.reader.links(numbers.tolist())
+    kept = {tie.source for tie in ties if tie.relation == "replaces"} | {t.target for t in ties if t.relation == "derives"}
+    return [number for number in numbers.tolist() if number not in kept]
+
+
+def _evict(tx: Transaction, records: list[Record]) -> None:
+    if records:
+        tx.event("prune", count=len(records))
+        tx.erase(records)

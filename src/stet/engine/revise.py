@@ -1,0 +1,223 @@
+"""Deciding what a new statement does to those that are stored, and doing it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from stet.engine import marks
+from stet.engine.intake import TRUST
+from stet.engine.related import Probe, Related, own
+from stet.engine.transaction import Transaction
+from stet.model.encoding import Embedding, Judge
+from stet.model.records import Link, Record
+from stet.model.results import Outcome, Write
+from stet.model.times import NEVER, to_ticks
+from stet.rules import echo, revision
+from stet.rules.revision import Finding
+from stet.text.claims import claims
+from stet.text.labels import same_key, same_words
+
+_CANDIDATES = 6
+_RECENT_VERSIONS = 32  # those of a key that are compared in any words; older ones are known by their exact words
+_SAME_KEY = Finding("replaces", "it has the same key")
+_PROTECTED = Finding("conflicts", "only the user can replace what the user has laid down")
+_ECHO = "it repeats a value that was corrected; a person can go back to that value with reaffirm"
+
+Verdict = tuple[Record, Finding]
+
+
+@dataclass(frozen=True, slots=True)
+class _Echo:
+    old: Record
+    correction: Record
+    degree: echo.Echo
+    is_verbatim: bool = False
+
+
+class Revision:
+    def __init__(self, tx: Transaction, record: Record, embedding: Embedding | None, judge: Judge | None) -> None:
+        self._tx, self._new, self._embedding, self._judge = tx, record, embedding, judge
+        self._is_keyless_on = tx.head.policy.revision
+
+    def store(self, *, reaffirm: bool, selective: bool) -> tuple[Write, Record | None]:
+        """The outcome, and the record that now carries these words."""
+        twins = self._twins()
+        twin = next((t for t in twins if t.status == "current"), None)
+        if twin and not reaffirm:
+            return self._repeat(twin, selective)
+        versions = self._versions()
+        related = self._related() if self._is_keyless_on else []
+        found = self._echo(twins, versions, related)
+        if found and not self._may_go_back(found, reaffirm):
+            return self._store_echo(found, twins[0] if twins else None)
+        verdicts = {record.number: (record, finding) for record, finding in self._verdicts(versions, related)}
+        if found:
+            verdicts[found.correction.number] = found.correction, Finding("replaces", "it goes back to an old value")
+        if twin and all(record.number == twin.number for record, _ in verdicts.values()):
+            return self._repeat(twin, selective)
+        if twin:
+            verdicts[twin.number] = twin, Finding("replaces", "it affirms the same words again")
+        write, stored = self._apply(list(verdicts.values()))
+        if found:
+            marks.lift(self._tx, stored)
+        return write, stored
+
+    def _twins(self) -> list[Record]:
+        """Statements in the same words, newest first. Two keys may hold one text, and so may two environments."""
+        tx, new = self._tx, self._new
+        numbers = tx.index.labelled("wording", new.text)
+        if new.key and len(numbers) > _RECENT_VERSIONS:
+            numbers = np.intersect1d(numbers, tx.index.labelled("key", new.key))
+        found = tx.select(numbers=numbers[-200:], forms=["statement"], scopes=tx.scope.own, newest_first=True)
+        return [
+            old
+            for old in found
+            if same_words(old.text) == same_words(new.text)
+            and (not (old.key and new.key) or same_key(old.key) == same_key(new.key))
+        ]
+
+    def _repeat(self, twin: Record, selective: bool) -> tuple[Write, Record | None]:
+        new, now = self._new, self._tx.now
+        is_richer = (
+            (new.key and not twin.key)
+            or not ({*new.tags} <= {*twin.tags} and {*new.subjects} <= {*twin.subjects})
+            or TRUST.index(new.provenance) < TRUST.index(twin.provenance)
+            or (new.binding and new.binding != twin.binding)
+            or (new.anchor and new.anchor != twin.anchor)
+            or twin.has_expired(now)
+            or (twin.closed and new.at > twin.at)
+        )
+        if is_richer and new.at >= twin.at and not revision.is_protected(twin, new):
+            verdicts = [v for v in self._verdicts(self._versions(), []) if v[0].number != twin.number]
+            return self._apply([*verdicts, (twin, Finding("replaces", "the same words, with new details"))])
+        twin = self._tx.restate(twin, pinned=twin.pinned or new.pinned)
+        if selective:
+            return Write(None, "skipped", "it repeats a memory", (twin.id,)), None
+        return Write(twin.id, "duplicate"), twin
+
+    def _versions(self) -> list[Record]:
+        """Of its key: the latest, any that hold, and those on either side of its own time."""
+        tx, new = self._tx, self._new
+        if not new.key:
+            return []
+        index, at = tx.index, to_ticks(new.at)
+        numbers = index.labelled("key", new.key)
+        numbers = numbers[own(tx, ["statement"], ["current", "superseded"])[numbers]]
+        since, until = index["at"][numbers], index["until"][numbers]
+        later = numbers[(since > at) & (until > since)]
+        next_one = later[index["at"][later].argsort(kind="stable")[:1]]
+        around = numbers[(until == NEVER) | ((since <= at) & (until > at))]
+        return tx.select(numbers={*numbers[-_RECENT_VERSIONS:], *around, *next_one}, newest_first=True)
+
+    def _related(self) -> list[Related]:
+        tx, new = self._tx, self._new
+        told = claims(new.text)
+        if all(claim.is_question for claim in told):
+            return []
+        probe = Probe(tx, new.text, self._embedding)
+        related = probe.nearest(own(tx, ["statement"], ["current"]), _CANDIDATES)
+        related += probe.nearest(own(tx, ["statement"], ["superseded"]), _CANDIDATES // 2)
+        raw = own(tx, ["turn", "passage"], ["current"])
+        if not any(claim.is_firm and claim.announces_change for claim in told):
+            raw &= tx.index["revises"] > 0
+        return related + probe.nearest(raw, _CANDIDATES)
+
+    def _echo(self, twins: list[Record], versions: list[Record], related: list[Related]) -> _Echo | None:
+        new, keyed = self._new, {version.number for version in versions}
+        olds = [*twins, *versions, *(r.record for r in related if not (r.record.key and new.key))]
+        for old, correction in marks.corrections(self._tx, olds):
+            if same_words(correction.text) == same_words(old.text):
+                continue
+            if old in twins and old.status != "current":
+                return _Echo(old, correction, "restates", is_verbatim=True)
+            if degree := echo.echo_of(new.text, old.text, correction.text, same_key=old.number in keyed):
+                return _Echo(old, correction, degree)
+        return None
+
+    def _may_go_back(self, found: _Echo, reaffirm: bool) -> bool:
+        is_person = self._new.provenance == "user"
+        if reaffirm:
+            return is_person or found.correction.provenance != "user"
+        is_meant = not found.is_verbatim and echo.goes_back(self._new.text)
+        return is_person and is_meant and self._new.at >= found.correction.at
+
+    def _store_echo(self, found: _Echo, twin: Record | None) -> tuple[Write, Record | None]:
+        tx, new, related = self._tx, self._new, (found.correction.id,)
+        if twin:
+            return Write(twin.id, "echo", _ECHO, related), twin
+        if found.degree == "mentions" and (new.provenance == "user" or found.old.status == "current"):
+            stored = tx.insert(new, self._embedding)  # it says more than the old value, so it stays
+            tx.tie(Link(found.correction.number, "follows", stored.number, marks.REPEATS))
+            return Write(stored.id, "stored", marks.REPEATS, related), stored
+        status = "superseded" if found.degree == "restates" else "outdated"
+        stored = tx.insert(replace(new, status=status, until=new.at), self._embedding)
+        tx.tie(Link(stored.number, "echoes", found.old.number, marks.REPEATS))
+        return Write(stored.id, "echo", _ECHO, related), stored
+
+    def _verdicts(self, versions: list[Record], related: list[Related]) -> list[Verdict]:
+        """Each is about an earlier record that held when this was said, or about a later one."""
+        new = self._new
+        verdicts = [(version, _SAME_KEY) for version in versions if self._is_neighbour(version)]
+        earlier: list[Verdict] = []
+        for old, similarity in ((r.record, r.similarity) for r in related if self._is_neighbour(r.record)):
+            first, second = (old, new) if old.at <= new.at else (new, old)
+            if finding := revision.compare(first, second, similarity, self._judge):
+                is_rival = first is old and old.form == "statement"
+                (earlier if is_rival else verdicts).append((old, finding))
+        return verdicts + revision.settle(earlier)
+
+    def _is_neighbour(self, old: Record) -> bool:
+        return old.until is None or old.until > max(self._new.at, old.at)
+
+    def _apply(self, verdicts: list[Verdict]) -> tuple[Write, Record]:
+        tx, new = self._tx, self._new
+        verdicts = [(old, _PROTECTED if self._is_barred(old, found) else found) for old, found in verdicts]
+        replaced = [old for old, finding in verdicts if finding.relation == "replaces" and old.at <= new.at]
+        successors = [old for old, finding in verdicts if finding.relation == "replaces" and old.at > new.at]
+        successor = min(successors, key=lambda record: (record.at, record.number), default=None)
+        new = _heir(new, [old for old in replaced if old.form == "statement"])
+        stored = tx.insert(replace(new, status="superseded", until=successor.at) if successor else new, self._embedding)
+
+        acted: list[Verdict] = []
+        for old, finding in verdicts:
+            first, second = (old, stored) if old.at <= new.at else (stored, old)
+            if finding.relation == "replaces" and old in (*replaced, successor):
+                marks.retire(tx, first, second, finding.reason)
+            elif finding.relation != "replaces" and old.status == stored.status == "current":
+                marks.link(tx, first, second, finding)
+            else:
+                continue
+            acted.append((old, finding))
+        if successor:
+            return Write(stored.id, "stored", "it is kept as history, as a later word stands", (successor.id,)), stored
+        return _outcome(stored, acted), stored
+
+    def _is_barred(self, old: Record, finding: Finding) -> bool:
+        first, second = (old, self._new) if old.at <= self._new.at else (self._new, old)
+        is_challenge = finding.relation == "replaces" or any(claim.announces_change for claim in claims(second.text))
+        return is_challenge and first.form == "statement" and revision.is_protected(first, second)
+
+
+def _heir(new: Record, replaced: list[Record]) -> Record:
+    """A correction goes on under the key, kind and labels of what it corrects."""
+    if not replaced:
+        return new
+    keys = {same_key(old.key): old.key for old in replaced if old.key}
+    return replace(
+        new,
+        key=new.key or (keys.popitem()[1] if len(keys) == 1 else None),
+        kind=replaced[0].kind if new.kind in ("fact", "event") else new.kind,
+        pinned=new.pinned or any(old.pinned for old in replaced),
+        tags=tuple(dict.fromkeys(tag for record in (*replaced, new) for tag in record.tags)),
+        subjects=tuple(dict.fromkeys(subject for record in (*replaced, new) for subject in record.subjects)),
+    )
+
+
+def _outcome(stored: Record, acted: list[Verdict]) -> Write:
+    outcomes: dict[str, Outcome] = {"conflicts": "conflict", "replaces": "replaced", "follows": "stored"}
+    for relation, outcome in outcomes.items():
+        if chosen := [(old, finding) for old, finding in acted if finding.relation == relation]:
+            is_raw = all(old.form != "statement" for old, _ in chosen)
+            related = tuple(old.id for old, _ in chosen)
+            return Write(stored.id, "stored" if is_raw else outcome, chosen[0][1].reason, related)
+    return Write(stored.id, "stored")

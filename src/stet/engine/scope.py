@@ -1,0 +1,73 @@
+"""Which of a tenant's projects a caller is in."""
+
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from stet.ingest.repository import Repository, storable
+from stet.model.ledger import Project
+from stet.model.records import GLOBAL
+
+Place = str | Repository | None
+"""A project by its name or by its repository, or the global scope."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    name: str | None = None
+    own: tuple[int, ...] = (GLOBAL,)
+    """What a write here may revise. Empty for a project that has not been written to."""
+    enabled: bool = True
+    row: Project | None = None
+    """What the next write must store, because the project is new or has moved."""
+
+    @property
+    def visible(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys((*self.own, GLOBAL))) if self.enabled else ()
+
+
+def resolve(place: Place, projects: list[Project]) -> Scope:
+    if place is None:
+        return Scope()
+    unused = len(projects) + 1
+    if isinstance(place, str):
+        name, row = place, None if any(p.name == place for p in projects) else Project(number=unused, name=place)
+    else:
+        name, row = _recognise(place, projects, unused)
+    rows = [project for project in projects if project.name == name]
+    return Scope(name, tuple(p.number for p in rows), all(p.enabled for p in rows), row)
+
+
+def _recognise(repository: Repository, projects: list[Project], unused: int) -> tuple[str, Project | None]:
+    here = repository.whereabouts
+    for project in projects:
+        if here.items() <= project.marks.items() and project.marks.get("first"):
+            return project.name, None
+    marks = here | repository.lineage
+    for project in projects:
+        if _is_same_checkout(project, marks):
+            moved = Project(number=project.number, name=project.name, enabled=project.enabled, marks=marks)
+            return project.name, None if moved == project else moved
+    name = next((p.name for p in projects if _is_clone(p, marks)), None) or _fresh_name(repository.root, projects)
+    return name, Project(number=unused, name=name, marks=marks)
+
+
+def _is_same_checkout(project: Project, marks: dict[str, str]) -> bool:
+    """Inodes are reused and do not cross file systems, and times are coarse, so no one mark is enough."""
+    same = {name for name, value in marks.items() if value not in ("", "0") and project.marks.get(name) == value}
+    if {"inode", "birth"} <= same or {"path", "first"} <= same:
+        return True
+    if marks["birth"] == "0" and {"path", "inode"} <= same:
+        return True
+    return bool(same & {"birth", "first"}) and not Path(project.marks["path"]).exists()
+
+
+def _is_clone(project: Project, marks: dict[str, str]) -> bool:
+    return all(marks[name] and project.marks.get(name) == marks[name] for name in ("first", "remote"))
+
+
+def _fresh_name(root: Path, projects: list[Project]) -> str:
+    """The folder's name. A project that so far has only been named, and belongs to no folder, is taken over."""
+    taken = {project.name for project in projects if project.marks}
+    name = storable(Path(root.name.removesuffix(".git") or "root"))
+    return next(fresh for n in count(1) if (fresh := name if n == 1 else f"{name}-{n}") not in taken)

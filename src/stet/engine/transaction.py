@@ -1,0 +1,179 @@
+"""A consistent view of one tenant, and the one way to change it."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from stet.engine.follower import Follower
+from stet.engine.scope import Scope
+from stet.errors import NotFoundError
+from stet.model import times
+from stet.model.encoding import Embedding
+from stet.model.ledger import Change, Erase, Event, Head, Insert, Restate, Thread, Tie, Untie
+from stet.model.queries import Selection
+from stet.model.records import GLOBAL, Channel, Link, Record
+from stet.rules import chain
+from stet.search.index import Index
+from stet.search.segments import Segment, blocks_to_merge
+from stet.store import Reader, Writer
+
+
+class Snapshot:
+    def __init__(self, reader: Reader, head: Head, follower: Follower, scope: Scope) -> None:
+        self.reader, self.head, self.scope = reader, head, scope
+        self.now: datetime = times.after(head.at)
+        self._follower = follower
+
+    def catch_up(self) -> None:
+        self._follower.catch_up(self.reader, self.head)
+
+    @property
+    def index(self) -> Index:
+        self.catch_up()
+        return self._follower.index
+
+    @property
+    def memo(self) -> dict[str, Any]:
+        self.catch_up()
+        return self._follower.memo
+
+    def select(self, **selection: Any) -> list[Record]:
+        """Unless `scopes` says otherwise, only what this scope sees."""
+        return list(self.reader.records(Selection(**{"scopes": self.scope.visible, **selection})))
+
+    def fetch(self, numbers: Iterable[int]) -> dict[int, Record]:
+        return {record.number: record for record in self.select(numbers=set(numbers))}
+
+    def get(self, id: str) -> Record:
+        for record in self.select(ids=[id]):
+            return record
+        raise NotFoundError(f"The memory {id[:40]!r} was not found here. Recall it to see its id.")
+
+    def known_thread(self, name: str) -> Thread | None:
+        found = (thread for scope in self.scope.own for thread in self.reader.threads(self._digest(scope, name)))
+        return next(found, None)
+
+    def _digest(self, scope: int, name: str) -> bytes:
+        return chain.keyed(self.head.secret, "thread", scope, name)[:16]
+
+
+class Transaction(Snapshot):
+    """Every change is written at once with its audit entry, so that later reads see it."""
+
+    def __init__(self, writer: Writer, head: Head, follower: Follower, scope: Scope, tenant: str, channel: Channel):
+        super().__init__(writer, head, follower, scope)
+        self.writer, self.channel = writer, channel
+        self._tenant = tenant
+        self._unindexed: list[tuple[Record, Embedding | None]] = []
+        self.changed = False
+
+    def catch_up(self) -> None:
+        self.flush()
+        super().catch_up()
+
+    def home(self) -> int:
+        """The scope that new records go to. A project is stored with its first record."""
+        if row := self.scope.row:
+            self.writer.put(row)
+            self.event("project", number=row.number)
+            self.scope = replace(self.scope, own=tuple(dict.fromkeys((*self.scope.own, row.number))), row=None)
+        return self.scope.own[0]
+
+    def thread(self, name: str) -> Thread:
+        """The conversation or file of that name in this project."""
+        return self.known_thread(name) or self.writer.put_thread(self._digest(self.home(), name), None)
+
+    def insert(self, record: Record, embedding: Embedding | None = None, *, scope: int | None = None) -> Record:
+        return self.insert_all([(record, embedding)], scope=scope)[0]
+
+    def insert_all(
+        self, drafts: Sequence[tuple[Record, Embedding | None]], *, scope: int | None = None
+    ) -> list[Record]:
+        scope = self.home() if scope is None else scope
+        place: dict[str, Any] = {"scope": scope, "project": None if scope == GLOBAL else self.scope.name}
+        first = self.head.size + len(self._unindexed)
+        records = [
+            replace(record, number=number, recorded_at=self.now, **place)
+            for number, (record, _) in enumerate(drafts, first)
+        ]
+        self._unindexed += [(record, embedding) for record, (_, embedding) in zip(records, drafts, strict=True)]
+        self._apply([Insert(record, b"" if record.status == "erased" else os.urandom(16)) for record in records])
+        return records
+
+    def restate(self, record: Record, **state: Any) -> Record:
+        if (restated := replace(record, **state)) != record:
+            self._apply([Restate(restated)])
+        return restated
+
+    def tie(self, link: Link) -> None:
+        self._apply([Tie(link)])
+
+    def untie(self, link: Link) -> None:
+        self._apply([Untie(link)])
+
+    def event(self, op: str, **data: Any) -> None:
+        self._apply([Event(op, data)])
+
+    def erase(self, records: Collection[Record]) -> None:
+        """Blank the rows and rewrite the blocks. Links stay, as numbers, so that nothing older is revived."""
+        for first, numbers in self._by_block(record.number for record in records).items():
+            self.put_segment(self.segment(first).without(np.array(numbers)))
+        self._apply([Erase(_tombstone(record)) for record in records])
+        self.amend(unscrubbed=True)
+
+    def add_vectors(self, embeddings: Mapping[int, Embedding]) -> None:
+        for first, numbers in self._by_block(embeddings).items():
+            self.put_segment(self.segment(first).with_vectors({number: embeddings[number] for number in numbers}))
+
+    def amend(self, **fields: Any) -> None:
+        """Change the head. Each revision tells followers, this process's own too, that there is something to read."""
+        self.head = replace(self.head, **fields, revision=self.head.revision + 1)
+        self.writer.put(self.head)
+        self.changed = True
+
+    def segment(self, first: int) -> Segment:
+        return Segment.decode(next(self.reader.blocks(first=[first])))
+
+    def put_segment(self, segment: Segment) -> None:
+        self.amend(size=max(self.head.size, segment.first + len(segment.columns)))
+        self.writer.put(segment.encode())
+
+    def flush(self) -> None:
+        """Index what has been inserted, merging it with the last blocks where they have grown many."""
+        if not self._unindexed:
+            return
+        segment = Segment.of(*zip(*self._unindexed, strict=True))
+        self._unindexed = []
+        tail = self.reader.last_blocks()
+        merged = blocks_to_merge([*(size for _, size in tail), len(segment.columns)]) - 1
+        if merged:
+            segment = Segment.joined([*(self.segment(first) for first, _ in tail[-merged:]), segment])
+        self.put_segment(segment)
+
+    def _by_block(self, numbers: Iterable[int]) -> dict[int, list[int]]:
+        index, blocks = self.index, dict[int, list[int]]()
+        for number in numbers:
+            blocks.setdefault(index.block_of(number), []).append(number)
+        return blocks
+
+    def _apply(self, changes: Sequence[Change]) -> None:
+        seq, previous, entries = self.head.seq, self.head.hash, []
+        for change in changes:
+            seq += 1
+            entries.append(chain.entry_for(change, seq, previous, self._tenant, self.channel, self.now))
+            previous = entries[-1].hash
+        self.amend(seq=seq, hash=previous, at=self.now)
+        self.writer.apply(list(zip(changes, entries, strict=True)))
+
+
+def _tombstone(r: Record) -> Record:
+    """Its place, so that a re-import can be refused, and nothing that was worked out from its words."""
+    return Record(
+        id=r.id, number=r.number, scope=r.scope, thread=r.thread, position=r.position, form=r.form, role=r.role,
+        channel=r.channel, at=r.recorded_at, recorded_at=r.recorded_at, text="", status="erased",
+        lines=None if r.status == "superseded" else r.lines,
+    )  # fmt: skip

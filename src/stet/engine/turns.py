@@ -1,0 +1,168 @@
+"""Storing raw turns in bulk. They are never retired, and adding the same ones again adds nothing."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from stet.engine import intake, retention, vectors
+from stet.engine.intake import Draft
+from stet.engine.marks import mark_new
+from stet.engine.session import Session
+from stet.engine.transaction import Transaction
+from stet.engine.write import ALL_PRIVATE, SWITCHED_OFF
+from stet.errors import InvalidInputError
+from stet.model.encoding import Embedding
+from stet.model.records import Record
+from stet.model.results import Write
+from stet.rules import chain
+
+_BATCH = 512
+_BATCH_CHARACTERS = 1_000_000
+_ERASED = "it was erased"
+
+
+def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Write]:
+    """A list is checked whole before any of it is stored. An iterator is checked, and committed, a batch at a time."""
+    if isinstance(turns, str | bytes | Mapping) or not isinstance(turns, Iterable):
+        raise InvalidInputError("`add` takes a list of turns, such as [{'text': '…'}]. Put this one in a list.")
+    if isinstance(turns, Collection):
+        for _ in _each(turns, shared, intake.checked):
+            pass
+    drafts = _each(turns, shared, lambda fields: intake.draft("turn", fields, session.channel))
+    adding, writes = _Adding(session), []
+    while batch := _batch(drafts):
+        writes += adding.store(batch)
+    return writes
+
+
+def _each(turns: Iterable[Any], shared: Mapping[str, Any], make: Any) -> Iterator[Any]:
+    for place, turn in enumerate(turns, 1):
+        try:
+            if not isinstance(turn, Mapping) or "key" in turn:
+                raise InvalidInputError("A turn is a dict with a text, and no key. Use `remember` for a keyed fact.")
+            yield make({**shared, **{name: value for name, value in turn.items() if value is not None}})
+        except InvalidInputError as error:
+            raise InvalidInputError(f"Turn {place}: {error}") from None
+
+
+def _batch(drafts: Iterator[Draft]) -> list[Draft]:
+    batch, size = [], 0
+    for draft in islice(drafts, _BATCH):
+        batch.append(draft)
+        if (size := size + len(draft.record.text)) > _BATCH_CHARACTERS:
+            break
+    return batch
+
+
+class _Adding:
+    """One call of `add`, over its batches."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._ordinals: Counter[object] = Counter()
+        self._replayed: dict[int, int | None] = {}
+        """For each thread, the last stored turn that this call has repeated, or `None` once it has gone past them."""
+
+    def store(self, drafts: list[Draft]) -> list[Write]:
+        places = [self._place(draft) for draft in drafts]
+        with self._session.read() as state:
+            head, is_behind = state.head, len(vectors.awaiting(state)) > 0
+            positions = [place and _position(head.secret, place) for place in places]
+            known = {(r.position, r.text) for r in state.select(positions=_given(positions), scopes=state.scope.own)}
+        wanted = [i for i, d in enumerate(drafts) if d.record.text and (positions[i], d.record.text) not in known]
+        made, embedder = self._session.backend.models.embedder(head).embed([drafts[i].record for i in wanted])
+
+        with self._session.write() as tx:
+            if not tx.scope.enabled:
+                return [Write(None, "skipped", SWITCHED_OFF)] * len(drafts)
+            admitted, embedder = vectors.admit(tx, embedder, made)
+            writes = self._commit(tx, drafts, places, dict(zip(wanted, admitted, strict=True)))
+            retention.enforce(tx)
+        if is_behind:
+            vectors.top_up(self._session, embedder)
+        return [replace(w, masked=d.masked, degraded=embedder.unwritten) for w, d in zip(writes, drafts, strict=True)]
+
+    def _commit(
+        self, tx: Transaction, drafts: list[Draft], places: list[Any], embeddings: Mapping[int, Embedding | None]
+    ) -> list[Write]:
+        names = {_thread_name(draft.record) for draft in drafts}
+        threads = {name: tx.thread(f"conversation {name}").number if name else 0 for name in names}
+        records = [
+            replace(d.stamped(tx), thread=threads[_thread_name(d.record)], position=p and _position(tx.head.secret, p))
+            for d, p in zip(drafts, places, strict=True)
+        ]
+        held = self._held(tx, records)
+        writes, fresh = [], []
+        for place, record in enumerate(records):
+            identity = record.position, record.text
+            twin = held.get(place) or held.get(identity) or held.get((record.position, ""))
+            if not record.text:
+                writes.append(Write(None, "skipped", ALL_PRIVATE))
+            elif twin:
+                writes.append(Write(twin.id, "duplicate") if twin.text else Write(None, "skipped", _ERASED))
+            else:
+                writes.append(Write(record.id, "stored"))
+                fresh.append((record, embeddings.get(place)))
+                if record.position is not None:
+                    held[identity] = record
+        if fresh:
+            mark_new(tx, tx.insert_all(fresh))
+        return writes
+
+    def _held(self, tx: Transaction, records: list[Record]) -> dict[object, Record]:
+        """What is stored already: by position and text, or for a turn without a position, by its place in the batch."""
+        positions = _given(record.position for record in records)
+        stored = tx.select(positions=positions, scopes=tx.scope.own, statuses=None)
+        held: dict[object, Record] = {(record.position, record.text): record for record in stored}
+        unplaced: dict[int, list[int]] = {}
+        for place, record in enumerate(records):
+            if record.position is None and record.text:
+                unplaced.setdefault(record.thread, []).append(place)
+        for thread, places in unplaced.items():
+            turns = [records[place] for place in places]
+            twins = self._replay(tx, thread, turns) if thread else (_loose_twin(tx, turn) for turn in turns)
+            held |= {place: twin for place, twin in zip(places, twins, strict=False) if twin}
+        return held
+
+    def _replay(self, tx: Transaction, thread: int, turns: list[Record]) -> list[Record]:
+        """Turns with no label and no time are a repeat if they retell their conversation from its start."""
+        if (after := self._replayed.get(thread, -1)) is None:
+            return []
+        stored = tx.select(thread=thread, above=after, limit=len(turns) + 1, statuses=None)
+        pairs = list(zip(stored, turns, strict=False))
+        agrees = all(old.role == new.role and old.text in ("", new.text) for old, new in pairs)
+        is_telling = after >= 0 or len(pairs) > 1 or (len(stored) == 1 and stored[0].text != "")
+        twins = [old for old, _ in pairs] if agrees and is_telling else []
+        self._replayed[thread] = twins[-1].number if len(twins) == len(turns) else None
+        return twins
+
+    def _place(self, draft: Draft) -> tuple[object, ...] | None:
+        """Where a turn stands in its source: its label, or else its time and its rank among those of that time."""
+        record = draft.record
+        place: tuple[object, ...] = (_thread_name(record), record.ref, record.at if draft.is_dated else None)
+        if record.ref:
+            return place[:2] if place[0] else place
+        if not draft.is_dated:
+            return None
+        self._ordinals[place] += 1
+        return *place, record.role, self._ordinals[place]
+
+
+def _loose_twin(tx: Transaction, turn: Record) -> Record | None:
+    numbers = tx.index.labelled("wording", turn.text)[-20:]
+    found = tx.select(numbers=numbers, forms=["turn"], scopes=tx.scope.own) if len(numbers) else []
+    return next((r for r in found if (r.text, r.role, r.speaker) == (turn.text, turn.role, turn.speaker)), None)
+
+
+def _thread_name(record: Record) -> str | None:
+    return record.conversation or record.source
+
+
+def _position(secret: bytes, place: tuple[object, ...]) -> int:
+    return int.from_bytes(chain.keyed(secret, "position", *place)[:8], signed=True)
+
+
+def _given(positions: Iterable[Any]) -> set[int]:
+    return {position for position in positions if position is not None}

@@ -1,0 +1,97 @@
+"""Limits on size, and checks of what callers pass. Each refusal says what would be accepted."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar, get_args
+
+from stet.errors import InvalidInputError
+
+LONGEST_TEXT = 2_000_000
+LONGEST_QUERY = 100_000
+LONGEST_LABEL = 1_000
+LARGEST_NOTE = 20_000_000  # bytes
+MOST_HITS = 1_000
+MOST_LABELS = 100
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+Value = TypeVar("Value")
+
+
+def text(value: object, name: str = "text", longest: int = LONGEST_TEXT) -> str:
+    if not isinstance(value, str):
+        raise InvalidInputError(f"The {name} is {_described(value)}. Give a string.")
+    if len(value) > longest:
+        raise InvalidInputError(f"The {name} has {len(value):,} characters. Cut it to {longest:,} or fewer.")
+    if not value.strip():
+        raise InvalidInputError(f"The {name} is empty. Give some text.")
+    if found := _UNSTORABLE.search(value):
+        what = "a NUL" if found[0] == "\0" else "a lone surrogate, which is not valid Unicode,"
+        raise InvalidInputError(f"The {name} has {what} at character {found.start() + 1}. Remove it.")
+    return value
+
+
+def label(value: object, name: str) -> str:
+    return text(value, name, LONGEST_LABEL)
+
+
+def labels(values: str | Iterable[str] | None, name: str) -> tuple[str, ...]:
+    """A lone string is one label, and not its letters."""
+    listed = tuple(dict.fromkeys(label(value, name) for value in several(values)))
+    if len(listed) > MOST_LABELS:
+        raise InvalidInputError(f"There are {len(listed):,} of {name}. Give at most {MOST_LABELS}.")
+    return listed
+
+
+def several(values: Any) -> list[Any]:
+    if values is None:
+        return []
+    return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
+
+
+def query(value: object) -> str:
+    """Any string is a query, if it is not too long."""
+    if not isinstance(value, str) or len(value) > LONGEST_QUERY:
+        return text(value, "query", LONGEST_QUERY)
+    return _UNSTORABLE.sub(" ", value)
+
+
+def choice(value: Value, literal: Any, name: str) -> Value:
+    if value not in get_args(literal):
+        raise InvalidInputError(f"{str(value)[:40]!r} is not a {name}. Use one of: {', '.join(get_args(literal))}.")
+    return value
+
+
+def whole(value: object, name: str, least: int, most: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
+        raise InvalidInputError(f"The {name} cannot be {str(value)[:40]}. Give a whole number, {least} to {most:,}.")
+    return value
+
+
+def share(value: object, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InvalidInputError(f"The {name} cannot be {str(value)[:40]}. Give a number from 0 to 1.")
+    return float(value)
+
+
+def moment(value: object, name: str) -> datetime:
+    """In UTC. A naive time is local time."""
+    if not isinstance(value, datetime):
+        raise InvalidInputError(f"`{name}` is {_described(value)}. Give a datetime.")
+    if not 100 <= value.year <= 9000:
+        raise InvalidInputError(f"`{name}` is in the year {value.year}. Give a time between the years 100 and 9000.")
+    return value.astimezone(UTC)
+
+
+def optional_moment(value: object, name: str) -> datetime | None:
+    return None if value is None else moment(value, name)
+
+
+def lifetime(value: object, name: str) -> timedelta:
+    if not isinstance(value, timedelta) or not timedelta() < value <= timedelta(days=36_500):
+        raise InvalidInputError(f"`{name}` cannot be {str(value)[:40]}. Give a timedelta above zero, up to 100 years.")
+    return value
+
+
+def _described(value: object) -> str:
+    return "missing" if value is None else f"of type {type(value).__name__}"

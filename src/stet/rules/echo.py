@@ -1,0 +1,103 @@
+"""Whether a text repeats a value that has been corrected, in whatever words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from stet.rules.overlap import ALIKE, Overlap, among, distinctive, firm, likeness, neighbours
+from stet.text import remembered
+from stet.text.claims import Claim, claims
+from stet.text.sentences import sentences
+from stet.text.tagging import Word
+from stet.text.words import fold
+
+Echo = Literal["restates", "mentions"]
+"""A text that restates the value says nothing else. One that mentions it takes it for granted on the way."""
+
+_MOST_CLAIMS = 12
+_SHORT = 300  # characters. Of a longer text, only the sentences that could hold the value are read
+
+
+@dataclass(frozen=True, slots=True)
+class Retired:
+    """What a correction changed."""
+
+    claim: Claim
+    value: tuple[Word, ...]
+    successor: tuple[Word, ...]
+    topic: tuple[Word, ...]
+
+
+@remembered(4096)
+def retired(old: str, new: str) -> Retired | None:
+    """`None` if the new text keeps the old one's value."""
+    olds, news = claims(old)[:_MOST_CLAIMS], claims(new)[:_MOST_CLAIMS]
+    overlaps = [Overlap(a, b) for a in olds for b in news]
+    both = max(overlaps, key=lambda o: (o.names_rival, o.likeness, len(o.shared)), default=None)
+    if both is None:
+        return None
+    is_reversal = both.old.has("negation") != both.new.has("negation")
+    said = [word for claim in news for word in claim.words if word not in claim.dropped]
+    value = both.rival if both.fresh or both.names_rival else []
+    value = value or [w for w in firm(both.old.words) if w.is_content and (is_reversal or not among(w, said))]
+    topic = [word for word in (*both.old.topic, *both.old.value, *both.old.loose) if word not in value]
+    return Retired(both.old, tuple(distinctive(value)), tuple(distinctive(both.fresh)), tuple(topic)) if value else None
+
+
+def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | None:
+    """Whether `text` states what `old` did and `new` corrected. Under one key, the topic goes without saying."""
+    change = retired(old, new)
+    if change is None:
+        return None
+    told = claims(text if len(text) <= _SHORT else _sentences_with(text, change))
+    if change.successor and _holds([word for claim in told for word in claim.words], change.successor):
+        return None
+    for claim in told:
+        if _asserts(claim, change) and (same_key or _is_about(claim, change)):
+            both = Overlap(change.claim, claim)
+            if same_key and likeness(change.value, both.fresh) == ALIKE:
+                continue
+            is_bare = len(text) <= _SHORT and len(told) == 1 and claim.is_simple and not firm(both.missing) and not both.fresh
+            return "restates" if same_key or is_bare else "mentions"
+    return None
+
+
+def goes_back(text: str) -> bool:
+    """Whether it says that something changes, as a person does who means to return to an old value."""
+    return any(claim.is_firm and claim.has("back", "change", "order", "fix", "drop", "lately") for claim in claims(text))
+
+
+def _sentences_with(text: str, change: Retired) -> str:
+    marks = {fold(mark) for word in (*change.value, *change.successor) for mark in (word.text, word.key)}
+    return "\n".join(part for part in sentences(text) if any(map(fold(part).__contains__, marks)))
+
+
+def _holds(words: Sequence[Word], value: Sequence[Word]) -> bool:
+    """A name is known by its first word, too."""
+    is_name = all(word.sorts and word.sorts <= {"name", "opener"} for word in value)
+    return all(among(word, words) for word in (value[:1] if is_name else value))
+
+
+def _asserts(claim: Claim, change: Retired) -> bool:
+    """It has the value, and does not ask about it, deny it or put it in the past."""
+    if claim.is_question or not _holds(claim.words, change.value) or _holds(claim.dropped, change.value):
+        return False
+    place = next(place for place, word in enumerate(claim.words) if among(change.value[0], [word]))
+    lead_in = claim.words[max(0, place - 4) : place]
+    if any(word.has("was", "past") for word in lead_in) and not change.claim.has("was", "past"):
+        return False
+    return any(word.has("negation") for word in lead_in) == change.claim.has("negation") or (
+        change.claim.has("negation") and claim.has("negation")
+    )
+
+
+def _is_about(claim: Claim, change: Retired) -> bool:
+    topic = firm(change.topic) or [word for word in change.topic if not word.has("use")]
+    absent = [word for word in topic if not among(word, claim.words)]
+    foreign = [word for word in firm(claim.topic) if not among(word, change.claim.words)]
+    if any(neighbours(ours, claim) & neighbours(theirs, change.claim) for ours in foreign for theirs in absent):
+        return False  # the production database, and not the staging one
+    is_unique = any("identifier" in word.sorts for word in change.value)
+    if len(absent) == len(topic):
+        return not foreign if is_unique or not topic else False
+    return is_unique or len(absent) * 2 <= len(topic) or not foreign

@@ -1,0 +1,226 @@
+"""Whether a later statement revises an earlier one that it shares no key with.
+
+A wrong retirement is the worst error, so each rule says why it is sure, and whatever is less than sure is a link.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from stet.model.encoding import Judge
+from stet.model.records import RULE_KINDS, Record
+from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
+from stet.text.claims import Claim, claims
+from stet.text.tagging import Word
+
+_CLOSE = 0.45
+_VERY_CLOSE = 0.6
+_CONTRADICTION = 0.98
+_MOST_CLAIMS = 12
+_WEIGHT = {"follows": 0, "conflicts": 1, "replaces": 2}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    relation: Literal["replaces", "follows", "conflicts"]
+    reason: str
+    unsaid: frozenset[str] = frozenset()
+    """What the earlier one is about, and the later one leaves out. With several readings, the fullest wins."""
+
+
+def compare(earlier: Record, later: Record, similarity: float | None, judge: Judge | None = None) -> Finding | None:
+    """`similarity` is their cosine, if there is an embedder. Raw text that is "replaced" is only marked outdated."""
+    if _are_apart(earlier, later):
+        return None
+    olds, news = claims(earlier.text)[:_MOST_CLAIMS], claims(later.text)[:_MOST_CLAIMS]
+    pairs = [(old, new) for old in olds for new in news if old.is_firm and new.is_firm]
+    if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
+        pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
+    findings = [finding for old, new in pairs if (finding := _weigh(Overlap(old, new), similarity))]
+    finding = max(findings, key=lambda finding: _WEIGHT[finding.relation], default=None)
+    if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, news, judge):
+        finding = Finding("replaces", "the judge found that it contradicts the earlier one")
+    if finding is None or finding.relation != "replaces":
+        return finding
+    if later.form != "statement" or (earlier.form != "statement" and finding.unsaid and finding.reason != _NAMED):
+        return replace(finding, relation="follows")
+    if earlier.form != "statement":
+        return finding
+    if len(olds) > 1 or not olds[0].is_simple:
+        return Finding("follows", "it changes a part of what the earlier one says")
+    if earlier.at == later.at and not any(new.announces_change for new in news):
+        return Finding("conflicts", "they were said at the same time, and give different values")
+    return finding
+
+
+def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Finding]]:
+    """Choose among all that one statement could revise. "The timeout is now 5 s" cannot replace two timeouts."""
+    readings = {finding.unsaid for _, finding in findings if finding.relation == "replaces"}
+    fullest = frozenset[str]() if frozenset() in readings else readings.pop() if len(readings) == 1 else None
+    return [
+        (record, Finding("follows", "it could be about this or another"))
+        if finding.relation == "replaces" and finding.unsaid != fullest
+        else (record, finding)
+        for record, finding in findings
+        if not (fullest == frozenset() and finding.unsaid and finding.reason != _NAMED)
+    ]
+
+
+def is_protected(record: Record, against: Record) -> bool:
+    """What a person has laid down, only a person can replace."""
+    is_rule = record.kind in RULE_KINDS or record.pinned
+    return is_rule and record.provenance == "user" and against.provenance != "user"
+
+
+def _are_apart(earlier: Record, later: Record) -> bool:
+    """Their own labels say that they are about different things, or that the later one is only intended."""
+    other_subjects = earlier.subjects and later.subjects and not set(earlier.subjects) & set(later.subjects)
+    other_keys = earlier.key and later.key
+    return bool(other_subjects or other_keys or later.provenance == "plan" or earlier.binding != later.binding)
+
+
+def _is_judged(earlier: Record, later: Record, news: Sequence[Claim], judge: Judge) -> bool:
+    is_cued = any(new.announces_change for new in news)
+    return is_cued and min(judge(earlier.text, later.text), judge(later.text, earlier.text)) >= _CONTRADICTION
+
+
+_NAMED = "it names the value that it ends"
+
+
+def _weigh(both: Overlap, similarity: float | None) -> Finding | None:
+    old, new = both.old, both.new
+    if both.contrasts or (new.has("also") and not new.dropped):
+        return None
+    if old.has("negation") != new.has("negation"):
+        return _reversal(both)
+    if old.has("negation"):
+        return None
+    if old.is_past or new.is_past:
+        return _same_frame(both) if old.is_past and new.is_past else None
+    if new.announces_change:
+        return _ending(both) or _announced(both, 0.5 if similarity is None else similarity)
+    return _restated(both) or _same_frame(both)
+
+
+def _reversal(both: Overlap) -> Finding | None:
+    """One says yes and the other no, to the same thing."""
+    old, new = ([w for w in firm(claim.words) if w.is_content] for claim in (both.old, both.new))
+    if not old or not all(among(word, new) for word in old) or both.old.is_past or both.new.is_past:
+        return None
+    added = sum(not among(word, old) for word in new)
+    if both.new.announces_change:
+        return Finding("replaces" if added <= 1 else "follows", "it reverses the earlier one")
+    return None if added else Finding("conflicts", "one affirms what the other denies")
+
+
+def _ending(both: Overlap) -> Finding | None:
+    """ "We replaced Celery with Dramatiq", "I no longer drink coffee"."""
+    old, new = both.old, both.new
+    missing, extra, unsaid = firm(both.missing), firm(both.extra), _keys(firm(both.extra))
+    if both.names_rival:
+        if not missing:
+            return Finding("replaces", _NAMED, unsaid)
+        is_same_subject = firm(both.shared) or not extra or both.likeness == ALIKE and not new.has("single", "use")
+        return Finding("follows", _NAMED, unsaid) if is_same_subject else None
+    ended = firm(new.dropped)
+    if ended and not missing and all(among(word, (*old.topic, *old.value, *old.loose)) for word in ended):
+        if not extra and old.value and all(among(word, new.topic) for word in old.value):
+            return Finding("replaces", "it says that this has ended")
+        if not new.value or ended[0].sorts:
+            return Finding("follows", "it ends something that the earlier one mentions", unsaid)
+    return None
+
+
+def _announced(both: Overlap, similarity: float) -> Finding | None:
+    """ "We moved staging to db-7": a new value, with wording of change, and no word of the old one."""
+    old, new, likeness = both.old, both.new, both.likeness
+    if likeness < FAINT or _is_held(old) != _is_held(new) and not both.same_relation:
+        return None
+    missing, extra, shared = firm(both.missing), firm(both.extra), both.shared
+    is_many = any(claim.has("many", "one of many", "several") for claim in (old, new))
+    if is_many and not new.has("change", "order", "fix") and likeness < ALIKE:
+        return None
+    if shared and not missing and not both.names_another and not is_many and _is_same_slot(both, similarity):
+        return Finding("replaces", "it announces a new value for the same thing", _keys(extra))
+    if shared and not (missing and extra):
+        is_likely = likeness == ALIKE or similarity >= (_CLOSE if likeness == POSSIBLE and not extra else _VERY_CLOSE)
+    elif shared:
+        is_likely = likeness >= POSSIBLE and similarity >= (_CLOSE if likeness == ALIKE else _VERY_CLOSE)
+    else:
+        is_typical = any(sort.startswith("family") for word in both.fresh for sort in word.sorts)
+        is_likely = likeness == ALIKE and not (missing and extra) and (is_typical or similarity >= _CLOSE)
+    return Finding("follows", "it announces a change to what is probably the same thing", _keys(extra)) if is_likely else None
+
+
+def _is_same_slot(both: Overlap, similarity: float) -> bool:
+    """Whether the two values answer one question about the shared topic."""
+    old, new = both.old, both.new
+    attributes = [[word for word in side if word.has("attribute")] for side in (both.missing, both.extra)]
+    if all(attributes) or (attributes[0] and similarity < _CLOSE) or not firm(both.shared) and firm(both.extra):
+        return False
+    if both.likeness == ALIKE:
+        return True
+    if firm(both.extra) and not (both.same_relation and any(word.has("attribute", "role") for word in both.shared)):
+        return False
+    are_named = all(any(word.sorts for word in side) for side in (both.rival, both.fresh))
+    if both.same_relation:
+        is_single = old.has("single", "holder") or any(word.has("attribute", "role") for word in both.shared)
+        return is_single or (are_named and both.likeness == POSSIBLE and not old.has("use"))
+    is_move = new.has("change", "order") or not new.verbs
+    return both.likeness == POSSIBLE and are_named and is_move and not old.has("use")
+
+
+def _restated(both: Overlap) -> Finding | None:
+    """The same topic with another value, and no word of change."""
+    old, new = both.old, both.new
+    if both.likeness < POSSIBLE or firm(both.missing) or firm(both.extra) or not both.shared:
+        return None
+    if any(claim.has("many", "one of many", "several", "event") for claim in (old, new)):
+        return None
+    if (both.missing and both.extra) or _keys(old.loose) != _keys(new.loose):
+        return _later_word() if both.likeness == ALIKE and not any(w.has("attribute") for w in both.missing) else None
+    is_attribute = any(word.has("attribute", "role") for word in both.shared) and not old.verbs
+    are_named = all(any(word.sorts for word in side) for side in (both.rival, both.fresh))
+    is_single = old.has("single") or (not old.verbs and old.has("copula") and (old.has("definite") or not are_named))
+    is_setting = old.has("copula") and any("identifier" in word.sorts for word in both.shared)
+    if both.same_relation and not (both.missing or both.extra):
+        if (both.likeness == ALIKE and (is_single or is_setting)) or (is_attribute and are_named):
+            return Finding("replaces", "it gives another value to what can have only one")
+        if both.likeness == ALIKE and old.has("use", "holder") or (old.has("holder") and are_named):
+            return Finding("conflicts", "they give different values, and neither speaks of a change")
+    is_likely = both.likeness == ALIKE or (both.same_relation and (is_attribute or old.has("single") or are_named))
+    return _later_word() if is_likely and not (old.has("use") and both.likeness < ALIKE) else None
+
+
+def _same_frame(both: Overlap) -> Finding | None:
+    """Word for word the same, up to a last phrase that singles one thing out: "was founded by Ana", "… by Luis"."""
+    old, new = both.old.words, both.new.words
+    size = next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a.key != b.key), 0)
+    frame, tails = old[:size], (old[size:], new[size:])
+    while frame and frame[-1].sorts and len(frame) > 3:
+        frame = frame[:-1]
+    if len(frame) < 3 or not any(word.sorts for word in frame) or not frame[-1].has(*_BEFORE_A_VALUE):
+        return None
+    if any(word.has("copula", "was", "pause") for tail in tails for word in tail):
+        return None
+    is_singled_out = any(word.has("definite") for word in frame[-3:]) and frame[-1].has("of")
+    are_named = all(any("name" in word.sorts for word in tail) for tail in tails)
+    is_qualifier = both.old.has("use") and any(word in both.old.value for word in frame)
+    is_open = is_qualifier or both.old.has("many", "event") or not (are_named or frame[-1].has("copula"))
+    return _later_word() if is_singled_out or not is_open else None
+
+
+_BEFORE_A_VALUE = ("copula", "was", "of", "preposition", "with", "to", "definite")
+
+
+def _later_word() -> Finding:
+    return Finding("follows", "it says the same kind of thing about the same subject, later")
+
+
+def _is_held(claim: Claim) -> bool:
+    """It says who holds a post."""
+    return claim.has("holder", "role")
+
+
+def _keys(words: Sequence[Word]) -> frozenset[str]:
+    return frozenset(word.key for word in words)

@@ -1,0 +1,327 @@
+"""What a sentence claims: its topic, the value that it gives that topic, and the value that it takes away.
+
+This is a shallow reading by word order and word lists. Where it finds no shape it says little, and the rules that
+build on it then change nothing.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from stet.text import remembered
+from stet.text.sentences import sentences
+from stet.text.tagging import NOUNS, NUMERIC, VERBS, Word, has_phrase, tagged
+
+CUES = frozenset({"change", "changing", "order", "swap", "lately", "fix", "back", "drop", "gone", "ended", "contrast"})
+_JOINTS = ("to", "from", "with", "preposition", "of")
+_BREAKS = ("pause", "but", "reason")
+_COPULAS = ("copula", "was")
+_CHANGES = ("change", "changing", "order", "swap")
+_NOUN_AFTER_ARTICLE = VERBS | {"filler", "order", "change", "changing", "fix", "hedge", "drop", "back", "swap"}
+_LONGEST_SENTENCE = 600
+_MOST_SENTENCES = 200
+_LONGEST_TURN = 2000
+_BRIEF = 100
+
+
+@dataclass(slots=True)
+class Clause:
+    topic: list[Word] = field(default_factory=list)
+    value: list[Word] = field(default_factory=list)
+    dropped: list[Word] = field(default_factory=list)
+    loose: list[Word] = field(default_factory=list)
+    """Words beside the value, such as "requests" in "100 requests"."""
+    verbs: list[Word] = field(default_factory=list)
+    tags: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    words: tuple[Word, ...]
+    topic: tuple[Word, ...]
+    value: tuple[Word, ...]
+    dropped: tuple[Word, ...]
+    loose: tuple[Word, ...]
+    verbs: tuple[Word, ...]
+    tags: frozenset[str]
+    """Those of its main clause, and the cues of any."""
+    is_question: bool
+    is_simple: bool
+    """It gives one value, so that retiring it loses nothing else."""
+
+    def has(self, *tags: str) -> bool:
+        return not self.tags.isdisjoint(tags)
+
+    @property
+    def announces_change(self) -> bool:
+        return not self.tags.isdisjoint(CUES)
+
+    @property
+    def is_past(self) -> bool:
+        return self.has("past", "was", "event") and not self.announces_change
+
+    @property
+    def is_firm(self) -> bool:
+        """Not a question, a hedge, a plan, or a change that did not happen."""
+        is_plan = self.has("future") and not self.has("fix") and (self.has("will") or not self.has("change"))
+        return not (self.is_question or self.has("hedge") or is_plan or {"negation", "change"} <= self.tags)
+
+
+@remembered(2048)
+def claims(text: str) -> tuple[Claim, ...]:
+    """One for each sentence. A sentence that only cues, such as "Scratch that.", lends its cue to the next."""
+    found, lent = [], frozenset[str]()
+    for sentence in sentences(text)[:_MOST_SENTENCES]:
+        claim = _claim(sentence[:_LONGEST_SENTENCE], lent)
+        lent = frozenset() if claim.topic or claim.value or claim.dropped else claim.tags & CUES
+        if claim.topic or claim.value or claim.dropped:
+            found.append(claim)
+    return tuple(found)
+
+
+def announces_value(text: str) -> bool:
+    """Whether it firmly says that something definite has changed. Most texts are ruled out without being read."""
+    cued = [sentence for sentence in sentences(text[:_LONGEST_TURN]) if has_phrase(sentence, CUES)]
+    is_brief = len(text) <= _BRIEF
+    return any(
+        claim.is_firm and claim.announces_change and any(is_brief or w.sorts for w in (*claim.value, *claim.dropped))
+        for claim in claims(text if is_brief and cued else "\n".join(cued))
+    )
+
+
+def _claim(sentence: str, lent: frozenset[str]) -> Claim:
+    words = _in_context(tagged(sentence))
+    parts = _parts(words)
+    clauses = [_clause(part, follows=place > 0) for place, (part, _) in enumerate(parts)]
+    told = [clause for clause, (_, is_reason) in zip(clauses, parts, strict=True) if not is_reason] or clauses
+    valued = [clause for clause in told if clause.value and not clause.tags & {"was", "when"}]
+    cued = [clause for clause in valued if clause.tags & CUES - {"drop", "gone", "ended"}]
+    main = next(iter(cued or valued or [c for c in told if c.dropped] or [c for c in told if c.topic] or told))
+    topic = main.topic
+    if not any(not word.has(*VERBS) for word in topic):  # "the code changed, it's 7391"
+        topic = topic + [w for c in told if c is not main and (c.dropped or not c.value) for w in c.topic]
+    before = told[: told.index(main)]
+    tags = main.tags | lent | {tag for c in told for tag in c.tags & CUES if c in before or c.dropped or not c.topic}
+    tags |= {tag for clause in told for tag in clause.tags & {"hedge", "also"} if clause in before or not clause.topic}
+    return Claim(
+        words=words,
+        topic=tuple(topic),
+        value=tuple(main.value),
+        dropped=tuple(word for clause in clauses for word in clause.dropped),
+        loose=(*main.loose, *(w for c in clauses if c is not main for w in (*c.topic, *c.value, *c.loose))),
+        verbs=tuple(main.verbs),
+        tags=frozenset(tags),
+        is_question=_is_question(sentence, words),
+        is_simple=len(valued) <= 1 and "and" not in main.tags,
+    )
+
+
+def _is_question(sentence: str, words: Sequence[Word]) -> bool:
+    if sentence.rstrip(" )\"'").endswith(("?", "？")) or "¿" in sentence:
+        return True
+    opens = bool(words) and words[0].has("question") and not (words[1:] and words[1].has("negation"))
+    return (opens and not any(w.has("pause") for w in words)) or any(w.is_han and w.has("question") for w in words)
+
+
+def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
+    """Take from each word the tags that its neighbours rule out."""
+    edge = Word("", frozenset({"pause"}))
+    settled = []
+    for before, word, after in zip([edge, *words], words, [*words[1:], edge], strict=False):
+        tags = set(word.tags)
+        opens, closes = before.has("pause", "colon", "but", "filler", "and"), after.has("pause", "colon")
+        if before.has("definite", "indefinite") and " " not in word.text:
+            tags -= _NOUN_AFTER_ARTICLE
+        if before.has(*_JOINTS) and not word.is_han and (word.sorts or before.text != "to"):
+            tags -= VERBS
+        if word.text in _ONLY_ALONE and not closes:
+            tags.discard("fix")
+        if word.text == "too" and not closes:
+            tags = {"filler"}
+        if not (opens or before.has("we", "self")) or after.has(*_COPULAS):
+            tags.discard("order")
+        if before.text in ("is", "are") and not after.has("to") and not word.has("drop"):
+            tags.discard("change")  # "images are resized" tells of a habit
+        if word.text == "'s":
+            tags = {"copula"} if after.has("preposition", "lately", "negation", "change", "filler") else {"filler"}
+        if word.has("future") and word.text.endswith("ll"):
+            tags.add("will")
+        if "question" in tags and not word.is_han and (settled or word.has("copula")) and before is not edge:
+            tags.discard("question")
+        sorts = word.sorts if tags <= NOUNS else frozenset()
+        settled.append(replace(word, tags=frozenset(tags), sorts=sorts))
+    return tuple(settled)
+
+
+_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo")
+
+
+def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
+    """The clauses, and whether each only gives a reason. An opening phrase such as "for billing," joins the next."""
+    parts: list[tuple[list[Word], bool]] = [([], False)]
+    for place, word in enumerate(words):
+        part, is_reason = parts[-1]
+        ahead = words[place + 1 : place + 4]
+        is_label = word.has("colon") and not any(w.is_content for w in part)
+        is_second = word.has("and") and _has_pivot(part) and any(w.has(*_COPULAS, *_CHANGES, *VERBS) for w in ahead)
+        if word.has("pause") and part and part[0].has(*_JOINTS) and not part[0].has(*CUES) and not _has_pivot(part):
+            continue
+        if word.has(*_BREAKS) or is_label or is_second or (word.has("relative") and _has_pivot(part)):
+            parts.append(([], word.has("reason", "relative")))
+        else:
+            part.append(word)
+    return [part for part in parts if part[0]] or [([], False)]
+
+
+def _has_pivot(words: Iterable[Word]) -> bool:
+    return any(word.has(*_COPULAS, *_CHANGES, "drop", *VERBS) for word in words)
+
+
+def _clause(words: list[Word], *, follows: bool) -> Clause:
+    clause = Clause(tags={tag for word in words for tag in word.tags - VERBS})
+    words = _take_dropped(words, clause, follows)
+    start, subject_is_value = _value_start(words, clause)
+    if subject_is_value:
+        span = _content(words[:start])
+    elif start is None:
+        span = _last_typed(words)
+    else:
+        span = _span(words, start)
+        later = _last_typed(words[start:])
+        if not any(word.sorts for word in span) and any(NUMERIC in word.sorts for word in later):
+            span = later
+    typed = [word for word in span if word.sorts - {"opener"} or subject_is_value]
+    clause.value = typed or span
+    clause.loose = _without(span, clause.value)
+    clause.topic = _without(_content(words), span)
+    if clause.tags & {"change", "swap", "drop"} and clause.value:  # "in June" tells when it changed
+        clause.topic = [word for word in clause.topic if not word.sorts & {"date", "weekday", "daypart"}]
+    clause.tags |= {tag for verb in clause.verbs for tag in verb.tags & VERBS}
+    return clause
+
+
+def _take_dropped(words: list[Word], clause: Clause, follows: bool) -> list[Word]:
+    """Move what is given up, as in "from X", "instead of X" and "no longer X", out of the clause."""
+    is_change = bool(clause.tags & {*_CHANGES, "back"})
+    for place, word in enumerate(words):
+        before, is_denial = _content(words[:place]), word.has("negation") and not word.has("copula")
+        is_contrast = is_denial and not _has_pivot(words[place:]) and (follows and not before)
+        is_ended = word.has("ended") or (word.has("negation") and "ended" in clause.tags)
+        is_origin = word.has("from") and is_change and any(w.has("to", "change") for w in words[place + 1 :])
+        is_origin &= not word.has("of") or (not place or words[place - 1].has(*_CHANGES))
+        if word.text == "->" and before and before[-1].sorts - {"opener"} and len(before) > 1:
+            taken = before[-1:]
+        elif word.has("gone"):
+            taken = before
+        elif word.has("drop") or is_contrast or is_ended or is_origin:
+            is_passive = word.has("swap", "drop") and any(w.has("with", "to") for w in words[place + 1 : place + 2])
+            taken = [] if is_passive or (word.is_han and word.has("to")) else _span(words, place + 1, verbs=False)
+            taken = taken or (before if word.has("drop") else [])
+            clause.tags |= {"contrast"} if is_contrast else set()
+            clause.tags -= {"negation"}
+        else:
+            continue
+        clause.dropped += taken
+    return _without(words, clause.dropped)
+
+
+def _value_start(words: list[Word], clause: Clause) -> tuple[int | None, bool]:
+    """Where the value begins. Or, if the subject is the value, as in "Ana owns billing", where the subject ends."""
+
+    def first(*tags: str, start: int = 0) -> int | None:
+        return next((place for place in range(start, len(words)) if words[place].has(*tags)), None)
+
+    holder, copula, change = first("holder"), first(*_COPULAS), first(*_CHANGES, "back")
+    is_passive = holder is not None and words[holder].is_han and copula is not None and copula < holder
+    if holder is not None and not is_passive and _content(words[:holder]):
+        clause.verbs = [words[holder]]
+        return holder, True
+    if clause.dropped and (swap := first("swap", "drop", "ended", "negation")) is not None:
+        if (joint := first("to", "with", start=swap)) is not None and words[swap].has("swap", "drop"):
+            return joint + 1, False
+        if words[swap].has("swap") and _content(words[:swap]):
+            return _subject_or_object(words, swap)
+        if not _has_pivot(words[:swap]) or words[swap].has("ended", "negation"):
+            return (len(words), False) if change is None or change <= swap else (change + 1, False)
+    if change is not None and not (copula is not None and change < copula and _content(words[change:copula])):
+        clause.verbs = [words[change]]
+        joint = first("to", start=change)
+        joint = first("with", "preposition", "copula", start=change) if joint is None else joint
+        if joint is None and not _content(words[:change]) and len(_content(words[change:])) > 1:
+            return None, False
+        return (change if joint is None else joint) + 1, False
+    pivot = _verb(words) if copula is None else copula
+    if pivot is None:
+        pivot = first("colon")
+    if pivot is None:
+        return None, False
+    if copula is not None and words[copula].is_han and copula and words[copula - 1].has(*VERBS):
+        pivot = copula - 1
+    return _after_verbs(words, pivot, clause)
+
+
+def _subject_or_object(words: list[Word], verb: int) -> tuple[int, bool]:
+    return (verb + 1, False) if _content(words[verb + 1 :]) else (verb, True)
+
+
+def _verb(words: list[Word]) -> int | None:
+    """Of "error logs go to Loki", the last of the words that could be the verb."""
+    places = [place for place, word in enumerate(words[:-1]) if word.has(*VERBS)]
+    return next((place for place in places if place + 1 not in places and not words[place + 1].has("colon")), None)
+
+
+def _after_verbs(words: list[Word], pivot: int, clause: Clause) -> tuple[int, bool]:
+    at = pivot
+    while at < len(words) - 1:
+        word = words[at]
+        is_participle = word.text.endswith(("ed", "ado", "ada", "ido", "ida")) or words[at + 1].has("with", "to")
+        is_participle &= word.is_content and not word.sorts and words[at + 1].has(*_JOINTS) and at > pivot
+        if (word.has(*VERBS) and not word.sorts) or is_participle:
+            clause.verbs.append(word)
+        elif word.is_content or word.has("definite", "indefinite", *_JOINTS) and not word.has(*_COPULAS):
+            break
+        at += 1
+    subject, rest = _content(words[:pivot]), words[at:]
+    is_named = bool(subject) and all(word.sorts and NUMERIC not in word.sorts for word in subject)
+    is_post = any(word.has("role") for word in rest) or any(word.has("definite") for word in rest[:1])
+    if is_named and is_post and not clause.verbs and not any(word.sorts for word in _span(words, at)):
+        return pivot, True  # "Ana is the design lead"
+    if any(word.has("indefinite") for word in rest[:1]):
+        clause.tags.add("one of many")
+    return at, False
+
+
+def _span(words: Sequence[Word], start: int, *, verbs: bool = True) -> list[Word]:
+    """The first run of content words from a place on."""
+    span: list[Word] = []
+    for word in words[start:]:
+        is_verb = word.has(*VERBS) and not word.sorts and (word.is_han or not (verbs or span))
+        if word.is_content and not is_verb:
+            span.append(word)
+        elif span and not word.has("filler", "definite", "and") and not (word.has("of") and not span[-1].sorts):
+            break
+    return span
+
+
+def _last_typed(words: Sequence[Word]) -> list[Word]:
+    """With no verb to go by: the last thing that looks like a value, or else the last prepositional phrase."""
+    content = _content(words)
+    typed = [place for place, word in enumerate(content) if word.sorts - {"opener"} and (place or len(content) == 1)]
+    if not typed:
+        joints = [place for place, word in enumerate(words) if word.has("to", "with", "preposition")]
+        return _span(words, joints[-1]) if joints else []
+    first = last = typed[-1]
+    while first - 1 in typed and _place(words, content[first]) == _place(words, content[first - 1]) + 1:
+        first -= 1
+    return content[first : last + 1]
+
+
+def _place(words: Sequence[Word], word: Word) -> int:
+    return next(place for place, other in enumerate(words) if other is word)
+
+
+def _content(words: Iterable[Word]) -> list[Word]:
+    return [word for word in words if word.is_content]
+
+
+def _without(words: Iterable[Word], taken: Sequence[Word]) -> list[Word]:
+    return [word for word in words if not any(word is other for other in taken)]
