@@ -97,7 +97,7 @@ def _mark_stating(tx: Transaction, old: Record, new: Record) -> None:
     if change is None or not allowed.any():
         return
     holds_value = np.zeros(len(index), bool)
-    for matches in index.matches(change.value[0].text):
+    for matches in index.find(index.terms(change.value[0].text)):
         holds_value[matches.numbers] = True
     most = _MOST_MARKED if old.form == "statement" else _MOST_MARKED // 100
     numbers, _ = Keywords(index, old.text[:2000]).best(most, allowed & holds_value)

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from stet import encoders
 from stet.config import Settings
 from stet.errors import ModelError
-from stet.model.encoding import Embedding, Encoder, Endpoint, Judge
+from stet.model.encoding import Embedding, Encoder, Endpoint, Judge, Meaning
 from stet.model.ledger import Head
 from stet.model.records import Record
 from stet.search.traits import title_of
+
+if TYPE_CHECKING:
+    from stet.encoders.local import CrossEncoder
 
 NONE = "none"
 _FOREIGN = ("the caller's own", "the endpoint ")
@@ -63,9 +66,12 @@ class Embedder:
             return [None] * len(records), Embedder(self.name, trouble=str(error))
         return [Embedding(*both) for both in zip(rows, spans, strict=True)], self
 
-    def query(self, text: str) -> tuple[NDArray[np.float32] | None, "Embedder"]:
+    def query(self, text: str) -> tuple[Meaning | None, "Embedder"]:
+        if self.encoder is None:
+            return None, self
         try:
-            return self.encoder.embed([text], query=True)[0] if self.encoder else None, self
+            vector = self.encoder.embed([text], query=True)[0]
+            return Meaning(vector, _baseline(self.encoder), self.name == encoders.PRESETS["default"]), self
         except ModelError as error:
             return None, Embedder(self.name, trouble=str(error))
 
@@ -77,7 +83,7 @@ class Embedder:
 
 class Models:
     def __init__(self, settings: Settings) -> None:
-        self.choice, self._threads = settings.embedder, settings.threads
+        self.choice, self._reranker, self._threads = settings.embedder, settings.reranker, settings.threads
         self.in_background = False
         self._lock = threading.Lock()
         self._loads: dict[str, tuple[Future[Encoder], float]] = {}
@@ -90,6 +96,9 @@ class Models:
 
     def embedder(self, head: Head, *, wait: bool = False) -> Embedder:
         return self.load(self.chosen(head), wait=wait).fitting(head)
+
+    def reranker(self) -> "CrossEncoder":
+        return encoders.load_cross_encoder(self._reranker or "", self._threads)
 
     def judge(self, head: Head) -> Judge | None:
         """How sure the store's NLI model is that two texts contradict each other. Without it, the rules decide."""
@@ -135,6 +144,14 @@ class Models:
         except BaseException:
             future.set_exception(ModelError("Loading the embedder was interrupted. Try again in a minute."))
             raise
+
+
+@lru_cache(maxsize=4)
+def _baseline(encoder: Encoder) -> float:
+    """The cosine of texts that have nothing in common: near 0 for some models, and 0.7 for others."""
+    asked = encoder.embed(["Who repaired the fence?", "How is the soup made?"], query=True)
+    told = encoder.embed(["The compiler emits warnings.", "Penguins live far south.", "Rent is due monthly."])
+    return min(float((asked @ told.T).mean()), 0.95)
 
 
 def _foreign_name(choice: object) -> str:

@@ -15,10 +15,8 @@ from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError
-from stet.ingest.files import read_text
-from stet.ingest.notes import MARKDOWN, listing
+from stet.ingest.notes import MARKDOWN, listing, masked_text
 from stet.ingest.repository import storable
-from stet.model.checks import LARGEST_NOTE
 from stet.model.encoding import Embedding
 from stet.model.ledger import Thread
 from stet.model.records import Link, Record
@@ -26,14 +24,8 @@ from stet.model.results import Synced
 from stet.model.times import from_ticks
 from stet.search.segments import FORM, FULL, STATUS
 from stet.search.visibility import among
-from stet.text.passages import Passage, passages
-from stet.text.secrets import drop_private, mask
-
-
-def passages_of(path: Path) -> tuple[list[Passage], tuple[str, ...]]:
-    """A note as it would be stored. It is masked whole, so that no cut can part a credential."""
-    text, masked = mask(drop_private(read_text(path, limit=LARGEST_NOTE), keep_lines=True))
-    return passages(text, markdown=path.suffix.lower() in MARKDOWN), masked
+from stet.text.passages import passages
+from stet.text.secrets import mask
 
 
 def source_of(path: Path) -> str:
@@ -92,7 +84,8 @@ def _vanished(state: Snapshot, root: Path, present: set[int], unreadable: list[s
 
 
 def _sync_file(session: Session, path: Path, stamp: str, earlier: Thread | None, tally: _Tally) -> None:
-    cut, masked = passages_of(path)
+    text, masked = masked_text(path)
+    cut = passages(text, markdown=path.suffix.lower() in MARKDOWN)
     at = from_ticks(int(stamp.partition(" ")[0]) // 1000)
     drafts = [intake.passage(passage, source_of(path), at, session.channel) for passage in cut]
     with session.read() as state:

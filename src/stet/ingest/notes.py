@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stet.errors import InvalidInputError
+from stet.ingest.files import read_text
 from stet.ingest.repository import storable
+from stet.model.checks import LARGEST_NOTE
+from stet.text.secrets import drop_private, mask
 
 MARKDOWN = frozenset({".md", ".markdown", ".mdown", ".mdx"})
 _PLAIN = frozenset({".txt", ".text", ".rst", ".org"})
@@ -48,6 +51,11 @@ def listing(folder: str | os.PathLike[str]) -> Listing:
         else:
             found.stamps[file] = f"{status.st_mtime_ns} {status.st_size} {status.st_ino} {status.st_ctime_ns}"
     return found
+
+
+def masked_text(path: Path) -> tuple[str, tuple[str, ...]]:
+    """A note as it would be stored, and the kinds of credential in it. It is masked whole, so no cut can part one."""
+    return mask(drop_private(read_text(path, limit=LARGEST_NOTE), keep_lines=True))
 
 
 def _is_note(name: str) -> bool:

@@ -38,6 +38,16 @@ class Embedding:
 
 
 @dataclass(frozen=True, slots=True)
+class Meaning:
+    """The vector of a query, and what must be known of its model to judge a cosine."""
+
+    vector: Matrix
+    baseline: float
+    """The cosine of unrelated texts."""
+    is_only_english: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Endpoint:
     """An OpenAI-compatible embeddings service. Texts and queries are sent to it."""
 

@@ -1,7 +1,7 @@
 """One tenant's index in memory. Every array is addressed by record number."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from stet.search.arrays import Growing, Numbers
 from stet.search.facets import Facet, facet
 from stet.search.postings import Dictionary, Matches
 from stet.search.segments import COLUMNS, STATUS, Segment
+from stet.search.traits import name_hash
 from stet.search.vectors import Vectors
 from stet.text import words
 
@@ -44,6 +45,7 @@ class Index:
         self._columns |= {name: Growing(dtype) for name, (dtype, _) in _DERIVED.items()}
         self._last_in_thread = Growing(np.int32)
         self._languages = {0}
+        self._speakers: set[int] = set()
 
     def __len__(self) -> int:
         return len(self._columns["at"])
@@ -51,13 +53,18 @@ class Index:
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column].array
 
-    def matches(self, text: str) -> list[Matches]:
-        """The postings of each telling word of a text."""
-        languages = [words.LANGUAGES[code] for code in sorted(self._languages)]
-        return self._dictionary.find(words.query_terms(text, languages))
+    def terms(self, text: str) -> list[tuple[str, ...]]:
+        """For each telling word of a text, its stems in the languages that the index holds."""
+        return words.query_terms(text, [words.LANGUAGES[code] for code in sorted(self._languages)])
+
+    def find(self, terms: Sequence[Sequence[str]]) -> list[Matches]:
+        return self._dictionary.find(terms)
 
     def labelled(self, name: Facet, value: str) -> Numbers:
         return self._dictionary.find([[facet(name, value)]])[0].numbers
+
+    def is_speaker(self, word: str) -> bool:
+        return bool(self._speakers) and name_hash(word) in self._speakers
 
     def block_of(self, number: int) -> int:
         """The first number of the block that holds a record."""
@@ -79,10 +86,12 @@ class Index:
                 column.array[first : first + size] = segment.columns[name]
         self._count_lengths(slice(first, first + size), +1)
         self._languages.update(np.flatnonzero(np.bincount(segment.columns["language"])).tolist())
+        self._speakers.update(set(segment.columns["speaker"].tolist()) - {0})
         self._chain(known)
         self.cache.clear()
 
     def restate(self, states: Iterable[tuple[int, Status, int | None, bool]]) -> None:
+        erased = self.erased
         for number, status, until, pinned in states:
             if status == "erased" and self["status"][number] != STATUS["erased"]:
                 self.erased += 1
@@ -91,6 +100,8 @@ class Index:
             self["until"][number] = NEVER if until is None else until
             self["pinned"][number] = pinned
             self.cache.clear()
+        if self.erased > erased and self._speakers:
+            self._speakers = set(np.unique(self["speaker"]).tolist()) - {0}
 
     def _count_lengths(self, records: slice, sign: int) -> None:
         threads, lengths = self["thread"][records], self["length"][records].astype(np.int64) * sign

@@ -1,17 +1,21 @@
 """BM25 over the postings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
+from stet.model.encoding import Matrix, Span
 from stet.search.arrays import Mask, Numbers, Scores, best
 from stet.search.index import Index
 from stet.search.postings import Matches
+from stet.text.sentences import sentence_spans
 
 K1 = 1.2
 B = 0.75
 _MOST_TERMS = 64
+_REACH = 200  # characters
 
 
 class Keywords:
@@ -19,10 +23,12 @@ class Keywords:
 
     def __init__(self, index: Index, text: str) -> None:
         self._index = index
-        self.matches: Sequence[Matches] = index.matches(text)
-        if len(self.matches) > _MOST_TERMS:
-            found = (matches for matches in self.matches if len(matches.numbers))
-            self.matches = sorted(found, key=lambda matches: len(matches.numbers))[:_MOST_TERMS]
+        terms = index.terms(text)
+        found = list(zip(terms, index.find(terms), strict=True))
+        if len(found) > _MOST_TERMS:
+            found = sorted((pair for pair in found if len(pair[1].numbers)), key=lambda pair: len(pair[1].numbers))
+        self._terms = [alternatives for alternatives, _ in found[:_MOST_TERMS]]
+        self.matches: Sequence[Matches] = [matches for _, matches in found[:_MOST_TERMS]]
         records = max(len(index) - index.erased, 1)
         self.average_length = max(index.total_length / records, 1.0)
         holders = np.array([len(matches.numbers) for matches in self.matches], np.float32)
@@ -42,3 +48,49 @@ class Keywords:
         numbers = np.flatnonzero((self.scores > 0) & allowed)
         top = numbers[best(self.scores[numbers], count)]
         return top, self.scores[top]
+
+    def counts(self, numbers: Numbers) -> Matrix:
+        """How often each term, a row, occurs in each of these records."""
+        table = np.zeros((len(self.matches), len(numbers)), np.float32)
+        for row, (holders, counts) in zip(table, self.matches, strict=True):
+            if len(holders):
+                places = holders.searchsorted(numbers)
+                row[:] = counts.take(places, mode="clip") * (holders.take(places, mode="clip") == numbers)
+        return table
+
+    def share(self, number: int) -> float:
+        """How much of the query a record holds, with rare words weighing more."""
+        return float(self.idf @ (self.counts(np.array([number]))[:, 0] > 0) / self.idf.sum())
+
+    def locate(self, text: str, number: int) -> Span | None:
+        """The sentence of a record that holds most of the query. Stems are looked for as they stand in the text."""
+        held = self.counts(np.array([number]))[:, 0] > 0
+        stems = [(terms[0].rstrip("iy") or terms[0], idf) for terms, idf in compress(zip(self._terms, self.idf, strict=True), held)]
+        lower = text.lower()
+        found = sorted((at, stem, idf) for stem, idf in stems for at in _places(lower, stem))
+        if not found or len(lower) != len(text):
+            return None
+        weights = [sum({stem: idf for to, stem, idf in found if 0 <= to - at < _REACH}.values()) for at, _, _ in found]
+        at = found[weights.index(max(weights))][0]
+        start = max(0, at - _REACH)
+        return next((start + a, start + b) for a, b in sentence_spans(text[start : at + _REACH]) if start + b > at)
+
+    def of_threads(self, threads: Numbers) -> tuple[Scores, Scores]:
+        """The score of each of these conversations, taken as one text, and the share of the query that it holds."""
+        thread, lengths = self._index["thread"], self._index.thread_length.array
+        table = np.zeros((len(self.matches), len(threads)), np.float32)
+        holders = np.zeros(len(self.matches), np.float32)
+        for row, (numbers, counts) in enumerate(self.matches):
+            totals = np.bincount(thread.take(numbers), counts, len(lengths))
+            table[row], holders[row] = totals[threads], np.count_nonzero(totals)
+        idf = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5))
+        average = max((self._index.total_length - lengths[0]) / max(len(lengths) - 1, 1), 1)
+        damping = K1 * (1 - B + B * lengths[threads] / average)
+        return idf @ (table / (table + damping)), self.idf @ (table > 0) / max(float(self.idf.sum()), 1e-6)
+
+
+def _places(text: str, word: str, most: int = 8) -> Iterator[int]:
+    at = -1
+    while most and (at := text.find(word, at + 1)) >= 0:
+        most -= 1
+        yield at

@@ -107,6 +107,12 @@ class Vectors:
         unit = self.codes.array[rows] * self.scales.array[rows, None]
         return Embedding(unit, [(start, end) for start, end in self.spans.array[rows].tolist()])
 
+    def unit(self, numbers: Numbers) -> Matrix:
+        """The first vector of each of these records that has one."""
+        rows = self.first_row.array[numbers[self.row_count.array[numbers] > 0]]
+        unit: Matrix = self.codes.array[rows] * self.scales.array[rows, None]
+        return unit
+
     def _append(self, first: int, rows: Rows, expected: int) -> None:
         signs = _signs(rows.codes)
         if not len(self):

@@ -27,6 +27,8 @@ class View:
     matchable: Mask
     """May be searched. A superseded statement may, because it leads to its successor."""
     returnable: Mask
+    holds: Mask
+    """Exists and is current, whatever the filter."""
 
     def dated(self, record: Record) -> Record:
         """The record in the state that it has in this view."""
@@ -90,7 +92,8 @@ def _view(
         labelled[numbers] = True
         matchable &= labelled
     returnable = matchable & (status != STATUS["superseded"])
-    return View(status, until, exists, returnable | matchable & (index["form"] == FORM["statement"]), returnable)
+    matchable = returnable | matchable & (index["form"] == FORM["statement"])
+    return View(status, until, exists, matchable, returnable, exists & (status == STATUS["current"]))
 
 
 def among(column: NDArray[Any], values: Collection[int]) -> Mask:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from stet.text import remembered
 from stet.text.sentences import sentences
-from stet.text.tagging import NOUNS, NUMERIC, VERBS, Word, has_phrase, tagged
+from stet.text.tagging import NOUNS, NUMERIC, VERBS, Word, phrase_tags, tagged
 
 CUES = frozenset({"change", "changing", "order", "swap", "lately", "fix", "back", "drop", "gone", "ended", "contrast"})
 _JOINTS = ("to", "from", "with", "preposition", "of")
@@ -80,7 +80,7 @@ def claims(text: str) -> tuple[Claim, ...]:
 
 def announces_value(text: str) -> bool:
     """Whether it firmly says that something definite has changed. Most texts are ruled out without being read."""
-    cued = [sentence for sentence in sentences(text[:_LONGEST_TURN]) if has_phrase(sentence, CUES)]
+    cued = [sentence for sentence in sentences(text[:_LONGEST_TURN]) if phrase_tags(sentence) & CUES]
     is_brief = len(text) <= _BRIEF
     return any(
         claim.is_firm and claim.announces_change and any(is_brief or w.sorts for w in (*claim.value, *claim.dropped))

@@ -135,19 +135,24 @@ def tagged(sentence: str) -> tuple[Word, ...]:
     return tuple(_with_dates(words))
 
 
-def has_phrase(text: str, tags: frozenset[str]) -> bool:
-    """A quick look for a phrase with one of these tags, in any language. It may see one that is not there."""
-    tokens = _ROUGH_TOKEN.findall(text.lower())
-    singles, pairs = _openings(tags)
-    return not (singles.isdisjoint(tokens) and pairs.isdisjoint(pairwise(tokens))) or ", not " in text or "→" in text
+def phrase_tags(text: str) -> set[str]:
+    """The tags of its phrases, in any language, by a quick look. It may see one that is not there."""
+    tokens, openings = _ROUGH_TOKEN.findall(text.lower().replace("→", "->")), _openings()
+    found = openings.keys() & {*tokens, *pairwise(tokens)}
+    return {tag for opening in found for tag in openings[opening]} | ({"contrast"} if ", not " in text else set())
 
 
 @cache
-def _openings(tags: frozenset[str]) -> tuple[frozenset[str], frozenset[tuple[str, ...]]]:
-    tables = lexicon.load("change").values()
-    phrases = [entry for table in tables for tag in tags for entry in _listed(table.get(tag, ""))]
-    tokens = [tuple(_ROUGH_TOKEN.findall(spelling)) for phrase in phrases for spelling in (phrase, fold(phrase))]
-    return frozenset(t[0] for t in tokens if len(t) == 1), frozenset(t[:2] for t in tokens if len(t) > 1)
+def _openings() -> dict[object, set[str]]:
+    """The tags of the phrases that are this word, or begin with these two."""
+    listed = [pair for table in lexicon.load("change").values() for pair in table.items()]
+    listed += [(tag, table.get(tag, "")) for table in lexicon.load("grammar").values() for tag in ("self", "was")]
+    openings: dict[object, set[str]] = {}
+    for tag, entries in listed:
+        for phrase in _listed(entries):
+            for tokens in map(_ROUGH_TOKEN.findall, {phrase, fold(phrase)}):
+                openings.setdefault(tokens[0] if len(tokens) == 1 else tuple(tokens[:2]), set()).add(tag)
+    return openings
 
 
 def _normal(text: str) -> str:

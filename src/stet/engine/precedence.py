@@ -1,0 +1,103 @@
+"""Corrections over relevance: whatever its score, a memory stands below the later word on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from stet.engine import lineage
+from stet.engine.transaction import Snapshot
+from stet.model.records import GLOBAL, Link, Record
+from stet.model.results import Hit
+from stet.rules import revision
+from stet.search.visibility import View
+
+_DEEPEST = 24  # steps along a run of later words
+
+
+@dataclass(slots=True)
+class _Known:
+    record: Record
+    ties: list[Link] = field(default_factory=list)
+
+
+class Precedence:
+    """Takes records in order of relevance, and gives them in the order in which they are shown."""
+
+    def __init__(self, state: Snapshot, view: View) -> None:
+        self._state, self._view = state, view
+        self._known: dict[int, _Known | None] = {}
+        self._corrections: dict[int, int | None] = {}
+        self._met: set[int] = set()
+
+    def load(self, numbers: Iterable[int]) -> None:
+        """The database has the last word on what this scope may see."""
+        if not (wanted := set(numbers) - self._known.keys()):
+            return
+        self._known |= dict.fromkeys(wanted)
+        self._known |= {n: _Known(self._view.dated(record)) for n, record in self._state.fetch(wanted).items()}
+        for tie in self._state.reader.links(wanted):
+            for end in wanted & {tie.source, tie.target}:
+                if (known := self._known[end]) and self._view.exists[tie.other(end)]:
+                    known.ties.append(tie)
+
+    def record(self, number: int) -> Record | None:
+        self.load([number])
+        return known.record if (known := self._known[number]) else None
+
+    def place(self, number: int, depth: int = 0) -> list[int]:
+        """The record, if it may be shown, after all that goes before it and has not been placed yet."""
+        if number in self._met or (record := self.record(number)) is None:
+            return []
+        self._met.add(number)
+        shadow = self._shadow(record)
+        ahead = [shadow] if shadow is not None else self._ahead(record) if depth < _DEEPEST else []
+        placed = [found for other in ahead for found in self.place(other, depth + 1)]
+        return [*placed, number] if self._view.returnable[number] and shadow is None else placed
+
+    def hit(self, number: int, **marks: object) -> Hit:
+        known = self._known[number]
+        assert known is not None
+        if not known.ties:
+            return Hit.of(known.record, **marks)
+        correction = self._corrections.get(number)
+
+        def ids(others: list[int]) -> tuple[str, ...]:
+            self.load(others[-5:])
+            return tuple(record.id for other in others[-5:] if (record := self.record(other)))
+
+        return Hit.of(
+            known.record,
+            correction=None if correction is None else self.record(correction),
+            follows=ids([tie.target for tie in self._live(number, "follows") if tie.source == number]),
+            followed_by=ids([tie.source for tie in self._live(number, "follows") if tie.target == number]),
+            conflicts=ids([tie.other(number) for tie in self._live(number, "conflicts")]),
+            **marks,
+        )
+
+    def _ahead(self, record: Record) -> list[int]:
+        number = record.number
+        if record.status != "current":
+            holding = self._corrections[number] = lineage.holding(self._state, record, self._view.holds)
+            return [] if holding is None else [holding]
+        later = [tie.source for tie in self._live(number, "follows") if tie.target == number]
+        rivals = [rival for tie in self._live(number, "conflicts") if (rival := self.record(tie.other(number)))]
+        return later[-1:] + [rival.number for rival in rivals if _prevails(rival, record)]
+
+    def _live(self, number: int, relation: str) -> list[Link]:
+        known = self._known[number]
+        ties = known.ties if known else []
+        return [tie for tie in ties if tie.relation == relation and self._view.holds[tie.other(number)]]
+
+    def _shadow(self, record: Record) -> int | None:
+        """The project's own value for a key hides the global one."""
+        state = self._state
+        if not record.key or record.scope != GLOBAL or state.scope.name is None:
+            return None
+        numbers = state.index.labelled("key", record.key)
+        own = numbers[self._view.holds[numbers] & (state.index["scope"][numbers] != GLOBAL)]
+        return int(own[-1]) if len(own) else None
+
+
+def _prevails(one: Record, other: Record) -> bool:
+    if revision.is_protected(one, other) or revision.is_protected(other, one):
+        return revision.is_protected(one, other)
+    return (one.at, one.number) > (other.at, other.number)

@@ -1,0 +1,155 @@
+"""Answering a query: catch up, search, rank, then fetch the winners and put corrections first."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from stet.engine import origins, vectors
+from stet.engine.models import Embedder
+from stet.engine.precedence import Precedence
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot
+from stet.errors import ModelError
+from stet.model.encoding import Meaning
+from stet.model.queries import Filter, Query
+from stet.model.records import Status
+from stet.model.results import Hit, Hits
+from stet.rules import chain
+from stet.search import visibility
+from stet.search.arrays import best
+from stet.search.candidates import DEPTH, Search
+from stet.search.confidence import confidence
+from stet.search.ranking import Ranking, rank
+from stet.search.traits import title_of
+from stet.search.visibility import View
+from stet.text.questions import Question, question
+
+_RERANKED = 20
+_RERANKER_WEIGHT = 0.7  # of the spread of the scores that it is blended with
+_READ_BY_RERANKER = 1500
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    question: Question
+    meaning: Meaning | None = None
+    embedder: Embedder | None = None
+    """`None` if no vectors were wanted."""
+
+
+def recall(session: Session, query: Query) -> Hits:
+    asked = ask(session, query)
+    with session.read() as state:
+        return answer(session, state, query, asked)
+
+
+def ask(session: Session, query: Query) -> Asked:
+    """The slow part, which holds no lock."""
+    with session.read() as state:
+        head, is_behind = state.head, len(vectors.awaiting(state)) > 0
+        asked = question(query.text, query.now, state.index.is_speaker)
+    if query.mode == "keyword" or not head.size or not query.text.strip():
+        return Asked(asked)
+    embedder = session.backend.models.embedder(head)
+    if is_behind:
+        vectors.top_up(session, embedder)
+    return Asked(asked, *embedder.query(asked.gist))
+
+
+def answer(session: Session, state: Snapshot, query: Query, asked: Asked) -> Hits:
+    if not state.scope.enabled:
+        return Hits(degraded="This project is switched off. Run `stet projects on` to recall in it again.")
+    embedder = asked.embedder and asked.embedder.fitting(state.head)
+    meaning = asked.meaning if embedder and embedder.encoder else None
+    degraded = embedder and _weakness(state, embedder)
+    view = view_of(state, query.filter)
+    if not len(state.index):
+        return Hits(degraded=degraded)
+    # Superseded statements lead to their successors. If they crowd out all else, the search is made without them.
+    for allowed in (view.matchable, view.returnable):
+        search = Search(state.index, allowed, asked.question, meaning, max(DEPTH, 2 * query.limit))
+        ranking = rank(search, query.mode, session.backend.settings.fusion, explain=query.explain)
+        order = Precedence(state, view)
+        if query.mode == "hybrid" and session.backend.settings.reranker:
+            try:
+                ranking = _reranked(session, ranking, search, order)
+            except ModelError as error:
+                degraded = degraded or f"The reranker was left out. {error}"
+        hits = list(_hits(ranking, search, order, query))
+        if len(hits) == query.limit or view.returnable[ranking.numbers].all():
+            break
+    return Hits(hits, confidence(search, ranking.numbers) if hits else "none", degraded)
+
+
+def view_of(state: Snapshot, only: Filter) -> View:
+    known = _states_at(state, only.known_at) if only.known_at else ()
+    return visibility.view(state.index, state.scope.visible, only, state.now, known)
+
+
+def _states_at(state: Snapshot, moment: datetime) -> Iterator[tuple[int, Status, datetime | None]]:
+    """The state then of each record that has changed since, read from the audit chain."""
+    then, changed = {}, set()
+    for entry in state.reader.entries(ops=["state"]):
+        if entry.at <= moment:
+            then[entry.number] = entry
+        else:
+            changed.add(entry.number)
+    if changed - then.keys():
+        for entry in state.reader.entries(ops=["store"]):
+            if entry.at > moment:
+                break
+            if entry.number in changed:
+                then.setdefault(entry.number, entry)
+    for number in changed & then.keys():
+        was = chain.state_in(then[number])
+        yield number or 0, was["status"], was["until"]
+
+
+def _hits(ranking: Ranking, search: Search, order: Precedence, query: Query) -> Iterator[Hit]:
+    """What is moved up to stand before a hit takes that hit's score, so that scores never rise down the list."""
+    numbers, left = ranking.numbers.tolist(), query.limit
+    for place, number in enumerate(numbers):
+        if place % query.limit == 0:
+            order.load(numbers[place : place + query.limit])
+        parts = {name: round(float(part[place]), 3) for name, part in ranking.parts.items()} if query.explain else None
+        for placed in order.place(number)[:left]:
+            record = order.record(placed)
+            yield order.hit(
+                placed,
+                score=float(ranking.scores[place]),
+                span=record and search.best_span(placed, record.text),
+                origin=record and origins.mark(record),
+                explanation=parts if parts is None or placed == number else parts | {"later word": 0.0},
+            )
+            left -= 1
+        if not left:
+            return
+
+
+def _reranked(session: Session, ranking: Ranking, search: Search, order: Precedence) -> Ranking:
+    """A cross-encoder alone mostly ranks worse, so it only shifts the leaders among themselves."""
+    top = ranking.numbers[:_RERANKED].tolist()
+    if len(top) < 2:
+        return ranking
+    order.load(top)
+    texts = []
+    for record in filter(None, map(order.record, top)):
+        start, end = search.best_span(record.number, record.text) or (0, _READ_BY_RERANKER)
+        texts.append(": ".join(filter(None, (record.speaker or title_of(record), record.text[start:end]))))
+    logits = session.backend.models.reranker().logits([(search.question.text, text) for text in texts])[:, -1]
+    shift = np.zeros_like(ranking.scores)
+    shift[: len(top)] = (logits - logits.min()) / (logits.std() + 1e-6) * ranking.scores[: len(top)].std()
+    shift *= _RERANKER_WEIGHT
+    moved = best(scores := ranking.scores + shift, len(scores))
+    parts = {name: part[moved] for name, part in (ranking.parts | {"reranker": shift}).items()}
+    return replace(ranking, numbers=ranking.numbers[moved], scores=scores[moved], parts=parts)
+
+
+def _weakness(state: Snapshot, embedder: Embedder) -> str | None:
+    if embedder.trouble:
+        return f"By keyword only. {embedder.trouble}"
+    if embedder.encoder and (count := len(vectors.awaiting(state))):
+        return f"{count:,} memories have no vector yet, and are found by keyword only. `stet reindex` fills them in."
+    return None

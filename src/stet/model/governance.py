@@ -1,0 +1,82 @@
+"""What the guard, the source checks, erasure and the audit return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from stet.model.records import INTERNAL, Record
+
+Use = Literal["planning", "answer", "external", "destructive"]
+Decision = Literal["allow", "ask", "deny"]
+Freshness = Literal["FRESH", "DRIFTED", "ORPHANED", "UNCHECKABLE"]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    decision: Decision
+    reason: str
+    evidence: tuple[Record, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Applicability:
+    status: Literal["REJECT", "UNRESOLVABLE", "ORPHAN", "DRIFT", "REVALIDATE", "MATCH"]
+    reasons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SourceReport:
+    total: int
+    counts: Mapping[Freshness, int]
+    coverage: Mapping[str, float]
+    """The shares that are `named`, `rereadable`, `listable` and `bound`."""
+    drifted: list[Record]
+    orphaned: list[Record]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ErasurePlan:
+    """What an erasure would remove. Making one changes nothing."""
+
+    targets: tuple[Record, ...]
+    """What was asked for, with its earlier versions, its echoes and all that was derived from it."""
+    copies: tuple[Record, ...]
+    """Other memories that seem to say the same. They stay, unless `apply` is told otherwise."""
+    elsewhere: int = 0
+    """How many more match in other projects."""
+    request: Mapping[str, Any] = field(default_factory=dict, repr=False, metadata=INTERNAL)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Signed:
+    """A place in the audit chain, signed with the tenant's Ed25519 key. Bytes are in hex."""
+
+    seq: int
+    hash: str
+    at: datetime
+    public_key: str = ""
+    signature: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt(Signed):
+    """Proof of an erasure. It holds no content."""
+
+    state: Literal["removed", "scrubbed"]
+    """`removed` while another process's read keeps old bytes in the log."""
+    ids: tuple[str, ...]
+    beyond_reach: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Verification:
+    ok: bool
+    entries: int
+    records: int
+    erased: int
+    """Records that an entry of the chain accounts for as erased."""
+    problem: str | None = None
+    seq: int | None = None
+    id: str | None = None
+    """With `seq`, the first entry and record that are wrong."""

@@ -1,0 +1,70 @@
+"""Whether a memory may drive an action here and now. The statuses are those of the CML contract."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from stet.errors import InvalidInputError
+from stet.model import checks
+from stet.model.governance import Applicability, Freshness
+from stet.model.records import Record
+
+FIELDS = (
+    "repository", "branch", "commit", "workspace", "actor", "tenant",
+    "policy_digest", "target_digest", "api_version", "model_version",
+)  # fmt: skip
+_RESERVED = frozenset({
+    "status", "verdict", "decision", "applicability", "applicable", "freshness", "warrant", "verified",
+    "source_verified", "provenance_verified", "environment_verified", "authorized", "approved",
+})  # fmt: skip
+
+
+def checked_binding(binding: object) -> dict[str, str]:
+    if not isinstance(binding, Mapping):
+        raise InvalidInputError("A binding is a dict, such as {'branch': 'main'}. Give one.")
+    for name in binding:
+        if name not in FIELDS:
+            raise InvalidInputError(f"A memory cannot be bound to {str(name)[:40]!r}. Use any of: {', '.join(FIELDS)}.")
+    return {name: checks.label(value, name) for name, value in binding.items()}
+
+
+def reserved_in(environment: Mapping[str, object]) -> list[str]:
+    return sorted(name for name in environment if str(name).lower().lstrip("_") in _RESERVED)
+
+
+def assess(
+    record: Record,
+    freshness: Freshness,
+    parents: Sequence[Record | None],
+    environment: Mapping[str, str],
+    now: datetime,
+) -> Applicability:
+    """The first status that fits. A parent is `None` if it has been erased, or if its own source has changed."""
+    if reserved := reserved_in(environment):
+        return Applicability("REJECT", tuple(f"the caller supplied {name}, which is Stet's to say" for name in reserved))
+    if freshness == "UNCHECKABLE":
+        return Applicability("UNRESOLVABLE", ("it has no source that can be read again",))
+    if freshness == "ORPHANED":
+        return Applicability("ORPHAN", ("its source is gone",))
+    if freshness == "DRIFTED":
+        return Applicability("DRIFT", ("its source has changed",))
+    reasons = doubts(record, parents, environment, now)
+    return Applicability("REVALIDATE", reasons) if reasons else Applicability("MATCH")
+
+
+def doubts(
+    record: Record, parents: Sequence[Record | None], environment: Mapping[str, str], now: datetime
+) -> tuple[str, ...]:
+    """Why it should be looked at again, whatever the state of its source."""
+    reasons = []
+    if record.status != "current":
+        reasons.append(f"it is {record.status}")
+    if any(parent is None or parent.status != "current" or parent.has_expired(now) for parent in parents):
+        reasons.append("what it was derived from was retired or has changed")
+    for name, bound in record.binding.items():
+        if not environment.get(name):
+            reasons.append(f"it is bound to a {name}, and the present one is unknown")
+        elif environment[name] != bound:
+            reasons.append(f"it is bound to another {name}")
+    if record.has_expired(now):
+        reasons.append("it has expired")
+    return tuple(reasons)

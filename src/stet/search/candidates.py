@@ -1,0 +1,141 @@
+"""The two searches of a recall, and the few records that they put forward to be ranked."""
+
+from functools import cached_property
+
+import numpy as np
+
+from stet.model.encoding import Meaning, Span
+from stet.model.times import to_ticks
+from stet.search.arrays import Mask, Numbers, Scores, best
+from stet.search.index import Index
+from stet.search.keywords import Keywords
+from stet.search.segments import FORM, KIND, ROLE
+from stet.search.traits import DAY, name_hash
+from stet.search.vectors import Similarity
+from stet.search.visibility import among
+from stet.text.questions import Question
+
+DEPTH = 100
+"""How many each search puts forward, at least."""
+_WIDENED = 24  # the best so far bring their neighbours
+_FOCUSED = 30
+_SHORT = 600  # characters
+_USUAL_SPREAD = 0.1  # of cosines, which a store of a few records cannot show by itself
+_PRIOR_WEIGHT = 16
+_NONE: tuple[Numbers, Scores] = (np.empty(0, np.intp), np.empty(0, np.float32))
+
+
+class Search:
+    """One question against the records that it may see. Each search runs over all of them, apart from the other."""
+
+    def __init__(self, index: Index, allowed: Mask, question: Question, meaning: Meaning | None, depth: int = DEPTH):
+        self.index, self.allowed, self.question, self.depth = index, allowed, question, depth
+        self.meaning = meaning if len(index.vectors) else None
+        self.similarity = Similarity(index.vectors, self.meaning.vector) if self.meaning else None
+        self.keywords = Keywords(index, question.text)
+
+    @cached_property
+    def by_words(self) -> tuple[Numbers, Scores]:
+        return self.keywords.best(self.depth, self.allowed)
+
+    @cached_property
+    def by_meaning(self) -> tuple[Numbers, Scores]:
+        return self.similarity.nearest(self.depth, self.allowed) if self.similarity else _NONE
+
+    @cached_property
+    def best_bm25(self) -> float:
+        return float(self.by_words[1].max(initial=1e-6))
+
+    @cached_property
+    def usual_cosine(self) -> tuple[float, float]:
+        """The mean and the spread of this query's cosine to any record."""
+        if not (self.similarity and self.meaning):
+            return 0.0, 1.0
+        sample, baseline = self.similarity.sample, self.meaning.baseline
+        weight = len(sample) + _PRIOR_WEIGHT
+        mean = (float(sample.sum()) + _PRIOR_WEIGHT * baseline) / weight
+        deviations = sample - mean
+        variance = float(deviations @ deviations) + _PRIOR_WEIGHT * (_USUAL_SPREAD * (1 - baseline)) ** 2
+        return mean, (variance / weight) ** 0.5
+
+    @property
+    def is_foreign(self) -> bool:
+        """The embedder cannot read the question's language."""
+        return bool(self.meaning and self.meaning.is_only_english and not self.question.is_english)
+
+    def cosines(self, numbers: Numbers) -> Scores:
+        """A record that has no vector yet counts as an ordinary one."""
+        if self.similarity is None:
+            return np.zeros(len(numbers), np.float32)
+        return self.similarity.of(numbers, self.usual_cosine[0])
+
+    def standard(self, cosines: Scores) -> Scores:
+        mean, spread = self.usual_cosine
+        return (cosines - np.float32(mean)) / np.float32(spread)
+
+    def closeness(self, cosines: Scores) -> Scores:
+        """From about 0 for unrelated texts to 1 for the same text, whatever the model."""
+        baseline = self.meaning.baseline if self.meaning else 0.0
+        return (cosines - np.float32(baseline)) / np.float32(1 - baseline)
+
+    def best_span(self, number: int, text: str) -> Span | None:
+        """Where in a long text the match is: at the query's rarest word that it holds, or else by meaning."""
+        if len(text) <= _SHORT:
+            return None
+        closest = self.similarity.best_span(number) if self.similarity else None
+        is_telling = self.keywords.scores[number] > 0 and (closest is None or self.keywords.share(number) > 0.5)
+        return (is_telling and self.keywords.locate(text, number)) or closest
+
+    def is_by_named(self, numbers: Numbers) -> Mask:
+        return among(self.index["speaker"][numbers], [name_hash(name) for name in self.question.speakers])
+
+    def said_within(self, numbers: Numbers | slice) -> Mask:
+        at = self.index["at"][numbers]
+        within = np.zeros(len(at), bool)
+        for period in self.question.periods:
+            within |= (at >= to_ticks(period.start)) & (at < to_ticks(period.end))
+        return within
+
+    def tells_of(self, numbers: Numbers | slice) -> Mask:
+        """It names a time in the question's period, and not a far longer one."""
+        first, last = self.index["about_from"][numbers], self.index["about_until"][numbers]
+        tells = np.zeros(len(first), bool)
+        for period in self.question.periods:
+            start, end = to_ticks(period.start) // DAY, -(-to_ticks(period.end) // DAY)
+            tells |= (first < end) & (last > start) & (last - first <= max(32, 2 * (end - start)))
+        return tells
+
+    def is_of_kind(self, numbers: Numbers | slice) -> Mask:
+        is_asked = among(self.index["kind"][numbers], [KIND[kind] for kind in self.question.kinds])
+        is_stated: Mask = self.index["form"][numbers] == FORM["statement"]
+        return is_asked & is_stated
+
+    def candidates(self) -> tuple[Numbers, Numbers]:
+        """Those to be ranked, ascending, and those that lead by a rough score, best first."""
+        index = self.index
+        numbers = np.unique(np.concatenate([self.by_words[0], self.by_meaning[0], *self._focused()]))
+        rough = self.keywords.scores[numbers] / self.best_bm25
+        rough += self.standard(self.cosines(numbers)) * (0.05 if self.is_foreign else 0.25)
+        if "assistant" not in self.question.wants:
+            rough -= 0.3 * (index["role"][numbers] != ROLE["user"])
+        leaders = numbers[best(rough, _WIDENED)]
+        before, after = index["previous"][leaders], index["next"][leaders]
+        near = np.concatenate([before, after, index["previous"][before[before >= 0]], index["next"][after[after >= 0]]])
+        near = near[near >= 0]
+        return np.union1d(numbers, near[self.allowed[near]]), leaders
+
+    def _focused(self) -> list[Numbers]:
+        """The best of the period and of the kind that the question names, which may share no word with it."""
+        everything, masks = slice(None), []
+        if self.question.periods:
+            masks.append(self.allowed & (self.said_within(everything) | self.tells_of(everything)))
+        if self.question.kinds:
+            masks.append((masks[0] if masks else self.allowed) & self.is_of_kind(everything))
+        found = []
+        for mask in masks:
+            if len(numbers := np.flatnonzero(mask)) <= _FOCUSED:
+                found.append(numbers)
+                continue
+            found.append(numbers[best(self.keywords.scores[numbers], _FOCUSED)])
+            found += [self.similarity.nearest(_FOCUSED, mask)[0]] if self.similarity else []
+        return found

@@ -1,0 +1,59 @@
+"""The fitted models: one scores candidates from their signals, and one says how far to trust the answer."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stet.model.encoding import Matrix
+from stet.search.arrays import Scores
+
+WEIGHTS = Path(__file__).with_name("weights.json")
+
+
+@dataclass(frozen=True, slots=True)
+class Ranker:
+    """A weight for each signal, plus one small hidden layer for how signals bear on each other."""
+
+    names: Sequence[str]
+    direct: Scores
+    hidden: Matrix
+    """A row a unit, and a column a signal."""
+    bias: Scores
+    output: Scores
+
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> "Ranker":
+        rows = np.array(list(data["signals"].values()), np.float32)
+        bias, output = (np.array(data[name], np.float32) for name in ("bias", "output"))
+        return cls(tuple(data["signals"]), rows[:, 0].copy(), rows[:, 1:].T.copy(), bias, output)
+
+    def score(self, table: Matrix) -> Scores:
+        units = np.maximum(np.einsum("us,sc->uc", self.hidden, table) + self.bias[:, None], 0)  # BLAS would wake threads
+        scores: Scores = self.direct @ table + self.output @ units
+        return scores
+
+    def explain(self, table: Matrix) -> dict[str, Scores]:
+        """For each group of signals, what a candidate would lose if it had only the average of them."""
+        scores, groups = self.score(table), np.array([name.partition(":")[0] for name in self.names])
+        average = table.mean(axis=1, keepdims=True)
+        return {
+            group: scores - self.score(np.where((groups == group)[:, None], average, table))
+            for group in dict.fromkeys(groups.tolist())
+            if group != "question"
+        }
+
+
+@cache
+def weights() -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    return data
+
+
+@cache
+def fitted() -> Ranker:
+    return Ranker.of(weights()["ranker"])

@@ -1,0 +1,77 @@
+"""Putting the records in order, by the mode and the fusion that were chosen."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from stet.model.queries import Fusion, Mode
+from stet.search import ranker
+from stet.search.arrays import Numbers, Scores, best
+from stet.search.candidates import Search
+from stet.search.signals import Signals
+
+_RRF = 60
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    numbers: Numbers
+    scores: Scores
+    """Highest first."""
+    parts: dict[str, Scores] = field(default_factory=dict)
+    """What each score is made of, if that was asked for."""
+
+
+def rank(search: Search, mode: Mode, fusion: Fusion, *, explain: bool = False) -> Ranking:
+    if mode == "vector" and search.similarity:
+        numbers, scores = search.by_meaning
+        return Ranking(numbers, scores, {"meaning": scores})
+    if mode != "hybrid":
+        numbers, scores = search.by_words
+        return Ranking(numbers, scores, {"words": scores})
+    if fusion == "ranker":
+        return _by_ranker(search, explain)
+    numbers = np.union1d(search.by_words[0], search.by_meaning[0])
+    parts = _reciprocal(search, numbers) if isinstance(fusion, str) else _linear(search, numbers, fusion)
+    return _ordered(numbers, parts["words"] + parts["meaning"], parts)
+
+
+def priors(search: Search, numbers: Numbers) -> Scores:
+    """What is set and not fitted, because no labelled set has pins, importances or questions about a kind."""
+    index, question = search.index, search.question
+    prior = 1.0 * index["pinned"][numbers] + (index["importance"][numbers] / 255 - 0.5)
+    if question.kinds:
+        is_of_kind = search.is_of_kind(numbers)
+        prior += 0.5 * is_of_kind + 4.0 * (is_of_kind & search.said_within(numbers))
+    weighed: Scores = prior.astype(np.float32)
+    return weighed
+
+
+def _by_ranker(search: Search, explain: bool) -> Ranking:
+    signals = Signals(search)
+    if not len(numbers := signals.numbers):
+        return Ranking(numbers, np.empty(0, np.float32))
+    (_, table), model, prior = signals.table(), ranker.fitted(), priors(search, numbers)
+    return _ordered(numbers, model.score(table) + prior, model.explain(table) | {"standing": prior} if explain else {})
+
+
+def _reciprocal(search: Search, numbers: Numbers) -> dict[str, Scores]:
+    parts = {}
+    for name, (found, _) in (("words", search.by_words), ("meaning", search.by_meaning)):
+        parts[name] = np.zeros(len(numbers), np.float32)
+        parts[name][numbers.searchsorted(found)] = 1 / (_RRF + 1 + np.arange(len(found)))
+    return parts
+
+
+def _linear(search: Search, numbers: Numbers, share: float) -> dict[str, Scores]:
+    """Each search's score as a share of its best, counted from what an unrelated record gets."""
+    standard = search.standard(search.cosines(numbers))
+    return {
+        "words": search.keywords.scores[numbers] * np.float32((1 - share) / search.best_bm25),
+        "meaning": standard * np.float32(share / float(standard.max(initial=1e-6))),
+    }
+
+
+def _ordered(numbers: Numbers, scores: Scores, parts: dict[str, Scores]) -> Ranking:
+    order = best(scores, len(scores))
+    return Ranking(numbers[order], scores[order], {name: part[order] for name, part in parts.items()})

@@ -1,0 +1,162 @@
+"""What the ranker is told of each candidate: its own match, its surroundings', and what sort of thing it is.
+
+A signal is named "group: signal". A record that stands alone is its own window and its own conversation.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stet.model.encoding import Matrix
+from stet.model.times import to_ticks
+from stet.search.arrays import Numbers
+from stet.search.candidates import Search
+from stet.search.keywords import K1, B
+from stet.search.segments import FORM, ROLE
+from stet.search.traits import DAY, Wording
+from stet.search.vectors import Similarity
+
+Signal = tuple[str, Any]
+_OWN = 2  # the row of the candidates themselves, in a window of five
+_FEEDBACK = 3
+
+
+class Signals:
+    def __init__(self, search: Search) -> None:
+        self.search, self._index = search, search.index
+        self.numbers, self._leaders = search.candidates()
+        self._window = self._neighbourhood()
+        self._present = self._window >= 0
+        self._members, places = np.unique(np.where(self._present, self._window, self.numbers), return_inverse=True)
+        self._places = places.reshape(self._window.shape)
+        self._threads = self._index["thread"][self.numbers]
+        self._alone = self._threads == 0
+        self._idf = search.keywords.idf / max(float(search.keywords.idf.sum()), 1e-6)
+
+    def table(self) -> tuple[tuple[str, ...], Matrix]:
+        """The signals' names, and a row of values for each."""
+        if not len(self.numbers):
+            return (), np.empty((0, 0), np.float32)
+        signals = [*self._words(), *self._meaning(), *self._sort(), *self._time(), *self._asking()]
+        table = np.empty((len(signals), len(self.numbers)), np.float32)
+        for row, (_, values) in enumerate(signals):
+            table[row] = values
+        return tuple(name for name, _ in signals), table
+
+    def _neighbourhood(self) -> Numbers:
+        """Two records on each side of every candidate, or -1."""
+        window = np.empty((5, len(self.numbers)), np.intp)
+        window[_OWN] = self.numbers
+        for row, nearer, step in ((1, 2, "previous"), (0, 1, "previous"), (3, 2, "next"), (4, 3, "next")):
+            window[row] = np.where(window[nearer] >= 0, self._index[step][window[nearer]], -1)
+        return window
+
+    def _words(self) -> Iterator[Signal]:
+        search, keywords = self.search, self.search.keywords
+        scores = keywords.scores[self._window] * self._present / search.best_bm25
+        counts = keywords.counts(self._members)[:, self._places] * self._present
+        lengths = self._index["length"][self._window] * self._present
+        held = counts > 0
+        own = self._idf @ held[:, _OWN]
+        yield "words: bm25", scores[_OWN]
+        yield "words: rank", _rank(scores[_OWN])
+        yield "words: share of the query", own
+        yield "words: share of its words", held[:, _OWN].mean(axis=0) if len(held) else 0
+        yield "words: new to the conversation", self._idf @ (held[:, _OWN] & ~held[:, 1] & ~held[:, 0])
+        yield "question: best share", own.max()
+        for name, row in (("two before", 0), ("before", 1), ("after", 3), ("two after", 4)):
+            yield f"neighbours: bm25 {name}", scores[row]
+        for name, rows in (("pair", slice(1, 3)), ("window", slice(None))):
+            joined, size = counts[:, rows].sum(axis=1), self._present[rows].sum(axis=0)
+            damping = K1 * (1 - B + B * lengths[rows].sum(axis=0) / (size * keywords.average_length))
+            bm25 = _of_best(self._idf @ (joined / (joined + damping)))
+            yield f"neighbours: bm25 of the {name}", bm25
+            yield f"neighbours: share in the {name}", self._idf @ (joined > 0)
+        threads, places = np.unique(self._threads, return_inverse=True)
+        whole, share = keywords.of_threads(threads)
+        yield "conversation: bm25", np.where(self._alone, scores[_OWN], _of_best(whole * (threads > 0))[places])
+        yield "conversation: share", np.where(self._alone, own, share[places])
+        yield "conversation: best window", self._best_in_thread(bm25, places)
+        self._thread_places = places
+
+    def _meaning(self) -> Iterator[Signal]:
+        search, vectors = self.search, self._index.vectors
+        cosines = search.cosines(self._members)[self._places]
+        standard = np.clip(search.standard(cosines), -3, 8) * self._present
+        close, own = search.closeness(cosines[_OWN]), standard[_OWN]
+        is_asked = self._present[1] & (self._index["wording"][self._window[1]] & Wording.ASKS.value > 0)
+        yield "meaning: cosine", own
+        yield "meaning: closeness", close
+        yield "meaning: behind the best", close - close.max()
+        yield "meaning: rank", _rank(own) if search.similarity else 0
+        yield "question: best closeness", close.max()
+        for name, row in (("two before", 0), ("before", 1), ("after", 3), ("two after", 4)):
+            yield f"neighbours: cosine {name}", standard[row]
+        yield "neighbours: cosine of a question before", standard[1] * is_asked
+        yield "neighbours: follows a question", is_asked
+        yield "neighbours: mean cosine", standard.sum(axis=0) / self._present.sum(axis=0)
+        yield "conversation: best cosine", self._best_in_thread(own, self._thread_places) - own.max()
+        leading = vectors.unit(self._leaders[:_FEEDBACK]) if search.similarity else np.empty(0)
+        echo = Similarity(vectors, leading.sum(axis=0)).of(self.numbers) if len(leading) else np.zeros(1, np.float32)
+        yield "feedback: like the leaders", (echo - echo.mean()) / (echo.std() + 1e-3)
+
+    def _sort(self) -> Iterator[Signal]:
+        index, numbers, wants = self._index, self.numbers, self.search.question.wants
+        is_named, is_reply = self.search.is_by_named(numbers), index["role"][numbers] != ROLE["user"]
+        is_reply &= index["form"][numbers] == FORM["turn"]
+        yield "speaker: named", is_named
+        yield "speaker: another is named", ~is_named & (index["speaker"][numbers] > 0) & is_named.any()
+        yield "speaker: the assistant", is_reply & ("assistant" not in wants)
+        yield "speaker: the assistant, as asked", is_reply & ("assistant" in wants)
+        yield "conversation: opens it", ~self._alone & ~self._present[1]
+        yield "conversation: near its start", ~self._alone & ~self._present[0]
+        yield "conversation: closes it", ~self._alone & ~self._present[3]
+        yield "conversation: stands alone", self._alone
+        wording = np.unpackbits(index["wording"][numbers][None], axis=0, bitorder="little")
+        flags = dict(zip(_FLAGS, wording, strict=True))
+        yield from ((f"wording: {name}", values) for name, values in flags.items())
+        yield "wording: a number, as asked", flags["number"] * ("amount" in wants)
+        yield "wording: a time, as asked", flags["time"] * ("when" in wants)
+        yield "wording: a change, as asked", flags["change"] * ("latest" in wants)
+        yield "wording: length", np.log1p(np.minimum(index["length"][numbers], 60))
+        yield "wording: names", np.minimum(index["names"][numbers], 3)
+        yield "wording: announces a value", index["revises"][numbers]
+
+    def _time(self) -> Iterator[Signal]:
+        search, numbers = self.search, self.numbers
+        at, periods = self._index["at"][numbers], search.question.periods
+        lateness = np.searchsorted(np.sort(at), at) / len(at)
+        yield "time: late, as asked", (lateness - lateness.mean()) * ("latest" in search.question.wants)
+        yield "time: said in the period", search.said_within(numbers) if periods else 0
+        yield "time: tells of the period", search.tells_of(numbers) if periods else 0
+        days = (at - to_ticks(periods[0].end)) / DAY if periods else np.zeros(1)
+        yield "time: said soon after", (days >= 0) / (1 + np.abs(days) / 7) if periods else 0
+
+    def _asking(self) -> Iterator[Signal]:
+        search, question = self.search, self.search.question
+        yield "question: no vectors", search.similarity is None
+        yield "question: foreign to the embedder", search.is_foreign
+        yield "question: length", np.log1p(min(len(search.keywords.idf), 30))
+        for want in ("assistant", "when", "advice", "several", "latest"):
+            yield f"question: wants {want}", want in question.wants
+
+    def _best_in_thread(self, values: NDArray[Any], places: Numbers) -> NDArray[Any]:
+        highest = np.full(places.max() + 1, -np.inf, values.dtype)
+        np.maximum.at(highest, places, values)
+        return np.where(self._alone, values, highest[places])
+
+
+_FLAGS = [str(flag.name).lower().replace("_", " ") for flag in Wording]
+
+
+def _of_best(scores: NDArray[Any]) -> NDArray[Any]:
+    share: NDArray[Any] = scores / max(float(scores.max()), 1e-9)
+    return share
+
+
+def _rank(scores: NDArray[Any]) -> NDArray[Any]:
+    """The log of how many score as high or higher."""
+    ranks: NDArray[Any] = np.log(len(scores) - np.searchsorted(np.sort(scores), scores))
+    return ranks

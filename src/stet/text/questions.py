@@ -1,0 +1,55 @@
+"""What a question asks for, besides its words."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+
+from stet.model.records import Kind
+from stet.text import lexicon, words
+from stet.text.dates import Period, periods
+
+_OPENING = 1000
+_NAME = re.compile(r"\b([^\W\d_]+)(['’]s\b)?")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    gist: str
+    """What is embedded: the text as a speaker whom it names would put it, since people do not name themselves."""
+    speakers: tuple[str, ...]
+    wants: frozenset[str]
+    """Entries of the lexicon `questions`."""
+    kinds: tuple[Kind, ...]
+    periods: tuple[Period, ...]
+    is_english: bool
+
+
+def question(text: str, now: datetime, is_speaker: Callable[[str], bool]) -> Question:
+    opening = text[:_OPENING]
+    folded, tokens = words.fold(opening), words.tokens(opening)
+    letters = [token for token in tokens if not token[0].isdigit()]
+    is_english = words.language_of(tokens) == "en" and 2 * sum(map(str.isascii, letters)) >= len(letters)
+    speakers = tuple(dict.fromkeys(token.removesuffix("'s") for token in tokens if is_speaker(token)))
+    return Question(
+        text=text,
+        gist=_in_first_person(text, speakers) if is_english and len(tokens) > 3 * len(speakers) > 0 else text,
+        speakers=speakers,
+        wants=frozenset(name for name, cue in _cues(None).items() if cue.search(folded)),
+        kinds=tuple(kind for kind, cue in _cues("kinds").items() if cue.search(folded)),  # type: ignore[misc]
+        periods=tuple(periods(opening, now)[:4]),
+        is_english=is_english,
+    )
+
+
+def _in_first_person(text: str, speakers: tuple[str, ...]) -> str:
+    return _NAME.sub(lambda found: found[0] if found[1] not in speakers else "my" if found[2] else "I", text)
+
+
+@cache
+def _cues(group: str | None) -> dict[str, re.Pattern[str]]:
+    tables = [table[group] if group else table for table in lexicon.load("questions").values()]
+    names = [name for name, cue in tables[0].items() if isinstance(cue, str)]
+    return {name: re.compile("|".join(table[name] for table in tables), re.VERBOSE) for name in names}
