@@ -1,1 +1,45 @@
-"""Long-term memory for AI agents: verbatim, local, correctable and erasable."""
+"""Long-term memory for AI agents: verbatim, local, correctable and erasable. Begin with `stet.open`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from stet.errors import (
+    InvalidInputError,
+    MissingExtraError,
+    ModelError,
+    NotFoundError,
+    NotPermittedError,
+    StalePlanError,
+    StetError,
+    StoreBusyError,
+    StoreError,
+    StoreFormatError,
+)
+
+if TYPE_CHECKING:
+    from stet.memory import Memory, open
+    from stet.model.encoding import Endpoint
+    from stet.model.plain import plain
+    from stet.model.records import Record
+    from stet.model.results import Hit, Hits, Write
+    from stet.rules.signing import is_genuine
+
+__version__ = "0.1.0"
+__all__ = [
+    "Endpoint", "Hit", "Hits", "InvalidInputError", "Memory", "MissingExtraError", "ModelError", "NotFoundError",
+    "NotPermittedError", "Record", "StalePlanError", "StetError", "StoreBusyError", "StoreError", "StoreFormatError",
+    "Write", "is_genuine", "open", "plain",
+]  # fmt: skip
+
+# Imported on first use, so that `import stet` loads neither numpy nor SQLite.
+_HOMES = {
+    "Memory": "memory", "open": "memory", "Endpoint": "model.encoding", "plain": "model.plain",
+    "Record": "model.records", "Hit": "model.results", "Hits": "model.results", "Write": "model.results",
+    "is_genuine": "rules.signing",
+}  # fmt: skip
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'stet' has no attribute {name!r}")
+    return getattr(import_module(f"stet.{_HOMES[name]}"), name)

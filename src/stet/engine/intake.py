@@ -49,16 +49,12 @@ class Draft:
     masked: tuple[str, ...]
     lifetime: timedelta | None = None
 
-    @property
-    def is_dated(self) -> bool:
-        return self.record.at is not _UNDATED
-
     def stamped(self, state: Snapshot) -> Record:
         """With the times that are known only under the write lock."""
         record, lifetime = self.record, self.lifetime
         if not (lifetime or record.expires_at or record.pinned) and record.form in ("statement", "turn"):
             lifetime = timedelta(seconds=state.head.policy.expire_after.get(record.kind, 0))
-        at = record.at if self.is_dated else state.now
+        at = state.now if record.at is _UNDATED else record.at
         return replace(record, at=at, expires_at=state.now + lifetime if lifetime else record.expires_at)
 
 
@@ -86,6 +82,7 @@ def draft(form: Form, fields: Mapping[str, Any], channel: Channel, *, keep_secre
         given["importance"] = admission.importance_of(text, kind)
     is_person = given.get("role", "user") == "user" and _CEILING[channel] == "user"
     given["provenance"] = lowest(given.get("provenance", "user" if is_person else "observation"), _CEILING[channel])
+    given["pinned"] = given.get("pinned", False) and _CEILING[channel] == "user"
     lifetime = given.pop("expires_in", None)
     record = Record(id=new_id(), form=form, channel=channel, recorded_at=_UNDATED, **{"at": _UNDATED, **given})
     return Draft(record, tuple(dict.fromkeys(kinds)), lifetime)

@@ -37,7 +37,9 @@ def versions(state: Snapshot, record: Record) -> list[Record]:
     numbers |= set(reader.lineage(max(numbers), later=False)) | set(reader.lineage(record.number, later=False))
     found = state.fetch(numbers)
     for key in {version.key for version in found.values() if version.key}:
-        found |= {r.number: r for r in state.select(numbers=state.index.labelled("key", key), scopes=_kin(state, record))}
+        found |= {
+            r.number: r for r in state.select(numbers=state.index.labelled("key", key), scopes=_kin(state, record))
+        }
     echoes = {link.source for link in reader.links(found, "echoes") if link.source != record.number or starts}
     kept = [r for r in found.values() if r.number not in echoes or (r is record or r.form != "statement")]
     return sorted(kept, key=lambda version: (version.at, version.number))

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
 import numpy as np
 
@@ -24,11 +25,11 @@ _SHORT = 400  # characters. A longer text says too many things to be the one tha
 _CANDIDATES = 4
 
 
-def retire(tx: Transaction, old: Record, new: Record, reason: str) -> None:
+def retire(tx: Transaction, old: Record, new: Record, reason: str, until: datetime | None = None) -> None:
     """A statement is superseded. Raw text is only marked, and stays in recall."""
     status = "superseded" if old.form == "statement" else "outdated"
     tx.tie(Link(new.number, "replaces", old.number, reason))
-    old = tx.restate(old, status=status, until=new.at)
+    old = tx.restate(old, status=status, until=until or new.at)
     if old.form == "statement":
         _mark_stating(tx, old, new)
 

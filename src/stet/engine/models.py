@@ -28,6 +28,7 @@ _FOREIGN = ("the caller's own", "the endpoint ")
 _RETRY_AFTER = 60.0
 _GRACE = 0.75  # seconds that a call waits for a model which is loading in the background
 _TITLE = 120
+_LOADING = "The embedder is still loading. Try again shortly."
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +84,7 @@ class Embedder:
 
 class Models:
     def __init__(self, settings: Settings) -> None:
-        self.choice, self._reranker, self._threads = settings.embedder, settings.reranker, settings.threads
+        self.choice, self._threads = settings.embedder, settings.threads
         self.in_background = False
         self._lock = threading.Lock()
         self._loads: dict[str, tuple[Future[Encoder], float]] = {}
@@ -97,33 +98,42 @@ class Models:
     def embedder(self, head: Head, *, wait: bool = False) -> Embedder:
         return self.load(self.chosen(head), wait=wait).fitting(head)
 
-    def reranker(self) -> "CrossEncoder":
-        return encoders.load_cross_encoder(self._reranker or "", self._threads)
+    def known_state(self, head: Head) -> tuple[str, str | None]:
+        """The embedder's name, and any trouble that can be told without loading it."""
+        choice = self.chosen(head)
+        name = _name(choice)
+        future, _ = self._loads.get(_slot(choice), (None, 0.0))
+        if future and not future.done():
+            return name, _LOADING
+        if future or name == NONE:
+            return name, self.embedder(head).trouble
+        return name, Embedder(name).fitting(head).trouble if name != head.embedder else None
+
+    def cross_encoder(self, name: str) -> "CrossEncoder":
+        return encoders.load_cross_encoder(name, self._threads)
 
     def judge(self, head: Head) -> Judge | None:
         """How sure the store's NLI model is that two texts contradict each other. Without it, the rules decide."""
         if not head.policy.judge:
             return None
         try:
-            model = encoders.load_cross_encoder(head.policy.judge, self._threads)
+            model = self.cross_encoder(head.policy.judge)
         except ModelError:
             return None
         return partial(model.chance, "contradiction")
 
     def load(self, choice: object, *, wait: bool = False) -> Embedder:
-        name = _name_of(choice) if isinstance(choice, str) else _foreign_name(choice)
-        if name == NONE:
+        if (name := _name(choice)) == NONE:
             return Embedder(name)
-        future = self._start(name, name if isinstance(choice, str) else choice)
+        future = self._start(_slot(choice), name if isinstance(choice, str) else choice)
         try:
             return Embedder(name, future.result(_GRACE if self.in_background and not wait else None))
         except TimeoutError:
-            return Embedder(name, trouble="The embedder is still loading. Try again shortly.")
+            return Embedder(name, trouble=_LOADING)
         except ModelError as error:
             return Embedder(name, trouble=str(error))
 
-    def _start(self, name: str, choice: object) -> Future[Encoder]:
-        slot = name if isinstance(choice, str) else f"{name} {id(choice)}"
+    def _start(self, slot: str, choice: object) -> Future[Encoder]:
         with self._lock:
             future, started = self._loads.get(slot, (None, 0.0))
             if future and not (future.done() and future.exception() and time.monotonic() > started + _RETRY_AFTER):
@@ -154,11 +164,17 @@ def _baseline(encoder: Encoder) -> float:
     return min(float((asked @ told.T).mean()), 0.95)
 
 
-def _foreign_name(choice: object) -> str:
+def _slot(choice: object) -> str:
+    return _name(choice) if isinstance(choice, str) else f"{_name(choice)} {id(choice)}"
+
+
+def _name(choice: object) -> str:
+    if isinstance(choice, str):
+        return _local_name(choice)
     return f"{_FOREIGN[1]}{choice.model} at {choice.url}" if isinstance(choice, Endpoint) else _FOREIGN[0]
 
 
-def _name_of(choice: str) -> str:
+def _local_name(choice: str) -> str:
     """How the store records a local embedder, so that it can be loaded again from any folder."""
     if choice not in (NONE, *encoders.PRESETS, *encoders.PRESETS.values()):
         with suppress(OSError, RuntimeError, ValueError):

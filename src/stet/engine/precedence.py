@@ -43,6 +43,10 @@ class Precedence:
         self.load([number])
         return known.record if (known := self._known[number]) else None
 
+    def is_shown(self, number: int) -> bool:
+        record = self.record(number)
+        return record is not None and self._shadow(record) is None
+
     def place(self, number: int, depth: int = 0) -> list[int]:
         """The record, if it may be shown, after all that goes before it and has not been placed yet."""
         if number in self._met or (record := self.record(number)) is None:

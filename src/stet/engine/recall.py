@@ -16,7 +16,6 @@ from stet.model.encoding import Meaning
 from stet.model.queries import Filter, Query
 from stet.model.records import Status
 from stet.model.results import Hit, Hits
-from stet.rules import chain
 from stet.search import visibility
 from stet.search.arrays import best
 from stet.search.candidates import DEPTH, Search
@@ -37,6 +36,10 @@ class Asked:
     meaning: Meaning | None = None
     embedder: Embedder | None = None
     """`None` if no vectors were wanted."""
+
+    def meaning_in(self, state: Snapshot) -> Meaning | None:
+        """Another process may have changed the store's model since the query was embedded."""
+        return self.meaning if self.embedder and self.embedder.fitting(state.head).encoder else None
 
 
 def recall(session: Session, query: Query) -> Hits:
@@ -61,9 +64,7 @@ def ask(session: Session, query: Query) -> Asked:
 def answer(session: Session, state: Snapshot, query: Query, asked: Asked) -> Hits:
     if not state.scope.enabled:
         return Hits(degraded="This project is switched off. Run `stet projects on` to recall in it again.")
-    embedder = asked.embedder and asked.embedder.fitting(state.head)
-    meaning = asked.meaning if embedder and embedder.encoder else None
-    degraded = embedder and _weakness(state, embedder)
+    meaning, degraded = asked.meaning_in(state), asked.embedder and _weakness(state, asked.embedder.fitting(state.head))
     view = view_of(state, query.filter)
     if not len(state.index):
         return Hits(degraded=degraded)
@@ -90,21 +91,10 @@ def view_of(state: Snapshot, only: Filter) -> View:
 
 def _states_at(state: Snapshot, moment: datetime) -> Iterator[tuple[int, Status, datetime | None]]:
     """The state then of each record that has changed since, read from the audit chain."""
-    then, changed = {}, set()
-    for entry in state.reader.entries(ops=["state"]):
-        if entry.at <= moment:
-            then[entry.number] = entry
-        else:
-            changed.add(entry.number)
-    if changed - then.keys():
-        for entry in state.reader.entries(ops=["store"]):
-            if entry.at > moment:
-                break
-            if entry.number in changed:
-                then.setdefault(entry.number, entry)
-    for number in changed & then.keys():
-        was = chain.state_in(then[number])
-        yield number or 0, was["status"], was["until"]
+    for number, history in state.histories().items():
+        if history[-1][0] > moment:
+            _, was = next((past for past in reversed(history) if past[0] <= moment), history[0])
+            yield number, was["status"], was["until"]
 
 
 def _hits(ranking: Ranking, search: Search, order: Precedence, query: Query) -> Iterator[Hit]:
@@ -138,7 +128,9 @@ def _reranked(session: Session, ranking: Ranking, search: Search, order: Precede
     for record in filter(None, map(order.record, top)):
         start, end = search.best_span(record.number, record.text) or (0, _READ_BY_RERANKER)
         texts.append(": ".join(filter(None, (record.speaker or title_of(record), record.text[start:end]))))
-    logits = session.backend.models.reranker().logits([(search.question.text, text) for text in texts])[:, -1]
+    logits = session.backend.models.cross_encoder(session.backend.settings.reranker or "").logits(
+        [(search.question.text, text) for text in texts]
+    )[:, -1]
     shift = np.zeros_like(ranking.scores)
     shift[: len(top)] = (logits - logits.min()) / (logits.std() + 1e-6) * ranking.scores[: len(top)].std()
     shift *= _RERANKER_WEIGHT

@@ -58,7 +58,9 @@ def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
 def _without_history(state: Snapshot, numbers: Numbers) -> list[int]:
     """A correction is what keeps the old value from coming back, and a parent is what its children rest on."""
     ties = state.reader.links(numbers.tolist())
-    kept = {tie.source for tie in ties if tie.relation == "replaces"} | {t.target for t in ties if t.relation == "derives"}
+    kept = {tie.source for tie in ties if tie.relation == "replaces"} | {
+        t.target for t in ties if t.relation == "derives"
+    }
     return [number for number in numbers.tolist() if number not in kept]
 
 

@@ -17,6 +17,7 @@ from stet.model.records import Channel
 from stet.model.times import from_ticks
 from stet.store import Reader, Store
 
+DEFAULT_TENANT = "default"
 _UNWRITTEN = Head(secret=b"", at=from_ticks(0))
 
 

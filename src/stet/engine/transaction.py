@@ -13,13 +13,17 @@ from stet.engine.scope import Scope
 from stet.errors import NotFoundError
 from stet.model import times
 from stet.model.encoding import Embedding
-from stet.model.ledger import Change, Erase, Event, Head, Insert, Restate, Thread, Tie, Untie
+from stet.model.ledger import Change, Erase, Event, Head, Insert, Project, Restate, Thread, Tie, Untie
 from stet.model.queries import Selection
 from stet.model.records import GLOBAL, Channel, Link, Record
 from stet.rules import chain
 from stet.search.index import Index
 from stet.search.segments import Segment, blocks_to_merge
 from stet.store import Reader, Writer
+
+Embedded = tuple[Record, Embedding | None]
+History = list[tuple[datetime, dict[str, Any]]]
+"""Each state that a record has had, with when the store came to know it."""
 
 
 class Snapshot:
@@ -53,6 +57,16 @@ class Snapshot:
             return record
         raise NotFoundError(f"The memory {id[:40]!r} was not found here. Recall it to see its id.")
 
+    def histories(self) -> dict[int, History]:
+        """Of every record whose state has changed since it was stored."""
+        changed: dict[int, History] = {}
+        for entry in self.reader.entries(ops=["state"]):
+            changed.setdefault(entry.number or 0, []).append((chain.known_at(entry), chain.state_in(entry)))
+        for entry in self.reader.entries(ops=["store"], numbers=changed) if changed else ():
+            history = changed[entry.number or 0]
+            history.insert(0, (min(entry.at, history[0][0]), chain.state_in(entry)))
+        return changed
+
     def known_thread(self, name: str) -> Thread | None:
         found = (thread for scope in self.scope.own for thread in self.reader.threads(self._digest(scope, name)))
         return next(found, None)
@@ -68,7 +82,7 @@ class Transaction(Snapshot):
         super().__init__(writer, head, follower, scope)
         self.writer, self.channel = writer, channel
         self._tenant = tenant
-        self._unindexed: list[tuple[Record, Embedding | None]] = []
+        self._unindexed: list[Embedded] = []
         self.changed = False
 
     def catch_up(self) -> None:
@@ -78,35 +92,44 @@ class Transaction(Snapshot):
     def home(self) -> int:
         """The scope that new records go to. A project is stored with its first record."""
         if row := self.scope.row:
-            self.writer.put(row)
-            self.event("project", number=row.number)
+            self.put_projects([row])
             self.scope = replace(self.scope, own=tuple(dict.fromkeys((*self.scope.own, row.number))), row=None)
         return self.scope.own[0]
 
+    def put_projects(self, rows: Sequence[Project]) -> None:
+        for row in rows:
+            self.writer.put(row)
+        projects, names = self.reader.projects(), {row.name for row in rows}
+        for project in (project for project in projects if project.name in names):
+            self.event("project", **chain.project_state(project, projects))
+
     def thread(self, name: str) -> Thread:
         """The conversation or file of that name in this project."""
-        return self.known_thread(name) or self.writer.put_thread(self._digest(self.home(), name), None)
+        return self.known_thread(name) or self.thread_in(self.home(), name)
+
+    def thread_in(self, scope: int, name: str) -> Thread:
+        digest = self._digest(scope, name)
+        return next(iter(self.reader.threads(digest)), None) or self.writer.put_thread(digest, None)
 
     def insert(self, record: Record, embedding: Embedding | None = None, *, scope: int | None = None) -> Record:
         return self.insert_all([(record, embedding)], scope=scope)[0]
 
-    def insert_all(
-        self, drafts: Sequence[tuple[Record, Embedding | None]], *, scope: int | None = None
-    ) -> list[Record]:
+    def insert_all(self, drafts: Sequence[Embedded], *, scope: int | None = None) -> list[Record]:
         scope = self.home() if scope is None else scope
-        place: dict[str, Any] = {"scope": scope, "project": None if scope == GLOBAL else self.scope.name}
+        project = None if scope == GLOBAL else self.scope.name
+        return self.adopt(drafts, scope=scope, project=project, recorded_at=self.now)
+
+    def adopt(self, drafts: Sequence[Embedded], **fields: Any) -> list[Record]:
+        """Store records as they are, but for their numbers and these fields."""
         first = self.head.size + len(self._unindexed)
-        records = [
-            replace(record, number=number, recorded_at=self.now, **place)
-            for number, (record, _) in enumerate(drafts, first)
-        ]
+        records = [replace(record, number=number, **fields) for number, (record, _) in enumerate(drafts, first)]
         self._unindexed += [(record, embedding) for record, (_, embedding) in zip(records, drafts, strict=True)]
         self._apply([Insert(record, b"" if record.status == "erased" else os.urandom(16)) for record in records])
         return records
 
-    def restate(self, record: Record, **state: Any) -> Record:
+    def restate(self, record: Record, known_at: datetime | None = None, /, **state: Any) -> Record:
         if (restated := replace(record, **state)) != record:
-            self._apply([Restate(restated)])
+            self._apply([Restate(restated, known_at)])
         return restated
 
     def tie(self, link: Link) -> None:

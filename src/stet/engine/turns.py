@@ -61,15 +61,15 @@ class _Adding:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._ordinals: Counter[object] = Counter()
+        self._places = Places()
         self._replayed: dict[int, int | None] = {}
         """For each thread, the last stored turn that this call has repeated, or `None` once it has gone past them."""
 
     def store(self, drafts: list[Draft]) -> list[Write]:
-        places = [self._place(draft) for draft in drafts]
+        places = [self._places.of(draft.record) for draft in drafts]
         with self._session.read() as state:
             head, is_behind = state.head, len(vectors.awaiting(state)) > 0
-            positions = [place and _position(head.secret, place) for place in places]
+            positions = [place and position(head.secret, place) for place in places]
             known = {(r.position, r.text) for r in state.select(positions=_given(positions), scopes=state.scope.own)}
         wanted = [i for i, d in enumerate(drafts) if d.record.text and (positions[i], d.record.text) not in known]
         made, embedder = self._session.backend.models.embedder(head).embed([drafts[i].record for i in wanted])
@@ -87,10 +87,10 @@ class _Adding:
     def _commit(
         self, tx: Transaction, drafts: list[Draft], places: list[Any], embeddings: Mapping[int, Embedding | None]
     ) -> list[Write]:
-        names = {_thread_name(draft.record) for draft in drafts}
+        names = {thread_name(draft.record) for draft in drafts}
         threads = {name: tx.thread(f"conversation {name}").number if name else 0 for name in names}
         records = [
-            replace(d.stamped(tx), thread=threads[_thread_name(d.record)], position=p and _position(tx.head.secret, p))
+            replace(d.stamped(tx), thread=threads[thread_name(d.record)], position=p and position(tx.head.secret, p))
             for d, p in zip(drafts, places, strict=True)
         ]
         held = self._held(tx, records)
@@ -138,13 +138,19 @@ class _Adding:
         self._replayed[thread] = twins[-1].number if len(twins) == len(turns) else None
         return twins
 
-    def _place(self, draft: Draft) -> tuple[object, ...] | None:
-        """Where a turn stands in its source: its label, or else its time and its rank among those of that time."""
-        record = draft.record
-        place: tuple[object, ...] = (_thread_name(record), record.ref, record.at if draft.is_dated else None)
+
+class Places:
+    """Where each turn stands in its source: its label, or else its time and its rank among those of that time."""
+
+    def __init__(self) -> None:
+        self._ordinals: Counter[object] = Counter()
+
+    def of(self, record: Record) -> tuple[object, ...] | None:
+        is_dated = record.at != record.recorded_at
+        place: tuple[object, ...] = (thread_name(record), record.ref, record.at if is_dated else None)
         if record.ref:
             return place[:2] if place[0] else place
-        if not draft.is_dated:
+        if not is_dated:
             return None
         self._ordinals[place] += 1
         return *place, record.role, self._ordinals[place]
@@ -156,13 +162,13 @@ def _loose_twin(tx: Transaction, turn: Record) -> Record | None:
     return next((r for r in found if (r.text, r.role, r.speaker) == (turn.text, turn.role, turn.speaker)), None)
 
 
-def _thread_name(record: Record) -> str | None:
+def thread_name(record: Record) -> str | None:
     return record.conversation or record.source
 
 
-def _position(secret: bytes, place: tuple[object, ...]) -> int:
+def position(secret: bytes, place: tuple[object, ...]) -> int:
     return int.from_bytes(chain.keyed(secret, "position", *place)[:8], signed=True)
 
 
 def _given(positions: Iterable[Any]) -> set[int]:
-    return {position for position in positions if position is not None}
+    return {given for given in positions if given is not None}

@@ -4,6 +4,7 @@ import codecs
 import os
 import re
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from stet.errors import InvalidInputError
@@ -19,6 +20,7 @@ _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ufffd-\uffff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _AS_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 _FOREIGN_RUN = re.compile(rb"[\x80-\xff]{4,}")
+_LONGEST_LINE = 64_000_000
 
 
 def read_text(path: Path, *, limit: int) -> str:
@@ -35,16 +37,41 @@ def read_text(path: Path, *, limit: int) -> str:
     return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").removesuffix("\x1a")
 
 
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a Unicode file of any size, such as JSONL. A byte that is out of place is refused, not guessed at."""
+    try:
+        _require_regular(path)
+        with path.open("rb") as file:
+            opening = file.read(4)
+        marked = (encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if opening.startswith(mark))
+        with path.open(encoding=next(marked, "utf-8")) as text:
+            while line := text.readline(_LONGEST_LINE):
+                if len(line) == _LONGEST_LINE:
+                    raise ValueError(f"a line has more than {_LONGEST_LINE:,} characters. Check the file")
+                yield line.lstrip("\ufeff").removesuffix("\x1a")
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {_shown(path)}: {error.strerror}. Check the path and access.") from error
+    except UnicodeError as error:
+        raise InvalidInputError(f"Cannot read {_shown(path)}: it is not UTF-8. Save it as UTF-8.") from error
+    except ValueError as error:
+        raise InvalidInputError(f"Cannot read {_shown(path)}: {error}.") from error
+
+
 def _shown(path: Path) -> str:
     return str(path) if str(path).isprintable() else repr(str(path))
 
 
-def _read_bytes(path: Path, limit: int) -> bytes:
-    # Checked before opening, which on a pipe would wait for a writer.
+def _require_regular(path: Path) -> os.stat_result:
+    """Checked before opening, which on a pipe would wait for a writer."""
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         what = "a folder" if stat.S_ISDIR(status.st_mode) else "a device, pipe or socket"
         raise ValueError(f"it is {what}. Name a regular file")
+    return status
+
+
+def _read_bytes(path: Path, limit: int) -> bytes:
+    status = _require_regular(path)
     if status.st_size <= limit:
         with open(path, "rb", opener=_without_waiting) as file:
             data = file.read(status.st_size + 1)

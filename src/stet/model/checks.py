@@ -1,14 +1,17 @@
 """Limits on size, and checks of what callers pass. Each refusal says what would be accepted."""
 
+import os
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from stet.errors import InvalidInputError
 
 LONGEST_TEXT = 2_000_000
 LONGEST_QUERY = 100_000
+LONGEST_ACTION = 100_000
 LONGEST_LABEL = 1_000
 LARGEST_NOTE = 20_000_000  # bytes
 MOST_HITS = 1_000
@@ -66,6 +69,21 @@ def whole(value: object, name: str, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
         raise InvalidInputError(f"The {name} cannot be {str(value)[:40]}. Give a whole number, {least} to {most:,}.")
     return value
+
+
+def limit(value: object) -> int:
+    return whole(value, "limit", 1, MOST_HITS)
+
+
+def budget(value: object) -> int:
+    return whole(value, "budget", 1, 1_000_000)
+
+
+def path(value: object) -> Path:
+    name = os.fspath(value) if isinstance(value, str | os.PathLike) else None
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise InvalidInputError(f"{str(value)[:60]!r} is not a path. Name a file or a folder.")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on an unknown user)
 
 
 def share(value: object, name: str) -> float:

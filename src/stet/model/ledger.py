@@ -83,6 +83,8 @@ class Insert:
 class Restate:
     record: Record
     """The record, in its new state."""
+    known_at: datetime | None = None
+    """When another store came to know it, if it is being imported."""
 
 
 @dataclass(frozen=True, slots=True)

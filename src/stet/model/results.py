@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
+from datetime import datetime
 from typing import Any, Literal
 
 from stet.model.records import Record
@@ -77,6 +78,37 @@ class Reading:
     before: list[Record]
     after: list[Record]
     links: list[Connection]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    what: Literal["added", "replaced", "closed"]
+    at: datetime
+    memory: Record
+    previous: Record | None = None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Conflict:
+    earlier: Record
+    later: Record
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ProjectSummary:
+    name: str
+    enabled: bool
+    memories: int
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Imported:
+    stored: int
+    known: int
+    """Those that the store had already, or has erased."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

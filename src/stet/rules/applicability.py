@@ -40,7 +40,9 @@ def assess(
 ) -> Applicability:
     """The first status that fits. A parent is `None` if it has been erased, or if its own source has changed."""
     if reserved := reserved_in(environment):
-        return Applicability("REJECT", tuple(f"the caller supplied {name}, which is Stet's to say" for name in reserved))
+        return Applicability(
+            "REJECT", tuple(f"the caller supplied {name}, which is Stet's to say" for name in reserved)
+        )
     if freshness == "UNCHECKABLE":
         return Applicability("UNRESOLVABLE", ("it has no source that can be read again",))
     if freshness == "ORPHANED":

@@ -7,11 +7,12 @@ afterwards nothing is left to test a guess against.
 import hashlib
 import hmac
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from stet.model.ledger import Change, Entry, Erase, Event, Insert, Restate, Tie, Untie
+from stet.model.ledger import Change, Entry, Erase, Event, Insert, Project, Restate, Tie, Untie
 from stet.model.records import CONTENT, STATE, Record
 from stet.model.times import from_ticks, to_ticks
 
@@ -30,8 +31,8 @@ def entry_for(change: Change, seq: int, previous: bytes, tenant: str, channel: s
     match change:
         case Insert(record, salt):
             op, number, data, digest = "store", record.number, _state(record), commitment(record, salt)
-        case Restate(record):
-            op, number, data = "state", record.number, _state(record)
+        case Restate(record, known):
+            op, number, data = "state", record.number, _state(record) | ({"known_at": known} if known else {})
         case Erase(record):
             op, number, data, digest = "erase", record.number, _state(record), commitment(record, b"")
         case Tie(link) | Untie(link):
@@ -59,6 +60,16 @@ def state_in(entry: Entry) -> dict[str, Any]:
     state = {name: data.get(name, fresh) for name, fresh in _FRESH.items()}
     until, lines = state["until"], state["lines"]
     return state | {"until": None if until is None else from_ticks(until), "lines": lines and tuple(lines)}
+
+
+def known_at(entry: Entry) -> datetime:
+    return from_ticks(json.loads(entry.data)["known_at"]) if '"known_at"' in entry.data else entry.at
+
+
+def project_state(project: Project, projects: Sequence[Project]) -> dict[str, Any]:
+    """What the chain holds of a project: all that decides who sees what, and not its name, which is content."""
+    first = min(other.number for other in projects if other.name == project.name)
+    return {"number": project.number, "enabled": project.enabled, "part_of": first}
 
 
 def keyed(secret: bytes, *parts: object) -> bytes:

@@ -57,14 +57,18 @@ def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | 
             both = Overlap(change.claim, claim)
             if same_key and likeness(change.value, both.fresh) == ALIKE:
                 continue
-            is_bare = len(text) <= _SHORT and len(told) == 1 and claim.is_simple and not firm(both.missing) and not both.fresh
+            is_bare = (
+                len(text) <= _SHORT and len(told) == 1 and claim.is_simple and not firm(both.missing) and not both.fresh
+            )
             return "restates" if same_key or is_bare else "mentions"
     return None
 
 
 def goes_back(text: str) -> bool:
     """Whether it says that something changes, as a person does who means to return to an old value."""
-    return any(claim.is_firm and claim.has("back", "change", "order", "fix", "drop", "lately") for claim in claims(text))
+    return any(
+        claim.is_firm and claim.has("back", "change", "order", "fix", "drop", "lately") for claim in claims(text)
+    )
 
 
 def _sentences_with(text: str, change: Retired) -> str:

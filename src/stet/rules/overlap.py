@@ -49,7 +49,11 @@ class Overlap:
         """They are about two things of a kind: the north gate and the south gate, Ana's editor and mine."""
         missing, extra = firm(self.missing), firm(self.extra)
         for one, other, own in ((self.old, self.new, missing), (self.new, self.old, extra)):
-            if one.has("self") and not other.has("self") and any(word.sorts for word in own[:1] if word in other.topic[:1]):
+            if (
+                one.has("self")
+                and not other.has("self")
+                and any(word.sorts for word in own[:1] if word in other.topic[:1])
+            ):
                 return True
         return any(
             (ours.sorts & theirs.sorts - {"opener"}) or neighbours(ours, self.new) & neighbours(theirs, self.old)

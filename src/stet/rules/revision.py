@@ -66,10 +66,13 @@ def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Fin
     ]
 
 
+def is_laid_down(record: Record) -> bool:
+    return (record.kind in RULE_KINDS or record.pinned) and record.provenance == "user"
+
+
 def is_protected(record: Record, against: Record) -> bool:
     """What a person has laid down, only a person can replace."""
-    is_rule = record.kind in RULE_KINDS or record.pinned
-    return is_rule and record.provenance == "user" and against.provenance != "user"
+    return is_laid_down(record) and against.provenance != "user"
 
 
 def _are_apart(earlier: Record, later: Record) -> bool:
@@ -120,7 +123,7 @@ def _ending(both: Overlap) -> Finding | None:
     if both.names_rival:
         if not missing:
             return Finding("replaces", _NAMED, unsaid)
-        is_same_subject = firm(both.shared) or not extra or both.likeness == ALIKE and not new.has("single", "use")
+        is_same_subject = firm(both.shared) or not extra or (both.likeness == ALIKE and not new.has("single", "use"))
         return Finding("follows", _NAMED, unsaid) if is_same_subject else None
     ended = firm(new.dropped)
     if ended and not missing and all(among(word, (*old.topic, *old.value, *old.loose)) for word in ended):
@@ -134,7 +137,7 @@ def _ending(both: Overlap) -> Finding | None:
 def _announced(both: Overlap, similarity: float) -> Finding | None:
     """ "We moved staging to db-7": a new value, with wording of change, and no word of the old one."""
     old, new, likeness = both.old, both.new, both.likeness
-    if likeness < FAINT or _is_held(old) != _is_held(new) and not both.same_relation:
+    if likeness < FAINT or (_is_held(old) != _is_held(new) and not both.same_relation):
         return None
     missing, extra, shared = firm(both.missing), firm(both.extra), both.shared
     is_many = any(claim.has("many", "one of many", "several") for claim in (old, new))
@@ -149,14 +152,18 @@ def _announced(both: Overlap, similarity: float) -> Finding | None:
     else:
         is_typical = any(sort.startswith("family") for word in both.fresh for sort in word.sorts)
         is_likely = likeness == ALIKE and not (missing and extra) and (is_typical or similarity >= _CLOSE)
-    return Finding("follows", "it announces a change to what is probably the same thing", _keys(extra)) if is_likely else None
+    return (
+        Finding("follows", "it announces a change to what is probably the same thing", _keys(extra))
+        if is_likely
+        else None
+    )
 
 
 def _is_same_slot(both: Overlap, similarity: float) -> bool:
     """Whether the two values answer one question about the shared topic."""
     old, new = both.old, both.new
     attributes = [[word for word in side if word.has("attribute")] for side in (both.missing, both.extra)]
-    if all(attributes) or (attributes[0] and similarity < _CLOSE) or not firm(both.shared) and firm(both.extra):
+    if all(attributes) or (attributes[0] and similarity < _CLOSE) or (not firm(both.shared) and firm(both.extra)):
         return False
     if both.likeness == ALIKE:
         return True
@@ -186,7 +193,7 @@ def _restated(both: Overlap) -> Finding | None:
     if both.same_relation and not (both.missing or both.extra):
         if (both.likeness == ALIKE and (is_single or is_setting)) or (is_attribute and are_named):
             return Finding("replaces", "it gives another value to what can have only one")
-        if both.likeness == ALIKE and old.has("use", "holder") or (old.has("holder") and are_named):
+        if (both.likeness == ALIKE and old.has("use", "holder")) or (old.has("holder") and are_named):
             return Finding("conflicts", "they give different values, and neither speaks of a change")
     is_likely = both.likeness == ALIKE or (both.same_relation and (is_attribute or old.has("single") or are_named))
     return _later_word() if is_likely and not (old.has("use") and both.likeness < ALIKE) else None

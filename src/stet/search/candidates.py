@@ -78,6 +78,14 @@ class Search:
         baseline = self.meaning.baseline if self.meaning else 0.0
         return (cosines - np.float32(baseline)) / np.float32(1 - baseline)
 
+    def relevance(self, numbers: Numbers) -> Scores:
+        """Above 0 for a record that is plainly about the question, whatever else the store holds."""
+        held = self.keywords.counts(numbers) > 0
+        share = held.mean(axis=0) if len(held) else np.zeros(len(numbers))
+        if self.similarity is None or self.is_foreign:
+            return np.asarray(share - 0.55, np.float32)
+        return np.asarray(self.closeness(self.cosines(numbers)) + 0.35 * share**2 - 0.4 * (share < 1), np.float32)
+
     def best_span(self, number: int, text: str) -> Span | None:
         """Where in a long text the match is: at the query's rarest word that it holds, or else by meaning."""
         if len(text) <= _SHORT:

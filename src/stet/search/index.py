@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stet.model.records import Status
 from stet.model.times import NEVER
-from stet.search.arrays import Growing, Numbers
+from stet.search.arrays import Growing, Mask, Numbers
 from stet.search.facets import Facet, facet
 from stet.search.postings import Dictionary, Matches
 from stet.search.segments import COLUMNS, STATUS, Segment
@@ -65,6 +65,10 @@ class Index:
 
     def is_speaker(self, word: str) -> bool:
         return bool(self._speakers) and name_hash(word) in self._speakers
+
+    def spoken_by(self, name: str) -> Mask:
+        spoken: Mask = self["speaker"] == name_hash((words.tokens(name) or [name])[0])
+        return spoken
 
     def block_of(self, number: int) -> int:
         """The first number of the block that holds a record."""

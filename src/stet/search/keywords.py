@@ -65,7 +65,10 @@ class Keywords:
     def locate(self, text: str, number: int) -> Span | None:
         """The sentence of a record that holds most of the query. Stems are looked for as they stand in the text."""
         held = self.counts(np.array([number]))[:, 0] > 0
-        stems = [(terms[0].rstrip("iy") or terms[0], idf) for terms, idf in compress(zip(self._terms, self.idf, strict=True), held)]
+        stems = [
+            (terms[0].rstrip("iy") or terms[0], idf)
+            for terms, idf in compress(zip(self._terms, self.idf, strict=True), held)
+        ]
         lower = text.lower()
         found = sorted((at, stem, idf) for stem, idf in stems for at in _places(lower, stem))
         if not found or len(lower) != len(text):

@@ -33,7 +33,9 @@ class Ranker:
         return cls(tuple(data["signals"]), rows[:, 0].copy(), rows[:, 1:].T.copy(), bias, output)
 
     def score(self, table: Matrix) -> Scores:
-        units = np.maximum(np.einsum("us,sc->uc", self.hidden, table) + self.bias[:, None], 0)  # BLAS would wake threads
+        units = np.maximum(
+            np.einsum("us,sc->uc", self.hidden, table) + self.bias[:, None], 0
+        )  # BLAS would wake threads
         scores: Scores = self.direct @ table + self.output @ units
         return scores
 

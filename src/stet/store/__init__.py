@@ -24,6 +24,9 @@ class Reader(Protocol):
     def salted(self) -> Iterator[tuple[int, Record | None, bytes]]:
         """For the audit: every number, with its record (`None` if the row is not readable as one) and salt."""
 
+    def contents(self) -> Iterator[tuple[int, str]]:
+        """Every number, with all of that record's content as one text."""
+
     def states(self, after: int) -> list[StateRow]:
         """The records whose state was set after that entry of the chain."""
 
@@ -33,7 +36,9 @@ class Reader(Protocol):
     def lineage(self, number: int, *, later: bool) -> list[int]:
         """All that replaced this record, directly or in turn. Or else, all that it replaced."""
 
-    def entries(self, after: int = 0, ops: Collection[str] | None = None) -> Iterator[Entry]: ...
+    def entries(
+        self, after: int = 0, ops: Collection[str] | None = None, numbers: Collection[int] | None = None
+    ) -> Iterator[Entry]: ...
 
     def blocks(self, after: int = -1, first: Collection[int] | None = None) -> Iterator[Block]:
         """The index blocks written after that revision, in order."""
@@ -73,6 +78,11 @@ class Store(Protocol):
     def scrub(self, patience: float) -> bool:
         """Purge old copies of erased bytes, and clear `unscrubbed`. False if still blocked after so many seconds."""
 
+    def tenants(self) -> list[str]: ...
+
     def backup(self, target: Path) -> None: ...
+
+    def restoring(self, source: Path) -> AbstractContextManager["Store"]:
+        """A copy of a backup to work on. On a clean exit, it takes the place of all that this store holds."""
 
     def close(self) -> None: ...

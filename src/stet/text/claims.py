@@ -277,7 +277,7 @@ def _after_verbs(words: list[Word], pivot: int, clause: Clause) -> tuple[int, bo
         is_participle &= word.is_content and not word.sorts and words[at + 1].has(*_JOINTS) and at > pivot
         if (word.has(*VERBS) and not word.sorts) or is_participle:
             clause.verbs.append(word)
-        elif word.is_content or word.has("definite", "indefinite", *_JOINTS) and not word.has(*_COPULAS):
+        elif word.is_content or (word.has("definite", "indefinite", *_JOINTS) and not word.has(*_COPULAS)):
             break
         at += 1
     subject, rest = _content(words[:pivot]), words[at:]

@@ -50,10 +50,14 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
+def without_invisible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
+
+
 def tokens(text: str) -> list[str]:
     """Words, whole identifiers and runs of unspaced script, in order and in their own case."""
     if not text.isascii():
-        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
+        text = without_invisible(unicodedata.normalize("NFKC", text)).replace("’", "'")
     return _TOKEN.findall(text)
 
 

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from stet.errors import StoreBusyError, StoreError
-from stet.store.sqlite import schema
+from stet.errors import StoreBusyError
+from stet.store.sqlite import files, schema
 from stet.store.sqlite.connection import Connection
 from stet.store.sqlite.tables import Tables
-
-_creating = threading.Lock()  # closing any descriptor of a file drops the whole process's locks on it
 
 
 class SQLiteStore:
@@ -42,6 +40,7 @@ class SQLiteStore:
     def scrub(self, patience: float) -> bool:
         """Freed space is zeroed as it is freed, so only the log is left. A later erasure keeps its own flag."""
         with self._scrubbing:
+            self._reader.require_open()
             db = self._scrubber = self._scrubber or self._connect()
         with db.guarded():
             db.wait_for_locks(patience)
@@ -52,33 +51,34 @@ class SQLiteStore:
                 db.run_many("UPDATE tenants SET unscrubbed = 0 WHERE tenant = ? AND seq = ?", waiting)
             return True
 
+    def tenants(self) -> list[str]:
+        with self._reader.transaction():
+            return [name for (name,) in self._reader.run("SELECT name FROM tenants ORDER BY tenant")]
+
     def backup(self, target: Path) -> None:
-        create_private(target)
-        with closing(self._connect()) as source, source.guarded():
-            source.run("VACUUM INTO ?", str(target.absolute()))
-        with closing(Connection(target, self._key)) as copy:
-            copy.enable_wal()
+        with files.scratch_beside(target) as scratch, closing(self._connect()) as source:
+            files.copy(source, scratch, self._key)
+            scratch.replace(target)
+
+    @contextmanager
+    def restoring(self, source: Path) -> Iterator["SQLiteStore"]:
+        with files.scratch_beside(self.path) as scratch:
+            with closing(_connect(source, self._key)) as backup:
+                files.copy(backup, scratch, self._key)
+            with closing(SQLiteStore(scratch, self._key)) as staged:
+                yield staged
+                self._writer.overwrite_with(staged._writer)
+        self.scrub(1)
 
     def close(self) -> None:
         for connection in filter(None, (self._scrubber, self._reader, self._writer)):
             connection.close()
 
     def _connect(self) -> Connection:
-        create_private(self.path)
-        # Where no -shm file can be made, a store that has no log to replay can still be read.
-        frozen = not os.access(self.path.parent, os.W_OK) and not Path(f"{self.path}-wal").exists()
-        return Connection(self.path, self._key, frozen=frozen)
+        files.create_private(self.path)
+        return _connect(self.path, self._key)
 
 
-def create_private(path: Path) -> None:
-    """Create the file and its folder, if need be, for their owner's eyes only."""
-    try:
-        with _creating:
-            if path.is_dir():
-                raise StoreError(f"{path} is a folder. Name a file, such as {path / 'memory.db'}.")
-            if not path.exists():
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with suppress(FileExistsError):
-                    path.touch(mode=0o600, exist_ok=False)
-    except OSError as error:
-        raise StoreError(f"{path} cannot be created ({error.strerror}). Name a place that you can write to.") from error
+def _connect(path: Path, key: str | None) -> Connection:
+    # Where no -shm file can be made, a store that has no log to replay can still be read.
+    return Connection(path, key, frozen=not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists())

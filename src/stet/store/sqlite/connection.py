@@ -25,9 +25,10 @@ class Connection:
     """Threads take turns: a transaction holds the connection."""
 
     def __init__(self, path: Path, key: str | None, *, frozen: bool = False) -> None:
-        self.path, self._keyed = path, key is not None
+        self.path, self._keyed = path, bool(key)
         self._turn = threading.RLock()
         self._db: Any = None
+        self._is_closed = False
         uri = path.absolute().as_uri() + ("?immutable=1" if frozen else "")
         driver = apsw if key is None else _sqlcipher()
         self._failure = driver.Error
@@ -60,10 +61,15 @@ class Connection:
     def wait_for_locks(self, seconds: float) -> None:
         self.run(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
 
+    def require_open(self) -> None:
+        if self._is_closed:
+            raise StoreError(f"{self.path} has been closed. Open it again with stet.open().")
+
     @contextmanager
     def guarded(self) -> Iterator[None]:
         """Hold the connection, and turn the driver's errors into ours."""
         with self._turn:
+            self.require_open()
             try:
                 yield
             except self._failure as error:
@@ -72,8 +78,6 @@ class Connection:
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[None]:
         with self.guarded():
-            if self._db is None:
-                raise StoreError(f"{self.path} has been closed. Open it again with stet.open().")
             self.run("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
                 yield
@@ -97,10 +101,20 @@ class Connection:
                 time.sleep(0.01)
 
     def close(self) -> None:
+        with self._turn:
+            if not self._is_closed:
+                with self.guarded():
+                    self._db.close()
+            self._is_closed = True
+
+    def overwrite_with(self, source: "Connection") -> None:
+        """In one transaction, which other processes see as any other."""
         with self.guarded():
-            if self._db is not None:
-                self._db.close()
-                self._db = None
+            if self._keyed:
+                source._db.backup(self._db)
+            else:
+                with self._db.backup("main", source._db, "main") as backup:
+                    backup.step()
 
     def _explain(self, error: Exception) -> StoreError:
         code = (getattr(error, "result", None) or getattr(error, "sqlite_errorcode", 0)) & 0xFF

@@ -41,6 +41,12 @@ class Tables:
             except (ValueError, TypeError, AttributeError, OverflowError):
                 yield row[1], None, b""
 
+    def contents(self) -> Iterator[tuple[int, str]]:
+        sql = """SELECT r.number, concat_ws(char(10), text, key, source, conversation, ref, speaker, heading, labels,
+                        (SELECT group_concat(atom, char(10)) FROM json_tree(labels)))
+                 FROM records r JOIN contents c USING (content, tenant) WHERE r.tenant = ?"""
+        return self._db.rows(sql, self._tenant)
+
     def states(self, after: int) -> list[StateRow]:
         sql = """SELECT number, status, until, pinned FROM records INDEXED BY records_by_restated
                  WHERE tenant = ? AND restated > ?"""
@@ -65,15 +71,15 @@ class Tables:
                   SELECT number FROM line"""
         return [found for (found,) in self._db.run(sql, int(number), self._tenant) if found != number]
 
-    def entries(self, after: int = 0, ops: Collection[str] | None = None) -> Iterator[Entry]:
-        sql = "SELECT seq, at, channel, op, number, data, digest, hash FROM entries"
-        if ops is None:
-            found = self._db.rows(f"{sql} WHERE tenant = ? AND seq > ? ORDER BY seq", self._tenant, after)
-        else:
-            rare = "WHERE" if "store" in ops else "INDEXED BY entries_by_op WHERE op != 'store' AND"
-            sql = f"{sql} {rare} tenant = ? AND seq > ? AND op {_AMONG} ORDER BY seq"
-            found = self._db.rows(sql, self._tenant, after, _listed(ops))
-        return map(rows.entry_from, found)
+    def entries(
+        self, after: int = 0, ops: Collection[str] | None = None, numbers: Collection[int] | None = None
+    ) -> Iterator[Entry]:
+        where = "INDEXED BY entries_by_op WHERE op != 'store' AND" if ops and "store" not in ops else "WHERE"
+        among = {name: _listed(values) for name, values in (("op", ops), ("number", numbers)) if values is not None}
+        narrowed = " ".join(f"AND {name} {_AMONG}" for name in among)
+        sql = f"""SELECT seq, at, channel, op, number, data, digest, hash FROM entries {where} tenant = ? AND seq > ?
+                  {narrowed} ORDER BY seq"""
+        return map(rows.entry_from, self._db.rows(sql, self._tenant, after, *among.values()))
 
     def blocks(self, after: int = -1, first: Collection[int] | None = None) -> Iterator[Block]:
         if first is None:
@@ -105,7 +111,7 @@ class Tables:
             match change:
                 case Insert(record, salt):
                     self._insert(record, salt, entry.seq)
-                case Restate(record):
+                case Restate(record, _):
                     self._restate(record, entry.seq)
                 case Erase(record):
                     self._restate(record, entry.seq)

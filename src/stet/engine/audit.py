@@ -1,0 +1,155 @@
+"""Reading the audit chain, and holding the tables against it."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
+
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot
+from stet.errors import InvalidInputError, NotFoundError
+from stet.model.governance import Signed, Verification
+from stet.model.ledger import Entry, Policy
+from stet.model.plain import plain
+from stet.model.records import STATE, Link, Record
+from stet.rules import chain, signing
+
+
+class _Problem(NamedTuple):
+    seq: int
+    what: str
+    id: str | None = None
+
+
+class _Expected(NamedTuple):
+    """A record as the chain has it."""
+
+    id: str
+    committed: int
+    digest: bytes
+    last: Entry
+
+
+def entries(session: Session, after: int | None, limit: int) -> list[Entry]:
+    """The first after that one, or else the latest."""
+    with session.read() as state:
+        return list(islice(state.reader.entries(max(state.head.seq - limit, 0) if after is None else after), limit))
+
+
+def head(session: Session) -> Signed:
+    now = session.head()
+    if not now.seq:
+        raise NotFoundError("The chain is empty, so there is no head to sign. Store something first.")
+    return signing.signed(Signed(seq=now.seq, hash=now.hash.hex(), at=now.at), now.secret)
+
+
+def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Verification:
+    if earlier is not None and not signing.is_genuine(earlier):
+        raise InvalidInputError("That is not a signed head or receipt, or it has been altered. Give the original.")
+    with session.read() as state:
+        replay = _Replay(state, session.tenant)
+        problems = list(replay.chain()) or [*replay.records(), *replay.links(), *replay.settings()]
+        problems += _against(state, plain(earlier)) if earlier is not None else []
+        erased = sum(expected.last.op == "erase" or not expected.digest for expected in replay.expected.values())
+        counts = {"entries": state.head.seq, "records": len(replay.expected), "erased": erased}
+    if not problems:
+        return Verification(ok=True, **counts)
+    seq, what, id = min(problems, key=lambda problem: problem.seq)
+    return Verification(ok=False, **counts, problem=f"At entry {seq}: {what}.", seq=seq, id=id)
+
+
+def _against(state: Snapshot, earlier: Mapping[str, Any]) -> Iterator[_Problem]:
+    entry = next(state.reader.entries(earlier["seq"] - 1), None)
+    if entry is None:
+        yield _Problem(state.head.seq + 1, f"the chain was shortened, since it once reached entry {earlier['seq']}")
+    elif entry.hash.hex() != earlier["hash"] or signing.public_key(state.head.secret) != earlier["public_key"]:
+        yield _Problem(earlier["seq"], "the chain is not the one that was signed, so it was rebuilt or is another's")
+
+
+@dataclass
+class _Replay:
+    state: Snapshot
+    tenant: str
+    expected: dict[int, _Expected] = field(default_factory=dict)
+    ties: dict[tuple[int, str, int], Entry] = field(default_factory=dict)
+    events: dict[tuple[str, object], Entry] = field(default_factory=dict)
+
+    def chain(self) -> Iterator[_Problem]:
+        """Stops at the first break, since nothing after it can be trusted."""
+        seq, previous, head = 0, b"", self.state.head
+        try:
+            for entry in self.state.reader.entries(-(2**63)):
+                if entry.seq != seq + 1:
+                    yield _Problem(seq + 1, "it is missing" if entry.seq > seq else "an entry was inserted before it")
+                    return
+                if chain.seal(entry, previous, self.tenant) != entry.hash:
+                    yield _Problem(entry.seq, "it was edited, inserted, or moved from another place or tenant")
+                    return
+                self._note(entry)
+                seq, previous = entry.seq, entry.hash
+        except (ValueError, TypeError, KeyError, OverflowError):
+            yield _Problem(seq + 1, "it cannot be read")
+            return
+        if (seq, previous) != (head.seq, head.hash):
+            yield _Problem(min(seq, head.seq) + 1, "it is missing" if seq < head.seq else "it is past the chain's head")
+
+    def _note(self, entry: Entry) -> None:
+        data, number = json.loads(entry.data), entry.number or 0
+        if entry.op in ("store", "erase"):
+            self.expected[number] = _Expected(data["id"], entry.seq, entry.digest, entry)
+        elif entry.op == "state":
+            self.expected[number] = self.expected[number]._replace(last=entry)
+        elif entry.op == "link":
+            self.ties[number, data["relation"], data["target"]] = entry
+        elif entry.op == "unlink":
+            self.ties.pop((number, data["relation"], data["target"]), None)
+        elif entry.op in ("policy", "project"):
+            self.events[entry.op, data.get("number")] = entry
+
+    def records(self) -> Iterator[_Problem]:
+        unseen = set(self.expected)
+        for number, record, salt in self.state.reader.salted():
+            unseen.discard(number)
+            if (expected := self.expected.get(number)) is None:
+                id = record.id if record else None
+                yield _Problem(self.state.head.seq + 1, f"record {id} was inserted, or moved from another tenant", id)
+            elif problem := _compare(expected, record, salt):
+                yield problem
+        for gone in (self.expected[number] for number in unseen):
+            yield _Problem(gone.committed, f"record {gone.id} was dropped, or moved to another tenant", gone.id)
+
+    def links(self) -> Iterator[_Problem]:
+        stored = set(self.state.reader.links())
+        for (source, relation, target), entry in self.ties.items():
+            link = Link(source, relation, target, json.loads(entry.data)["reason"])  # type: ignore[arg-type]
+            if link not in stored:
+                id = self.expected[source].id
+                yield _Problem(entry.seq, f"a link of record {id} was dropped or edited", id)
+            stored.discard(link)
+        if stored:
+            yield _Problem(self.state.head.seq + 1, "a link was inserted")
+
+    def settings(self) -> Iterator[_Problem]:
+        past = self.state.head.seq + 1
+        entry = self.events.get(("policy", None))
+        if asdict(self.state.head.policy) != (json.loads(entry.data) if entry else asdict(Policy())):
+            yield _Problem(entry.seq if entry else past, "the policy was edited")
+        projects = self.state.reader.projects()
+        for project in projects:
+            entry = self.events.get(("project", project.number))
+            if entry is None or json.loads(entry.data) != chain.project_state(project, projects):
+                yield _Problem(entry.seq if entry else past, "a project was inserted, merged or switched by hand")
+
+
+def _compare(expected: _Expected, record: Record | None, salt: bytes) -> _Problem | None:
+    id, state = expected.id, chain.state_in(expected.last)
+    if record is not None and record.id != id:
+        return _Problem(expected.committed, f"record {id} was replaced or reordered", id)
+    if record is None or chain.commitment(record, salt) != expected.digest:
+        what = "was edited" if record is None or record.text else "was blanked, with no erasure on record"
+        return _Problem(expected.committed, f"record {id} {'was revived' if state['status'] == 'erased' else what}", id)
+    if any(getattr(record, name) != state[name] for name in STATE):
+        is_revived = (record.status, record.closed) == ("current", False) != (state["status"], state["closed"])
+        return _Problem(expected.last.seq, f"record {id} {'was revived' if is_revived else 'had its state edited'}", id)
+    return None

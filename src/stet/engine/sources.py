@@ -1,0 +1,85 @@
+"""Holding memories against where they came from, and against the environment that they are bound to."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import get_args
+
+from stet.engine import origins
+from stet.engine.history import find
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot
+from stet.errors import InvalidInputError
+from stet.ingest.repository import Repository, storable
+from stet.model.governance import Applicability, Freshness, SourceReport
+from stet.model.queries import RECALLED, Selection
+from stet.model.records import Record
+from stet.rules import applicability
+
+_MOST_ANCESTORS = 1000
+
+
+def check(session: Session) -> SourceReport:
+    """A passage's folder is listed at each sync, so its deletion would be noticed. A lone file's is not."""
+    counts, covered = Counter[Freshness](), Counter[str]()
+    found: dict[Freshness, list[Record]] = {"DRIFTED": [], "ORPHANED": []}
+    with session.read() as state:
+        live = Selection(scopes=state.scope.visible, forms=RECALLED, statuses=("current", "outdated"))
+        for record in state.reader.records(live):
+            counts[freshness := origins.freshness(record)] += 1
+            found.get(freshness, []).append(record)
+            covered["named"] += bool(record.source or record.conversation)
+            covered["rereadable"] += freshness in ("FRESH", "DRIFTED")
+            covered["listable"] += record.form == "passage"
+            covered["bound"] += bool(record.binding)
+    total = counts.total()
+    return SourceReport(
+        total=total,
+        counts={freshness: counts[freshness] for freshness in get_args(Freshness)},
+        coverage={name: covered[name] / max(total, 1) for name in ("named", "rereadable", "listable", "bound")},
+        drifted=found["DRIFTED"],
+        orphaned=found["ORPHANED"],
+    )
+
+
+def assess(session: Session, key_or_id: str, supplied: Mapping[str, str] | None) -> Applicability:
+    here = environment(session, supplied)
+    with session.read() as state:
+        record = find(state, key_or_id)
+        parents = _ancestors(state, record)
+        return applicability.assess(record, origins.freshness(record), parents, located(state, here), state.now)
+
+
+def doubts(state: Snapshot, record: Record, here: Mapping[str, str]) -> tuple[str, ...]:
+    """For the guard. What a person said needs no source to be read again, but one that it has must be fresh."""
+    parents = _ancestors(state, record)
+    if origins.path_of(record):
+        return applicability.assess(record, origins.freshness(record), parents, here, state.now).reasons
+    return applicability.doubts(record, parents, here, state.now)
+
+
+def environment(session: Session, supplied: Mapping[str, str] | None) -> dict[str, str]:
+    """What the caller says of it, over what Stet can see for itself. The tenant is never the caller's to say."""
+    if supplied is not None and not isinstance(supplied, Mapping):
+        raise InvalidInputError("An environment is a dict, such as {'branch': 'main'}. Give one.")
+    reserved = applicability.reserved_in(supplied or {})
+    given = applicability.checked_binding({n: v for n, v in (supplied or {}).items() if v and n not in reserved})
+    seen: dict[str, str | None] = {}
+    if isinstance(place := session.place, Repository):
+        seen = {"workspace": storable(place.workspace), "branch": place.branch, "commit": place.commit}
+    known = {name: value for name, value in seen.items() if value}
+    return known | given | dict.fromkeys(reserved, "") | {"tenant": session.tenant}
+
+
+def located(state: Snapshot, here: Mapping[str, str]) -> dict[str, str]:
+    return {"repository": state.scope.name, **here} if state.scope.name else dict(here)
+
+
+def _ancestors(state: Snapshot, record: Record) -> list[Record | None]:
+    """All that it was derived from, directly or in turn. One that is erased, or has drifted, is `None`."""
+    numbers, fresh = set[int](), {record.number}
+    while fresh and len(numbers) < _MOST_ANCESTORS:
+        fresh = {tie.target for tie in state.reader.links(fresh, "derives") if tie.source in fresh} - numbers
+        numbers |= fresh
+    found = state.fetch(numbers)
+    is_sound = {number: origins.freshness(parent) in ("FRESH", "UNCHECKABLE") for number, parent in found.items()}
+    return [found[number] if is_sound.get(number) else None for number in numbers]

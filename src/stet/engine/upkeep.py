@@ -1,0 +1,132 @@
+"""The state of a store, its policy, and keeping it warm and backed up."""
+
+import threading
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stet.engine import vectors
+from stet.engine.models import NONE
+from stet.engine.session import DEFAULT_TENANT, Session, new_epoch
+from stet.errors import InvalidInputError, ModelError, NotPermittedError, StetError
+from stet.model import checks
+from stet.model.ledger import Policy
+from stet.model.queries import RECALLED
+from stet.model.records import Kind
+from stet.model.results import Overview
+from stet.model.times import to_ticks
+from stet.search.segments import FORM, STATUS
+from stet.search.visibility import among
+
+_LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
+
+
+def status(session: Session) -> Overview:
+    """It never loads a model."""
+    with session.read() as state:
+        index, head, awaiting = state.index, state.head, len(vectors.awaiting(state))
+        here = among(index["scope"], state.scope.visible) & (index["expires_at"] > to_ticks(state.now))
+        live = index["form"][here & (index["status"] < STATUS["superseded"])]
+        superseded = int(np.count_nonzero(here & (index["status"] == STATUS["superseded"])))
+    name, trouble = session.backend.models.known_state(head)
+    awaiting = 0 if name == NONE else awaiting
+    if not trouble and awaiting:
+        trouble = f"{awaiting:,} memories have no vector yet. `stet reindex` fills them in."
+    return Overview(
+        store=session.backend.store.location,
+        encrypted=session.backend.store.encrypted,
+        tenant=session.tenant,
+        project=state.scope.name,
+        memories={form: int(np.count_nonzero(live == FORM[form])) for form in RECALLED},
+        superseded=superseded,
+        embedder=name,
+        awaiting_vectors=awaiting,
+        degraded=trouble if state.scope.enabled else "This project is switched off.",
+    )
+
+
+def warm(session: Session) -> None:
+    """From now on no call waits long for the model, and a thread fills in missing vectors until the store is closed."""
+    if not session.backend.models.in_background:
+        session.backend.models.in_background = True
+        threading.Thread(target=_keep_filled, args=(session,), name="stet-fill", daemon=True).start()
+
+
+def _keep_filled(session: Session) -> None:
+    backend, filled = session.backend, 0
+    while not backend.closed.is_set():
+        with suppress(StetError):
+            filled = 0
+            filled = vectors.fill(session, backend.models.embedder(session.head(), wait=True))
+        backend.closed.wait(0 if filled else _LOOK_EVERY)
+
+
+def configure(session: Session, changes: dict[str, Any]) -> Policy:
+    if not changes:
+        return session.head().policy
+    session.require_person("change the policy")
+    if unknown := changes.keys() - _POLICY.keys():
+        raise InvalidInputError(f"The policy has no {min(unknown)[:40]!r}. Use any of: {', '.join(_POLICY)}.")
+    checked = {name: _POLICY[name](value) for name, value in changes.items()}
+    if checked.get("judge") and "contradiction" not in session.backend.models.cross_encoder(checked["judge"]).labels:
+        raise ModelError(
+            f"The model {checked['judge']} cannot tell a contradiction. Choose a model of entailment (NLI)."
+        )
+    with session.write() as tx:
+        tx.amend(policy=replace(tx.head.policy, **checked))
+        tx.event("policy", **asdict(tx.head.policy))
+        return tx.head.policy
+
+
+def _lifetimes(value: Any) -> dict[Kind, float]:
+    if not isinstance(value, dict):
+        raise InvalidInputError("`expire_after` is a dict, such as {'event': timedelta(days=90)}. Give one.")
+    spans = {kind: timedelta(seconds=span) if isinstance(span, float) else span for kind, span in value.items()}
+    return {
+        checks.choice(k, Kind, "kind"): checks.lifetime(v, "expire_after").total_seconds() for k, v in spans.items()
+    }
+
+
+_POLICY: dict[str, Any] = {
+    "revision": bool,
+    "judge": lambda name: None if name is None else checks.label(name, "judge"),
+    "max_records": lambda cap: None if cap is None else checks.whole(cap, "cap", 1, 2**31 - 1),
+    "expire_after": _lifetimes,
+}
+
+
+def backup(session: Session, target: Path) -> None:
+    _require_owner(session, "back up the store")
+    if target.exists():
+        raise InvalidInputError(f"{target} exists, and a backup never overwrites a file. Choose another name.")
+    session.backend.store.backup(target)
+
+
+def restore(session: Session, source: Path, *, overwrite: bool) -> None:
+    """Approvals do not come back: one that was used or revoked after the backup would be live again."""
+    _require_owner(session, "restore a backup")
+    if not source.is_file():
+        raise InvalidInputError(f"There is no backup at {source}. Check the path.")
+    store = session.backend.store
+    if not overwrite and store.tenants():
+        raise InvalidInputError(f"{store.location} is not empty. Restore into a new store, or say to overwrite it.")
+    with store.restoring(source) as copy:
+        staged = replace(session, backend=type(session.backend)(copy, session.backend.settings), place=None)
+        for tenant in copy.tenants():
+            with replace(staged, tenant=tenant).write() as tx:
+                for approval in tx.select(forms=["approval"], statuses=["current"], scopes=None):
+                    tx.restate(approval, status="superseded", until=tx.now)
+                tx.event("restore")
+                tx.amend(epoch=new_epoch())
+
+
+def _require_owner(session: Session, deed: str) -> None:
+    session.require_person(deed)
+    if session.tenant != DEFAULT_TENANT:
+        raise NotPermittedError(
+            f"A tenant may not {deed}, which holds every tenant. Use `export` for its own memories."
+        )

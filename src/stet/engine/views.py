@@ -1,0 +1,139 @@
+"""The memory as a whole: where a project stands, what has changed, and what waits for someone."""
+
+from datetime import datetime
+from typing import get_args
+
+import numpy as np
+
+from stet.engine import marks, recall
+from stet.engine.authorize import in_force
+from stet.engine.history import find
+from stet.engine.precedence import Precedence
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot
+from stet.errors import InvalidInputError
+from stet.model.queries import Filter
+from stet.model.records import RULE_KINDS, Kind, Record
+from stet.model.results import Change, Conflict, Hit, Write
+from stet.model.times import to_ticks
+from stet.search.arrays import Mask, Numbers
+from stet.search.packing import Packer
+from stet.search.segments import FORM, KIND
+from stet.search.visibility import View, among
+
+_SECTIONS: dict[str, tuple[Kind, ...]] = {
+    "Rules:": tuple(RULE_KINDS),
+    "Open commitments:": ("commitment",),
+    "Decisions:": ("decision",),
+    "Known pitfalls:": ("bug", "pattern"),
+    "Facts and plans:": ("fact", "entity", "plan", "event", "note"),
+}
+_LONGEST_IN_BRIEF = 120  # tokens
+_SETTLED = "a person chose between them"
+
+
+def state(session: Session, only: Filter, limit: int) -> dict[Kind, list[Hit]]:
+    """The statements that hold, by kind: pinned ones first, then the newest."""
+    with session.read() as snapshot:
+        view = recall.view_of(snapshot, only)
+        kinds = {kind: _standing(snapshot, view, (kind,), limit) for kind in get_args(Kind)}
+    return {kind: hits for kind, hits in kinds.items() if hits}
+
+
+def commitments(session: Session, limit: int) -> list[Hit]:
+    with session.read() as snapshot:
+        return _standing(snapshot, recall.view_of(snapshot, Filter()), ("commitment",), limit)
+
+
+def brief(session: Session, budget: int) -> str:
+    """Rules take all the room that they need. Each later section leaves some to those after it."""
+    packer, most = Packer(budget), max(budget // 15, 1)
+    with session.read() as snapshot:
+        view = recall.view_of(snapshot, Filter())
+        sections = {title: _standing(snapshot, view, kinds, most) for title, kinds in _SECTIONS.items()}
+        for rule in in_force(snapshot, "prohibition"):
+            packer.add(rule, _LONGEST_IN_BRIEF, title="Forbidden:")
+    filled = [title for title, hits in sections.items() if hits]
+    for title in filled:
+        spared = 0 if title in ("Rules:", filled[-1]) else packer.left // 2
+        hits = [hit for hit in sections[title] if not hit.followed_by]
+        for hit in sorted(hits, key=lambda hit: title == "Rules:" and hit.provenance != "user"):
+            if packer.left > spared:
+                packer.add(hit, _LONGEST_IN_BRIEF, title=title)
+    return packer.text()
+
+
+def changes(session: Session, since: datetime, limit: int) -> list[Change]:
+    """Statements that began or ceased to hold, or were closed, newest first."""
+    with session.read() as snapshot:
+        index, view, start = snapshot.index, recall.view_of(snapshot, Filter()), to_ticks(since)
+        stated = view.exists & (index["form"] == FORM["statement"]) & (index["until"] > index["at"])
+        begun = snapshot.fetch(_newest(snapshot, stated & (index["at"] >= start), limit))
+        ties = [tie for tie in snapshot.reader.links(begun, "replaces") if tie.source in begun]
+        olds = snapshot.fetch(tie.target for tie in ties)
+        replaced = {tie.source: tie for tie in ties if tie.target in olds and olds[tie.target].form == "statement"}
+        found = [
+            Change("replaced", new.at, new, olds[tie.target], tie.reason)
+            if (tie := replaced.get(number))
+            else Change("added", new.at, new)
+            for number, new in begun.items()
+        ]
+        closings = {e.number: e.at for e in snapshot.reader.entries(ops=["state"]) if '"closed":true' in e.data}
+        closed = snapshot.select(numbers=[n or 0 for n, at in closings.items() if at >= since], forms=["statement"])
+        found += [Change("closed", closings[record.number], record) for record in closed if record.closed]
+    return sorted(found, key=lambda change: (change.at, change.memory.number), reverse=True)[:limit]
+
+
+def conflicts(session: Session) -> list[Conflict]:
+    with session.read() as snapshot:
+        holds = recall.view_of(snapshot, Filter()).holds
+        ties = [t for t in snapshot.reader.links(relation="conflicts") if holds[t.source] and holds[t.target]]
+        records = snapshot.fetch(number for tie in ties for number in (tie.source, tie.target))
+    return [Conflict(records[tie.target], records[tie.source], tie.reason) for tie in reversed(ties)]
+
+
+def resolve(session: Session, id: str, *, keep_both: bool) -> Write:
+    """The memory stands, and those that it conflicts with are retired, or else merely parted from it."""
+    session.require_person("resolve a conflict")
+    with session.write() as tx:
+        kept = find(tx, id)
+        ties = tx.reader.links([kept.number], "conflicts")
+        rivals = tx.select(numbers=[tie.other(kept.number) for tie in ties], statuses=["current"])
+        if not rivals or kept.status != "current":
+            raise InvalidInputError(f"{kept.id} is in no open conflict. See `stet conflicts` for those that are.")
+        for tie in ties:
+            tx.untie(tie)
+        for rival in () if keep_both else rivals:
+            marks.retire(tx, rival, kept, _SETTLED, until=max(tx.now, rival.at))
+    return Write(kept.id, "stored" if keep_both else "replaced", _SETTLED, tuple(rival.id for rival in rivals))
+
+
+def close(session: Session, id: str, *, closed: bool) -> Record:
+    with session.write() as tx:
+        if (record := find(tx, id)).kind != "commitment":
+            raise InvalidInputError(f"{record.id} is a {record.kind}, not a commitment. See `stet commitments`.")
+        return tx.restate(record, closed=closed)
+
+
+def pin(session: Session, id: str, *, pinned: bool) -> Record:
+    session.require_person("pin or unpin a memory")
+    with session.write() as tx:
+        return tx.restate(find(tx, id), pinned=pinned)
+
+
+def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: int) -> list[Hit]:
+    index, order = snapshot.index, Precedence(snapshot, view)
+    is_stated = (index["form"] == FORM["statement"]) | index["pinned"]
+    wanted = view.returnable & view.holds & is_stated & among(index["kind"], [KIND[kind] for kind in kinds])
+    numbers, hits = _newest(snapshot, wanted, len(index), pins_first=True).tolist(), list[Hit]()
+    for start in range(0, len(numbers), limit):
+        order.load(batch := numbers[start : start + limit])
+        shown = (order.hit(number) for number in batch if order.is_shown(number))
+        if len(hits := hits + [hit for hit in shown if not hit.closed]) >= limit:
+            break
+    return hits[:limit]
+
+
+def _newest(snapshot: Snapshot, wanted: Mask, limit: int, *, pins_first: bool = False) -> Numbers:
+    numbers, index = np.flatnonzero(wanted), snapshot.index
+    return numbers[np.lexsort((numbers, index["at"][numbers], index["pinned"][numbers] & pins_first))[::-1][:limit]]

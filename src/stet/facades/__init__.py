@@ -1,0 +1,47 @@
+"""The parts of a `Memory`. Each checks its arguments and calls the engine."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import TypedDict
+
+from stet.engine.session import Session
+from stet.errors import InvalidInputError
+from stet.model import checks
+from stet.model.queries import Filter
+from stet.model.records import Kind
+
+
+class Facade:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+
+class Narrowing(TypedDict, total=False):
+    """What may be said of which memories to see."""
+
+    kind: Kind | Iterable[Kind] | None
+    tags: Iterable[str]
+    source: str | None
+    since: datetime | None
+    until: datetime | None
+    as_of: datetime | None
+    known_at: datetime | None
+
+
+def filter_of(given: Narrowing) -> Filter:
+    if not given:
+        return _EVERYTHING
+    if unknown := given.keys() - Narrowing.__annotations__.keys():
+        raise InvalidInputError(
+            f"There is no filter {min(unknown)!r}. Use any of: {', '.join(Narrowing.__annotations__)}."
+        )
+    source = given.get("source")
+    return Filter(
+        kinds=tuple(checks.choice(kind, Kind, "kind") for kind in checks.several(given.get("kind"))),
+        tags=checks.labels(given.get("tags"), "tag"),
+        source=None if source is None else checks.label(source, "source"),
+        **{name: checks.optional_moment(given.get(name), name) for name in ("since", "until", "as_of", "known_at")},
+    )
+
+
+_EVERYTHING = Filter()

@@ -1,0 +1,49 @@
+"""`mem.review`."""
+
+from datetime import datetime
+from typing import Unpack
+
+from stet.engine import history, views
+from stet.facades import Facade, Narrowing, filter_of
+from stet.model import checks
+from stet.model.records import Kind, Record
+from stet.model.results import Change, Conflict, Hit, Reading, Write
+
+
+class Review(Facade):
+    """Looking over the memory, and settling what waits in it."""
+
+    def read(self, key_or_id: str, *, around: int = 2) -> Reading:
+        """One memory, with its history, its links and the turns or passages on each side of it."""
+        return history.read(self._session, key_or_id, around)
+
+    def state(self, *, limit: int = 50, **only: Unpack[Narrowing]) -> dict[Kind, list[Hit]]:
+        """The statements that hold, up to `limit` of each kind: pinned ones first, then the newest."""
+        return views.state(self._session, filter_of(only), checks.limit(limit))
+
+    def changes(self, since: datetime, *, limit: int = 100) -> list[Change]:
+        """What was stated, replaced or closed since then, newest first."""
+        return views.changes(self._session, checks.moment(since, "since"), checks.limit(limit))
+
+    def brief(self, *, budget: int = 600) -> str:
+        """What someone who resumes the work must know, rules first, within so many tokens."""
+        return views.brief(self._session, checks.budget(budget))
+
+    def conflicts(self) -> list[Conflict]:
+        return views.conflicts(self._session)
+
+    def resolve(self, id: str, *, keep_both: bool = False) -> Write:
+        """Let this memory stand, and retire those that it conflicts with."""
+        return views.resolve(self._session, id, keep_both=keep_both)
+
+    def commitments(self, *, limit: int = 100) -> list[Hit]:
+        """Those that are open."""
+        return views.commitments(self._session, checks.limit(limit))
+
+    def close(self, key_or_id: str, *, closed: bool = True) -> Record:
+        """Mark a commitment as met."""
+        return views.close(self._session, key_or_id, closed=bool(closed))
+
+    def pin(self, key_or_id: str, *, pinned: bool = True) -> Record:
+        """A pinned memory ranks higher, is never evicted, and cannot be replaced by an agent."""
+        return views.pin(self._session, key_or_id, pinned=bool(pinned))

@@ -1,0 +1,172 @@
+"""The library's front door: a store, seen from one tenant and one project."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, Self, Unpack
+
+from stet import config
+from stet.engine import context, history, recall, turns, write
+from stet.engine.intake import Details
+from stet.engine.scope import Place
+from stet.engine.session import DEFAULT_TENANT, Backend, Session
+from stet.errors import InvalidInputError
+from stet.facades import Narrowing, filter_of
+from stet.facades.governance import Audit, Erasure, Guard
+from stet.facades.review import Review
+from stet.facades.upkeep import Projects, Sources, Upkeep
+from stet.ingest.repository import Repository
+from stet.model import checks
+from stet.model.queries import Fusion, Mode, Query
+from stet.model.records import Channel, Record
+from stet.model.results import Hits, Write
+from stet.store.sqlite import SQLiteStore, files
+
+Location = str | os.PathLike[str] | None
+_UNSAID: Any = ...
+
+
+def open(
+    location: Location = None,
+    *,
+    project: str | os.PathLike[str] | None = _UNSAID,
+    tenant: str = DEFAULT_TENANT,
+    channel: Channel = "library",
+    embedder: object = None,
+    reranker: str | None = None,
+    fusion: Fusion | None = None,
+    key: str | None = None,
+) -> "Memory":
+    """Open a store, creating it if need be. What is left out comes from the environment and `config.toml`.
+
+    `project` is a name, a `Path` in a git repository, or `None` for the global scope. Left out, it is the repository
+    that encloses the working folder.
+    """
+    given = {"embedder": embedder, "reranker": reranker, "fusion": fusion, "key": key}
+    settings = replace(config.load(), **{name: value for name, value in given.items() if value is not None})
+    if isinstance(settings.fusion, str):
+        checks.choice(settings.fusion, Literal["ranker", "rrf"], "fusion")
+    else:
+        checks.share(settings.fusion, "fusion weight")
+    who = checks.label(tenant, "tenant"), _place(project), checks.choice(channel, Channel, "channel")
+    store = SQLiteStore(_file(location, settings), None if settings.key is None else checks.label(settings.key, "key"))
+    return Memory(Session(Backend(store, settings), *who))
+
+
+def change_key(location: Location, old: str | None, new: str) -> None:
+    """Encrypt a store that no process has open, or give it another key."""
+    files.change_key(_file(location, config.load()), old, checks.label(new, "key"))
+
+
+def _file(location: Location, settings: config.Settings) -> Path:
+    if "://" in str(location := settings.store if location is None else location) or location == ":memory:":
+        raise InvalidInputError("A store is a file on this machine. Give its path.")
+    return checks.path(location).absolute()
+
+
+def _place(project: str | os.PathLike[str] | None) -> Place:
+    if project is _UNSAID:
+        return Repository.enclosing()
+    if isinstance(project, os.PathLike):
+        return Repository.enclosing(checks.path(project))
+    return None if project is None else checks.label(project, "project")
+
+
+class Memory:
+    """Made by `stet.open`. Safe to share between threads. Reads see its project and the global scope."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.review, self.sources = Review(session), Sources(session)
+        self.erasure, self.audit, self.guard = Erasure(session), Audit(session), Guard(session)
+        self.projects, self.upkeep = Projects(session), Upkeep(session)
+
+    def remember(
+        self,
+        text: str,
+        *,
+        key: str | None = None,
+        derived_from: Iterable[str] = (),
+        reaffirm: bool = False,
+        keep_secrets: bool = False,
+        **details: Unpack[Details],
+    ) -> Write:
+        """Store a statement, which may revise others. `reaffirm` goes back to a value that was corrected."""
+        fields = {**details, "text": text, "key": key}
+        return write.remember(
+            self._session, fields, derived_from=derived_from, reaffirm=reaffirm, keep_secrets=keep_secrets
+        )
+
+    def capture(
+        self, text: str, *, key: str | None = None, derived_from: Iterable[str] = (), **details: Unpack[Details]
+    ) -> Write:
+        """Like `remember`, but filler and repeats are skipped, with the reason."""
+        fields = {**details, "text": text, "key": key}
+        return write.remember(self._session, fields, derived_from=derived_from, selective=True)
+
+    def add(
+        self, items: Iterable[Mapping[str, Any]], *, conversation: str | None = None, **details: Unpack[Details]
+    ) -> list[Write]:
+        """Store raw turns in order. Each has a `text`, and may have a `role`, a `speaker` and details of its own."""
+        return turns.add(self._session, items, {**details, "conversation": conversation})
+
+    def recall(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        mode: Mode = "hybrid",
+        now: datetime | None = None,
+        explain: bool = False,
+        **only: Unpack[Narrowing],
+    ) -> Hits:
+        """The stored texts that best answer a query, each correction above what it corrects."""
+        return recall.recall(self._session, _query(query, mode, now, only, checks.limit(limit), explain))
+
+    def context(
+        self,
+        query: str,
+        *,
+        budget: int = 1000,
+        mode: Mode = "hybrid",
+        now: datetime | None = None,
+        **only: Unpack[Narrowing],
+    ) -> str:
+        """The answer as text for a prompt: dated, cited, without repeats, and within so many tokens."""
+        return context.context(self._session, _query(query, mode, now, only), checks.budget(budget))
+
+    def history(self, key_or_id: str) -> list[Record]:
+        """Every version, oldest first."""
+        return history.history(self._session, key_or_id)
+
+    def revert(self, key_or_id: str, *, to: str | None = None, keep_both: bool = False) -> Write:
+        """Undo the last correction, or go `to` the version with that id. Asked again, it changes nothing."""
+        return history.revert(self._session, key_or_id, to=to, keep_both=keep_both)
+
+    def for_tenant(self, tenant: str) -> "Memory":
+        """The same store and project for another tenant, who shares nothing with this one."""
+        return Memory(replace(self._session, tenant=checks.label(tenant, "tenant")))
+
+    def for_agent(self) -> "Memory":
+        """The same memory, to put behind a model's tools: it cannot speak as the user, or do what only a person may."""
+        return Memory(replace(self._session, channel="agent"))
+
+    def close(self) -> None:
+        """Close the store, also for every `Memory` that was made from this one."""
+        self._session.backend.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _query(
+    text: str, mode: Mode, now: datetime | None, only: Narrowing, limit: int = 10, explain: bool = False
+) -> Query:
+    checks.optional_moment(now, "now")
+    text, mode = checks.query(text), checks.choice(mode, Mode, "mode")
+    return Query(text=text, now=now or datetime.now(), limit=limit, mode=mode, filter=filter_of(only), explain=explain)
