@@ -149,6 +149,24 @@ def xquad(data: Path) -> Iterator[Corpus]:
         yield Corpus(f"xquad/{language}", f"xquad/{language}", items, questions)
 
 
+def memops(data: Path) -> Iterator[Corpus]:
+    """Each thing that was updated is asked for by its name. Gold is any turn that holds its last confirmed value."""
+    for path in sorted((data / "memops").glob("*_update.json")):
+        scenario, items = _read(path.parent, path.name), []
+        for number, segment in enumerate(scenario["conversations"]):
+            for turn in segment["dialogue"]:
+                at = _MONDAY + timedelta(days=7 * number)
+                items.append(Item(turn["content"], f"t{len(items)}", at, f"s{number}", turn["role"]))
+        latest = {}
+        for step in scenario["operations"]:
+            holders = [item for item in items if str(step["new_value"]).lower() in item.text.lower()]
+            if (step["type"], step["validity"]) == ("update", "confirmed") and any(h.role == "user" for h in holders):
+                latest[step["target"]["target_name"]] = frozenset(item.ref for item in holders)
+        now = items[-1].at + timedelta(days=1)
+        questions = [Question(name, gold, "memops", "update", now) for name, gold in latest.items()]
+        yield Corpus(f"memops/{path.stem}", f"memops/{path.stem}", items, questions)
+
+
 def statements(data: Path) -> Iterator[Corpus]:
     """Three weeks of a team's short notes, questions on them, and questions that they do not answer."""
     sheet = _read(data, "corrections.json")
@@ -171,7 +189,7 @@ def notes(data: Path) -> Iterator[Corpus]:
 
 
 READERS: dict[str, Callable[[Path], Iterator[Corpus]]] = {
-    reader.__name__: reader for reader in (locomo, beam, longmemeval, xquad, facts, statements, notes)
+    reader.__name__: reader for reader in (locomo, beam, longmemeval, xquad, facts, memops, statements, notes)
 }
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from stet.errors import InvalidInputError
 from stet.model.encoding import Endpoint
+from stet.model.queries import Fusion
 
 _TYPES: dict[str, Any] = {"embedder": str | dict, "reranker": str, "fusion": str | float | int, "threads": int}
 
@@ -19,7 +20,7 @@ class Settings:
     embedder: object = None
     """`None` means the one that the store was filled with, or else the default."""
     reranker: str | None = None
-    fusion: str | float = "ranker"
+    fusion: Fusion = "ranker"
     threads: int = min(4, os.cpu_count() or 1)
 
 

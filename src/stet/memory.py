@@ -41,15 +41,17 @@ def open(
 ) -> "Memory":
     """Open a store, creating it if need be. What is left out comes from the environment and `config.toml`.
 
-    `project` is a name, a `Path` in a git repository, or `None` for the global scope. Left out, it is the repository
-    that encloses the working folder.
+    `project` is a name, a `Path` in a git repository, or `None` for the global scope. Left out, it is global in a
+    store that is named here, and in the default store it is the repository that encloses the working folder.
     """
-    given = {"embedder": embedder, "reranker": reranker, "fusion": fusion, "key": key}
+    given: dict[str, Any] = {"embedder": embedder, "reranker": reranker, "fusion": fusion, "key": key}
     settings = replace(config.load(), **{name: value for name, value in given.items() if value is not None})
     if isinstance(settings.fusion, str):
         checks.choice(settings.fusion, Literal["ranker", "rrf"], "fusion")
     else:
         checks.share(settings.fusion, "fusion weight")
+    if project is _UNSAID:
+        project = Path() if location is None else None
     who = checks.label(tenant, "tenant"), _place(project), checks.choice(channel, Channel, "channel")
     store = SQLiteStore(_file(location, settings), None if settings.key is None else checks.label(settings.key, "key"))
     return Memory(Session(Backend(store, settings), *who))
@@ -67,8 +69,6 @@ def _file(location: Location, settings: config.Settings) -> Path:
 
 
 def _place(project: str | os.PathLike[str] | None) -> Place:
-    if project is _UNSAID:
-        return Repository.enclosing()
     if isinstance(project, os.PathLike):
         return Repository.enclosing(checks.path(project))
     return None if project is None else checks.label(project, "project")

@@ -52,7 +52,7 @@ def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Veri
         problems = list(replay.chain()) or [*replay.records(), *replay.links(), *replay.settings()]
         problems += _against(state, plain(earlier)) if earlier is not None else []
         erased = sum(expected.last.op == "erase" or not expected.digest for expected in replay.expected.values())
-        counts = {"entries": state.head.seq, "records": len(replay.expected), "erased": erased}
+        counts: dict[str, Any] = {"entries": state.head.seq, "records": len(replay.expected), "erased": erased}
     if not problems:
         return Verification(ok=True, **counts)
     seq, what, id = min(problems, key=lambda problem: problem.seq)

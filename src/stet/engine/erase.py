@@ -187,7 +187,7 @@ def _closure(state: Snapshot, records: list[Record]) -> list[Record]:
 
 
 def _takes(tie: Link, number: int, records: Mapping[int, Record]) -> bool:
-    """Whether erasing one end of a link takes the other. A note is a source of its own, and outlives its corrections."""
+    """Whether erasing one end of a link takes the other. A note is a source of its own, and is not taken."""
     if (other := records.get(tie.other(number))) is None:
         return False
     if other.form == "passage" and records[number].form != "passage":

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from stet.model.encoding import Embedding, Encoder, Endpoint, Judge, Meaning
 from stet.model.ledger import Head
 from stet.model.records import Record
 from stet.search.traits import title_of
+from stet.text import remembered
 
 if TYPE_CHECKING:
     from stet.encoders.local import CrossEncoder
@@ -156,7 +157,7 @@ class Models:
             raise
 
 
-@lru_cache(maxsize=4)
+@remembered(4)
 def _baseline(encoder: Encoder) -> float:
     """The cosine of texts that have nothing in common: near 0 for some models, and 0.7 for others."""
     asked = encoder.embed(["Who repaired the fence?", "How is the soup made?"], query=True)

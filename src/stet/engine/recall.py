@@ -64,7 +64,8 @@ def ask(session: Session, query: Query) -> Asked:
 def answer(session: Session, state: Snapshot, query: Query, asked: Asked) -> Hits:
     if not state.scope.enabled:
         return Hits(degraded="This project is switched off. Run `stet projects on` to recall in it again.")
-    meaning, degraded = asked.meaning_in(state), asked.embedder and _weakness(state, asked.embedder.fitting(state.head))
+    meaning = asked.meaning_in(state)
+    degraded = _weakness(state, asked.embedder.fitting(state.head)) if asked.embedder else None
     view = view_of(state, query.filter)
     if not len(state.index):
         return Hits(degraded=degraded)

@@ -9,7 +9,7 @@ from stet.engine.intake import TRUST
 from stet.engine.related import Probe, Related, own
 from stet.engine.transaction import Transaction
 from stet.model.encoding import Embedding, Judge
-from stet.model.records import Link, Record
+from stet.model.records import Link, Record, Status
 from stet.model.results import Outcome, Write
 from stet.model.times import NEVER, to_ticks
 from stet.rules import echo, revision
@@ -149,7 +149,7 @@ class Revision:
             stored = tx.insert(new, self._embedding)  # it says more than the old value, so it stays
             tx.tie(Link(found.correction.number, "follows", stored.number, marks.REPEATS))
             return Write(stored.id, "stored", marks.REPEATS, related), stored
-        status = "superseded" if found.degree == "restates" else "outdated"
+        status: Status = "superseded" if found.degree == "restates" else "outdated"
         stored = tx.insert(replace(new, status=status, until=new.at), self._embedding)
         tx.tie(Link(stored.number, "echoes", found.old.number, marks.REPEATS))
         return Write(stored.id, "echo", _ECHO, related), stored

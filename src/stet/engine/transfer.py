@@ -55,7 +55,9 @@ def as_markdown(session: Session) -> Generator[str, None, None]:
         heading = None
         for scope in (GLOBAL, *(project.number for project in state.reader.projects())):
             for record in state.reader.records(Selection(scopes=[scope])):
-                title = " / ".join(filter(None, (record.project or "Global", record.thread and thread_name(record))))
+                title = " / ".join(
+                    filter(None, (record.project or "Global", thread_name(record) if record.thread else None))
+                )
                 if title != heading:
                     yield f"\n## {_code(heading := title)}"
                 labels = (record.form if record.form != "statement" else record.kind, *marks_of(record))
@@ -178,7 +180,7 @@ def _arrival(data: Mapping[str, Any]) -> _Arrival:
     times = {name: _time(data.get(name)) for name in ("at", "expires_at")}
     record = intake.draft(form, {name: data.get(name) for name in _GIVEN} | times, "library").record
     states = [(_time(state["known_at"]), _state(state)) for state in data.get("states", ())]
-    anchor = {name: type(like)(data["anchor"][name]) for name, like in _ANCHOR.items()} if data.get("anchor") else {}
+    anchor = {name: kind(data["anchor"][name]) for name, kind in _ANCHOR.items()} if data.get("anchor") else {}
     record = replace(
         record,
         id=checks.text(data["id"], "id", 64),
@@ -193,7 +195,7 @@ def _arrival(data: Mapping[str, Any]) -> _Arrival:
     return _Arrival(record, [(checks.moment(at, "known_at"), state) for at, state in states[1:]])
 
 
-_ANCHOR = {"path": "", "opening": "", "digest": "", "lines": 0}
+_ANCHOR = {"path": str, "opening": str, "digest": str, "lines": int}
 
 
 def _state(data: Mapping[str, Any]) -> dict[str, Any]:

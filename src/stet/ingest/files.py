@@ -38,7 +38,7 @@ def read_text(path: Path, *, limit: int) -> str:
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a Unicode file of any size, such as JSONL. A byte that is out of place is refused, not guessed at."""
+    """The lines of a Unicode file of any size, such as JSONL. A stray byte is refused, not guessed at."""
     try:
         _require_regular(path)
         with path.open("rb") as file:

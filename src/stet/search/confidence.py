@@ -16,7 +16,7 @@ _LOOKED_AT = 5
 def evidence(search: Search, ranked: Numbers) -> dict[str, float]:
     """What is known of the best hits. None of it depends on how they were ranked, so it serves every mode."""
     keywords, top = search.keywords, np.sort(ranked[:_LOOKED_AT])
-    held, weights = keywords.counts(top) > 0, keywords.idf / max(float(keywords.idf.sum()), 1e-6)
+    held, weights = keywords.counts(top) > 0, keywords.weights
     is_known = np.array([len(matches.numbers) > 0 for matches in keywords.matches], bool)
     found = {
         "share in one hit": float((weights @ held).max()),

@@ -33,6 +33,8 @@ class Keywords:
         self.average_length = max(index.total_length / records, 1.0)
         holders = np.array([len(matches.numbers) for matches in self.matches], np.float32)
         self.idf: Scores = np.log1p((records - holders + 0.5) / (holders + 0.5))
+        self.weights: Scores = self.idf / max(float(self.idf.sum()), 1e-6)
+        """Each term's share of the query, with rare ones weighing more."""
 
     @cached_property
     def scores(self) -> Scores:
@@ -59,8 +61,7 @@ class Keywords:
         return table
 
     def share(self, number: int) -> float:
-        """How much of the query a record holds, with rare words weighing more."""
-        return float(self.idf @ (self.counts(np.array([number]))[:, 0] > 0) / self.idf.sum())
+        return float(self.weights @ (self.counts(np.array([number]))[:, 0] > 0))
 
     def locate(self, text: str, number: int) -> Span | None:
         """The sentence of a record that holds most of the query. Stems are looked for as they stand in the text."""
@@ -89,7 +90,7 @@ class Keywords:
         idf = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5))
         average = max((self._index.total_length - lengths[0]) / max(len(lengths) - 1, 1), 1)
         damping = K1 * (1 - B + B * lengths[threads] / average)
-        return idf @ (table / (table + damping)), self.idf @ (table > 0) / max(float(self.idf.sum()), 1e-6)
+        return np.asarray(idf @ (table / (table + damping)), np.float32), self.weights @ (table > 0)
 
 
 def _places(text: str, word: str, most: int = 8) -> Iterator[int]:

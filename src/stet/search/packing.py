@@ -31,7 +31,7 @@ def line(record: Record, tokens: int, zone: tzinfo | None = None) -> str:
 
 def marks(record: Record) -> list[str]:
     """What a reader must know before relying on it."""
-    found = [record.status] if record.status != "current" else []
+    found: list[str] = [record.status] if record.status != "current" else []
     if record.form == "statement" and record.provenance != "user":
         found.append(f"agent's {record.provenance}" if record.channel == "agent" else record.provenance)
     found += ["closed"] if record.closed else []

@@ -26,14 +26,14 @@ _FEEDBACK = 3
 class Signals:
     def __init__(self, search: Search) -> None:
         self.search, self._index = search, search.index
-        self.numbers, self._leaders = search.candidates()
+        self.numbers, self.leaders = search.candidates()
         self._window = self._neighbourhood()
         self._present = self._window >= 0
         self._members, places = np.unique(np.where(self._present, self._window, self.numbers), return_inverse=True)
         self._places = places.reshape(self._window.shape)
         self._threads = self._index["thread"][self.numbers]
         self._alone = self._threads == 0
-        self._idf = search.keywords.idf / max(float(search.keywords.idf.sum()), 1e-6)
+        self._idf = search.keywords.weights
 
     def table(self) -> tuple[tuple[str, ...], Matrix]:
         """The signals' names, and a row of values for each."""
@@ -98,7 +98,7 @@ class Signals:
         yield "neighbours: follows a question", is_asked
         yield "neighbours: mean cosine", standard.sum(axis=0) / self._present.sum(axis=0)
         yield "conversation: best cosine", self._best_in_thread(own, self._thread_places) - own.max()
-        leading = vectors.unit(self._leaders[:_FEEDBACK]) if search.similarity else np.empty(0)
+        leading = vectors.unit(self.leaders[:_FEEDBACK]) if search.similarity else np.empty(0)
         echo = Similarity(vectors, leading.sum(axis=0)).of(self.numbers) if len(leading) else np.zeros(1, np.float32)
         yield "feedback: like the leaders", (echo - echo.mean()) / (echo.std() + 1e-3)
 
@@ -127,8 +127,9 @@ class Signals:
     def _time(self) -> Iterator[Signal]:
         search, numbers = self.search, self.numbers
         at, periods = self._index["at"][numbers], search.question.periods
-        lateness = np.searchsorted(np.sort(at), at) / len(at)
-        yield "time: late, as asked", (lateness - lateness.mean()) * ("latest" in search.question.wants)
+        lateness = (at.argsort(kind="stable").argsort() + 0.5) / len(at) - 0.5
+        yield "time: late", lateness
+        yield "time: late, as asked", lateness * ("latest" in search.question.wants)
         yield "time: said in the period", search.said_within(numbers) if periods else 0
         yield "time: tells of the period", search.tells_of(numbers) if periods else 0
         days = (at - to_ticks(periods[0].end)) / DAY if periods else np.zeros(1)

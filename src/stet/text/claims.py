@@ -125,7 +125,7 @@ def _is_question(sentence: str, words: Sequence[Word]) -> bool:
 def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
     """Take from each word the tags that its neighbours rule out."""
     edge = Word("", frozenset({"pause"}))
-    settled = []
+    settled: list[Word] = []
     for before, word, after in zip([edge, *words], words, [*words[1:], edge], strict=False):
         tags = set(word.tags)
         opens, closes = before.has("pause", "colon", "but", "filler", "and"), after.has("pause", "colon")
@@ -159,7 +159,7 @@ def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
     """The clauses, and whether each only gives a reason. An opening phrase such as "for billing," joins the next."""
     parts: list[tuple[list[Word], bool]] = [([], False)]
     for place, word in enumerate(words):
-        part, is_reason = parts[-1]
+        part = parts[-1][0]
         ahead = words[place + 1 : place + 4]
         is_label = word.has("colon") and not any(w.is_content for w in part)
         is_second = word.has("and") and _has_pivot(part) and any(w.has(*_COPULAS, *_CHANGES, *VERBS) for w in ahead)
