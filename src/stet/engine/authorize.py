@@ -136,10 +136,10 @@ def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_
             approval = tx.restate(approval, closed=approval.meta["once"] and not dry_run)
             return Verdict("allow", f"A person approved it: {_quote(approval)}", (approval,))
     if matching:
-        return Verdict("ask", f"Its approval does not hold here: {doubts[matching[0].id][0]}.", tuple(matching))
+        return Verdict("ask", f"Its approval does not hold here: {doubts[matching[0].id][0]}.", tuple(matching), True)
     near = [rule for rule in _rules(tx, action) if prohibitions.bears_on(rule.text, action, loosely=True)]
-    reason = "No live approval names this action. Ask the user."
-    return Verdict("ask", f"{reason} Mind the rule {_quote(near[0])}" if near else reason, tuple(near[:_MOST_EVIDENCE]))
+    reason = "No live approval names this action. Ask the user." + (f" Mind the rule {_quote(near[0])}" if near else "")
+    return Verdict("ask", reason, tuple(near[:_MOST_EVIDENCE]), True)
 
 
 def _informed(state: Snapshot, hits: Hits, asked: recall.Asked, environment: Mapping[str, str]) -> Verdict:

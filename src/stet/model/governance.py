@@ -17,6 +17,8 @@ class Verdict:
     decision: Decision
     reason: str
     evidence: tuple[Record, ...] = ()
+    lacks_approval: bool = False
+    """A person's approval would turn this `ask` into `allow`."""
 
 
 @dataclass(frozen=True, slots=True)

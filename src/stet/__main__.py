@@ -1,0 +1,3 @@
+from stet.cli import main
+
+main()

@@ -1,0 +1,165 @@
+"""What every command shares: the options that choose a store and a scope, and the two forms of output."""
+
+import inspect
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+import stet
+from stet.cli import show
+from stet.model import checks
+from stet.text import dates
+
+app = typer.Typer(
+    help="Long-term memory for AI agents: verbatim, local, correctable and erasable.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+_SHARED = "Store and output"
+Db = Annotated[str | None, Option(metavar="FILE", help="The store, in place of STET_DB.", rich_help_panel=_SHARED)]
+Project = Annotated[str | None, Option(help="A project's name, in place of this repository.", rich_help_panel=_SHARED)]
+Global = Annotated[bool, Option("--global", help="The scope that every project sees.", rich_help_panel=_SHARED)]
+Tenant = Annotated[str | None, Option(help="Whose memory it is.", rich_help_panel=_SHARED)]
+Json = Annotated[bool, Option("--json", help="Print JSON.", rich_help_panel=_SHARED)]
+Id = Annotated[str, Argument(metavar="KEY_OR_ID")]
+Limit = Annotated[int, Option("--limit", "-n", help="At most so many.")]
+Budget = Annotated[int, Option(help="At most so many tokens.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and change nothing.")]
+
+
+@dataclass(frozen=True)
+class Report:
+    value: object
+    lines: Iterable[str] = ()
+    """The same for a person to read."""
+    status: int = 0
+
+
+@dataclass(frozen=True)
+class Call:
+    """For a command that opens the store itself, or not at all."""
+
+    db: str | None
+    project: str | None
+    is_global: bool
+    tenant: str | None
+    as_json: bool
+
+    def open(self, **settings: Any) -> "stet.Memory":
+        if self.is_global and self.project is not None:
+            raise stet.InvalidInputError("Both --project and --global were given. Give one.")
+        project = None if self.is_global else Path() if self.project is None else self.project
+        tenant = {} if self.tenant is None else {"tenant": self.tenant}
+        return stet.open(self.db, project=project, channel="cli", **tenant, **settings)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"stet {stet.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _shared(
+    context: typer.Context,
+    db: Db = None,
+    project: Project = None,
+    is_global: Global = False,
+    tenant: Tenant = None,
+    as_json: Json = False,
+    _: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")] = False,
+) -> None:
+    context.obj = {"db": db, "project": project, "is_global": is_global, "tenant": tenant, "as_json": as_json}
+
+
+def command(panel: str, name: str | None = None) -> Callable[[Callable[..., Report]], Callable[..., Report]]:
+    """Register a function whose first parameter is `mem`, the open store, or else a `Call`."""
+
+    def register(function: Callable[..., Report]) -> Callable[..., Report]:
+        first, *own = inspect.signature(function).parameters.values()
+        context, *shared, _ = inspect.signature(_shared).parameters.values()
+
+        def run(context: typer.Context, **arguments: Any) -> None:
+            given = {name: arguments.pop(name) for name in context.obj}
+            call = Call(**{name: context.obj[name] if v in (None, False) else v for name, v in given.items()})
+            if first.name == "call":
+                _print(function(call, **arguments), call.as_json)
+                return
+            with call.open() as mem:
+                _print(function(mem, **arguments), call.as_json)
+
+        parameters = [context, *own, *shared]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        app.command(name or function.__name__, help=function.__doc__, rich_help_panel=panel)(run)
+        return function
+
+    return register
+
+
+def _print(report: Report, as_json: bool) -> None:
+    if not as_json:
+        show.echo(report.lines)
+    elif report.value is not None:
+        typer.echo(json.dumps(stet.plain(report.value)))
+    if report.status:
+        raise typer.Exit(report.status)
+
+
+def text_of(argument: str) -> str:
+    """A "-" stands for standard input."""
+    if argument != "-":
+        return argument
+    data = sys.stdin.buffer.read(4 * checks.LONGEST_TEXT + 4)
+    return data.decode("utf-8-sig", "surrogateescape").removesuffix("\n").removesuffix("\r")
+
+
+def start_of(when: str | None) -> datetime | None:
+    return None if when is None else dates.moment(when, datetime.now()).start
+
+
+def end_of(when: str | None) -> datetime | None:
+    """So that `--until yesterday` takes in all of yesterday."""
+    return None if when is None else dates.moment(when, datetime.now()).end
+
+
+def pairs_of(arguments: list[str] | None) -> dict[str, str] | None:
+    for argument in (argument for argument in arguments or () if "=" not in argument):
+        raise stet.InvalidInputError(f"{argument[:40]!r} has no value. Write it as NAME=VALUE, such as branch=main.")
+    return dict(argument.split("=", 1) for argument in arguments) if arguments else None
+
+
+def is_at_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[int, int], None] | None]:
+    """A bar on a terminal, drawn only once there is work to show."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task(title)
+
+    def advance(done: int, total: int) -> None:
+        bar.start()
+        bar.update(task, completed=done, total=total)
+
+    try:
+        yield advance
+    finally:
+        if bar.live.is_started:
+            bar.stop()

@@ -1,0 +1,78 @@
+"""Results as lines for a terminal. Whatever a person wrote is made printable on its way out."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import typer
+
+from stet.display import marks, printable
+from stet.model.records import Record
+from stet.model.results import Hit, Hits
+
+_LONGEST = 1600  # characters of one text
+
+
+class Styled(str):
+    """A line that is printable already, and may hold colours."""
+
+
+def echo(lines: Iterable[str]) -> None:
+    for line in lines:
+        typer.echo(line if isinstance(line, Styled) else printable(line))
+
+
+def warn(message: str) -> None:
+    typer.secho(" ".join(printable(message).splitlines()), err=True, fg="yellow")
+
+
+def title(text: str) -> Styled:
+    return Styled(typer.style(printable(text), bold=True))
+
+
+def faint(text: str) -> Styled:
+    return Styled(typer.style(printable(text), dim=True))
+
+
+def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator[str]:
+    """The text, with its heading above, and where and when it came from below."""
+    indent, text = " " * (len(label) + 1), record.text
+    start = record.span[0] if isinstance(record, Hit) and record.span and record.span[1] > _LONGEST else 0
+    if is_cut := len(text) > _LONGEST and not whole:
+        text = f"{'…' * bool(start)}{text[start : start + _LONGEST]}{'…' * (start + _LONGEST < len(text))}"
+    who = record.speaker or (record.role if record.form == "turn" else None)
+    first, *rest = (f"{who}: {text}" if who else text).split("\n")
+    if record.heading:
+        yield title(f"{label} {record.heading}")
+    yield f"{indent if record.heading else label + ' '}{first}"
+    yield from (f"{indent}{line}" for line in rest)
+    sort = record.kind if record.form == "statement" else record.form
+    facts = (f"{record.at.astimezone():%Y-%m-%d %H:%M}", sort, record.key, _nearby(record.citation), record.id)
+    yield faint(indent + " · ".join(filter(None, (*facts, "pinned" * record.pinned))))
+    notes = marks(record) + [f"cut: `stet read {record.id}` shows all"] * is_cut
+    if notes:
+        yield Styled(indent + typer.style(printable("; ".join(notes)), fg="yellow"))
+
+
+def memories(records: Iterable[Record], otherwise: str = "") -> Iterator[str]:
+    lines = [line for record in records for line in memory(record)]
+    yield from lines or filter(None, [otherwise])
+
+
+def hits(found: Hits) -> Iterator[str]:
+    if found and found.confidence == "none":
+        yield faint("Nothing matches well. The nearest:\n")
+    for place, hit in enumerate(found, 1):
+        yield from memory(hit, f"{place}.")
+        if hit.explanation is not None:
+            parts = ", ".join(f"{name} {value:+.2f}" for name, value in hit.explanation.items() if abs(value) >= 0.005)
+            yield faint(f"   score {hit.score:.2f}: {parts}")
+        yield ""
+    yield faint(f"Confidence: {found.confidence}") if found else "Nothing was found."
+
+
+def _nearby(citation: str | None) -> str | None:
+    """A path under the working folder is shown from there."""
+    try:
+        return citation and str(Path(citation).relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return citation

@@ -1,0 +1,62 @@
+"""Results in words, for a terminal and for a model alike."""
+
+import re
+from collections.abc import Iterator
+
+from stet.model.governance import Receipt, Verdict
+from stet.model.results import Overview, Write
+from stet.search.packing import line, marks
+
+__all__ = ["counted", "line", "marks", "of_overview", "of_receipt", "of_verdict", "of_write", "printable"]
+
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_OUTCOMES = {
+    "stored": "Stored {id}",
+    "replaced": "Stored {id}, which replaces {related}",
+    "duplicate": "Already stored as {id}",
+    "echo": "Not taken as current, since {related} holds",
+    "conflict": "Stored {id}, in conflict with {related}",
+    "skipped": "Skipped",
+}
+
+
+def printable(text: str) -> str:
+    """With what a terminal would obey, instead of showing, spelled out."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def of_write(write: Write) -> Iterator[str]:
+    outcome = _OUTCOMES[write.outcome].format(id=write.id, related=", ".join(write.related))
+    if write.outcome == "stored" and write.related:
+        outcome += f", linked to {', '.join(write.related)}"
+    yield f"{outcome}: {write.reason}." if write.reason else f"{outcome}."
+    if write.masked:
+        yield f"Masked before storing: {', '.join(write.masked)}."
+    if write.degraded:
+        yield write.degraded
+
+
+def of_overview(overview: Overview) -> Iterator[str]:
+    held = ", ".join(counted(count, form) for form, count in overview.memories.items())
+    yield f"Store     {overview.store}{' (encrypted)' if overview.encrypted else ''}"
+    yield f"Scope     {overview.project or 'global'}, of tenant {overview.tenant}"
+    yield f"Memories  {held}; {overview.superseded:,} superseded"
+    yield f"Embedder  {overview.embedder}"
+    if overview.degraded:
+        yield overview.degraded
+
+
+def of_verdict(verdict: Verdict) -> Iterator[str]:
+    yield f"{verdict.decision}: {verdict.reason}"
+    yield from (line(record, 150) for record in verdict.evidence)
+
+
+def of_receipt(receipt: Receipt) -> Iterator[str]:
+    yield f"Erased {counted(len(receipt.ids), 'memory', 'memories')}: {receipt.state}, at entry {receipt.seq}."
+    if receipt.state == "removed":
+        yield "Another process is reading, so old bytes stay in the store's log. The next use of the store clears them."
+    yield f"Beyond reach: {'; '.join(receipt.beyond_reach)}."
