@@ -1,10 +1,15 @@
 """Every test runs in a scratch home and folder, and shares one download of each model."""
 
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+import stet
 
 os.environ.setdefault("HF_HOME", str(Path(__file__).parent.parent / ".cache" / "huggingface"))
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
@@ -20,3 +25,31 @@ def scratch_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.chdir(home)
     return home
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "data" / "memory.db"
+
+
+@pytest.fixture
+def mem(db):
+    """A store with default settings and the real model."""
+    with stet.open(db, project="apollo") as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli(db):
+    """Runs the command in a process of its own, on the same store and project as `mem`."""
+
+    def run(*arguments, status=0, input="", env=None, cwd=None, project="apollo"):
+        command = [sys.executable, "-m", "stet", "--db", str(db), *(["--project", project] if project else [])]
+        done = subprocess.run(
+            [*command, *map(str, arguments)], input=input, env=os.environ | (env or {}), cwd=cwd,
+            capture_output=True, encoding="utf-8", timeout=300, check=False,
+        )  # fmt: skip
+        assert done.returncode == status, done.stderr
+        return json.loads(done.stdout) if "--json" in arguments and done.stdout else done
+
+    return run

@@ -58,8 +58,8 @@ class Call:
         if self.is_global and self.project is not None:
             raise stet.InvalidInputError("Both --project and --global were given. Give one.")
         project = None if self.is_global else Path() if self.project is None else self.project
-        tenant = {} if self.tenant is None else {"tenant": self.tenant}
-        return stet.open(self.db, project=project, channel="cli", **tenant, **settings)
+        settings |= {} if self.tenant is None else {"tenant": self.tenant}
+        return stet.open(self.db, project=project, channel="cli", **settings)
 
 
 def _print_version(wanted: bool) -> None:
