@@ -21,6 +21,23 @@ def test_a_passage_carries_its_heading_path_and_lines():
     ]
 
 
+def test_a_title_with_only_a_date_and_a_status_joins_the_section_after_it():
+    opening = f"# Use Redis\n\nDate: 2017-07-14\n\n## Status\n\nAccepted\n\n## Context\n\n{PARAGRAPH}"
+    assert cut(f"{opening}\n\n## Decision\n\nYes") == [
+        Passage(opening, "Use Redis", (1, 11)),
+        Passage("## Decision\n\nYes", "Use Redis > Decision", (13, 15)),
+    ]
+
+
+def test_front_matter_joins_the_first_section():
+    note = "---\ntitle: Ops\n---\n# Ops\n## Backups\nNightly."
+    assert cut(note) == [Passage(note, "Ops > Backups", (1, 6))]
+
+
+def test_a_stub_is_never_joined_to_another_subject():
+    assert [p.heading for p in cut("# Ana\n2024\n## Phone\n555\n# Ben\n2025\n# Cy\nLeft.")] == ["Ana", "Ben", "Cy"]
+
+
 def test_a_heading_without_a_body_can_be_found():
     assert cut("# Call the dentist") == [Passage("# Call the dentist", "Call the dentist", (1, 1))]
     assert [p.heading for p in cut("# Ops\n## Empty\n## Full\ntext")] == ["Ops > Empty", "Ops > Full"]

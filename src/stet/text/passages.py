@@ -23,6 +23,9 @@ _LONGEST_TITLE = 200
 _NEWLINE = re.compile(r"\r\n?|\n")
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
 _SETTING = re.compile(r"[\w-]+ ?[:=]")
+_LINK = re.compile(r"\[[^][]*\]\([^()]*\)")
+_LABEL = re.compile(r".{0,48}(?<![.!?。！？])")  # a date, an author or a status, and no sentence
+_MOST_LABELS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +48,39 @@ class _Outline:
     """Paragraphs, fences, tables and list items."""
     inner: list[int] = field(default_factory=list)
     """The blocks within list items."""
+    front_matter: int = 0
+    """How many lines it takes."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Section:
+    heading: str | None
+    first: int
+    stop: int
+    has_subsection: bool
+    is_stub: bool
+    """Nothing but a title, front matter or labels: it would match a question well and answer nothing."""
 
 
 def passages(text: str, *, markdown: bool) -> list[Passage]:
     """The passages of a note, in order. Each section is cut by itself, so an edit leaves the others as they were."""
     note = _Note(text)
     outline = _markdown_outline(note.lines) if markdown else _plain_outline(note.lines)
-    return [
-        Passage(text[start:end], heading, (bisect_right(note.starts, start), bisect_right(note.starts, end - 1)))
-        for heading, first, stop in _sections(outline, note.lines)
-        for start, end in _pack(note.pieces(first, stop, [outline.blocks, outline.inner]))
-    ]
+    found = []
+    for group in _join_stubs(_sections(outline, note.lines)):
+        *stubs, section = group
+        spans = _pack(note.pieces(section.first, section.stop, [outline.blocks, outline.inner]))
+        headings = [section.heading] * len(spans)
+        if stubs:
+            *apart, opening = _pack(note.pieces(stubs[0].first, section.first, [outline.blocks, outline.inner]))
+            fits = spans[0][1] - opening[0] <= _HUGE + _LEAD_IN
+            spans = [*apart, (opening[0], spans[0][1]), *spans[1:]] if fits else [*apart, opening, *spans]
+            title = next((part.heading for part in group if part.heading), None)
+            headings = [title] * (len(apart) + 1) + headings[fits:]
+        for (start, end), heading in zip(spans, headings, strict=True):
+            lines = bisect_right(note.starts, start), bisect_right(note.starts, end - 1)
+            found.append(Passage(text[start:end], heading, lines))
+    return found
 
 
 class _Note:
@@ -105,10 +130,27 @@ def _pack(pieces: Iterable[Span]) -> list[Span]:
     return packed
 
 
-def _sections(outline: _Outline, lines: list[str]) -> Iterator[tuple[str | None, int, int]]:
-    """Each section's heading path and range of lines."""
+def _join_stubs(sections: Iterable[_Section]) -> Iterator[list[_Section]]:
+    """Each section with the stubs that lead up to it, such as a title, its date and "Status: accepted"."""
+    group: list[_Section] = []
+    for section in sections:
+        title = next((stub.heading for stub in group if stub.heading), None)
+        if title and not (section.heading or "").startswith(f"{title} > "):
+            yield group
+            group = []
+        group.append(section)
+        if not section.is_stub or not group[0].has_subsection:
+            yield group
+            group = []
+    if group:
+        yield group
+
+
+def _sections(outline: _Outline, lines: list[str]) -> Iterator[_Section]:
     edges = [*outline.headings, len(lines)]
-    yield None, 0, edges[0]
+    if any(map(str.strip, lines[: edges[0]])):
+        is_stub = outline.front_matter > 0 and _only_labels(lines[outline.front_matter : edges[0]])
+        yield _Section(None, 0, edges[0], bool(outline.headings), is_stub)
     path: list[tuple[int, str]] = []
     for first, stop in pairwise(edges):
         level, title = outline.headings[first]
@@ -117,7 +159,15 @@ def _sections(outline: _Outline, lines: list[str]) -> Iterator[tuple[str | None,
         has_body = bisect_left(outline.blocks, stop) - bisect_left(outline.blocks, first) > 1
         # A heading with nothing but subsections answers nothing by itself, and is found through their paths.
         if has_body or not has_subsection or len(title) > _LONGEST_TITLE:
-            yield " > ".join(name for _, name in path if name) or None, first, stop
+            heading = " > ".join(name for _, name in path if name) or None
+            yield _Section(heading, first, stop, has_subsection, _only_labels(lines[first + 1 : stop]))
+
+
+def _only_labels(lines: list[str]) -> bool:
+    filled = [line.strip() for line in lines if line.strip()]
+    if len(filled) > _MOST_LABELS:
+        return False
+    return all(len(line) <= _LEAD_IN and _LABEL.fullmatch(_LINK.sub("", line)) for line in filled)
 
 
 def _plain_outline(lines: list[str]) -> _Outline:
@@ -126,7 +176,7 @@ def _plain_outline(lines: list[str]) -> _Outline:
 
 def _markdown_outline(lines: list[str]) -> _Outline:
     skipped = _front_matter(lines)
-    outline = _Outline()
+    outline = _Outline(front_matter=skipped)
     tokens = _parser().parse("\n" * skipped + "\n".join(lines[skipped:]).removeprefix("\ufeff"))
     for index, token in enumerate(tokens):
         if token.map is None or token.type in ("inline", "bullet_list_open", "ordered_list_open"):
