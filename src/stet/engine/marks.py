@@ -17,12 +17,14 @@ from stet.rules.revision import Finding
 from stet.search.arrays import Mask
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, STATUS
-from stet.text import words
+from stet.text.sentences import rough_words
+from stet.text.words import stop_words
 
 REPEATS = "it repeats a value on which there is a later word"
 _MOST_MARKED = 2000  # at one correction; those that share most words with the old statement come first
 _SHORT = 400  # characters. A longer text says too many things to be the one that a later turn corrects
 _CANDIDATES = 4
+_STOP_WORDS = stop_words("en") | stop_words("es")
 
 
 def retire(tx: Transaction, old: Record, new: Record, reason: str, until: datetime | None = None) -> None:
@@ -65,14 +67,14 @@ def mark_new(tx: Transaction, records: Sequence[Record]) -> None:
     """Look at raw records that have just been stored: as corrections, as what is corrected, and as echoes."""
     index = tx.index
     if tx.head.policy.revision:
-        said = own(tx, ["statement", "turn"], ["current"])
-        revising = np.flatnonzero(said & (index["revises"] > 0))
+        said, revises = own(tx, ["statement", "turn"], ["current"]), index["revises"] > 0
+        revising = np.flatnonzero(said & revises)
         latest = index["at"][revising[revising < records[0].number]].max(initial=np.iinfo(np.int64).min)
         for record in records:
-            if record.form == "turn" and index["revises"][record.number]:
+            if record.form == "turn" and revises[record.number]:
                 _compare(tx, record, said & (index["at"] <= to_ticks(record.at)))
             if len(record.text) <= _SHORT and to_ticks(record.at) < latest:
-                _compare(tx, record, said & (index["revises"] > 0) & (index["at"] > to_ticks(record.at)))
+                _compare(tx, record, said & revises & (index["at"] > to_ticks(record.at)))
     watch = tx.memo.setdefault("watch", _Watch())
     watch.catch_up(tx)
     for record in records if watch.telling else ():
@@ -158,5 +160,5 @@ class _Watch:
 
 
 def _terms(text: str) -> frozenset[str]:
-    counts, language = words.count_terms(text)
-    return frozenset(counts) - words.stop_stems(language)
+    """Words cut short, which is quicker than stemming them."""
+    return frozenset([word[:5] for word in {*rough_words(text)} - _STOP_WORDS])

@@ -10,13 +10,13 @@ from typing import Literal
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
-from stet.text.claims import Claim, claims
+from stet.text.claims import Claim, announcements, claims, claims_near
 from stet.text.tagging import Word
 
 _CLOSE = 0.45
 _VERY_CLOSE = 0.6
 _CONTRADICTION = 0.98
-_MOST_CLAIMS = 12
+_SHORT = 400  # characters. Of a longer text, only a few sentences are read
 _WEIGHT = {"follows": 0, "conflicts": 1, "replaces": 2}
 
 
@@ -32,11 +32,15 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
     """`similarity` is their cosine, if there is an embedder. Raw text that is "replaced" is only marked outdated."""
     if _are_apart(earlier, later):
         return None
-    olds, news = claims(earlier.text)[:_MOST_CLAIMS], claims(later.text)[:_MOST_CLAIMS]
-    pairs = [(old, new) for old in olds for new in news if old.is_firm and new.is_firm]
+    news = claims(later.text) if later.form == "statement" and len(later.text) <= _SHORT else announcements(later.text)
+    pairs = [(old, new) for new in news if new.is_firm for old in claims_near(earlier.text, new) if old.is_firm]
     if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
         pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
-    findings = [finding for old, new in pairs if (finding := _weigh(Overlap(old, new), similarity))]
+    overlaps = [Overlap(old, new) for old, new in pairs]
+    if "statement" not in (earlier.form, later.form) or max(len(earlier.text), len(later.text)) > _SHORT:
+        is_terse = len(earlier.text) <= _SHORT and len(claims(earlier.text)) == len(claims(later.text[:_SHORT])) == 1
+        overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
+    findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
     finding = max(findings, key=lambda finding: _WEIGHT[finding.relation], default=None)
     if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, news, judge):
         finding = Finding("replaces", "the judge found that it contradicts the earlier one")
@@ -46,7 +50,7 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
         return replace(finding, relation="follows")
     if earlier.form != "statement":
         return finding
-    if len(olds) > 1 or not olds[0].is_simple:
+    if len(earlier.text) > _SHORT or [old.is_simple for old in claims(earlier.text)] != [True]:
         return Finding("follows", "it changes a part of what the earlier one says")
     if earlier.at == later.at and not any(new.announces_change for new in news):
         return Finding("conflicts", "they were said at the same time, and give different values")
@@ -88,6 +92,18 @@ def _is_judged(earlier: Record, later: Record, news: Sequence[Claim], judge: Jud
 
 
 _NAMED = "it names the value that it ends"
+
+
+def _is_evident(both: Overlap, is_terse: bool) -> bool:
+    """Talk and prose hold so many sentences that some are alike by chance, so more is asked of them."""
+    shared = [word for word in firm(both.shared) if not word.is_han] + [w for w in both.shared if w.is_han][::2]
+    is_typed = any(word.sorts - {"opener"} for word in both.rival)
+    if is_terse:
+        return is_typed or both.names_rival or (bool(shared) and not firm(both.missing))
+    is_same_topic = len(shared) > len(firm(both.missing))
+    return is_typed and (
+        (both.names_rival and bool(both.fresh or shared)) or (both.likeness == ALIKE and is_same_topic)
+    )
 
 
 def _weigh(both: Overlap, similarity: float | None) -> Finding | None:

@@ -4,11 +4,13 @@ This is a shallow reading by word order and word lists. Where it finds no shape 
 build on it then change nothing.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from stet.text import remembered
-from stet.text.sentences import sentences
+from stet.text.sentences import rough_words, sentences
 from stet.text.tagging import NOUNS, NUMERIC, VERBS, Word, phrase_tags, tagged
 
 CUES = frozenset({"change", "changing", "order", "swap", "lately", "fix", "back", "drop", "gone", "ended", "contrast"})
@@ -21,6 +23,11 @@ _LONGEST_SENTENCE = 600
 _MOST_SENTENCES = 200
 _LONGEST_TURN = 2000
 _BRIEF = 100
+_MOST_WORDS = 40
+_MOST_ANNOUNCEMENTS = 3
+_PLAIN_CUES = CUES - {"order", "changing", "back", "lately"} | {"now"}
+# A figure, a name that is not merely who is spoken to, or a script without capitals.
+_DEFINITE = re.compile(r"[0-9A-Z\u4e00-\u9fff](?:(?<![A-Z])|(?<=[a-z] [A-Z])\w)")
 
 
 @dataclass(slots=True)
@@ -80,12 +87,44 @@ def claims(text: str) -> tuple[Claim, ...]:
 
 def announces_value(text: str) -> bool:
     """Whether it firmly says that something definite has changed. Most texts are ruled out without being read."""
-    cued = [sentence for sentence in sentences(text[:_LONGEST_TURN]) if phrase_tags(sentence) & CUES]
-    is_brief = len(text) <= _BRIEF
-    return any(
-        claim.is_firm and claim.announces_change and any(is_brief or w.sorts for w in (*claim.value, *claim.dropped))
-        for claim in claims(text if is_brief and cued else "\n".join(cued))
+    return bool(announcements(text))
+
+
+@remembered(1024)
+def announcements(text: str) -> tuple[Claim, ...]:
+    """The claims that say so. Talk is full of loose words of change, so a longer text must be plainer about it."""
+    text, is_brief = text[:_LONGEST_TURN], len(text) <= _BRIEF
+    if phrase_tags(text).isdisjoint(CUES if is_brief else _PLAIN_CUES):
+        return ()
+    if is_brief and len(sentences(text)) <= 2:
+        return tuple(claim for claim in claims(text) if claim.is_firm and claim.announces_change)
+    cued = islice(filter(_may_announce, sentences(text)), _MOST_ANNOUNCEMENTS)
+    return tuple(
+        claim
+        for sentence in cued
+        for claim in claims(sentence)
+        if claim.is_firm and claim.has(*_PLAIN_CUES) and any(word.sorts for word in (*claim.value, *claim.dropped))
     )
+
+
+def claims_near(text: str, other: Claim) -> tuple[Claim, ...]:
+    """Those of the one or two sentences that have most of another claim's words."""
+    if len(text) <= _BRIEF:
+        return claims(text)
+    wanted = {part[:5] for word in other.words if word.is_content for part in rough_words(word.text)}
+    shares = {s: len(wanted & {part[:5] for part in rough_words(s)}) for s in sentences(text[:_LONGEST_TURN])}
+    best = sorted((s for s, share in shares.items() if share and _is_plain(s)), key=lambda s: -shares[s])[:2]
+    return tuple(claim for sentence in best for claim in claims(sentence))
+
+
+def _may_announce(sentence: str) -> bool:
+    is_definite = _DEFINITE.search(sentence, 1) and not sentence.endswith("?") and _is_plain(sentence)
+    return bool(is_definite and not phrase_tags(sentence).isdisjoint(_PLAIN_CUES))
+
+
+def _is_plain(sentence: str) -> bool:
+    """Short enough for a reading by word order to be trusted."""
+    return len(rough_words(sentence)) <= _MOST_WORDS
 
 
 def _claim(sentence: str, lent: frozenset[str]) -> Claim:

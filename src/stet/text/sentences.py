@@ -1,9 +1,16 @@
-"""Where sentences begin and end."""
+"""Where sentences begin and end, and a quick way through their words."""
+
+import re
 
 import regex
 
 _ABBREVIATION = r"\b(?:e\.g|i\.e|vs|etc|Mrs?|Ms|Dr|Sra?|St|Jr|No|\p{Lu})"
-_END = regex.compile(rf"(?<![.!?…।؟]|{_ABBREVIATION})[.!?…।؟]++[\"'”’)\]]*+\s+|[。！？；]+[”’」）]*\s*|\n\s*")
+_END = regex.compile(
+    r"(?=[.!?…।؟。！？；\n])"  # lets the search skip to the next mark
+    rf"(?:(?<![.!?…।؟]|{_ABBREVIATION})[.!?…।؟]++[\"'”’)\]]*+\s+|[。！？；]+[”’」）]*\s*|\n\s*)"
+)
+_ROUGH_WORD = re.compile(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+")
+_ONLY_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
@@ -16,3 +23,9 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 def sentences(text: str) -> list[str]:
     return [sentence for start, end in sentence_spans(text) if (sentence := text[start:end].strip())]
+
+
+def rough_words(text: str) -> list[str]:
+    """Runs of letters and digits in lower case, and single Chinese characters: for ruling texts out in microseconds."""
+    lower = text.lower().replace("’", "'")
+    return lower.encode().translate(_ONLY_WORDS).decode().split() if lower.isascii() else _ROUGH_WORD.findall(lower)

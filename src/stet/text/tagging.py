@@ -1,16 +1,15 @@
 """A sentence as words that know their part: grammar, wording of change, and what sort of value each could be."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import regex
 
 from stet.text import lexicon, remembered
+from stet.text.sentences import rough_words
 from stet.text.words import fold, stem
 
 VERBS = frozenset({"light", "single", "use", "many", "holder", "event"})
@@ -23,7 +22,6 @@ _TOKEN = regex.compile(
     rf"|(?:[<>]=?|[$€£¥#~]|(?<!\S)(?:--?|\.?/|\.))?{_PART}(?:(?:[-./@':+]|://|,(?=\d{{3}}\b)){_PART})*(?:\+\+|#|%|°\w?)?",
     regex.V1,
 )
-_ROUGH_TOKEN = re.compile(r"[a-zà-ÿ]+|[\u4e00-\u9fff]|->")
 _QUANTITY = regex.compile(r"([$€£¥]?)(\d+(?:,\d{3})*(?:\.\d+)?)-?(\D*)|()([a-z]+)-([a-z]+)")
 _SHAPES = [
     (regex.compile(pattern).fullmatch, sort)
@@ -37,6 +35,7 @@ _IDENTIFIER = regex.compile(r".*(?:\d|\w[._/@:]\w|^[-#./])")
 _IS_HAN = regex.compile(r"\p{Han}").match
 _PUNCTUATION = {",": "pause", ";": "pause", "(": "pause", ")": "pause", "—": "pause", "、": "and", ":": "colon"}
 _LONGEST_PHRASE = 5
+_MARKS = (("->", "change"), ("→", "change"), (", not ", "contrast"), (", no ", "contrast"), ("，不是", "contrast"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -137,22 +136,23 @@ def tagged(sentence: str) -> tuple[Word, ...]:
 
 def phrase_tags(text: str) -> set[str]:
     """The tags of its phrases, in any language, by a quick look. It may see one that is not there."""
-    tokens, openings = _ROUGH_TOKEN.findall(text.lower().replace("→", "->")), _openings()
-    found = openings.keys() & {*tokens, *pairwise(tokens)}
-    return {tag for opening in found for tag in openings[opening]} | ({"contrast"} if ", not " in text else set())
+    words, phrases = rough_words(text), _phrases_by_word()
+    spaced = f" {' '.join(words)} "
+    tags = {tag for word in phrases.keys() & words for phrase, tag in phrases[word] if phrase in spaced}
+    return tags | {tag for mark, tag in _MARKS if mark in text}
 
 
 @cache
-def _openings() -> dict[object, set[str]]:
-    """The tags of the phrases that are this word, or begin with these two."""
+def _phrases_by_word() -> dict[str, set[tuple[str, str]]]:
+    """Each phrase and its tag, under its longest word."""
     listed = [pair for table in lexicon.load("change").values() for pair in table.items()]
     listed += [(tag, table.get(tag, "")) for table in lexicon.load("grammar").values() for tag in ("self", "was")]
-    openings: dict[object, set[str]] = {}
+    phrases: dict[str, set[tuple[str, str]]] = {}
     for tag, entries in listed:
         for phrase in _listed(entries):
-            for tokens in map(_ROUGH_TOKEN.findall, {phrase, fold(phrase)}):
-                openings.setdefault(tokens[0] if len(tokens) == 1 else tuple(tokens[:2]), set()).add(tag)
-    return openings
+            for words in filter(None, map(rough_words, {phrase, fold(phrase)})):
+                phrases.setdefault(max(words, key=len), set()).add((f" {' '.join(words)} ", tag))
+    return phrases
 
 
 def _normal(text: str) -> str:
