@@ -182,7 +182,8 @@ class _Language:
             return rf"(?<!\d)(?<!{numeral})(?P<{name}>{digits}|{numeral}{'{4}' if name == 'y' else '{1,3}'})"
         if name in ("n", "d"):
             tens = _either([word for word, value in numbers.items() if value >= 20])
-            digits += rf"|(?:(?:{tens})(?:[- ]| y ))?(?:{_either(numbers)})"
+            words = [word for word in numbers if name == "n" or word not in self.lists["article"]]  # "a May deadline"
+            digits += rf"|(?:(?:{tens})(?:[- ]| y ))?(?:{_either(words)})"
         return f"(?P<{name}>{digits})"
 
     def _fields(self, match: re.Match[str]) -> Fields:
