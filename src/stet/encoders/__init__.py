@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from stet.encoders.failures import explained
 from stet.model.encoding import Encoder, Endpoint
 
 if TYPE_CHECKING:
@@ -12,6 +13,16 @@ PRESETS = {
     "default": "Xenova/all-MiniLM-L6-v2",
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
+_NOISE = (
+    0.2  # the share of a sketch that may differ: about 0.05 between builds of one model, and 0.5 or more between two
+)
+
+
+def same_space(one: str | None, other: str | None) -> bool:
+    """Whether vectors with these fingerprints may be compared. A service's answers vary a little, and so its sketch."""
+    (name, _, sketch), (other_name, _, other_sketch) = (one or "").partition("~"), (other or "").partition("~")
+    ours, theirs = int(sketch or "0", 16), int(other_sketch or "0", 16)
+    return name == other_name and (ours ^ theirs).bit_count() <= _NOISE * (ours | theirs).bit_count()
 
 
 def load_encoder(choice: object, *, threads: int) -> Encoder:
@@ -23,7 +34,8 @@ def load_encoder(choice: object, *, threads: int) -> Encoder:
     if isinstance(choice, Endpoint):
         from stet.encoders.endpoint import EndpointClient
 
-        choice = EndpointClient(choice)
+        with explained("The endpoint cannot be used", "Check its address."):
+            choice = EndpointClient(choice)
     return ForeignEncoder(choice)
 
 

@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 _QUICK_TO_HASH = 1 << 20
+_SEAL = "seal"
 
 
 def downloads() -> Path:
@@ -34,15 +36,46 @@ def file_digest(file: Path) -> str:
     """The SHA-256 of a file. A large one is read again only when it has been touched."""
     stat = file.stat()
     if stat.st_size < _QUICK_TO_HASH:
-        return hashlib.sha256(file.read_bytes()).hexdigest()
+        return _hash(file)
     note = f"digests/{short_digest(str(file.resolve()))}"
     state = f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
     noted_state, _, digest = read_note(note).rpartition(" ")
     if noted_state != state or len(digest) != 64:
-        with file.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = _hash(file)
         write_note(note, f"{state} {digest}")
     return digest
+
+
+def derived(name: str, make: Callable[[Path], None]) -> Path:
+    """A folder that `make` fills once. It appears whole or not at all, and is made again if it has been damaged."""
+    folder = assets() / name
+    if _is_sealed(folder):
+        return folder
+    from tempfile import TemporaryDirectory
+
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as scratch:
+        (draft := Path(scratch, "new")).mkdir()
+        make(draft)
+        (draft / _SEAL).write_text(" ".join(map(_hash, sorted(draft.iterdir()))))
+        if not _is_sealed(folder):  # unless another process came first
+            with suppress(OSError):
+                folder.rename(Path(scratch, "old"))
+            with suppress(OSError):
+                draft.rename(folder)
+    return folder
+
+
+def _is_sealed(folder: Path) -> bool:
+    with suppress(OSError, ValueError):
+        files = sorted(file for file in folder.iterdir() if file.name != _SEAL)
+        return (folder / _SEAL).read_text() == " ".join(map(file_digest, files))
+    return False
+
+
+def _hash(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def read_note(name: str) -> str:

@@ -27,9 +27,9 @@ class ForeignEncoder:
             self._tells_queries = "query" in inspect.signature(self._embed).parameters
         probe = self.embed([_PROBE])[0]
         self._width = len(probe)
-        # With no name to go by, two models are told apart by what they make of one sentence.
-        name = getattr(own, "fingerprint", None) or (int(probe.argmax()), int(probe.argmin()))
-        self.fingerprint = cache.short_digest(name, self._width)
+        # A name may be missing, or be given to another model, so what it makes of one sentence counts too.
+        sketch = np.packbits(probe > probe.mean()).tobytes().hex()
+        self.fingerprint = f"{cache.short_digest(getattr(own, 'fingerprint', None), self._width)}~{sketch}"
 
     def split(self, text: str) -> list[Span]:
         return list(self._own.split(text)) if hasattr(self._own, "split") else spans.split(text, tokens_in)

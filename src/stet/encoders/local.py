@@ -1,16 +1,20 @@
 """Models that run in this process."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stet.encoders import cache, hub, spans
 from stet.encoders.failures import explained
 from stet.encoders.files import ModelFiles
-from stet.encoders.runtime import Network
 from stet.encoders.tokens import Tokenizer
 from stet.errors import ModelError
 from stet.model.encoding import Matrix, Span
+
+if TYPE_CHECKING:
+    from stet.encoders.runtime import Network
 
 _REMEDY = "Check that it is a sound text model, or choose another."
 _POOLINGS: dict[str, Callable[[Matrix], Matrix]] = {
@@ -26,8 +30,7 @@ class LocalEncoder:
         self._name = name
         with explained(f"The embedder {name} cannot be loaded", _REMEDY):
             files = hub.locate(name)
-            self._network = Network(files, classifier=False, threads=threads)
-            self._tokenizer = Tokenizer(files.folder / "tokenizer.json", length=files.length, threads=threads)
+            self._network, self._tokenizer = _load(files, classifier=False, threads=threads)
             self._pooling, self._prefixes = _pooling(files), _prefixes(files)
             self._span = min(spans.AIM, files.length * 3 // 4)  # the rest is room for a prefix and a heading
             self._width = len(self._vector("width"))
@@ -55,8 +58,7 @@ class CrossEncoder:
         self._name = name
         with explained(f"The cross-encoder {name} cannot be loaded", _REMEDY):
             files = hub.locate(name)
-            self._network = Network(files, classifier=True, threads=threads)
-            self._tokenizer = Tokenizer(files.folder / "tokenizer.json", length=files.length, threads=threads)
+            self._network, self._tokenizer = _load(files, classifier=True, threads=threads)
             labels = files.config.get("id2label", {"0": "relevance"})
             self.labels: list[str] = [labels[str(place)].lower() for place in range(len(labels))]
 
@@ -73,6 +75,15 @@ class CrossEncoder:
 
     def _logits(self, pair: tuple[str, str]) -> Matrix:
         return self._network.run(self._tokenizer.encode_pair(*pair))
+
+
+def _load(files: ModelFiles, *, classifier: bool, threads: int) -> tuple["Network", Tokenizer]:
+    """Building the tokenizer takes as long as importing and starting the runtime, so they go side by side."""
+    with ThreadPoolExecutor(1, "stet-tokenizer") as pool:
+        tokenizer = pool.submit(Tokenizer, files.folder / "tokenizer.json", length=files.length, threads=threads)
+        from stet.encoders.runtime import Network
+
+        return Network(files, classifier=classifier, threads=threads), tokenizer.result()
 
 
 def _pooling(files: ModelFiles) -> str:

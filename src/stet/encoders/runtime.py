@@ -5,10 +5,12 @@ vector would depend on its neighbours. Alone it does not, nothing is padded, and
 """
 
 import os
-import tempfile
+import platform
 import threading
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,37 +29,65 @@ onnxruntime.disable_telemetry_events()  # for Windows, and for a host that impor
 
 Item = TypeVar("Item")
 _ONLY_FATAL = 4  # errors are raised too, so logging them would say everything twice
+_QUEUED = 512
+_LARGEST_COPIED = 200_000_000  # bytes
+_LEVELS = onnxruntime.GraphOptimizationLevel
+_INPUTS: dict[str, Callable[[Any], Sequence[int]]] = {
+    "input_ids": lambda encoding: encoding.ids,
+    "token_type_ids": lambda encoding: encoding.type_ids,
+    "attention_mask": lambda encoding: encoding.attention_mask,
+    "position_ids": lambda encoding: range(len(encoding)),
+}
 
 
-def _open(graph: Path) -> Any:
+def _load(files: ModelFiles, *, classifier: bool) -> Any:
+    """The model's own ONNX file, or else one that is converted from its safetensors, once."""
+    if not files.is_onnx:
+        name = f"converted/{cache.short_digest(files.digests, files.config, files.length, classifier)}"
+        return _open_derived(name, partial(_convert, files, classifier=classifier), _LEVELS.ORT_ENABLE_EXTENDED)
+    graph = files.folder / files.weights
+    if sum(file.stat().st_size for file in files.weight_files) <= _LARGEST_COPIED:
+        # Fusing a graph takes four fifths of the time to load it, so the fused one is kept, where the cache allows.
+        with suppress(Exception):
+            name = f"fused/{cache.short_digest(files.digests, onnxruntime.__version__, platform.machine())}"
+            return _open_derived(name, partial(_fuse, graph), _LEVELS.ORT_DISABLE_ALL)
+    return _open(graph, _options(_LEVELS.ORT_ENABLE_EXTENDED))
+
+
+def _open_derived(name: str, make: Callable[[Path], None], level: Any) -> Any:
+    return _open(cache.derived(name, make) / "model.onnx", _options(level))
+
+
+def _convert(files: ModelFiles, folder: Path, *, classifier: bool) -> None:
+    from stet.encoders.convert import convert
+
+    files.check_runnable()
+    convert(files, folder / "model.onnx", classifier=classifier)
+
+
+def _fuse(graph: Path, folder: Path) -> None:
+    options = _options(_LEVELS.ORT_ENABLE_EXTENDED)  # the highest level that suits every processor
+    options.optimized_model_filepath = str(folder / "model.onnx")
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "model.data")
+    _open(graph, options)
+
+
+def _options(level: Any) -> Any:
     options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = level
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_mem_pattern = False  # it would keep a plan for every length of input
     options.log_severity_level = _ONLY_FATAL
+    return options
+
+
+def _open(graph: Path, options: Any) -> Any:
     return onnxruntime.InferenceSession(str(graph), options, ["CPUExecutionProvider"], enable_fallback=False)
-
-
-def _graph(files: ModelFiles, *, classifier: bool) -> Path:
-    """The model's own ONNX file, or else one that is converted from its safetensors, once."""
-    if files.is_onnx:
-        return files.folder / files.weights
-    folder = cache.assets() / "converted" / cache.short_digest(files.digests, files.config, files.length, classifier)
-    if not folder.is_dir():
-        from stet.encoders.convert import convert
-
-        files.check_runnable()
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            (draft := Path(scratch, "model")).mkdir()
-            convert(files, draft / "model.onnx", classifier=classifier)
-            with suppress(OSError):  # another process came first
-                draft.rename(folder)
-    return folder / "model.onnx"
 
 
 class Network:
     def __init__(self, files: ModelFiles, *, classifier: bool, threads: int) -> None:
-        self._session = session = _open(_graph(files, classifier=classifier))
+        self._session = session = _load(files, classifier=classifier)
         self._inputs = {entry.name: np.int32 if "int32" in entry.type else np.int64 for entry in session.get_inputs()}
         offered = [entry.name for entry in session.get_outputs()]
         self.output: str = "sentence_embedding" if "sentence_embedding" in offered else offered[0]
@@ -84,18 +114,7 @@ class Network:
             for index in range(len(items)):
                 fill(index)
             return rows
-        from concurrent.futures import ThreadPoolExecutor
-
         with ThreadPoolExecutor(self._threads, "stet-model") as pool:
             for start in range(0, len(items), _QUEUED):
                 list(pool.map(fill, range(start, min(start + _QUEUED, len(items)))))
         return rows
-
-
-_QUEUED = 512
-_INPUTS: dict[str, Callable[[Any], Sequence[int]]] = {
-    "input_ids": lambda encoding: encoding.ids,
-    "token_type_ids": lambda encoding: encoding.type_ids,
-    "attention_mask": lambda encoding: encoding.attention_mask,
-    "position_ids": lambda encoding: range(len(encoding)),
-}
