@@ -18,12 +18,8 @@ from stet.cli import show
 from stet.model import checks
 from stet.text import dates
 
-app = typer.Typer(
-    help="Long-term memory for AI agents: verbatim, local, correctable and erasable.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
+COMMANDS: dict[str, tuple[str, Callable[..., None]]] = {}
+"""By name, each with its panel in the help."""
 _SHARED = "Store and output"
 Db = Annotated[str | None, Option(metavar="FILE", help="The store, in place of STET_DB.", rich_help_panel=_SHARED)]
 Project = Annotated[str | None, Option(help="A project's name, in place of this repository.", rich_help_panel=_SHARED)]
@@ -68,7 +64,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _shared(
     context: typer.Context,
     db: Db = None,
@@ -100,10 +95,28 @@ def command(panel: str, name: str | None = None) -> Callable[[Callable[..., Repo
         parameters = [context, *own, *shared]
         run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        app.command(name or function.__name__, help=function.__doc__, rich_help_panel=panel)(run)
+        run.__doc__ = function.__doc__
+        COMMANDS[name or function.__name__] = panel, run
         return function
 
     return register
+
+
+def application(arguments: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_shared,
+        help="Long-term memory for AI agents: verbatim, local, correctable and erasable.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    # Typer prepares every option of every command that it is given, which would be a tenth of a recall's time.
+    named = [] if {"-h", "--help"} & set(arguments) else [name for name in COMMANDS if name in arguments]
+    for name in named or COMMANDS:
+        panel, run = COMMANDS[name]
+        app.command(name, rich_help_panel=panel)(run)
+    return app
 
 
 def _print(report: Report, as_json: bool) -> None:
@@ -119,8 +132,10 @@ def text_of(argument: str) -> str:
     """A "-" stands for standard input."""
     if argument != "-":
         return argument
-    data = sys.stdin.buffer.read(4 * checks.LONGEST_TEXT + 4)
-    return data.decode("utf-8-sig", "surrogateescape").removesuffix("\n").removesuffix("\r")
+    data = sys.stdin.buffer.read(4 * checks.LONGEST_TEXT + 8) if sys.stdin else b""
+    if len(text := data.decode("utf-8-sig", "surrogateescape")) > checks.LONGEST_TEXT + len("\r\n"):
+        raise stet.InvalidInputError(f"The input has over {checks.LONGEST_TEXT:,} characters. Cut it to that or fewer.")
+    return text.removesuffix("\n").removesuffix("\r")
 
 
 def start_of(when: str | None) -> datetime | None:

@@ -1,5 +1,8 @@
 """Results as lines for a terminal. Whatever a person wrote is made printable on its way out."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -40,11 +43,11 @@ def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator
     if is_cut := len(text) > _LONGEST and not whole:
         text = f"{'…' * bool(start)}{text[start : start + _LONGEST]}{'…' * (start + _LONGEST < len(text))}"
     who = record.speaker or (record.role if record.form == "turn" else None)
-    first, *rest = (f"{who}: {text}" if who else text).split("\n")
+    first, *rest = _fitted(f"{who}: {text}" if who else text, len(indent))
     if record.heading:
         yield title(f"{label} {record.heading}")
     yield f"{indent if record.heading else label + ' '}{first}"
-    yield from (f"{indent}{line}" for line in rest)
+    yield from (f"{indent}{line}" if line else "" for line in rest)
     sort = record.kind if record.form == "statement" else record.form
     facts = (f"{record.at.astimezone():%Y-%m-%d %H:%M}", sort, record.key, _nearby(record.citation), record.id)
     yield faint(indent + " · ".join(filter(None, (*facts, "pinned" * record.pinned))))
@@ -68,6 +71,16 @@ def hits(found: Hits) -> Iterator[str]:
             yield faint(f"   score {hit.score:.2f}: {parts}")
         yield ""
     yield faint(f"Confidence: {found.confidence}") if found else "Nothing was found."
+
+
+def _fitted(text: str, indent: int) -> Iterator[str]:
+    """On a terminal, long lines are broken between words. In a pipe they stay as they are."""
+    width = shutil.get_terminal_size().columns - indent if sys.stdout and sys.stdout.isatty() else len(text)
+    for line in text.replace("\r\n", "\n").split("\n"):
+        if len(line) <= width or line.isspace():
+            yield line
+        else:
+            yield from textwrap.wrap(line, max(width, 20), break_long_words=False, break_on_hyphens=False)
 
 
 def _nearby(citation: str | None) -> str | None:

@@ -64,7 +64,10 @@ def reindex(
     with progress("Embedding") as advance:
         count = mem.upkeep.reindex(embedder, progress=advance)
     name = mem.upkeep.status().embedder
-    return Report({"embedded": count, "embedder": name}, [f"Embedded {count:,}. The store's embedder is {name}."])
+    if embedder and config.load().embedder not in (None, embedder):
+        show.warn("STET_EMBEDDER or config.toml names another embedder. Change or remove that, to use this one.")
+    done = f"Embedded {display.counted(count, 'memory', 'memories')}. The store's embedder is {name}."
+    return Report({"embedded": count, "embedder": name}, [done])
 
 
 @command(_PANEL)
