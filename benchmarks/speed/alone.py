@@ -1,0 +1,90 @@
+"""What is measured of Stet by itself."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+import stet
+from benchmarks.speed.corpus import EMBEDDED, Corpus
+from benchmarks.speed.systems import turn
+from stet import config
+from stet.encoders import load_encoder
+from stet.search import vectors
+
+_BULK = 2000
+_CHURN = 100_000
+_KEPT = 2000
+
+
+def exactness(work: Path) -> Iterator[str]:
+    """The shortlist by sign bits against a scan of every vector, and int8 against the model's own floats."""
+    if not (store := work / f"stet-{EMBEDDED}" / "memory.db").exists():
+        yield f"It needs a run with --sizes {EMBEDDED}."
+        return
+    corpus, usual, now = Corpus(work / "corpus"), vectors.EXACT_UP_TO, datetime.now()
+    with stet.open(store) as mem:
+        for mode in ("vector", "hybrid"):
+            tops = []
+            for vectors.EXACT_UP_TO in (EMBEDDED * 2, usual):
+                tops.append([{hit.id for hit in mem.recall(q, mode=mode, now=now)} for q in corpus.queries[:500]])
+            kept = np.mean([len(exact & found) / len(exact) for exact, found in zip(*tops, strict=True)])
+            yield f"{mode}: {kept:.4f} of the exact top 10 is kept"
+
+
+def bulk(work: Path) -> Iterator[str]:
+    """`add` with the real model, in turns with the model by itself on the same texts."""
+    corpus, model = Corpus(work / "corpus"), load_encoder("default", threads=config.load().threads)
+    with tempfile.TemporaryDirectory(dir=work) as folder, stet.open(Path(folder, "memory.db")) as mem:
+        for start in range(0, 10 * _BULK, _BULK):
+            turns = [turn(corpus, number, EMBEDDED) for number in range(start, start + _BULK)]
+            bare = _timed(model.embed, [one["text"] for one in turns])
+            whole = _timed(mem.add, turns)
+            yield f"{start + _BULK:7,} added: {_BULK / whole:4.0f} a second, {bare / whole:.2f} of the model's; {_resident()}"
+
+
+def churn(work: Path) -> Iterator[str]:
+    """Single writes and erasures in equal numbers, on a store that stays the same size."""
+    corpus, random, ids, seconds = Corpus(work / "corpus"), np.random.default_rng(0), [], []
+
+    def embed(texts: list[str]) -> np.ndarray:
+        return random.normal(size=(len(texts), 384))
+
+    with tempfile.TemporaryDirectory(dir=work) as folder, stet.open(Path(folder, "memory.db"), embedder=embed) as mem:
+        for number in range(_CHURN // 2 + _KEPT):
+            started = time.perf_counter()
+            ids.append(mem.add([turn(corpus, number, _CHURN)])[0].id)
+            seconds.append(time.perf_counter() - started)
+            if len(ids) > _KEPT:
+                mem.erasure.apply(mem.erasure.plan(ids=[ids.pop(0)]))
+            if (done := 2 * (number + 1 - _KEPT)) >= 0 and done % (_CHURN // 5) == 0:
+                size = sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6
+                p50, p99, worst = 1000 * np.percentile(seconds, [50, 99, 100])
+                yield f"{done:7,} done: {size:5.1f} MB; a write takes {p50:.1f} ms, p99 {p99:.1f}, at worst {worst:.0f}"
+                seconds.clear()
+
+
+def idle(work: Path) -> Iterator[str]:
+    with tempfile.TemporaryDirectory(dir=work) as folder, stet.open(Path(folder, "memory.db")) as mem:
+        mem.add({"text": text} for text in Corpus(work / "corpus").queries)
+        mem.recall("what was it?")
+        mem.upkeep.warm()
+        started = time.process_time()
+        time.sleep(5)
+        yield f"{1000 * (time.process_time() - started):.0f} ms of processor time in 5 s after a write and a recall"
+
+
+def _timed(function, argument) -> float:
+    started = time.perf_counter()
+    function(argument)
+    return time.perf_counter() - started
+
+
+def _resident() -> str:
+    return f"{int(Path('/proc/self/statm').read_text().split()[1]) / 256:.0f} MiB resident"
+
+
+MEASURES = {measure.__name__: measure for measure in (exactness, bulk, churn, idle)}

@@ -1,0 +1,79 @@
+"""The same records and queries for every system: three random sentences of LoCoMo each, and LoCoMo's questions."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from stet.encoders import load_encoder
+
+TURNS = 20
+"""In a conversation."""
+EMBEDDED = 100_000
+"""So many records have their real vectors. A later one has the mean of its sentences'."""
+_MOST = 1_100_000
+
+
+def prepare(data: Path, folder: Path, size: int) -> None:
+    """Embed what the largest store needs, once."""
+    from benchmarks.recall.datasets import locomo
+    from stet.text.sentences import sentences
+
+    chats, encoder = list(locomo(data)), load_encoder("default", threads=2)
+    said = sorted({sentence for chat in chats for item in chat.items for sentence in sentences(item.text)})
+    queries = [question.text for chat in chats for question in chat.questions]
+    speakers = [sorted({item.speaker for item in chat.items}) for chat in chats]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "texts.json").write_text(json.dumps({"sentences": said, "queries": queries, "speakers": speakers}))
+    corpus = Corpus(folder)
+    if not (folder / "sentences.npy").exists():
+        np.save(folder / "sentences.npy", encoder.embed(said))
+    for start in range(0, min(size, EMBEDDED), 10_000):
+        if not (file := folder / f"vectors-{start}.npy").exists():
+            np.save(file, encoder.embed([corpus.text(number) for number in range(start, start + 10_000)]))
+
+
+class Corpus:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        texts = json.loads((folder / "texts.json").read_text())
+        self._sentences, self._speakers = texts["sentences"], texts["speakers"]
+        self.queries: list[str] = np.random.default_rng(1).permutation(texts["queries"]).tolist()
+
+    @cached_property
+    def _picks(self) -> np.ndarray:
+        return np.random.default_rng(0).integers(len(self._sentences), size=(_MOST, 3))
+
+    def text(self, number: int) -> str:
+        return " ".join(self._sentences[pick] for pick in self._picks[number])
+
+    def speaker(self, number: int) -> str:
+        return self._speakers[number // TURNS % len(self._speakers)][number % 2]
+
+    def batches(self, size: int) -> Iterator[tuple[range, list[str], np.ndarray]]:
+        for start in range(0, size, 10_000):
+            numbers = range(start, min(start + 10_000, size))
+            if start < EMBEDDED:
+                vectors = np.load(self._folder / f"vectors-{start}.npy")[: len(numbers)]
+            else:
+                vectors = np.load(self._folder / "sentences.npy")[self._picks[numbers]].sum(axis=1)
+            yield numbers, [self.text(n) for n in numbers], vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+class Embedder:
+    """The default model, which answers from `known` while a store is being built."""
+
+    def __init__(self) -> None:
+        self._model = load_encoder("default", threads=2)
+        self.fingerprint = self._model.fingerprint
+        self.known: dict[str, np.ndarray] = {}
+
+    def split(self, text: str) -> list[tuple[int, int]]:
+        return [(0, len(text))] if text in self.known else self._model.split(text)
+
+    def embed(self, texts: Sequence[str], *, query: bool = False) -> np.ndarray:
+        if not query and all(text in self.known for text in texts):
+            return np.stack([self.known[text] for text in texts])
+        return self._model.embed(texts, query=query)
