@@ -1,6 +1,7 @@
 """Commands that erase, audit and guard."""
 
 import json
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,18 +40,20 @@ def forget(
     limit: Limit = 10,
     everywhere: Everywhere = False,
     copies: Annotated[bool, Option("--copies", help="Erase the likely copies too.")] = False,
+    receipt: Annotated[Path | None, Option(metavar="FILE", help="Keep the signed receipt in this new file.")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
     dry_run: DryRun = False,
 ) -> Report:
     """Erase memories for good: preview, confirm, and get a signed receipt."""
+    if receipt and (receipt.exists() or not os.access(receipt.parent, os.W_OK)):
+        raise stet.InvalidInputError(f"{receipt} exists or cannot be made, and nothing was erased. Name a new file.")
     with call.open() as mem:
         plan = mem.erasure.plan(
             ids=ids or (), containing=containing, matching=matching, subject=subject, source=source_of(source),
             project=whole_project, before=start_of(before), limit=limit, everywhere=everywhere,
         )  # fmt: skip
-        if not plan.targets:
-            advice = "Add --everywhere, since other projects match." if plan.elsewhere else "Try other words."
-            raise stet.NotFoundError(f"What was to be erased was not found, so nothing was. {advice}")
+        if not (plan.targets or (copies and plan.copies)):
+            raise stet.NotFoundError(f"What was to be erased was not found, so nothing was. {_advice(plan)}")
         if dry_run:
             return Report(plan, _preview(plan, copies))
         if not yes and (call.as_json or not is_at_terminal()):
@@ -60,8 +63,10 @@ def forget(
             show.echo(_preview(plan, copies))
         if not yes:
             typer.confirm("Erase for good?", abort=True)
-        receipt = mem.erasure.apply(plan, copies=copies)
-    return Report(receipt, display.of_receipt(receipt))
+        signed = mem.erasure.apply(plan, copies=copies)
+    if receipt:
+        receipt.write_text(json.dumps(stet.plain(signed)) + "\n", encoding="utf-8")
+    return Report(signed, display.of_receipt(signed))
 
 
 @command(_PANEL)
@@ -75,6 +80,8 @@ def audit(
     public_key: Annotated[str | None, Option(help="With --receipt, the key that must have signed it.")] = None,
 ) -> Report:
     """Show the audit chain, and verify the store against it."""
+    if public_key is not None and not receipt:
+        raise stet.InvalidInputError("--public-key checks a receipt or a head. Name its file with --receipt.")
     if receipt:
         is_genuine = stet.is_genuine(document := _document(receipt), public_key)
         verdict = f"Genuine: signed by {document.get('public_key')}." if is_genuine else "Not genuine."
@@ -163,6 +170,12 @@ def sources(
     lines.append(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
     lines.append("Coverage: " + ", ".join(f"{share:.0%} {name}" for name, share in report.coverage.items()))
     return Report(report, lines)
+
+
+def _advice(plan: ErasurePlan) -> str:
+    if plan.copies:
+        return "Add --copies for the memories that name this subject without its label."
+    return "Add --everywhere, since other projects match." if plan.elsewhere else "Try other words."
 
 
 def _preview(plan: ErasurePlan, copies: bool) -> Iterator[str]:

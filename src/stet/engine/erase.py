@@ -1,22 +1,21 @@
 """Erasure in two steps: a plan that shows all that would go, and its application."""
 
-import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from stet.engine import projects, recall
-from stet.engine.related import Probe
+from stet.engine.reach import Reach, only
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError, NotFoundError, StalePlanError
 from stet.model.governance import ErasurePlan, Receipt
 from stet.model.queries import Query
-from stet.model.records import CONTENT, GLOBAL, Link, Record
+from stet.model.records import CONTENT, GLOBAL, Record
 from stet.model.times import to_ticks
 from stet.rules import revision, signing
 from stet.search.arrays import Mask, Numbers, best
@@ -24,7 +23,6 @@ from stet.search.candidates import Search
 from stet.search.segments import STATUS
 from stet.search.visibility import among
 from stet.text import forget_all, words
-from stet.text.labels import same_words
 
 BEYOND_REACH = (
     "backups and exports made before the erasure",
@@ -32,11 +30,8 @@ BEYOND_REACH = (
     "whatever was sent to a model or to an embedding endpoint",
     "the file system's snapshots, swap, and the disk's own spare blocks",
 )
+PLACES_STAY = "salted hashes of the names of its conversation, ref, file or project, which keep a re-import out"
 _PATIENCE = 2.0  # seconds that a receipt waits for other processes' reads to end
-_MOST_PROBED = 100
-_SAME_MEANING = 0.85
-_VALUE = re.compile(r"(?=.*[\d@]).{6,}")  # a telephone number, an address, an account
-_RARE = 10
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,60 +45,80 @@ class Request:
     source: str | None = None
     project: str | None = None
     before: datetime | None = None
-    limit: int = 10
-    everywhere: bool = False
+    limit: int = field(default=10, compare=False)
+    everywhere: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class _Basis:
+    """What a plan was made from, with the slow parts done, so that it can be made again under the write lock."""
+
+    request: Request
+    asked: recall.Asked | None
+    epoch: int | None = None
+    scanned: int = 0
+    literal: frozenset[int] = frozenset()
+    """Of the first `scanned` records, those that hold the literal text. A record's content never changes."""
+
+    def brought_up_to(self, state: Snapshot) -> "_Basis":
+        if not self.request.containing:
+            return self
+        known = self if self.epoch == state.head.epoch else _Basis(self.request, self.asked)
+        found = _holding(state, words.fold(self.request.containing), known.scanned)
+        return replace(known, epoch=state.head.epoch, scanned=state.head.size, literal=known.literal | found)
 
 
 def plan(session: Session, request: Request) -> ErasurePlan:
-    if request == Request(limit=request.limit, everywhere=request.everywhere):
+    if request == Request():
         raise InvalidInputError("Say what to erase: ids, containing, subject, matching, source, project or before.")
-    if request.everywhere or request.project:
-        session.require_person("erase beyond this project")
+    if request.containing and not words.fold(request.containing).strip():
+        raise InvalidInputError("That text is only marks, which a search ignores. Give some of the words.")
     asked = recall.ask(session, Query(text=request.matching, now=datetime.now())) if request.matching else None
     with session.read() as state:
-        return _plan(state, request, asked)
+        return _plan(session, state, _Basis(request, asked))
 
 
 def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
-    if not isinstance(planned, ErasurePlan) or "request" not in planned.request:
+    if not isinstance(planned, ErasurePlan) or not isinstance(basis := planned.basis, _Basis):
         raise InvalidInputError("That is not an erasure plan. Make one with `erasure.plan`.")
-    if not planned.targets:
+    if not (planned.targets or (copies and planned.copies)):
         raise NotFoundError("What was to be erased was not found, so nothing was. Plan again with other words.")
-    request: Request = planned.request["request"]
-    if request.everywhere or request.project:
-        session.require_person("erase beyond this project")
     with session.write() as tx:
-        try:
-            now = _plan(tx, request, planned.request["asked"])
-        except NotFoundError:
-            now = ErasurePlan(targets=(), copies=())
-        if _ids(now.targets) != _ids(planned.targets) or _ids(now.copies) - _ids(planned.copies):
-            raise StalePlanError("The store has changed since this plan was made, and nothing was erased. Plan again.")
-        doomed = _closure(tx, [*now.targets, *planned.copies]) if copies else list(now.targets)
+        doomed = _as_planned(session, tx, planned, basis, copies)
         if any(_is_a_persons(record) for record in doomed):
             session.require_person("erase a rule that the user set")
         tx.erase(doomed)
-        if request == Request(project=request.project, limit=request.limit, everywhere=request.everywhere):
-            projects.blank(tx, request.project or "")
+        if is_whole_project := basis.request == Request(project=basis.request.project):
+            projects.blank(tx, basis.request.project or "")
         tx.catch_up()
         head = tx.head
     forget_all()
-    ids = tuple(record.id for record in doomed)
+    has_place = is_whole_project or any(record.thread or record.position is not None for record in doomed)
     receipt = Receipt(
-        seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=ids, beyond_reach=BEYOND_REACH
-    )
-    return finish(session, signing.signed(receipt, head.secret))
+        seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=tuple(record.id for record in doomed),
+        beyond_reach=(*BEYOND_REACH, PLACES_STAY) if has_place else BEYOND_REACH,
+    )  # fmt: skip
+    return _finished(session, receipt, head.secret)
 
 
 def finish(session: Session, receipt: Receipt) -> Receipt:
-    """The receipt as things stand now. While the clean-up is blocked, it is retried in the background."""
-    secret = session.head().secret
-    if not secret or not signing.is_genuine(receipt, signing.public_key(secret)):
-        raise InvalidInputError("That receipt was not issued by this store and tenant. Check which store you opened.")
-    if session.scrub(_PATIENCE):
+    """The receipt as things stand now."""
+    with session.read() as state:
+        secret = state.head.secret
+        if not (isinstance(receipt, Receipt) and secret and signing.is_genuine(receipt, signing.public_key(secret))):
+            raise InvalidInputError("That is not a receipt of this store and tenant. Check which store you opened.")
+        entry = next(state.reader.entries(receipt.seq - 1), None)
+    if entry is None or entry.hash.hex() != receipt.hash:
+        raise NotFoundError("That erasure is not in this store, which was restored from before it. Erase it again.")
+    return _finished(session, receipt, secret)
+
+
+def _finished(session: Session, receipt: Receipt, secret: bytes) -> Receipt:
+    """While the clean-up is blocked, it is retried in the background."""
+    if receipt.state == "scrubbed" or session.scrub(_PATIENCE):
         return signing.signed(replace(receipt, state="scrubbed"), secret)
     threading.Thread(target=_scrub_when_free, args=(session,), name="stet-scrub", daemon=True).start()
-    return receipt
+    return signing.signed(receipt, secret)
 
 
 def _scrub_when_free(session: Session) -> None:
@@ -111,58 +126,80 @@ def _scrub_when_free(session: Session) -> None:
         pass
 
 
-def _plan(state: Snapshot, request: Request, asked: recall.Asked | None) -> ErasurePlan:
-    index = state.index
+def _as_planned(session: Session, state: Snapshot, planned: ErasurePlan, basis: _Basis, copies: bool) -> list[Record]:
+    """What is to go, read afresh. It is just what was shown, and no copy has turned up that was not."""
+    try:
+        now = _plan(session, state, basis)
+    except NotFoundError:
+        now = ErasurePlan(targets=(), copies=())
+    shown, found = _ids(planned.copies), _ids(now.copies)
+    if _ids(now.targets) != _ids(planned.targets) or not (found == shown if copies else found <= shown):
+        raise StalePlanError("The store has changed since this plan was made, and nothing was erased. Plan again.")
+    return [*now.targets, *now.copies] if copies else [*now.targets]
+
+
+def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
+    request, index = basis.request, state.index
+    if request.everywhere or request.project or not state.scope.enabled:
+        session.require_person("erase beyond this project, or in one that is switched off")
+    basis = basis.brought_up_to(state)
     exists = index["status"] != STATUS["erased"]
-    in_scope = exists if request.everywhere else exists & among(index["scope"], _scopes(state, request))
-    chosen = exists & _chosen(state, request, in_scope)
-    if asked:
-        chosen = _only(len(index), _matching(state, asked, chosen & in_scope, request.limit))
-    found = state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None)
-    if request.containing:
-        found = [record for record in found if _contains(record, request.containing)]
-    targets = _closure(state, found)
-    others = in_scope & ~_only(len(index), [record.number for record in targets])
+    in_scope = exists & _scope(state, request)
+    chosen = exists & _chosen(state, basis, in_scope)
+    if basis.asked:
+        chosen = only(len(index), _matching(state, basis.asked, chosen & in_scope, request.limit))
+    reach = Reach(state, state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None))
+    copies = reach.copies(in_scope, _naming(state, request.subject))
+    if not all(in_scope[record.number] for record in (*reach.targets, *copies)):
+        session.require_person("erase what other projects have built on")
+    elsewhere = chosen & ~in_scope & ~only(len(index), (record.number for record in reach.targets))
     return ErasurePlan(
-        targets=tuple(targets),
-        copies=tuple(state.select(numbers=set(_copies(state, request, targets, others)), scopes=None)),
-        elsewhere=0 if request.project else int(np.count_nonzero(chosen & ~in_scope)),
-        request={"request": request, "asked": asked},
+        targets=tuple(reach.targets),
+        copies=tuple(copies),
+        elsewhere=0 if request.project else int(np.count_nonzero(elsewhere)),
+        basis=basis,
     )
 
 
-def _scopes(state: Snapshot, request: Request) -> tuple[int, ...]:
+def _scope(state: Snapshot, request: Request) -> Mask:
     """Also in a project that is switched off."""
-    return projects.numbers_of(state, request.project) if request.project else (*state.scope.own, GLOBAL)
+    if request.project:
+        return among(state.index["scope"], projects.numbers_of(state, request.project))
+    return among(state.index["scope"], (*state.scope.own, GLOBAL)) | request.everywhere
 
 
-def _chosen(state: Snapshot, request: Request, in_scope: Mask) -> Mask:
-    index = state.index
+def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
+    request, index = basis.request, state.index
     chosen = np.ones(len(index), bool)
     if request.ids:
         found = {r.id: r.number for r in state.select(ids=request.ids, scopes=None) if in_scope[r.number]}
         for id in (id for id in request.ids if id not in found):
             raise NotFoundError(f"The memory {id[:40]!r} was not found here, and nothing was erased. Check its id.")
-        chosen &= _only(len(index), found.values())
+        chosen &= only(len(index), found.values())
     if request.subject:
-        chosen &= _only(len(index), index.labelled("subject", request.subject))
+        chosen &= only(len(index), index.labelled("subject", request.subject))
     if request.source:
-        chosen &= _only(len(index), index.labelled("source", request.source))
+        chosen &= only(len(index), index.labelled("source", request.source))
     if request.before:
         chosen &= index["at"] < to_ticks(request.before)
-    if request.containing:  # part of a word is in no index, so every row is read
-        needle = words.fold(request.containing)
-        chosen &= _only(len(index), (number for number, text in state.reader.contents() if needle in words.fold(text)))
+    if request.containing:
+        chosen &= only(len(index), basis.literal)
     return chosen
 
 
-def _contains(record: Record, literal: str) -> bool:
+def _holding(state: Snapshot, folded: str, start: int) -> set[int]:
+    """Part of a word is in no index, so every row from `start` on is read."""
+    likely = [number for number, text in state.reader.contents() if number >= start and folded in words.fold(text)]
+    return {record.number for record in state.select(numbers=likely, scopes=None) if _contains(record, folded)}
+
+
+def _contains(record: Record, folded: str) -> bool:
     def holds(value: Any) -> bool:
         if isinstance(value, Mapping):
             return any(map(holds, (*value, *value.values())))
         if isinstance(value, list | tuple):
             return any(map(holds, value))
-        return value is not None and words.fold(literal) in words.fold(str(value))
+        return value is not None and folded in words.fold(str(value))
 
     return any(holds(getattr(record, name)) for name in CONTENT if name != "anchor") or holds(record.anchor.get("path"))
 
@@ -174,53 +211,18 @@ def _matching(state: Snapshot, asked: recall.Asked, allowed: Mask, limit: int) -
     return numbers[relevance > 0][best(relevance[relevance > 0], limit)]
 
 
-def _closure(state: Snapshot, records: list[Record]) -> list[Record]:
-    found, fresh = {record.number: record for record in records}, records
-    while fresh:
-        ties = state.reader.links([record.number for record in fresh])
-        ends = {number for tie in ties for number in (tie.source, tie.target)} - found.keys()
-        near = found | {record.number: record for record in state.select(numbers=ends, scopes=None)}
-        taken = {tie.other(n) for tie in ties for n in (tie.source, tie.target) if n in found and _takes(tie, n, near)}
-        fresh = [near[number] for number in taken - found.keys()]
-        found |= {record.number: record for record in fresh}
-    return sorted(found.values(), key=lambda record: record.number)
-
-
-def _takes(tie: Link, number: int, records: Mapping[int, Record]) -> bool:
-    """Whether erasing one end of a link takes the other. A note is a source of its own, and is not taken."""
-    if (other := records.get(tie.other(number))) is None:
-        return False
-    if other.form == "passage" and records[number].form != "passage":
-        return False
-    if tie.relation == "replaces":
-        return number == tie.source
-    return tie.relation == "restores" or (tie.relation in ("echoes", "derives") and number == tie.target)
-
-
-def _copies(state: Snapshot, request: Request, targets: list[Record], others: Mask) -> Iterator[int]:
+def _naming(state: Snapshot, subject: str | None) -> list[int]:
+    """Records that name the subject, or that it said, without being labelled with it."""
     index = state.index
-    for target in targets[-_MOST_PROBED:]:
-        yield from (number for number in index.labelled("wording", target.text).tolist() if others[number])
-        values = [(words.fold(token),) for token in words.tokens(target.text[:2000]) if _VALUE.fullmatch(token)]
-        for numbers, _ in index.find(values):
-            yield from numbers[others[numbers]].tolist() if len(numbers) <= _RARE else ()
-        for related in Probe(state, target.text, index.vectors.embedding(target.number)).nearest(others, _RARE):
-            if (related.similarity or 0) >= _SAME_MEANING or same_words(target.text) in same_words(related.record.text):
-                yield related.record.number
-    if request.subject and (named := index.find(index.terms(request.subject))):
-        is_named = np.logical_and.reduce([_only(len(index), matches.numbers) for matches in named])
-        yield from np.flatnonzero(others & (is_named | index.spoken_by(request.subject))).tolist()
+    if not subject or not (named := index.find(index.terms(subject))):
+        return []
+    is_named = np.logical_and.reduce([only(len(index), matches.numbers) for matches in named])
+    return list(np.flatnonzero(is_named | index.spoken_by(subject)).tolist())
 
 
 def _is_a_persons(record: Record) -> bool:
     """To an agent, erasing a rule would be a way round it."""
     return record.form == "prohibition" or (record.form == "statement" and revision.is_laid_down(record))
-
-
-def _only(size: int, numbers: Iterable[int]) -> Mask:
-    mask = np.zeros(size, bool)
-    mask[np.fromiter(numbers, np.intp)] = True
-    return mask
 
 
 def _ids(records: Iterable[Record]) -> set[str]:

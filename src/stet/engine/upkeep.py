@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import vectors
+from stet.engine import audit, vectors
 from stet.engine.models import NONE
-from stet.engine.session import DEFAULT_TENANT, Session, new_epoch
-from stet.errors import InvalidInputError, ModelError, NotPermittedError, StetError
+from stet.engine.session import DEFAULT_TENANT, Backend, Session, new_epoch
+from stet.errors import InvalidInputError, ModelError, NotPermittedError, StetError, StoreFormatError
 from stet.model import checks
 from stet.model.ledger import Policy
 from stet.model.queries import RECALLED
@@ -115,8 +115,10 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
     if not overwrite and store.tenants():
         raise InvalidInputError(f"{store.location} is not empty. Restore into a new store, or say to overwrite it.")
     with store.restoring(source) as copy:
-        staged = replace(session, backend=type(session.backend)(copy, session.backend.settings), place=None)
+        staged = replace(session, backend=Backend(copy, session.backend.settings), place=None)
         for tenant in copy.tenants():
+            if problem := audit.verify(replace(staged, tenant=tenant), None).problem:
+                raise StoreFormatError(f"{source} fails its audit, so nothing was restored. {problem} Use another.")
             with replace(staged, tenant=tenant).write() as tx:
                 for approval in tx.select(forms=["approval"], statuses=["current"], scopes=None):
                     tx.restate(approval, status="superseded", until=tx.now)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from stet.model.records import INTERNAL, Record
 
@@ -47,7 +47,7 @@ class ErasurePlan:
     """Other memories that seem to say the same. They stay, unless `apply` is told otherwise."""
     elsewhere: int = 0
     """How many more match in other projects."""
-    request: Mapping[str, Any] = field(default_factory=dict, repr=False, metadata=INTERNAL)
+    basis: object = field(default=None, repr=False, metadata=INTERNAL)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -31,7 +31,9 @@ def is_genuine(document: Signed | Mapping[str, Any], public_key: str | None = No
 
     try:
         fields = plain(document)
-        key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key or fields["public_key"]))
+        key = Ed25519PublicKey.from_public_bytes(
+            bytes.fromhex(fields["public_key"] if public_key is None else public_key)
+        )
         key.verify(bytes.fromhex(fields["signature"]), _message(fields))
     except (InvalidSignature, KeyError, TypeError, ValueError):
         return False

@@ -1,9 +1,11 @@
 """Work on a store's file as a whole."""
 
+import glob
 import os
+import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from stet.errors import StoreBusyError, StoreError, StoreFormatError
@@ -30,12 +32,37 @@ def create_private(path: Path) -> None:
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
     """A new private file, of which nothing is left unless it is renamed."""
-    create_private(scratch := path.with_name(f"{path.name}.{os.urandom(4).hex()}.partial"))
+    sweep(path)
+    folder = path.with_name(f"{path.name}.{os.urandom(4).hex()}.partial")
+    create_private(scratch := folder / "store")
     try:
-        yield scratch
+        with _claimed(folder):
+            yield scratch
     finally:
-        for suffix in ("", "-wal", "-shm", "-journal"):
-            Path(f"{scratch}{suffix}").unlink(missing_ok=True)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def sweep(path: Path) -> None:
+    """Remove the scratch copies of processes that were killed, which would outlive an erasure."""
+    for folder in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.partial"):
+        with _claimed(folder) as is_abandoned:
+            if is_abandoned:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[bool]:
+    """Whether its lock could be taken, which ends with the process. Windows has no such lock."""
+    with ExitStack() as held:
+        try:
+            import fcntl
+
+            held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_ours = True
+        except (ImportError, OSError):
+            is_ours = False
+        yield is_ours
 
 
 def copy(source: Connection, target: Path, key: str | None) -> None:
@@ -54,8 +81,9 @@ def change_key(path: Path, old: str | None, new: str) -> None:
     if not path.is_file():
         raise StoreError(f"There is no store at {path}. With STET_KEY set, a new one is encrypted from the start.")
     path = path.resolve()
-    with path.open("r+b") as former, scratch_beside(path) as scratch, closing(Connection(path, old or "")) as db:
+    with ExitStack() as last, closing(Connection(path, old or "")) as db, scratch_beside(path) as scratch:
         _take_alone(db)
+        former = last.enter_context(path.open("r+b"))
         with db.guarded():
             db.run("ATTACH ? AS fresh KEY ?", str(scratch), new)
             db.run("SELECT sqlcipher_export('fresh')")
