@@ -43,7 +43,8 @@ def bulk(work: Path) -> Iterator[str]:
             turns = [turn(corpus, number, EMBEDDED) for number in range(start, start + _BULK)]
             bare = _timed(model.embed, [one["text"] for one in turns])
             whole = _timed(mem.add, turns)
-            yield f"{start + _BULK:7,} added: {_BULK / whole:4.0f} a second, {bare / whole:.2f} of the model's; {_resident()}"
+            pace = f"{_BULK / whole:4.0f} a second, {bare / whole:.2f} of the model's own pace"
+            yield f"{start + _BULK:7,} added: {pace}; {_resident()}"
 
 
 def churn(work: Path) -> Iterator[str]:

@@ -26,7 +26,7 @@ def draw(figures: dict[str, dict[str, float]]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{2 * _WIDTH}" height="{3 * height + 40}" '
         'font-family="sans-serif" font-size="12"><rect width="100%" height="100%" fill="white"/>',
         *panels,
-        f'<text x="10" y="{3 * height + 25}" fill="#666">100,000 records. Shorter is better; the scale is logarithmic.</text>',
+        f'<text x="10" y="{3 * height + 25}" fill="#666">100,000 records. The scale is logarithmic.</text>',
         "</svg>\n",
     ])  # fmt: skip
 
@@ -37,5 +37,6 @@ def _bars(title: str, values: dict[str, float]) -> Iterator[str]:
     for row, (name, value) in enumerate(values.items(), 1):
         length, y = _BAR * log10(value / least) / log10(max(values.values()) / least), row * _ROW
         colour = "#1f6feb" if name == "stet" else "#afb8c1"
-        yield f'<text y="{y}">{name}</text><rect x="{_LABEL}" y="{y - 11}" width="{length:.0f}" height="14" fill="{colour}"/>'
+        yield f'<text y="{y}">{name}</text>'
+        yield f'<rect x="{_LABEL}" y="{y - 11}" width="{length:.0f}" height="14" fill="{colour}"/>'
         yield f'<text x="{_LABEL + length + 5:.0f}" y="{y}">{value:,.{int(value < 100)}f}</text>'

@@ -12,7 +12,7 @@ _FIRST_DAY = datetime(2022, 1, 1, tzinfo=UTC)
 
 
 def turn(corpus: Corpus, number: int, size: int) -> dict[str, object]:
-    """The conversations are spread over two years, as LoCoMo's are, and one in a hundred has the tag that is filtered by."""
+    """The conversations are spread over LoCoMo's two years, and one in a hundred has a tag to filter by."""
     conversation = number // TURNS
     return {
         "text": corpus.text(number),
@@ -51,7 +51,7 @@ class Stet:
 
 
 class Floor:
-    """The least that an exact hybrid search must do: embed the query, scan int8 vectors once, pass the postings once."""
+    """All that an exact hybrid search must do: embed the query, scan int8 vectors once, pass the postings once."""
 
     def __init__(self, folder: Path) -> None:
         import numkong
