@@ -183,8 +183,12 @@ def statements(data: Path) -> Iterator[Corpus]:
 
 def notes(data: Path) -> Iterator[Corpus]:
     """Markdown files. How they are cut is the product's business, so gold is a file's number and words to find."""
-    rows = tomllib.loads((_QUESTIONS / "notes.toml").read_text(encoding="utf-8"))["test"]
-    questions = [Question(text, frozenset({f"{n:04}:{words}"}), "notes", "notes", _MONDAY) for n, words, text in rows]
+    own = tomllib.loads((_QUESTIONS / "notes.toml").read_text(encoding="utf-8"))
+    questions = [
+        Question(text, frozenset({f"{number:04}:{words}"}), name, "notes", _MONDAY)
+        for name, part in (("notes", "test"), ("notes-fit", "fit"))
+        for number, words, text in own[part]
+    ]
     yield Corpus("notes", "notes", [], questions, sorted((data / "decision-records").glob("*.md")))
 
 

@@ -22,7 +22,8 @@ from stet.search.signals import Signals
 
 FOLDS = 5
 SHARES = {
-    "locomo": 8, "beam": 4, "longmemeval": 1, "assistant-fit": 0.7, "facts": 1.5, "mixed": 1, "xquad": 3, "memops": 0.7,
+    "locomo": 8, "beam": 4, "longmemeval": 1, "assistant-fit": 0.7, "facts": 1.5, "mixed": 1, "xquad": 3, 
+    "memops": 1.5, "unattributed": 0.4, "notes-fit": 1.5, "notes-fit, no vectors": 0.3,
     "locomo, no vectors": 1, "beam, no vectors": 0.4, "facts, no vectors": 0.4, "xquad, no vectors": 0.6,
 }  # fmt: skip
 """The other sets are only ever tested on."""
@@ -51,10 +52,13 @@ def collect(corpora: Iterator[Corpus]) -> Collected:
         others = [q for q in strangers[place % 5 :: 5] if not q.set.startswith(_KIN.get(family, "-"))][
             : len(questions) // 2
         ]
-        unrelated = [replace(q, gold=frozenset(), set="unrelated") for q in others if is_fitted]
+        unrelated = [replace(q, gold=frozenset(), set="unrelated") for q in others if is_fitted and not corpus.notes]
         with stores.filled(corpus) as mem:
+            with mem._session.read() as state:
+                records = state.select()
             for question in questions + unrelated:
-                _look(mem, question, folds[corpus.group], collected)
+                fold = int(min(question.gold)[:4]) % FOLDS if corpus.notes and question.gold else folds[corpus.group]
+                _look(mem, records, question, fold, collected)
     return collected
 
 
@@ -65,7 +69,7 @@ _KIN = dict.fromkeys(("locomo", "facts", "mixed"), ("locomo", "facts", "mixed"))
 """For each family of corpora, the sets whose questions it might answer."""
 
 
-def _look(mem: stet.Memory, question: Question, fold: int, collected: Collected) -> None:
+def _look(mem: stet.Memory, records: list[stet.Record], question: Question, fold: int, collected: Collected) -> None:
     asked = recall.ask(mem._session, Query(text=question.text, now=question.now))
     with mem._session.read() as state:
         allowed = recall.view_of(state, Filter()).returnable
@@ -74,7 +78,6 @@ def _look(mem: stet.Memory, question: Question, fold: int, collected: Collected)
             signals = Signals(search)
             if not len(signals.numbers):
                 continue
-            records = state.fetch(signals.numbers)
             gold = np.array([stores.ref_of(records[number], question) in question.gold for number in signals.numbers])
             leaders = signals.leaders[:5]
             if question.gold or question.set == "unrelated":
@@ -94,7 +97,9 @@ def cross_validated(names: Sequence[str], examples: list[Example]) -> dict[str, 
         for example in (e for e in examples if e.fold == fold):
             hits = example.gold[best(model.score(example.table.T) + example.prior, 10)]
             found = [hits[:depth].any() for depth in (1, 3, 5)]
-            results[example.set].append([hits.sum() / example.golds, *found, example.gold.sum() / example.golds])
+            results[example.set].append(
+                [min(hits.sum() / example.golds, 1), *found, min(example.gold.sum() / example.golds, 1)]
+            )
     return {name: np.mean(rows, axis=0) for name, rows in sorted(results.items())}
 
 

@@ -40,11 +40,9 @@ def confidence(search: Search, ranked: Numbers) -> Confidence:
     model = ranker.weights()["confidence"]["hybrid" if "closeness" in found else "keyword"]
     if chance(model["answers"], found) >= model["high"]:
         return "high"
-    if chance(model["related"], found) >= model["low"]:
-        return "low"
-    top = ranked[:1]
-    is_as_asked = search.said_within(top)[0] if search.question.periods else search.is_of_kind(top)[0]
-    return "low" if is_as_asked and (search.question.kinds or len(search.keywords.idf) <= 3) else "none"
+    is_as_asked = search.question.is_broad and search.said_within(ranked[:1])[0]
+    is_as_asked |= len(search.keywords.idf) <= 2 and search.is_of_kind(ranked[:1])[0]
+    return "low" if is_as_asked or chance(model["related"], found) >= model["low"] else "none"
 
 
 def chance(weights: Mapping[str, float], found: Mapping[str, float]) -> float:

@@ -37,12 +37,13 @@ def rank(search: Search, mode: Mode, fusion: Fusion, *, explain: bool = False) -
 
 
 def priors(search: Search, numbers: Numbers) -> Scores:
-    """What is set and not fitted, because no labelled set has pins, importances or questions about a kind."""
+    """Set and not fitted, because no labelled set has pins, or asks for a kind or for a bare period."""
     index, question = search.index, search.question
     prior = 1.0 * index["pinned"][numbers] + (index["importance"][numbers] / 255 - 0.5)
     if question.kinds:
-        is_of_kind = search.is_of_kind(numbers)
-        prior += 0.5 * is_of_kind + 4.0 * (is_of_kind & search.said_within(numbers))
+        prior += (2.0 if question.is_broad else 0.5) * search.is_of_kind(numbers)
+    if question.is_broad:
+        prior += 5.0 * search.said_within(numbers)
     weighed: Scores = prior.astype(np.float32)
     return weighed
 

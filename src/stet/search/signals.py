@@ -33,6 +33,9 @@ class Signals:
         self._places = places.reshape(self._window.shape)
         self._threads = self._index["thread"][self.numbers]
         self._alone = self._threads == 0
+        self._is_turn = self._index["form"][self.numbers] == FORM["turn"]
+        self._is_reply = self._is_turn & (self._index["role"][self.numbers] != ROLE["user"])
+        self._distinct_threads, self._thread_places = np.unique(self._threads, return_inverse=True)
         self._idf = search.keywords.weights
 
     def table(self) -> tuple[tuple[str, ...], Matrix]:
@@ -74,12 +77,12 @@ class Signals:
             bm25 = _of_best(self._idf @ (joined / (joined + damping)))
             yield f"neighbours: bm25 of the {name}", bm25
             yield f"neighbours: share in the {name}", self._idf @ (joined > 0)
-        threads, places = np.unique(self._threads, return_inverse=True)
+        threads, places = self._distinct_threads, self._thread_places
         whole, share = keywords.of_threads(threads)
         yield "conversation: bm25", np.where(self._alone, scores[_OWN], _of_best(whole * (threads > 0))[places])
         yield "conversation: share", np.where(self._alone, own, share[places])
-        yield "conversation: best window", self._best_in_thread(bm25, places)
-        self._thread_places = places
+        yield "conversation: best window", self._best_in_thread(bm25)
+        yield "speaker: bm25 behind the role's best", self._behind_in_role(scores[_OWN])
 
     def _meaning(self) -> Iterator[Signal]:
         search, vectors = self.search, self._index.vectors
@@ -97,32 +100,40 @@ class Signals:
         yield "neighbours: cosine of a question before", standard[1] * is_asked
         yield "neighbours: follows a question", is_asked
         yield "neighbours: mean cosine", standard.sum(axis=0) / self._present.sum(axis=0)
-        yield "conversation: best cosine", self._best_in_thread(own, self._thread_places) - own.max()
+        yield "conversation: best cosine", self._best_in_thread(own) - own.max()
+        odds = np.exp(own - own.max())
+        mass = np.where(self._alone, odds, np.bincount(self._thread_places, odds)[self._thread_places])
+        yield "conversation: share of the cosines", np.sqrt(mass / odds.sum())
+        yield "speaker: cosine behind the role's best", self._behind_in_role(own)
+        by_user = np.where(self._is_reply, -3, own)
+        yield "conversation: the user's best cosine", self._best_in_thread(by_user) - by_user.max()
+        yield "question: the assistant's lead", min(own.max() - by_user.max(), 3)
         leading = vectors.unit(self.leaders[:_FEEDBACK]) if search.similarity else np.empty(0)
         echo = Similarity(vectors, leading.sum(axis=0)).of(self.numbers) if len(leading) else np.zeros(1, np.float32)
         yield "feedback: like the leaders", (echo - echo.mean()) / (echo.std() + 1e-3)
 
     def _sort(self) -> Iterator[Signal]:
         index, numbers, wants = self._index, self.numbers, self.search.question.wants
-        is_named, is_reply = self.search.is_by_named(numbers), index["role"][numbers] != ROLE["user"]
-        is_reply &= index["form"][numbers] == FORM["turn"]
+        is_named, is_reply, in_talk = self.search.is_by_named(numbers), self._is_reply, self._is_turn & ~self._alone
         yield "speaker: named", is_named
         yield "speaker: another is named", ~is_named & (index["speaker"][numbers] > 0) & is_named.any()
         yield "speaker: the assistant", is_reply & ("assistant" not in wants)
         yield "speaker: the assistant, as asked", is_reply & ("assistant" in wants)
-        yield "conversation: opens it", ~self._alone & ~self._present[1]
-        yield "conversation: near its start", ~self._alone & ~self._present[0]
-        yield "conversation: closes it", ~self._alone & ~self._present[3]
+        yield "conversation: opens it", in_talk & ~self._present[1]
+        yield "conversation: near its start", in_talk & ~self._present[0]
+        yield "conversation: closes it", in_talk & ~self._present[3]
         yield "conversation: stands alone", self._alone
         wording = np.unpackbits(index["wording"][numbers][None], axis=0, bitorder="little")
         flags = dict(zip(_FLAGS, wording, strict=True))
-        yield from ((f"wording: {name}", values) for name, values in flags.items())
         yield "wording: a number, as asked", flags["number"] * ("amount" in wants)
         yield "wording: a time, as asked", flags["time"] * ("when" in wants)
         yield "wording: a change, as asked", flags["change"] * ("latest" in wants)
-        yield "wording: length", np.log1p(np.minimum(index["length"][numbers], 60))
-        yield "wording: names", np.minimum(index["names"][numbers], 3)
-        yield "wording: announces a value", index["revises"][numbers]
+        # A turn may be mere talk. A statement or a note was written to be kept, however it is worded.
+        yield "wording: a turn", self._is_turn
+        yield from ((f"wording: {name}", values * self._is_turn) for name, values in flags.items())
+        yield "wording: length", (np.log1p(np.minimum(index["length"][numbers], 60)) - 3) * self._is_turn
+        for name in ("names", "deeds", "belongings", "revises"):
+            yield f"wording: {name}", np.minimum(index[name][numbers], 2) * self._is_turn
 
     def _time(self) -> Iterator[Signal]:
         search, numbers = self.search, self.numbers
@@ -140,11 +151,17 @@ class Signals:
         yield "question: no vectors", search.similarity is None
         yield "question: foreign to the embedder", search.is_foreign
         yield "question: length", np.log1p(min(len(search.keywords.idf), 30))
-        for want in ("assistant", "when", "advice", "several", "latest"):
+        for want in ("assistant", "when", "advice", "several", "latest", "amount"):
             yield f"question: wants {want}", want in question.wants
 
-    def _best_in_thread(self, values: NDArray[Any], places: Numbers) -> NDArray[Any]:
-        highest = np.full(places.max() + 1, -np.inf, values.dtype)
+    def _behind_in_role(self, values: NDArray[Any]) -> NDArray[Any]:
+        """An assistant's long turns match more than a person's, so each is measured against its own sort."""
+        bests = [values.max(where=is_in, initial=-3) for is_in in (self._is_reply, ~self._is_reply)]
+        behind: NDArray[Any] = values - np.where(self._is_reply, *bests)
+        return behind
+
+    def _best_in_thread(self, values: NDArray[Any]) -> NDArray[Any]:
+        places, highest = self._thread_places, np.full(len(self._distinct_threads), -np.inf, values.dtype)
         np.maximum.at(highest, places, values)
         return np.where(self._alone, values, highest[places])
 

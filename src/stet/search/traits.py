@@ -10,6 +10,7 @@ from stet.model.times import to_ticks
 from stet.text import words
 from stet.text.claims import CUES, announces_value
 from stet.text.dates import periods
+from stet.text.disclosure import disclosures
 from stet.text.tagging import phrase_tags
 
 DAY = 86_400_000_000
@@ -17,7 +18,7 @@ DAY = 86_400_000_000
 
 TRAITS = [
     ("speaker", "<u4"), ("about_from", "<i4"), ("about_until", "<i4"),
-    ("importance", "u1"), ("names", "u1"), ("wording", "u1"), ("revises", "u1"),
+    ("importance", "u1"), ("names", "u1"), ("deeds", "u1"), ("belongings", "u1"), ("wording", "u1"), ("revises", "u1"),
 ]  # fmt: skip
 """The columns that `traits_of` fills. `about_from` and `about_until` are the days of the first period that it names."""
 
@@ -59,6 +60,7 @@ def traits_of(record: Record) -> tuple[int, ...]:
         *about,
         round(record.importance * 255),
         min(len(_CAPITALISED.findall(text)), 255),
+        *(min(count, 255) for count in (disclosures(text) if is_said else (0, 0))),
         sum(flag for flag, holds in wording.items() if holds),
         may_revise and announces_value(record.text),
     )

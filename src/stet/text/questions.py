@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 
+import regex
+
 from stet.model.records import Kind
 from stet.text import lexicon, words
 from stet.text.dates import Period, periods
+from stet.text.time_phrases import phrases
 
 _OPENING = 1000
+_BROAD = 2  # words
+_UNSPACED = regex.compile(f"[{words.UNSPACED}]").match
 _NAME = re.compile(r"\b([^\W\d_]+)(['’]s\b)?")
 
 
@@ -24,6 +29,8 @@ class Question:
     """Entries of the lexicon `questions`."""
     kinds: tuple[Kind, ...]
     periods: tuple[Period, ...]
+    is_broad: bool
+    """It names a period and little else, as "what did we decide last week?" does."""
     is_english: bool
 
 
@@ -33,15 +40,25 @@ def question(text: str, now: datetime, is_speaker: Callable[[str], bool]) -> Que
     letters = [token for token in tokens if not token[0].isdigit()]
     is_english = words.language_of(tokens) == "en" and 2 * sum(map(str.isascii, letters)) >= len(letters)
     speakers = tuple(dict.fromkeys(token.removesuffix("'s") for token in tokens if is_speaker(token)))
+    named = tuple(periods(opening, now)[:4])
     return Question(
         text=text,
         gist=_in_first_person(text, speakers) if is_english and len(tokens) > 3 * len(speakers) > 0 else text,
         speakers=speakers,
         wants=frozenset(name for name, cue in _cues(None).items() if cue.search(folded)),
         kinds=tuple(kind for kind, cue in _cues("kinds").items() if cue.search(folded)),  # type: ignore[misc]
-        periods=tuple(periods(opening, now)[:4]),
+        periods=named,
+        is_broad=bool(named) and _words_beside_times(opening) <= _BROAD,
         is_english=is_english,
     )
+
+
+def _words_beside_times(text: str) -> float:
+    """In an unspaced script, a word is taken to be three characters."""
+    for phrase in reversed(phrases(text)):
+        text = f"{text[: phrase.start]} {text[phrase.end :]}"
+    stop = words.stop_words(words.language_of(tokens := words.tokens(text)))
+    return sum(len(token) / 3 if _UNSPACED(token) else 1 for token in tokens if words.fold(token) not in stop)
 
 
 def _in_first_person(text: str, speakers: tuple[str, ...]) -> str:
