@@ -85,13 +85,21 @@ def mark_new(tx: Transaction, records: Sequence[Record]) -> None:
 
 def _compare(tx: Transaction, record: Record, allowed: Mask) -> None:
     allowed[record.number :] &= tx.index["at"][record.number :] != to_ticks(record.at)
-    for related in Probe(tx, record.text, tx.index.vectors.embedding(record.number)).nearest(allowed, _CANDIDATES):
-        old, new = sorted((related.record, record), key=lambda r: (r.at, r.number))
-        finding = revision.compare(old, new, related.similarity)
-        if finding and finding.relation == "replaces":
+    findings = [
+        (related.record, finding)
+        for related in Probe(tx, record.text, tx.index.vectors.embedding(record.number)).nearest(allowed, _CANDIDATES)
+        if (finding := revision.compare(*_in_order(related.record, record), related.similarity))
+    ]
+    for other, finding in revision.settle(findings):
+        old, new = _in_order(other, record)
+        if finding.relation == "replaces":
             retire(tx, old, new, finding.reason)
-        elif finding and not revision.is_protected(old, new):
+        elif not revision.is_protected(old, new):
             link(tx, old, new, Finding("follows", finding.reason))
+
+
+def _in_order(one: Record, other: Record) -> tuple[Record, Record]:
+    return (one, other) if (one.at, one.number) < (other.at, other.number) else (other, one)
 
 
 def _mark_stating(tx: Transaction, old: Record, new: Record) -> None:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from stet.text.claims import Claim
-from stet.text.tagging import NUMERIC, Word
+from stet.text.tagging import NUMERIC, VERBS, Word
 
 UNLIKE, FAINT, POSSIBLE, ALIKE = range(4)
 """How surely two values compete for one place."""
@@ -47,18 +48,20 @@ class Overlap:
     @cached_property
     def contrasts(self) -> bool:
         """They are about two things of a kind: the north gate and the south gate, Ana's editor and mine."""
-        missing, extra = firm(self.missing), firm(self.extra)
-        for one, other, own in ((self.old, self.new, missing), (self.new, self.old, extra)):
-            if (
-                one.has("self")
-                and not other.has("self")
-                and any(word.sorts for word in own[:1] if word in other.topic[:1])
-            ):
-                return True
-        return any(
+        return self.is_of_someone_else or any(
             (ours.sorts & theirs.sorts - {"opener"}) or neighbours(ours, self.new) & neighbours(theirs, self.old)
-            for ours in missing
-            for theirs in extra
+            for ours in firm(self.missing)
+            for theirs in firm(self.extra)
+        )
+
+    @cached_property
+    def is_of_someone_else(self) -> bool:
+        """One is about the speaker's, and the other about what belongs to someone named."""
+        return any(
+            mine.has("self") and not other.has("self") and not among(owner, mine.words) and owner.sorts
+            for mine, other in ((self.old, self.new), (self.new, self.old))
+            for owner, after in pairwise(other.words[:2])
+            if after.text == "'s" or after.has(*VERBS)
         )
 
     @cached_property
@@ -80,7 +83,11 @@ class Overlap:
 
 
 def among(word: Word, others: Iterable[Word]) -> bool:
-    return any(not word.senses.isdisjoint(other.senses) or _is_short_for(word, other) for other in others)
+    senses, may_be_short = word.senses, not word.sorts.isdisjoint(("identifier", NUMERIC))
+    for other in others:  # the innermost loop of revision
+        if not senses.isdisjoint(other.senses) or (may_be_short and other.sorts and _is_short_for(word, other)):
+            return True
+    return False
 
 
 def firm(words: Iterable[Word]) -> list[Word]:
@@ -100,11 +107,17 @@ def likeness(old: Sequence[Word], new: Sequence[Word]) -> int:
     families = [{sort for sort in side if sort.startswith("family")} for side in (ours, theirs)]
     if all(families) and not families[0] & families[1]:
         return FAINT
-    if (ours & theirs) - _VAGUE or any(_resemble(a, b) for a in old for b in new):
+    if (
+        (ours & theirs) - _VAGUE
+        or {"duration", "frequency"} <= ours ^ theirs
+        or any(_resemble(a, b) for a in old for b in new)
+    ):
         return ALIKE
     timed = [bool(side & {NUMERIC, "weekday", "daypart", "frequency", "time"}) for side in (ours, theirs)]
     if any(timed):
-        is_open = "number" in ours | theirs or bool(ours & _CALENDAR and theirs & _CALENDAR)
+        is_open = ("number" in ours | theirs and NUMERIC in ours & theirs) or bool(
+            ours & _CALENDAR and theirs & _CALENDAR
+        )
         return POSSIBLE if all(timed) and is_open else FAINT if all(timed) or not (ours and theirs) else UNLIKE
     return POSSIBLE
 

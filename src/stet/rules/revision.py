@@ -3,18 +3,21 @@
 A wrong retirement is the worst error, so each rule says why it is sure, and whatever is less than sure is a link.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
+from stet.rules.kinship import kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
 from stet.text.claims import Claim, announcements, claims, claims_near
 from stet.text.tagging import Word
 
 _CLOSE = 0.45
-_VERY_CLOSE = 0.6
+_WITHOUT_MODEL = 0.45  # stands in for the cosine
+_AS_STRONG = 0.05
 _CONTRADICTION = 0.98
 _SHORT = 400  # characters. Of a longer text, only a few sentences are read
 _WEIGHT = {"follows": 0, "conflicts": 1, "replaces": 2}
@@ -26,6 +29,8 @@ class Finding:
     reason: str
     unsaid: frozenset[str] = frozenset()
     """What the earlier one is about, and the later one leaves out. With several readings, the fullest wins."""
+    strength: float | None = None
+    """Of a guess. Only the strongest of a statement's guesses is kept."""
 
 
 def compare(earlier: Record, later: Record, similarity: float | None, judge: Judge | None = None) -> Finding | None:
@@ -41,7 +46,7 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
         is_terse = len(earlier.text) <= _SHORT and len(claims(earlier.text)) == len(claims(later.text[:_SHORT])) == 1
         overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
     findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
-    finding = max(findings, key=lambda finding: _WEIGHT[finding.relation], default=None)
+    finding = max(findings, key=lambda finding: (_WEIGHT[finding.relation], finding.strength or math.inf), default=None)
     if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, news, judge):
         finding = Finding("replaces", "the judge found that it contradicts the earlier one")
     if finding is None or finding.relation != "replaces":
@@ -59,6 +64,8 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
 
 def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Finding]]:
     """Choose among all that one statement could revise. "The timeout is now 5 s" cannot replace two timeouts."""
+    strengths = [f.strength or math.inf for _, f in findings if f.strength or not f.unsaid]
+    findings = [(r, f) for r, f in findings if f.strength is None or f.strength >= max(strengths) - _AS_STRONG]
     readings = {finding.unsaid for _, finding in findings if finding.relation == "replaces"}
     fullest = frozenset[str]() if frozenset() in readings else readings.pop() if len(readings) == 1 else None
     return [
@@ -92,6 +99,7 @@ def _is_judged(earlier: Record, later: Record, news: Sequence[Claim], judge: Jud
 
 
 _NAMED = "it names the value that it ends"
+_PROBABLY = "it is probably a later word on the same thing"
 
 
 def _is_evident(both: Overlap, is_terse: bool) -> bool:
@@ -107,18 +115,26 @@ def _is_evident(both: Overlap, is_terse: bool) -> bool:
 
 
 def _weigh(both: Overlap, similarity: float | None) -> Finding | None:
-    old, new = both.old, both.new
-    if both.contrasts or (new.has("also") and not new.dropped):
+    old, new, similarity = both.old, both.new, _WITHOUT_MODEL if similarity is None else similarity
+    if new.has("also") and not new.dropped:
         return None
+    if finding := None if both.contrasts else _by_shape(both, similarity):
+        return finding
+    if not new.announces_change and (finding := _same_frame(both)):
+        return finding
+    if old.has("negation") or new.is_past or (old.is_past and not new.has("fix")) or both.is_of_someone_else:
+        return None
+    strength = 0.0 if new.has("negation") and not new.dropped else kinship(old, new, similarity)
+    return Finding("follows", _PROBABLY, strength=strength) if strength else None
+
+
+def _by_shape(both: Overlap, similarity: float) -> Finding | None:
+    old, new = both.old, both.new
     if old.has("negation") != new.has("negation"):
         return _reversal(both)
-    if old.has("negation"):
+    if old.has("negation") or old.is_past or new.is_past:
         return None
-    if old.is_past or new.is_past:
-        return _same_frame(both) if old.is_past and new.is_past else None
-    if new.announces_change:
-        return _ending(both) or _announced(both, 0.5 if similarity is None else similarity)
-    return _restated(both) or _same_frame(both)
+    return _ending(both) or _announced(both, similarity) if new.announces_change else _restated(both)
 
 
 def _reversal(both: Overlap) -> Finding | None:
@@ -161,18 +177,9 @@ def _announced(both: Overlap, similarity: float) -> Finding | None:
         return None
     if shared and not missing and not both.names_another and not is_many and _is_same_slot(both, similarity):
         return Finding("replaces", "it announces a new value for the same thing", _keys(extra))
-    if shared and not (missing and extra):
-        is_likely = likeness == ALIKE or similarity >= (_CLOSE if likeness == POSSIBLE and not extra else _VERY_CLOSE)
-    elif shared:
-        is_likely = likeness >= POSSIBLE and similarity >= (_CLOSE if likeness == ALIKE else _VERY_CLOSE)
-    else:
-        is_typical = any(sort.startswith("family") for word in both.fresh for sort in word.sorts)
-        is_likely = likeness == ALIKE and not (missing and extra) and (is_typical or similarity >= _CLOSE)
-    return (
-        Finding("follows", "it announces a change to what is probably the same thing", _keys(extra))
-        if is_likely
-        else None
-    )
+    is_typical = any(sort.startswith("family") for word in both.fresh for sort in word.sorts)
+    is_likely = likeness == ALIKE and not (missing and extra) and bool(shared or is_typical)
+    return Finding("follows", _PROBABLY, _keys(extra), similarity + 0.5) if is_likely else None
 
 
 def _is_same_slot(both: Overlap, similarity: float) -> bool:
@@ -219,18 +226,24 @@ def _same_frame(both: Overlap) -> Finding | None:
     """Word for word the same, up to a last phrase that singles one thing out: "was founded by Ana", "… by Luis"."""
     old, new = both.old.words, both.new.words
     size = next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a.key != b.key), 0)
+    while size and old[size - 1].is_content:
+        size -= 1
     frame, tails = old[:size], (old[size:], new[size:])
-    while frame and frame[-1].sorts and len(frame) > 3:
-        frame = frame[:-1]
-    if len(frame) < 3 or not any(word.sorts for word in frame) or not frame[-1].has(*_BEFORE_A_VALUE):
+    if len(frame) < 3 or not frame[-1].has(*_BEFORE_A_VALUE) or both.old.has("negation", "several", "one of many"):
         return None
-    if any(word.has("copula", "was", "pause") for tail in tails for word in tail):
+    if any(word.has("copula", "was") for tail in tails for word in tail):
         return None
-    is_singled_out = any(word.has("definite") for word in frame[-3:]) and frame[-1].has("of")
-    are_named = all(any("name" in word.sorts for word in tail) for tail in tails)
-    is_qualifier = both.old.has("use") and any(word in both.old.value for word in frame)
-    is_open = is_qualifier or both.old.has("many", "event") or not (are_named or frame[-1].has("copula"))
-    return _later_word() if is_singled_out or not is_open else None
+    is_stated = any(word.has("copula", "was") for word in frame)
+    if frame[-1].has("of") and any(word.has("definite") for word in frame[-3:]) and (is_stated or _has_name(frame)):
+        return _later_word()  # "the city of"
+    is_qualifier = any(word in both.old.value and word.sorts for word in frame) and both.old.has("use", "single")
+    is_open = is_qualifier or both.old.has("many", "event")
+    is_definite = all(map(_has_name, tails)) or frame[-1].has("copula")
+    return _later_word() if _has_name(frame) and is_definite and not is_open else None
+
+
+def _has_name(words: Sequence[Word]) -> bool:
+    return any(word.sorts for word in words)
 
 
 _BEFORE_A_VALUE = ("copula", "was", "of", "preposition", "with", "to", "definite")

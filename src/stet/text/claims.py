@@ -6,7 +6,7 @@ build on it then change nothing.
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import islice
 
 from stet.text import remembered
@@ -19,6 +19,7 @@ _BREAKS = ("pause", "but", "reason")
 _COPULAS = ("copula", "was")
 _CHANGES = ("change", "changing", "order", "swap")
 _NOUN_AFTER_ARTICLE = VERBS | {"filler", "order", "change", "changing", "fix", "hedge", "drop", "back", "swap"}
+_EDGE = Word("", frozenset({"pause"}))
 _LONGEST_SENTENCE = 600
 _MOST_SENTENCES = 200
 _LONGEST_TURN = 2000
@@ -70,7 +71,8 @@ class Claim:
     def is_firm(self) -> bool:
         """Not a question, a hedge, a plan, or a change that did not happen."""
         is_plan = self.has("future") and not self.has("fix") and (self.has("will") or not self.has("change"))
-        return not (self.is_question or self.has("hedge") or is_plan or {"negation", "change"} <= self.tags)
+        is_refused = self.has("negation") and self.has("change", "changing", "order")
+        return not (self.is_question or self.has("hedge") or is_plan or is_refused)
 
 
 @remembered(2048)
@@ -163,9 +165,8 @@ def _is_question(sentence: str, words: Sequence[Word]) -> bool:
 
 def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
     """Take from each word the tags that its neighbours rule out."""
-    edge = Word("", frozenset({"pause"}))
     settled: list[Word] = []
-    for before, word, after in zip([edge, *words], words, [*words[1:], edge], strict=False):
+    for before, word, after in zip([_EDGE, *words], words, [*words[1:], _EDGE], strict=False):
         tags = set(word.tags)
         opens, closes = before.has("pause", "colon", "but", "filler", "and"), after.has("pause", "colon")
         if before.has("definite", "indefinite") and " " not in word.text:
@@ -174,6 +175,8 @@ def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
             tags -= VERBS
         if word.text in _ONLY_ALONE and not closes:
             tags.discard("fix")
+        if word.text in ("no", "nope") and before is _EDGE and after.has("pause"):
+            tags = {"fix"}
         if word.text == "too" and not closes:
             tags = {"filler"}
         if not (opens or before.has("we", "self")) or after.has(*_COPULAS):
@@ -181,13 +184,14 @@ def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
         if before.text in ("is", "are") and not after.has("to") and not word.has("drop"):
             tags.discard("change")  # "images are resized" tells of a habit
         if word.text == "'s":
-            tags = {"copula"} if after.has("preposition", "lately", "negation", "change", "filler") else {"filler"}
+            is_verb = after.text.endswith("ed") or not after.is_content or NUMERIC in after.sorts
+            tags = {"copula"} if is_verb and not after.has("past") and after.text != "new" else {"filler"}
         if word.has("future") and word.text.endswith("ll"):
             tags.add("will")
-        if "question" in tags and not word.is_han and (settled or word.has("copula")) and before is not edge:
+        if "question" in tags and not word.is_han and (settled or word.has("copula")) and before is not _EDGE:
             tags.discard("question")
         sorts = word.sorts if tags <= NOUNS else frozenset()
-        settled.append(replace(word, tags=frozenset(tags), sorts=sorts))
+        settled.append(Word(word.key, frozenset(tags), sorts, word.senses, word.text))
     return tuple(settled)
 
 
@@ -216,7 +220,7 @@ def _has_pivot(words: Iterable[Word]) -> bool:
 
 
 def _clause(words: list[Word], *, follows: bool) -> Clause:
-    clause = Clause(tags={tag for word in words for tag in word.tags - VERBS})
+    clause = Clause(tags={tag for word in words for tag in word.tags - VERBS - NOUNS})
     words = _take_dropped(words, clause, follows)
     start, subject_is_value = _value_start(words, clause)
     if subject_is_value:
@@ -234,6 +238,10 @@ def _clause(words: list[Word], *, follows: bool) -> Clause:
     clause.topic = _without(_content(words), span)
     if clause.tags & {"change", "swap", "drop"} and clause.value:  # "in June" tells when it changed
         clause.topic = [word for word in clause.topic if not word.sorts & {"date", "weekday", "daypart"}]
+    heads = [
+        w for w, after in zip(words, [*words[1:], _EDGE], strict=False) if not after.is_content or after.has(*VERBS)
+    ]
+    clause.tags |= {tag for word in heads if word in clause.topic for tag in word.tags & NOUNS}
     clause.tags |= {tag for verb in clause.verbs for tag in verb.tags & VERBS}
     return clause
 
@@ -322,10 +330,10 @@ def _after_verbs(words: list[Word], pivot: int, clause: Clause) -> tuple[int, bo
     subject, rest = _content(words[:pivot]), words[at:]
     is_named = bool(subject) and all(word.sorts and NUMERIC not in word.sorts for word in subject)
     is_post = any(word.has("role") for word in rest) or any(word.has("definite") for word in rest[:1])
-    if is_named and is_post and not clause.verbs and not any(word.sorts for word in _span(words, at)):
-        return pivot, True  # "Ana is the design lead"
-    if any(word.has("indefinite") for word in rest[:1]):
+    if any(word.has("indefinite") for word in rest[:1]) and not any("identifier" in w.sorts for w in rest[1:2]):
         clause.tags.add("one of many")
+    elif is_named and is_post and not clause.verbs and not any(word.sorts for word in _span(words, at)):
+        return pivot, True  # "Ana is the design lead"
     return at, False
 
 
@@ -349,13 +357,9 @@ def _last_typed(words: Sequence[Word]) -> list[Word]:
         joints = [place for place, word in enumerate(words) if word.has("to", "with", "preposition")]
         return _span(words, joints[-1]) if joints else []
     first = last = typed[-1]
-    while first - 1 in typed and _place(words, content[first]) == _place(words, content[first - 1]) + 1:
+    while first - 1 in typed and words.index(content[first]) == words.index(content[first - 1]) + 1:
         first -= 1
     return content[first : last + 1]
-
-
-def _place(words: Sequence[Word], word: Word) -> int:
-    return next(place for place, other in enumerate(words) if other is word)
 
 
 def _content(words: Iterable[Word]) -> list[Word]:
@@ -363,4 +367,4 @@ def _content(words: Iterable[Word]) -> list[Word]:
 
 
 def _without(words: Iterable[Word], taken: Sequence[Word]) -> list[Word]:
-    return [word for word in words if not any(word is other for other in taken)]
+    return [word for word in words if word not in taken]

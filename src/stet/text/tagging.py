@@ -29,6 +29,8 @@ _SHAPES = [
         "date": r"\d{4}-\d\d(?:-\d\d)?|\d\d?/\d\d?(?:/\d+)?|\d+月.*|\d\d?(?:st|nd|rd|th)",
         "time": r"\d\d?(?::\d\d)?[ap]m|\d\d?:\d\d|\d+点.*",
         "version": r"(?:[<>~]=?|v)\d+(?:\.\w+)*|\d+(?:\.\w+){2,}",
+        "number": r"\d+(?:\.\d+)?e-?\d+|\d+-[a-z]{5,}",
+        "phone": r"\+?\d{3,4}(?:-\d{3,4}){1,2}",
     }.items()
 ]
 _IDENTIFIER = regex.compile(r".*(?:\d|\w[._/@:]\w|^[-#./])")
@@ -38,8 +40,10 @@ _LONGEST_PHRASE = 5
 _MARKS = (("->", "change"), ("→", "change"), (", not ", "contrast"), (", no ", "contrast"), ("，不是", "contrast"))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Word:
+    """One occurrence: the same word twice in a sentence is two."""
+
     key: str
     """Equal for two spellings of one thing: a stem, or a quantity in one unit."""
     tags: frozenset[str] = frozenset()

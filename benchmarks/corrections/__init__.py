@@ -1,0 +1,1 @@
+"""Whether a correction stays corrected, and whether what only looks like one is left alone."""
