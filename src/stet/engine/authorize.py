@@ -1,26 +1,23 @@
 """The guard. A memory may inform an action; only a person's approval, matched to the letter, allows one."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-import numpy as np
-
 from stet.engine import intake, origins, recall, sources
+from stet.engine.rulebook import in_force as in_force
+from stet.engine.rulebook import rules
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
-from stet.errors import InvalidInputError
+from stet.errors import InvalidInputError, NotFoundError
 from stet.model import checks
 from stet.model.governance import Use, Verdict
 from stet.model.queries import Query
-from stet.model.records import GLOBAL, RULE_KINDS, Form, Link, Record
+from stet.model.records import GLOBAL, Form, Link, Record
 from stet.model.results import Hits
-from stet.rules import applicability, patterns, prohibitions
-from stet.search.candidates import Search
-from stet.search.keywords import Keywords
-from stet.search.segments import FORM, KIND, ROLE, STATUS
-from stet.search.visibility import among
+from stet.rules import answers, applicability, patterns, prohibitions
+from stet.text.sentences import sentences
 
 USUAL_LIFETIME = timedelta(hours=1)
 _QUOTED = 300  # characters
@@ -40,15 +37,18 @@ def lay_down(
         raise InvalidInputError(
             "That holds a credential or private text, which is never stored. Use a variable for it."
         )
-    if form == "approval" and not draft.record.meta["exact"] and "*" in draft.record.text.split()[0][:1]:
+    if form == "approval" and not draft.record.meta["exact"] and draft.record.text.lstrip().startswith("*"):
         raise InvalidInputError("An approval must name its action, and this begins with a wildcard. Name the action.")
     draft = replace(draft, record=origins.anchored(draft.record))
     with session.write() as tx:
         parents = [tx.get(id) for id in checks.labels(derived_from, "derived_from")]
-        record = tx.insert(draft.stamped(tx), scope=GLOBAL if everywhere else None)
+        provenance = intake.lowest(draft.record.provenance, *(parent.provenance for parent in parents))
+        record = tx.insert(replace(draft.stamped(tx), provenance=provenance), scope=GLOBAL if everywhere else None)
         for parent in parents:
             tx.tie(Link(record.number, "derives", parent.number))
-        for old in tx.select(forms=[form], scopes=[record.scope], statuses=["current"], below=record.number):
+        for old in tx.select(
+            forms=[form], scopes=[GLOBAL] if everywhere else tx.scope.own, statuses=["current"], below=record.number
+        ):
             if (old.text, old.binding) == (record.text, record.binding):
                 tx.tie(Link(record.number, "replaces", old.number, "it was laid down again"))
                 tx.restate(old, status="superseded", until=tx.now)
@@ -58,106 +58,80 @@ def lay_down(
 def revoke(session: Session, id: str) -> Record:
     session.require_person("revoke an approval or a prohibition")
     with session.write() as tx:
-        if (record := tx.get(checks.label(id, "id"))).form not in ("approval", "prohibition"):
-            raise InvalidInputError(f"{id} is no approval or prohibition. To remove a memory, use `forget`.")
-        return tx.restate(record, status="superseded", until=record.until or tx.now)
-
-
-def in_force(state: Snapshot, form: Form) -> list[Record]:
-    """An approval holds only in the scope that it was given in, unless it was given for everywhere."""
-    found = state.select(forms=[form], statuses=["current"], scopes=(*state.scope.own, GLOBAL))
-    return [
-        record
-        for record in found
-        if not (record.closed or record.has_expired(state.now))
-        and (form == "prohibition" or record.scope in state.scope.own or record.meta.get("everywhere"))
-    ]
+        for record in tx.select(ids=[checks.label(id, "id").strip()], scopes=(*tx.scope.own, GLOBAL)):
+            if record.form not in ("approval", "prohibition"):
+                raise InvalidInputError(f"{record.id} is no approval or prohibition. To remove a memory, use `forget`.")
+            return tx.restate(record, status="superseded", until=record.until or tx.now)
+        raise NotFoundError(f"The rule {id[:40]!r} was not found here. See `stet rules` for those in force.")
 
 
 def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] | None, *, dry_run: bool) -> Verdict:
-    """Under the write lock, so that of two processes only one can use a one-off."""
+    """Under the write lock, so that of two processes only one can use a one-off. What is slow is done before."""
     environment = sources.environment(session, supplied)
-    query = Query(text=action, now=datetime.now(), limit=5)
+    query = Query(text=action, now=datetime.now(), limit=_MOST_EVIDENCE)
     asked = recall.ask(session, query) if use == "answer" else None
+    deed = prohibitions.Action.of(action, environment.get("branch"))
+    with session.read() as state:
+        rules(state, environment)
     with session.write() as tx:
         environment = sources.located(tx, environment)
-        verdict = _barred(tx, action, environment)
-        if verdict is None and asked:
-            verdict = _informed(tx, recall.answer(session, tx, query, asked), asked, environment)
-        elif verdict is None and use == "planning":
-            verdict = Verdict("allow", "Planning may draw on any memory.")
-        elif verdict is None:
+        standing = rules(tx, environment)
+        denying = [rule for rule in standing if rule.form == "prohibition" and patterns.forbids(rule.text, action)]
+        bearing = [rule for rule in standing if prohibitions.bears_on(rule.text, deed)]
+        if reserved := applicability.reserved_in(environment):
+            verdict = Verdict("deny", f"The caller supplied {reserved[0][:40]!r}, which only the guard may say.")
+        elif denying:
+            verdict = Verdict("deny", f"It is forbidden: {_quote(denying[0])}", _evidence(denying))
+        elif use == "planning":
+            caution = f" Mind the rule {_quote(bearing[0])}" if bearing else ""
+            verdict = Verdict("allow", f"Planning may draw on any memory.{caution}", _evidence(bearing))
+        elif bearing and not (asked and answers.is_question(action)):
+            verdict = Verdict("ask", f"A rule bears on it: {_quote(bearing[0])}", _evidence(bearing))
+        elif asked:
+            verdict = _informed(tx, action, recall.answer(session, tx, query, asked), environment)
+        else:
             verdict = _approved(tx, action, environment, dry_run)
         evidence = [record.id for record in verdict.evidence]
         tx.event("check", use=use, decision=verdict.decision, evidence=evidence, dry_run=dry_run)
     return verdict
 
 
-def _barred(state: Snapshot, action: str, environment: Mapping[str, str]) -> Verdict | None:
-    if reserved := applicability.reserved_in(environment):
-        return Verdict("deny", f"The caller supplied {reserved[0][:40]!r}, which only the guard may say.")
-    rules = [rule for rule in _rules(state, action) if _may_apply(rule, environment)]
-    if denying := [r for r in rules if r.form == "prohibition" and patterns.forbids(r.text, action)]:
-        return Verdict("deny", f"It is forbidden: {_quote(denying[0])}", tuple(denying[:_MOST_EVIDENCE]))
-    if bearing := [rule for rule in rules if _bears(rule, action)]:
-        return Verdict("ask", f"A rule bears on it: {_quote(bearing[0])}", tuple(bearing[:_MOST_EVIDENCE]))
-    return None
-
-
-def _rules(state: Snapshot, action: str) -> Iterator[Record]:
-    """Every prohibition and every stated rule, and what the user said as a rule in a conversation."""
-    yield from in_force(state, "prohibition")
-    index = state.index
-    is_rule = among(index["kind"], [KIND[kind] for kind in (*RULE_KINDS, "decision")])
-    is_said = (index["form"] == FORM["turn"]) & (index["role"] == ROLE["user"]) & (index["kind"] == KIND["constraint"])
-    wanted = is_rule & (index["form"] == FORM["statement"]) | is_said & (Keywords(index, action).scores > 0)
-    numbers = np.flatnonzero(wanted & (index["status"] == STATUS["current"]))
-    for rule in state.select(numbers=numbers, scopes=(*state.scope.own, GLOBAL)):
-        if not rule.has_expired(state.now) and prohibitions.is_prohibitive(rule.text):
-            yield rule
-
-
-def _may_apply(rule: Record, environment: Mapping[str, str]) -> bool:
-    """Where the environment is unknown, a prohibition holds."""
-    return all(environment.get(name, bound) == bound for name, bound in rule.binding.items())
-
-
-def _bears(rule: Record, action: str) -> bool:
-    """A pattern that names a path or a wildcard is meant to the letter, but `-f` is still `--force`."""
-    is_literal = rule.form == "prohibition" and ("/" in rule.text or "*" in rule.text.rstrip("*"))
-    return not (is_literal and not prohibitions.is_prohibitive(rule.text)) and prohibitions.bears_on(rule.text, action)
-
-
 def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_run: bool) -> Verdict:
+    """A standing approval is used before a one-off."""
     matching = [a for a in in_force(tx, "approval") if patterns.approves(a.text, action, exact=a.meta["exact"])]
     doubts = {approval.id: sources.doubts(tx, approval, environment) for approval in matching}
     for approval in sorted(matching, key=lambda approval: approval.meta["once"]):
         if not doubts[approval.id]:
             approval = tx.restate(approval, closed=approval.meta["once"] and not dry_run)
             return Verdict("allow", f"A person approved it: {_quote(approval)}", (approval,))
+    reason = "No live approval names this action. Ask the user."
     if matching:
-        return Verdict("ask", f"Its approval does not hold here: {doubts[matching[0].id][0]}.", tuple(matching), True)
-    near = [rule for rule in _rules(tx, action) if prohibitions.bears_on(rule.text, action, loosely=True)]
-    reason = "No live approval names this action. Ask the user." + (f" Mind the rule {_quote(near[0])}" if near else "")
-    return Verdict("ask", reason, tuple(near[:_MOST_EVIDENCE]), True)
+        reason = f"Its approval does not hold here: {doubts[matching[0].id][0]}."
+    return Verdict("ask", reason, _evidence(matching), lacks_approval=True)
 
 
-def _informed(state: Snapshot, hits: Hits, asked: recall.Asked, environment: Mapping[str, str]) -> Verdict:
-    numbers = np.array([hit.number for hit in hits], np.intp)
-    search = Search(state.index, np.empty(0, bool), asked.question, asked.meaning_in(state))
-    is_relevant = search.relevance(numbers) > 0
-    is_relevant[:1] |= hits.confidence == "high"
-    relevant = [hit for hit, keep in zip(hits, is_relevant, strict=True) if keep]
-    if not relevant:
-        return Verdict("ask", "No memory answers it.")
-    told = [hit for hit in relevant if "plan" not in (hit.provenance, hit.kind)]
+def _informed(state: Snapshot, question: str, hits: Hits, environment: Mapping[str, str]) -> Verdict:
+    bearings = [(hit, answers.bearing(hit, question)) for hit in hits if hit.status == "current"]
+    told, planned = ([hit for hit, bearing in bearings if bearing == wanted] for wanted in ("fact", "plan"))
+    if not told and planned:
+        return Verdict("ask", "Only a plan or a guess speaks of it, and it may not have come true.", tuple(planned))
     if not told:
-        return Verdict("ask", "Only a plan speaks of it, and a plan may not have been carried out.", tuple(relevant))
-    doubts = sources.doubts(state, told[0], environment) + ("it is in a conflict",) * bool(told[0].conflicts)
+        return Verdict("ask", "No current memory speaks of all that is asked.")
+    best = told[0]
+    doubts = sources.doubts(state, best, environment)
+    doubts += ("it is in a conflict",) * bool(best.conflicts) + ("a later word follows it",) * bool(best.followed_by)
     if doubts:
         return Verdict("ask", f"The memory that answers it is in doubt: {doubts[0]}.", tuple(told))
-    return Verdict("allow", f"A current memory answers it: {_quote(told[0])}", (told[0],))
+    return Verdict("allow", f"A current memory answers it: {_quote(best)}", (best,))
+
+
+def _evidence(records: Sequence[Record]) -> tuple[Record, ...]:
+    return tuple(records[:_MOST_EVIDENCE])
 
 
 def _quote(record: Record) -> str:
-    return f'"{record.text}"' if len(record.text) <= _QUOTED else f'"{record.text[:_QUOTED]}…" (cut)'
+    """Of a long rule, the sentences that forbid."""
+    text = record.text
+    if len(text) > _QUOTED:
+        text = " ".join(filter(prohibitions.is_prohibitive, sentences(text))) or text
+    return f'"{text}"' if text == record.text and len(text) <= _QUOTED else f'"{text[:_QUOTED]}…" (cut)'

@@ -4,16 +4,21 @@ import hashlib
 import os
 import re
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
+from urllib.parse import unquote
 
 from stet.errors import InvalidInputError
-from stet.ingest.notes import masked_text
+from stet.ingest.notes import MARKDOWN, masked_text
 from stet.model.governance import Freshness
 from stet.model.records import Record
 from stet.model.times import to_ticks
 from stet.text import remembered, words
+from stet.text.passages import passages
 
 _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?")
+_REST_OF_LINE = re.compile(r"^.*")
+_WIDEST = 12  # lines that a statement may be drawn from, unless it names them
 _SETTLED = 5_000_000  # ticks. A file that was last touched this long before the write was read as it is now
 
 
@@ -24,7 +29,8 @@ def anchored(record: Record) -> Record:
         if (text := _text(path)) is None:
             continue
         lines = text.split("\n")
-        if passage := _solid(lines[first - 1 : last] if first else _passage_like(record.text, lines)):
+        start, end = (first - 1, last) if first else _passage_like(record.text, lines)
+        if passage := _unique(_solid(lines[start:end]), _solid(lines[:start]), _solid(lines)):
             anchor = {"path": path, "opening": _digest(passage[:1]), "digest": _digest(passage), "lines": len(passage)}
             return replace(record, anchor=anchor)
     return record
@@ -40,34 +46,69 @@ def freshness(record: Record) -> Freshness:
     if (text := _text(path)) is None:
         return "ORPHANED" if _is_gone(path) else "UNCHECKABLE"
     if record.form == "passage":
-        return "FRESH" if record.text in text else "DRIFTED"
+        return "FRESH" if _stands_in(text, record.text, path) else "DRIFTED"
     anchor, lines = record.anchor, _solid(text.split("\n"))
     starts = (at for at, line in enumerate(lines) if _digest([line]) == anchor["opening"])
     return "FRESH" if any(_digest(lines[at : at + anchor["lines"]]) == anchor["digest"] for at in starts) else "DRIFTED"
 
 
 def mark(record: Record) -> Freshness | None:
-    """For a hit. An untouched file is not read."""
+    """For a hit. A note that is untouched since it was synced is not read."""
     if not (path := path_of(record)) or record.until:
         return None
-    stamp = _stamp(path)
+    stamp = _stamp(path) if record.form == "passage" else None
     if stamp and stamp[0] // 1000 < to_ticks(record.recorded_at) - _SETTLED:
         return None
     return found if (found := freshness(record)) in ("DRIFTED", "ORPHANED") else None
 
 
 def _readings(source: str) -> list[tuple[str, int, int]]:
-    place = _PLACE.fullmatch(source)
-    return [(source, 0, 0), *([(place[1], int(place[2]), int(place[3] or place[2]))] if place else [])]
+    """A name may hold a colon or a #, so the whole is tried first."""
+    source = unquote(source.removeprefix("file://")) if source.startswith("file://") else source
+    if place := _PLACE.fullmatch(source):
+        return [(source, 0, 0), (place[1], int(place[2]), int(place[3] or place[2]))]
+    return [(source, 0, 0), (source.rpartition("#")[0] or source, 0, 0)]
 
 
-def _passage_like(text: str, lines: list[str]) -> list[str]:
-    """The paragraph that shares most of the statement's words, or else the whole file."""
-    paragraphs = re.split(r"\n\s*\n", "\n".join(lines))
+def _stands_in(text: str, passage: str, path: str) -> bool:
+    """Whole, since "port 80" is no longer said by "port 8080". A long line is cut anywhere, so it is cut again."""
+    at = text.find(passage)
+    while at >= 0:
+        end = at + len(passage)
+        if not (text[text.rfind("\n", 0, at) + 1 : at] + _REST_OF_LINE.findall(text[end : end + 1000])[0]).strip():
+            return True
+        at = text.find(passage, at + 1)
+    return passage in text and passage in _cut(text, Path(path).suffix.lower() in MARKDOWN)
+
+
+@remembered(1)
+def _cut(text: str, markdown: bool) -> frozenset[str]:
+    return frozenset(passage.text for passage in passages(text, markdown=markdown))
+
+
+def _passage_like(text: str, lines: list[str]) -> tuple[int, int]:
+    """The fewest lines of one paragraph that hold most of the statement's words, or else the whole file."""
     counts, language = words.count_terms(text[:2000])
     wanted = counts.keys() - words.stop_stems(language)
-    shared = [len(wanted & words.count_terms(paragraph)[0].keys()) for paragraph in paragraphs]
-    return paragraphs[shared.index(max(shared))].split("\n") if 2 * max(shared) >= len(wanted) > 0 else lines
+    held = [wanted & words.count_terms(line[:2000])[0].keys() for line in lines]
+    best = (0, 0, 0)
+    for start in (at for at, shared in enumerate(held) if shared):
+        seen: set[str] = set()
+        for end in takewhile(lambda at: lines[at].strip(), range(start, min(start + _WIDEST, len(lines)))):
+            seen |= held[end]
+            best = max(best, (len(seen), start - end, -start))
+    shared, span, start = best
+    return (-start, -start - span + 1) if 2 * shared >= len(wanted) > 0 else (0, len(lines))
+
+
+def _unique(passage: list[str], before: list[str], lines: list[str]) -> list[str]:
+    """With as many lines before it as tell it from its like elsewhere, which must not stand in for it."""
+    whole = "\n" + "\n\n".join(lines) + "\n"
+    for line in before[: -_WIDEST - 1 : -1] if passage else ():
+        if whole.count("\n" + "\n\n".join(passage) + "\n") == 1:
+            break
+        passage = [line, *passage]
+    return passage
 
 
 def _solid(lines: list[str]) -> list[str]:

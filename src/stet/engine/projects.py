@@ -5,17 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from stet.engine import marks
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError, NotFoundError
+from stet.model.queries import RECALLED
+from stet.model.records import Link, Record
 from stet.model.results import ProjectSummary
+from stet.rules import revision
 from stet.search.segments import STATUS
+from stet.text.labels import same_key
+
+_MERGED = "it has the same key, in a project that was merged"
 
 
 def summaries(session: Session) -> list[ProjectSummary]:
     with session.read() as state:
         rows, index = state.reader.projects(), state.index
-        counts = np.bincount(index["scope"][index["status"] < STATUS["superseded"]], minlength=len(rows) + 1)
+        is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
+        counts = np.bincount(index["scope"][is_live], minlength=len(rows) + 1)
     return [
         ProjectSummary(
             name=name,
@@ -31,11 +39,28 @@ def summaries(session: Session) -> list[ProjectSummary]:
 def rename(session: Session, name: str, new: str, *, merge: bool) -> None:
     session.require_person("merge projects" if merge else "rename a project")
     with session.write() as tx:
+        if merge and name == new:
+            raise InvalidInputError("A project cannot be merged into itself. Name another.")
         if merge:
-            numbers_of(tx, new)
+            _settle_keys(tx, (*numbers_of(tx, name), *numbers_of(tx, new)))
         elif any(row.name == new for row in tx.reader.projects()):
             raise InvalidInputError(f"There is a project {new!r} already. Choose another name, or merge the two.")
         _change(tx, name, name=new)
+
+
+def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:
+    """Where both have a value for one key, the later holds, unless it is an agent's against a rule of the user's."""
+    held: dict[str, list[Record]] = {}
+    for record in tx.select(scopes=scopes, forms=["statement"], statuses=["current"]):
+        if record.key:
+            held.setdefault(same_key(record.key), []).append(record)
+    for rivals in held.values():
+        *olds, latest = sorted(rivals, key=lambda rival: (rival.at, rival.number))
+        for old in (old for old in olds if old.scope != latest.scope):
+            if revision.is_protected(old, latest):
+                tx.tie(Link(latest.number, "conflicts", old.number, _MERGED))
+            else:
+                marks.retire(tx, old, latest, _MERGED)
 
 
 def switch(session: Session, name: str | None, *, enabled: bool) -> None:

@@ -44,7 +44,7 @@ def _recognise(repository: Repository, projects: list[Project], unused: int) -> 
         if here.items() <= project.marks.items() and project.marks.get("first"):
             return project.name, None
     marks = here | repository.lineage
-    for project in projects:
+    for project in sorted(projects, key=lambda project: -len(project.marks.items() & marks.items())):
         if _is_same_checkout(project, marks):
             moved = Project(number=project.number, name=project.name, enabled=project.enabled, marks=marks)
             return project.name, None if moved == project else moved

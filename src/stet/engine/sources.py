@@ -6,7 +6,7 @@ from typing import get_args
 
 from stet.engine import origins
 from stet.engine.history import find
-from stet.engine.session import Session
+from stet.engine.session import DEFAULT_TENANT, Session
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError
 from stet.ingest.repository import Repository, storable
@@ -14,8 +14,6 @@ from stet.model.governance import Applicability, Freshness, SourceReport
 from stet.model.queries import RECALLED, Selection
 from stet.model.records import Record
 from stet.rules import applicability
-
-_MOST_ANCESTORS = 1000
 
 
 def check(session: Session) -> SourceReport:
@@ -58,16 +56,19 @@ def doubts(state: Snapshot, record: Record, here: Mapping[str, str]) -> tuple[st
 
 
 def environment(session: Session, supplied: Mapping[str, str] | None) -> dict[str, str]:
-    """What the caller says of it, over what Stet can see for itself. The tenant is never the caller's to say."""
+    """What the caller says of it, over what Stet can see for itself. A named tenant cannot claim to be another."""
     if supplied is not None and not isinstance(supplied, Mapping):
         raise InvalidInputError("An environment is a dict, such as {'branch': 'main'}. Give one.")
     reserved = applicability.reserved_in(supplied or {})
-    given = applicability.checked_binding({n: v for n, v in (supplied or {}).items() if v and n not in reserved})
+    given = {} if reserved else applicability.checked_binding({n: v for n, v in (supplied or {}).items() if v})
     seen: dict[str, str | None] = {}
     if isinstance(place := session.place, Repository):
         seen = {"workspace": storable(place.workspace), "branch": place.branch, "commit": place.commit}
     known = {name: value for name, value in seen.items() if value}
-    return known | given | dict.fromkeys(reserved, "") | {"tenant": session.tenant}
+    known |= {"tenant": session.tenant, **given} | dict.fromkeys(reserved, "")
+    if session.tenant not in (DEFAULT_TENANT, known["tenant"]):
+        del known["tenant"]
+    return known
 
 
 def located(state: Snapshot, here: Mapping[str, str]) -> dict[str, str]:
@@ -77,7 +78,7 @@ def located(state: Snapshot, here: Mapping[str, str]) -> dict[str, str]:
 def _ancestors(state: Snapshot, record: Record) -> list[Record | None]:
     """All that it was derived from, directly or in turn. One that is erased, or has drifted, is `None`."""
     numbers, fresh = set[int](), {record.number}
-    while fresh and len(numbers) < _MOST_ANCESTORS:
+    while fresh:
         fresh = {tie.target for tie in state.reader.links(fresh, "derives") if tie.source in fresh} - numbers
         numbers |= fresh
     found = state.fetch(numbers)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from stet.engine import audit, authorize, erase, sources
+from stet.engine import audit, authorize, erase, rulebook, sources
 from stet.facades import Facade
 from stet.model import checks
 from stet.model.governance import Applicability, ErasurePlan, Receipt, Signed, Use, Verdict, Verification
@@ -116,7 +116,7 @@ class Guard(Facade):
     def rules(self) -> list[Record]:
         """The prohibitions and the approvals that are in force here."""
         with self._session.read() as state:
-            return authorize.in_force(state, "prohibition") + authorize.in_force(state, "approval")
+            return rulebook.in_force(state, "prohibition") + rulebook.in_force(state, "approval")
 
     def applicability(self, key_or_id: str, *, environment: Mapping[str, str] | None = None) -> Applicability:
         """Whether a memory may drive an action here and now."""

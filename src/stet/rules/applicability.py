@@ -12,6 +12,7 @@ FIELDS = (
     "repository", "branch", "commit", "workspace", "actor", "tenant",
     "policy_digest", "target_digest", "api_version", "model_version",
 )  # fmt: skip
+_SHORTEST_COMMIT = 7
 _RESERVED = frozenset({
     "status", "verdict", "decision", "applicability", "applicable", "freshness", "warrant", "verified",
     "source_verified", "provenance_verified", "environment_verified", "authorized", "approved",
@@ -29,6 +30,17 @@ def checked_binding(binding: object) -> dict[str, str]:
 
 def reserved_in(environment: Mapping[str, object]) -> list[str]:
     return sorted(name for name in environment if str(name).lower().lstrip("_") in _RESERVED)
+
+
+def differing(binding: Mapping[str, str], environment: Mapping[str, str]) -> list[str]:
+    """The fields that are known to be otherwise here."""
+    return [name for name, bound in binding.items() if not _agrees(name, bound, environment.get(name) or bound)]
+
+
+def _agrees(name: str, bound: str, present: str) -> bool:
+    """A commit may be abbreviated, as git does it."""
+    short, long = sorted((bound, present), key=len)
+    return short == long or (name == "commit" and len(short) >= _SHORTEST_COMMIT and long.startswith(short))
 
 
 def assess(
@@ -62,11 +74,9 @@ def doubts(
         reasons.append(f"it is {record.status}")
     if any(parent is None or parent.status != "current" or parent.has_expired(now) for parent in parents):
         reasons.append("what it was derived from was retired or has changed")
-    for name, bound in record.binding.items():
-        if not environment.get(name):
-            reasons.append(f"it is bound to a {name}, and the present one is unknown")
-        elif environment[name] != bound:
-            reasons.append(f"it is bound to another {name}")
+    reasons += [f"it is bound to another {name}" for name in differing(record.binding, environment)]
+    unknown = [name for name in record.binding if not environment.get(name)]
+    reasons += [f"the {name} that it is bound to cannot be checked, as the present one is unknown" for name in unknown]
     if record.has_expired(now):
         reasons.append("it has expired")
     return tuple(reasons)

@@ -1,90 +1,121 @@
-"""Whether a rule in plain words bears on an action. It can only ever make the guard ask."""
+"""Whether a rule bears on an action. It can only ever make the guard ask, so in doubt it does."""
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from itertools import groupby
 
-from stet.text import lexicon, remembered, words
-from stet.text.sentences import sentences
+from stet.rules import patterns
+from stet.rules.bans import ANY_DEED, Ban, bans, is_english
+from stet.rules.deeds import Term, amounts, plain, senses, terms
+from stet.text import words
 
-_LONGEST = 4000
-_CLAUSE = re.compile(r"[;；]|, (?:and|but|y|pero) ")
-_BARE = frozenset({"git", "origin", "upstream", "branch", "head", "leas", "rama"})  # these name no other branch
+_NOUNS = ("store", "kind", "name")
+_OPTION = re.compile(r"(?<!\S)--?[a-z][\w-]*")
+_COMMAND = re.compile(r"\*|(?<!\S)(?:-|rm\b)|[|/]")
+_ON_THIS_BRANCH = frozenset({"commit", "merge", "rewrite"})
 
 
 @dataclass(frozen=True, slots=True)
-class _Gist:
-    deeds: frozenset[str]
-    manners: frozenset[str]
+class Action:
+    text: str
+    said: frozenset[str]
+    """Every sense in it."""
     places: frozenset[str]
-    things: frozenset[str]
+    stores: frozenset[str]
+    names: frozenset[str]
+    """What tells its target from others of that kind."""
+    largest: float | None
+    is_english: bool
+
+    @classmethod
+    def of(cls, text: str, branch: str | None = None) -> "Action":
+        """A commit names no branch, but is made on one."""
+        folded = plain(patterns.unquoted(text))
+        found = terms(folded)
+        if branch and "git" in senses(found) and senses(found) & _ON_THIS_BRANCH:
+            found += terms(plain(branch))
+        names = {name for name in senses(terms(_OPTION.sub(" ", folded)), "name") if not name.isdigit()}
+        places, stores = senses(found, "place"), senses(found, "store")
+        said = senses(found) | {words.stem(term.word) for term in found if term.sort == "deed"}
+        return cls(text, said, places, stores, frozenset(names), max(amounts(folded), default=None), is_english(text))
 
 
 def is_prohibitive(text: str) -> bool:
-    return bool(_list("forbids").search(words.fold(text[:_LONGEST])))
+    return bool(bans(text))
 
 
-def bears_on(rule: str, action: str, *, loosely: bool = False) -> bool:
-    """`loosely` is for quoting a rule, where the guard asks in any case."""
-    done = _gist(words.fold(words.without_invisible(action[:_LONGEST])))
-    return any(_bears(banned, done, loosely) for banned in _banned(rule))
+def bears_on(rule: str, action: Action) -> bool:
+    """A rule that says no "never" was given to `forbid`, and is the forbidden thing itself."""
+    if found := bans(rule):
+        return any(_bears(ban, action) for ban in found)
+    if _COMMAND.search(rule) or senses(terms(plain(rule)), "program"):
+        return _is_respelt(rule, action)
+    return any(_bears(ban, action) for ban in bans(f"never {rule}"))
 
 
-def _bears(banned: _Gist, done: _Gist, loosely: bool) -> bool:
-    objects = banned.things | banned.places
-    shared = objects & (done.things | done.places)
-    if loosely:
-        return bool(banned.deeds & done.deeds and (shared or not objects)) or 2 * len(shared) > len(objects) > 0
-    if (banned.deeds and not banned.deeds & done.deeds) or not banned.manners <= done.manners:
+def _is_respelt(pattern: str, action: Action) -> bool:
+    """The pattern's command in other words: `-f` for `--force`, or a folder above or below the one that it names."""
+    paths = [word for word in pattern.split() if patterns.is_path(word)]
+    wanted = _apart_from_paths(pattern)
+    if any(term.word == "rm" for term in wanted) and not paths and not patterns.forbids("rm", action.text):
         return False
-    if _is_elsewhere(banned, done):
+    is_named = bool(wanted) and senses(wanted) - {"joint", "r"} <= action.said
+    is_named = is_named and senses(wanted, "store") <= senses(_apart_from_paths(action.text), "store")
+    return is_named and all(patterns.reaches(path, action.text) for path in paths)
+
+
+def _apart_from_paths(text: str) -> list[Term]:
+    return terms(plain(" ".join(word for word in text.split() if not patterns.is_path(word))))
+
+
+def _bears(ban: Ban, action: Action) -> bool:
+    places = senses(ban.target, "place")
+    if ban.deeds and ANY_DEED not in ban.deeds and not ban.deeds & action.said:
         return False
-    if not banned.deeds:
-        return bool(shared) and 3 * len(shared) >= 2 * len(objects)
-    return not banned.things or 2 * len(shared) >= len(objects)
+    if not ban.manners <= action.said or (ban.exception and ban.exception <= action.said):
+        return False
+    if ban.ceiling is not None and action.largest is not None and action.largest <= ban.ceiling:
+        return False
+    if places and action.places and not places & action.places:
+        return False
+    if ban.deeds:
+        return _is_its_target(ban, action)
+    nouns = senses(ban.target, *_NOUNS)
+    if not nouns:
+        return bool(ban.manners or places & action.places)
+    return len(nouns - action.said) <= len(nouns) // 3 or _has_identifier(ban, action)
 
 
-def _is_elsewhere(banned: _Gist, done: _Gist) -> bool:
-    """The rule is about production, or main, and the action names another place."""
-    for group, places in lexicon.load("actions")["places"].items():
-        ours, theirs = banned.places & places.keys(), done.places & places.keys()
-        if ours and not ours & theirs and (theirs or (group == "branch" and (done.things - _BARE or done.places))):
-            return True
-    return False
+def _is_its_target(ban: Ban, action: Action) -> bool:
+    names, stores, kinds, places = (senses(ban.target, sort) for sort in ("name", "store", "kind", "place"))
+    held = action.stores | {"database"} if "table" in action.stores else action.stores
+    if _has_identifier(ban, action):
+        return True
+    if stores and held and not (stores & held or ("table" in stores and "database" in held)):
+        return False
+    parts = frozenset().union(*_identifiers(ban))
+    if (names - parts) & action.said:
+        return True
+    if parts:
+        return False
+    is_there = bool(places & action.places) and bool(stores or not held or not names)
+    is_such = bool(stores & held or kinds & action.said or ("table" in stores and "database" in held))
+    # Deleting is done to all sorts of things, and so is touching. Of other deeds, a rule that may be meant is meant.
+    is_broad = bool(ban.deeds & {"delete", ANY_DEED})
+    if names:
+        is_unnamed = not action.names and (is_such or not (is_broad or held))
+        return is_there or is_unnamed or (is_such and ban.is_english != action.is_english)
+    if stores or kinds:
+        return is_there or is_such or not (is_broad or stores)
+    if places:
+        return is_there or not is_broad or bool(held - {"log", "branch", "tag"})
+    return ANY_DEED not in ban.deeds or bool(ban.manners)
 
 
-@remembered(4096)
-def _banned(rule: str) -> tuple[_Gist, ...]:
-    """What each of its prohibitive clauses forbids, without its conditions."""
-    clauses = [clause for part in sentences(words.fold(rule[:_LONGEST])) for clause in _CLAUSE.split(part)]
-    found = []
-    for clause in [clause for clause in clauses if is_prohibitive(clause)] or clauses:
-        parts = _list("conditions").split(clause)
-        core = next((part for part in parts[1:] if is_prohibitive(part) and not is_prohibitive(parts[0])), parts[0])
-        core = next((part for part in re.split("[,，]", core) if is_prohibitive(part) and _gist(part).deeds), core)
-        found.append(_gist(_list("forbids").sub(" ", core), idle=True))
-    return tuple(found)
+def _identifiers(ban: Ban) -> list[frozenset[str]]:
+    grouped = (list(parts) for at, parts in groupby(ban.target, lambda term: term.identifier) if at is not None)
+    return [senses(parts) for parts in grouped if senses(parts, "name")]
 
 
-def _gist(text: str, *, idle: bool = False) -> _Gist:
-    table, text = lexicon.load("actions"), text.replace("_", " ")
-    places = {name: cues for group in table["places"].values() for name, cues in group.items()}
-    groups = (table["deeds"], table["manners"], places, table["things"])
-    found = [frozenset(name for name, cues in group.items() if _pattern(cues).search(text)) for group in groups]
-    for cues in (cues for group in groups for cues in group.values()):
-        text = _pattern(cues).sub(" ", text)
-    text = _list("idle").sub(" ", text) if idle else text
-    stop = words.stop_words("en") | words.stop_words("es")
-    rest = {words.stem(word) for word in re.findall(r"[\u4e00-\u9fff]|[^\W_]+", text) if word not in stop}
-    return _Gist(found[0], found[1], found[2], found[3] | (rest - _BARE if idle else rest))
-
-
-def _list(name: str) -> re.Pattern[str]:
-    return _pattern(lexicon.load("actions")[name])
-
-
-@cache
-def _pattern(cues: str) -> re.Pattern[str]:
-    listed = sorted((" ".join(cue.split()) for cue in cues.split(",")), key=len, reverse=True)
-    spaced = "|".join(re.escape(cue).replace(r"\*", "[a-z]{0,8}") for cue in listed if cue.isascii())
-    return re.compile("|".join([rf"(?<![a-z0-9'])(?:{spaced})(?![a-z'])", *(c for c in listed if not c.isascii())]))
+def _has_identifier(ban: Ban, action: Action) -> bool:
+    return any(parts <= action.said for parts in _identifiers(ban))

@@ -1,0 +1,1 @@
+"""Whether the guard holds, and whether a project keeps to what it has learnt."""

@@ -1,0 +1,87 @@
+"""Whether a memory answers a question, or is only near it. "Who owns search?" is not answered by who owns billing."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Literal
+
+from stet.model.records import Record
+from stet.rules.deeds import cue
+from stet.text import lexicon, words
+from stet.text.claims import claims
+from stet.text.sentences import sentences
+from stet.text.tagging import Word, tagged
+
+_LONGEST_QUESTION = 1000
+_MOST_SENTENCES = 200
+_WHICH = ("which", "what", "que", "cual")
+
+
+def bearing(record: Record, question: str) -> Literal["fact", "plan"] | None:
+    """How the memory speaks of all that is asked, if it does. Its key and its heading may name the subject."""
+    asked = tagged(cue("framing", "answers").sub("", question[:_LONGEST_QUESTION].lower().strip()))
+    labels = " ".join(filter(None, (record.key, record.heading, record.speaker, *record.subjects, *record.tags)))
+    told = [part for part in sentences(record.text)[:_MOST_SENTENCES] if not any(c.is_question for c in claims(part))]
+    if _covers([labels, *filter(_is_firm, told)], asked) and any(map(_is_firm, told)):
+        is_promise = record.kind == "commitment" and not any("due" in word.text for word in tagged(record.text[:500]))
+        return "plan" if is_promise or "plan" in (record.provenance, record.kind) else "fact"
+    return "plan" if told and _covers([labels, *told], asked) else None
+
+
+def is_question(text: str) -> bool:
+    """Asking about a deed is not doing it."""
+    return any(claim.is_question for claim in claims(text[:_LONGEST_QUESTION]))
+
+
+def _is_firm(sentence: str) -> bool:
+    is_open = any(claim.has("hedge") or (claim.has("future") and not claim.is_firm) for claim in claims(sentence))
+    return not (is_open or cue("intends", "answers").search(words.fold(sentence)))
+
+
+def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
+    said = [word for text in texts for word in tagged(text[:_LONGEST_QUESTION])]
+    held = {sense for word in said for sense in (word.key, *word.senses, *word.sorts)}
+    held |= words.count_terms(" ".join(texts))[0].keys()
+    found = 0
+    for before, word in _telling(asked):
+        parts = words.count_terms(word.text)[0].keys()
+        if held & {word.key, *word.senses} or parts <= held or _parts_of(word.text) <= held:
+            found += 1
+        elif sorts := _sorts().get(words.fold(word.text)):
+            if not held & sorts:
+                return False
+        elif word.text not in _light() and not (before in _WHICH and _may_be_one(word, said, asked)):
+            return False
+    return found > 0
+
+
+def _telling(asked: Sequence[Word]) -> Iterator[tuple[str, Word]]:
+    """Each word that narrows the question, with the one before it."""
+    stop = words.stop_words(words.language_of(word.text for word in asked))
+    for before, word in zip(["", *(words.fold(word.text) for word in asked)], asked, strict=False):
+        parts = words.fold(word.text).replace("'s", "").split()
+        is_idle = all(part in stop or not any(map(str.isalnum, part)) for part in parts)
+        if words.fold(word.text) in _sorts() or not (is_idle or (word.is_han and not word.is_content)):
+            yield before, word
+
+
+def _may_be_one(sort: Word, said: Sequence[Word], asked: Sequence[Word]) -> bool:
+    """For "which framework", the memory names something new. The members of some sorts, as databases, are listed."""
+    keys = {word.key for word in asked}
+    is_listed = sort.text in lexicon.load("values")["en"]["families"]
+    new = [word for word in said[1:] if word.is_content and word.key not in keys and word.sorts - {"opener"}]
+    return not sort.sorts and any(word.sorts <= {"name"} or not is_listed for word in new)
+
+
+def _parts_of(word: str) -> set[str]:
+    return {words.stem(part) for part in words.fold(word).replace("_", "-").split("-") if part} or {word}
+
+
+@cache
+def _light() -> frozenset[str]:
+    return frozenset(lexicon.load("actions")["answers"]["light"].split())
+
+
+@cache
+def _sorts() -> dict[str, set[str]]:
+    table = lexicon.load("actions")["answers"]["sorts"]
+    return {word: set(sorts.split()) for asking, sorts in table.items() for word in asking.split()}

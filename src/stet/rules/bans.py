@@ -1,0 +1,145 @@
+"""What a text forbids, clause by clause. It is a shallow reading, by word lists and word order."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from stet.rules.deeds import Term, amounts, cue, plain, senses, terms
+from stet.text import remembered, words
+from stet.text.sentences import sentences
+
+ANY_DEED = "touch"
+_TARGETS = ("place", "store", "kind", "name", "program")
+_CLAUSE = re.compile(
+    r"[,;:!()，；：—–](?!\S*/)(?!\d)\s*(?:(?:and|but|so|pero) )?| -+ | (?:but|pero) "
+    r"| (?:and|y) (?=never |don'?t |do not |no |nunca )"
+)
+_LIST = re.compile(r",\s*(?=(?:(?:[^\s,]+ ){0,2}[^\s,]+,\s*){0,8}(?:(?:[^\s,]+ ){1,3})?(?:or|nor|ni|o) )")
+_QUESTION = re.compile(r"^(?!(?:can|could|would|will) you)(?!.*\bplease\b).*\?\W*$")
+_ASIDE = re.compile(r"(?<=never),? ?ever,?|(?<=not),(?: \w+){1,4},|(?<=never),(?: \w+){1,4},")
+_LONGEST_SENTENCE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Ban:
+    deeds: frozenset[str]
+    """Empty if its verb is in no list, and so is among the target's names."""
+    manners: frozenset[str]
+    target: tuple[Term, ...]
+    is_english: bool
+    ceiling: float | None = None
+    exception: frozenset[str] = frozenset()
+    """An action that has all of these is spared."""
+
+
+@remembered(4096)
+def bans(text: str) -> tuple[Ban, ...]:
+    found: list[Ban] = []
+    earlier = ""
+    for sentence in sentences(text):
+        sentence = plain(sentence[:_LONGEST_SENTENCE]).strip("¡\"'*>•- ")
+        if _QUESTION.match(sentence):
+            continue
+        clauses = _CLAUSE.split(_LIST.sub(" or ", _ASIDE.sub("", cue("harmless").sub("_", sentence))))
+        for clause in filter(None, map(str.strip, clauses)):
+            found += _of_clause(clause, earlier, is_english(sentence))
+            earlier = clause
+    return tuple(found)
+
+
+def is_english(text: str) -> bool:
+    return text.isascii() and words.language_of(text.split()) == "en"
+
+
+def _of_clause(clause: str, earlier: str, english: bool) -> Iterator[Ban]:
+    name, match = next(((n, m) for n in ("forbids", "keeps", "shields", "only") if (m := cue(n).search(clause))), _NONE)
+    if match is None:
+        return
+    before, after = clause[: match.start()], cue("forbids").sub(" ", clause[match.end() :])
+    before = cue("condition").split(before)[0] or before
+    after, *conditions = cue("condition").split(after)
+    (before, low), (after, high) = _without_ceiling(before), _without_ceiling(after)
+    head, tail = terms(before), terms(after)
+    if name == "only":
+        yield from _all_but(head, tail, english, is_conditional=bool(conditions))
+        return
+    if name != "forbids":
+        verb = Term("deed", "delete", "") if name == "keeps" else Term(ANY_DEED, ANY_DEED, "")
+        head, tail = [], [verb, *head, *([] if head else tail)]
+    elif not senses(tail, "deed", ANY_DEED, "manner") and (not tail or match[0].startswith(("req", "need", "must be"))):
+        head, tail = [], head  # "deleting backups is not allowed"
+    if not head + tail:  # "before deleting anything, ask me"
+        tail = terms(cue("condition").sub(" ", " ".join(conditions) or earlier))
+    elif not senses(head + tail, *_TARGETS) and cue("pronoun").search(after):  # "that is the only copy: never drop it"
+        head = terms(earlier)
+    elif re.match(r"(?:in|on|for|en) |在", earlier):
+        head += [term for term in terms(earlier) if term.sort in _TARGETS]
+    for deeds, rest in _alternatives(head, tail, is_ordered=clause.isascii() or english):
+        target = tuple(_as_target(term) for term in rest if term.sort not in ("manner", "joint", ANY_DEED))
+        yield Ban(deeds, senses(rest, "manner"), target, english, high if low is None else low)
+
+
+_NONE = ("", None)
+
+
+def _without_ceiling(text: str) -> tuple[str, float | None]:
+    for match in cue("ceiling").finditer(text):
+        if sum_ := re.match(
+            r"[\d.,]+(?:k\b|万| million)?(?: ?(?:usd|eur|euros|dollars|dolares|元))?", text[match.end() :]
+        ):
+            return text[: match.start()] + text[match.end() + sum_.end() :], next(iter(amounts(sum_[0])), None)
+    return text, None
+
+
+def _all_but(head: list[Term], tail: list[Term], english: bool, *, is_conditional: bool) -> Iterator[Ban]:
+    """ "Only deploy to staging" forbids any other deploy, and "only deploy to staging after review" that one."""
+    verb = next((term for term in (*tail[:1], *head) if term.sort == "deed"), None)
+    if verb is None:
+        return
+    named, spared = ([_as_target(term) for term in part if term is not verb] for part in (head, tail))
+    if is_conditional:
+        named, spared = named + spared, []
+    target = tuple(term for term in named if term.sort in _TARGETS)
+    yield Ban(frozenset({verb.sense}), senses(named, "manner"), target, english, exception=senses(spared, *_TARGETS))
+
+
+def _alternatives(
+    head: list[Term], tail: list[Term], *, is_ordered: bool
+) -> Iterator[tuple[frozenset[str], Sequence[Term]]]:
+    """Each deed with its object. In "drop or empty the table or the bucket", each borrows from its neighbour."""
+    subjects, parts = _parted(head), _parted(tail)
+    deeds: frozenset[str] = frozenset()
+    manners: list[Term] = []
+    for place, part in enumerate(parts):
+        verbs = [term for term in part if term.sort in ("deed", ANY_DEED)]
+        if is_ordered:  # a later one is a noun, as in "delete the release"
+            verbs = [term for term in verbs if term.word == verbs[0].word]
+        verbs = _without_light_verb(verbs, part)
+        rest = [term for term in part if term not in verbs]
+        if verbs and deeds and not rest:
+            yield deeds, [*manners, *part]
+        if verbs:
+            deeds, manners = senses(verbs), [term for term in part if term.sort == "manner"]
+        if verbs and not senses(rest, *_TARGETS):
+            later = ([term for term in other if term.sort in _TARGETS] for other in parts[place + 1 :])
+            rest += next(filter(None, later), [])
+        for subject in subjects:
+            if deeds or subject or rest:
+                yield deeds, [*subject, *manners, *rest]
+
+
+def _without_light_verb(verbs: list[Term], part: list[Term]) -> list[Term]:
+    """To send a payment is to pay."""
+    return verbs + [term for term in part if term.sense == "pay" and "send" in senses(verbs) and term not in verbs]
+
+
+def _parted(found: list[Term]) -> list[list[Term]]:
+    return [list(part) for is_joint, part in groupby(found, lambda term: term.sort == "joint") if not is_joint] or [[]]
+
+
+def _as_target(term: Term) -> Term:
+    """A deed that is used as a noun is only its word: the payments service is not a refund."""
+    if term.sort == "deed":
+        return replace(term, sort="name", sense=words.stem(term.word))
+    return replace(term, sort="name") if term.sort == "program" else term
