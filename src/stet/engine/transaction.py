@@ -122,7 +122,7 @@ class Transaction(Snapshot):
     def adopt(self, drafts: Sequence[Embedded], **fields: Any) -> list[Record]:
         """Store records as they are, but for their numbers and these fields."""
         first = self.head.size + len(self._unindexed)
-        records = [replace(record, number=number, **fields) for number, (record, _) in enumerate(drafts, first)]
+        records = [record._replace(number=number, **fields) for number, (record, _) in enumerate(drafts, first)]
         self._unindexed += [(record, embedding) for record, (_, embedding) in zip(records, drafts, strict=True)]
         self._apply([Insert(record, b"" if record.status == "erased" else os.urandom(16)) for record in records])
         return records

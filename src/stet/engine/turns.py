@@ -82,7 +82,10 @@ class _Adding:
             retention.enforce(tx)
         if is_behind:
             vectors.top_up(self._session, embedder)
-        return [replace(w, masked=d.masked, degraded=embedder.unwritten) for w, d in zip(writes, drafts, strict=True)]
+        return [
+            replace(write, masked=draft.masked, degraded=embedder.unwritten) if draft.masked or embedder.trouble else write
+            for write, draft in zip(writes, drafts, strict=True)
+        ]
 
     def _commit(
         self, tx: Transaction, drafts: list[Draft], places: list[Any], embeddings: Mapping[int, Embedding | None]
@@ -90,7 +93,7 @@ class _Adding:
         names = {thread_name(draft.record) for draft in drafts}
         threads = {name: tx.thread(f"conversation {name}").number if name else 0 for name in names}
         records = [
-            replace(d.stamped(tx), thread=threads[thread_name(d.record)], position=p and position(tx.head.secret, p))
+            d.stamped(tx)._replace(thread=threads[thread_name(d.record)], position=p and position(tx.head.secret, p))
             for d, p in zip(drafts, places, strict=True)
         ]
         held = self._held(tx, records)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 # The index stores each of these by position, so new members go last.
 Form = Literal["statement", "turn", "passage", "approval", "prohibition"]
@@ -26,7 +26,7 @@ INTERNAL = {"internal": True}
 """Field metadata: the store's own bookkeeping, left out of JSON."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Record:
     """One stored text, with where and when it came from."""
 
@@ -76,6 +76,16 @@ class Record:
     """The number of its conversation or file, or 0 if it stands alone."""
     position: int | None = field(default=None, repr=False, metadata=INTERNAL)
     """A keyed hash of its place in its source. It outlives erasure, to keep a re-import out."""
+
+    @classmethod
+    def _of(cls, fields: Mapping[str, Any], **more: Any) -> Self:
+        """Unchecked, and twenty times quicker than a frozen `__init__` of this many fields."""
+        record = object.__new__(cls)
+        vars(record).update(fields, **more)
+        return record
+
+    def _replace(self, **changes: Any) -> Self:
+        return self._of(vars(self), **changes)
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now

@@ -1,7 +1,7 @@
 """What the library returns."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
@@ -26,7 +26,7 @@ class Write:
     degraded: str | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Hit(Record):
     """A recalled memory."""
 
@@ -45,10 +45,7 @@ class Hit(Record):
 
     @classmethod
     def of(cls, record: Record, **marks: Any) -> "Hit":
-        return cls(**{name: getattr(record, name) for name in _RECORD_FIELDS} | marks)
-
-
-_RECORD_FIELDS = tuple(field.name for field in fields(Record))
+        return cls._of(vars(record), **marks)
 
 
 class Hits(list[Hit]):

@@ -1,10 +1,12 @@
 """Text to index terms: folding, stemming, identifiers, and bigrams for scripts without spaces."""
 
+import re
 import threading
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import chain, repeat
 from typing import Any
 
 import regex
@@ -17,6 +19,8 @@ _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 _TOKEN = regex.compile(
     rf"[{UNSPACED}]+|{_LETTER}+(?:(?:[-./@']|_+|::?){_LETTER}+)*(?:(?:\+\+|#)(?!{_LETTER}))?|\p{{So}}", regex.V1
 )
+_ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:(?:[-./@']|_+|::?)[a-zA-Z0-9]+)*(?:(?:\+\+|#)(?![a-zA-Z0-9]))?")
+"""The same where there is only ASCII, and three times quicker."""
 _IS_UNSPACED = regex.compile(rf"[{UNSPACED}]").match
 _IS_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]").match
 # Marks are decoration in these scripts. In Devanagari or Thai they are letters, and stay.
@@ -58,12 +62,12 @@ def tokens(text: str) -> list[str]:
     """Words, whole identifiers and runs of unspaced script, in order and in their own case."""
     if not text.isascii():
         text = without_invisible(unicodedata.normalize("NFKC", text)).replace("’", "'")
-    return _TOKEN.findall(text)
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
 
 
 def language_of(words: Iterable[str]) -> str:
     """The Latin-script language whose stop words are commonest; English when nothing tells."""
-    present = {fold(word) for word in words}
+    present = set(fold(" ".join(words)).split(" "))
     return max(LANGUAGES, key=lambda code: len(present & stop_words(code)))
 
 
@@ -93,7 +97,7 @@ def count_terms(text: str) -> tuple[Counter[str], str]:
     """What the index keeps of a text: each term's count, and the language that it was stemmed in."""
     words = tokens(text)
     language = language_of(words)
-    return Counter([term for word in words for term in _terms(word, language)]), language
+    return Counter(chain.from_iterable(map(_terms, words, repeat(language)))), language
 
 
 def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[str, ...]]:

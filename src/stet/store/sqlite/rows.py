@@ -27,8 +27,8 @@ def record_from(row: tuple[Any, ...]) -> Record:
      at, recorded_at, expires_at, status, until, pinned, closed, first_line, last_line,
      text, key, source, conversation, ref, speaker, heading, labels, project) = row  # fmt: skip
     labels = json.loads(labels) if labels else {}
-    return Record(
-        number=number, id=id, scope=scope, thread=thread, position=position, project=project,
+    return Record._of(
+        {}, number=number, id=id, scope=scope, thread=thread, position=position, project=project,
         form=form, kind=kind, role=role, provenance=provenance, channel=channel, importance=importance,
         at=from_ticks(at), recorded_at=from_ticks(recorded_at), expires_at=_time(expires_at),
         status=status, until=_time(until), pinned=bool(pinned), closed=bool(closed),
