@@ -15,7 +15,7 @@ from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError
-from stet.ingest.notes import MARKDOWN, listing, masked_text
+from stet.ingest.notes import MARKDOWN, Listing, listing, masked_text
 from stet.ingest.repository import storable
 from stet.model.encoding import Embedding
 from stet.model.ledger import Thread
@@ -44,17 +44,37 @@ def sync(session: Session, folder: str | os.PathLike[str], progress: Progress | 
     found = listing(folder)
     tally = _Tally(skipped=dict(found.unreadable))
     with session.read() as state:
-        threads = {path: state.known_thread(f"file {source_of(path)}") for path in found.stamps}
-        changed = [p for p, thread in threads.items() if not thread or thread.stamp != found.stamps[p]]
-        gone = _vanished(state, found.root, {t.number for t in threads.values() if t}, list(found.unreadable))
-        # A renamed file keeps its time, size and inode. Its passages are not embedded again, nor erased ones revived.
-        by_stamp = {thread.stamp.rpartition(" ")[0]: thread for thread in state.reader.threads() if thread.stamp}
-        if not state.scope.enabled:
-            changed, gone = [], []
-    for done, path in enumerate(changed, 1):
-        stamp = found.stamps[path]
+        is_enabled = state.scope.enabled
+    if is_enabled and session.place is None:
+        _level(session, found, set(found.stamps), tally, progress)
+    elif is_enabled:
+        # A project sees the global scope. A note that is there already stays there, or it would be recalled twice.
+        everywhere = replace(session, place=None)
+        with everywhere.read() as state:
+            shared = {path for path, thread in _threads(state, found).items() if thread.stamp}
+        _level(everywhere, found, shared, tally, progress)
+        _level(session, found, found.stamps.keys() - shared, tally, progress)
+    return Synced(
+        files=len(found.stamps), read=tally.counts["read"], added=tally.counts["added"],
+        retired=tally.counts["retired"], skipped=tally.skipped, masked=(*tally.masked,), degraded=tally.degraded,
+    )  # fmt: skip
+
+
+def _level(session: Session, found: Listing, wanted: set[Path], tally: _Tally, progress: Progress | None) -> None:
+    """Make the session's own scope hold the wanted notes of a folder as they are now, and none of its others."""
+    with session.read() as state:
+        threads = _threads(state, found)
+        stamps = {path: thread.stamp for path, thread in threads.items()}
+        changed = {path: stamp for path, stamp in found.stamps.items() if path in wanted and stamps.get(path) != stamp}
+        # A moved file keeps its time, size and inode. Its passages are not embedded again, nor erased ones revived.
+        by_stamp = {_moveable(thread.stamp): thread for thread in state.reader.threads() if thread.stamp}
+        earlier = {path: threads.get(path) or by_stamp.get(_moveable(stamp)) for path, stamp in changed.items()}
+        moved = [thread.number for path, thread in earlier.items() if thread and path not in threads]
+        gone = _vanished(state, found, [thread.number for thread in threads.values()], moved)
+        gone += [thread for path, thread in threads.items() if thread.stamp and path not in wanted]
+    for done, (path, stamp) in enumerate(changed.items(), 1):
         try:
-            _sync_file(session, path, stamp, threads[path] or by_stamp.get(stamp.rpartition(" ")[0]), tally)
+            _sync_file(session, path, stamp, earlier[path], tally)
         except InvalidInputError as error:
             tally.skipped[storable(path)] = str(error)
         if progress:
@@ -64,20 +84,28 @@ def sync(session: Session, folder: str | os.PathLike[str], progress: Progress | 
             for thread in gone:
                 tally.counts["retired"] += len([_retire(tx, old) for old in _standing(tx, thread) if old.text])
                 tx.writer.put_thread(thread.digest, None)
-    counts = {name: tally.counts[name] for name in ("read", "added", "retired")}
-    return Synced(files=len(threads), **counts, skipped=tally.skipped, masked=(*tally.masked,), degraded=tally.degraded)
 
 
-def _vanished(state: Snapshot, root: Path, present: set[int], unreadable: list[str]) -> list[Thread]:
-    """The files under the folder that the store has and the disk does not."""
+def _threads(state: Snapshot, found: Listing) -> dict[Path, Thread]:
+    return {path: thread for path in found.stamps if (thread := state.known_thread(f"file {source_of(path)}"))}
+
+
+def _moveable(stamp: str) -> str:
+    return stamp.rpartition(" ")[0]
+
+
+def _vanished(state: Snapshot, found: Listing, present: list[int], moved: list[int]) -> list[Thread]:
+    """The files that the store has and the disk does not, of those under the folder or moved into it."""
     index = state.index
-    numbers = index.labelled("source", source_of(root))
-    for path in unreadable:
+    numbers = index.labelled("source", source_of(found.root))
+    if moved:
+        numbers = np.union1d(numbers, np.flatnonzero(np.isin(index["thread"], moved)))
+    for path in found.unreadable:
         numbers = np.setdiff1d(numbers, index.labelled("source", path))
     is_live = (index["form"][numbers] == FORM["passage"]) & (index["status"][numbers] < STATUS["superseded"])
     numbers = numbers[is_live & among(index["scope"][numbers], state.scope.own)]
-    threads, places = np.unique(index["thread"][numbers], return_index=True)
-    unlisted = numbers[places[~np.isin(threads, list(present))]]
+    a_passage_of = dict(zip(index["thread"][numbers].tolist(), numbers.tolist(), strict=True))
+    unlisted = [a_passage_of[thread] for thread in a_passage_of.keys() - present]
     # A hidden file is not listed, yet may have been synced by name.
     missing = {r.thread for r in state.fetch(unlisted).values() if not os.path.isfile(r.source or "")}  # noqa: PTH113
     return [thread for thread in state.reader.threads() if thread.number in missing]
