@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from stet.errors import StoreBusyError
+from stet.errors import StoreBusyError, StoreFormatError
 from stet.store.sqlite import files, schema
 from stet.store.sqlite.connection import Connection
 from stet.store.sqlite.tables import Tables
@@ -42,6 +42,7 @@ class SQLiteStore:
         with self._scrubbing:
             self._reader.require_open()
             db = self._scrubber = self._scrubber or self._connect()
+        files.sweep(self.path)
         with db.guarded():
             db.wait_for_locks(patience)
             waiting = db.run("SELECT tenant, seq FROM tenants WHERE unscrubbed")
@@ -80,5 +81,10 @@ class SQLiteStore:
 
 
 def _connect(path: Path, key: str | None) -> Connection:
-    # Where no -shm file can be made, a store that has no log to replay can still be read.
-    return Connection(path, key, frozen=not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists())
+    with suppress(OSError):
+        if path.stat().st_size == 1:  # SQLite would take it for empty, and write over it
+            raise StoreFormatError(f"{path} is not a Stet store. Name another file.")
+    # A read-only store with no log to replay is read without side files. They could not be made, or would be made
+    # read-only too and outlast the cause.
+    is_writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+    return Connection(path, key, frozen=not is_writable and not Path(f"{path.resolve()}-wal").exists())
