@@ -8,10 +8,26 @@ from stet.text.sentences import sentence_spans
 AIM = 128
 """Tokens in a span. In a longer one, a single sentence barely moves the vector."""
 _DENSEST = 16  # characters a token, at most, in text that a tokenizer really reads
+_SHORTEST_CLOSING = 12  # characters; less is a sign-off or a code fence
 
 
 def split(text: str, count: Callable[[str], int], size: int = AIM) -> list[Span]:
-    """Whole sentences where they fit. `count` gives the tokens of a text."""
+    """Spans that cover the text, of whole sentences where they fit. `count` gives the tokens of a text.
+
+    A short line or sentence that closes a longer text is often its upshot, and would be drowned by what shares its
+    span, so it gets a second one to itself.
+    """
+    tiles = _tiles(text, count, size)
+    last = tiles[-1][0]
+    if len(tiles) == 1 and "\n" not in text.strip():
+        return tiles
+    start = last + sentence_spans(text[last:])[-1][0]
+    stands_apart = len(tiles) > 1 or "\n" in text[len(text[:start].rstrip()) : start]
+    is_drowned = _SHORTEST_CLOSING <= len(text) - start <= (len(text) - last) // 2
+    return [*tiles, (start, len(text))] if stands_apart and is_drowned and count(text) > size // 3 else tiles
+
+
+def _tiles(text: str, count: Callable[[str], int], size: int) -> list[Span]:
     if len(text) <= size * _DENSEST and (len(text) * 3 <= size or count(text) <= size):
         return [(0, len(text))]
     starts, used = [0], 0
