@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,11 +52,24 @@ def _read(file: Path) -> dict[str, Any]:
     for name, value in values.items():
         if name not in _TYPES:
             raise InvalidInputError(f"{file} has an unknown setting, {name!r}. Use any of: {', '.join(_TYPES)}.")
-        if not isinstance(value, _TYPES[name]) or (name == "threads" and not 1 <= value <= 256):
+        is_typed = isinstance(value, _TYPES[name]) and not isinstance(value, bool)
+        if not is_typed or (name == "threads" and not 1 <= value <= 256):
             raise InvalidInputError(f"{file} sets {name} to {value!r}, which it cannot be. Mend or remove that line.")
-    if isinstance(table := values.get("embedder"), dict):
-        try:
-            values["embedder"] = Endpoint(**table)
-        except TypeError:
-            raise InvalidInputError(f"In {file}, [embedder] takes url, model and key_variable. Mend it.") from None
+    for name in values.keys() & {"embedder", "reranker"}:
+        values[name] = _endpoint(values[name], file) if isinstance(values[name], dict) else _model(values[name], file)
     return values
+
+
+def _model(name: str, file: Path) -> str:
+    """A relative folder is taken from the file, which is read from any working folder."""
+    return str(file.parent / name) if name and os.path.isdir(file.parent / name) else name  # noqa: PTH112 (never raises)
+
+
+def _endpoint(table: dict[str, Any], file: Path) -> Endpoint:
+    with suppress(TypeError, InvalidInputError):
+        if all(isinstance(value, str) for value in table.values()) and table.get("key_variable", "_").isidentifier():
+            return Endpoint(**table)
+    raise InvalidInputError(
+        f"In {file}, [embedder] cannot be used. Give it an http(s) url with no password, a model, and if it needs a "
+        "key, key_variable: the name of the variable that holds it."
+    )
