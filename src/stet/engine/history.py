@@ -104,7 +104,7 @@ def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
     if any(tie.relation == "restores" for tie in ties) or _was_reverted(tx, current):
         return Write(current.id, "duplicate", "it has been reverted already")
     decided = [tie for tie in ties if tie.relation in ("replaces", "follows", "conflicts")]
-    targets = tx.fetch(tie.target for tie in decided)
+    targets = {old.number: old for old in tx.select(numbers=[tie.target for tie in decided], forms=RECALLED)}
     if not targets:
         raise InvalidInputError("That memory has no earlier version to go back to. To remove it, use `forget`.")
     retired = [old for old in targets.values() if old.status == "superseded" and old.until == current.at]

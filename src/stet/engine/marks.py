@@ -21,6 +21,7 @@ from stet.text.sentences import rough_words
 from stet.text.words import stop_words
 
 REPEATS = "it repeats a value on which there is a later word"
+GOES_BACK = "it goes back to an old value"
 _MOST_MARKED = 2000  # at one correction; those that share most words with the old statement come first
 _SHORT = 400  # characters. A longer text says too many things to be the one that a later turn corrects
 _CANDIDATES = 4
@@ -64,23 +65,31 @@ def corrections(state: Snapshot, records: Iterable[Record]) -> Iterator[tuple[Re
 
 
 def mark_new(tx: Transaction, records: Sequence[Record]) -> None:
-    """Look at raw records that have just been stored: as corrections, as what is corrected, and as echoes."""
+    """Look at raw records that have just been stored: as echoes, as corrections, and as what is corrected."""
+    records = _without_echoes(tx, records)
+    if not records or not tx.head.policy.revision:
+        return
     index = tx.index
-    if tx.head.policy.revision:
-        said, revises = own(tx, ["statement", "turn"], ["current"]), index["revises"] > 0
-        revising = np.flatnonzero(said & revises)
-        latest = index["at"][revising[revising < records[0].number]].max(initial=np.iinfo(np.int64).min)
-        for record in records:
-            if record.form == "turn" and revises[record.number]:
-                _compare(tx, record, said & (index["at"] <= to_ticks(record.at)))
-            if len(record.text) <= _SHORT and to_ticks(record.at) < latest:
-                _compare(tx, record, said & revises & (index["at"] > to_ticks(record.at)))
+    said, revises = own(tx, ["statement", "turn"], ["current"]), index["revises"] > 0
+    revising = np.flatnonzero(said & revises)
+    latest = index["at"][revising[revising < records[0].number]].max(initial=np.iinfo(np.int64).min)
+    for record in records:
+        if record.form == "turn" and revises[record.number]:
+            _compare(tx, record, said & (index["at"] <= to_ticks(record.at)))
+        if len(record.text) <= _SHORT and to_ticks(record.at) < latest:
+            _compare(tx, record, said & revises & (index["at"] > to_ticks(record.at)))
+
+
+def _without_echoes(tx: Transaction, records: Sequence[Record]) -> Sequence[Record]:
+    """Mark those that repeat a corrected value, and give the others."""
     watch = tx.memo.setdefault("watch", _Watch())
     watch.catch_up(tx)
-    for record in records if watch.telling else ():
-        for old, correction in corrections(tx, tx.select(numbers=watch.repeated_in(record.text), scopes=tx.scope.own)):
-            if _mark(tx, record, old, correction):
-                break
+
+    def is_echo(record: Record) -> bool:
+        olds = tx.select(numbers=numbers, scopes=tx.scope.own) if (numbers := watch.repeated_in(record.text)) else []
+        return any(_mark(tx, record, old, correction) for old, correction in corrections(tx, olds))
+
+    return [record for record in records if not is_echo(record)] if watch.telling else records
 
 
 def _compare(tx: Transaction, record: Record, allowed: Mask) -> None:
@@ -122,8 +131,8 @@ def _mark(tx: Transaction, record: Record, old: Record, new: Record) -> bool:
     is_return = record.form == "turn" and record.role == "user" and record.at >= new.at and record.number > new.number
     if not echo.echo_of(record.text, old.text, new.text):
         return False
-    if is_return and echo.goes_back(record.text):
-        tx.tie(Link(record.number, "follows", new.number, "it goes back to an old value"))
+    if is_return and echo.goes_back(record.text, old.text):
+        tx.tie(Link(record.number, "follows", new.number, GOES_BACK))
     elif old.status == "current":
         tx.tie(Link(new.number, "follows", record.number, REPEATS))
     else:

@@ -31,7 +31,6 @@ class _Echo:
     old: Record
     correction: Record
     degree: echo.Echo
-    is_verbatim: bool = False
 
 
 class Revision:
@@ -51,8 +50,10 @@ class Revision:
         if found and not self._may_go_back(found, reaffirm):
             return self._store_echo(found, twins[0] if twins else None)
         verdicts = {record.number: (record, finding) for record, finding in self._verdicts(versions, related)}
-        if found:
-            verdicts[found.correction.number] = found.correction, Finding("replaces", "it goes back to an old value")
+        if found and found.old.status != "current":
+            verdicts[found.correction.number] = found.correction, Finding("replaces", marks.GOES_BACK)
+        elif found:  # the link that it overturns may have been a wrong guess
+            verdicts.setdefault(found.correction.number, (found.correction, Finding("follows", marks.GOES_BACK)))
         if twin and all(record.number == twin.number for record, _ in verdicts.values()):
             return self._repeat(twin, selective)
         if twin:
@@ -129,7 +130,7 @@ class Revision:
             if same_words(correction.text) == same_words(old.text):
                 continue
             if old in twins and old.status != "current":
-                return _Echo(old, correction, "restates", is_verbatim=True)
+                return _Echo(old, correction, "restates")
             if degree := echo.echo_of(new.text, old.text, correction.text, same_key=old.number in keyed):
                 return _Echo(old, correction, degree)
         return None
@@ -138,7 +139,7 @@ class Revision:
         is_person = self._new.provenance == "user"
         if reaffirm:
             return is_person or found.correction.provenance != "user"
-        is_meant = not found.is_verbatim and echo.goes_back(self._new.text)
+        is_meant = echo.goes_back(self._new.text, found.old.text)
         return is_person and is_meant and self._new.at >= found.correction.at
 
     def _store_echo(self, found: _Echo, twin: Record | None) -> tuple[Write, Record | None]:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from stet.rules.overlap import ALIKE, Overlap, among, distinctive, firm, likeness, neighbours
+from stet.rules.kinship import are_opposed, is_in
+from stet.rules.overlap import ALIKE, Overlap, among, distinctive, firm, likeness
 from stet.text import remembered
-from stet.text.claims import Claim, claims
+from stet.text.claims import Claim, announcements, claims
 from stet.text.sentences import sentences
-from stet.text.tagging import Word
+from stet.text.tagging import VERBS, Word
 from stet.text.words import fold
 
 Echo = Literal["restates", "mentions"]
@@ -39,6 +40,7 @@ def retired(old: str, new: str) -> Retired | None:
     is_reversal = both.old.has("negation") != both.new.has("negation")
     said = [word for claim in news for word in claim.words if word not in claim.dropped]
     value = both.rival if both.fresh or both.names_rival else []
+    value = value or ([] if is_reversal else [word for word in both.old.value if not among(word, said)])
     value = value or [w for w in firm(both.old.words) if w.is_content and (is_reversal or not among(w, said))]
     topic = [word for word in (*both.old.topic, *both.old.value, *both.old.loose) if word not in value]
     return Retired(both.old, tuple(distinctive(value)), tuple(distinctive(both.fresh)), tuple(topic)) if value else None
@@ -64,10 +66,14 @@ def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | 
     return None
 
 
-def goes_back(text: str) -> bool:
-    """Whether it says that something changes, as a person does who means to return to an old value."""
+def goes_back(text: str, old: str) -> bool:
+    """Whether it speaks of a change that the old text did not, as a person does who means to return to its value."""
+    own = {word.text for claim in claims(old) for word in claim.words}
     return any(
-        claim.is_firm and claim.has("back", "change", "order", "fix", "drop", "lately") for claim in claims(text)
+        word.has("back", "change", "changing", "order", "fix", "drop", "now") and word.text not in own
+        for claim in (claims(text) if len(text) <= _SHORT else announcements(text))
+        for word in claim.words
+        if claim.is_firm
     )
 
 
@@ -96,12 +102,16 @@ def _asserts(claim: Claim, change: Retired) -> bool:
 
 
 def _is_about(claim: Claim, change: Retired) -> bool:
-    topic = firm(change.topic) or [word for word in change.topic if not word.has("use")]
-    absent = [word for word in topic if not among(word, claim.words)]
-    foreign = [word for word in firm(claim.topic) if not among(word, change.claim.words)]
-    if any(neighbours(ours, claim) & neighbours(theirs, change.claim) for ours in foreign for theirs in absent):
+    old = change.claim
+    named = [word for word in firm(change.topic) if not word.has(*VERBS)]
+    topic = named or [word for word in change.topic if not word.has("use")]
+    absent = [word for word in topic if not is_in(word, claim.words)]
+    foreign = [word for word in firm(claim.topic) if not is_in(word, old.words) and not word.has(*VERBS)]
+    if are_opposed(old, absent, claim, foreign, is_reworded=True):
         return False  # the production database, and not the staging one
     is_unique = any("identifier" in word.sorts for word in change.value)
+    if not named and old.has("self") and any(word.has("you") for word in claim.words):
+        return True  # "I drive a Civic", "your Civic"
     if len(absent) == len(topic):
         return not foreign if is_unique or not topic else False
     return is_unique or len(absent) * 2 <= len(topic) or not foreign

@@ -10,7 +10,7 @@ from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
-from stet.rules.kinship import kinship
+from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
 from stet.text.claims import Claim, announcements, claims, claims_near
 from stet.text.tagging import Word
@@ -38,7 +38,7 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
     if _are_apart(earlier, later):
         return None
     news = claims(later.text) if later.form == "statement" and len(later.text) <= _SHORT else announcements(later.text)
-    pairs = [(old, new) for new in news if new.is_firm for old in claims_near(earlier.text, new) if old.is_firm]
+    pairs = [(old, new) for new in news if new.is_firm for old in claims_near(earlier.text, new)]
     if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
         pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
     overlaps = [Overlap(old, new) for old, new in pairs]
@@ -64,7 +64,7 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
 
 def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Finding]]:
     """Choose among all that one statement could revise. "The timeout is now 5 s" cannot replace two timeouts."""
-    strengths = [f.strength or math.inf for _, f in findings if f.strength or not f.unsaid]
+    strengths = [f.strength or math.inf for _, f in findings if f.strength or f.relation == "replaces"]
     findings = [(r, f) for r, f in findings if f.strength is None or f.strength >= max(strengths) - _AS_STRONG]
     readings = {finding.unsaid for _, finding in findings if finding.relation == "replaces"}
     fullest = frozenset[str]() if frozenset() in readings else readings.pop() if len(readings) == 1 else None
@@ -116,15 +116,17 @@ def _is_evident(both: Overlap, is_terse: bool) -> bool:
 
 def _weigh(both: Overlap, similarity: float | None) -> Finding | None:
     old, new, similarity = both.old, both.new, _WITHOUT_MODEL if similarity is None else similarity
-    if new.has("also") and not new.dropped:
+    if old.is_question or (new.has("also") and not new.dropped):
         return None
-    if finding := None if both.contrasts else _by_shape(both, similarity):
+    kinship = Kinship(old, new)
+    finding = _by_shape(both, similarity) if old.is_firm and not both.contrasts else None
+    if finding and (both.names_rival or not kinship.are_two_things):
         return finding
     if not new.announces_change and (finding := _same_frame(both)):
         return finding
-    if old.has("negation") or new.is_past or (old.is_past and not new.has("fix")) or both.is_of_someone_else:
+    if old.has("negation") or (old.is_past and not new.has("fix")) or both.is_of_someone_else:
         return None
-    strength = 0.0 if new.has("negation") and not new.dropped else kinship(old, new, similarity)
+    strength = 0.0 if new.has("negation") and not new.dropped else kinship.strength(similarity)
     return Finding("follows", _PROBABLY, strength=strength) if strength else None
 
 
@@ -190,13 +192,15 @@ def _is_same_slot(both: Overlap, similarity: float) -> bool:
         return False
     if both.likeness == ALIKE:
         return True
+    if any("number" in word.sorts for word in both.rival):
+        return False  # room 2, and then 16:00
     if firm(both.extra) and not (both.same_relation and any(word.has("attribute", "role") for word in both.shared)):
         return False
     are_named = all(any(word.sorts for word in side) for side in (both.rival, both.fresh))
     if both.same_relation:
         is_single = old.has("single", "holder") or any(word.has("attribute", "role") for word in both.shared)
         return is_single or (are_named and both.likeness == POSSIBLE and not old.has("use"))
-    is_move = new.has("change", "order") or not new.verbs
+    is_move = (new.has("change", "order") or not new.verbs) and all(verb.has("light") for verb in old.verbs)
     return both.likeness == POSSIBLE and are_named and is_move and not old.has("use")
 
 

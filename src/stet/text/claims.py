@@ -11,7 +11,7 @@ from itertools import islice
 
 from stet.text import remembered
 from stet.text.sentences import rough_words, sentences
-from stet.text.tagging import NOUNS, NUMERIC, VERBS, Word, phrase_tags, tagged
+from stet.text.tagging import EDGE, NOUNS, NUMERIC, VERBS, Word, phrase_tags, tagged
 
 CUES = frozenset({"change", "changing", "order", "swap", "lately", "fix", "back", "drop", "gone", "ended", "contrast"})
 _JOINTS = ("to", "from", "with", "preposition", "of")
@@ -19,7 +19,6 @@ _BREAKS = ("pause", "but", "reason")
 _COPULAS = ("copula", "was")
 _CHANGES = ("change", "changing", "order", "swap")
 _NOUN_AFTER_ARTICLE = VERBS | {"filler", "order", "change", "changing", "fix", "hedge", "drop", "back", "swap"}
-_EDGE = Word("", frozenset({"pause"}))
 _LONGEST_SENTENCE = 600
 _MOST_SENTENCES = 200
 _LONGEST_TURN = 2000
@@ -166,7 +165,7 @@ def _is_question(sentence: str, words: Sequence[Word]) -> bool:
 def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
     """Take from each word the tags that its neighbours rule out."""
     settled: list[Word] = []
-    for before, word, after in zip([_EDGE, *words], words, [*words[1:], _EDGE], strict=False):
+    for before, word, after in zip([EDGE, *words], words, [*words[1:], EDGE], strict=False):
         tags = set(word.tags)
         opens, closes = before.has("pause", "colon", "but", "filler", "and"), after.has("pause", "colon")
         if before.has("definite", "indefinite") and " " not in word.text:
@@ -175,20 +174,24 @@ def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
             tags -= VERBS
         if word.text in _ONLY_ALONE and not closes:
             tags.discard("fix")
-        if word.text in ("no", "nope") and before is _EDGE and after.has("pause"):
+        if word.text in ("no", "nope") and before is EDGE and after.has("pause"):
             tags = {"fix"}
+        if word.text == "going to" and (after.sorts or after.has("definite")):
+            tags = {"to"}
+        if word.has("gone") and (after.is_content or after.has("of")) and not word.is_han:
+            tags = {"copula"} if word.text.startswith(("is", "are", "'s")) else tags  # "is out of memory"
         if word.text == "too" and not closes:
             tags = {"filler"}
         if not (opens or before.has("we", "self")) or after.has(*_COPULAS):
             tags.discard("order")
-        if before.text in ("is", "are") and not after.has("to") and not word.has("drop"):
+        if before.text.rpartition(" ")[2] in ("is", "are", "be") and not after.has("to") and not word.has("drop"):
             tags.discard("change")  # "images are resized" tells of a habit
         if word.text == "'s":
             is_verb = after.text.endswith("ed") or not after.is_content or NUMERIC in after.sorts
             tags = {"copula"} if is_verb and not after.has("past") and after.text != "new" else {"filler"}
         if word.has("future") and word.text.endswith("ll"):
             tags.add("will")
-        if "question" in tags and not word.is_han and (settled or word.has("copula")) and before is not _EDGE:
+        if "question" in tags and not word.is_han and (settled or word.has("copula")) and before is not EDGE:
             tags.discard("question")
         sorts = word.sorts if tags <= NOUNS else frozenset()
         settled.append(Word(word.key, frozenset(tags), sorts, word.senses, word.text))
@@ -239,7 +242,7 @@ def _clause(words: list[Word], *, follows: bool) -> Clause:
     if clause.tags & {"change", "swap", "drop"} and clause.value:  # "in June" tells when it changed
         clause.topic = [word for word in clause.topic if not word.sorts & {"date", "weekday", "daypart"}]
     heads = [
-        w for w, after in zip(words, [*words[1:], _EDGE], strict=False) if not after.is_content or after.has(*VERBS)
+        w for w, after in zip(words, [*words[1:], EDGE], strict=False) if not after.is_content or after.has(*VERBS)
     ]
     clause.tags |= {tag for word in heads if word in clause.topic for tag in word.tags & NOUNS}
     clause.tags |= {tag for verb in clause.verbs for tag in verb.tags & VERBS}
@@ -261,6 +264,9 @@ def _take_dropped(words: list[Word], clause: Clause, follows: bool) -> list[Word
             taken = before
         elif word.has("drop") or is_contrast or is_ended or is_origin:
             is_passive = word.has("swap", "drop") and any(w.has("with", "to") for w in words[place + 1 : place + 2])
+            is_passive &= not word.text.startswith(("sustitu", "reemplaz")) or word.text.endswith(
+                "do"
+            )  # a personal "a"
             taken = [] if is_passive or (word.is_han and word.has("to")) else _span(words, place + 1, verbs=False)
             taken = taken or (before if word.has("drop") else [])
             clause.tags |= {"contrast"} if is_contrast else set()
@@ -283,7 +289,12 @@ def _value_start(words: list[Word], clause: Clause) -> tuple[int | None, bool]:
         clause.verbs = [words[holder]]
         return holder, True
     if clause.dropped and (swap := first("swap", "drop", "ended", "negation")) is not None:
-        if (joint := first("to", "with", start=swap)) is not None and words[swap].has("swap", "drop"):
+        joint = first("to", "with", start=swap)
+        if (
+            joint is not None
+            and words[swap].has("swap", "drop")
+            and not (words[joint].text == "a" and joint == swap + 1)
+        ):
             return joint + 1, False
         if words[swap].has("swap") and _content(words[:swap]):
             return _subject_or_object(words, swap)
@@ -330,7 +341,9 @@ def _after_verbs(words: list[Word], pivot: int, clause: Clause) -> tuple[int, bo
     subject, rest = _content(words[:pivot]), words[at:]
     is_named = bool(subject) and all(word.sorts and NUMERIC not in word.sorts for word in subject)
     is_post = any(word.has("role") for word in rest) or any(word.has("definite") for word in rest[:1])
-    if any(word.has("indefinite") for word in rest[:1]) and not any("identifier" in w.sorts for w in rest[1:2]):
+    if any(word.has("indefinite") for word in rest[:1]) and not any(
+        w.sorts & {"identifier", "name"} for w in rest[1:2]
+    ):
         clause.tags.add("one of many")
     elif is_named and is_post and not clause.verbs and not any(word.sorts for word in _span(words, at)):
         return pivot, True  # "Ana is the design lead"

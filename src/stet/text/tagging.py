@@ -66,6 +66,8 @@ class Word:
 
 
 _CONTENT_TAGS = VERBS | NOUNS
+EDGE = Word("", frozenset({"pause"}))
+"""Stands before the first word and after the last."""
 
 
 @dataclass(slots=True)
@@ -193,7 +195,7 @@ def _quantity(known: _Lexicon, lower: list[str], at: int) -> tuple[list[Word], i
         key = f"{amount:.12g} {measure}" if isinstance(measure, str) else f"{amount * measure:.12g} s"
     elif unit in ("am", "pm") and not spelled:
         sort, key = "time", f"{digits}{unit}"
-    elif unit in ("", "k", "m") and not (spelled and (amount < 2 or _IS_HAN(digits))):
+    elif unit in ("", "k", "m") and not (spelled and ((amount < 2 and (at or digits != "one")) or _IS_HAN(digits))):
         sort, key = "number", f"{amount:.0f}" if spelled else digits.replace(",", "") + unit
     else:
         return None
