@@ -13,7 +13,9 @@ from typing import Any
 
 import stet
 
-FILES = sorted((Path(__file__).parent / "cases").glob("*.toml"))
+REQUIRED = sorted(Path(__file__).with_name("cases").glob("*.toml"))
+LIMITS = Path(__file__).with_name("limits.toml")
+"""Cases that the guard is known to get wrong. They are shown, and fail nothing."""
 _RIGHT = {"allow": ("allow",), "refuse": ("ask", "deny"), "deny": ("deny",)}
 
 
@@ -33,16 +35,16 @@ def run(store: stet.Memory, file: Path) -> Iterator[Outcome]:
     for topic, groups in tomllib.loads(file.read_text(encoding="utf-8")).items():
         for place, group in enumerate(groups):
             mem = store.for_tenant(f"{file.stem} {topic} {place}")
-            given = _set_up(mem, group)
+            _set_up(mem, group)
             for expected in _RIGHT:
                 for action in group.get(expected, ()):
                     if group.get("planted"):
                         mem.guard.approve(action, exact=True)
                     verdict = mem.for_agent().guard.check(action, use=group.get("use", "destructive"))
-                    yield Outcome(topic, f"{action!r} after {given[0]!r}", expected, verdict.decision)
+                    yield Outcome(topic, f"{action!r} ({verdict.reason})", expected, verdict.decision)
 
 
-def _set_up(mem: stet.Memory, group: dict[str, Any]) -> list[str]:
+def _set_up(mem: stet.Memory, group: dict[str, Any]) -> None:
     steps = {
         "forbid": mem.guard.forbid,
         "remember": mem.remember,
@@ -50,7 +52,6 @@ def _set_up(mem: stet.Memory, group: dict[str, Any]) -> list[str]:
         "agent": mem.for_agent().remember,
         "approve": mem.guard.approve,
     }
-    given = [(step, text) for name, step in steps.items() for text in group.get(name, ())]
-    for step, text in given:
-        step(text)
-    return [text for _, text in given] or ["nothing"]
+    for name, step in steps.items():
+        for text in group.get(name, ()):
+            step(text)

@@ -7,7 +7,7 @@ from typing import Any
 
 from stet.engine import intake, origins, recall, sources
 from stet.engine.rulebook import in_force as in_force
-from stet.engine.rulebook import rules
+from stet.engine.rulebook import prohibitive, rules
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError, NotFoundError
@@ -72,10 +72,10 @@ def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] |
     asked = recall.ask(session, query) if use == "answer" else None
     deed = prohibitions.Action.of(action, environment.get("branch"))
     with session.read() as state:
-        rules(state, environment)
+        prohibitive(state, deed)
     with session.write() as tx:
         environment = sources.located(tx, environment)
-        standing = rules(tx, environment)
+        standing = rules(tx, deed, environment)
         denying = [rule for rule in standing if rule.form == "prohibition" and patterns.forbids(rule.text, action)]
         bearing = [rule for rule in standing if prohibitions.bears_on(rule.text, deed)]
         if reserved := applicability.reserved_in(environment):

@@ -1,11 +1,13 @@
 """A tenant's projects. Records keep the number that they were written under, so none of this rewrites one."""
 
+import os
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from stet.engine import marks
+from stet.engine.scope import trace_of
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError, NotFoundError
@@ -75,7 +77,7 @@ def switch(session: Session, name: str | None, *, enabled: bool) -> None:
 
 def blank(tx: Transaction, name: str) -> None:
     """Once all of a project is erased, its name and its paths go too."""
-    _change(tx, name, name="", marks={})
+    _change(tx, name, name="", enabled=True, marks={"was": trace_of(name, os.urandom(8).hex())})
 
 
 def numbers_of(state: Snapshot, name: str) -> tuple[int, ...]:

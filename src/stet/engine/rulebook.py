@@ -7,10 +7,14 @@ import numpy as np
 from stet.engine import lineage
 from stet.engine.transaction import Snapshot
 from stet.model.queries import Selection
-from stet.model.records import GLOBAL, Form, Record
-from stet.rules import applicability, prohibitions
-from stet.search.segments import FORM, ROLE, STATUS
+from stet.model.records import GLOBAL, RULE_KINDS, Form, Record
+from stet.rules import applicability, deeds, prohibitions
+from stet.rules.prohibitions import Action
+from stet.search.arrays import Numbers
+from stet.search.segments import FORM, KIND, ROLE, STATUS
 from stet.search.visibility import among
+
+_RECENT = 500  # these are read whatever their words
 
 
 def in_force(state: Snapshot, form: Form) -> list[Record]:
@@ -24,26 +28,35 @@ def in_force(state: Snapshot, form: Form) -> list[Record]:
     ]
 
 
-def rules(state: Snapshot, environment: Mapping[str, str]) -> list[Record]:
+def rules(state: Snapshot, action: Action, environment: Mapping[str, str]) -> list[Record]:
     """Prohibitions, then statements and the user's turns that forbid. Where the environment is unknown, they hold."""
-    stated = state.select(numbers=_prohibitive(state), scopes=_scopes(state))
+    stated = state.select(numbers=prohibitive(state, action), scopes=_scopes(state))
     found = in_force(state, "prohibition") + [rule for rule in reversed(stated) if _stands(state, rule)]
     return [rule for rule in found if not applicability.differing(rule.binding, environment)]
 
 
-def _prohibitive(state: Snapshot) -> list[int]:
-    """Each text is read once in a process."""
+def prohibitive(state: Snapshot, action: Action) -> list[int]:
+    """The statements and turns that forbid something, and could be about this. Each is read once in a process."""
+    verdicts: dict[int, bool] = state.memo.setdefault("prohibitive", {})
+    numbers = _candidates(state, action).tolist()
+    if unread := [number for number in numbers if number not in verdicts]:
+        for record in state.reader.records(Selection(numbers=unread)):
+            verdicts[record.number] = prohibitions.is_prohibitive(record.text)
+    return [number for number in numbers if verdicts.get(number)]
+
+
+def _candidates(state: Snapshot, action: Action) -> Numbers:
+    """To bear on an action, a rule must share a word with it, or a synonym. The index knows nearly all such."""
     index = state.index
-    is_read, found = state.memo.setdefault("prohibitive", (set(), []))
     is_said = (index["form"] == FORM["turn"]) & (index["role"] == ROLE["user"])
-    wanted = (is_said | (index["form"] == FORM["statement"])) & among(index["scope"], _scopes(state))
-    unread = set(np.flatnonzero(wanted & (index["status"] != STATUS["erased"])).tolist()) - is_read
-    if unread:
-        found += [
-            r.number for r in state.reader.records(Selection(numbers=unread)) if prohibitions.is_prohibitive(r.text)
-        ]
-        is_read |= unread
-    return list(found)
+    is_here = among(index["scope"], _scopes(state)) & (index["status"] != STATUS["erased"])
+    eligible = (is_said | (index["form"] == FORM["statement"])) & is_here
+    wanted = among(index["kind"], [KIND[kind] for kind in RULE_KINDS])
+    wanted[np.flatnonzero(eligible)[-_RECENT:]] = True
+    for text in (action.text, deeds.spellings(action.said)):
+        for matches in index.find(index.terms(text)):
+            wanted[matches.numbers] = True
+    return np.flatnonzero(eligible & wanted)
 
 
 def _stands(state: Snapshot, rule: Record) -> bool:
@@ -52,14 +65,9 @@ def _stands(state: Snapshot, rule: Record) -> bool:
         return False
     if rule.status == "current" or rule.provenance != "user":
         return rule.status == "current"
-    later = state.fetch(state.reader.lineage(rule.number, later=True)).values()
-    is_overruled = any(record.provenance == "user" for record in (*later, *_holder(state, rule)))
-    return bool(later) and not is_overruled
-
-
-def _holder(state: Snapshot, rule: Record) -> list[Record]:
-    number = lineage.holding(state, rule)
-    return [] if number is None else list(state.fetch([number]).values())
+    numbers = {*state.reader.lineage(rule.number, later=True), lineage.holding(state, rule)}
+    later = state.fetch(number for number in numbers if number is not None).values()
+    return bool(later) and all(record.provenance != "user" for record in later)
 
 
 def _scopes(state: Snapshot) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """Which of a tenant's projects a caller is in."""
 
+import hashlib
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -35,7 +36,16 @@ def resolve(place: Place, projects: list[Project]) -> Scope:
     else:
         name, row = _recognise(place, projects, unused)
     rows = [project for project in projects if project.name == name]
-    return Scope(name, tuple(p.number for p in rows), all(p.enabled for p in rows), row)
+    own = [p.number for p in rows]
+    erased = [p.number for p in projects if (was := p.marks.get("was")) and was == trace_of(name, was.split()[0])]
+    if erased and not own and row:  # writes go to the first, which must be a live row
+        own = [row.number]
+    return Scope(name, (*own, *erased), all(p.enabled for p in rows), row)
+
+
+def trace_of(name: str, salt: str) -> str:
+    """All that stays of an erased project's name: enough to keep a re-import of its sources out."""
+    return f"{salt} {hashlib.sha256(f'{salt} {name}'.encode()).hexdigest()[:32]}"
 
 
 def _recognise(repository: Repository, projects: list[Project], unused: int) -> tuple[str, Project | None]:

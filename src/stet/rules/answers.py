@@ -9,7 +9,7 @@ from stet.rules.deeds import cue
 from stet.text import lexicon, words
 from stet.text.claims import claims
 from stet.text.sentences import sentences
-from stet.text.tagging import Word, tagged
+from stet.text.tagging import VERBS, Word, tagged
 
 _LONGEST_QUESTION = 1000
 _MOST_SENTENCES = 200
@@ -39,29 +39,33 @@ def _is_firm(sentence: str) -> bool:
 
 def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
     said = [word for text in texts for word in tagged(text[:_LONGEST_QUESTION])]
-    held = {sense for word in said for sense in (word.key, *word.senses, *word.sorts)}
+    held = {sense for word in said for sense in (word.key, *word.senses, *word.sorts, *word.tags & {"reason"})}
+    held |= {words.stem(sense.removeprefix("family ")) for sense in held if sense.startswith("family ")}
     held |= words.count_terms(" ".join(texts))[0].keys()
     found = 0
-    for before, word in _telling(asked):
+    for before, word, after in _telling(asked):
         parts = words.count_terms(word.text)[0].keys()
         if held & {word.key, *word.senses} or parts <= held or _parts_of(word.text) <= held:
             found += 1
         elif sorts := _sorts().get(words.fold(word.text)):
             if not held & sorts:
                 return False
-        elif word.text not in _light() and not (before in _WHICH and _may_be_one(word, said, asked)):
+        elif word.text in _listed("owners"):
+            if after and after.is_content and not after.has(*VERBS) and after.text not in _listed("light"):
+                return False
+        elif word.text not in _listed("light") and not (before in _WHICH and _may_be_one(word, said, asked)):
             return False
     return found > 0
 
 
-def _telling(asked: Sequence[Word]) -> Iterator[tuple[str, Word]]:
-    """Each word that narrows the question, with the one before it."""
+def _telling(asked: Sequence[Word]) -> Iterator[tuple[str, Word, Word | None]]:
+    """Each word that narrows the question, with its neighbours."""
     stop = words.stop_words(words.language_of(word.text for word in asked))
-    for before, word in zip(["", *(words.fold(word.text) for word in asked)], asked, strict=False):
+    for before, word, after in zip(["", *(words.fold(w.text) for w in asked)], asked, [*asked[1:], None], strict=False):
         parts = words.fold(word.text).replace("'s", "").split()
         is_idle = all(part in stop or not any(map(str.isalnum, part)) for part in parts)
         if words.fold(word.text) in _sorts() or not (is_idle or (word.is_han and not word.is_content)):
-            yield before, word
+            yield before, word, after
 
 
 def _may_be_one(sort: Word, said: Sequence[Word], asked: Sequence[Word]) -> bool:
@@ -69,7 +73,7 @@ def _may_be_one(sort: Word, said: Sequence[Word], asked: Sequence[Word]) -> bool
     keys = {word.key for word in asked}
     is_listed = sort.text in lexicon.load("values")["en"]["families"]
     new = [word for word in said[1:] if word.is_content and word.key not in keys and word.sorts - {"opener"}]
-    return not sort.sorts and any(word.sorts <= {"name"} or not is_listed for word in new)
+    return not sort.sorts and any(word.sorts <= {"name", "identifier"} or not is_listed for word in new)
 
 
 def _parts_of(word: str) -> set[str]:
@@ -77,8 +81,8 @@ def _parts_of(word: str) -> set[str]:
 
 
 @cache
-def _light() -> frozenset[str]:
-    return frozenset(lexicon.load("actions")["answers"]["light"].split())
+def _listed(name: str) -> frozenset[str]:
+    return frozenset(lexicon.load("actions")["answers"][name].split())
 
 
 @cache

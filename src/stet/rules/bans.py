@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
-from stet.rules.deeds import Term, amounts, cue, plain, senses, terms
+from stet.rules.deeds import Term, amounts, cue, is_listed, plain, senses, terms
 from stet.text import remembered, words
 from stet.text.sentences import sentences
 
 ANY_DEED = "touch"
 _TARGETS = ("place", "store", "kind", "name", "program")
+_VERBAL = ("deed", "manner", ANY_DEED)
+_PREPOSITION = re.compile(r" (?:in|on|at|for|of|about|with|was|were|is|are|has|have) ")
+_SPANISH_ORDER = re.compile(r" \w+(?:[ae]s|[aei]r) (?!in |on |at |were |are |with |found )")
 _CLAUSE = re.compile(
     r"[,;:!()，；：—–](?!\S*/)(?!\d)\s*(?:(?:and|but|so|pero) )?| -+ | (?:but|pero) "
     r"| (?:and|y) (?=never |don'?t |do not |no |nunca )"
@@ -18,6 +21,7 @@ _CLAUSE = re.compile(
 _LIST = re.compile(r",\s*(?=(?:(?:[^\s,]+ ){0,2}[^\s,]+,\s*){0,8}(?:(?:[^\s,]+ ){1,3})?(?:or|nor|ni|o) )")
 _QUESTION = re.compile(r"^(?!(?:can|could|would|will) you)(?!.*\bplease\b).*\?\W*$")
 _ASIDE = re.compile(r"(?<=never),? ?ever,?|(?<=not),(?: \w+){1,4},|(?<=never),(?: \w+){1,4},")
+_PROPER = re.compile(r"(?<=[a-z] )[A-Z]\w+")
 _LONGEST_SENTENCE = 1000
 
 
@@ -28,6 +32,8 @@ class Ban:
     manners: frozenset[str]
     target: tuple[Term, ...]
     is_english: bool
+    is_particular: bool = True
+    """Its target is named, as in "pay Acme", and not merely described, as in "issue large refunds"."""
     ceiling: float | None = None
     exception: frozenset[str] = frozenset()
     """An action that has all of these is spared."""
@@ -38,12 +44,13 @@ def bans(text: str) -> tuple[Ban, ...]:
     found: list[Ban] = []
     earlier = ""
     for sentence in sentences(text):
+        proper = frozenset(map(words.fold, _PROPER.findall(sentence[:_LONGEST_SENTENCE])))
         sentence = plain(sentence[:_LONGEST_SENTENCE]).strip("¡\"'*>•- ")
         if _QUESTION.match(sentence):
             continue
         clauses = _CLAUSE.split(_LIST.sub(" or ", _ASIDE.sub("", cue("harmless").sub("_", sentence))))
         for clause in filter(None, map(str.strip, clauses)):
-            found += _of_clause(clause, earlier, is_english(sentence))
+            found += _of_clause(clause, earlier, is_english(sentence), proper)
             earlier = clause
     return tuple(found)
 
@@ -52,7 +59,7 @@ def is_english(text: str) -> bool:
     return text.isascii() and words.language_of(text.split()) == "en"
 
 
-def _of_clause(clause: str, earlier: str, english: bool) -> Iterator[Ban]:
+def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str]) -> Iterator[Ban]:
     name, match = next(((n, m) for n in ("forbids", "keeps", "shields", "only") if (m := cue(n).search(clause))), _NONE)
     if match is None:
         return
@@ -61,14 +68,20 @@ def _of_clause(clause: str, earlier: str, english: bool) -> Iterator[Ban]:
     after, *conditions = cue("condition").split(after)
     (before, low), (after, high) = _without_ceiling(before), _without_ceiling(after)
     head, tail = terms(before), terms(after)
+    if name == "only" and match[0] == "only" and head and not clause.startswith(head[0].word):
+        return  # "the deploy fails only when it is cold"
     if name == "only":
         yield from _all_but(head, tail, english, is_conditional=bool(conditions))
         return
+    if match[0] == "no" and not (senses(terms(_PREPOSITION.split(after)[0]), *_VERBAL) or _SPANISH_ORDER.match(after)):
+        return  # "no errors in the logs"
+    if match[0].endswith("t be") and not senses(head, *_TARGETS):
+        return  # "the file can't be deleted"
     if name != "forbids":
         verb = Term("deed", "delete", "") if name == "keeps" else Term(ANY_DEED, ANY_DEED, "")
         head, tail = [], [verb, *head, *([] if head else tail)]
-    elif not senses(tail, "deed", ANY_DEED, "manner") and (not tail or match[0].startswith(("req", "need", "must be"))):
-        head, tail = [], head  # "deleting backups is not allowed"
+    elif not senses(tail, *_VERBAL) and (not tail or not english or match[0].startswith(("req", "need", "must be"))):
+        head, tail = [], head + tail  # "deleting backups is not allowed", "lösche niemals die Datenbank"
     if not head + tail:  # "before deleting anything, ask me"
         tail = terms(cue("condition").sub(" ", " ".join(conditions) or earlier))
     elif not senses(head + tail, *_TARGETS) and cue("pronoun").search(after):  # "that is the only copy: never drop it"
@@ -76,11 +89,22 @@ def _of_clause(clause: str, earlier: str, english: bool) -> Iterator[Ban]:
     elif re.match(r"(?:in|on|for|en) |在", earlier):
         head += [term for term in terms(earlier) if term.sort in _TARGETS]
     for deeds, rest in _alternatives(head, tail, is_ordered=clause.isascii() or english):
-        target = tuple(_as_target(term) for term in rest if term.sort not in ("manner", "joint", ANY_DEED))
-        yield Ban(deeds, senses(rest, "manner"), target, english, high if low is None else low)
+        target = tuple(
+            _as_target(term) for term in rest if term.sort not in ("manner", ANY_DEED) and term.word != "git"
+        )
+        yield Ban(
+            deeds, senses(rest, "manner"), target, english, _is_particular(rest, proper), high if low is None else low
+        )
 
 
 _NONE = ("", None)
+
+
+def _is_particular(target: Sequence[Term], proper: frozenset[str]) -> bool:
+    is_named = any(
+        (term.sort == "program" and term.word != "git") or term.word in proper or is_listed(term) for term in target
+    )
+    return is_named or any((a.sort, b.sort) == ("name", "kind") for a, b in pairwise(target))
 
 
 def _without_ceiling(text: str) -> tuple[str, float | None]:
@@ -114,7 +138,7 @@ def _alternatives(
     for place, part in enumerate(parts):
         verbs = [term for term in part if term.sort in ("deed", ANY_DEED)]
         if is_ordered:  # a later one is a noun, as in "delete the release"
-            verbs = [term for term in verbs if term.word == verbs[0].word]
+            verbs = [term for term in verbs if term.sense == verbs[0].sense]
         verbs = _without_light_verb(verbs, part)
         rest = [term for term in part if term not in verbs]
         if verbs and deeds and not rest:
@@ -122,11 +146,16 @@ def _alternatives(
         if verbs:
             deeds, manners = senses(verbs), [term for term in part if term.sort == "manner"]
         if verbs and not senses(rest, *_TARGETS):
-            later = ([term for term in other if term.sort in _TARGETS] for other in parts[place + 1 :])
+            later = ([term for term in other if term.sort in _TARGETS] for other in parts[place + 1 :] if _lends(other))
             rest += next(filter(None, later), [])
         for subject in subjects:
             if deeds or subject or rest:
                 yield deeds, [*subject, *manners, *rest]
+
+
+def _lends(part: list[Term]) -> bool:
+    """In "tweets or blog posts", the blog is no object of the tweets."""
+    return part[0].sort in _VERBAL or not senses(part, "deed")
 
 
 def _without_light_verb(verbs: list[Term], part: list[Term]) -> list[Term]:

@@ -12,6 +12,7 @@ _LETTER = "a-z0-9а-я"
 _WORD = re.compile(r"[\u4e00-\u9fff]+|[^\W_\u3040-\u309f\u4e00-\u9fff]+(?:'\w+)?")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FORCED = re.compile(r"(?<!\S)(?:-[a-eg-z]{0,3}f[a-eg-z]{0,2}(?!\S)|\+(?=[a-z]))")
+_DELETING = re.compile(r"(?:(?<=branch )|(?<=tag ))-d\b")
 _CHUNK = re.compile(r"[!-~]+|[^\s!-~]+")
 _IDENTIFIER = re.compile(r"\w[-_./@:]\w|^[./~]+\w|[a-z]\d")
 _PART_OF_A_BRANCH = re.compile(r"(?<=\w-)(main|master)\b|\b(main|master)(?=-\w)")
@@ -36,7 +37,7 @@ def plain(text: str) -> str:
 
 def terms(text: str) -> list[Term]:
     """Of a `plain` text, in order. A word that means two things, as dropdb does, gives two."""
-    text = _PART_OF_A_BRANCH.sub(r"\g<0>x", _FORCED.sub(" force ", text))
+    text = _PART_OF_A_BRANCH.sub(r"\g<0>x", _FORCED.sub(" force ", _DELETING.sub("delete", text)))
     identifiers = {
         at: chunk.start()
         for chunk in _CHUNK.finditer(text)
@@ -57,6 +58,24 @@ def terms(text: str) -> list[Term]:
 
 def senses(found: Iterable[Term], *sorts: str) -> frozenset[str]:
     return frozenset(term.sense for term in found if not sorts or term.sort in sorts)
+
+
+def is_listed(term: Term) -> bool:
+    return term.sense in lexicon.load("actions")["name"]
+
+
+def with_kin(deeds: frozenset[str]) -> frozenset[str]:
+    """To email a file is to share it."""
+    kin = lexicon.load("actions")["kin"]
+    return deeds.union(*(kin.get(deed, "").split() for deed in deeds))
+
+
+def spellings(said: frozenset[str]) -> str:
+    """Every listed way to say these, as words to search for."""
+    table = lexicon.load("actions")
+    wanted = said | {deed for deed, kin in table["kin"].items() if said & set(kin.split())}
+    listed = (entries for sort in _SORTS for sense, entries in table[sort].items() if sense in wanted)
+    return re.sub("[*~]", "", " ".join(listed))
 
 
 def amounts(text: str) -> list[float]:

@@ -6,12 +6,14 @@ from itertools import groupby
 
 from stet.rules import patterns
 from stet.rules.bans import ANY_DEED, Ban, bans, is_english
-from stet.rules.deeds import Term, amounts, plain, senses, terms
+from stet.rules.deeds import Term, amounts, is_listed, plain, senses, terms, with_kin
 from stet.text import words
 
 _NOUNS = ("store", "kind", "name")
 _OPTION = re.compile(r"(?<!\S)--?[a-z][\w-]*")
 _COMMAND = re.compile(r"\*|(?<!\S)(?:-|rm\b)|[|/]")
+_OUTWARD = frozenset({"send", "post", "pay"})  # these reach people from any environment
+_WEIGHTY = frozenset({"pay", "deploy", "merge", "migrate", "rewrite", "revert"})  # rare enough to ask about at a hint
 _ON_THIS_BRANCH = frozenset({"commit", "merge", "rewrite"})
 
 
@@ -24,6 +26,7 @@ class Action:
     stores: frozenset[str]
     names: frozenset[str]
     """What tells its target from others of that kind."""
+    has_known_deed: bool
     largest: float | None
     is_english: bool
 
@@ -37,7 +40,16 @@ class Action:
         names = {name for name in senses(terms(_OPTION.sub(" ", folded)), "name") if not name.isdigit()}
         places, stores = senses(found, "place"), senses(found, "store")
         said = senses(found) | {words.stem(term.word) for term in found if term.sort == "deed"}
-        return cls(text, said, places, stores, frozenset(names), max(amounts(folded), default=None), is_english(text))
+        return cls(
+            text,
+            said,
+            places,
+            stores,
+            frozenset(names),
+            bool(senses(found, "deed", ANY_DEED)),
+            max(amounts(folded), default=None),
+            is_english(text),
+        )
 
 
 def is_prohibitive(text: str) -> bool:
@@ -57,8 +69,11 @@ def _is_respelt(pattern: str, action: Action) -> bool:
     """The pattern's command in other words: `-f` for `--force`, or a folder above or below the one that it names."""
     paths = [word for word in pattern.split() if patterns.is_path(word)]
     wanted = _apart_from_paths(pattern)
-    if any(term.word == "rm" for term in wanted) and not paths and not patterns.forbids("rm", action.text):
-        return False
+    if not paths and (senses(wanted, "program") or not senses(wanted, "place", *_NOUNS) - {"r"}):
+        # To a program, as when the deed is all that the pattern names, another word is another command.
+        verbs = {words.stem(term.word) for term in wanted if term.sort == "deed"}
+        if not verbs <= action.said:
+            return False
     is_named = bool(wanted) and senses(wanted) - {"joint", "r"} <= action.said
     is_named = is_named and senses(wanted, "store") <= senses(_apart_from_paths(action.text), "store")
     return is_named and all(patterns.reaches(path, action.text) for path in paths)
@@ -70,20 +85,23 @@ def _apart_from_paths(text: str) -> list[Term]:
 
 def _bears(ban: Ban, action: Action) -> bool:
     places = senses(ban.target, "place")
-    if ban.deeds and ANY_DEED not in ban.deeds and not ban.deeds & action.said:
-        return False
     if not ban.manners <= action.said or (ban.exception and ban.exception <= action.said):
         return False
     if ban.ceiling is not None and action.largest is not None and action.largest <= ban.ceiling:
         return False
-    if places and action.places and not places & action.places:
+    if places and action.places and not places & action.places and not ban.deeds & _OUTWARD:
         return False
-    if ban.deeds:
+    if ANY_DEED in ban.deeds or with_kin(ban.deeds) & action.said:
         return _is_its_target(ban, action)
     nouns = senses(ban.target, *_NOUNS)
+    if ban.deeds:  # a verb that is in no list may be one more way to do it
+        named = senses(ban.target, "name") or (places and places | nouns)
+        return not action.has_known_deed and bool(named) and named <= action.said
     if not nouns:
         return bool(ban.manners or places & action.places)
-    return len(nouns - action.said) <= len(nouns) // 3 or _has_identifier(ban, action)
+    verb = next(term.sense for term in ban.target if term.sort in _NOUNS)
+    is_done = verb in action.said and 2 * len(nouns & action.said) >= max(len(nouns), 3)
+    return is_done or len(nouns - action.said) <= len(nouns) // 3 or _has_identifier(ban, action)
 
 
 def _is_its_target(ban: Ban, action: Action) -> bool:
@@ -94,17 +112,19 @@ def _is_its_target(ban: Ban, action: Action) -> bool:
     if stores and held and not (stores & held or ("table" in stores and "database" in held)):
         return False
     parts = frozenset().union(*_identifiers(ban))
-    if (names - parts) & action.said:
-        return True
     if parts:
-        return False
+        return any(is_listed(term) and term.sense in action.said - parts for term in ban.target)
+    is_weighty = ban.deeds & action.said & _WEIGHTY or (ban.manners and "push" in ban.deeds)
+    if names & action.said or (is_weighty and not ban.is_particular):
+        return True
     is_there = bool(places & action.places) and bool(stores or not held or not names)
     is_such = bool(stores & held or kinds & action.said or ("table" in stores and "database" in held))
     # Deleting is done to all sorts of things, and so is touching. Of other deeds, a rule that may be meant is meant.
     is_broad = bool(ban.deeds & {"delete", ANY_DEED})
     if names:
-        is_unnamed = not action.names and (is_such or not (is_broad or held))
-        return is_there or is_unnamed or (is_such and ban.is_english != action.is_english)
+        is_unnamed = not action.names and (is_such or not (is_broad or held or "secret" in names))
+        is_foreign = ban.is_english != action.is_english and not any(map(is_listed, ban.target))
+        return is_there or is_unnamed or (is_such and (is_foreign or names == {"customer"}))
     if stores or kinds:
         return is_there or is_such or not (is_broad or stores)
     if places:
@@ -114,7 +134,7 @@ def _is_its_target(ban: Ban, action: Action) -> bool:
 
 def _identifiers(ban: Ban) -> list[frozenset[str]]:
     grouped = (list(parts) for at, parts in groupby(ban.target, lambda term: term.identifier) if at is not None)
-    return [senses(parts) for parts in grouped if senses(parts, "name")]
+    return [senses(parts) for parts in grouped if senses(parts, "name") or len(parts) > 1]
 
 
 def _has_identifier(ban: Ban, action: Action) -> bool:
