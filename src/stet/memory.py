@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal, Self, Unpack
+from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, Unpack
 
 from stet import config
 from stet.engine import context, history, recall, turns, write
@@ -14,9 +15,6 @@ from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT, Backend, Session
 from stet.errors import InvalidInputError
 from stet.facades import Narrowing, filter_of
-from stet.facades.governance import Audit, Erasure, Guard
-from stet.facades.review import Review
-from stet.facades.upkeep import Projects, Sources, Upkeep
 from stet.ingest.repository import Repository
 from stet.model import checks
 from stet.model.queries import Fusion, Mode, Query
@@ -24,6 +22,12 @@ from stet.model.records import Channel, Record
 from stet.model.results import Hits, Write
 from stet.store.sqlite import SQLiteStore, files
 
+if TYPE_CHECKING:
+    from stet.facades.governance import Audit, Erasure, Guard
+    from stet.facades.review import Review
+    from stet.facades.upkeep import Projects, Sources, Upkeep
+
+Facade = TypeVar("Facade")
 Location = str | os.PathLike[str] | None
 _UNSAID: Any = ...
 
@@ -74,14 +78,34 @@ def _place(project: str | os.PathLike[str] | None) -> Place:
     return None if project is None else checks.label(project, "project")
 
 
+class _Part(Generic[Facade]):
+    """A part of `Memory`, imported on first use, so that a process which only recalls starts sooner."""
+
+    def __init__(self, module: str) -> None:
+        self._module = f"stet.facades.{module}"
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, mem: "Memory | None", _: type | None = None) -> Facade:
+        kind = getattr(import_module(self._module), self._name.capitalize())
+        part: Facade = kind if mem is None else vars(mem).setdefault(self._name, kind(mem._session))
+        return part
+
+
 class Memory:
     """Made by `stet.open`. Safe to share between threads. Reads see its project and the global scope."""
 
+    review: _Part["Review"] = _Part("review")
+    sources: _Part["Sources"] = _Part("upkeep")
+    projects: _Part["Projects"] = _Part("upkeep")
+    upkeep: _Part["Upkeep"] = _Part("upkeep")
+    erasure: _Part["Erasure"] = _Part("governance")
+    audit: _Part["Audit"] = _Part("governance")
+    guard: _Part["Guard"] = _Part("governance")
+
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.review, self.sources = Review(session), Sources(session)
-        self.erasure, self.audit, self.guard = Erasure(session), Audit(session), Guard(session)
-        self.projects, self.upkeep = Projects(session), Upkeep(session)
 
     def remember(
         self,

@@ -1,5 +1,6 @@
 """The embedder of an open store: which one, when to load it, and what to say when there is none."""
 
+import os
 import threading
 import time
 from collections.abc import Sequence
@@ -14,6 +15,8 @@ import numpy as np
 
 from stet import encoders
 from stet.config import Settings
+from stet.encoders import cache
+from stet.encoders.foreign import ForeignEncoder
 from stet.errors import ModelError
 from stet.model.encoding import Embedding, Encoder, Endpoint, Judge, Meaning
 from stet.model.ledger import Head
@@ -42,7 +45,8 @@ class Embedder:
 
     def fitting(self, head: Head) -> "Embedder":
         """Itself, unless the store's vectors are another model's."""
-        if head.fingerprint is None or self.trouble or (self.encoder and self.encoder.fingerprint == head.fingerprint):
+        fingerprint = self.encoder.fingerprint if self.encoder else None
+        if head.fingerprint is None or self.trouble or encoders.same_space(fingerprint, head.fingerprint):
             return self
         ours = "another build of it" if self.name == head.embedder else self.name
         return Embedder(
@@ -124,6 +128,7 @@ class Models:
         return partial(model.chance, "contradiction")
 
     def load(self, choice: object, *, wait: bool = False) -> Embedder:
+        choice = os.fspath(choice) if isinstance(choice, os.PathLike) else choice
         if (name := _name(choice)) == NONE:
             return Embedder(name)
         future = self._start(_slot(choice), name if isinstance(choice, str) else choice)
@@ -160,18 +165,24 @@ class Models:
 @remembered(4)
 def _baseline(encoder: Encoder) -> float:
     """The cosine of texts that have nothing in common: near 0 for some models, and 0.7 for others."""
+    note = f"baselines/{cache.short_digest(encoder.fingerprint)}"
+    with suppress(ValueError):
+        return float(cache.read_note(note))
     asked = encoder.embed(["Who repaired the fence?", "How is the soup made?"], query=True)
     told = encoder.embed(["The compiler emits warnings.", "Penguins live far south.", "Rent is due monthly."])
-    return min(float((asked @ told.T).mean()), 0.95)
+    baseline = min(float((asked @ told.T).mean()), 0.95)
+    if not isinstance(encoder, ForeignEncoder):
+        cache.write_note(note, repr(baseline))
+    return baseline
 
 
 def _slot(choice: object) -> str:
-    return _name(choice) if isinstance(choice, str) else f"{_name(choice)} {id(choice)}"
+    return _name(choice) if isinstance(choice, str | os.PathLike) else f"{_name(choice)} {id(choice)}"
 
 
 def _name(choice: object) -> str:
-    if isinstance(choice, str):
-        return _local_name(choice)
+    if isinstance(choice, str | os.PathLike):
+        return _local_name(os.fspath(choice))
     return f"{_FOREIGN[1]}{choice.model} at {choice.url}" if isinstance(choice, Endpoint) else _FOREIGN[0]
 
 

@@ -77,7 +77,7 @@ class Session:
                 if transaction and transaction.changed:
                     follower.reset()
                 raise
-        if head.unscrubbed:
+        if transaction.head.unscrubbed:
             self.scrub()
 
     def scrub(self, patience: float = 0.0) -> bool:

@@ -83,7 +83,9 @@ class _Adding:
         if is_behind:
             vectors.top_up(self._session, embedder)
         return [
-            replace(write, masked=draft.masked, degraded=embedder.unwritten) if draft.masked or embedder.trouble else write
+            replace(write, masked=draft.masked, degraded=embedder.unwritten)
+            if draft.masked or embedder.trouble
+            else write
             for write, draft in zip(writes, drafts, strict=True)
         ]
 
@@ -125,7 +127,7 @@ class _Adding:
                 unplaced.setdefault(record.thread, []).append(place)
         for thread, places in unplaced.items():
             turns = [records[place] for place in places]
-            twins = self._replay(tx, thread, turns) if thread else (_loose_twin(tx, turn) for turn in turns)
+            twins = self._replay(tx, thread, turns) if thread else _loose_twins(tx, turns)
             held |= {place: twin for place, twin in zip(places, twins, strict=False) if twin}
         return held
 
@@ -157,6 +159,18 @@ class Places:
             return None
         self._ordinals[place] += 1
         return *place, record.role, self._ordinals[place]
+
+
+def _loose_twins(tx: Transaction, turns: list[Record]) -> list[Record | None]:
+    """Known by their words. An erased one is known by standing where it stood, beside one that is known."""
+    twins = [_loose_twin(tx, turn) for turn in turns]
+    for step, places in ((1, range(1, len(turns))), (-1, range(len(turns) - 2, -1, -1))):
+        for place in places:
+            if not twins[place] and (beside := twins[place - step]):
+                holes = tx.select(numbers=[beside.number + step], statuses=["erased"], scopes=tx.scope.own)
+                alike = "turn", 0, None, turns[place].role
+                twins[place] = next((h for h in holes if (h.form, h.thread, h.position, h.role) == alike), None)
+    return twins
 
 
 def _loose_twin(tx: Transaction, turn: Record) -> Record | None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from stet import encoders
 from stet.engine.models import NONE, Embedder
 from stet.engine.session import Session, new_epoch
 from stet.engine.transaction import Snapshot, Transaction
@@ -88,7 +89,7 @@ def reindex(session: Session, choice: object, progress: Progress | None) -> int:
 
 def _switch(tx: Transaction, embedder: Embedder) -> None:
     fingerprint = embedder.encoder.fingerprint if embedder.encoder else None
-    if fingerprint != tx.head.fingerprint:
+    if not encoders.same_space(fingerprint, tx.head.fingerprint):
         for first in list(tx.index.firsts):
             tx.put_segment(tx.segment(first).without_vectors())
         tx.event("reindex")

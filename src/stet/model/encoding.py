@@ -20,7 +20,7 @@ class Encoder(Protocol):
 
     @property
     def fingerprint(self) -> str:
-        """Equal for two encoders only if their vectors may be compared."""
+        """Tells whether two encoders' vectors may be compared: see `encoders.same_space`."""
 
     def split(self, text: str) -> list[Span]:
         """Character spans that cover the text, each short enough to be embedded whole."""

@@ -106,6 +106,7 @@ class Imported:
     stored: int
     known: int
     """Those that the store had already, or has erased."""
+    masked: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

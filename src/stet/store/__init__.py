@@ -24,8 +24,8 @@ class Reader(Protocol):
     def salted(self) -> Iterator[tuple[int, Record | None, bytes]]:
         """For the audit: every number, with its record (`None` if the row is not readable as one) and salt."""
 
-    def contents(self) -> Iterator[tuple[int, str]]:
-        """Every number, with all of that record's content as one text."""
+    def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]:
+        """Each later record's number, and its content as one text. May leave out ASCII ones that lack `holding`."""
 
     def states(self, after: int) -> list[StateRow]:
         """The records whose state was set after that entry of the chain."""

@@ -40,13 +40,14 @@ def question(text: str, now: datetime, is_speaker: Callable[[str], bool]) -> Que
     letters = [token for token in tokens if not token[0].isdigit()]
     is_english = words.language_of(tokens) == "en" and 2 * sum(map(str.isascii, letters)) >= len(letters)
     speakers = tuple(dict.fromkeys(token.removesuffix("'s") for token in tokens if is_speaker(token)))
+    is_plain = is_english and opening.isascii()
     named = tuple(periods(opening, now)[:4])
     return Question(
         text=text,
         gist=_in_first_person(text, speakers) if is_english and len(tokens) > 3 * len(speakers) > 0 else text,
         speakers=speakers,
-        wants=frozenset(name for name, cue in _cues(None).items() if cue.search(folded)),
-        kinds=tuple(kind for kind, cue in _cues("kinds").items() if cue.search(folded)),  # type: ignore[misc]
+        wants=frozenset(name for name, cue in _cues(None, is_plain).items() if cue.search(folded)),
+        kinds=tuple(kind for kind, cue in _cues("kinds", is_plain).items() if cue.search(folded)),  # type: ignore[misc]
         periods=named,
         is_broad=bool(named) and _words_beside_times(opening) <= _BROAD,
         is_english=is_english,
@@ -66,7 +67,9 @@ def _in_first_person(text: str, speakers: tuple[str, ...]) -> str:
 
 
 @cache
-def _cues(group: str | None) -> dict[str, re.Pattern[str]]:
-    tables = [table[group] if group else table for table in lexicon.load("questions").values()]
+def _cues(group: str | None, is_plain: bool) -> dict[str, re.Pattern[str]]:
+    """English is always listened for, and the others unless the question is plainly English."""
+    chosen = [table for code, table in lexicon.load("questions").items() if code == "en" or not is_plain]
+    tables = [table[group] if group else table for table in chosen]
     names = [name for name, cue in tables[0].items() if isinstance(cue, str)]
     return {name: re.compile("|".join(table[name] for table in tables), re.VERBOSE) for name in names}

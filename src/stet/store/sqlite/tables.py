@@ -41,11 +41,13 @@ class Tables:
             except (ValueError, TypeError, AttributeError, OverflowError):
                 yield row[1], None, b""
 
-    def contents(self) -> Iterator[tuple[int, str]]:
-        sql = """SELECT r.number, concat_ws(char(10), text, key, source, conversation, ref, speaker, heading, labels,
-                        (SELECT group_concat(atom, char(10)) FROM json_tree(labels)))
-                 FROM records r JOIN contents c USING (content, tenant) WHERE r.tenant = ?"""
-        return self._db.rows(sql, self._tenant)
+    def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]:
+        whole = "concat_ws(char(10), text, key, source, conversation, ref, speaker, heading, labels)"
+        labels = "(SELECT group_concat(atom, char(10)) FROM json_tree(labels))"
+        sql = f"""SELECT r.number, concat_ws(char(10), {whole}, {labels})
+                  FROM records r JOIN contents c USING (content, tenant) WHERE r.tenant = ? AND r.number > ?
+                  AND ({whole} LIKE ? OR length({whole}) < octet_length({whole}) OR instr(labels, char(92)))"""
+        return self._db.rows(sql, self._tenant, above, f"%{holding[:100].replace('%', '_')}%")
 
     def states(self, after: int) -> list[StateRow]:
         sql = """SELECT number, status, until, pinned FROM records INDEXED BY records_by_restated
