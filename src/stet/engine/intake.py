@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, TypedDict, get_args
 
@@ -19,7 +19,9 @@ from stet.text.secrets import drop_private, mask
 TRUST: tuple[Provenance, ...] = get_args(Provenance)
 _CEILING: dict[Channel, Provenance] = {"library": "user", "cli": "user", "agent": "action", "import": "observation"}
 _UNDATED = from_ticks(0)
-_LARGEST_META = 100_000
+_LARGEST_META, _DEEPEST_META = 100_000, 50
+_TEXTS = ("text", "key", "source", "conversation", "ref", "speaker")
+_LISTS, _MAPPINGS = ("tags", "subjects"), ("binding", "meta")
 _ID_LETTERS = bytes(b"0123456789abcdefghjkmnpqrstvwxyz"[byte % 32] for byte in range(256))
 
 
@@ -55,37 +57,34 @@ class Draft:
         if not (lifetime or record.expires_at or record.pinned) and record.form in ("statement", "turn"):
             lifetime = timedelta(seconds=state.head.policy.expire_after.get(record.kind, 0))
         at = state.now if record.at is _UNDATED else record.at
-        return replace(record, at=at, expires_at=state.now + lifetime if lifetime else record.expires_at)
+        return record._replace(at=at, expires_at=state.now + lifetime if lifetime else record.expires_at)
 
 
 def draft(form: Form, fields: Mapping[str, Any], channel: Channel, *, keep_secrets: bool = False) -> Draft:
     given = checked(fields)
-    kinds: list[str] = []
-
-    def clean(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {clean(name): clean(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return type(value)(map(clean, value))
-        if not isinstance(value, str):
-            return value
-        text, found = (drop_private(value), ()) if keep_secrets else mask(drop_private(value))
-        kinds.extend(found)
-        return text
-
-    given |= {name: clean(given[name]) for name in _CONTENT if name in given}
-    if meta := given.get("meta"):
-        given["meta"] = _without_named_secrets(meta, kinds) if not keep_secrets else meta
-    text = given["text"] = given["text"] if given["text"].strip() else ""
+    cleaner = Cleaner(keep_secrets)
+    for name in _TEXTS:
+        if name in given:
+            given[name] = cleaner.text(given[name]) or None
+    for name in _LISTS:
+        if name in given:
+            given[name] = tuple(dict.fromkeys(filter(None, map(cleaner.text, given[name]))))
+    for name in _MAPPINGS:
+        if name in given:
+            given[name] = cleaner.value(given[name])
+    text = given["text"] = given["text"] or ""
     kind = given["kind"] = given.get("kind") or admission.kind_of(text)
     if "importance" not in given:
         given["importance"] = admission.importance_of(text, kind)
     is_person = given.get("role", "user") == "user" and _CEILING[channel] == "user"
     given["provenance"] = lowest(given.get("provenance", "user" if is_person else "observation"), _CEILING[channel])
+    given.setdefault("at", _UNDATED)
     given["pinned"] = given.get("pinned", False) and _CEILING[channel] == "user"
     lifetime = given.pop("expires_in", None)
-    record = Record(id=new_id(), form=form, channel=channel, recorded_at=_UNDATED, **{"at": _UNDATED, **given})
-    return Draft(record, tuple(dict.fromkeys(kinds)), lifetime)
+    for name in (*_MAPPINGS, "anchor"):
+        given.setdefault(name, {})
+    record = Record._of(given, id=new_id(), form=form, channel=channel, recorded_at=_UNDATED)
+    return Draft(record, tuple(cleaner.masked), lifetime)
 
 
 def passage(cut: Passage, source: str, at: datetime, channel: Channel) -> Record:
@@ -93,6 +92,7 @@ def passage(cut: Passage, source: str, at: datetime, channel: Channel) -> Record
     return Record(
         id=new_id(), form="passage", kind="note", provenance="observation", channel=channel, importance=0.4,
         text=cut.text, heading=cut.heading, lines=cut.lines, source=source, at=at, recorded_at=_UNDATED,
+        position=len(cut.text),
     )  # fmt: skip
 
 
@@ -115,16 +115,35 @@ def new_id() -> str:
     return os.urandom(12).translate(_ID_LETTERS).decode()
 
 
-def _without_named_secrets(value: Any, kinds: list[str], name: str = "") -> Any:
-    """In {"password": "…"}, only the name tells that the value is a secret."""
-    if isinstance(value, dict):
-        return {key: _without_named_secrets(item, kinds, key) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_named_secrets(item, kinds, name) for item in value]
-    if isinstance(value, str) and (found := mask(f"{name}={json.dumps(value)}")[1]):
-        kinds.extend(found)
-        return f"[masked: {found[0]}]"
-    return value
+class Cleaner:
+    """Takes out of one record's fields what must never be stored."""
+
+    def __init__(self, keep_secrets: bool = False) -> None:
+        self._keep_secrets = keep_secrets
+        self.masked: dict[str, None] = {}
+
+    def text(self, text: str) -> str:
+        """Empty if all of it was private."""
+        kept = drop_private(text)
+        if kept != text and not kept.strip():
+            return ""
+        if not self._keep_secrets:
+            kept, kinds = mask(kept)
+            if kinds:
+                self.masked |= dict.fromkeys(kinds)
+        return kept
+
+    def value(self, value: Any, name: str = "") -> Any:
+        """In {"password": "…"}, only the name tells that the value is a secret."""
+        if isinstance(value, dict):
+            return {self.text(key): self.value(item, key) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.value(item, name) for item in value]
+        value = self.text(value) if isinstance(value, str) else value
+        if not self._keep_secrets and (kinds := mask(f"{self.text(name)}={json.dumps(value)}")[1]):
+            self.masked[kinds[0]] = None
+            return f"[masked: {kinds[0]}]"
+        return value
 
 
 def _meta(value: object, name: str) -> Any:
@@ -132,15 +151,20 @@ def _meta(value: object, name: str) -> Any:
         encoded = json.dumps(dict(value) if isinstance(value, Mapping) else None, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
         encoded = "null"
-    if encoded == "null" or encoded.count("[") + encoded.count("{") > 5000:
+    if encoded == "null":
         raise InvalidInputError("`meta` cannot be stored. Give a dict of plain JSON values.")
-    return json.loads(checks.text(encoded, name, _LARGEST_META))
+    level = [meta := json.loads(checks.text(encoded, name, _LARGEST_META))]
+    for _ in range(_DEEPEST_META):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [inner for items in nested for inner in items]):
+            return meta
+    raise InvalidInputError(f"`meta` is nested more than {_DEEPEST_META} deep. Flatten it.")
 
 
 _CHECKS: dict[str, Any] = {
+    **dict.fromkeys(_TEXTS, checks.label),
     "text": checks.text,
-    **dict.fromkeys(("key", "source", "conversation", "ref", "speaker"), checks.label),
-    **dict.fromkeys(("tags", "subjects"), checks.labels),
+    **dict.fromkeys(_LISTS, checks.labels),
     **dict.fromkeys(("at", "expires_at"), checks.moment),
     "expires_in": checks.lifetime,
     "role": lambda value, name: checks.choice(value, Role, name),
@@ -151,4 +175,3 @@ _CHECKS: dict[str, Any] = {
     "binding": lambda value, _: applicability.checked_binding(value),
     "meta": _meta,
 }
-_CONTENT = ("text", "key", "source", "conversation", "ref", "speaker", "tags", "subjects", "binding", "meta")

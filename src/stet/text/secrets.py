@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from stet.text import lexicon
+from stet.text import lexicon, remembered
 
 _TABLES = lexicon.load("secrets")
 _NAMES = {group: frozenset(words.split()) for group, words in _TABLES["names"].items()}
 _PLACEHOLDERS = _TABLES["values"]["placeholders"].split()
 _EMPTY = frozenset(_TABLES["values"]["empty"].split())
+_CUES = (*sorted(_NAMES["cues"]), *(place["cue"] for place in _TABLES["places"]))
+_ASCII_CUES = tuple(cue for cue in _CUES if cue.isascii())
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?(?<!/)>", re.IGNORECASE)
@@ -32,11 +34,13 @@ _PRIVATE_KEY = re.compile(
 )
 
 _NAME_BEFORE = re.compile(r"[A-Za-z0-9_-]{0,48}")
+_WORD_BEFORE = re.compile(r"(?<= )[A-Za-z]{1,16}")
 _NAME_WORD = re.compile(r"[A-Z]+(?![a-zñ])|[A-Z]?[a-zñ0-9]+|[^\W\x00-\x7f]+")
 _LINK = re.compile(
     r"(?P<rest>word|wd|wort|phrase|s|_base)?(?:"
     r"""(?P<sign>(?:\\?["']\]?|\*\*|`)?[ \t]{0,32}(?::=|=>|=(?!=)|:(?!:)|：)(?:\*\*(?= ))?[ \t]{0,32})"""
-    rf"|(?P<said> ?(?:{_TABLES['values']['is']})(?:[:：] ?| |(?<![a-z])))"
+    rf"|(?P<about> (?:{_TABLES['values']['for']})(?: [\w.@'/-]{{1,32}}){{1,4}}?)??"
+    rf"(?P<said> ?(?:{_TABLES['values']['is']})(?:[:：] ?| |(?<![a-z])))"
     r"|(?P<tag>>)|(?P<space> ))"
 )
 _QUOTED = re.compile(r"""(\\?["'`])(?![\s,;)])((?:(?!\1)(?:\\.|[^\r\n])){1,256}+)\1|[“‘「]([^\r\n”’」]{1,256})[”’」]""")
@@ -47,9 +51,13 @@ _REFERENCE = re.compile(r"\$[{(]|\$[A-Z_][A-Z_0-9]*$|\$[a-z_]+$|[<{\[]|%[(\w]\w*
 _PATH = re.compile(
     r"(?:~|\.\.?)?/[a-z._][\w.-]*(?:/[\w.-]*)+$|[A-Z]:\\|\w+://|arn:|[\w./-]+\.(?:pem|key|json|txt|env)$"
 )
-_CODE = re.compile(r"[A-Za-z_][\w.:]*[(\[]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?$|[(&*!@]+[a-z_]*$")
+_CODE = re.compile(
+    r"[A-Za-z_][\w.:]*[(\[]|(?:[A-Za-z_]+(?:\??\.[A-Za-z_]+)+!?|[(&*!@]+[a-z_]*|[\w.]+[a-z](?:Key|Types?))[,;:)\]}]*$"
+)
 _IDENTIFIER = re.compile(r"[^\W\d]+(?:-[^\W\d]+)*")
 _PROSE_GOES_ON = re.compile(r",? [^\W\d]+(?![\w=:])|,? \d")
+_HASH_OR_UUID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[^A-Za-z0-9]")
 _CHUNK = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
@@ -61,6 +69,8 @@ class _Found(NamedTuple):
 
 def mask(text: str) -> tuple[str, tuple[str, ...]]:
     """The text with each credential replaced by a marker, and the distinct kinds found. No line changes its number."""
+    if _is_plainly_clean(text):
+        return text, ()
     kinds: list[str] = []
     while found := _credentials(text):  # again, since a marker changes what its neighbours look like
         parts, done = [], 0
@@ -94,9 +104,25 @@ def _line_breaks(text: str) -> str:
     return "\n" * len(_LINE_BREAK.findall(text))
 
 
+def _is_plainly_clean(text: str) -> bool:
+    """As nearly every text is, and every field of every write passes here."""
+    if len(text) >= len(_SHORTEST_TOKEN) and _SHORTEST_TOKEN in _runs(text):
+        return False
+    return not any(map(_lower(text).__contains__, _ASCII_CUES if text.isascii() else _CUES))
+
+
+def _lower(text: str) -> str:
+    return text.replace("İ", "i").lower()  # the one letter that grows in lower case
+
+
+def _runs(text: str) -> bytes:
+    """An x for each character that a token may have, and a space for any other."""
+    return text.encode("ascii", "replace").translate(_AS_RUNS)
+
+
 def _credentials(text: str) -> list[_Found]:
     """In order and apart. Those that overlap become one, named by the first finder that saw its start."""
-    lower = text.replace("İ", "i").lower()  # the one letter that grows in lower case
+    lower = _lower(text)
     found = [*_private_keys(text), *_tokens(text), *_in_places(text, lower), *_assigned(text, lower)]
     merged: list[_Found] = []
     for span in sorted(found, key=lambda span: span.start):
@@ -114,8 +140,7 @@ def _private_keys(text: str) -> Iterator[_Found]:
 
 def _tokens(text: str) -> Iterator[_Found]:
     """Only long unbroken runs are searched, and most texts have none."""
-    runs = (text + " ").encode("ascii", "replace").translate(_AS_RUNS)
-    end = 0
+    runs, end = _runs(text) + b" ", 0
     while (start := runs.find(_SHORTEST_TOKEN, end)) >= 0:
         end = runs.index(b" ", start)
         for token in _token_pattern().finditer(text, start, end):
@@ -137,7 +162,8 @@ def _in_places(text: str, lower: str) -> Iterator[_Found]:
                 match = re.compile(place["pattern"], re.ASCII).match(lower, at)
             if match:
                 value = text[match.start(1) : match.end(1)].rstrip(".")
-                if not _stands_in(value) and ("random" not in place or _looks_random(value)):
+                is_none = _is_a_reference(value) if "certain" in place else _stands_in(value)
+                if not is_none and ("random" not in place or _looks_random(value)):
                     yield _Found(match.start(1), match.start(1) + len(value), place["kind"])
             at = lower.find(place["cue"], max(at + 1, match.end() if match else 0))
 
@@ -154,8 +180,8 @@ def _assigned(text: str, lower: str) -> Iterator[_Found]:
 
 def _assignment(text: str, at: int, link: re.Match[str]) -> _Found | None:
     """The secret that follows the name whose cue is at `at`, if there is one."""
-    quoted = _QUOTED.match(text, link.end())
-    prefix = _matched(_NAME_BEFORE, text[max(0, at - 48) : at][::-1])[::-1]
+    quoted, backwards = _QUOTED.match(text, link.end()), text[max(0, at - 64) : at][::-1]
+    prefix = _matched(_NAME_BEFORE, backwards)[::-1]
     is_flag = prefix.startswith("--")
     if link["space"] and not (is_flag or (quoted and text.startswith("PASSWORD '", at))):
         return None
@@ -165,9 +191,18 @@ def _assignment(text: str, at: int, link: re.Match[str]) -> _Found | None:
     secret = text[start:end] if quoted else text[start:end].rstrip(".,;:)]}")
     name = prefix + text[at : max(link.start(), link.end("rest"))]
     kind, is_certain = _kind_of_name(name)
-    if not kind or _stands_in(secret) or _PATH.match(secret) or (not quoted and _CODE.match(text, start, end)):
+    if not kind or not (is_certain or _looks_random(secret)):
         return None
-    if link["said"] or not is_certain:
+    if _stands_in(secret) or _PATH.match(secret) or (not quoted and _CODE.match(text, start, end)):
+        return None
+    in_two_words = f"{_matched(_WORD_BEFORE, backwards, len(prefix) + 1)[::-1]} {name}"  # "API key", "cache key"
+    if not (is_certain or _kind_of_name(in_two_words)[1]):
+        is_a_name = kind == "key" and _HASH_OR_UUID.fullmatch(secret)
+        if is_a_name or link["about"] or not _kind_of_name(in_two_words)[0]:
+            return None
+    if not is_certain:
+        is_secret = True
+    elif link["said"]:
         is_secret = _looks_random(secret) or (kind == "password" and _looks_chosen(secret))
     elif quoted:
         is_secret = " " not in secret or "phrase" in name.lower() or _looks_chosen(secret)
@@ -184,6 +219,7 @@ def _matched(pattern: re.Pattern[str], text: str, at: int = 0) -> str:
     return match[0] if (match := pattern.match(text, at)) else ""
 
 
+@remembered(1024)
 def _kind_of_name(name: str) -> tuple[str | None, bool]:
     """What a name such as DB_PASSWORD or apiKey holds, and whether that is so whatever the value looks like."""
     words = [word.lower() for word in _NAME_WORD.findall(name)]
@@ -193,15 +229,19 @@ def _kind_of_name(name: str) -> tuple[str | None, bool]:
     if not endings & (_NAMES["certain"] | _NAMES["likely"]) or _NAMES["harmless"].intersection(words[-3:]):
         return None, False
     kind = next((kind for kind in ("key", "token") if words[-1].endswith(kind)), "secret")
-    return kind, bool(endings & _NAMES["certain"]) or (name.isupper() and len(words) > 1 and kind != "key")
+    return kind, bool(endings & _NAMES["certain"]) or (name.isupper() and "_" in name and kind != "key")
 
 
 def _stands_in(value: str) -> bool:
-    """Whether it is a placeholder, a variable or a type."""
+    """Whether it is a placeholder, a variable or a type. A real secret may hold a placeholder's letters by chance."""
     lower = value.lower()
-    if lower in _EMPTY or _REFERENCE.match(value) or not any(map(str.isalnum, value)):
+    if lower in _EMPTY or _is_a_reference(value):
         return True
-    return any(placeholder in lower for placeholder in _PLACEHOLDERS)
+    return any(placeholder in lower for placeholder in _PLACEHOLDERS) and not any(map(str.isdigit, value))
+
+
+def _is_a_reference(value: str) -> bool:
+    return bool(_REFERENCE.match(value)) or "[masked" in value or not any(map(str.isalnum, value))
 
 
 def _is_a_word(value: str, text: str, start: int, link: str) -> bool:
@@ -233,8 +273,7 @@ def _looks_random(value: str) -> bool:
     """Made by a machine: long, and not of words."""
     if len(value) < 12 or " " in value or not value.isascii():
         return False
-    chunks = _CHUNK.findall(value[:96])
-    separators = sum(not char.isalnum() for char in value[:96])
-    changes = len(chunks) - 1 - separators
-    is_dense = max(map(len, re.split(r"[^A-Za-z0-9]", value[:96]))) >= 12
-    return changes * 4 >= len(value[:96]) or (is_dense and changes > 0 and sum(map(str.isdigit, value[:96])) >= 3)
+    parts = _SEPARATOR.split(opening := value[:96])
+    changes = len(_CHUNK.findall(opening)) - len(parts)
+    is_dense = changes > 0 and max(map(len, parts)) >= 12 and sum(map(str.isdigit, opening)) >= 3
+    return changes * 4 >= len(opening) or is_dense
