@@ -8,12 +8,15 @@ from typing import Any, NamedTuple
 
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
-from stet.errors import InvalidInputError, NotFoundError
+from stet.errors import InvalidInputError, NotFoundError, StoreFormatError
 from stet.model.governance import Signed, Verification
 from stet.model.ledger import Entry, Policy
 from stet.model.plain import plain
 from stet.model.records import STATE, Link, Record
 from stet.rules import chain, signing
+from stet.search.segments import STATUS
+
+_UNREADABLE = (ValueError, TypeError, KeyError, OverflowError)
 
 
 class _Problem(NamedTuple):
@@ -45,13 +48,13 @@ def head(session: Session) -> Signed:
 
 
 def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Verification:
-    if earlier is not None and not signing.is_genuine(earlier):
+    if earlier is not None and not (signing.is_genuine(earlier) and _is_a_place(plain(earlier))):
         raise InvalidInputError("That is not a signed head or receipt, or it has been altered. Give the original.")
     with session.read() as state:
         replay = _Replay(state, session.tenant)
-        problems = list(replay.chain()) or [*replay.records(), *replay.links(), *replay.settings()]
+        problems = replay.problems()
         problems += _against(state, plain(earlier)) if earlier is not None else []
-        erased = sum(expected.last.op == "erase" or not expected.digest for expected in replay.expected.values())
+        erased = sum(chain.state_in(expected.last)["status"] == "erased" for expected in replay.expected.values())
         counts: dict[str, Any] = {"entries": state.head.seq, "records": len(replay.expected), "erased": erased}
     if not problems:
         return Verification(ok=True, **counts)
@@ -59,8 +62,15 @@ def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Veri
     return Verification(ok=False, **counts, problem=f"At entry {seq}: {what}.", seq=seq, id=id)
 
 
+def _is_a_place(signed: Mapping[str, Any]) -> bool:
+    return "hash" in signed and isinstance(signed.get("seq"), int) and 0 < signed["seq"] < 2**62
+
+
 def _against(state: Snapshot, earlier: Mapping[str, Any]) -> Iterator[_Problem]:
-    entry = next(state.reader.entries(earlier["seq"] - 1), None)
+    try:
+        entry = next(state.reader.entries(earlier["seq"] - 1), None)
+    except _UNREADABLE:
+        return  # the replay has stopped there, or before
     if entry is None:
         yield _Problem(state.head.seq + 1, f"the chain was shortened, since it once reached entry {earlier['seq']}")
     elif entry.hash.hex() != earlier["hash"] or signing.public_key(state.head.secret) != earlier["public_key"]:
@@ -75,6 +85,16 @@ class _Replay:
     ties: dict[tuple[int, str, int], Entry] = field(default_factory=dict)
     events: dict[tuple[str, object], Entry] = field(default_factory=dict)
 
+    def problems(self) -> list[_Problem]:
+        if broken := list(self.chain()):
+            return [*broken, *self.records(is_whole=False)]
+        found = list(self.records(is_whole=True))
+        try:
+            found += [*self.links(), *self.settings()]
+        except _UNREADABLE:
+            found.append(_Problem(self.state.head.seq + 1, "a link or a project cannot be read"))
+        return found or list(self.index())
+
     def chain(self) -> Iterator[_Problem]:
         """Stops at the first break, since nothing after it can be trusted."""
         seq, previous, head = 0, b"", self.state.head
@@ -88,11 +108,13 @@ class _Replay:
                     return
                 self._note(entry)
                 seq, previous = entry.seq, entry.hash
-        except (ValueError, TypeError, KeyError, OverflowError):
+        except _UNREADABLE:
             yield _Problem(seq + 1, "it cannot be read")
             return
-        if (seq, previous) != (head.seq, head.hash):
+        if seq != head.seq:
             yield _Problem(min(seq, head.seq) + 1, "it is missing" if seq < head.seq else "it is past the chain's head")
+        elif previous != head.hash:
+            yield _Problem(seq, "it is not the entry that the chain's head names")
 
     def _note(self, entry: Entry) -> None:
         data, number = json.loads(entry.data), entry.number or 0
@@ -107,15 +129,22 @@ class _Replay:
         elif entry.op in ("policy", "project"):
             self.events[entry.op, data.get("number")] = entry
 
-    def records(self) -> Iterator[_Problem]:
-        unseen = set(self.expected)
-        for number, record, salt in self.state.reader.salted():
-            unseen.discard(number)
-            if (expected := self.expected.get(number)) is None:
-                id = record.id if record else None
-                yield _Problem(self.state.head.seq + 1, f"record {id} was inserted, or moved from another tenant", id)
-            elif problem := _compare(expected, record, salt):
-                yield problem
+    def records(self, *, is_whole: bool) -> Iterator[_Problem]:
+        """Entries past a break may have added, restated or erased records, so then only an edit or a loss tells."""
+        unseen, past = set(self.expected), self.state.head.seq + 1
+        try:
+            for number, record, salt in self.state.reader.salted():
+                unseen.discard(number)
+                if (expected := self.expected.get(number)) is None:
+                    if is_whole:
+                        id = record.id if record else None
+                        yield _Problem(past, f"record {id} was inserted, or moved from another tenant", id)
+                elif is_whole or not record or record.status != "erased":
+                    yield from _compare(expected, record, salt, with_state=is_whole)
+        except UnicodeError:
+            first = self.expected[min(unseen)] if unseen else None
+            yield _Problem(first.committed if first else past, "a record cannot be read", first.id if first else None)
+            return
         for gone in (self.expected[number] for number in unseen):
             yield _Problem(gone.committed, f"record {gone.id} was dropped, or moved to another tenant", gone.id)
 
@@ -136,20 +165,35 @@ class _Replay:
         if asdict(self.state.head.policy) != (json.loads(entry.data) if entry else asdict(Policy())):
             yield _Problem(entry.seq if entry else past, "the policy was edited")
         projects = self.state.reader.projects()
+        for (op, number), entry in self.events.items():
+            if op == "project" and all(project.number != number for project in projects):
+                yield _Problem(entry.seq, "a project was dropped")
         for project in projects:
             entry = self.events.get(("project", project.number))
             if entry is None or json.loads(entry.data) != chain.project_state(project, projects):
                 yield _Problem(entry.seq if entry else past, "a project was inserted, merged or switched by hand")
 
+    def index(self) -> Iterator[_Problem]:
+        """Recall goes by the index, which must agree on what is current."""
+        try:
+            statuses = self.state.index["status"].tolist()
+        except StoreFormatError:
+            statuses = None
+        if statuses is None or len(statuses) != len(self.expected):
+            yield _Problem(self.state.head.seq + 1, "the index is damaged, which `stet reindex` mends")
+            return
+        for number, (id, _, _, last) in self.expected.items():
+            if statuses[number] != STATUS[chain.state_in(last)["status"]]:
+                yield _Problem(last.seq, f"record {id} was revived in the index", id)
 
-def _compare(expected: _Expected, record: Record | None, salt: bytes) -> _Problem | None:
+
+def _compare(expected: _Expected, record: Record | None, salt: bytes, *, with_state: bool) -> Iterator[_Problem]:
     id, state = expected.id, chain.state_in(expected.last)
     if record is not None and record.id != id:
-        return _Problem(expected.committed, f"record {id} was replaced or reordered", id)
-    if record is None or chain.commitment(record, salt) != expected.digest:
+        yield _Problem(expected.committed, f"record {id} was replaced or reordered", id)
+    elif record is None or chain.commitment(record, salt) != expected.digest:
         what = "was edited" if record is None or record.text else "was blanked, with no erasure on record"
-        return _Problem(expected.committed, f"record {id} {'was revived' if state['status'] == 'erased' else what}", id)
-    if any(getattr(record, name) != state[name] for name in STATE):
+        yield _Problem(expected.committed, f"record {id} {'was revived' if state['status'] == 'erased' else what}", id)
+    elif with_state and any(getattr(record, name) != state[name] for name in STATE):
         is_revived = (record.status, record.closed) == ("current", False) != (state["status"], state["closed"])
-        return _Problem(expected.last.seq, f"record {id} {'was revived' if is_revived else 'had its state edited'}", id)
-    return None
+        yield _Problem(expected.last.seq, f"record {id} {'was revived' if is_revived else 'had its state edited'}", id)

@@ -8,8 +8,8 @@ import hashlib
 import hmac
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from stet.model.ledger import Change, Entry, Erase, Event, Insert, Project, Restate, Tie, Untie
@@ -20,6 +20,7 @@ _FIXED = (
     "number", "id", "scope", "thread", "position", "form", "kind", "role", "provenance", "channel", "importance",
     "at", "recorded_at", "expires_at",
 )  # fmt: skip
+_committed = attrgetter(*_FIXED, *CONTENT)
 _FRESH: dict[str, Any] = {"status": "current", "until": None, "pinned": False, "closed": False, "lines": None}
 
 canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=to_ticks).encode
@@ -40,18 +41,19 @@ def entry_for(change: Change, seq: int, previous: bytes, tenant: str, channel: s
             data = {"relation": link.relation, "target": link.target, "reason": link.reason}
         case Event(op, details):
             data = dict(details)
-    entry = Entry(seq=seq, at=at, channel=channel, op=op, number=number, data=canonical(data), digest=digest, hash=b"")
-    return replace(entry, hash=seal(entry, previous, tenant))
+    text = canonical(data)
+    hash = _hash(previous, tenant, seq, at, channel, op, number, text, digest.hex())
+    return Entry(seq=seq, at=at, channel=channel, op=op, number=number, data=text, digest=digest, hash=hash)
 
 
-def seal(entry: Entry, previous: bytes, tenant: str) -> bytes:
-    fields = [tenant, entry.seq, entry.at, entry.channel, entry.op, entry.number, entry.data, entry.digest.hex()]
-    return hashlib.sha256(previous + canonical(fields).encode()).digest()
+def seal(e: Entry, previous: bytes, tenant: str) -> bytes:
+    """The hash that an entry must have."""
+    return _hash(previous, tenant, e.seq, e.at, e.channel, e.op, e.number, e.data, e.digest.hex())
 
 
 def commitment(record: Record, salt: bytes) -> bytes:
     """Commits to all of a record that never changes."""
-    return hmac.digest(salt, canonical([getattr(record, name) for name in _FIXED + CONTENT]).encode(), "sha256")
+    return hmac.digest(salt, canonical(_committed(record)).encode(), "sha256")
 
 
 def state_in(entry: Entry) -> dict[str, Any]:
@@ -75,6 +77,10 @@ def project_state(project: Project, projects: Sequence[Project]) -> dict[str, An
 def keyed(secret: bytes, *parts: object) -> bytes:
     """A hash that names something within one tenant only."""
     return hmac.digest(secret, canonical(parts).encode(), "sha256")
+
+
+def _hash(previous: bytes, *fields: object) -> bytes:
+    return hashlib.sha256(previous + canonical(fields).encode()).digest()
 
 
 def _state(record: Record) -> dict[str, Any]:
