@@ -1,215 +1,180 @@
-"""A tenant's memories as lines of JSON, out and back in whole, and as Markdown to read."""
+"""Taking in an export: whole into an empty store, and into any other without undoing what it has decided."""
 
 import json
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from datetime import datetime
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
-from typing import Any
+from pathlib import Path
 
-from stet.engine import intake, marks, vectors
+from stet.engine import arrivals, marks, vectors
+from stet.engine.arrivals import Arrival, Tie
+from stet.engine.scope import resolve
 from stet.engine.session import Session
-from stet.engine.transaction import History, Snapshot, Transaction
+from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.turns import Places, position, thread_name
-from stet.errors import InvalidInputError
-from stet.model import checks
+from stet.ingest.files import read_lines
 from stet.model.encoding import Embedding
 from stet.model.ledger import Project
-from stet.model.plain import plain
-from stet.model.queries import Selection
-from stet.model.records import GLOBAL, STATE, Channel, Form, Link, Record, Relation, Status
+from stet.model.queries import RECALLED
+from stet.model.records import Link, Record
 from stet.model.results import Imported
 from stet.rules import revision
-from stet.search.packing import marks as marks_of
-from stet.text.secrets import mask
+from stet.text.labels import same_key, same_words
 
-FORMAT = {"format": "stet", "version": 1}
 _BATCH = 512
-_GIVEN = (
-    "text", "key", "source", "conversation", "ref", "speaker", "tags", "subjects", "role", "kind", "provenance",
-    "importance", "binding", "meta",
-)  # fmt: skip
+Place = tuple[object, ...] | None
 
 
-def as_json(session: Session) -> Generator[str, None, None]:
-    """The header, each record with the states that it has had, then the links. What was erased is left out."""
-    session.require_person("export the store")
-    with session.read() as state:
-        yield json.dumps(FORMAT)
-        histories, ids = state.histories(), {}
-        for record in state.reader.records(Selection()):
-            ids[record.number] = record.id
-            states = [{"known_at": at, **was} for at, was in histories.get(record.number, ())]
-            fields = plain(record) | plain({"anchor": record.anchor, "states": states})
-            kept = {name: value for name, value in fields.items() if value not in (None, [], {})}
-            yield json.dumps({"memory": kept}, ensure_ascii=False)
-        for tie in state.reader.links():
-            if tie.source in ids and tie.target in ids:
-                yield json.dumps({"link": plain(tie) | {"source": ids[tie.source], "target": ids[tie.target]}})
-
-
-def as_markdown(session: Session) -> Generator[str, None, None]:
-    session.require_person("export the store")
-    with session.read() as state:
-        yield "# Memories"
-        heading = None
-        for scope in (GLOBAL, *(project.number for project in state.reader.projects())):
-            for record in state.reader.records(Selection(scopes=[scope])):
-                title = " / ".join(
-                    filter(None, (record.project or "Global", thread_name(record) if record.thread else None))
-                )
-                if title != heading:
-                    yield f"\n## {_code(heading := title)}"
-                labels = (record.form if record.form != "statement" else record.kind, *marks_of(record))
-                named = (record.key, record.speaker, record.citation, *record.tags, record.id)
-                cited = " ".join(_code(name) for name in named if name)
-                yield f"\n**{record.at.astimezone():%Y-%m-%d %H:%M}** {', '.join(labels)} {cited}\n"
-                yield from (f"    {line}" for line in record.text.splitlines())
-
-
-def _code(label: str) -> str:
-    return "`" + " ".join(label.replace("`", "'").split()) + "`"
-
-
-@dataclass(frozen=True, slots=True)
-class _Arrival:
-    record: Record
-    later: History
-
-
-@dataclass(frozen=True, slots=True)
-class _Tie:
-    source: str
-    relation: Relation
-    target: str
-    reason: str
-
-
-def load(session: Session, lines: Iterable[str], *, dry_run: bool = False) -> Imported:
-    """Ids are kept, so a second run adds nothing, and what was erased here stays erased."""
+def load(session: Session, file: Path, *, dry_run: bool) -> Imported:
+    """Ids are kept, so a second run adds nothing, or what a first one did not get to. What is erased stays so."""
     session.require_person("import an export")
-    items, places, stored, known = _parsed(lines), Places(), 0, 0
-    while batch := list(islice(items, _BATCH)):
-        arrivals = [(a, places.of(a.record)) for a in batch if isinstance(a, _Arrival)]
+    loading = _Loading(replace(session, channel="import", place=None), file)
+    memories = (item for item in arrivals.parsed(read_lines(file)) if isinstance(item, Arrival))
+    while batch := list(islice(memories, _BATCH)):
+        loading.take(batch, dry_run=dry_run)
+    if not dry_run:
+        loading.finish()
+    return Imported(stored=len(loading.fresh), known=len(loading.ids - loading.fresh))
+
+
+class _Loading:
+    def __init__(self, session: Session, file: Path) -> None:
+        """Reads the whole file first, so that a bad line stores nothing."""
+        self._session, self._places = session, Places()
+        self.ids, self.fresh, self.masked = set[str](), set[str](), dict[str, None]()
+        self._ties: list[Tie] = []
+        self._projects: list[Project] = []
+        self._in_use: set[str | None] = set()
+        self._twins: dict[str, str] = {}
+        """For an id in the file, that of the store's own record of the same thing."""
+        for item in arrivals.parsed(read_lines(file)):
+            if isinstance(item, Arrival):
+                self.ids.add(item.record.id)
+                self._in_use.add(item.record.project)
+                self.masked |= dict.fromkeys(item.masked)
+            elif isinstance(item, Tie):
+                self._ties.append(item)
+            elif item not in self._projects:
+                self._projects.append(item)
         with session.read() as state:
-            head, held = state.head, _held(state, (arrival.record.id for arrival, _ in arrivals))
-        fresh = [(arrival, place) for arrival, place in arrivals if arrival.record.id not in held]
-        stored, known = stored + len(fresh), known + len(arrivals) - len(fresh)
+            self._has_own = state.head.size > 0
+            histories = state.histories().items()
+        self._once_retired = {n for n, history in histories if any(was["status"] != "current" for _, was in history)}
+
+    def take(self, batch: list[Arrival], *, dry_run: bool) -> None:
+        placed = [(a, self._places.of(a.record) if a.record.form == "turn" else None) for a in batch]
+        with self._session.read() as state:
+            head, held = state.head, self._held(state, (arrival.record.id for arrival in batch))
+            fresh = [(a, place) for a, place in placed if a.record.id not in held and not self._twin(state, a, place)]
+        self.fresh |= {arrival.record.id for arrival, _ in fresh}
         if dry_run:
-            continue
-        made, embedder = session.backend.models.embedder(head).embed([arrival.record for arrival, _ in fresh])
-        with replace(session, channel="import").write() as tx:
-            held = _held(tx, (arrival.record.id for arrival, _ in fresh))
+            return
+        made, embedder = self._session.backend.models.embedder(head).embed([arrival.record for arrival, _ in fresh])
+        with self._session.write() as tx:
+            held = self._held(tx, (arrival.record.id for arrival in batch))
+            for arrival in (arrival for arrival in batch if arrival.record.id in held):
+                self._follow(tx, held[arrival.record.id], arrival.latest)
             for (arrival, place), embedding in zip(fresh, vectors.admit(tx, embedder, made)[0], strict=True):
                 if arrival.record.id not in held:
-                    held[arrival.record.id] = _adopt(tx, arrival, place, embedding)
-            _settle_keys(tx, list(held.values()))
-            _tie(tx, [tie for tie in batch if isinstance(tie, _Tie)])
-    return Imported(stored=stored, known=known)
+                    held[arrival.record.id] = self._adopt(tx, arrival, place, embedding)
+            for id in (arrival.record.id for arrival, _ in fresh if self._has_own):
+                self._settle_key(tx, held[id])
+
+    def finish(self) -> None:
+        """A link that was undone here is not made again."""
+        with self._session.write() as tx:
+            for name in dict.fromkeys(project.name for project in self._projects if project.name not in self._in_use):
+                self._open(tx, name)
+            held = self._held(tx, (id for tie in self._ties for id in (tie.source, tie.target)))
+            known = {(link.source, link.relation, link.target) for link in tx.reader.links()} | set(_untied(tx))
+            for tie in (tie for tie in self._ties if tie.source in held and tie.target in held):
+                ends = held[tie.source].number, tie.relation, held[tie.target].number
+                if ends not in known and ends[0] != ends[2]:
+                    tx.tie(Link(*ends, tie.reason))
+                    known.add(ends)
+
+    def _held(self, state: Snapshot, ids: Iterable[str]) -> dict[str, Record]:
+        ours = {id: self._twins.get(id, id) for id in ids}
+        found = {record.id: record for record in state.select(ids=set(ours.values()), scopes=None, statuses=None)}
+        return {id: found[own] for id, own in ours.items() if own in found}
+
+    def _twin(self, state: Snapshot, arrival: Arrival, place: Place) -> bool:
+        """Whether the store has the same thing under another id, or has erased or corrected it."""
+        if not self._has_own:
+            return False
+        state.scope = resolve(arrival.record.project, state.reader.projects())
+        for twin in (twin for twin in _like(state, arrival.latest, place) if twin.id not in self.ids):
+            self._twins[arrival.record.id] = twin.id
+            return True
+        return False
+
+    def _follow(self, tx: Transaction, ours: Record, theirs: Record) -> None:
+        """A newer export may retire or close a memory, and never brings one back. A rule is only a person's to end."""
+        if ours.form in RECALLED and ours.status == "current" and ours.number not in self._once_retired:
+            tx.restate(ours, status=theirs.status, until=theirs.until, closed=ours.closed or theirs.closed)
+
+    def _open(self, tx: Transaction, name: str | None) -> None:
+        """A project that the store has keeps its own paths and switch."""
+        if name is not None and all(row.name != name for row in tx.reader.projects()):
+            rows = [project for project in self._projects if project.name == name] or [Project(number=0, name=name)]
+            tx.put_projects([replace(row, number=n) for n, row in enumerate(rows, len(tx.reader.projects()) + 1)])
+        tx.scope = resolve(name, tx.reader.projects())
+
+    def _adopt(self, tx: Transaction, arrival: Arrival, place: Place, embedding: Embedding | None) -> Record:
+        record = arrival.record
+        if record.project != tx.scope.name:
+            self._open(tx, record.project)
+        thread = tx.thread(name).number if (name := _thread_of(record)) else 0
+        fields = {"scope": tx.home(), "thread": thread, "position": _position(tx, record, place)}
+        record = tx.adopt([(record, embedding)], **fields)[0]
+        for known_at, state in arrival.later:
+            record = tx.restate(record, known_at, **state)
+        if record.form == "approval" and record.status != "superseded":  # no file can stand in for a person
+            record = tx.restate(record, status="superseded", until=tx.now)
+        return record
+
+    def _settle_key(self, tx: Transaction, record: Record) -> None:
+        """Where the store had its own value for a key, the one that was said later holds."""
+        if not record.key or record.status != "current":
+            return
+        tx.scope = resolve(record.project, tx.reader.projects())
+        for rival in tx.select(numbers=tx.index.labelled("key", record.key), scopes=tx.scope.own, statuses=["current"]):
+            old, new = sorted((rival, record), key=lambda version: (version.at, version.number))
+            if rival.id not in self.ids and not revision.is_protected(old, new):
+                marks.retire(tx, old, new, "it has the same key")
 
 
-def _held(state: Snapshot, ids: Iterable[str]) -> dict[str, Record]:
-    return {record.id: record for record in state.select(ids=set(ids), scopes=None, statuses=None)}
+def _like(state: Snapshot, record: Record, place: Place) -> list[Record]:
+    """Records of this scope that a second store may have made of the same source or words, the latest first."""
+    anywhere = {"scopes": state.scope.own, "statuses": None, "newest_first": True}
+    if place:
+        found = state.select(positions=[_position(state, record, place)], **anywhere)
+        return [old for old in found if old.text in ("", record.text)]
+    if record.status == "superseded":
+        return []
+    if record.form == "passage" and (thread := state.known_thread(_thread_of(record) or "")):
+        found = state.select(thread=thread.number, **anywhere)
+        return [old for old in found if old.text == record.text or (not old.text and old.lines == record.lines)]
+    found = state.select(numbers=state.index.labelled("wording", record.text), forms=["statement"], **anywhere)
+    return [old for old in found if record.form == "statement" and _wording(old) == _wording(record)]
 
 
-def _adopt(tx: Transaction, arrival: _Arrival, place: tuple[object, ...] | None, embedding: Embedding | None) -> Record:
-    record, scope = arrival.record, _scope(tx, arrival.record.project)
-    name = thread_name(record) if record.form in ("turn", "passage") else None
-    thread = (
-        tx.thread_in(scope, f"{'file' if record.form == 'passage' else 'conversation'} {name}").number if name else 0
-    )
-    spot = position(tx.head.secret, place) if place and record.form == "turn" else None
-    record = tx.adopt([(replace(record, scope=scope, thread=thread, position=spot), embedding)])[0]
-    for known_at, state in arrival.later:
-        record = tx.restate(record, known_at, **state)
-    if record.form == "approval" and record.status == "current":  # no file can stand in for a person
-        record = tx.restate(record, status="superseded", until=tx.now)
-    return record
+def _wording(record: Record) -> tuple[object, ...]:
+    return same_words(record.text), same_key(record.key or ""), record.binding
 
 
-def _scope(tx: Transaction, name: str | None) -> int:
-    if name is None:
-        return GLOBAL
-    rows = tx.reader.projects()
-    if (number := next((row.number for row in rows if row.name == name), None)) is None:
-        tx.put_projects([Project(number=(number := len(rows) + 1), name=name)])
-    return number
+def _thread_of(record: Record) -> str | None:
+    sort = {"turn": "conversation", "passage": "file"}.get(record.form)
+    return f"{sort} {name}" if sort and (name := thread_name(record)) else None
 
 
-def _settle_keys(tx: Transaction, records: list[Record]) -> None:
-    """Where the store had its own value for a key, the one that was said later holds."""
-    for record in (record for record in records if record.key and record.status == "current"):
-        numbers = tx.index.labelled("key", record.key or "")
-        rivals = tx.select(numbers=numbers, scopes=[record.scope], statuses=["current"])
-        disputed = {n for tie in tx.reader.links(numbers.tolist(), "conflicts") for n in (tie.source, tie.target)}
-        *olds, latest = sorted(rivals, key=lambda rival: (rival.at, rival.number))
-        for old in olds:
-            if old.number not in disputed and not revision.is_protected(old, latest):
-                marks.retire(tx, old, latest, "it has the same key")
+def _position(state: Snapshot, record: Record, place: Place) -> int | None:
+    if record.form == "passage":
+        return len(record.text)
+    return position(state.head.secret, place) if place else None
 
 
-def _tie(tx: Transaction, ties: list[_Tie]) -> None:
-    held = _held(tx, (id for tie in ties for id in (tie.source, tie.target)))
-    present = set(tx.reader.links([record.number for record in held.values()]))
-    for tie in (tie for tie in ties if tie.source in held and tie.target in held):
-        if (link := Link(held[tie.source].number, tie.relation, held[tie.target].number, tie.reason)) not in present:
-            tx.tie(link)
-
-
-def _parsed(lines: Iterable[str]) -> Iterator[_Arrival | _Tie]:
-    is_begun = False
-    for number, line in enumerate(lines, 1):
-        try:
-            if not line.strip():
-                continue
-            data = json.loads(line)
-            if is_begun:
-                yield _arrival(data["memory"]) if "memory" in data else _tie_in(data["link"])
-            elif not (is_begun := data == FORMAT):
-                raise InvalidInputError("This is not an export that this Stet can read. Make one with `stet export`.")
-        except InvalidInputError as error:
-            raise InvalidInputError(f"Line {number}: {error}") from None
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise InvalidInputError(f"Line {number} is not a line of an export ({error!r:.80}). Mend it.") from None
-    if not is_begun:
-        raise InvalidInputError("The file is empty. Make an export with `stet export`.")
-
-
-def _arrival(data: Mapping[str, Any]) -> _Arrival:
-    form = checks.choice(data["form"], Form, "form")
-    times = {name: _time(data.get(name)) for name in ("at", "expires_at")}
-    record = intake.draft(form, {name: data.get(name) for name in _GIVEN} | times, "library").record
-    states = [(_time(state["known_at"]), _state(state)) for state in data.get("states", ())]
-    anchor = {name: kind(data["anchor"][name]) for name, kind in _ANCHOR.items()} if data.get("anchor") else {}
-    record = replace(
-        record,
-        id=checks.text(data["id"], "id", 64),
-        text=checks.text(record.text),
-        recorded_at=checks.moment(_time(data["recorded_at"]), "recorded_at"),
-        channel=checks.choice(data["channel"], Channel, "channel"),
-        project=checks.label(data["project"], "project") if data.get("project") else None,
-        heading=mask(checks.text(data["heading"], "heading"))[0] if data.get("heading") else None,
-        anchor=anchor,
-        **(states[0][1] if states else _state(data)),
-    )
-    return _Arrival(record, [(checks.moment(at, "known_at"), state) for at, state in states[1:]])
-
-
-_ANCHOR = {"path": str, "opening": str, "digest": str, "lines": int}
-
-
-def _state(data: Mapping[str, Any]) -> dict[str, Any]:
-    if (status := checks.choice(data["status"], Status, "status")) == "erased":
-        raise InvalidInputError("An export holds no erased memory. Remove the line.")
-    first, last = (checks.whole(n, "line number", 1, 2**31) for n in data["lines"]) if data.get("lines") else (0, 0)
-    values = status, _time(data.get("until")), bool(data.get("pinned")), bool(data.get("closed"))
-    return dict(zip(STATE, (*values, (first, last) if first else None), strict=True))
-
-
-def _tie_in(data: Mapping[str, Any]) -> _Tie:
-    source, target, reason = (checks.label(data[name] or "-", name) for name in ("source", "target", "reason"))
-    return _Tie(source, checks.choice(data["relation"], Relation, "relation"), target, reason if data["reason"] else "")
-
-
-def _time(text: str | None) -> Any:
-    return None if text is None else checks.moment(datetime.fromisoformat(text), "time")
+def _untied(state: Snapshot) -> Iterator[tuple[int | None, str, int]]:
+    for entry in state.reader.entries(ops=["unlink"]):
+        link = json.loads(entry.data)
+        yield entry.number, link["relation"], link["target"]

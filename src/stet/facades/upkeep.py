@@ -4,10 +4,9 @@ import os
 from contextlib import closing
 from typing import Any, Literal, TextIO
 
-from stet.engine import notes, projects, retention, sources, transfer, upkeep, vectors
+from stet.engine import export, notes, projects, retention, sources, transfer, upkeep, vectors
 from stet.engine.vectors import Progress
 from stet.facades import Facade
-from stet.ingest.files import read_lines
 from stet.model import checks
 from stet.model.governance import SourceReport
 from stet.model.ledger import Policy
@@ -24,8 +23,7 @@ class Sources(Facade):
 
     def load(self, file: str | os.PathLike[str], *, dry_run: bool = False) -> Imported:
         """Take in what `upkeep.export` wrote. The whole file is checked before any of it is stored."""
-        checked = transfer.load(self._session, read_lines(checks.path(file)), dry_run=True)
-        return checked if dry_run else transfer.load(self._session, read_lines(checks.path(file)))
+        return transfer.load(self._session, checks.path(file), dry_run=bool(dry_run))
 
     def check(self) -> SourceReport:
         """Read each memory's origin again."""
@@ -77,6 +75,6 @@ class Upkeep(Facade):
 
     def export(self, out: TextIO, *, format: ExportFormat = "jsonl") -> None:
         """Write all of this tenant's memories, of every project."""
-        write = transfer.as_json if checks.choice(format, ExportFormat, "format") == "jsonl" else transfer.as_markdown
+        write = export.as_json if checks.choice(format, ExportFormat, "format") == "jsonl" else export.as_markdown
         with closing(write(self._session)) as lines:
             out.writelines(f"{line}\n" for line in lines)

@@ -1,0 +1,145 @@
+"""Reading the lines of an export. Each passes the write boundary, since anyone may have edited the file."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from stet.engine import intake
+from stet.engine.transaction import History
+from stet.errors import InvalidInputError
+from stet.model import checks
+from stet.model.ledger import Project
+from stet.model.records import STATE, Channel, Form, Record, Relation, Status
+
+HEADER, END = {"format": "stet", "version": 1}, {"end": True}
+_GIVEN = (
+    "text", "key", "source", "conversation", "ref", "speaker", "tags", "subjects", "role", "kind", "provenance",
+    "importance", "binding", "meta",
+)  # fmt: skip
+_ID = re.compile(r"[0-9a-z]{12}")
+_LONGEST_REASON = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    record: Record
+    """As it was first stored."""
+    later: History
+    masked: tuple[str, ...]
+
+    @property
+    def latest(self) -> Record:
+        return self.record._replace(**self.later[-1][1]) if self.later else self.record
+
+
+@dataclass(frozen=True, slots=True)
+class Tie:
+    """A link, between ids."""
+
+    source: str
+    relation: Relation
+    target: str
+    reason: str
+
+
+def parsed(lines: Iterable[str]) -> Iterator[Arrival | Tie | Project]:
+    """Exports may be joined end to end."""
+    last = None
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        if last is None and _decoded(line) != HEADER:
+            raise InvalidInputError("This is not an export that this Stet can read. Make one with `stet export`.")
+        try:
+            if (last := json.loads(line)) not in (HEADER, END):
+                yield _item(last)
+        except InvalidInputError as error:
+            raise InvalidInputError(f"Line {number}: {error}") from None
+        except KeyError as error:
+            raise InvalidInputError(f"Line {number} has no {error}. Mend it, or export again.") from None
+        except (ValueError, TypeError, AttributeError, RecursionError) as error:
+            raise InvalidInputError(
+                f"Line {number} cannot be read ({error!s:.80}). Mend it, or export again."
+            ) from None
+    if last is None:
+        raise InvalidInputError("The file is empty. Make an export with `stet export`.")
+    if last != END:
+        raise InvalidInputError(f"The export is cut short: its last line is not {json.dumps(END)}. Export again.")
+
+
+def _decoded(line: str) -> object:
+    try:
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _item(data: Mapping[str, Any]) -> Arrival | Tie | Project:
+    if "link" in data:
+        return _tie(data["link"])
+    return _project(data["project"]) if "project" in data else _arrival(data["memory"])
+
+
+def _arrival(data: Mapping[str, Any]) -> Arrival:
+    times = {"at": _time(data["at"]), "expires_at": _time(data.get("expires_at"))}
+    given = {name: data.get(name) for name in _GIVEN} | times
+    draft = intake.draft(checks.choice(data["form"], Form, "form"), given, "library")
+    cleaner = intake.Cleaner()
+    states = [(checks.moment(_time(was["known_at"]), "known_at"), _state(was)) for was in data.get("states") or ()]
+    record = draft.record._replace(
+        id=_id(data["id"]),
+        text=checks.text(draft.record.text),
+        at=checks.moment(times["at"], "at"),
+        recorded_at=checks.moment(_time(data["recorded_at"]), "recorded_at"),
+        channel=checks.choice(data["channel"], Channel, "channel"),
+        project=checks.label(data["project"], "project") if data.get("project") else None,
+        heading=cleaner.text(checks.text(data["heading"], "heading")) if data.get("heading") else None,
+        anchor=_anchor(data["anchor"]) if data.get("anchor") else {},
+        **(states[0][1] if states else _state(data)),
+    )
+    return Arrival(record, states[1:], (*draft.masked, *cleaner.masked))
+
+
+def _state(data: Mapping[str, Any]) -> dict[str, Any]:
+    if (status := checks.choice(data["status"], Status, "status")) == "erased":
+        raise InvalidInputError("An export holds no erased memory. Remove the line.")
+    first, last = (checks.whole(n, "line number", 1, 2**31) for n in data["lines"]) if data.get("lines") else (0, 0)
+    values = status, _time(data.get("until")), _flag(data, "pinned"), _flag(data, "closed")
+    return dict(zip(STATE, (*values, (first, last) if first else None), strict=True))
+
+
+def _anchor(data: Mapping[str, Any]) -> dict[str, Any]:
+    texts = {name: checks.text(data[name], name, 10_000) for name in ("path", "opening", "digest")}
+    return texts | {"lines": checks.whole(data["lines"], "number of lines", 1, 2**31)}
+
+
+def _tie(data: Mapping[str, Any]) -> Tie:
+    reason = intake.Cleaner().text(checks.text(data["reason"], "reason", _LONGEST_REASON)) if data.get("reason") else ""
+    return Tie(_id(data["source"]), checks.choice(data["relation"], Relation, "relation"), _id(data["target"]), reason)
+
+
+def _project(data: Mapping[str, Any]) -> Project:
+    marks = {name: mark and checks.text(mark, name, 10_000) for name, mark in (data.get("marks") or {}).items()}
+    if marks and not marks["path"]:
+        raise InvalidInputError("A project's path is empty. Remove its marks.")
+    return Project(number=0, name=checks.label(data["name"], "project"), enabled=_flag(data, "enabled"), marks=marks)
+
+
+def _id(value: object) -> str:
+    """An id enters the audit chain, where nothing can be erased, so it may not be just any text."""
+    if not isinstance(value, str) or not _ID.fullmatch(value):
+        raise InvalidInputError(f"{str(value)[:40]!r} is not an id. Give twelve lower-case letters and digits.")
+    return value
+
+
+def _flag(data: Mapping[str, Any], name: str) -> bool:
+    if not isinstance(value := data.get(name, False), bool):
+        raise InvalidInputError(f"`{name}` cannot be {str(value)[:40]!r}. Give true or false.")
+    return value
+
+
+def _time(text: str | None) -> datetime | None:
+    return None if text is None else checks.moment(datetime.fromisoformat(text), "time")

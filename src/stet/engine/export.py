@@ -1,0 +1,61 @@
+"""A tenant's memories as lines of JSON that import back whole, and as Markdown to read."""
+
+import json
+from collections.abc import Generator
+
+from stet.engine.arrivals import END, HEADER
+from stet.engine.session import Session
+from stet.engine.turns import thread_name
+from stet.model.plain import plain
+from stet.model.queries import Selection
+from stet.model.records import GLOBAL
+from stet.search.packing import marks as marks_of
+
+
+def as_json(session: Session) -> Generator[str, None, None]:
+    """The projects, each record with the states that it has had, then the links. What was erased is left out."""
+    session.require_person("export the store")
+    with session.read() as state:
+        yield _line(HEADER)
+        yield from (_line({"project": plain(project)}) for project in state.reader.projects() if project.name)
+        histories, ids = state.histories(), {}
+        for record in state.reader.records(Selection()):
+            ids[record.number] = record.id
+            states = [{"known_at": at, **was} for at, was in histories.get(record.number, ())]
+            if states:  # the chain dates it by its import, if it came by one
+                states[0]["known_at"] = record.recorded_at
+            fields = plain(record) | plain({"anchor": record.anchor, "states": states})
+            yield _line({"memory": {name: value for name, value in fields.items() if value not in (None, [], {})}})
+        for tie in state.reader.links():
+            if tie.source in ids and tie.target in ids:
+                yield _line({"link": plain(tie) | {"source": ids[tie.source], "target": ids[tie.target]}})
+        yield _line(END)
+
+
+def _line(value: object) -> str:
+    """Readable in any script, but without the characters that some tools take for the end of a line."""
+    line = json.dumps(value, ensure_ascii=False)
+    return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+
+
+def as_markdown(session: Session) -> Generator[str, None, None]:
+    session.require_person("export the store")
+    with session.read() as state:
+        yield "# Memories"
+        heading = None
+        for scope in (GLOBAL, *(project.number for project in state.reader.projects())):
+            for record in state.reader.records(Selection(scopes=[scope])):
+                title = " / ".join(
+                    filter(None, (record.project or "Global", thread_name(record) if record.thread else None))
+                )
+                if title != heading:
+                    yield f"\n## {_code(heading := title)}"
+                labels = (record.form if record.form != "statement" else record.kind, *marks_of(record))
+                named = (record.key, record.speaker, record.citation, *record.tags, record.id)
+                cited = " ".join(_code(name) for name in named if name)
+                yield f"\n**{record.at.astimezone():%Y-%m-%d %H:%M}** {', '.join(labels)} {cited}\n"
+                yield from (f"    {line}" for line in record.text.splitlines())
+
+
+def _code(label: str) -> str:
+    return "`" + " ".join(label.replace("`", "'").split()) + "`"
