@@ -207,7 +207,8 @@ def test_an_agent_erases_no_rule_and_sees_no_other_project(mem, db):
         shared = everywhere.remember("The office is in Porto").id
         other.remember("The launch party is by the river", derived_from=[shared])
     rule = mem.remember("Never deploy on Fridays", kind="constraint").id
-    for request in ({"ids": [rule]}, {"ids": [mem.guard.forbid("rm -rf*").id]}, {"project": "apollo"}):
+    said = mem.add([{"text": "Do not touch the billing database"}])[0].id
+    for request in ({"ids": rule}, {"ids": said}, {"ids": mem.guard.forbid("rm -rf*").id}, {"project": "apollo"}):
         with pytest.raises(stet.NotPermittedError):
             erase(mem.for_agent(), **request)
     with pytest.raises(stet.NotPermittedError):
@@ -297,6 +298,7 @@ NEW = _section("Parking", "Use level two.\nMind the pillar.")
         ("office.md", [*PARTS, NEW]),
         ("office.md", [NEW, *PARTS]),
         ("office.md", [PARTS[0], NEW, *PARTS[1:]]),
+        ("office.md", [PARTS[0], _section("Keys", "Ask at the front desk."), *PARTS[1:]]),
         ("office.md", PARTS[1:]),
         ("office.md", [PARTS[1], PARTS[2], PARTS[0]]),
         ("office.md", [PARTS[0].replace("window", "door"), *PARTS[1:]]),

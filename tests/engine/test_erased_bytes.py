@@ -173,7 +173,8 @@ def test_a_kill_at_any_step_erases_all_or_nothing_and_the_next_use_finishes(db, 
             with stet.open(copy, project="apollo", embedder="none") as survivor:
                 assert survivor.recall(planted, mode="keyword")
                 print(len(outcomes) + 1, copy, file=killer.stdin, flush=True)
-                assert (status := int(killer.stdout.readline())) in (0, -signal.SIGKILL)
+                status = int(killer.stdout.readline())
+                assert status in (0, -signal.SIGKILL)
                 verified = survivor.audit.verify()
                 assert verified.ok
                 outcomes.append(verified.erased)

@@ -17,7 +17,7 @@ from stet.model.governance import ErasurePlan, Receipt
 from stet.model.queries import Query
 from stet.model.records import CONTENT, GLOBAL, Record
 from stet.model.times import to_ticks
-from stet.rules import revision, signing
+from stet.rules import prohibitions, revision, signing
 from stet.search.arrays import Mask, Numbers, best
 from stet.search.candidates import Search
 from stet.search.segments import STATUS
@@ -222,7 +222,9 @@ def _naming(state: Snapshot, subject: str | None) -> list[int]:
 
 def _is_a_persons(record: Record) -> bool:
     """To an agent, erasing a rule would be a way round it."""
-    return record.form == "prohibition" or (record.form == "statement" and revision.is_laid_down(record))
+    if record.form == "prohibition" or (record.form == "statement" and revision.is_laid_down(record)):
+        return True
+    return record.provenance == "user" and prohibitions.is_prohibitive(record.text)
 
 
 def _ids(records: Iterable[Record]) -> set[str]:

@@ -120,7 +120,7 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
             if problem := audit.verify(replace(staged, tenant=tenant), None).problem:
                 raise StoreFormatError(f"{source} fails its audit, so nothing was restored. {problem} Use another.")
             with replace(staged, tenant=tenant).write() as tx:
-                for approval in tx.select(forms=["approval"], statuses=["current"], scopes=None):
+                for approval in tx.select(forms=["approval"], statuses=["current", "outdated"], scopes=None):
                     tx.restate(approval, status="superseded", until=tx.now)
                 tx.event("restore")
                 tx.amend(epoch=new_epoch())
