@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from stet.encoders import load_encoder
+from stet.text.sentences import sentences
 
 TURNS = 20
 """In a conversation."""
@@ -19,7 +20,6 @@ _MOST = 1_100_000
 def prepare(data: Path, folder: Path, size: int) -> None:
     """Embed what the largest store needs, once."""
     from benchmarks.recall.datasets import locomo
-    from stet.text.sentences import sentences
 
     chats, encoder = list(locomo(data)), load_encoder("default", threads=2)
     said = sorted({sentence for chat in chats for item in chat.items for sentence in sentences(item.text)})
@@ -49,6 +49,9 @@ class Corpus:
     def text(self, number: int) -> str:
         return " ".join(self._sentences[pick] for pick in self._picks[number])
 
+    def sentence_vectors(self) -> dict[str, np.ndarray]:
+        return dict(zip(self._sentences, np.load(self._folder / "sentences.npy"), strict=True))
+
     def speaker(self, number: int) -> str:
         return self._speakers[number // TURNS % len(self._speakers)][number % 2]
 
@@ -69,11 +72,18 @@ class Embedder:
         self._model = load_encoder("default", threads=2)
         self.fingerprint = self._model.fingerprint
         self.known: dict[str, np.ndarray] = {}
+        self.sentences: dict[str, np.ndarray] = {}
 
     def split(self, text: str) -> list[tuple[int, int]]:
         return [(0, len(text))] if text in self.known else self._model.split(text)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> np.ndarray:
-        if not query and all(text in self.known for text in texts):
-            return np.stack([self.known[text] for text in texts])
-        return self._model.embed(texts, query=query)
+        if query or not self.known:
+            return self._model.embed(texts, query=query)
+        return np.stack([self.known[text] if text in self.known else self._part(text) for text in texts])
+
+    def _part(self, text: str) -> np.ndarray:
+        """Stet cuts a long turn into parts of a sentence or two."""
+        parts = [self.sentences[sentence] for sentence in sentences(text) if sentence in self.sentences]
+        total = np.sum(parts, axis=0) if parts else self._model.embed([text])[0]
+        return total / np.linalg.norm(total)

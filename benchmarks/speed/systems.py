@@ -34,6 +34,7 @@ class Stet:
         from stet import encoders
 
         embedder = Embedder()
+        embedder.sentences = corpus.sentence_vectors()
         encoders.load_encoder = lambda choice, *, threads: embedder
         with cls(folder).mem as mem:
             for numbers, texts, vectors in corpus.batches(size):

@@ -18,11 +18,12 @@ from stet.config import Settings
 from stet.encoders import cache
 from stet.encoders.foreign import ForeignEncoder
 from stet.errors import ModelError
-from stet.model.encoding import Embedding, Encoder, Endpoint, Judge, Meaning
+from stet.model.encoding import Embedding, Encoder, Endpoint, Judge, Meaning, Span
 from stet.model.ledger import Head
 from stet.model.records import Record
 from stet.search.traits import title_of
 from stet.text import remembered
+from stet.text.sentences import sentence_spans
 
 if TYPE_CHECKING:
     from stet.encoders.local import CrossEncoder
@@ -32,6 +33,7 @@ _FOREIGN = ("the caller's own", "the endpoint ")
 _RETRY_AFTER = 60.0
 _GRACE = 0.75  # seconds that a call waits for a model which is loading in the background
 _TITLE = 120
+_A_FEW_WORDS, _ONE_THING, _SEVERAL_THINGS = 30, 180, range(240, 2000)  # bytes
 _LOADING = "The embedder is still loading. Try again shortly."
 
 
@@ -60,7 +62,7 @@ class Embedder:
         if self.encoder is None or not records:
             return [None] * len(records), self
         try:
-            spans = [self.encoder.split(record.text) for record in records]
+            spans = [_spans(self.encoder, record) for record in records]
             texts = [
                 f"{title[-_TITLE:]}\n{record.text[start:end]}" if title else record.text[start:end]
                 for record, parts in zip(records, spans, strict=True)
@@ -160,6 +162,22 @@ class Models:
         except BaseException:
             future.set_exception(ModelError("Loading the embedder was interrupted. Try again in a minute."))
             raise
+
+
+def _spans(encoder: Encoder, record: Record) -> list[Span]:
+    """A person says several things in one turn, and a fact that is dropped in passing is lost in the whole's vector."""
+    spans = encoder.split(text := record.text)
+    if (record.form, record.role) != ("turn", "user") or len(text.encode()) not in _SEVERAL_THINGS:
+        return spans
+    starts, used = [], 0
+    for first, last in spans:
+        for start, end in sentence_spans(text[first:last]):
+            size = len(text[first + start : first + end].encode())
+            if start == 0 or (used + size > _ONE_THING and min(used, size) > _A_FEW_WORDS):
+                starts.append(first + start)
+                used = 0
+            used += size
+    return list(zip(starts, [*starts[1:], len(text)], strict=True))
 
 
 @remembered(4)

@@ -64,10 +64,13 @@ class Search:
         return bool(self.meaning and self.meaning.is_only_english and not self.question.is_english)
 
     def cosines(self, numbers: Numbers) -> Scores:
-        """A record that has no vector yet counts as an ordinary one."""
+        return self.best_and_mean(numbers)[0]
+
+    def best_and_mean(self, numbers: Numbers) -> tuple[Scores, Scores]:
+        """Of the cosines of each record's parts. One that has no vector yet counts as an ordinary one."""
         if self.similarity is None:
-            return np.zeros(len(numbers), np.float32)
-        return self.similarity.of(numbers, self.usual_cosine[0])
+            return (nothing := np.zeros(len(numbers), np.float32)), nothing
+        return self.similarity.best_and_mean(numbers, self.usual_cosine[0])
 
     def standard(self, cosines: Scores) -> Scores:
         mean, spread = self.usual_cosine

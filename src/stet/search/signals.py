@@ -86,11 +86,14 @@ class Signals:
 
     def _meaning(self) -> Iterator[Signal]:
         search, vectors = self.search, self._index.vectors
-        cosines = search.cosines(self._members)[self._places]
+        cosines, means = search.best_and_mean(self._members)
+        cosines, means = cosines[self._places], means[self._places[_OWN]]
         standard = np.clip(search.standard(cosines), -3, 8) * self._present
         close, own = search.closeness(cosines[_OWN]), standard[_OWN]
         is_asked = self._present[1] & (self._index["wording"][self._window[1]] & Wording.ASKS.value > 0)
         yield "meaning: cosine", own
+        yield "meaning: mean of its parts", np.clip(search.standard(means), -3, 8)
+        yield "meaning: parts", np.log(np.clip(vectors.row_count.array[self.numbers], 1, 8)) * bool(search.similarity)
         yield "meaning: closeness", close
         yield "meaning: behind the best", close - close.max()
         yield "meaning: rank", _rank(own) if search.similarity else 0
@@ -108,8 +111,8 @@ class Signals:
         by_user = np.where(self._is_reply, -3, own)
         yield "conversation: the user's best cosine", self._best_in_thread(by_user) - by_user.max()
         yield "question: the assistant's lead", min(own.max() - by_user.max(), 3)
-        leading = vectors.unit(self.leaders[:_FEEDBACK]) if search.similarity else np.empty(0)
-        echo = Similarity(vectors, leading.sum(axis=0)).of(self.numbers) if len(leading) else np.zeros(1, np.float32)
+        leading = Similarity(vectors, vectors.centre(self.leaders[:_FEEDBACK])) if search.similarity else None
+        echo = leading.of(self.numbers) if leading else np.zeros(1, np.float32)
         yield "feedback: like the leaders", (echo - echo.mean()) / (echo.std() + 1e-3)
 
     def _sort(self) -> Iterator[Signal]:

@@ -107,11 +107,13 @@ class Vectors:
         unit = self.codes.array[rows] * self.scales.array[rows, None]
         return Embedding(unit, [(start, end) for start, end in self.spans.array[rows].tolist()])
 
-    def unit(self, numbers: Numbers) -> Matrix:
-        """The first vector of each of these records that has one."""
-        rows = self.first_row.array[numbers[self.row_count.array[numbers] > 0]]
-        unit: Matrix = self.codes.array[rows] * self.scales.array[rows, None]
-        return unit
+    def centre(self, numbers: Numbers) -> Matrix:
+        """The sum of these records' vectors, in which each record weighs the same."""
+        rows = self.rows_of(numbers)
+        total: Matrix = (self.scales.array[rows] / self.row_count.array[self.owners.array[rows]]) @ self.codes.array[
+            rows
+        ]
+        return total
 
     def _append(self, first: int, rows: Rows, expected: int) -> None:
         signs = _signs(rows.codes)
@@ -151,12 +153,18 @@ class Similarity:
 
     def of(self, numbers: Numbers, missing: float = 0.0) -> Scores:
         """The cosine of each of these records, or `missing` where there is no vector."""
+        return self.best_and_mean(numbers, missing)[0]
+
+    def best_and_mean(self, numbers: Numbers, missing: float) -> tuple[Scores, Scores]:
+        """Over each record's spans."""
         counts = self._vectors.row_count.array[numbers]
-        result = np.full(len(numbers), missing, np.float32)
+        highest, mean = np.full((2, len(numbers)), missing, np.float32)
         if len(rows := self._vectors.rows_of(numbers)):
-            held = counts > 0
-            result[held] = np.maximum.reduceat(self._cosines(rows), (np.cumsum(counts) - counts)[held])
-        return result
+            held, cosines = counts > 0, self._cosines(rows)
+            starts = (counts.cumsum() - counts)[held]
+            highest[held] = np.maximum.reduceat(cosines, starts)
+            mean[held] = np.add.reduceat(cosines, starts) / counts[held]
+        return highest, mean
 
     def best_span(self, number: int) -> Span | None:
         """The closest part of a record that has several."""
