@@ -169,21 +169,30 @@ def _match(old: list[Record], new: list[Record]) -> dict[int, Record]:
     for record in reversed(old):
         unchanged.setdefault(_identity(record), []).append(record)
     matched = {i: unchanged[key].pop() for i, record in enumerate(new) if unchanged.get(key := _identity(record))}
-    if all(record.text for record in old):
-        return matched
-    aligned = SequenceMatcher(None, [*map(_identity, old)], [*map(_identity, new)], autojunk=False)
-    for _, first, last, start, end in aligned.get_opcodes():
-        for offset, hole in enumerate(old[first:last]):
-            # Nothing is left to know it by but its place and its length. If it has moved, it is looked for anywhere.
-            free = [i for i in range(start, end) if i not in matched] if not hole.text else []
-            free = free or [i for i, r in enumerate(new) if not hole.text and i not in matched and _alike(r, hole)]
-            if free:
-                matched[min((not _alike(new[i], hole), abs(i - start - offset), i) for i in free)[2]] = hole
+    # Nothing is left to know an erased passage by but its length and its place.
+    holes = _holes(old, new)
+    for fate in ("unchanged", "moved", "edited"):
+        for hole, gap in list(holes):
+            places = range(len(new)) if fate == "moved" else gap
+            if free := [
+                i for i in places if i not in matched and (fate == "edited" or new[i].position == hole.position)
+            ]:
+                matched[min((_unlikeness(new[i], hole), i) for i in free)[1]] = hole
+                holes.remove((hole, gap))
     return matched
 
 
-def _alike(one: Record, other: Record) -> bool:
-    return bool(one.lines and other.lines and one.lines[1] - one.lines[0] == other.lines[1] - other.lines[0])
+def _holes(old: list[Record], new: list[Record]) -> list[tuple[Record, range]]:
+    """Each erased passage, with the new ones that lie between its unchanged neighbours."""
+    if all(record.text for record in old):
+        return []
+    aligned = SequenceMatcher(None, [*map(_identity, old)], [*map(_identity, new)], autojunk=False).get_opcodes()
+    return [(r, range(start, end)) for _, first, last, start, end in aligned for r in old[first:last] if not r.text]
+
+
+def _unlikeness(new: Record, hole: Record) -> tuple[int, int]:
+    """By length, then by first line."""
+    return abs((new.position or 0) - (hole.position or 0)), abs((new.lines or (0,))[0] - (hole.lines or (0,))[0])
 
 
 def _standing(state: Snapshot, thread: Thread) -> list[Record]:
