@@ -85,6 +85,12 @@ def test_what_was_written_in_an_outage_is_embedded_after_it(db, service, pauses)
         assert (hits[0].text, hits.degraded) == ("Invoices are archived", None)
 
 
+def test_a_long_query_is_cut_to_what_a_small_model_reads(service):
+    load_encoder(service.endpoint, threads=1).embed(["Which way does the path go? " * 300], query=True)
+    (sent,) = json.loads(service.requests[-1].body)["input"]
+    assert sent.startswith("Which way") and len(sent) < 1500
+
+
 def test_a_missing_key_is_named_and_nothing_is_sent(service):
     with pytest.raises(stet.ModelError, match="Set it"):
         load_encoder(stet.Endpoint(service.endpoint.url, "mini", key_variable="NO_SUCH_KEY"), threads=1)

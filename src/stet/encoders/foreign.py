@@ -13,6 +13,7 @@ from stet.model.encoding import Matrix, Span
 from stet.text.budget import tokens_in
 
 _REMEDY = "It must return one vector of finite numbers for each text, all of one length."
+_LONGEST_QUERY = 256  # tokens
 _PROBE = "Let it stand."
 
 
@@ -35,6 +36,8 @@ class ForeignEncoder:
         return list(self._own.split(text)) if hasattr(self._own, "split") else spans.split(text, tokens_in)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        if query:  # a service may refuse what is too long or empty, where a local model would make do
+            texts = [text[: spans.split(text, tokens_in, _LONGEST_QUERY)[0][1]] or " " for text in texts]
         with explained("The embedder failed", _REMEDY):
             answer = self._embed(list(texts), query=query) if self._tells_queries else self._embed(list(texts))
             rows = np.asarray(list(answer), np.float32)
