@@ -7,7 +7,7 @@ from stet.model.governance import Receipt, Verdict
 from stet.model.results import Overview, Write
 from stet.search.packing import line, marks
 
-__all__ = ["counted", "line", "marks", "of_overview", "of_receipt", "of_verdict", "of_write", "printable"]
+__all__ = ["counted", "line", "marks", "of_masked", "of_overview", "of_receipt", "of_verdict", "of_write", "printable"]
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _OUTCOMES = {
@@ -34,10 +34,14 @@ def of_write(write: Write) -> Iterator[str]:
     if write.outcome == "stored" and write.related:
         outcome += f", linked to {', '.join(write.related)}"
     yield f"{outcome}: {write.reason}." if write.reason else f"{outcome}."
-    if write.masked:
-        yield f"Masked before storing: {', '.join(write.masked)}."
+    yield from of_masked(write.masked)
     if write.degraded:
         yield write.degraded
+
+
+def of_masked(kinds: tuple[str, ...]) -> Iterator[str]:
+    if kinds:
+        yield f"Masked before storing: {', '.join(kinds)}."
 
 
 def of_overview(overview: Overview) -> Iterator[str]:

@@ -140,8 +140,8 @@ def _sync(mem: "stet.Memory", folder: str) -> None:
         synced = mem.sources.sync(folder, progress=advance)
     for path, why in synced.skipped.items():
         show.warn(why if path in why else f"Skipped {path}: {why}")
-    if synced.masked:
-        show.warn(f"Masked before storing: {', '.join(synced.masked)}.")
+    for message in display.of_masked(synced.masked):
+        show.warn(message)
     if not synced.files:
         show.warn(f"There is no Markdown or text file in {folder}.")
 

@@ -1,5 +1,6 @@
 """Results as lines for a terminal. Whatever a person wrote is made printable on its way out."""
 
+import re
 import shutil
 import sys
 import textwrap
@@ -13,6 +14,7 @@ from stet.model.records import Record
 from stet.model.results import Hit, Hits
 
 _LONGEST = 1600  # characters of one text
+_SOFT_BREAK = re.compile(r"(?<=[^\n]{59}[^\n.:|])\n(?=[^\W\d])")  # within a sentence of a hard-wrapped paragraph
 
 
 class Styled(str):
@@ -43,7 +45,7 @@ def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator
     if is_cut := len(text) > _LONGEST and not whole:
         text = f"{'…' * bool(start)}{text[start : start + _LONGEST]}{'…' * (start + _LONGEST < len(text))}"
     who = record.speaker or (record.role if record.form == "turn" else None)
-    first, *rest = _fitted(f"{who}: {text}" if who else text, len(indent))
+    first, *rest = _fitted(f"{who}: {text}" if who else text, len(indent), is_note=record.form == "passage")
     if record.heading:
         yield title(f"{label} {record.heading}")
     yield f"{indent if record.heading else label + ' '}{first}"
@@ -73,10 +75,13 @@ def hits(found: Hits) -> Iterator[str]:
     yield faint(f"Confidence: {found.confidence}") if found else "Nothing was found."
 
 
-def _fitted(text: str, indent: int) -> Iterator[str]:
+def _fitted(text: str, indent: int, *, is_note: bool) -> Iterator[str]:
     """On a terminal, long lines are broken between words. In a pipe they stay as they are."""
     width = shutil.get_terminal_size().columns - indent if sys.stdout and sys.stdout.isatty() else len(text)
-    for line in text.replace("\r\n", "\n").split("\n"):
+    lines = text.replace("\r\n", "\n").split("\n")
+    if is_note and max(map(len, lines)) > width and "```" not in text:  # wrapped twice, it would be ragged
+        lines = _SOFT_BREAK.sub(" ", text).split("\n")
+    for line in lines:
         if len(line) <= width or line.isspace():
             yield line
         else:

@@ -150,7 +150,8 @@ def export(
 def import_(mem: "stet.Memory", path: Path, dry_run: DryRun = False) -> Report:
     """Take in an export. Running it twice adds nothing."""
     done = mem.sources.load(path, dry_run=dry_run)
-    return Report(done, [f"{'Would store' if dry_run else 'Stored'} {done.stored:,}; {done.known:,} were known."])
+    counts = f"{'Would store' if dry_run else 'Stored'} {done.stored:,}; {done.known:,} were known."
+    return Report(done, [counts, *display.of_masked(done.masked)])
 
 
 @command(_PANEL)
