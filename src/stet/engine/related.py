@@ -36,7 +36,9 @@ class Probe:
     def __init__(self, state: Snapshot, text: str, embedding: Embedding | None) -> None:
         self._state, index = state, state.index
         self._keywords = Keywords(index, text[:2000])
-        self._similarity = Similarity(index.vectors, embedding.rows.sum(axis=0)) if embedding and len(index.vectors) else None
+        self._similarity = (
+            Similarity(index.vectors, embedding.rows.sum(axis=0)) if embedding and len(index.vectors) else None
+        )
 
     def nearest(self, allowed: Mask, count: int) -> list[Related]:
         """Up to `count` by each search."""
