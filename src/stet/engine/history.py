@@ -107,7 +107,7 @@ def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
     targets = {old.number: old for old in tx.select(numbers=[tie.target for tie in decided], forms=RECALLED)}
     if not targets:
         raise InvalidInputError("That memory has no earlier version to go back to. To remove it, use `forget`.")
-    retired = [old for old in targets.values() if old.status == "superseded" and old.until == current.at]
+    retired = [old for old in targets.values() if old.status == "superseded" and old.until and old.until >= current.at]
     for tie in decided:
         if (old := targets.get(tie.target)) and old.status != "superseded":
             tx.untie(tie)

@@ -45,22 +45,24 @@ def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
     numbers = np.flatnonzero(is_live & ~is_spared & ~has_expired)
     age = np.maximum(now - index["at"][numbers], 0) / _HALF_LIFE
     worth = np.log2(index["importance"][numbers] + 1.0) + (index["form"][numbers] == FORM["statement"]) - np.log1p(age)
-    doomed = _without_history(state, np.flatnonzero(has_expired))
+    doomed = _dispensable(state, np.flatnonzero(has_expired))
     excess = 0 if cap is None else _count(state) - len(doomed) - cap
     queue = numbers[np.argsort(worth, kind="stable")]
     while excess > 0 and len(queue):
-        more, queue = _without_history(state, queue[:excess]), queue[excess:]
+        more, queue = _dispensable(state, queue[:excess]), queue[excess:]
         doomed, excess = doomed + more, excess - len(more)
     records = {record.number: record for record in state.select(numbers=doomed, scopes=None)}
     return [records[number] for number in doomed]
 
 
-def _without_history(state: Snapshot, numbers: Numbers) -> list[int]:
-    """A correction is what keeps the old value from coming back, and a parent is what its children rest on."""
+def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
+    """Not a correction, which keeps the old value from coming back, nor a source of others, nor an open commitment."""
     ties = state.reader.links(numbers.tolist())
-    kept = {tie.source for tie in ties if tie.relation == "replaces"} | {
-        t.target for t in ties if t.relation == "derives"
-    }
+    kept = {tie.source for tie in ties if tie.relation == "replaces"}
+    kept |= {tie.target for tie in ties if tie.relation == "derives"}
+    is_promise = state.index["kind"][numbers] == KIND["commitment"]
+    promises = state.select(numbers=numbers[is_promise], forms=["statement"], scopes=None)
+    kept |= {record.number for record in promises if not (record.closed or record.has_expired(state.now))}
     return [number for number in numbers.tolist() if number not in kept]
 
 

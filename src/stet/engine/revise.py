@@ -117,7 +117,12 @@ class Revision:
             return []
         probe = Probe(tx, new.text, self._embedding)
         related = probe.nearest(own(tx, ["statement"], ["current"]), _CANDIDATES)
-        related += probe.nearest(own(tx, ["statement"], ["superseded"]), _CANDIDATES // 2)
+        retired, at = own(tx, ["statement"], ["superseded"]), to_ticks(new.at)
+        since, until = tx.index["at"], tx.index["until"]
+        related += probe.nearest(retired & (until <= at), _CANDIDATES // 2)
+        if (retired := retired & (until > at)).any():  # it is backdated, and has a place among them
+            related += probe.nearest(retired & (since <= at), _CANDIDATES)
+            related += probe.nearest(retired & (since > at), _CANDIDATES)
         raw = own(tx, ["turn", "passage"], ["current"])
         if not any(claim.is_firm and claim.announces_change for claim in told):
             raw &= tx.index["revises"] > 0

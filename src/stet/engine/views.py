@@ -6,9 +6,9 @@ from typing import get_args
 import numpy as np
 
 from stet.engine import marks, recall
-from stet.engine.authorize import in_force
 from stet.engine.history import find
 from stet.engine.precedence import Precedence
+from stet.engine.rulebook import in_force
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError
@@ -56,8 +56,10 @@ def brief(session: Session, budget: int) -> str:
     filled = [title for title, hits in sections.items() if hits]
     for title in filled:
         spared = 0 if title in ("Rules:", filled[-1]) else packer.left // 2
-        hits = [hit for hit in sections[title] if not hit.followed_by]
-        for hit in sorted(hits, key=lambda hit: title == "Rules:" and hit.provenance != "user"):
+        # What has a later word may still hold, so it is not left out, but it takes only the room that is left.
+        for hit in sorted(
+            sections[title], key=lambda h: (title == "Rules:" and h.provenance != "user", bool(h.followed_by))
+        ):
             if packer.left > spared:
                 packer.add(hit, _LONGEST_IN_BRIEF, title=title)
     return packer.text()

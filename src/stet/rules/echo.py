@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 from stet.rules.kinship import are_opposed, is_in
@@ -41,7 +42,8 @@ def retired(old: str, new: str) -> Retired | None:
     said = [word for claim in news for word in claim.words if word not in claim.dropped]
     value = both.rival if both.fresh or both.names_rival else []
     value = value or ([] if is_reversal else [word for word in both.old.value if not among(word, said)])
-    value = value or [w for w in firm(both.old.words) if w.is_content and (is_reversal or not among(w, said))]
+    if not value and (is_reversal or not both.old.value or both.fresh):
+        value = [w for w in firm(both.old.words) if w.is_content and (is_reversal or not among(w, said))]
     topic = [word for word in (*both.old.topic, *both.old.value, *both.old.loose) if word not in value]
     return Retired(both.old, tuple(distinctive(value)), tuple(distinctive(both.fresh)), tuple(topic)) if value else None
 
@@ -101,6 +103,15 @@ def _asserts(claim: Claim, change: Retired) -> bool:
     )
 
 
+def _has_another_subject(claim: Claim, old: Claim) -> bool:
+    """The same verb and value, said of something else: "search uses Postgres" is no echo of "billing uses Postgres"."""
+    verb = next((word for word in old.words[1:] if word.has("copula", "was", *VERBS) or word.text.endswith("ed")), None)
+    place = next((place for place, word in enumerate(claim.words) if verb and word.key == verb.key), 0)
+    subject = takewhile(lambda word: word.is_content or word.has("of", "to", "definite"), reversed(claim.words[:place]))
+    own = [word for word in firm(subject) if word.is_content and not word.is_han]
+    return any(not is_in(word, old.words) for word in own if word is own[0] or "name" in word.sorts)
+
+
 def _is_about(claim: Claim, change: Retired) -> bool:
     old = change.claim
     named = [word for word in firm(change.topic) if not word.has(*VERBS)]
@@ -110,6 +121,8 @@ def _is_about(claim: Claim, change: Retired) -> bool:
     if are_opposed(old, absent, claim, foreign, is_reworded=True):
         return False  # the production database, and not the staging one
     is_unique = any("identifier" in word.sorts for word in change.value)
+    if not (is_unique and len(absent) < len(topic)) and _has_another_subject(claim, old):
+        return False
     if not named and old.has("self") and any(word.has("you") for word in claim.words):
         return True  # "I drive a Civic", "your Civic"
     if len(absent) == len(topic):

@@ -14,7 +14,7 @@ from stet.text.claims import Claim
 from stet.text.tagging import EDGE, NUMERIC, VERBS, Word
 
 # The cosine that is asked for, by how much else speaks for it.
-_STRONG, _FAIR, _WEAK, _NONE = 0.15, 0.25, 0.4, 0.55
+_STRONG, _FAIR, _WEAK, _NONE = 0.15, 0.25, 0.4, 0.52
 _JOINTS = ("of", "with", "preposition", "to", "from")
 _PREDICATES = ("copula", "was", "change", "lately", "to", *VERBS)
 _BREAKS = ("pause", "reason", "but", "and", "colon")
@@ -63,6 +63,8 @@ class Kinship:
         if any(word in self._left for word in rival):
             return None
         clauses = [list(run) for _, run in groupby(new.words, lambda word: word.has(*_BREAKS))]
+        if len(clauses) == 1 and not (new.announces_change and (self._shared or not self._old.has("role", "holder"))):
+            return None  # it only tells something else about that value
         own = next(clause for clause in clauses if is_in(rival[0], clause))
         is_denied = any(word.has("drop", "negation", "ended", "gone") for word in own)
         is_restated = not is_denied and bool(self._subject) and all(is_in(word, own) for word in self._subject)
@@ -81,11 +83,18 @@ class Kinship:
         if sum(_weight(word) for word in self._subject if word in self._shared) >= 1:
             is_whole = all(word in self._shared for word in self._subject) and new.has(*_OUSTING)
             return (_WEAK, _FAIR, _STRONG, _STRONG)[self._fit - FAINT + is_whole]
-        if self._fit == FAINT:
-            return None
-        if self._subject and any(word in self._come and not word.has(*VERBS) for word in firm(new.topic)):
-            return _WEAK if self._coverage >= 0.5 or (old.has("self") and new.has("self")) else _NONE
-        return _FAIR if self._shared or (old.has("self") and new.has("self")) else _WEAK
+        return self._if_subject_is_unsaid() if self._fit > FAINT else None
+
+    def _if_subject_is_unsaid(self) -> float | None:
+        """ "I live in Lisbon", "Just moved to Porto"."""
+        old, new = self._old, self._new
+        has_own = any(word in self._come and not word.has(*VERBS) for word in firm(new.topic))
+        is_of_speaker = old.has("self") and (new.has("self") or not has_own)
+        if any(word.is_han for word in old.words):  # to an English embedder, all Chinese is alike
+            return _WEAK if is_of_speaker and not has_own and (self._shared or self._fit == ALIKE) else None
+        if has_own and (self._subject or not self._shared):
+            return _WEAK if self._coverage >= 0.5 else _NONE
+        return _FAIR if self._shared or (is_of_speaker and not self._subject) else _WEAK
 
     def _if_plain(self) -> float | None:
         """With no word of change, the subject must be there again, with a value of the same sort."""
@@ -112,9 +121,9 @@ class Kinship:
         ]
         wordy = [word for word in rival if NUMERIC not in word.sorts and "name" in word.sorts]
         best = max((likeness(part, [word]) for word in typed for part in (rival, wordy)), default=UNLIKE)
-        if best > FAINT or (typed and _is_figure(rival)):
+        if typed:
             return best
-        is_given = not typed and any(word in new.value for word in come)
+        is_given = any(word in new.value for word in come)
         return (POSSIBLE if come[-1].is_han else FAINT) if is_given and new.has(*_OUSTING) else UNLIKE
 
 

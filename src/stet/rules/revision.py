@@ -30,7 +30,7 @@ class Finding:
     unsaid: frozenset[str] = frozenset()
     """What the earlier one is about, and the later one leaves out. With several readings, the fullest wins."""
     strength: float | None = None
-    """Of a guess. Only the strongest of a statement's guesses is kept."""
+    """Of a link that rules out weaker ones: a statement is seldom the later word on two things."""
 
 
 def compare(earlier: Record, later: Record, similarity: float | None, judge: Judge | None = None) -> Finding | None:
@@ -52,11 +52,11 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
     if finding is None or finding.relation != "replaces":
         return finding
     if later.form != "statement" or (earlier.form != "statement" and finding.unsaid and finding.reason != _NAMED):
-        return replace(finding, relation="follows")
+        return replace(finding, relation="follows", strength=math.inf)
     if earlier.form != "statement":
         return finding
     if len(earlier.text) > _SHORT or [old.is_simple for old in claims(earlier.text)] != [True]:
-        return Finding("follows", "it changes a part of what the earlier one says")
+        return Finding("follows", "it changes a part of what the earlier one says", strength=math.inf)
     if earlier.at == later.at and not any(new.announces_change for new in news):
         return Finding("conflicts", "they were said at the same time, and give different values")
     return finding
@@ -199,7 +199,7 @@ def _is_same_slot(both: Overlap, similarity: float) -> bool:
     are_named = all(any(word.sorts for word in side) for side in (both.rival, both.fresh))
     if both.same_relation:
         is_single = old.has("single", "holder") or any(word.has("attribute", "role") for word in both.shared)
-        return is_single or (are_named and both.likeness == POSSIBLE and not old.has("use"))
+        return not old.has("use") and (both.likeness == POSSIBLE if are_named else is_single)
     is_move = (new.has("change", "order") or not new.verbs) and all(verb.has("light") for verb in old.verbs)
     return both.likeness == POSSIBLE and are_named and is_move and not old.has("use")
 
@@ -233,7 +233,7 @@ def _same_frame(both: Overlap) -> Finding | None:
     while size and old[size - 1].is_content:
         size -= 1
     frame, tails = old[:size], (old[size:], new[size:])
-    if len(frame) < 3 or not frame[-1].has(*_BEFORE_A_VALUE) or both.old.has("negation", "several", "one of many"):
+    if len(frame) < 3 or not frame[-1].has(*_BEFORE_A_VALUE) or both.old.has("negation"):
         return None
     if any(word.has("copula", "was") for tail in tails for word in tail):
         return None
@@ -241,7 +241,7 @@ def _same_frame(both: Overlap) -> Finding | None:
     if frame[-1].has("of") and any(word.has("definite") for word in frame[-3:]) and (is_stated or _has_name(frame)):
         return _later_word()  # "the city of"
     is_qualifier = any(word in both.old.value and word.sorts for word in frame) and both.old.has("use", "single")
-    is_open = is_qualifier or both.old.has("many", "event")
+    is_open = is_qualifier or both.old.has("many", "event") or both.old.has("also")
     is_definite = all(map(_has_name, tails)) or frame[-1].has("copula")
     return _later_word() if _has_name(frame) and is_definite and not is_open else None
 
@@ -254,7 +254,7 @@ _BEFORE_A_VALUE = ("copula", "was", "of", "preposition", "with", "to", "definite
 
 
 def _later_word() -> Finding:
-    return Finding("follows", "it says the same kind of thing about the same subject, later")
+    return Finding("follows", "it says the same kind of thing about the same subject, later", strength=math.inf)
 
 
 def _is_held(claim: Claim) -> bool:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import regex
@@ -171,7 +172,7 @@ def _without_possessive(token: str) -> list[str]:
 
 
 def _familiarity(known: _Lexicon, lower: list[str]) -> int:
-    return sum(bool(entry.tags) for token in lower if (entry := known.phrases.get((token,))))
+    return sum(bool(entry.tags) for words in (*zip(lower), *pairwise(lower)) if (entry := known.phrases.get(words)))
 
 
 def _quantity(known: _Lexicon, lower: list[str], at: int) -> tuple[list[Word], int] | None:
@@ -217,8 +218,14 @@ def _phrase(known: _Lexicon, tokens: list[str], lower: list[str], at: int) -> tu
     if size > 1 and "change" in tags and (last := known.phrases.get((lower[at + size - 1],))):
         tags |= last.tags & {"to"}
     # Within a sentence, a capital makes a name of any word: "May", "Go", "Room A".
-    opens = at == 0 or tokens[at - 1] in (":", ",", ";", "(")
-    if size == 1 and token != lower[at] and not token.startswith(("I'", "'")) and token != "I":
+    opens = at == 0 or (tokens[at - 1] in (":", ",", ";", "(") and bool(tags or at + 2 < len(tokens)))
+    if (
+        size == 1
+        and token != lower[at]
+        and "weekday" not in sorts
+        and not token.startswith(("I'", "'"))
+        and token != "I"
+    ):
         if not opens and not (token.isupper() and len(token) > 1 and tags - _CONTENT_TAGS):
             tags &= NOUNS
             sorts.add("name")
