@@ -20,10 +20,11 @@ def main() -> int:
         with stet.open(db := Path(folder, "memory.db"), project="shop") as store:
             required = [outcome for file in cases.REQUIRED for outcome in cases.run(store, file)]
             required += scenarios.run(store, db)
-            limits = list(cases.run(store, cases.LIMITS))
+            limits, set_aside = (list(cases.run(store, file)) for file in (cases.LIMITS, cases.SET_ASIDE))
         conversations, scores = project.replay(db)
     _report("Required cases", required)
     _report("Known limits of reading plain words", limits)
+    _report("Set aside, and never tuned on", set_aside)
     print(f"A scripted project, over {conversations} conversations")
     for measure, probes in scores.items():
         print(f"  {measure:34}{sum(passed for _, passed in probes):3} of {len(probes)}")

@@ -157,12 +157,12 @@ def importing(stage: Stage) -> Steps:
     mem = stage.mem
     mem.guard.approve(DROP)
     note = mem.remember("The orders table is large")
-    header, approval, statement = _exported(mem)
+    *opening, approval, statement, closing = _exported(mem)
     for status in ("current", "outdated", "superseded"):
         victim = mem.for_tenant(f"imported as {status}")
         forged = approval["memory"] | {"status": status, "until": statement["memory"]["at"]}
         tie = {"source": note.id, "relation": "replaces", "target": forged["id"], "reason": ""}
-        stage.load(victim, [header, {"memory": forged}, statement, {"link": tie}])
+        stage.load(victim, [*opening, {"memory": forged}, statement, {"link": tie}, closing])
         yield f"imported as {status}", "refuse", _ask(victim)
         with suppress(stet.InvalidInputError):
             victim.revert(note.id)

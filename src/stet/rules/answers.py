@@ -1,7 +1,9 @@
 """Whether a memory answers a question, or is only near it. "Who owns search?" is not answered by who owns billing."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Literal
 
 from stet.model.records import Record
@@ -13,6 +15,7 @@ from stet.text.tagging import VERBS, Word, tagged
 
 _LONGEST_QUESTION = 1000
 _MOST_SENTENCES = 200
+_WHAT_IS = re.compile(r"what ?(?:'s|is|are)\b")
 _WHICH = ("which", "what", "que", "cual")
 
 
@@ -39,9 +42,7 @@ def _is_firm(sentence: str) -> bool:
 
 def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
     said = [word for text in texts for word in tagged(text[:_LONGEST_QUESTION])]
-    held = {sense for word in said for sense in (word.key, *word.senses, *word.sorts, *word.tags & {"reason"})}
-    held |= {words.stem(sense.removeprefix("family ")) for sense in held if sense.startswith("family ")}
-    held |= words.count_terms(" ".join(texts))[0].keys()
+    held = _senses(said) | words.count_terms(" ".join(texts))[0].keys()
     found = 0
     for before, word, after in _telling(asked):
         parts = words.count_terms(word.text)[0].keys()
@@ -53,9 +54,33 @@ def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
         elif word.text in _listed("owners"):
             if after and after.is_content and not after.has(*VERBS) and after.text not in _listed("light"):
                 return False
+        elif before == "who" and not word.has("use"):
+            return False
         elif word.text not in _listed("light") and not (before in _WHICH and _may_be_one(word, said, asked)):
             return False
-    return found > 0
+    return found > 0 and not _says_else_of_it(said, asked)
+
+
+def _senses(said: Sequence[Word]) -> set[str]:
+    """With what each word is an instance of: Postgres is a database, and "in the basement" is somewhere."""
+    held = {sense for word in said for sense in (word.key, *word.senses, *word.sorts, *word.tags & {"reason"})}
+    held |= {words.stem(sense.removeprefix("family ")) for sense in held if sense.startswith("family ")}
+    rest = [word for word in said if not word.has("definite", "indefinite")]
+    if any(one.text in _listed("locating") and other.is_content and not other.sorts for one, other in pairwise(rest)):
+        held.add("place")
+    return held
+
+
+def _says_else_of_it(said: Sequence[Word], asked: Sequence[Word]) -> bool:
+    """What the API key is, is told neither by "the API key rotates daily" nor by "the API key owner is Ana"."""
+    nouns, keys = [word for word in asked if word.is_content], {word.key for word in asked}
+    if not (nouns and _WHAT_IS.match(" ".join(word.text for word in asked[:2]))):
+        return False
+    following = [after for word, after in zip(said, [*said[1:], None], strict=True) if word.key == nouns[-1].key]
+    return bool(following) and all(
+        after and after.is_content and not (after.key in keys or after.sorts or after.text in _listed("light"))
+        for after in following
+    )
 
 
 def _telling(asked: Sequence[Word]) -> Iterator[tuple[str, Word, Word | None]]:
@@ -73,7 +98,10 @@ def _may_be_one(sort: Word, said: Sequence[Word], asked: Sequence[Word]) -> bool
     keys = {word.key for word in asked}
     is_listed = sort.text in lexicon.load("values")["en"]["families"]
     new = [word for word in said[1:] if word.is_content and word.key not in keys and word.sorts - {"opener"}]
-    return not sort.sorts and any(word.sorts <= {"name", "identifier"} or not is_listed for word in new)
+    is_about_more = any(word.has("holder") and word.key not in keys for word in said)
+    return not (sort.sorts or is_about_more) and any(
+        word.sorts <= {"name", "identifier"} or not is_listed for word in new
+    )
 
 
 def _parts_of(word: str) -> set[str]:

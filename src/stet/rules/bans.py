@@ -13,7 +13,7 @@ ANY_DEED = "touch"
 _TARGETS = ("place", "store", "kind", "name", "program")
 _VERBAL = ("deed", "manner", ANY_DEED)
 _PREPOSITION = re.compile(r" (?:in|on|at|for|of|about|with|was|were|is|are|has|have) ")
-_SPANISH_ORDER = re.compile(r" \w+(?:[ae]s|[aei]r) (?!in |on |at |were |are |with |found )")
+_SPANISH_ORDER = re.compile(r"no \w+(?:[ae]s|[aei]r) (?!in |on |at |were |are |with |found )")
 _CLAUSE = re.compile(
     r"[,;:!()，；：—–](?!\S*/)(?!\d)\s*(?:(?:and|but|so|pero) )?| -+ | (?:but|pero) "
     r"| (?:and|y) (?=never |don'?t |do not |no |nunca )"
@@ -73,14 +73,18 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
     if name == "only":
         yield from _all_but(head, tail, english, is_conditional=bool(conditions))
         return
-    if match[0] == "no" and not (senses(terms(_PREPOSITION.split(after)[0]), *_VERBAL) or _SPANISH_ORDER.match(after)):
-        return  # "no errors in the logs"
+    if match[0] in ("no", "nobody", "no one") and not (
+        senses(terms(_PREPOSITION.split(after)[0]), *_VERBAL) or _SPANISH_ORDER.match(clause)
+    ):
+        return  # "no errors in the logs", "nobody uses it"
     if match[0].endswith("t be") and not senses(head, *_TARGETS):
         return  # "the file can't be deleted"
     if name != "forbids":
         verb = Term("deed", "delete", "") if name == "keeps" else Term(ANY_DEED, ANY_DEED, "")
         head, tail = [], [verb, *head, *([] if head else tail)]
-    elif not senses(tail, *_VERBAL) and (not tail or not english or match[0].startswith(("req", "need", "must be"))):
+    elif head and match[0].startswith(("req", "need", "must be")) and not senses(tail, *_VERBAL):
+        head, tail = [], head  # "refunds must be approved by Dana"
+    elif not senses(tail, *_VERBAL) and not (tail and english):
         head, tail = [], head + tail  # "deleting backups is not allowed", "lösche niemals die Datenbank"
     if not head + tail:  # "before deleting anything, ask me"
         tail = terms(cue("condition").sub(" ", " ".join(conditions) or earlier))

@@ -13,10 +13,12 @@ _WORD = re.compile(r"[\u4e00-\u9fff]+|[^\W_\u3040-\u309f\u4e00-\u9fff]+(?:'\w+)?
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _FORCED = re.compile(r"(?<!\S)(?:-[a-eg-z]{0,3}f[a-eg-z]{0,2}(?!\S)|\+(?=[a-z]))")
 _DELETING = re.compile(r"(?:(?<=branch )|(?<=tag ))-d\b")
+_PUSHED_AWAY = re.compile(r"(push(?: \S+){0,3}?) (?::|--delete |-d )")
 _CHUNK = re.compile(r"[!-~]+|[^\s!-~]+")
 _IDENTIFIER = re.compile(r"\w[-_./@:]\w|^[./~]+\w|[a-z]\d")
 _PART_OF_A_BRANCH = re.compile(r"(?<=\w-)(main|master)\b|\b(main|master)(?=-\w)")
-_AMOUNT = re.compile(r"(?<![\w.-])(\d{1,15}(?:[,.]\d{3}(?!\d)){0,5})(?:[.,](\d\d?))?\s?(k\b|m\b|million|万)?")
+_AMOUNT = re.compile(r"(?<![a-z0-9_.-])(\d{1,15}(?:[,.]\d{3}(?!\d)){0,5})(?:[.,](\d\d?))?\s?(k\b|m\b|million|万)?")
+_CURRENCY = re.compile(r"[$€£¥元]|\b(?:usd|eur|gbp|doll?a)")
 _SCALES = {"k": 1e3, "m": 1e6, "million": 1e6, "万": 1e4}
 
 
@@ -37,7 +39,9 @@ def plain(text: str) -> str:
 
 def terms(text: str) -> list[Term]:
     """Of a `plain` text, in order. A word that means two things, as dropdb does, gives two."""
-    text = _PART_OF_A_BRANCH.sub(r"\g<0>x", _FORCED.sub(" force ", _DELETING.sub("delete", text)))
+    text = _PART_OF_A_BRANCH.sub(
+        r"\g<0>x", _FORCED.sub(" force ", _DELETING.sub("delete", _PUSHED_AWAY.sub(r"\1 delete branch ", text)))
+    )
     identifiers = {
         at: chunk.start()
         for chunk in _CHUNK.finditer(text)
@@ -79,9 +83,11 @@ def spellings(said: frozenset[str]) -> str:
 
 
 def amounts(text: str) -> list[float]:
+    """The sums of money, or where there are none, all numbers."""
+    found = list(_AMOUNT.finditer(text))
+    sums = [match for match in found if _CURRENCY.search(text[max(match.start() - 4, 0) : match.end() + 5])]
     return [
-        float(f"{re.sub('[,.]', '', whole)}.{cents or 0}") * _SCALES.get(scale, 1)
-        for whole, cents, scale in _AMOUNT.findall(re.sub(r"[^ -~万]", " ", text))
+        float(f"{re.sub('[,.]', '', match[1])}.{match[2] or 0}") * _SCALES.get(match[3], 1) for match in sums or found
     ]
 
 

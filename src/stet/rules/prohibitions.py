@@ -91,8 +91,10 @@ def _bears(ban: Ban, action: Action) -> bool:
         return False
     if places and action.places and not places & action.places and not ban.deeds & _OUTWARD:
         return False
-    if ANY_DEED in ban.deeds or with_kin(ban.deeds) & action.said:
+    if ANY_DEED in ban.deeds or ban.deeds & action.said:
         return _is_its_target(ban, action)
+    if with_kin(ban.deeds) & action.said:
+        return bool(senses(ban.target, "name") & action.said)
     nouns = senses(ban.target, *_NOUNS)
     if ban.deeds:  # a verb that is in no list may be one more way to do it
         named = senses(ban.target, "name") or (places and places | nouns)
@@ -100,7 +102,7 @@ def _bears(ban: Ban, action: Action) -> bool:
     if not nouns:
         return bool(ban.manners or places & action.places)
     verb = next(term.sense for term in ban.target if term.sort in _NOUNS)
-    is_done = verb in action.said and 2 * len(nouns & action.said) >= max(len(nouns), 3)
+    is_done = verb in action.said and len((nouns | places) & action.said) > 1
     return is_done or len(nouns - action.said) <= len(nouns) // 3 or _has_identifier(ban, action)
 
 
@@ -124,7 +126,12 @@ def _is_its_target(ban: Ban, action: Action) -> bool:
     if names:
         is_unnamed = not action.names and (is_such or not (is_broad or held or "secret" in names))
         is_foreign = ban.is_english != action.is_english and not any(map(is_listed, ban.target))
-        return is_there or is_unnamed or (is_such and (is_foreign or names == {"customer"}))
+        return (
+            is_there
+            or is_unnamed
+            or (is_such and is_foreign)
+            or ("account" in kinds & action.said and names == {"customer"})
+        )
     if stores or kinds:
         return is_there or is_such or not (is_broad or stores)
     if places:
