@@ -54,6 +54,7 @@ def test_slight_damage_does_not_cost_the_note(read):
     assert read(b"") == ""
     assert read(WESTERN.encode() + b"\0" * 4096) == WESTERN
     assert read(WESTERN.encode() * 3 + b"\0" + WESTERN.encode()) == WESTERN * 4
+    assert read(b"Ask Ana for access.\0\n") == "Ask Ana for access.\n"
     assert read(WESTERN.encode("utf-16")[:-1]).startswith(WESTERN[:-1])
     assert read("a \ud83d b".encode("utf-16", "surrogatepass")) == "a \ufffd b"
 

@@ -20,6 +20,7 @@ _NOT_TEXT = re.compile("[\x00-\x06\x0e-\x19\x1c-\x1f\ufffd-\uffff]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _AS_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 _FOREIGN_RUN = re.compile(rb"[\x80-\xff]{4,}")
+_SHORTEST_WITH_A_STRAY = 8  # bytes; a shorter file with one NUL is more likely UTF-16
 _LONGEST_LINE = 64_000_000
 
 
@@ -92,7 +93,8 @@ def _decode(data: bytes) -> str:
             return text
     narrow = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\0")  # a crash can leave a file padded with zeros
     controls = len(narrow) - len(narrow.translate(None, _CONTROLS))
-    is_narrow = controls * 100 <= len(narrow) and bool(narrow or not data.endswith(b"\0"))
+    strays = max(len(narrow) // 100, 1) if len(narrow) >= _SHORTEST_WITH_A_STRAY else 0
+    is_narrow = controls <= strays and bool(narrow or not data.endswith(b"\0"))
     text = narrow.decode("utf-8", "surrogateescape")
     if is_narrow and not _UNDECODED.search(text):
         return text
