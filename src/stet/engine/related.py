@@ -8,7 +8,7 @@ import numpy as np
 from stet.engine.transaction import Snapshot
 from stet.model.encoding import Embedding
 from stet.model.records import Form, Record, Status
-from stet.search.arrays import Mask
+from stet.search.arrays import Mask, union
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, STATUS
 from stet.search.vectors import Similarity
@@ -48,7 +48,7 @@ class Probe:
         cosines = np.full(len(numbers), np.nan)
         if self._similarity:
             close, closeness = self._similarity.nearest(count, allowed)
-            numbers = np.union1d(numbers, close[closeness >= _UNRELATED])
+            numbers = union(numbers, close[closeness >= _UNRELATED])
             cosines = self._similarity.of(numbers, np.nan)
         records = self._state.fetch(numbers)
         pairs = zip(numbers.tolist(), cosines.tolist(), strict=True)

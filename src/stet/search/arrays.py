@@ -40,15 +40,24 @@ class Growing:
 
 def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Numbers:
     """`start, start + 1, …` for each start and count, joined."""
-    ends = np.cumsum(counts, dtype=np.intp)
-    joined: Numbers = np.arange(ends[-1] if len(ends) else 0) + np.repeat(starts - (ends - counts), counts)
+    ends = counts.cumsum(dtype=np.intp)
+    joined: Numbers = np.arange(ends[-1] if len(ends) else 0) + (starts - (ends - counts)).repeat(counts)
     return joined
 
 
 def best(scores: NDArray[Any], count: int) -> Numbers:
     """The places of the highest scores, highest first."""
-    top = np.argpartition(scores, -count)[-count:] if len(scores) > count else np.arange(len(scores))
+    top = scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
     return top[np.lexsort((-top, -scores[top]))]
+
+
+def union(*parts: Numbers) -> Numbers:
+    """Ascending and distinct. `np.unique` would import masked arrays, which slows a cold start."""
+    numbers = np.concatenate(parts)
+    numbers.sort()
+    is_first = np.ones(len(numbers), bool)
+    is_first[1:] = numbers[1:] != numbers[:-1]
+    return numbers[is_first]
 
 
 def pack(*arrays: NDArray[Any]) -> bytes:

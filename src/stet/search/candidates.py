@@ -6,7 +6,7 @@ import numpy as np
 
 from stet.model.encoding import Meaning, Span
 from stet.model.times import to_ticks
-from stet.search.arrays import Mask, Numbers, Scores, best
+from stet.search.arrays import Mask, Numbers, Scores, best, union
 from stet.search.index import Index
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, KIND, ROLE
@@ -124,7 +124,7 @@ class Search:
     def candidates(self) -> tuple[Numbers, Numbers]:
         """Those to be ranked, ascending, and those that lead by a rough score, best first."""
         index = self.index
-        numbers = np.unique(np.concatenate([self.by_words[0], self.by_meaning[0], *self._focused()]))
+        numbers = union(self.by_words[0], self.by_meaning[0], *self._focused())
         rough = self.keywords.scores[numbers] / self.best_bm25
         rough += self.standard(self.cosines(numbers)) * (0.05 if self.is_foreign else 0.25)
         if "assistant" not in self.question.wants:
@@ -133,7 +133,7 @@ class Search:
         before, after = index["previous"][leaders], index["next"][leaders]
         near = np.concatenate([before, after, index["previous"][before[before >= 0]], index["next"][after[after >= 0]]])
         near = near[near >= 0]
-        return np.union1d(numbers, near[self.allowed[near]]), leaders
+        return union(numbers, near[self.allowed[near]]), leaders
 
     def _focused(self) -> list[Numbers]:
         """The best of the period and of the kind that the question names, which may share no word with it."""

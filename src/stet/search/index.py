@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stet.model.records import Status
 from stet.model.times import NEVER
-from stet.search.arrays import Growing, Mask, Numbers
+from stet.search.arrays import Growing, Mask, Numbers, union
 from stet.search.facets import Facet, facet
 from stet.search.postings import Dictionary, Matches
 from stet.search.segments import COLUMNS, STATUS, Segment
@@ -90,7 +90,7 @@ class Index:
                 column.array[first : first + size] = segment.columns[name]
         self._count_lengths(slice(first, first + size), +1)
         self._languages.update(np.flatnonzero(np.bincount(segment.columns["language"])).tolist())
-        self._speakers.update(set(segment.columns["speaker"].tolist()) - {0})
+        self._speakers.update(set(union(segment.columns["speaker"]).tolist()) - {0})
         self._chain(known)
         self.cache.clear()
 
@@ -105,7 +105,7 @@ class Index:
             self["pinned"][number] = pinned
             self.cache.clear()
         if self.erased > erased and self._speakers:
-            self._speakers = set(np.unique(self["speaker"]).tolist()) - {0}
+            self._speakers = set(union(self["speaker"]).tolist()) - {0}
 
     def _count_lengths(self, records: slice, sign: int) -> None:
         threads, lengths = self["thread"][records], self["length"][records].astype(np.int64) * sign

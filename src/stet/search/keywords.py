@@ -15,6 +15,7 @@ from stet.text.sentences import sentence_spans
 K1 = 1.2
 B = 0.75
 _MOST_TERMS = 64
+_STEP = 17
 _REACH = 200  # characters
 
 
@@ -42,12 +43,17 @@ class Keywords:
         scores, length = np.zeros(len(self._index), np.float32), self._index["length"]
         for idf, (numbers, counts) in zip(self.idf, self.matches, strict=True):
             damping = length.take(numbers).astype(np.float32) * np.float32(K1 * B / self.average_length)
-            scores[numbers] += counts * (idf * np.float32(K1 + 1)) / (damping + np.float32(K1 * (1 - B)) + counts)
+            damping += np.float32(K1 * (1 - B))
+            damping += counts
+            np.add.at(scores, numbers, counts * (idf * np.float32(K1 + 1)) / damping)
         return scores
 
     def best(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
         """The allowed records that score highest, highest first. All hold at least one of the words."""
-        numbers = np.flatnonzero((self.scores > 0) & allowed)
+        sample = self.scores[::_STEP] * allowed[::_STEP]  # what `count` of a sample reach, `count` of all reach too
+        least = np.sort(sample)[-count] if len(sample) > count else 0
+        numbers = (self.scores >= max(least, 1e-9)).nonzero()[0]
+        numbers = numbers[allowed.take(numbers)]
         top = numbers[best(self.scores[numbers], count)]
         return top, self.scores[top]
 

@@ -33,9 +33,8 @@ class Ranker:
         return cls(tuple(data["signals"]), rows[:, 0].copy(), rows[:, 1:].T.copy(), bias, output)
 
     def score(self, table: Matrix) -> Scores:
-        units = np.maximum(
-            np.einsum("us,sc->uc", self.hidden, table) + self.bias[:, None], 0
-        )  # BLAS would wake threads
+        # With `@`, BLAS would wake its threads, which then spin.
+        units = np.maximum(np.einsum("us,sc->uc", self.hidden, table) + self.bias[:, None], 0)
         scores: Scores = self.direct @ table + self.output @ units
         return scores
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from stet.model.queries import Fusion, Mode
 from stet.search import ranker
-from stet.search.arrays import Numbers, Scores, best
+from stet.search.arrays import Numbers, Scores, best, union
 from stet.search.candidates import Search
 from stet.search.signals import Signals
 
@@ -31,7 +31,7 @@ def rank(search: Search, mode: Mode, fusion: Fusion, *, explain: bool = False) -
         return Ranking(numbers, scores, {"words": scores})
     if fusion == "ranker":
         return _by_ranker(search, explain)
-    numbers = np.union1d(search.by_words[0], search.by_meaning[0])
+    numbers = union(search.by_words[0], search.by_meaning[0])
     parts = _reciprocal(search, numbers) if isinstance(fusion, str) else _linear(search, numbers, fusion)
     return _ordered(numbers, parts["words"] + parts["meaning"], parts)
 
@@ -43,7 +43,7 @@ def priors(search: Search, numbers: Numbers) -> Scores:
     if question.kinds:
         prior += (2.0 if question.is_broad else 0.5) * search.is_of_kind(numbers)
     if question.is_broad:
-        prior += 5.0 * search.said_within(numbers)
+        prior += 5.0 * (search.said_within(numbers) | search.tells_of(numbers))
     weighed: Scores = prior.astype(np.float32)
     return weighed
 

@@ -147,7 +147,8 @@ class Signals:
         yield "time: said in the period", search.said_within(numbers) if periods else 0
         yield "time: tells of the period", search.tells_of(numbers) if periods else 0
         days = (at - to_ticks(periods[0].end)) / DAY if periods else np.zeros(1)
-        yield "time: said soon after", (days >= 0) / (1 + np.abs(days) / 7) if periods else 0
+        is_retold = (days >= 0) & self._is_turn & bool(periods) & (not search.question.is_broad)
+        yield "time: told soon after", is_retold / (1 + np.abs(days) / 7)
 
     def _asking(self) -> Iterator[Signal]:
         search, question = self.search, self.search.question

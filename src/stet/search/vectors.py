@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from stet.model.encoding import Embedding, Matrix, Span
 from stet.search.arrays import Growing, Mask, Numbers, Scores, best, pack, ranges, unpack
 
-EXACT_UP_TO = 16_384
-"""Rows that are all scored, with no shortlist."""
-_SHORTLIST = 4096
-_SAMPLE = 512
+EXACT_UP_TO = 4096
+"""Records that are all scored, with no shortlist."""
+_SHORTLIST = 1536  # rows, of 100,000
+_STEP = 17  # a prime, so that the sample does not keep step with the turns of a conversation
+_STRETCH = 32_768
+_SAMPLE = 256
 
 
 def quantize(rows: Matrix) -> tuple[NDArray[np.int8], Scores]:
@@ -139,16 +141,15 @@ class Similarity:
     def nearest(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
         """The closest of the allowed records, closest first."""
         vectors = self._vectors
-        usable = allowed.take(vectors.owners.array)
-        rows = np.flatnonzero(usable) if np.count_nonzero(usable) <= EXACT_UP_TO else self._shortlist(usable, count)
-        rows = rows[vectors.scales.array[rows] > 0]
+        is_few = np.count_nonzero(allowed) <= EXACT_UP_TO
+        rows = vectors.rows_of(allowed.nonzero()[0]) if is_few else self._shortlist(allowed, count)
         cosines = self._cosines(rows)
-        order = best(cosines, 8 * count)
-        numbers, firsts = np.unique(vectors.owners.array[rows[order]], return_index=True)
-        if len(numbers) < count and len(order) < len(rows):  # a few long records took every place
-            order = best(cosines, len(rows))
+        for depth in (2 * count, 8 * count, len(rows)):  # a few long records may take every place
+            order = best(cosines, depth)
             numbers, firsts = np.unique(vectors.owners.array[rows[order]], return_index=True)
-        top = np.argsort(firsts)[:count]
+            if len(numbers) >= count or len(order) == len(rows):
+                break
+        top = firsts.argsort()[:count]
         return numbers[top].astype(np.intp), cosines[order[firsts[top]]]
 
     def of(self, numbers: Numbers, missing: float = 0.0) -> Scores:
@@ -187,15 +188,24 @@ class Similarity:
         cosines: Scores = np.asarray(dots, np.float32)[0] * self._vectors.scales.array[rows] * self._scale
         return cosines
 
-    def _shortlist(self, usable: Mask, count: int) -> Numbers:
-        """The usable rows whose signs differ least from the query's."""
-        distances = np.zeros(len(usable), np.uint16)
-        for column, word in zip(self._vectors.signs, _signs(self._codes), strict=True):
-            distances += np.bitwise_count(column.array ^ word)
-        step = 16
-        sampled = np.sort(distances[::step][usable[::step]])
-        wanted = max(_SHORTLIST, 16 * count) // step
-        return np.flatnonzero(usable & (distances <= sampled[wanted]) if wanted < len(sampled) else usable)
+    def _shortlist(self, allowed: Mask, count: int) -> Numbers:
+        """The allowed rows whose signs differ least from the query's. A sample tells where to draw the line."""
+        owners, distances = self._vectors.owners.array, self._distances
+        size = max(_SHORTLIST * (len(owners) / 100_000) ** 0.5, _SHORTLIST, 16 * count)
+        sampled, wanted = distances[::_STEP][allowed.take(owners[::_STEP])], int(size) // _STEP
+        line = np.bincount(sampled).cumsum().searchsorted(wanted) if wanted < len(sampled) else np.iinfo(np.uint16).max
+        rows = (distances <= int(line)).nonzero()[0]
+        return rows[allowed.take(owners.take(rows)) & (self._vectors.scales.array.take(rows) > 0)]
+
+    @cached_property
+    def _distances(self) -> NDArray[np.uint16]:
+        """Worked out a stretch at a time, so that the intermediate arrays stay in the processor's cache."""
+        distances, words = np.zeros(len(self._vectors), np.uint16), _signs(self._codes)[:, 0]
+        for start in range(0, len(distances), _STRETCH):
+            stretch = distances[start : start + _STRETCH]
+            for column, word in zip(self._vectors.signs, words, strict=True):
+                stretch += np.bitwise_count(column.array[start : start + _STRETCH] ^ word)
+        return distances
 
 
 def _signs(codes: NDArray[np.int8]) -> NDArray[Any]:
