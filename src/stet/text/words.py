@@ -24,9 +24,11 @@ _ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:(?:[-./@']|_+|::?)[a-zA-Z0-9]+)*(?:(?
 _IS_UNSPACED = regex.compile(rf"[{UNSPACED}]").match
 _IS_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]").match
 # Marks are decoration in these scripts. In Devanagari or Thai they are letters, and stay.
-_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Hebrew}е])\p{Mn}+|[\u064b-\u0652\u0640\ufe0f]")
+_ACCENTS = regex.compile(
+    r"[\p{Mn}\u0640](?:(?<=[\p{Latin}\p{Greek}\p{Hebrew}е]\p{Mn})\p{Mn}*|(?<=[\u064b-\u0652\u0640\ufe0f]))"
+)
 _INVISIBLE = regex.compile(r"\p{Cf}")
-_UNDECOMPOSED = str.maketrans("đłøıħ’", "dloih'")
+_UNDECOMPOSED = tuple(zip("đłøıħ’", "dloih'", strict=True))
 # An identifier comes apart level by level, so that each level can be found: src/db-3.internal, db-3.internal, db-3, db.
 _JOINTS = [
     regex.compile(joint, regex.V1)
@@ -50,7 +52,9 @@ def fold(text: str) -> str:
     """The text without case, accents or compatibility forms."""
     if text.isascii():
         return text.lower()
-    decomposed = unicodedata.normalize("NFKD", text).casefold().translate(_UNDECOMPOSED)
+    decomposed = unicodedata.normalize("NFKD", text).casefold()
+    for letter, plain in _UNDECOMPOSED:  # several times quicker than `translate`
+        decomposed = decomposed.replace(letter, plain)
     return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
