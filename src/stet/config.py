@@ -35,6 +35,8 @@ def home() -> Path:
 
 def load() -> Settings:
     """The environment wins over the file."""
+    if os.environ.get("STET_KEY") == "":  # as after STET_KEY=$(a command that failed)
+        raise InvalidInputError("STET_KEY is empty. Give it a key, or unset it for a store that is not encrypted.")
     values = _read(home() / "config.toml")
     if embedder := variable("STET_EMBEDDER"):
         values["embedder"] = embedder
