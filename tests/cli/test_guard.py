@@ -16,7 +16,7 @@ def test_nothing_is_approved_without_a_terminal(cli, mem):
 def test_an_approval_at_a_terminal_holds_on_its_terms(cli, db):
     ours, theirs = os.openpty()
     command = [sys.executable, "-m", "stet", "--db", db, "--project", "apollo", "approve", ACTION, "--once"]
-    with open(ours, "rb"), open(theirs, "rb") as terminal:
+    with os.fdopen(ours, "rb"), os.fdopen(theirs, "rb") as terminal:
         subprocess.run(
             [*command, "--bind", "branch=main"], stdin=terminal, capture_output=True, timeout=300, check=True
         )

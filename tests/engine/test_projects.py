@@ -57,7 +57,8 @@ def test_a_subfolder_and_a_worktree_are_the_project_and_a_namesake_is_not(reposi
     (one / "src").mkdir()
     git(one, "worktree", "add", tmp_path / "linked")
     assert sees(one / "src") == sees(tmp_path / "linked") == [FACT]
-    assert sees(two := repository("two/api")) == sees(None) == []
+    two = repository("two/api")
+    assert sees(two) == sees(None) == []
     write(two, "The queue worker is off")
     assert (sees(one), sees(two)) == ([FACT], ["The queue worker is off"])
 

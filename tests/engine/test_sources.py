@@ -5,7 +5,7 @@ import pytest
 import stet
 from stet.rules.applicability import FIELDS
 
-NOTE = "# Billing\n\nInvoices are sent by the worker, which listens on port 80\n\n# Search\n\nThe index is rebuilt nightly.\n"
+NOTE = "# Billing\n\nThe worker sends invoices, and listens on port 80\n\n# Search\n\nThe index is rebuilt nightly\n"
 CONFIG = "[web]\ntimeout = 30\nworkers = 4\n[jobs]\ntimeout = 30\nretries = 5\n"
 
 

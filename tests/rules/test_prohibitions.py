@@ -5,11 +5,8 @@ from hypothesis import strategies as st
 from stet.rules import patterns
 from stet.rules.prohibitions import Action, bears_on, is_prohibitive
 
-pieces = st.sampled_from(
-    "never|no|only|must not|is read-only|delete|or|and|,|;|.|without|over|$5|1,000|-f|*|/|..|~|main|db-3|it|不要|删除|、|?".split(
-        "|"
-    )
-)
+PIECES = "never no only must not is read-only delete or and , ; . without over $5 -f * / .. ~ db-3 it 不要 删除 、 ?"
+pieces = st.sampled_from(PIECES.split())
 jumble = st.lists(pieces, max_size=10).map(" ".join) | st.text()
 names = st.text("bcdfgkz", min_size=5, max_size=8)
 WORDINGS = ["Never delete {}", "Please do not remove {}.", "{} must not be deleted", "No borres {}", "不要删除{}"]

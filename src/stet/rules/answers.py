@@ -54,11 +54,14 @@ def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
         elif word.text in _listed("owners"):
             if after and after.is_content and not after.has(*VERBS) and after.text not in _listed("light"):
                 return False
-        elif before == "who" and not word.has("use"):
-            return False
-        elif word.text not in _listed("light") and not (before in _WHICH and _may_be_one(word, said, asked)):
+        elif not (_is_light(word, before) or (before in _WHICH and _may_be_one(word, said, asked))):
             return False
     return found > 0 and not _says_else_of_it(said, asked)
+
+
+def _is_light(word: Word, before: str) -> bool:
+    """In "who chose it", the verb is the point."""
+    return word.text in _listed("light") and (before != "who" or word.has("use"))
 
 
 def _senses(said: Sequence[Word]) -> set[str]:

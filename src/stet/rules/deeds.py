@@ -97,7 +97,7 @@ def cue(name: str, table: str = "cues") -> re.Pattern[str]:
 
 
 def _known(text: str) -> Iterator[tuple[int, int, str, str]]:
-    """A shorter entry gives way to a longer one that holds it, as 数据 does to 数据库, unless it is a deed or a program."""
+    """An entry gives way to a longer one that holds it, as 数据 does to 数据库. Deeds and programs do not."""
     found = [(*match.span(), sort, sense) for sort, sense, listed in _lists() for match in listed.finditer(text)]
     longest: dict[int, int] = {}
     for start, end, _, _ in found:

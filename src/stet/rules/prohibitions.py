@@ -37,7 +37,10 @@ class Action:
         found = terms(folded)
         if branch and "git" in senses(found) and senses(found) & _ON_THIS_BRANCH:
             found += terms(plain(branch))
-        names = {name for name in senses(terms(_OPTION.sub(" ", folded)), "name") if not name.isdigit()}
+        operands = terms(_OPTION.sub(" ", folded))
+        names = {term.sense for term in operands if term.sort == "name" and not term.sense.isdigit()}
+        names |= {term.sense for term in operands if term.identifier is not None and term.sort in ("place", "store")}
+        names |= senses(operands, "place") - {"production"}  # "the database" may be any, but not "the test database"
         places, stores = senses(found, "place"), senses(found, "store")
         said = senses(found) | {words.stem(term.word) for term in found if term.sort == "deed"}
         return cls(
