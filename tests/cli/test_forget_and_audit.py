@@ -9,6 +9,8 @@ from contextlib import closing
 import apsw
 import pytest
 
+import stet
+
 
 @pytest.fixture
 def id(mem):
@@ -70,4 +72,5 @@ def test_export_import_backup_and_restore_carry_a_memory_over(cli, id, tmp_path)
     for out, back, file in (("export", "import", "out.jsonl"), ("backup", "restore", "backup.db")):
         cli(out, tmp_path / file)
         cli(back, tmp_path / file, "--db", new := tmp_path / f"{back}.db")
-        assert cli("recall", "555-0142", "--db", new, "--json")["hits"][0]["id"] == id
+        with stet.open(new, project="apollo") as mem:
+            assert mem.recall("555-0142")[0].id == id

@@ -170,6 +170,22 @@ def test_a_store_that_is_open_elsewhere_is_not_encrypted_under_it(db, cli):
         assert mem.audit.verify().records == 2
 
 
+@pytest.mark.parametrize("key", [None, "new"])
+def test_a_kill_on_either_side_of_the_swap_leaves_the_store_whole(db, key):
+    script = """
+        import os, pathlib, sys
+        from stet.memory import change_key
+        pathlib.Path.replace = lambda *paths: (sys.argv[2] and os.replace(*paths), os._exit(1))
+        change_key(sys.argv[1], None, "new")
+    """
+    with opened(db) as mem:
+        mem.remember("The port is 80")
+    with running(script, db, key or "") as encrypting:
+        next(encrypting)
+    with opened(db, key) as mem:
+        assert texts(mem) == ["The port is 80"]
+
+
 def test_encrypting_takes_in_what_a_killed_process_left_in_the_log(db, tmp_path):
     with running(WRITER, db, "") as writer:
         next(writer)

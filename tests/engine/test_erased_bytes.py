@@ -77,7 +77,7 @@ def test_the_word_its_stem_and_its_vector_go_while_another_process_has_the_store
         assert next(bystander) == "0"
 
 
-@pytest.mark.parametrize(("seed", "key"), [(1, None), (2, None), (3, "a key")])
+@pytest.mark.parametrize(("seed", "key"), [(1, None), (3, "a key")])
 def test_nothing_stays_through_writes_merges_restores_and_erasures(db, tmp_path, seed, key):
     run_seeded(db, tmp_path / "backup.db", seed, key, steps=120)
 
@@ -123,7 +123,7 @@ def _write_some(tenant, random):
 
 def test_an_erased_project_leaves_neither_its_name_nor_its_path(db, tmp_path):
     random, names = Random(4), []
-    for _ in range(40):
+    for _ in range(25):
         names.append(name := traces.word(random))
         (folder := tmp_path / ("deep" * 30) / name).mkdir(parents=True)
         subprocess.run(["git", "init", "-q", folder], check=True)

@@ -82,7 +82,8 @@ def test_history_survives_the_batches_of_a_long_export(db, exported, tmp_path):
         mem.remember("The port is 80", key="port")
         mem.add([{"text": f"Turn {n}", "at": MARCH} for n in range(600)], conversation="c1")
         mem.remember("The port is 8080", key="port")
-        assert other.sources.load(file := exported(mem), dry_run=True).stored == 602
+        file = exported(mem)
+        assert other.sources.load(file, dry_run=True).stored == 602
         assert not other.audit.entries()
         other.sources.load(file)
         assert exported(other).read_text() == file.read_text()

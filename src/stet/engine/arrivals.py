@@ -52,7 +52,10 @@ def parsed(lines: Iterable[str]) -> Iterator[Arrival | Tie | Project]:
         if not line.strip():
             continue
         if last is None and _decoded(line) != HEADER:
-            raise InvalidInputError("This is not an export that this Stet can read. Make one with `stet export`.")
+            raise InvalidInputError(
+                f"This is not an export that this Stet can read: its first line is not {json.dumps(HEADER)}. "
+                "Make one with `stet export`."
+            )
         try:
             if (last := json.loads(line)) not in (HEADER, END):
                 yield _item(last)

@@ -1,6 +1,7 @@
 """Erasure in two steps: a plan that shows all that would go, and its application."""
 
 import threading
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -115,10 +116,20 @@ def finish(session: Session, receipt: Receipt) -> Receipt:
 
 def _finished(session: Session, receipt: Receipt, secret: bytes) -> Receipt:
     """While the clean-up is blocked, it is retried in the background."""
-    if receipt.state == "scrubbed" or session.scrub(_PATIENCE):
+    if receipt.state == "scrubbed" or _scrubbed_in_time(session):
         return signing.signed(replace(receipt, state="scrubbed"), secret)
     threading.Thread(target=_scrub_when_free, args=(session,), name="stet-scrub", daemon=True).start()
     return signing.signed(receipt, secret)
+
+
+def _scrubbed_in_time(session: Session) -> bool:
+    """In short tries: writers get their turn between them, and one fails at once if another process is at it too."""
+    deadline = time.monotonic() + _PATIENCE
+    while session.head().unscrubbed and not session.scrub(_PATIENCE / 8):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
 
 
 def _scrub_when_free(session: Session) -> None:
@@ -189,7 +200,7 @@ def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
 
 def _holding(state: Snapshot, folded: str, start: int) -> set[int]:
     """Part of a word is in no index, so every row from `start` on is read."""
-    likely = [number for number, text in state.reader.contents() if number >= start and folded in words.fold(text)]
+    likely = [number for number, text in state.reader.contents(folded, start - 1) if folded in words.fold(text)]
     return {record.number for record in state.select(numbers=likely, scopes=None) if _contains(record, folded)}
 
 

@@ -35,7 +35,7 @@ class Reach:
         strangers = others & ~only(len(allowed), self._spared)
         numbers = {number for number in named if others[number]}
         numbers |= {tie.source for tie in self._state.reader.links(taken, "echoes") if strangers[tie.source]}
-        for target in self.targets[-_MOST_PROBED:]:
+        for target in self.targets[-_MOST_PROBED:] if others.any() else ():
             numbers.update(self._quoting(target, others if target.number in self._tainted else strangers))
             numbers.update(self._resembling(target, strangers))
         found = self._with_history(self._state.select(numbers=numbers, scopes=None))

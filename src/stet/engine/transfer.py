@@ -34,7 +34,7 @@ def load(session: Session, file: Path, *, dry_run: bool) -> Imported:
         loading.take(batch, dry_run=dry_run)
     if not dry_run:
         loading.finish()
-    return Imported(stored=len(loading.fresh), known=len(loading.ids - loading.fresh))
+    return Imported(stored=len(loading.fresh), known=len(loading.ids - loading.fresh), masked=(*loading.masked,))
 
 
 class _Loading:
