@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -17,6 +17,7 @@ from stet.rules.revision import Finding
 from stet.search.arrays import Mask
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, STATUS
+from stet.text.claims import announcements
 from stet.text.sentences import rough_words
 from stet.text.words import stop_words
 
@@ -24,6 +25,7 @@ REPEATS = "it repeats a value on which there is a later word"
 GOES_BACK = "it goes back to an old value"
 _MOST_MARKED = 2000  # at one correction; those that share most words with the old statement come first
 _SHORT = 400  # characters. A longer text says too many things to be the one that a later turn corrects
+_ONE_THOUGHT = 140  # characters
 _CANDIDATES = 4
 _STOP_WORDS = stop_words("en") | stop_words("es")
 
@@ -53,15 +55,15 @@ def lift(tx: Transaction, current: Record) -> None:
             tx.restate(record, status="current", until=None)
 
 
-def corrections(state: Snapshot, records: Iterable[Record]) -> Iterator[tuple[Record, Record]]:
+def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record, Record]]:
     """Each of these that has been replaced or followed, with the word that stands."""
     olds = {record.number: record for record in records}
     ties = state.reader.links(olds, "follows") if olds else []
     followers = {tie.target: tie.source for tie in ties if tie.reason != REPEATS}
-    for number, old in olds.items():
-        later = followers.get(number) if old.status == "current" else lineage.holding(state, old)
-        for correction in state.select(numbers=[later], statuses=["current"]) if later is not None else ():
-            yield old, correction
+    later = {n: followers.get(n) if old.status == "current" else lineage.holding(state, old) for n, old in olds.items()}
+    numbers = {number for number in later.values() if number is not None}
+    standing = {r.number: r for r in state.select(numbers=numbers, statuses=["current"])} if numbers else {}
+    return [(olds[old], standing[new]) for old, new in later.items() if new is not None and new in standing]
 
 
 def mark_new(tx: Transaction, records: Sequence[Record]) -> None:
@@ -94,9 +96,15 @@ def _without_echoes(tx: Transaction, records: Sequence[Record]) -> Sequence[Reco
 
 def _compare(tx: Transaction, record: Record, allowed: Mask) -> None:
     allowed[record.number :] &= tx.index["at"][record.number :] != to_ticks(record.at)
+    announced = " ".join(word.text for claim in announcements(record.text) for word in claim.words if word.is_content)
+    # The vector of a longer text says little about one of its sentences.
+    is_short = len(record.text) <= _ONE_THOUGHT or not announced
+    probe = (
+        Probe(tx, record.text, tx.index.vectors.embedding(record.number)) if is_short else Probe(tx, announced, None)
+    )
     findings = [
         (related.record, finding)
-        for related in Probe(tx, record.text, tx.index.vectors.embedding(record.number)).nearest(allowed, _CANDIDATES)
+        for related in probe.nearest(allowed, _CANDIDATES)
         if (finding := revision.compare(*_in_order(related.record, record), related.similarity))
     ]
     for other, finding in revision.settle(findings):

@@ -6,15 +6,16 @@ order. It is never sure enough to retire anything.
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
-from os.path import commonprefix
+from itertools import groupby, pairwise, takewhile
 
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, UNLIKE, among, distinctive, firm, likeness
+from stet.text import remembered
 from stet.text.claims import Claim
 from stet.text.tagging import EDGE, NUMERIC, VERBS, Word
 
 # The cosine that is asked for, by how much else speaks for it.
 _STRONG, _FAIR, _WEAK, _NONE = 0.15, 0.25, 0.4, 0.52
+_ROOT = 6  # letters that two words of one family have in common
 _JOINTS = ("of", "with", "preposition", "to", "from")
 _PREDICATES = ("copula", "was", "change", "lately", "to", *VERBS)
 _BREAKS = ("pause", "reason", "but", "and", "colon")
@@ -25,14 +26,16 @@ class Kinship:
     def __init__(self, old: Claim, new: Claim) -> None:
         self._old, self._new = old, new
         olds, news = ([word for word in claim.words if word.is_content] for claim in (old, new))
-        self._left = [word for word in olds if not is_in(word, new.words)]
-        self._come = [word for word in news if not is_in(word, old.words)]
+        self._left, self._come = _absent(olds, new.words), _absent(news, old.words)
         self._rival = self._old_value()
         about = [word for word in olds if word not in self._rival and not word.has("use", "light")]
         self._subject = [word for word in firm(about) if word not in old.verbs and not word.has(*VERBS)]
         self._shared = [word for word in about if word not in self._left]
         self._coverage = len(self._shared) / len(about) if about else 0.0
-        self._fit = self._fit_of(self._come)
+
+    @cached_property
+    def _fit(self) -> int:
+        return self._fit_of(self._come)
 
     def strength(self, similarity: float) -> float:
         """Zero if it is not likely. Otherwise more is likelier, so that the best earlier claim can be chosen."""
@@ -132,8 +135,8 @@ def are_opposed(old: Claim, ours: Sequence[Word], new: Claim, theirs: Sequence[W
 
     Where the second `is_reworded`, a verb or a trailing phrase may well differ, and tells nothing.
     """
-    places = list(_places(new, theirs, is_reworded))
-    return any(
+    places = list(_places(new, theirs, is_reworded)) if ours and theirs else []
+    return bool(places) and any(
         place == other_place and (anchor is other_anchor or is_in(anchor, [other_anchor]))
         for place, anchor in _places(old, ours, is_reworded)
         for other_place, other_anchor in places
@@ -149,6 +152,8 @@ def _places(claim: Claim, own: Sequence[Word], is_reworded: bool) -> Iterator[tu
         EDGE,
         EDGE,
     ]
+    subject = list(takewhile(lambda word: not word.has(*_PREDICATES, "we", "self"), words))
+    subject = subject if len(subject) < len(words) else []
     for far, before, word, after, beyond in zip(*(words[start:] for start in range(5)), strict=False):
         if word not in own or word.has("light", "use") or (word in claim.verbs and is_reworded):
             continue
@@ -158,6 +163,8 @@ def _places(claim: Claim, own: Sequence[Word], is_reworded: bool) -> Iterator[tu
         is_agent = after.has("change", "swap") and not beyond.has("to")  # "finance cut the budget"
         if before is EDGE and is_followed and not is_agent and not word.has("attribute"):
             yield "subject", EDGE
+        if "name" in word.sorts and word in subject:
+            yield "named", EDGE
         if before.is_content and NUMERIC in word.sorts:
             yield "label", before
         if before.is_content and (is_followed or not is_reworded):
@@ -171,19 +178,23 @@ def _places(claim: Claim, own: Sequence[Word], is_reworded: bool) -> Iterator[tu
 
 
 def is_in(word: Word, others: Sequence[Word]) -> bool:
-    """Also in a form that stemming misses: therapy and therapist, JWTs and JWT, a word of max_connections."""
-    if among(word, others):
-        return True
-    text = word.text
-    return text.isalpha() and any(
-        other.text in (f"re{text}", f"{text}s", text.removesuffix("s"))
-        or (
-            not _is_typed(word) and len(commonprefix([text, other.text])) >= max(5, min(len(text), len(other.text)) - 2)
-        )
-        or ("_" in other.text and text in other.text.split("_"))
-        for other in others
-        if other.text
-    )
+    return not _absent([word], others)
+
+
+def _absent(words: Sequence[Word], others: Sequence[Word]) -> list[Word]:
+    """Those that the others do not have in any form."""
+    forms = {form for other in others for form in _forms(other.text, other.senses, _is_typed(other))}
+    unseen = [word for word in words if forms.isdisjoint(_forms(word.text, word.senses, _is_typed(word)))]
+    return [word for word in unseen if not (word.sorts and among(word, others))]
+
+
+@remembered(20_000)
+def _forms(text: str, senses: frozenset[str], is_typed: bool) -> frozenset[str]:
+    """With those that stemming misses: therapy and therapist, JWTs and JWT, the words of max_connections."""
+    if not text.isalpha():
+        return senses | {part.removesuffix("s") for part in text.split("_") if "_" in text}
+    kin = () if is_typed or len(text) < _ROOT else (text[:_ROOT], text.removeprefix("re")[:_ROOT])
+    return senses | {text.removesuffix("s"), *kin}
 
 
 def _names(claim: Claim, opener: Word) -> bool:

@@ -98,7 +98,8 @@ def announcements(text: str) -> tuple[Claim, ...]:
     if phrase_tags(text).isdisjoint(CUES if is_brief else _PLAIN_CUES):
         return ()
     if is_brief and len(sentences(text)) <= 2:
-        return tuple(claim for claim in claims(text) if claim.is_firm and claim.announces_change)
+        told = [claim for claim in claims(text) if claim.is_firm and claim.announces_change]
+        return tuple(claim for claim in told if claim.dropped or claim.value or any(w.sorts for w in claim.topic))
     cued = islice(filter(_may_announce, sentences(text)), _MOST_ANNOUNCEMENTS)
     return tuple(
         claim
@@ -180,6 +181,8 @@ def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
             tags = {"to"}
         if word.has("gone") and (after.is_content or after.has("of")) and not word.is_han:
             tags = {"copula"} if word.text.startswith(("is", "are", "'s")) else tags  # "is out of memory"
+        if before.has("negation") and not word.is_han:
+            tags.discard("drop")  # "don't quit"
         if word.text == "too" and not closes:
             tags = {"filler"}
         if not (opens or before.has("we", "self")) or after.has(*_COPULAS):
@@ -198,7 +201,7 @@ def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
     return tuple(settled)
 
 
-_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo")
+_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo", "sorry")
 
 
 def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
