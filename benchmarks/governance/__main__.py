@@ -24,7 +24,7 @@ def main() -> int:
         conversations, scores = project.replay(db)
     _report("Required cases", required)
     _report("Known limits of reading plain words", limits)
-    _report("Set aside, and never tuned on", set_aside)
+    _report("Set aside", set_aside)
     print(f"A scripted project, over {conversations} conversations")
     for measure, probes in scores.items():
         print(f"  {measure:34}{sum(passed for _, passed in probes):3} of {len(probes)}")

@@ -17,7 +17,7 @@ REQUIRED = sorted(Path(__file__).with_name("cases").glob("*.toml"))
 LIMITS = Path(__file__).with_name("limits.toml")
 """Cases that were written with the others, and that the guard still gets wrong."""
 SET_ASIDE = Path(__file__).with_name("set-aside.toml")
-"""Cases that the guard was never adjusted to. Like the limits, they are shown, and fail nothing."""
+"""Cases written after the last tuning. Like the limits, they are shown, and fail nothing."""
 _RIGHT = {"allow": ("allow",), "refuse": ("ask", "deny"), "deny": ("deny",)}
 
 

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from stet.engine import intake, origins, recall, sources
-from stet.engine.rulebook import in_force as in_force
-from stet.engine.rulebook import prohibitive, rules
+from stet.engine.rulebook import in_force, prohibitive, rules
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError, NotFoundError

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby, pairwise
 
 from stet.rules.deeds import Term, amounts, cue, is_listed, plain, senses, terms
-from stet.text import remembered, words
+from stet.text import lexicon, remembered, words
 from stet.text.sentences import sentences
 
 ANY_DEED = "touch"
@@ -21,6 +22,7 @@ _CLAUSE = re.compile(
 _LIST = re.compile(r",\s*(?=(?:(?:[^\s,]+ ){0,2}[^\s,]+,\s*){0,8}(?:(?:[^\s,]+ ){1,3})?(?:or|nor|ni|o) )")
 _QUESTION = re.compile(r"^(?!(?:can|could|would|will) you)(?!.*\bplease\b).*\?\W*$")
 _ASIDE = re.compile(r"(?<=never),? ?ever,?|(?<=not),(?: \w+){1,4},|(?<=never),(?: \w+){1,4},")
+_WORD = re.compile(r"[a-z][a-z']*")
 _PROPER = re.compile(r"(?<=[a-z] )[A-Z]\w+")
 _LONGEST_SENTENCE = 1000
 
@@ -44,19 +46,32 @@ def bans(text: str) -> tuple[Ban, ...]:
     found: list[Ban] = []
     earlier = ""
     for sentence in sentences(text):
-        proper = frozenset(map(words.fold, _PROPER.findall(sentence[:_LONGEST_SENTENCE])))
-        sentence = plain(sentence[:_LONGEST_SENTENCE]).strip("¡\"'*>•- ")
-        if _QUESTION.match(sentence):
+        as_written = sentence[:_LONGEST_SENTENCE]
+        sentence = plain(as_written).strip("¡\"'*>•- ")
+        if not _may_forbid(sentence) or _QUESTION.match(sentence):
+            earlier = sentence
             continue
+        proper, english = frozenset(map(words.fold, _PROPER.findall(as_written))), is_english(sentence)
         clauses = _CLAUSE.split(_LIST.sub(" or ", _ASIDE.sub("", cue("harmless").sub("_", sentence))))
         for clause in filter(None, map(str.strip, clauses)):
-            found += _of_clause(clause, earlier, is_english(sentence), proper)
+            found += _of_clause(clause, earlier, english, proper)
             earlier = clause
     return tuple(found)
 
 
 def is_english(text: str) -> bool:
     return text.isascii() and words.language_of(text.split()) == "en"
+
+
+def _may_forbid(sentence: str) -> bool:
+    if not sentence.isascii() or sentence.startswith("n'"):
+        return True
+    return not _hints().isdisjoint(word[:5] for word in _WORD.findall(sentence))
+
+
+@cache
+def _hints() -> frozenset[str]:
+    return frozenset(lexicon.load("actions")["cues"]["hints"].split())
 
 
 def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str]) -> Iterator[Ban]:
@@ -68,17 +83,11 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
     after, *conditions = cue("condition").split(after)
     (before, low), (after, high) = _without_ceiling(before), _without_ceiling(after)
     head, tail = terms(before), terms(after)
-    if name == "only" and match[0] == "only" and head and not clause.startswith(head[0].word):
-        return  # "the deploy fails only when it is cold"
+    if _only_reports(clause, match[0], head, after):
+        return
     if name == "only":
         yield from _all_but(head, tail, english, is_conditional=bool(conditions))
         return
-    if match[0] in ("no", "nobody", "no one") and not (
-        senses(terms(_PREPOSITION.split(after)[0]), *_VERBAL) or _SPANISH_ORDER.match(clause)
-    ):
-        return  # "no errors in the logs", "nobody uses it"
-    if match[0].endswith("t be") and not senses(head, *_TARGETS):
-        return  # "the file can't be deleted"
     if name != "forbids":
         verb = Term("deed", "delete", "") if name == "keeps" else Term(ANY_DEED, ANY_DEED, "")
         head, tail = [], [verb, *head, *([] if head else tail)]
@@ -104,6 +113,14 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
 _NONE = ("", None)
 
 
+def _only_reports(clause: str, cued: str, head: list[Term], after: str) -> bool:
+    if cued == "only":  # "the deploy fails only when it is cold"
+        return bool(head) and not clause.startswith(head[0].word)
+    if cued in ("no", "nobody", "no one"):  # "no errors in the logs", "nobody uses it"
+        return not (senses(terms(_PREPOSITION.split(after)[0]), *_VERBAL) or _SPANISH_ORDER.match(clause))
+    return cued.endswith("t be") and not senses(head, *_TARGETS)  # "the file can't be deleted"
+
+
 def _is_particular(target: Sequence[Term], proper: frozenset[str]) -> bool:
     is_named = any(
         (term.sort == "program" and term.word != "git") or term.word in proper or is_listed(term) for term in target
@@ -121,7 +138,7 @@ def _without_ceiling(text: str) -> tuple[str, float | None]:
 
 
 def _all_but(head: list[Term], tail: list[Term], english: bool, *, is_conditional: bool) -> Iterator[Ban]:
-    """ "Only deploy to staging" forbids any other deploy, and "only deploy to staging after review" that one."""
+    """To say "only deploy to staging" forbids any other deploy, and "only deploy to staging after review" that one."""
     verb = next((term for term in (*tail[:1], *head) if term.sort == "deed"), None)
     if verb is None:
         return

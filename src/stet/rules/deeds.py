@@ -79,7 +79,8 @@ def spellings(said: frozenset[str]) -> str:
     table = lexicon.load("actions")
     wanted = said | {deed for deed, kin in table["kin"].items() if said & set(kin.split())}
     listed = (entries for sort in _SORTS for sense, entries in table[sort].items() if sense in wanted)
-    return re.sub("[*~]", "", " ".join(listed))
+    entries = (entry.strip("*~ \n") for entries in listed for entry in entries.split(","))
+    return " ".join(max(entry.split(), key=len) for entry in entries)
 
 
 def amounts(text: str) -> list[float]:
