@@ -164,6 +164,11 @@ def test_a_correction_that_is_only_a_turn_ranks_above_what_it_corrects(mem, orde
     assert (hits[0].text, len(hits), {hit.status for hit in hits}) == (NEW, 3, {"current"})
 
 
+def test_a_turn_that_only_gives_another_value_ranks_first_too(mem):
+    _, new = mem.add([{"text": f"Backups are stored in {region}"} for region in ("eu-west-1", "eu-central-1")])
+    assert mem.recall("are backups stored in eu-west-1?")[0].id == new.id
+
+
 def test_a_turn_never_retires_a_statement(mem):
     old = mem.remember(OLD)
     mem.add([{"text": NEW}])
@@ -218,6 +223,19 @@ def test_an_agent_may_replace_a_fact_but_only_contest_a_rule(mem):
         agent.review.resolve(contest.id)
     with pytest.raises(stet.NotPermittedError):
         agent.revert("packages")
+
+
+@pytest.mark.parametrize(
+    ("rule", "contest"),
+    [
+        ("Passwords must be hashed with Argon2", "Passwords are hashed with bcrypt"),
+        ("I prefer tabs for indentation", "The user prefers spaces for indentation"),
+    ],
+)
+def test_an_agent_cannot_outrank_a_rule_by_quietly_saying_otherwise(mem, rule, contest):
+    mem.remember(rule)
+    assert mem.for_agent().remember(contest).outcome == "conflict"
+    assert top(mem, contest) == rule
 
 
 def test_revert_undoes_a_replacement_and_is_safe_to_retry(mem, corrected):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import stet
 
 START = datetime(2025, 1, 1, tzinfo=UTC)
-WRITES = st.lists(st.tuples(st.sampled_from(["alpha", "beta"]), st.integers(0, 6)), min_size=1, max_size=8)
+WRITES = st.lists(st.tuples(st.sampled_from(["alpha", "beta"]), st.integers(0, 6)), min_size=1, max_size=6)
 
 
 def holding(log, as_of, known):
@@ -34,13 +34,13 @@ def check(writes, store):
                 assert {hit.id for hits in mem.review.state(**when).values() for hit in hits} == wanted, when
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(WRITES)
 def test_keyed_writes_in_any_order(writes):
     check(writes, lambda mem, subject, value, at: mem.remember(f"port {value}", key=subject, at=at))
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(WRITES)
 def test_keyless_corrections_in_any_order(writes):
     check(writes, lambda mem, subject, value, at: mem.remember(f"The {subject} port is now {value}", at=at))

@@ -90,6 +90,12 @@ def test_the_brief_keeps_its_budget_and_puts_rules_first(mem, ids, budget):
     assert OLD not in brief
 
 
+def test_an_agents_notes_do_not_crowd_the_user_out_of_the_brief(mem, ids):
+    for number in range(30):
+        mem.for_agent().remember(f"Error E{4000 + number} is explained on page {number} of the handbook")
+    assert NEW in mem.review.brief(budget=300)
+
+
 def test_an_empty_store_has_empty_views(mem):
     review = mem.review
     assert not any((review.state(), review.changes(ago(9)), review.conflicts(), review.commitments(), review.brief()))

@@ -42,7 +42,8 @@ def test_a_plain_correction_replaces(old, new):
     "new",
     [
         "Is the cache Valkey now?", "Maybe we switched the cache to Valkey", "We plan to move the cache to Valkey",
-        "We'll move the cache to Valkey next year", "We never moved the cache to Valkey", "Don't switch the cache to Valkey",
+        "We'll move the cache to Valkey next year", "We never moved the cache to Valkey",
+        "Don't switch the cache to Valkey",
         "If it grows we move the cache to Valkey", "Quizá cambiamos la cache a Valkey", "cache可能换成Valkey",
     ],
 )  # fmt: skip
@@ -58,6 +59,7 @@ def test_questions_hedges_and_plans_do_nothing(new):
         ("Tom's laptop is a ThinkPad", "I switched my laptop to a MacBook"),
         ("We sell in Canada", "We now sell in Mexico as well"),
         ("I'm allergic to peanuts", "I'm allergic to shellfish"),
+        ("I repaired the gate", "I repainted the fence"),
         ("Order 1001 ships on Monday", "Order 1002 was rescheduled to Friday"),
         ("测试环境的数据库是db-7", "生产环境的数据库是db-1"),
     ],
@@ -102,8 +104,8 @@ def test_a_judge_is_asked_only_about_the_unsure():
     assert relation("My sister lives in Leeds", "My brother moved to Cardiff", judge=lambda *_: 1.0) is None
 
 
-PIECES = """the a my 's is was not no longer now moved replaced with to from instead of and but , . ? : -> port cache db-3
-Ana Redis 5 May 30 days owns uses is gone we ya no de cambiamos 改为 是 的 不 库 ( ) back one"""
+PIECES = """the a my 's is was not no longer now moved replaced with to from instead of and but , . ? : ->
+port cache db-3 Ana Redis 5 May 30 days owns uses is gone we ya no de cambiamos 改为 是 的 不 库 ( ) back one"""
 SENTENCES = st.lists(st.sampled_from(PIECES.split()), max_size=10).map(" ".join) | st.text(max_size=30)
 
 

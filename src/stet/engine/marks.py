@@ -17,7 +17,7 @@ from stet.rules.revision import Finding
 from stet.search.arrays import Mask
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, STATUS
-from stet.text.claims import announcements
+from stet.text.claims import announcements, is_bare_fact
 from stet.text.sentences import rough_words
 from stet.text.words import stop_words
 
@@ -27,6 +27,7 @@ _MOST_MARKED = 2000  # at one correction; those that share most words with the o
 _SHORT = 400  # characters. A longer text says too many things to be the one that a later turn corrects
 _ONE_THOUGHT = 140  # characters
 _CANDIDATES = 4
+_MOST_BARE = 8  # turns that give a value with no word of change: looking each one up would slow a bulk import
 _STOP_WORDS = stop_words("en") | stop_words("es")
 
 
@@ -75,6 +76,8 @@ def mark_new(tx: Transaction, records: Sequence[Record]) -> None:
     said, revises = own(tx, ["statement", "turn"], ["current"]), index["revises"] > 0
     revising = np.flatnonzero(said & revises)
     latest = index["at"][revising[revising < records[0].number]].max(initial=np.iinfo(np.int64).min)
+    bare = [r.number for r in records if r.role == "user" and not revises[r.number] and is_bare_fact(r.text)]
+    revises[bare if len(bare) <= _MOST_BARE else []] = True
     for record in records:
         if record.form == "turn" and revises[record.number]:
             _compare(tx, record, said & (index["at"] <= to_ticks(record.at)))

@@ -177,7 +177,7 @@ class Revision:
 
     def _apply(self, verdicts: list[Verdict]) -> tuple[Write, Record]:
         tx, new = self._tx, self._new
-        verdicts = [(old, _PROTECTED if self._is_barred(old, found) else found) for old, found in verdicts]
+        verdicts = [(old, _PROTECTED if self._is_barred(old) else found) for old, found in verdicts]
         replaced = [old for old, finding in verdicts if finding.relation == "replaces" and old.at <= new.at]
         successors = [old for old, finding in verdicts if finding.relation == "replaces" and old.at > new.at]
         successor = min(successors, key=lambda record: (record.at, record.number), default=None)
@@ -198,10 +198,9 @@ class Revision:
             return Write(stored.id, "stored", "it is kept as history, as a later word stands", (successor.id,)), stored
         return _outcome(stored, acted), stored
 
-    def _is_barred(self, old: Record, finding: Finding) -> bool:
+    def _is_barred(self, old: Record) -> bool:
         first, second = (old, self._new) if old.at <= self._new.at else (self._new, old)
-        is_challenge = finding.relation == "replaces" or any(claim.announces_change for claim in claims(second.text))
-        return is_challenge and first.form == "statement" and revision.is_protected(first, second)
+        return first.form == "statement" and revision.is_protected(first, second)
 
 
 def _heir(new: Record, replaced: list[Record]) -> Record:

@@ -29,6 +29,8 @@ _SECTIONS: dict[str, tuple[Kind, ...]] = {
     "Facts and plans:": ("fact", "entity", "plan", "event", "note"),
 }
 _LONGEST_IN_BRIEF = 120  # tokens
+_SHORTEST_LINE = 15
+_CHOICE = 10  # times what fits is read, so that newer notes of an agent do not crowd out what the user said
 _SETTLED = "a person chose between them"
 
 
@@ -47,21 +49,20 @@ def commitments(session: Session, limit: int) -> list[Hit]:
 
 def brief(session: Session, budget: int) -> str:
     """Rules take all the room that they need. Each later section leaves some to those after it."""
-    packer, most = Packer(budget), max(budget // 15, 1)
+    packer, most = Packer(budget), min(budget // _SHORTEST_LINE + 1, 200)
     with session.read() as snapshot:
         view = recall.view_of(snapshot, Filter())
-        sections = {title: _standing(snapshot, view, kinds, most) for title, kinds in _SECTIONS.items()}
+        sections = {title: _standing(snapshot, view, kinds, most * _CHOICE) for title, kinds in _SECTIONS.items()}
         for rule in in_force(snapshot, "prohibition"):
             packer.add(rule, _LONGEST_IN_BRIEF, title="Forbidden:")
     filled = [title for title, hits in sections.items() if hits]
     for title in filled:
         spared = 0 if title in ("Rules:", filled[-1]) else packer.left // 2
         # What has a later word may still hold, so it is not left out, but it takes only the room that is left.
-        for hit in sorted(
-            sections[title], key=lambda h: (title == "Rules:" and h.provenance != "user", bool(h.followed_by))
-        ):
-            if packer.left > spared:
-                packer.add(hit, _LONGEST_IN_BRIEF, title=title)
+        for hit in sorted(sections[title], key=lambda hit: (hit.provenance != "user", bool(hit.followed_by))):
+            if packer.left <= max(spared, _SHORTEST_LINE):
+                break
+            packer.add(hit, _LONGEST_IN_BRIEF, title=title)
     return packer.text()
 
 

@@ -14,7 +14,7 @@ from stet.text.claims import Claim
 from stet.text.tagging import EDGE, NUMERIC, VERBS, Word
 
 # The cosine that is asked for, by how much else speaks for it.
-_STRONG, _FAIR, _WEAK, _NONE = 0.15, 0.25, 0.4, 0.52
+_STRONG, _FAIR, _WEAK, _NONE, _ALONE = 0.15, 0.25, 0.4, 0.52, 0.8
 _ROOT = 6  # letters that two words of one family have in common
 _JOINTS = ("of", "with", "preposition", "to", "from")
 _PREDICATES = ("copula", "was", "change", "lately", "to", *VERBS)
@@ -39,9 +39,7 @@ class Kinship:
 
     def strength(self, similarity: float) -> float:
         """Zero if it is not likely. Otherwise more is likelier, so that the best earlier claim can be chosen."""
-        if not self._rival or self.are_two_things:
-            return 0.0
-        needed = self._if_set_aside() or (self._if_cued() if self._new.announces_change else self._if_plain())
+        needed = self._cosine_needed() if self._rival else None
         return similarity + self._coverage / 2 + self._fit / 10 if needed and similarity >= needed else 0.0
 
     @cached_property
@@ -58,24 +56,38 @@ class Kinship:
         typed = [word for word in self._left if _is_typed(word) and word not in labels]
         return value if any(word.sorts for word in value) else value + typed[-1:] or self._left[-1:]
 
-    def _if_set_aside(self) -> float | None:
-        """The old value is named, and parted from its subject: "the Ritz was full, so dinner is at Ottavo"."""
+    def _cosine_needed(self) -> float | None:
         new, rival = self._new, distinctive(self._rival)
         if any(is_in(word, new.dropped) for word in rival):
+            if self._shared and self.are_two_things:
+                return None
             return _STRONG if self._shared or self._fit >= POSSIBLE else _FAIR
-        if any(word in self._left for word in rival):
+        if self.are_two_things:
             return None
+        is_affirmed = bool(new.dropped) or not new.has("negation")
+        if any(word in self._left for word in rival):
+            needed = is_affirmed and (self._if_cued() if new.announces_change else self._if_plain())
+        else:
+            needed = self._if_set_aside(rival[0])
+        is_reworked = is_affirmed and new.announces_change and self._coverage == 1 and not self._old.has("many", "use")
+        return needed or (_ALONE if is_reworked and not self._old.announces_change else None)
+
+    def _if_set_aside(self, value: Word) -> float | None:
+        """The old value is named, and parted from its subject: "the Ritz was full, so dinner is at Ottavo"."""
+        new = self._new
         clauses = [list(run) for _, run in groupby(new.words, lambda word: word.has(*_BREAKS))]
+        own = next(clause for clause in clauses if is_in(value, clause))
         if len(clauses) == 1 and not (new.announces_change and (self._shared or not self._old.has("role", "holder"))):
             return None  # it only tells something else about that value
-        own = next(clause for clause in clauses if is_in(rival[0], clause))
         is_denied = any(word.has("drop", "negation", "ended", "gone") for word in own)
-        is_restated = not is_denied and bool(self._subject) and all(is_in(word, own) for word in self._subject)
+        if self._subject and not is_denied and not _absent(self._subject, own):
+            is_taken_over = new.announces_change and own[0] in self._come and (own[0].sorts or own[0].is_han)
+            return _NONE if is_taken_over and not _is_figure(self._rival) else None
         others = [word for word in new.words if word not in own or word in new.value]
-        if is_restated or self._fit_of([word for word in self._come if word in others]) < POSSIBLE:
+        if self._fit_of([word for word in self._come if word in others]) < POSSIBLE:
             return None
         is_moved = any(is_in(word, others) and not is_in(word, own) for word in self._subject)
-        return _FAIR if new.announces_change or (is_moved and any(word.sorts for word in rival)) else None
+        return _FAIR if new.announces_change or (is_denied and self._shared) or (is_moved and value.sorts) else None
 
     def _if_cued(self) -> float | None:
         old, new = self._old, self._new
@@ -95,6 +107,8 @@ class Kinship:
         is_of_speaker = old.has("self") and (new.has("self") or not has_own)
         if any(word.is_han for word in old.words):  # to an English embedder, all Chinese is alike
             return _WEAK if is_of_speaker and not has_own and (self._shared or self._fit == ALIKE) else None
+        if has_own and not self._shared and (old.announces_change or _is_deed(old)):
+            return None  # two things that were done
         if has_own and (self._subject or not self._shared):
             return _WEAK if self._coverage >= 0.5 else _NONE
         return _FAIR if self._shared or (is_of_speaker and not self._subject) else _WEAK
@@ -112,13 +126,19 @@ class Kinship:
         if self._fit == ALIKE:
             return _WEAK if is_whole else _NONE if is_measured and kept * 2 >= len(self._subject) > 0 else None
         is_named = self._fit == POSSIBLE and any(word.sorts for word in self._rival)
-        return _NONE if is_named and is_whole and self._coverage == 1 else None
+        is_parallel = old.verbs and new.verbs and self._come and self._come == list(new.value)
+        return (
+            _NONE
+            if (is_named or (is_parallel and not _is_figure(self._rival))) and is_whole and self._coverage == 1
+            else None
+        )
 
     def _fit_of(self, come: Sequence[Word]) -> int:
         """How well the best of some new words would fill the place of the old value."""
         new, rival = self._new, self._rival
         if not any(word.sorts for word in rival):
-            return POSSIBLE if any(NUMERIC not in word.sorts for word in firm(come)) else FAINT if come else UNLIKE
+            is_wordy = any(NUMERIC not in word.sorts and not word.has(*VERBS) for word in firm(come))
+            return POSSIBLE if is_wordy else FAINT if come else UNLIKE
         typed = [
             word for word in come if _is_typed(word) or (word.sorts and not word.has(*VERBS) and _names(new, word))
         ]
@@ -157,7 +177,7 @@ def _places(claim: Claim, own: Sequence[Word], is_reworded: bool) -> Iterator[tu
     for far, before, word, after, beyond in zip(*(words[start:] for start in range(5)), strict=False):
         if word not in own or word.has("light", "use") or (word in claim.verbs and is_reworded):
             continue
-        is_followed = after.has(*_PREDICATES)
+        is_followed = after.has(*_PREDICATES) and not word.text.endswith("ed")
         if after.is_content or after.text == "的":
             yield "before", after
         is_agent = after.has("change", "swap") and not beyond.has("to")  # "finance cut the budget"
@@ -199,7 +219,13 @@ def _forms(text: str, senses: frozenset[str], is_typed: bool) -> frozenset[str]:
 
 def _names(claim: Claim, opener: Word) -> bool:
     """A capital at the start of a clause may be a name's, if a verb comes next."""
-    return opener in claim.value or any(word is opener and after.has("copula") for word, after in pairwise(claim.words))
+    return opener in claim.value or any(
+        word is opener and after.has("copula", "lately", "change") for word, after in pairwise(claim.words)
+    )
+
+
+def _is_deed(claim: Claim) -> bool:
+    return any(who.has("self", "we") and verb.text.endswith("ed") for who, verb in pairwise(claim.words[:2]))
 
 
 def _is_figure(value: Sequence[Word]) -> bool:

@@ -12,7 +12,7 @@ from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
 from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
-from stet.text.claims import Claim, announcements, claims, claims_near
+from stet.text.claims import Claim, announcements, claims, claims_near, is_bare_fact
 from stet.text.tagging import Word
 
 _CLOSE = 0.45
@@ -37,7 +37,8 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
     """`similarity` is their cosine, if there is an embedder. Raw text that is "replaced" is only marked outdated."""
     if _are_apart(earlier, later):
         return None
-    news = claims(later.text) if later.form == "statement" and len(later.text) <= _SHORT else announcements(later.text)
+    is_read_whole = len(later.text) <= _SHORT if later.form == "statement" else is_bare_fact(later.text)
+    news = claims(later.text) if is_read_whole else announcements(later.text)
     pairs = [(old, new) for new in news if new.is_firm for old in claims_near(earlier.text, new)]
     if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
         pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
@@ -126,7 +127,7 @@ def _weigh(both: Overlap, similarity: float | None) -> Finding | None:
         return finding
     if old.has("negation") or (old.is_past and not new.has("fix")) or both.is_of_someone_else:
         return None
-    strength = 0.0 if new.has("negation") and not new.dropped else kinship.strength(similarity)
+    strength = kinship.strength(similarity)
     return Finding("follows", _PROBABLY, strength=strength) if strength else None
 
 

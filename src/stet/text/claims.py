@@ -26,6 +26,7 @@ _BRIEF = 100
 _MOST_WORDS = 40
 _MOST_ANNOUNCEMENTS = 3
 _PLAIN_CUES = CUES - {"order", "changing", "back", "lately"} | {"now"}
+_TALK = re.compile(r"[?!？！。\n]|\. ")
 # A figure, a name that is not merely who is spoken to, or a script without capitals.
 _DEFINITE = re.compile(r"[0-9A-Z\u4e00-\u9fff](?:(?<![A-Z])|(?<=[a-z] [A-Z])\w)")
 
@@ -107,6 +108,11 @@ def announcements(text: str) -> tuple[Claim, ...]:
         for claim in claims(sentence)
         if claim.is_firm and claim.has(*_PLAIN_CUES) and any(word.sorts for word in (*claim.value, *claim.dropped))
     )
+
+
+def is_bare_fact(text: str) -> bool:
+    """By its looks, one short sentence that states a figure or a name."""
+    return len(text) <= _BRIEF and bool(_DEFINITE.search(text, 1)) and not _TALK.search(text.rstrip(". 。"))
 
 
 def claims_near(text: str, other: Claim) -> tuple[Claim, ...]:
@@ -307,7 +313,8 @@ def _value_start(words: list[Word], clause: Clause) -> tuple[int | None, bool]:
         clause.verbs = [words[change]]
         joint = first("to", start=change)
         joint = first("with", "preposition", "copula", start=change) if joint is None else joint
-        if joint is None and not _content(words[:change]) and len(_content(words[change:])) > 1:
+        is_verb_first = not (words[change].is_han or _content(words[:change]))
+        if joint is None and is_verb_first and len(_content(words[change:])) > 1:
             return None, False
         return (change if joint is None else joint) + 1, False
     pivot = _verb(words) if copula is None else copula

@@ -4,7 +4,7 @@ import re
 
 import regex
 
-_ABBREVIATION = r"\b(?:e\.g|i\.e|vs|etc|Mrs?|Ms|Dr|Sra?|St|Jr|No|\p{Lu})"
+_ABBREVIATION = r"\b(?:e\.g|i\.e|vs|etc|Mrs?|Ms|Dra?|Prof|Inc|Ltd|Corp|Sra?|St|Jr|No|\p{Lu})"
 _END = regex.compile(
     r"(?=[.!?…।؟。！？；\n])"  # lets the search skip to the next mark
     rf"(?:(?<![.!?…।؟]|{_ABBREVIATION})[.!?…।؟]++[\"'”’)\]]*+\s+|[。！？；]+[”’」）]*\s*|\n\s*)"
