@@ -72,7 +72,7 @@ class Session:
                         writer.put(head := Head(secret=os.urandom(32), at=_UNWRITTEN.at, epoch=new_epoch()))
                     scope = self._scope(writer, head)
                     yield (transaction := Transaction(writer, head, follower, scope, self.tenant, self.channel))
-                    transaction.flush()
+                    transaction.finish()
             except BaseException:
                 if transaction and transaction.changed:
                     follower.reset()

@@ -155,7 +155,6 @@ class Transaction(Snapshot):
     def amend(self, **fields: Any) -> None:
         """Change the head. Each revision tells followers, this process's own too, that there is something to read."""
         self.head = replace(self.head, **fields, revision=self.head.revision + 1)
-        self.writer.put(self.head)
         self.changed = True
 
     def segment(self, first: int) -> Segment:
@@ -163,7 +162,13 @@ class Transaction(Snapshot):
 
     def put_segment(self, segment: Segment) -> None:
         self.amend(size=max(self.head.size, segment.first + len(segment.columns)))
+        self.writer.put(self.head)  # a block is stamped with the head's revision
         self.writer.put(segment.encode())
+
+    def finish(self) -> None:
+        self.flush()
+        if self.changed:
+            self.writer.put(self.head)
 
     def flush(self) -> None:
         """Index what has been inserted, merging it with the last blocks where they have grown many."""

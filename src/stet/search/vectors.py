@@ -112,10 +112,8 @@ class Vectors:
     def centre(self, numbers: Numbers) -> Matrix:
         """The sum of these records' vectors, in which each record weighs the same."""
         rows = self.rows_of(numbers)
-        total: Matrix = (self.scales.array[rows] / self.row_count.array[self.owners.array[rows]]) @ self.codes.array[
-            rows
-        ]
-        return total
+        weights = self.scales.array[rows] / self.row_count.array[self.owners.array[rows]]
+        return np.asarray((self.codes.array[rows] * weights[:, None]).sum(axis=0), np.float32)
 
     def _append(self, first: int, rows: Rows, expected: int) -> None:
         signs = _signs(rows.codes)

@@ -1,7 +1,7 @@
 """Between values and rows."""
 
 import json
-from dataclasses import asdict
+from dataclasses import fields
 from datetime import datetime
 from functools import lru_cache
 from typing import Any
@@ -20,6 +20,7 @@ JOINS = """
     LEFT JOIN projects p ON p.tenant = r.tenant AND p.number = r.scope
 """
 HEAD = "secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed"
+_POLICY = [field.name for field in fields(Policy)]
 
 
 def record_from(row: tuple[Any, ...]) -> Record:
@@ -64,7 +65,14 @@ def head_from(row: tuple[Any, ...]) -> Head:
 
 def row_of_head(h: Head) -> tuple[object, ...]:
     place = h.seq, h.hash, to_ticks(h.at), h.size, h.revision, h.epoch
-    return h.secret, *place, h.embedder, h.fingerprint, json.dumps(asdict(h.policy)), h.unscrubbed
+    return (
+        h.secret,
+        *place,
+        h.embedder,
+        h.fingerprint,
+        json.dumps({name: getattr(h.policy, name) for name in _POLICY}),
+        h.unscrubbed,
+    )
 
 
 def entry_from(row: tuple[Any, ...]) -> Entry:
