@@ -1,5 +1,6 @@
 """Each system, through its fastest documented path. A peer is imported only in its own environment."""
 
+import warnings
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
@@ -113,7 +114,8 @@ class Lance:
         table.create_fts_index("text")
         if cls is LanceHnsw:
             table.create_index(metric="l2", index_type="IVF_HNSW_SQ")
-        table.optimize(cleanup_older_than=timedelta(0))
+        with warnings.catch_warnings(action="ignore"):  # that other readers would fail, and there are none
+            table.optimize(cleanup_older_than=timedelta(0))
 
     def recall(self, query: str) -> list[str]:
         vector = self._embedder.embed([query], query=True)[0]
