@@ -160,8 +160,9 @@ def test_a_correction_that_is_only_a_turn_ranks_above_what_it_corrects(mem, orde
     for place in order:
         mem.add([turns[place]], conversation=f"c{place}")
     mem.add([{"text": ECHO, "role": "assistant"}])
+    mem.for_agent().remember(ECHO)
     hits = mem.recall(QUERY)
-    assert (hits[0].text, len(hits), {hit.status for hit in hits}) == (NEW, 3, {"current"})
+    assert (hits[0].text, len(hits), {hit.status for hit in hits}) == (NEW, 4, {"current"})
 
 
 def test_a_turn_that_only_gives_another_value_ranks_first_too(mem):

@@ -24,6 +24,7 @@ from stet.text.words import stop_words
 REPEATS = "it repeats a value on which there is a later word"
 GOES_BACK = "it goes back to an old value"
 _MOST_MARKED = 2000  # at one correction; those that share most words with the old statement come first
+_BATCH = 12
 _SHORT = 400  # characters. A longer text says too many things to be the one that a later turn corrects
 _ONE_THOUGHT = 140  # characters
 _CANDIDATES = 4
@@ -131,9 +132,14 @@ def _mark_stating(tx: Transaction, old: Record, new: Record) -> None:
     for matches in index.find(index.terms(change.value[0].text)):
         holds_value[matches.numbers] = True
     most = _MOST_MARKED if old.form == "statement" else _MOST_MARKED // 100
-    numbers, _ = Keywords(index, old.text[:2000]).best(most, allowed & holds_value)
-    for record in tx.select(numbers=numbers):
-        _mark(tx, record, old, new)
+    keywords = Keywords(index, old.text[:2000])
+    numbers, _ = keywords.best(most, allowed & holds_value)
+    if not any("identifier" in word.sorts for word in change.value):  # a common value alone is no echo
+        numbers = numbers[np.count_nonzero(keywords.counts(numbers), axis=0) >= min(2, len(keywords.matches) - 1)]
+    for start in range(0, len(numbers), _BATCH):
+        marked = [_mark(tx, record, old, new) for record in tx.select(numbers=numbers[start : start + _BATCH])]
+        if not any(marked):  # the rest have still less in common with it
+            break
 
 
 def _mark(tx: Transaction, record: Record, old: Record, new: Record) -> bool:

@@ -14,10 +14,11 @@ from stet.model.results import Outcome, Write
 from stet.model.times import NEVER, to_ticks
 from stet.rules import echo, revision
 from stet.rules.revision import Finding
-from stet.text.claims import claims
+from stet.text.claims import announces_value, claims
 from stet.text.labels import same_key, same_words
 
 _CANDIDATES = 6
+_BRIEF, _WORTH_READING = 100, 0.35  # raw text of more characters than this is read only at this cosine or more
 _RECENT_VERSIONS = 32  # those of a key that are compared in any words; older ones are known by their exact words
 _SAME_KEY = Finding("replaces", "it has the same key")
 _PROTECTED = Finding("conflicts", "only the user can replace what the user has laid down")
@@ -112,8 +113,7 @@ class Revision:
 
     def _related(self) -> list[Related]:
         tx, new = self._tx, self._new
-        told = claims(new.text)
-        if all(claim.is_question for claim in told):
+        if all(claim.is_question for claim in claims(new.text)):
             return []
         probe = Probe(tx, new.text, self._embedding)
         related = probe.nearest(own(tx, ["statement"], ["current"]), _CANDIDATES)
@@ -123,10 +123,8 @@ class Revision:
         if (retired := retired & (until > at)).any():  # it is backdated, and has a place among them
             related += probe.nearest(retired & (since <= at), _CANDIDATES)
             related += probe.nearest(retired & (since > at), _CANDIDATES)
-        raw = own(tx, ["turn", "passage"], ["current"])
-        if not any(claim.is_firm and claim.announces_change for claim in told):
-            raw &= tx.index["revises"] > 0
-        return related + probe.nearest(raw, _CANDIDATES)
+        raw = probe.nearest(own(tx, ["turn", "passage"], ["current"]), _CANDIDATES // 2)
+        return related + [r for r in raw if len(r.record.text) <= _BRIEF or (r.similarity or 1) >= _WORTH_READING]
 
     def _echo(self, twins: list[Record], versions: list[Record], related: list[Related]) -> _Echo | None:
         new, keyed = self._new, {version.number for version in versions}
@@ -167,6 +165,8 @@ class Revision:
         earlier: list[Verdict] = []
         for old, similarity in ((r.record, r.similarity) for r in related if self._is_neighbour(r.record)):
             first, second = (old, new) if old.at <= new.at else (new, old)
+            if first.form != "statement" and not announces_value(second.text):
+                continue
             if finding := revision.compare(first, second, similarity, self._judge):
                 is_rival = first is old and old.form == "statement"
                 (earlier if is_rival else verdicts).append((old, finding))

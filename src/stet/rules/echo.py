@@ -17,7 +17,7 @@ Echo = Literal["restates", "mentions"]
 """A text that restates the value says nothing else. One that mentions it takes it for granted on the way."""
 
 _MOST_CLAIMS = 12
-_SHORT = 300  # characters. Of a longer text, only the sentences that could hold the value are read
+_SHORT = 300  # characters
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,8 @@ def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | 
     change = retired(old, new)
     if change is None:
         return None
-    told = claims(text if len(text) <= _SHORT else _sentences_with(text, change))
+    is_one = len(text) <= _SHORT and len(sentences(text)) == 1
+    told = claims(text if is_one else _sentences_with(text, change))
     if change.successor and _holds([word for claim in told for word in claim.words], change.successor):
         return None
     for claim in told:
@@ -61,9 +62,7 @@ def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | 
             both = Overlap(change.claim, claim)
             if same_key and likeness(change.value, both.fresh) == ALIKE:
                 continue
-            is_bare = (
-                len(text) <= _SHORT and len(told) == 1 and claim.is_simple and not firm(both.missing) and not both.fresh
-            )
+            is_bare = is_one and claim.is_simple and not firm(both.missing) and not both.fresh
             return "restates" if same_key or is_bare else "mentions"
     return None
 
@@ -80,6 +79,7 @@ def goes_back(text: str, old: str) -> bool:
 
 
 def _sentences_with(text: str, change: Retired) -> str:
+    """Only those that could hold either value are worth reading."""
     marks = {fold(mark) for word in (*change.value, *change.successor) for mark in (word.text, word.key)}
     return "\n".join(part for part in sentences(text) if any(map(fold(part).__contains__, marks)))
 

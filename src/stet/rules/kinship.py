@@ -107,7 +107,8 @@ class Kinship:
         is_of_speaker = old.has("self") and (new.has("self") or not has_own)
         if any(word.is_han for word in old.words):  # to an English embedder, all Chinese is alike
             return _WEAK if is_of_speaker and not has_own and (self._shared or self._fit == ALIKE) else None
-        if has_own and not self._shared and (old.announces_change or _is_deed(old)):
+        is_vague = has_own or not (new.has("to") or any(map(_is_typed, self._come)))
+        if is_vague and not self._shared and (old.announces_change or _is_deed(old)):
             return None  # two things that were done
         if has_own and (self._subject or not self._shared):
             return _WEAK if self._coverage >= 0.5 else _NONE
@@ -127,11 +128,8 @@ class Kinship:
             return _WEAK if is_whole else _NONE if is_measured and kept * 2 >= len(self._subject) > 0 else None
         is_named = self._fit == POSSIBLE and any(word.sorts for word in self._rival)
         is_parallel = old.verbs and new.verbs and self._come and self._come == list(new.value)
-        return (
-            _NONE
-            if (is_named or (is_parallel and not _is_figure(self._rival))) and is_whole and self._coverage == 1
-            else None
-        )
+        is_rival = is_named or (is_parallel and not _is_figure(self._rival))
+        return _NONE if is_rival and is_whole and self._coverage == 1 else None
 
     def _fit_of(self, come: Sequence[Word]) -> int:
         """How well the best of some new words would fill the place of the old value."""
