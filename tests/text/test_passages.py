@@ -23,9 +23,17 @@ def test_a_passage_carries_its_heading_path_and_lines():
 
 def test_a_title_with_only_a_date_and_a_status_joins_the_section_after_it():
     opening = f"# Use Redis\n\nDate: 2017-07-14\n\n## Status\n\nAccepted\n\n## Context\n\n{PARAGRAPH}"
-    assert cut(f"{opening}\n\n## Decision\n\nYes") == [
+    assert cut(f"{opening}\n\n## Decision\n\n{PARAGRAPH}") == [
         Passage(opening, "Use Redis", (1, 11)),
-        Passage("## Decision\n\nYes", "Use Redis > Decision", (13, 15)),
+        Passage(f"## Decision\n\n{PARAGRAPH}", "Use Redis > Decision", (13, 15)),
+    ]
+
+
+def test_a_brief_section_joins_the_longer_one_before_it_under_their_common_heading():
+    both = f"## Context\n{PARAGRAPH}\n## Decision\nWe will."
+    assert cut(f"# Redis\n{both}\n# Other\nBrief.") == [
+        Passage(both, "Redis", (2, 5)),
+        Passage("# Other\nBrief.", "Other", (6, 7)),
     ]
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING
 
 from stet.text.sentences import sentence_spans
@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 Span = tuple[int, int]
+_Cut = tuple[int, int, str | None]  # a span and its heading
 
 _TARGET = 1000  # blocks are packed up to this many characters
 _HUGE = 3000  # a block stays whole up to this many
 _LEAD_IN = 200  # anything shorter, such as a heading or "Run this:", stays with what follows it
+_SHORT_SECTION, _WITH_A_SHORT_SECTION = 300, 1400
 _LONGEST_TITLE = 200
 
 _NEWLINE = re.compile(r"\r\n?|\n")
@@ -33,7 +35,7 @@ class Passage:
     text: str
     """The source lines, verbatim. Only a giant line is ever given in parts."""
     heading: str | None
-    """The path to its section, as in "Title > Section"."""
+    """The path to the section that holds all of it, as in "Title > Section"."""
     lines: tuple[int, int]
     """The first and the last, counted from 1."""
 
@@ -63,10 +65,16 @@ class _Section:
 
 
 def passages(text: str, *, markdown: bool) -> list[Passage]:
-    """The passages of a note, in order. Each section is cut by itself, so an edit leaves the others as they were."""
+    """The passages of a note, in order. They follow its sections, so an edit leaves most of them as they were."""
     note = _Note(text)
     outline = _markdown_outline(note.lines) if markdown else _plain_outline(note.lines)
-    found = []
+    return [
+        Passage(text[start:end], heading, (bisect_right(note.starts, start), bisect_right(note.starts, end - 1)))
+        for start, end, heading in _join_short_sections(_by_section(note, outline))
+    ]
+
+
+def _by_section(note: "_Note", outline: _Outline) -> Iterator[_Cut]:
     for group in _join_stubs(_sections(outline, note.lines)):
         *stubs, section = group
         spans = _pack(note.pieces(section.first, section.stop, [outline.blocks, outline.inner]))
@@ -77,10 +85,26 @@ def passages(text: str, *, markdown: bool) -> list[Passage]:
             spans = [*apart, (opening[0], spans[0][1]), *spans[1:]] if fits else [*apart, opening, *spans]
             title = next((part.heading for part in group if part.heading), None)
             headings = [title] * (len(apart) + 1) + headings[fits:]
-        for (start, end), heading in zip(spans, headings, strict=True):
-            lines = bisect_right(note.starts, start), bisect_right(note.starts, end - 1)
-            found.append(Passage(text[start:end], heading, lines))
-    return found
+        yield from ((*span, heading) for span, heading in zip(spans, headings, strict=True))
+
+
+def _join_short_sections(cuts: Iterable[_Cut]) -> list[_Cut]:
+    """A brief section, such as "Decision: we will", is asked for in the words of the longer one that leads up to it."""
+    joined: list[_Cut] = []
+    for start, end, heading in cuts:
+        if joined and end - start <= _SHORT_SECTION:
+            first, last, before = joined[-1]
+            shared = _shared_path(before, heading)
+            if shared and before != heading and last - first >= _LEAD_IN and end - first <= _WITH_A_SHORT_SECTION:
+                joined[-1] = first, end, shared
+                continue
+        joined.append((start, end, heading))
+    return joined
+
+
+def _shared_path(one: str | None, other: str | None) -> str:
+    pairs = zip((one or "").split(" > "), (other or "").split(" > "), strict=False)
+    return " > ".join(title for title, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 class _Note:
