@@ -99,7 +99,7 @@ def test_a_write_labelled_as_a_plan_replaces_nothing():
 
 
 def test_a_judge_is_asked_only_about_the_unsure():
-    unsure = "We buy beans from Altura", "Our beans come from Finca now"
+    unsure = "The cluster has 3 nodes", "The cluster has 7 nodes now"
     assert [relation(*unsure, judge=lambda *_, p=p: p) for p in (0.5, 1.0)] == ["follows", "replaces"]
     assert relation("My sister lives in Leeds", "My brother moved to Cardiff", judge=lambda *_: 1.0) is None
 

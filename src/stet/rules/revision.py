@@ -48,7 +48,7 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
         overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
     findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
     finding = max(findings, key=lambda finding: (_WEIGHT[finding.relation], finding.strength or math.inf), default=None)
-    if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, news, judge):
+    if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, overlaps, judge):
         finding = Finding("replaces", "the judge found that it contradicts the earlier one")
     if finding is None or finding.relation != "replaces":
         return finding
@@ -94,8 +94,9 @@ def _are_apart(earlier: Record, later: Record) -> bool:
     return bool(other_subjects or other_keys or later.provenance == "plan" or earlier.binding != later.binding)
 
 
-def _is_judged(earlier: Record, later: Record, news: Sequence[Claim], judge: Judge) -> bool:
-    is_cued = any(new.announces_change for new in news)
+def _is_judged(earlier: Record, later: Record, overlaps: Sequence[Overlap], judge: Judge) -> bool:
+    """Such a model sees a contradiction between any two subjects, so it is asked only when no new one is named."""
+    is_cued = any(both.new.announces_change and not firm(both.missing) for both in overlaps)
     return is_cued and min(judge(earlier.text, later.text), judge(later.text, earlier.text)) >= _CONTRADICTION
 
 
