@@ -89,6 +89,13 @@ def test_a_value_said_three_times_gives_way_everywhere_to_one_correction(mem):
     assert [turn.status for turn in mem.review.read(answer.id).before] == ["outdated"]
 
 
+def test_things_that_differ_only_by_their_number_are_corrected_apart(mem):
+    for number in range(5, 12):
+        old = mem.remember(f"The {number} Mill Road shop opens at {number % 3 + 6} am")
+        new = mem.remember(f"We moved the opening of the {number} Mill Road shop to {number % 3 + 7} am")
+        assert (old.related, new.outcome, new.related) == ((), "replaced", (old.id,))
+
+
 def test_likeness_is_not_contradiction(mem):
     texts = ["billing uses Postgres", "search uses Postgres", "billing uses Redis for caching"]
     assert [mem.remember(text).related for text in texts] == [()] * 3

@@ -28,6 +28,8 @@ class Retired:
     value: tuple[Word, ...]
     successor: tuple[Word, ...]
     topic: tuple[Word, ...]
+    gist: tuple[Word, ...]
+    """The part of the topic that the correction itself found worth saying."""
 
 
 @remembered(4096)
@@ -45,7 +47,8 @@ def retired(old: str, new: str) -> Retired | None:
     if not value and (is_reversal or not both.old.value or both.fresh):
         value = [w for w in firm(both.old.words) if w.is_content and (is_reversal or not among(w, said))]
     topic = [word for word in (*both.old.topic, *both.old.value, *both.old.loose) if word not in value]
-    return Retired(both.old, tuple(distinctive(value)), tuple(distinctive(both.fresh)), tuple(topic)) if value else None
+    gist = [word for word in firm(topic) if word in both.shared and not word.has(*VERBS)]
+    return Retired(both.old, *map(tuple, (distinctive(value), distinctive(both.fresh), topic, gist))) if value else None
 
 
 def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | None:
@@ -123,6 +126,8 @@ def _is_about(claim: Claim, change: Retired) -> bool:
     is_unique = any("identifier" in word.sorts for word in change.value)
     if not (is_unique and len(absent) < len(topic)) and _has_another_subject(claim, old):
         return False
+    if change.gist and all(is_in(word, claim.words) for word in change.gist):
+        return True
     if not named and old.has("self") and any(word.has("you") for word in claim.words):
         return True  # "I drive a Civic", "your Civic"
     if len(absent) == len(topic):

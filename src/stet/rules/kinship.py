@@ -93,7 +93,8 @@ class Kinship:
         old, new = self._old, self._new
         if self._fit < FAINT or not any(word in self._left for word in distinctive(self._rival)):
             return None
-        if old.has("many", "one of many", "several") and self._fit < ALIKE and not new.has(*_OUSTING):
+        is_many = old.has("many", "several") or (old.has("one of many") and self._coverage < 1)
+        if is_many and self._fit < ALIKE and not new.has(*_OUSTING):
             return None
         if sum(_weight(word) for word in self._subject if word in self._shared) >= 1:
             is_whole = all(word in self._shared for word in self._subject) and new.has(*_OUSTING)
@@ -181,10 +182,12 @@ def _places(claim: Claim, own: Sequence[Word], is_reworded: bool) -> Iterator[tu
         is_agent = after.has("change", "swap") and not beyond.has("to")  # "finance cut the budget"
         if before is EDGE and is_followed and not is_agent and not word.has("attribute"):
             yield "subject", EDGE
+        if "label" in word.sorts:
+            yield "label", EDGE
         if "name" in word.sorts and word in subject:
             yield "named", EDGE
         if before.is_content and NUMERIC in word.sorts:
-            yield "label", before
+            yield "number", before
         if before.is_content and (is_followed or not is_reworded):
             yield "attribute" if word.has("attribute") else "after", before
         if before.has(*_JOINTS) and far.is_content:

@@ -11,7 +11,7 @@ from stet.text.tagging import NUMERIC, VERBS, Word
 UNLIKE, FAINT, POSSIBLE, ALIKE = range(4)
 """How surely two values compete for one place."""
 
-_VAGUE = frozenset({"name", "opener", "identifier", NUMERIC, "number"})
+_VAGUE = frozenset({"name", "opener", "identifier", NUMERIC, "number", "label"})
 _CALENDAR = frozenset({"date", "weekday"})
 _FRAGMENT = re.compile(r"[^\W\d_]{2,}|^[#/]|@")
 
@@ -143,4 +143,7 @@ def _is_short_for(one: Word, other: Word) -> bool:
     if "identifier" in one.sorts & other.sorts:
         short, long = sorted((one.key, other.key), key=len)
         return long.startswith(f"{short}.") and long[len(short) + 1].isalpha()
-    return NUMERIC in one.sorts & other.sorts and one.text == other.text and "number" in one.sorts | other.sorts
+    either = one.sorts | other.sorts
+    return (
+        NUMERIC in one.sorts & other.sorts and one.text == other.text and "number" in either and "label" not in either
+    )

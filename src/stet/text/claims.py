@@ -19,6 +19,7 @@ _BREAKS = ("pause", "but", "reason")
 _COPULAS = ("copula", "was")
 _CHANGES = ("change", "changing", "order", "swap")
 _NOUN_AFTER_ARTICLE = VERBS | {"filler", "order", "change", "changing", "fix", "hedge", "drop", "back", "swap"}
+_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo", "sorry")
 _LONGEST_SENTENCE = 600
 _MOST_SENTENCES = 200
 _LONGEST_TURN = 2000
@@ -189,6 +190,8 @@ def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
             tags = {"copula"} if word.text.startswith(("is", "are", "'s")) else tags  # "is out of memory"
         if before.has("negation") and not word.is_han:
             tags.discard("drop")  # "don't quit"
+        if word.text in ("since", "desde") and after.sorts & {"weekday", "date"}:
+            tags = {"lately"}
         if word.text == "too" and not closes:
             tags = {"filler"}
         if not (opens or before.has("we", "self")) or after.has(*_COPULAS):
@@ -203,11 +206,12 @@ def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
         if "question" in tags and not word.is_han and (settled or word.has("copula")) and before is not EDGE:
             tags.discard("question")
         sorts = word.sorts if tags <= NOUNS else frozenset()
+        is_label = "name" in after.sorts or (
+            before.is_content and not before.has(*VERBS) and after.has(*_COPULAS, *VERBS)
+        )
+        sorts |= {"label"} if "number" in sorts and is_label and not after.is_han else set()  # as in "gate 7 is"
         settled.append(Word(word.key, frozenset(tags), sorts, word.senses, word.text))
     return tuple(settled)
-
-
-_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo", "sorry")
 
 
 def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:

@@ -188,7 +188,7 @@ def _quantity(known: _Lexicon, lower: list[str], at: int) -> tuple[list[Word], i
         return None
     amount = float(known.numbers.get(digits, 1) if spelled else digits[:30].replace(",", ""))
     size = 1
-    if not (unit := unit or sign):
+    if not (unit := unit.partition("/")[0] or sign):  # $15/seat
         following = [(count, "".join(lower[at + 1 : at + count])) for count in (4, 3, 2) if at + count <= len(lower)]
         size, unit = next(((n, u) for n, u in following if u in (*known.units, "am", "pm")), (1, ""))
     if unit in known.units:
