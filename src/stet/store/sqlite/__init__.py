@@ -3,12 +3,13 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
 from stet.errors import StoreBusyError, StoreFormatError
 from stet.store.sqlite import files, schema
 from stet.store.sqlite.connection import Connection
+from stet.store.sqlite.lease import lease
 from stet.store.sqlite.tables import Tables
 
 
@@ -36,6 +37,9 @@ class SQLiteStore:
     def write(self, tenant: str) -> Iterator[Tables]:
         with self._writer.transaction(write=True):
             yield Tables(self._writer, tenant)
+
+    def indexing(self, *, wait: bool) -> AbstractContextManager[bool]:
+        return lease(self.path, wait=wait)
 
     def scrub(self, patience: float) -> bool:
         """Freed space is zeroed as it is freed, so only the log is left. A later erasure keeps its own flag."""
