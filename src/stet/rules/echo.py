@@ -43,6 +43,7 @@ def retired(old: str, new: str) -> Retired | None:
     is_reversal = both.old.has("negation") != both.new.has("negation")
     said = [word for claim in news for word in claim.words if word not in claim.dropped]
     value = both.rival if both.fresh or both.names_rival else []
+    value = [word for word in value if likeness([word], both.fresh) == ALIKE] or value  # $90, of "$90 a month"
     value = value or ([] if is_reversal else [word for word in both.old.value if not among(word, said)])
     if not value and (is_reversal or not both.old.value or both.fresh):
         value = [w for w in firm(both.old.words) if w.is_content and (is_reversal or not among(w, said))]

@@ -11,12 +11,12 @@ from itertools import groupby, pairwise, takewhile
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, UNLIKE, among, distinctive, firm, likeness
 from stet.text import remembered
 from stet.text.claims import Claim
+from stet.text.neighbours import JOINTS
 from stet.text.tagging import EDGE, NUMERIC, VERBS, Word
 
 # The cosine that is asked for, by how much else speaks for it.
 _STRONG, _FAIR, _WEAK, _NONE, _ALONE = 0.15, 0.25, 0.4, 0.52, 0.8
 _ROOT = 6  # letters that two words of one family have in common
-_JOINTS = ("of", "with", "preposition", "to", "from")
 _PREDICATES = ("copula", "was", "change", "lately", "to", *VERBS)
 _BREAKS = ("pause", "reason", "but", "and", "colon")
 _OUSTING = ("change", "order", "swap", "fix", "drop")
@@ -190,11 +190,11 @@ def _places(claim: Claim, own: Sequence[Word], is_reworded: bool) -> Iterator[tu
             yield "number", before
         if before.is_content and (is_followed or not is_reworded):
             yield "attribute" if word.has("attribute") else "after", before
-        if before.has(*_JOINTS) and far.is_content:
+        if before.has(*JOINTS) and far.is_content:
             yield before.text, far
         if before.has("copula") and not is_reworded:
             yield "predicate", far
-        if before.has(*_JOINTS) and not is_reworded:
+        if before.has(*JOINTS) and not is_reworded:
             yield before.text, before
 
 

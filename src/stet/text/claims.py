@@ -10,16 +10,13 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from stet.text import remembered
+from stet.text.neighbours import COPULAS, JOINTS, in_context
 from stet.text.sentences import rough_words, sentences
 from stet.text.tagging import EDGE, NOUNS, NUMERIC, VERBS, Word, phrase_tags, tagged
 
 CUES = frozenset({"change", "changing", "order", "swap", "lately", "fix", "back", "drop", "gone", "ended", "contrast"})
-_JOINTS = ("to", "from", "with", "preposition", "of")
 _BREAKS = ("pause", "but", "reason")
-_COPULAS = ("copula", "was")
 _CHANGES = ("change", "changing", "order", "swap")
-_NOUN_AFTER_ARTICLE = VERBS | {"filler", "order", "change", "changing", "fix", "hedge", "drop", "back", "swap"}
-_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo", "sorry")
 _LONGEST_SENTENCE = 600
 _MOST_SENTENCES = 200
 _LONGEST_TURN = 2000
@@ -137,7 +134,7 @@ def _is_plain(sentence: str) -> bool:
 
 
 def _claim(sentence: str, lent: frozenset[str]) -> Claim:
-    words = _in_context(tagged(sentence))
+    words = in_context(tagged(sentence))
     parts = _parts(words)
     clauses = [_clause(part, follows=place > 0) for place, (part, _) in enumerate(parts)]
     told = [clause for clause, (_, is_reason) in zip(clauses, parts, strict=True) if not is_reason] or clauses
@@ -170,50 +167,6 @@ def _is_question(sentence: str, words: Sequence[Word]) -> bool:
     return (opens and not any(w.has("pause") for w in words)) or any(w.is_han and w.has("question") for w in words)
 
 
-def _in_context(words: Sequence[Word]) -> tuple[Word, ...]:
-    """Take from each word the tags that its neighbours rule out."""
-    settled: list[Word] = []
-    for before, word, after in zip([EDGE, *words], words, [*words[1:], EDGE], strict=False):
-        tags = set(word.tags)
-        opens, closes = before.has("pause", "colon", "but", "filler", "and"), after.has("pause", "colon")
-        if before.has("definite", "indefinite") and " " not in word.text:
-            tags -= _NOUN_AFTER_ARTICLE
-        if before.has(*_JOINTS) and not word.is_han and (word.sorts or before.text != "to"):
-            tags -= VERBS
-        if word.text in _ONLY_ALONE and not closes:
-            tags.discard("fix")
-        if word.text in ("no", "nope") and before is EDGE and after.has("pause"):
-            tags = {"fix"}
-        if word.text == "going to" and (after.sorts or after.has("definite")):
-            tags = {"to"}
-        if word.has("gone") and (after.is_content or after.has("of")) and not word.is_han:
-            tags = {"copula"} if word.text.startswith(("is", "are", "'s")) else tags  # "is out of memory"
-        if before.has("negation") and not word.is_han:
-            tags.discard("drop")  # "don't quit"
-        if word.text in ("since", "desde") and after.sorts & {"weekday", "date"}:
-            tags = {"lately"}
-        if word.text == "too" and not closes:
-            tags = {"filler"}
-        if not (opens or before.has("we", "self")) or after.has(*_COPULAS):
-            tags.discard("order")
-        if before.text.rpartition(" ")[2] in ("is", "are", "be") and not after.has("to") and not word.has("drop"):
-            tags.discard("change")  # "images are resized" tells of a habit
-        if word.text == "'s":
-            is_verb = after.text.endswith("ed") or not after.is_content or NUMERIC in after.sorts
-            tags = {"copula"} if is_verb and not after.has("past") and after.text != "new" else {"filler"}
-        if word.has("future") and word.text.endswith("ll"):
-            tags.add("will")
-        if "question" in tags and not word.is_han and (settled or word.has("copula")) and before is not EDGE:
-            tags.discard("question")
-        sorts = word.sorts if tags <= NOUNS else frozenset()
-        is_label = "name" in after.sorts or (
-            before.is_content and not before.has(*VERBS) and after.has(*_COPULAS, *VERBS)
-        )
-        sorts |= {"label"} if "number" in sorts and is_label and not after.is_han else set()  # as in "gate 7 is"
-        settled.append(Word(word.key, frozenset(tags), sorts, word.senses, word.text))
-    return tuple(settled)
-
-
 def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
     """The clauses, and whether each only gives a reason. An opening phrase such as "for billing," joins the next."""
     parts: list[tuple[list[Word], bool]] = [([], False)]
@@ -221,8 +174,8 @@ def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
         part = parts[-1][0]
         ahead = words[place + 1 : place + 4]
         is_label = word.has("colon") and not any(w.is_content for w in part)
-        is_second = word.has("and") and _has_pivot(part) and any(w.has(*_COPULAS, *_CHANGES, *VERBS) for w in ahead)
-        if word.has("pause") and part and part[0].has(*_JOINTS) and not part[0].has(*CUES) and not _has_pivot(part):
+        is_second = word.has("and") and _has_pivot(part) and any(w.has(*COPULAS, *_CHANGES, *VERBS) for w in ahead)
+        if word.has("pause") and part and part[0].has(*JOINTS) and not part[0].has(*CUES) and not _has_pivot(part):
             continue
         if word.has(*_BREAKS) or is_label or is_second or (word.has("relative") and _has_pivot(part)):
             parts.append(([], word.has("reason", "relative")))
@@ -232,7 +185,7 @@ def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
 
 
 def _has_pivot(words: Iterable[Word]) -> bool:
-    return any(word.has(*_COPULAS, *_CHANGES, "drop", *VERBS) for word in words)
+    return any(word.has(*COPULAS, *_CHANGES, "drop", *VERBS) for word in words)
 
 
 def _clause(words: list[Word], *, follows: bool) -> Clause:
@@ -296,7 +249,7 @@ def _value_start(words: list[Word], clause: Clause) -> tuple[int | None, bool]:
     def first(*tags: str, start: int = 0) -> int | None:
         return next((place for place in range(start, len(words)) if words[place].has(*tags)), None)
 
-    holder, copula, change = first("holder"), first(*_COPULAS), first(*_CHANGES, "back")
+    holder, copula, change = first("holder"), first(*COPULAS), first(*_CHANGES, "back")
     is_passive = holder is not None and words[holder].is_han and copula is not None and copula < holder
     if holder is not None and not is_passive and _content(words[:holder]):
         clause.verbs = [words[holder]]
@@ -346,10 +299,10 @@ def _after_verbs(words: list[Word], pivot: int, clause: Clause) -> tuple[int, bo
     while at < len(words) - 1:
         word = words[at]
         is_participle = word.text.endswith(("ed", "ado", "ada", "ido", "ida")) or words[at + 1].has("with", "to")
-        is_participle &= word.is_content and not word.sorts and words[at + 1].has(*_JOINTS) and at > pivot
+        is_participle &= word.is_content and not word.sorts and words[at + 1].has(*JOINTS) and at > pivot
         if (word.has(*VERBS) and not word.sorts) or is_participle:
             clause.verbs.append(word)
-        elif word.is_content or (word.has("definite", "indefinite", *_JOINTS) and not word.has(*_COPULAS)):
+        elif word.is_content or (word.has("definite", "indefinite", *JOINTS) and not word.has(*COPULAS)):
             break
         at += 1
     subject, rest = _content(words[:pivot]), words[at:]
