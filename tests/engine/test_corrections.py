@@ -191,6 +191,12 @@ def test_one_sentence_of_a_long_turn_can_correct_one_of_another(mem):
     assert status(mem, old) == status(mem, new) == "current"
 
 
+@pytest.mark.parametrize("verb", ["mentions", "blames"])
+def test_turns_that_only_look_alike_are_not_linked(mem, verb):
+    writes = mem.add([{"text": f"The ticket {verb} node-{number} twice"} for number in (7, 8)])
+    assert mem.review.read(writes[1].id).links == []
+
+
 def test_small_talk_is_not_linked(mem):
     talk = [
         "Yep John, a bit of support can make an amazing change. Keep doing what you're doing, it's really inspiring!",

@@ -108,6 +108,8 @@ def _is_evident(both: Overlap, is_terse: bool) -> bool:
     """Talk and prose hold so many sentences that some are alike by chance, so more is asked of them."""
     shared = [word for word in firm(both.shared) if not word.is_han] + [w for w in both.shared if w.is_han][::2]
     is_typed = any(word.sorts - {"opener"} for word in both.rival)
+    if not (both.new.announces_change or both.old.has("copula", "single", "holder")):
+        return False  # an unknown verb may well take many values
     if is_terse:
         return is_typed or both.names_rival or (bool(shared) and not firm(both.missing))
     is_same_topic = len(shared) > len(firm(both.missing))
