@@ -75,7 +75,7 @@ def _table(rows: list[Row]) -> Iterator[str]:
     groups, ours = defaultdict(list), [row for row in rows if row["system"] == "stet"]
     for row in (row for row in rows if "mrr" in row):
         groups[row["system"], ""].append(row)
-        if row["system"] == "stet" or row["set"] == "xquad":
+        if row["system"] == "stet" or row["set"].startswith("xquad"):
             groups[row["system"], row["type"]].append(row)
     columns = [name for name in _COLUMNS if any(name in row for row in ours)]
     yield f"{'':34}{'n':>6}" + "".join(f"{name:>11}" for name in columns) + "  95% interval of recall@10"

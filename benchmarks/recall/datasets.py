@@ -138,7 +138,7 @@ def longmemeval(data: Path) -> Iterator[Corpus]:
 
 
 def xquad(data: Path) -> Iterator[Corpus]:
-    """One store a language, with each article as a conversation of paragraphs."""
+    """One store a language, with each article as a conversation of paragraphs. And one with each as a statement."""
     for path in sorted((data / "xquad").glob("xquad.*.json")):
         language, items, questions = path.suffixes[0][1:], [], []
         for number, article in enumerate(_read(path.parent, path.name)["data"]):
@@ -147,6 +147,9 @@ def xquad(data: Path) -> Iterator[Corpus]:
                 gold = frozenset({items[-1].ref})
                 questions += [Question(qa["question"], gold, "xquad", language, _MONDAY) for qa in paragraph["qas"]]
         yield Corpus(f"xquad/{language}", f"xquad/{language}", items, questions)
+        alone = [replace(item, conversation=None) for item in items]
+        asked = [replace(question, set="xquad-alone") for question in questions]
+        yield Corpus(f"xquad/{language}-alone", f"xquad/{language}", alone, asked)
 
 
 def memops(data: Path) -> Iterator[Corpus]:

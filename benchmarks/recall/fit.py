@@ -22,12 +22,12 @@ from stet.search.signals import Signals
 
 FOLDS = 5
 SHARES = {
-    "locomo": 8, "beam": 4, "longmemeval": 1, "assistant-fit": 0.7, "facts": 1.5, "mixed": 1, "xquad": 3, 
-    "memops": 1.5, "unattributed": 0.4, "notes-fit": 1.5, "notes-fit, no vectors": 0.3,
+    "locomo": 8, "beam": 5, "longmemeval": 1.3, "assistant-fit": 0.7, "facts": 1.5, "mixed": 1, "xquad": 4,
+    "xquad-alone": 2, "memops": 1.5, "unattributed": 0.4, "notes-fit": 1.5, "notes-fit, no vectors": 0.3,
     "locomo, no vectors": 1, "beam, no vectors": 0.4, "facts, no vectors": 0.4, "xquad, no vectors": 0.6,
 }  # fmt: skip
 """The other sets are only ever tested on."""
-_THINNED = {"xquad": 5, "mixed": 2}
+_THINNED = {"xquad": 4, "mixed": 2}
 _MOST_LOST = 0.012  # of answerable questions, to confidence "none"
 
 

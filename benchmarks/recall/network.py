@@ -13,7 +13,7 @@ MEMBERS = 4
 STEPS = 1200
 BATCH = 32
 RATE = 0.01
-DECAY = 0.003
+DECAY = 0.006
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -177,7 +178,7 @@ def _spans(encoder: Encoder, record: Record) -> list[Span]:
                 starts.append(first + start)
                 used = 0
             used += size
-    return list(zip(starts, [*starts[1:], len(text)], strict=True))
+    return list(pairwise([*sorted(set(starts)), len(text)]))
 
 
 @remembered(4)

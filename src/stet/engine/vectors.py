@@ -41,8 +41,13 @@ def awaiting(state: Snapshot) -> Numbers:
     return numbers
 
 
-def fill(session: Session, embedder: Embedder) -> int:
-    """Embed one batch of what awaits a vector, the newest first. Returns its size."""
+def fill(session: Session, embedder: Embedder, *, wait: bool = False) -> int:
+    """Embed one batch of what awaits a vector, the newest first, unless another process is at it. Returns its size."""
+    with session.backend.store.indexing(wait=wait) as is_ours:
+        return _fill(session, embedder) if is_ours else 0
+
+
+def _fill(session: Session, embedder: Embedder) -> int:
     with session.read() as state:
         epoch, numbers = state.head.epoch, awaiting(state)[-BATCH:]
         records = state.select(numbers=numbers, scopes=None) if len(numbers) else []
@@ -80,7 +85,7 @@ def reindex(session: Session, choice: object, progress: Progress | None) -> int:
     if choice is not None:
         models.choice = choice
     done = 0
-    while embedder.encoder and (count := fill(session, embedder)):
+    while embedder.encoder and (count := fill(session, embedder, wait=True)):
         done += count
         if progress:
             progress(done, max(done, total))

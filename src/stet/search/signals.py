@@ -14,7 +14,7 @@ from stet.model.times import to_ticks
 from stet.search.arrays import Numbers
 from stet.search.candidates import Search
 from stet.search.keywords import K1, B
-from stet.search.segments import FORM, ROLE
+from stet.search.segments import FORM, KIND, ROLE
 from stet.search.traits import DAY, Wording
 from stet.search.vectors import Similarity
 
@@ -64,6 +64,7 @@ class Signals:
         held = counts > 0
         own = self._idf @ held[:, _OWN]
         yield "words: bm25", scores[_OWN]
+        yield "words: bm25, for a foreign question", scores[_OWN] * 3 * (not search.question.is_english)
         yield "words: rank", _rank(scores[_OWN])
         yield "words: share of the query", own
         yield "words: share of its words", held[:, _OWN].mean(axis=0) if len(held) else 0
@@ -135,6 +136,9 @@ class Signals:
         yield "wording: a turn", self._is_turn
         yield from ((f"wording: {name}", values * self._is_turn) for name, values in flags.items())
         yield "wording: length", (np.log1p(np.minimum(index["length"][numbers], 60)) - 3) * self._is_turn
+        for kind in ("constraint", "preference"):
+            yield f"wording: a {kind}", (index["kind"][numbers] == KIND[kind]) & self._is_turn & ~self._is_reply
+        yield "wording: importance", (index["importance"][numbers] / 64 - 2) * self._is_turn
         for name in ("names", "deeds", "belongings", "revises"):
             yield f"wording: {name}", np.minimum(index[name][numbers], 2) * self._is_turn
 
@@ -155,7 +159,7 @@ class Signals:
         yield "question: no vectors", search.similarity is None
         yield "question: foreign to the embedder", search.is_foreign
         yield "question: length", np.log1p(min(len(search.keywords.idf), 30))
-        for want in ("assistant", "when", "advice", "several", "latest", "amount"):
+        for want in ("assistant", "when", "advice", "several", "latest", "amount", "verdict"):
             yield f"question: wants {want}", want in question.wants
 
     def _behind_in_role(self, values: NDArray[Any]) -> NDArray[Any]:

@@ -78,6 +78,9 @@ class Store(Protocol):
     def scrub(self, patience: float) -> bool:
         """Purge old copies of erased bytes, and clear `unscrubbed`. False if still blocked after so many seconds."""
 
+    def indexing(self, *, wait: bool) -> AbstractContextManager[bool]:
+        """Whether it is this caller's turn to embed a backlog. One process has it at a time."""
+
     def tenants(self) -> list[str]: ...
 
     def backup(self, target: Path) -> None: ...
