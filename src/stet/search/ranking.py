@@ -11,6 +11,8 @@ from stet.search.candidates import Search
 from stet.search.signals import Signals
 
 _RRF = 60
+_UNREAD = 8.0
+"""Added to the weight of words in a language that the embedder cannot read. Few such were there to fit on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +55,10 @@ def _by_ranker(search: Search, explain: bool) -> Ranking:
     if not len(numbers := signals.numbers):
         return Ranking(numbers, np.empty(0, np.float32))
     (_, table), model, prior = signals.table(), ranker.fitted(), priors(search, numbers)
-    return _ordered(numbers, model.score(table) + prior, model.explain(table) | {"standing": prior} if explain else {})
+    literal = search.keywords.scores[numbers] * np.float32(_UNREAD * search.is_foreign / search.best_bm25)
+    parts = model.explain(table) | {"standing": prior} if explain else {}
+    parts |= {"words": parts["words"] + literal} if explain else {}
+    return _ordered(numbers, model.score(table) + prior + literal, parts)
 
 
 def _reciprocal(search: Search, numbers: Numbers) -> dict[str, Scores]:

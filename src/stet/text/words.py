@@ -22,6 +22,7 @@ _TOKEN = regex.compile(
 _ASCII_TOKEN = re.compile(r"[a-zA-Z0-9]+(?:(?:[-./@']|_+|::?)[a-zA-Z0-9]+)*(?:(?:\+\+|#)(?![a-zA-Z0-9]))?")
 """The same where there is only ASCII, and three times quicker."""
 _IS_UNSPACED = regex.compile(rf"[{UNSPACED}]").match
+_IS_SPELLED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]").match
 _IS_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]").match
 # Marks are decoration in these scripts. In Devanagari or Thai they are letters, and stay.
 _ACCENTS = regex.compile(
@@ -131,6 +132,8 @@ def _pieces(token: str) -> Iterator[tuple[str, bool]]:
     """Each folded piece of a token, and whether it must be kept whole instead of stemmed."""
     if _IS_UNSPACED(token):
         yield from ((token[i : i + 2], True) for i in range(len(token) - 1))
+        if _IS_SPELLED(token):  # two letters of an alphabet tell less than two ideographs
+            yield from ((token[i : i + 3], True) for i in range(len(token) - 2))
         yield from ((char, True) for char in token if len(token) == 1 or _IS_IDEOGRAPH(char))
         return
     token = token.removesuffix("'s")
