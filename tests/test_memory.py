@@ -119,7 +119,6 @@ def test_a_word_is_found_however_it_is_written(words, stored, queries):
 )
 @pytest.mark.parametrize("mode", ["keyword", "hybrid"])
 def test_a_literal_comes_before_its_look_alikes(mem, kin, mode):
-    mem.upkeep.policy(revision=False)  # or each of these sentences is the later word on the one before
     for literal in kin:
         mem.add([{"text": f"The ticket mentions {literal} twice"}])
     assert [mem.recall(literal, mode=mode)[0].text.split()[3] for literal in kin] == kin

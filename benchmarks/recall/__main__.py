@@ -34,21 +34,23 @@ def main() -> None:
     parser.add_argument("--embedder", help="in place of the default")
     parser.add_argument("--reranker", help="a cross-encoder to blend in")
     parser.add_argument("--no-revision", action="store_true")
-    parser.add_argument("--no-baselines", action="store_true")
+    parser.add_argument("--no-baselines", action="store_true", help="leave out those, and the context")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="ask only every Nth question")
     given = parser.parse_args()
     stores.keep_vectors(given.vectors)
     options = {
         "embedder": given.embedder, "reranker": given.reranker,
         "revision": not given.no_revision, "baselines": not given.no_baselines,
     }  # fmt: skip
-    finished, rows = _finished(given.resume, options), []
+    finished, rows = _finished(given.resume, run := options | {"every": given.every}), []
     for corpus in (corpus for name in given.sets for corpus in READERS[name](given.data)):
         if corpus.name not in finished:
+            corpus = replace(corpus, questions=corpus.questions[:: given.every])
             print(corpus.name, file=sys.stderr)
             finished[corpus.name] = list(measure.rows(_with_sessions(corpus), **options))
             if given.resume:
                 with given.resume.open("a", encoding="utf-8") as file:
-                    print("\n" + json.dumps([options, corpus.name, finished[corpus.name]]), file=file)
+                    print("\n" + json.dumps([run, corpus.name, finished[corpus.name]]), file=file)
         rows += finished[corpus.name]
     for name in dict.fromkeys(row["set"] for row in rows):
         print(f"\n## {name}\n", *_table([row for row in rows if row["set"] == name]), sep="\n")

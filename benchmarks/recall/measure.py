@@ -18,14 +18,14 @@ Row = dict[str, Any]
 
 
 def rows(corpus: Corpus, *, revision: bool, baselines: bool, **settings: object) -> Iterator[Row]:
-    """One for each question and system. Timing and confidence are those of a call with nothing but the query."""
+    """One for each question and system."""
     with stores.filled(corpus, revision=revision, **settings) as mem:
         ids = _refs_by_id(mem)
         with stet.open(mem.upkeep.status().store, **settings | {"fusion": "rrf"}) as fused:
             latest = sorted(enumerate(corpus.items), key=lambda pair: (pair[1].at, pair[0]), reverse=True)[:DEPTH]
             for question in corpus.questions:
                 about = {"corpus": corpus.name, "set": question.set, "type": question.type}
-                yield about | _default(mem, question, ids)
+                yield about | _default(mem, question, ids if baselines else None)
                 if not (baselines and question.gold):
                     continue
                 yield about | _scored("recency", [(item.ref, item.conversation) for _, item in latest], question)
@@ -40,13 +40,15 @@ def _refs_by_id(mem: stet.Memory) -> dict[str, str]:
     return {memory["id"]: memory["ref"] for memory in memories if "ref" in memory}
 
 
-def _default(mem: stet.Memory, question: Question, ids: dict[str, str]) -> Row:
+def _default(mem: stet.Memory, question: Question, ids: dict[str, str] | None) -> Row:
+    """Without `ids`, it makes one call and leaves out the context."""
     started = time.perf_counter()
-    hits = mem.recall(question.text, now=question.now)
+    hits = mem.recall(question.text, limit=DEPTH if ids is None else 10, now=question.now)
     row = {"system": "stet", "ms": 1000 * (time.perf_counter() - started), "confidence": hits.confidence}
     if not question.gold:
         return row
-    row |= _scored("stet", _labels(mem.recall(question.text, limit=DEPTH, now=question.now), question), question)
+    hits = hits if ids is None else mem.recall(question.text, limit=DEPTH, now=question.now)
+    row |= _scored("stet", _labels(hits, question), question)
     if ids:
         cited = re.findall(r" \[(\w{12})[],]", mem.context(question.text, budget=BUDGET, now=question.now))
         row["in context"] = len(question.gold & {ids.get(id) for id in cited}) / len(question.gold)

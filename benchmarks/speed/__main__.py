@@ -54,7 +54,8 @@ class Bench:
     def __init__(self, work: Path, names: list[str]) -> None:
         self._work, self._names = work, names
         self._queries = corpus.Corpus(work / "corpus").queries
-        self._statements = _statements()
+        self._statements = iter(corpus.Corpus(work / "corpus").statements)
+        self._corrections = _corrections()
 
     def measure(self, size: int) -> Figures:
         names = [name for name in self._names if size <= WITH_PEERS or name in _OURS]
@@ -74,9 +75,8 @@ class Bench:
             for name in names:
                 figures[name]["peak MiB"] = readers[name].peak
             writers = {n: running.enter_context(closing(self._worker(n, folders))) for n in names if n != "floor"}
-            if "stet" in names:
-                small = {"stet": self._fresh_copy("stet", 1000, "small")}
-                writers["small"] = running.enter_context(closing(self._worker("stet", small)))
+            small = {"stet": self._fresh_copy("stet", 1000, "small")}
+            writers["small"] = running.enter_context(closing(self._worker("stet", small)))
             self._write(readers, writers, times)
         for name in names:
             figures[name] |= {f"{what} ms": 1000 * float(np.median(taken)) for what, taken in times[name].items()}
@@ -99,6 +99,7 @@ class Bench:
             writer.call("write", [next(self._statements)])
         for _ in range(_ROUNDS):
             statements = list(islice(self._statements, 6))
+            times["stet"]["write, hard"] += writers["stet"].call("write", list(islice(self._corrections, 6)))
             for name, writer in writers.items():
                 if name == "small":
                     times["stet"]["write at 1,000"] += writer.call("write", statements)
@@ -135,8 +136,8 @@ class Bench:
         return Path(sys.executable) if name in _OURS else python
 
 
-def _statements() -> Iterator[str]:
-    """Half of them correct the one before."""
+def _corrections() -> Iterator[str]:
+    """The hard case for revision: each is nearly the same as all before it, and every other one corrects the last."""
     for number in count():
         yield f"The {number} Acacia Road office opens at {number % 5 + 6} am"
         yield f"We moved the opening of the {number} Acacia Road office to {number % 5 + 7} am"

@@ -1,4 +1,7 @@
-"""The same records and queries for every system: three random sentences of LoCoMo each, and LoCoMo's questions."""
+"""The same records and queries for every system: three random sentences of LoCoMo each, and LoCoMo's questions.
+
+What is written one at a time are LoCoMo's observations.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -19,14 +22,16 @@ _MOST = 1_100_000
 
 def prepare(data: Path, folder: Path, size: int) -> None:
     """Embed what the largest store needs, once."""
-    from benchmarks.recall.datasets import locomo
+    from benchmarks.recall.datasets import facts, locomo
 
     chats, encoder = list(locomo(data)), load_encoder("default", threads=2)
     said = sorted({sentence for chat in chats for item in chat.items for sentence in sentences(item.text)})
     queries = [question.text for chat in chats for question in chat.questions]
     speakers = [sorted({item.speaker for item in chat.items}) for chat in chats]
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "texts.json").write_text(json.dumps({"sentences": said, "queries": queries, "speakers": speakers}))
+    statements = [item.text for noted in facts(data) for item in noted.items if not item.conversation]
+    texts = {"sentences": said, "queries": queries, "speakers": speakers, "statements": [*dict.fromkeys(statements)]}
+    (folder / "texts.json").write_text(json.dumps(texts))
     corpus = Corpus(folder)
     if not (folder / "sentences.npy").exists():
         np.save(folder / "sentences.npy", encoder.embed(said))
@@ -40,6 +45,7 @@ class Corpus:
         self._folder = folder
         texts = json.loads((folder / "texts.json").read_text())
         self._sentences, self._speakers = texts["sentences"], texts["speakers"]
+        self.statements: list[str] = texts["statements"]
         self.queries: list[str] = np.random.default_rng(1).permutation(texts["queries"]).tolist()
 
     @cached_property

@@ -1,6 +1,6 @@
 """Corrections over relevance: whatever its score, a memory stands below the later word on it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from stet.engine import lineage
@@ -22,8 +22,9 @@ class _Known:
 class Precedence:
     """Takes records in order of relevance, and gives them in the order in which they are shown."""
 
-    def __init__(self, state: Snapshot, view: View) -> None:
-        self._state, self._view = state, view
+    def __init__(self, state: Snapshot, view: View, looked_up: Collection[int] = ()) -> None:
+        """`looked_up` hold the very identifier that was asked for, so a merely probable later word does not go first."""
+        self._state, self._view, self._looked_up = state, view, looked_up
         self._known: dict[int, _Known | None] = {}
         self._corrections: dict[int, int | None] = {}
         self._met: set[int] = set()
@@ -83,6 +84,7 @@ class Precedence:
             holding = self._corrections[number] = lineage.holding(self._state, record, self._view.holds)
             return [] if holding is None else [holding]
         later = [tie.source for tie in self._live(number, "follows") if tie.target == number]
+        later = [other for other in later if other in self._looked_up or number not in self._looked_up]
         rivals = [rival for tie in self._live(number, "conflicts") if (rival := self.record(tie.other(number)))]
         return later[-1:] + [rival.number for rival in rivals if _prevails(rival, record)]
 

@@ -73,7 +73,7 @@ def answer(session: Session, state: Snapshot, query: Query, asked: Asked) -> Hit
     for allowed in (view.matchable, view.returnable):
         search = Search(state.index, allowed, asked.question, meaning, max(DEPTH, 2 * query.limit))
         ranking = rank(search, query.mode, session.backend.settings.fusion, explain=query.explain)
-        order = Precedence(state, view)
+        order = Precedence(state, view, search.looked_up())
         if query.mode == "hybrid" and session.backend.settings.reranker:
             try:
                 ranking = _reranked(session, ranking, search, order)

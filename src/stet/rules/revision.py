@@ -13,6 +13,7 @@ from stet.model.records import RULE_KINDS, Record
 from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
 from stet.text.claims import Claim, announcements, claims, claims_near, is_bare_fact
+from stet.text.sentences import sentences
 from stet.text.tagging import Word
 
 _CLOSE = 0.45
@@ -35,7 +36,7 @@ class Finding:
 
 def compare(earlier: Record, later: Record, similarity: float | None, judge: Judge | None = None) -> Finding | None:
     """`similarity` is their cosine, if there is an embedder. Raw text that is "replaced" is only marked outdated."""
-    if _are_apart(earlier, later):
+    if _are_apart(earlier, later) or _are_prose(earlier, later):
         return None
     is_read_whole = len(later.text) <= _SHORT if later.form == "statement" else is_bare_fact(later.text)
     news = claims(later.text) if is_read_whole else announcements(later.text)
@@ -43,7 +44,8 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
     if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
         pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
     overlaps = [Overlap(old, new) for old, new in pairs]
-    if "statement" not in (earlier.form, later.form) or max(len(earlier.text), len(later.text)) > _SHORT:
+    is_talk = earlier.form != "statement" and (later.form != "statement" or len(sentences(earlier.text)) > 2)
+    if is_talk or max(len(earlier.text.encode()), len(later.text.encode())) > _SHORT:
         is_terse = len(earlier.text) <= _SHORT and len(claims(earlier.text)) == len(claims(later.text[:_SHORT])) == 1
         overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
     findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
@@ -92,6 +94,11 @@ def _are_apart(earlier: Record, later: Record) -> bool:
     other_subjects = earlier.subjects and later.subjects and not set(earlier.subjects) & set(later.subjects)
     other_keys = earlier.key and later.key
     return bool(other_subjects or other_keys or later.provenance == "plan" or earlier.binding != later.binding)
+
+
+def _are_prose(earlier: Record, later: Record) -> bool:
+    """Two paragraphs that were stored as statements say too much for one to be the later word on the other."""
+    return all(record.form == "statement" and len(record.text.encode()) > _SHORT for record in (earlier, later))
 
 
 def _is_judged(earlier: Record, later: Record, overlaps: Sequence[Overlap], judge: Judge) -> bool:

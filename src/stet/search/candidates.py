@@ -81,6 +81,13 @@ class Search:
         baseline = self.meaning.baseline if self.meaning else 0.0
         return (cosines - np.float32(baseline)) / np.float32(1 - baseline)
 
+    def looked_up(self) -> set[int]:
+        """If the question is one identifier, such as `node-07`, the best of the records that hold it whole."""
+        text = self.question.text.strip()
+        if " " in text or not any(map(str.isdigit, text)) or not self.keywords.matches:
+            return set()
+        return set(self.by_words[0][self.keywords.counts(self.by_words[0])[0] > 0].tolist())
+
     def relevance(self, numbers: Numbers) -> Scores:
         """Above 0 for a record that is plainly about the question, whatever else the store holds."""
         held = self.keywords.counts(numbers) > 0
