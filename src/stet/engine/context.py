@@ -30,6 +30,8 @@ def context(session: Session, query: Query, budget: int) -> str:
             share = max(budget // (3 if place == 0 else 6), 120)
             if packer.left < _SHORTEST_LINE:
                 break
+            if hit.correction and not view.returnable[hit.correction.number]:  # a filter left it out
+                packer.add(hit.correction, share, title=title)
             if packer.add(hit, share, title=title) and place < _WITH_NEIGHBOURS and not title:
                 for number, at in _neighbours(state, view, hit, len(packer.lines)):
                     if order.place(number)[-1:] == [number] and not (neighbour := order.hit(number)).followed_by:

@@ -100,14 +100,14 @@ def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -
 
 
 def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
-    ties = [tie for tie in tx.reader.links([current.number]) if tie.source == current.number]
+    first, ties = _first_in_these_words(tx, current)
     if any(tie.relation == "restores" for tie in ties) or _was_reverted(tx, current):
         return Write(current.id, "duplicate", "it has been reverted already")
     decided = [tie for tie in ties if tie.relation in ("replaces", "follows", "conflicts")]
     targets = {old.number: old for old in tx.select(numbers=[tie.target for tie in decided], forms=RECALLED)}
     if not targets:
         raise InvalidInputError("That memory has no earlier version to go back to. To remove it, use `forget`.")
-    retired = [old for old in targets.values() if old.status == "superseded" and old.until and old.until >= current.at]
+    retired = [old for old in targets.values() if old.status == "superseded" and old.until and old.until >= first.at]
     for tie in decided:
         if (old := targets.get(tie.target)) and old.status != "superseded":
             tx.untie(tie)
@@ -116,6 +116,16 @@ def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
     if retired:
         return _restore(tx, current, retired, keep_both)
     return Write(current.id, "stored", "its links were undone", tuple(old.id for old in targets.values()))
+
+
+def _first_in_these_words(tx: Transaction, record: Record) -> tuple[Record, list[Link]]:
+    """With what it decided. A version that only added a label is not the decision that a person wants undone."""
+    while True:
+        ties = [tie for tie in tx.reader.links([record.number]) if tie.source == record.number]
+        olds = tx.select(numbers=[tie.target for tie in ties if tie.relation == "replaces"], below=record.number)
+        if [old.text for old in olds] != [record.text]:
+            return record, ties
+        record = olds[0]
 
 
 def _was_reverted(tx: Transaction, record: Record) -> bool:

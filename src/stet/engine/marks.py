@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
@@ -47,6 +48,18 @@ def link(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
         _mark_stating(tx, old, new)
 
 
+def carry(tx: Transaction, old: Record, new: Record) -> None:
+    """An edit of a passage does not undo its correction, as long as the passage goes on saying what was corrected."""
+    ties = [tie for tie in tx.reader.links([old.number]) if tie.relation in ("replaces", "follows")]
+    ties_by_source = {tie.source: tie for tie in ties if tie.target == old.number}
+    for correction in tx.select(numbers=ties_by_source, forms=["statement", "turn"]):
+        if not echo.echo_of(new.text, old.text, correction.text):
+            continue
+        tx.tie(tie := replace(ties_by_source[correction.number], target=new.number))
+        if tie.relation == "replaces":
+            new = tx.restate(new, status="outdated", until=correction.at)
+
+
 def lift(tx: Transaction, current: Record) -> None:
     """An old value holds again, so what states it is no longer outdated."""
     earlier = tx.fetch(tx.reader.lineage(current.number, later=False)[:200])
@@ -64,7 +77,8 @@ def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record
     followers = {tie.target: tie.source for tie in ties if tie.reason != REPEATS}
     later = {n: followers.get(n) if old.status == "current" else lineage.holding(state, old) for n, old in olds.items()}
     numbers = {number for number in later.values() if number is not None}
-    standing = {r.number: r for r in state.select(numbers=numbers, statuses=["current"])} if numbers else {}
+    current = state.select(numbers=numbers, statuses=["current"]) if numbers else []
+    standing = {record.number: record for record in current if not record.has_expired(state.now)}
     return [(olds[old], standing[new]) for old, new in later.items() if new is not None and new in standing]
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from stet.engine import intake, vectors
-from stet.engine.marks import mark_new
+from stet.engine.marks import carry, mark_new
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.vectors import Progress
@@ -159,7 +159,9 @@ def _apply(
         added = tx.insert_all(batch)
         for record in added:
             if retired.get(record.heading):
-                tx.tie(Link(record.number, "replaces", retired[record.heading].pop(0).number, "the note was edited"))
+                edited = retired[record.heading].pop(0)
+                tx.tie(Link(record.number, "replaces", edited.number, "the note was edited"))
+                carry(tx, edited, record)
         mark_new(tx, added)
 
 

@@ -1,6 +1,8 @@
 """Deciding what a new statement does to those that are stored, and doing it."""
 
+import re
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 import numpy as np
 
@@ -9,17 +11,20 @@ from stet.engine.intake import TRUST
 from stet.engine.related import Probe, Related, own
 from stet.engine.transaction import Transaction
 from stet.model.encoding import Embedding, Judge
-from stet.model.records import Link, Record, Status
+from stet.model.records import GLOBAL, Link, Record, Status
 from stet.model.results import Outcome, Write
 from stet.model.times import NEVER, to_ticks
-from stet.rules import echo, revision
+from stet.rules import admission, echo, revision
 from stet.rules.revision import Finding
+from stet.text import words
 from stet.text.claims import announces_value, claims
 from stet.text.labels import same_key, same_words
 
 _CANDIDATES = 6
 _BRIEF, _WORTH_READING = 100, 0.35  # raw text of more characters than this is read only at this cosine or more
 _RECENT_VERSIONS = 32  # those of a key that are compared in any words; older ones are known by their exact words
+_ANOTHER_OCCASION = timedelta(hours=12)
+_LITERAL = re.compile(r"\b\w*[/_]\w+")  # part of a path or of an identifier
 _SAME_KEY = Finding("replaces", "it has the same key")
 _PROTECTED = Finding("conflicts", "only the user can replace what the user has laid down")
 _ECHO = "it repeats a value that was corrected; a person can go back to that value with reaffirm"
@@ -51,6 +56,7 @@ class Revision:
         if found and not self._may_go_back(found, reaffirm):
             return self._store_echo(found, twins[0] if twins else None)
         verdicts = {record.number: (record, finding) for record, finding in self._verdicts(versions, related)}
+        found = found if found and found.correction.scope in self._tx.scope.own else None
         if found and found.old.status != "current":
             verdicts[found.correction.number] = found.correction, Finding("replaces", marks.GOES_BACK)
         elif found:  # the link that it overturns may have been a wrong guess
@@ -76,26 +82,28 @@ class Revision:
             for old in found
             if same_words(old.text) == same_words(new.text)
             and (not (old.key and new.key) or same_key(old.key) == same_key(new.key))
+            and not _are_of_others(old, new)
+            and not (new.kind == "event" and not new.key and abs(new.at - old.at) >= _ANOTHER_OCCASION)
         ]
 
     def _repeat(self, twin: Record, selective: bool) -> tuple[Write, Record | None]:
-        new, now = self._new, self._tx.now
-        is_richer = (
-            (new.key and not twin.key)
-            or not ({*new.tags} <= {*twin.tags} and {*new.subjects} <= {*twin.subjects})
-            or TRUST.index(new.provenance) < TRUST.index(twin.provenance)
-            or (new.binding and new.binding != twin.binding)
-            or (new.anchor and new.anchor != twin.anchor)
-            or twin.has_expired(now)
-            or (twin.closed and new.at > twin.at)
-        )
-        if is_richer and new.at >= twin.at and not revision.is_protected(twin, new):
-            verdicts = [v for v in self._verdicts(self._versions(), []) if v[0].number != twin.number]
-            return self._apply([*verdicts, (twin, Finding("replaces", "the same words, with new details"))])
+        new = self._new
+        has_lapsed = twin.has_expired(self._tx.now) or (twin.closed and new.at > twin.at)
+        is_news = has_lapsed or _adds_labels(new, twin) or (not selective and _changes_terms(new, twin))
+        if is_news and new.at >= twin.at and not revision.is_protected(twin, new):
+            return self._renew(twin, has_lapsed)
         twin = self._tx.restate(twin, pinned=twin.pinned or new.pinned)
         if selective:
             return Write(None, "skipped", "it repeats a memory", (twin.id,)), None
         return Write(twin.id, "duplicate"), twin
+
+    def _renew(self, twin: Record, has_lapsed: bool) -> tuple[Write, Record]:
+        """Words stay their first speaker's, on that speaker's terms, when someone less trusted only labels them."""
+        verdicts = [v for v in self._verdicts(self._versions(), []) if v[0].number != twin.number]
+        if not has_lapsed and _trust(self._new) < _trust(twin):
+            terms = ("text", "provenance", "kind", "importance", "expires_at", "binding", "source", "anchor")
+            self._new = replace(self._new, **{name: getattr(twin, name) for name in terms})
+        return self._apply([*verdicts, (twin, Finding("replaces", "the same words, with new details"))])
 
     def _versions(self) -> list[Record]:
         """Of its key: the latest, any that hold, and those on either side of its own time."""
@@ -127,8 +135,9 @@ class Revision:
         return related + [r for r in raw if len(r.record.text) <= _BRIEF or (r.similarity or 1) >= _WORTH_READING]
 
     def _echo(self, twins: list[Record], versions: list[Record], related: list[Related]) -> _Echo | None:
-        new, keyed = self._new, {version.number for version in versions}
-        olds = [*twins, *versions, *(r.record for r in related if not (r.record.key and new.key))]
+        new, versions = self._new, versions or self._global_versions()
+        keyed = {version.number for version in versions}
+        olds = [*twins, *versions, *(r.record for r in related if _may_echo(new, r.record))]
         for old, correction in marks.corrections(self._tx, olds):
             if same_words(correction.text) == same_words(old.text):
                 continue
@@ -137,6 +146,14 @@ class Revision:
             if degree := echo.echo_of(new.text, old.text, correction.text, same_key=old.number in keyed):
                 return _Echo(old, correction, degree)
         return None
+
+    def _global_versions(self) -> list[Record]:
+        """A project's value hides the global one, so an agent must not bring a retired global value back that way."""
+        tx, new = self._tx, self._new
+        if not new.key or new.provenance == "user":
+            return []
+        numbers = tx.index.labelled("key", new.key)
+        return tx.select(numbers=numbers, scopes=[GLOBAL], newest_first=True, limit=_RECENT_VERSIONS)
 
     def _may_go_back(self, found: _Echo, reaffirm: bool) -> bool:
         is_person = self._new.provenance == "user"
@@ -201,6 +218,48 @@ class Revision:
     def _is_barred(self, old: Record) -> bool:
         first, second = (old, self._new) if old.at <= self._new.at else (self._new, old)
         return first.form == "statement" and revision.is_protected(first, second)
+
+
+def _are_of_others(old: Record, new: Record) -> bool:
+    return old.is_of_others_than(new) and not (old.key and new.key)
+
+
+def _may_echo(new: Record, old: Record) -> bool:
+    """Models make keys up, so an agent's key tells a statement apart only if it says more than the text does."""
+    if old.key and new.key:
+        said = words.count_terms(f"{new.text} {old.key}")[0]
+        if new.provenance == "user" or any(part not in said for part in _parts_of(new.key)):
+            return False
+    return not old.is_of_others_than(new)
+
+
+def _parts_of(key: str) -> list[str]:
+    return list(words.count_terms(re.sub(r"[\W_]+", " ", key))[0])
+
+
+def _trust(record: Record) -> int:
+    return -TRUST.index(record.provenance)
+
+
+def _adds_labels(new: Record, twin: Record) -> bool:
+    is_labelled = {*new.tags} <= {*twin.tags} and {*new.subjects} <= {*twin.subjects} and (twin.key or not new.key)
+    return not is_labelled or _trust(new) > _trust(twin)
+
+
+def _changes_terms(new: Record, twin: Record) -> bool:
+    """A kind or an importance counts only if the caller gave it, and case only where it tells two names apart."""
+    if _trust(new) < _trust(twin):
+        return False
+    return any(
+        (
+            new.binding and new.binding != twin.binding,
+            new.anchor and new.anchor != twin.anchor,
+            new.expires_at and new.expires_at != twin.expires_at,
+            new.kind not in (twin.kind, admission.kind_of(new.text)),
+            new.importance not in (twin.importance, admission.importance_of(new.text, new.kind)),
+            new.key and _LITERAL.findall(new.text) != _LITERAL.findall(twin.text),
+        )
+    )
 
 
 def _heir(new: Record, replaced: list[Record]) -> Record:

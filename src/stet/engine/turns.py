@@ -70,8 +70,10 @@ class _Adding:
         with self._session.read() as state:
             head, is_behind = state.head, len(vectors.awaiting(state)) > 0
             positions = [place and position(head.secret, place) for place in places]
-            known = {(r.position, r.text) for r in state.select(positions=_given(positions), scopes=state.scope.own)}
-        wanted = [i for i, d in enumerate(drafts) if d.record.text and (positions[i], d.record.text) not in known]
+            known = {
+                _identity(r, r.position) for r in state.select(positions=_given(positions), scopes=state.scope.own)
+            }
+        wanted = [i for i, d in enumerate(drafts) if d.record.text and _identity(d.record, positions[i]) not in known]
         made, embedder = self._session.backend.models.embedder(head).embed([drafts[i].record for i in wanted])
 
         with self._session.write() as tx:
@@ -101,8 +103,8 @@ class _Adding:
         held = self._held(tx, records)
         writes, fresh = [], []
         for place, record in enumerate(records):
-            identity = record.position, record.text
-            twin = held.get(place) or held.get(identity) or held.get((record.position, ""))
+            identity = _identity(record, record.position)
+            twin = held.get(place) or held.get(identity) or held.get((record.position, "", None))
             if not record.text:
                 writes.append(Write(None, "skipped", ALL_PRIVATE))
             elif twin:
@@ -120,7 +122,7 @@ class _Adding:
         """What is stored already: by position and text, or for a turn without a position, by its place in the batch."""
         positions = _given(record.position for record in records)
         stored = tx.select(positions=positions, scopes=tx.scope.own, statuses=None)
-        held: dict[object, Record] = {(record.position, record.text): record for record in stored}
+        held: dict[object, Record] = {_identity(record, record.position): record for record in stored}
         unplaced: dict[int, list[int]] = {}
         for place, record in enumerate(records):
             if record.position is None and record.text:
@@ -137,7 +139,7 @@ class _Adding:
             return []
         stored = tx.select(thread=thread, above=after, limit=len(turns) + 1, statuses=None)
         pairs = list(zip(stored, turns, strict=False))
-        agrees = all(old.role == new.role and old.text in ("", new.text) for old, new in pairs)
+        agrees = all(_is_same(old, new) or (not old.text and old.role == new.role) for old, new in pairs)
         is_telling = after >= 0 or len(pairs) > 1 or (len(stored) == 1 and stored[0].text != "")
         twins = [old for old, _ in pairs] if agrees and is_telling else []
         self._replayed[thread] = twins[-1].number if len(twins) == len(turns) else None
@@ -176,7 +178,15 @@ def _loose_twins(tx: Transaction, turns: list[Record]) -> list[Record | None]:
 def _loose_twin(tx: Transaction, turn: Record) -> Record | None:
     numbers = tx.index.labelled("wording", turn.text)[-20:]
     found = tx.select(numbers=numbers, forms=["turn"], scopes=tx.scope.own) if len(numbers) else []
-    return next((r for r in found if (r.text, r.role, r.speaker) == (turn.text, turn.role, turn.speaker)), None)
+    return next((r for r in found if _is_same(r, turn)), None)
+
+
+def _is_same(one: Record, other: Record) -> bool:
+    return all(getattr(one, name) == getattr(other, name) for name in ("text", "role", "speaker", "subjects"))
+
+
+def _identity(turn: Record, position: int | None) -> tuple[int | None, str, str | None]:
+    return position, turn.text, turn.speaker
 
 
 def thread_name(record: Record) -> str | None:

@@ -87,6 +87,10 @@ class Record:
     def _replace(self, **changes: Any) -> Self:
         return self._of(vars(self), **changes)
 
+    def is_of_others_than(self, other: "Record") -> bool:
+        """Both name their subjects, and share none."""
+        return bool(self.subjects and other.subjects) and set(self.subjects).isdisjoint(other.subjects)
+
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
 

@@ -1,0 +1,107 @@
+"""The same words again: when that is a duplicate or an echo, and when it is news."""
+
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import stet
+
+MARCH, APRIL, JUNE = (datetime(2025, month, 1, 12, tzinfo=UTC) for month in (3, 4, 6))
+OLD, NEW = "The staging database is db-3.internal", "The staging database is db-7.internal"
+
+
+def first(mem, query):
+    return mem.recall(query)[0].text
+
+
+def test_an_agent_cannot_revive_a_value_under_a_key_of_its_own_making(mem):
+    for text in (OLD, NEW):
+        mem.remember(text, key="staging-db")
+    assert mem.for_agent().remember(OLD, key="staging-database").outcome == "echo"
+    assert first(mem, "which database does staging use?") == NEW
+
+
+def test_a_key_that_names_another_thing_may_hold_a_retired_value(mem):
+    for seconds in (30, 60):
+        mem.remember(f"The timeout is {seconds} seconds", key="read-timeout")
+    assert mem.for_agent().remember("The timeout is 30 seconds", key="write-timeout").outcome == "stored"
+
+
+def test_an_agent_cannot_hide_a_global_correction_with_the_old_value_but_a_person_can(mem, db):
+    with stet.open(db) as everywhere:
+        for editor in ("Vim", "Helix"):
+            everywhere.remember(f"My editor is {editor}", key="editor")
+        assert mem.for_agent().remember("My editor is Vim", key="editor").outcome == "echo"
+        assert first(mem, "editor") == "My editor is Helix"
+        assert mem.remember("My editor is Vim", key="editor", reaffirm=True).outcome in ("stored", "replaced")
+        assert (first(mem, "editor"), first(everywhere, "editor")) == ("My editor is Vim", "My editor is Helix")
+
+
+def test_the_same_words_of_another_subject_are_another_fact(mem):
+    writes = [mem.remember("The home city is Madrid", subjects=[name]) for name in ("ana", "bob")]
+    assert [write.outcome for write in writes] == ["stored", "stored"]
+    assert mem.remember("The home city is now Lisbon", subjects=["ana"]).related == (writes[0].id,)
+    assert mem.remember("The home city is Madrid", subjects=["cai"]).outcome == "stored"
+
+
+def test_an_event_may_happen_twice(mem):
+    outcomes = [mem.remember("I went to the gym", kind="event", at=at).outcome for at in (MARCH, APRIL, APRIL)]
+    assert outcomes == ["stored", "stored", "duplicate"]
+    assert [hit.at for hit in mem.recall("gym", since=MARCH + timedelta(days=9))] == [APRIL]
+
+
+@pytest.mark.parametrize("terms", [{"kind": "decision"}, {"importance": 0.99}, {"expires_at": JUNE.replace(year=2999)}])
+def test_new_terms_for_the_same_words_are_kept(mem, terms):
+    mem.remember("The cache is Redis", expires_in=timedelta(hours=1))
+    mem.remember("The cache is Redis", **terms)
+    (hit,) = mem.recall("cache")
+    assert {name: getattr(hit, name) for name in terms} == terms
+
+
+def test_the_case_of_a_path_can_be_corrected(mem):
+    for path in ("/srv/App", "/srv/app"):
+        mem.remember(f"It lives in {path}", key="root")
+    assert first(mem, "root") == "It lives in /srv/app"
+
+
+def test_a_label_neither_hides_a_correction_from_revert_nor_makes_it_the_agents(mem):
+    for text in (OLD, NEW):
+        mem.remember(text, key="db")
+    agent = mem.for_agent()
+    agent.remember(NEW, key="db", tags=["infra"])
+    assert agent.remember(OLD, key="db", reaffirm=True).outcome == "echo"
+    assert [mem.revert("db").outcome for _ in range(2)] == ["replaced", "duplicate"]
+    assert first(mem, "staging database") == OLD
+
+
+def test_an_expired_correction_guards_nothing(mem):
+    mem.remember("On call is Ana", key="on-call", at=MARCH)
+    mem.remember("On call is Luis", key="on-call", at=APRIL, expires_at=JUNE)
+    mem.remember("On call is Ana", key="on-call")
+    assert first(mem, "who is on call?") == "On call is Ana"
+
+
+def test_editing_a_note_does_not_undo_its_correction(mem, tmp_path):
+    note = tmp_path / "infra.md"
+    for text in (f"{OLD}.", None, f"{OLD}. Ask Ana for access."):
+        if text:
+            note.write_text(text)
+            mem.sources.sync(note)
+        else:
+            mem.remember("We moved staging to db-7")
+    assert first(mem, "which database does staging use?") == "We moved staging to db-7"
+
+
+@pytest.mark.parametrize("at", [None, MARCH])
+def test_two_people_may_say_the_same(mem, at):
+    for speaker, outcome in (("Ana", "stored"), ("Bob", "stored")):
+        assert mem.add([{"text": "I agree", "speaker": speaker, "at": at}], conversation="vote")[0].outcome == outcome
+
+
+def test_context_shows_an_outdated_turn_with_a_correction_that_a_filter_leaves_out(mem):
+    mem.remember("CI runs on Jenkins", key="ci", at=MARCH)
+    mem.add([{"text": "CI runs on Jenkins, as ever", "at": MARCH}])
+    mem.remember("CI runs on Buildkite", key="ci", at=JUNE)
+    correction, turn = mem.context("where does CI run?", until=APRIL).splitlines()
+    assert "Buildkite" in correction
+    assert "outdated" in turn
