@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import Literal
 
 from stet.rules.kinship import are_opposed, is_in
 from stet.rules.overlap import ALIKE, Overlap, among, distinctive, firm, likeness
 from stet.text import remembered
 from stet.text.claims import Claim, announcements, claims
+from stet.text.neighbours import COPULAS, JOINTS
 from stet.text.sentences import sentences
-from stet.text.tagging import VERBS, Word
+from stet.text.tagging import EDGE, VERBS, Word
 from stet.text.words import fold
 
 Echo = Literal["restates", "mentions"]
@@ -18,6 +19,7 @@ Echo = Literal["restates", "mentions"]
 
 _MOST_CLAIMS = 12
 _SHORT = 300  # characters
+_BREAKS = ("pause", "but", "reason")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,15 +61,17 @@ def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | 
         return None
     is_one = len(text) <= _SHORT and len(sentences(text)) == 1
     told = claims(text if is_one else _sentences_with(text, change))
-    if change.successor and _holds([word for claim in told for word in claim.words], change.successor):
+    if _holds([word for claim in told for word in claim.words if word not in claim.dropped], change.successor):
         return None
-    for claim in told:
-        if _asserts(claim, change) and (same_key or _is_about(claim, change)):
+    for claim in (claim for claim in told if _asserts(claim, change)):
+        if same_key:
+            said, before, since = map(_words, (text, old, new))
+            is_news = _has_another_value(said, before, since, change) or _qualifies(claim, [*before, *since], change)
+            return None if is_news else "restates"
+        if _is_about(claim, change):
             both = Overlap(change.claim, claim)
-            if same_key and likeness(change.value, both.fresh) == ALIKE:
-                continue
             is_bare = is_one and claim.is_simple and not firm(both.missing) and not both.fresh
-            return "restates" if same_key or is_bare else "mentions"
+            return "restates" if is_bare else "mentions"
     return None
 
 
@@ -75,7 +79,8 @@ def goes_back(text: str, old: str) -> bool:
     """Whether it speaks of a change that the old text did not, as a person does who means to return to its value."""
     own = {word.text for claim in claims(old) for word in claim.words}
     return any(
-        word.has("back", "change", "changing", "order", "fix", "drop", "now") and word.text not in own
+        (word.has("back", "change", "changing", "order", "fix", "drop", "now") or word in claim.dropped)
+        and word.text not in own
         for claim in (claims(text) if len(text) <= _SHORT else announcements(text))
         for word in claim.words
         if claim.is_firm
@@ -89,18 +94,64 @@ def _sentences_with(text: str, change: Retired) -> str:
 
 
 def _holds(words: Sequence[Word], value: Sequence[Word]) -> bool:
-    """A name is known by its first word, too."""
-    is_name = all(word.sorts and word.sorts <= {"name", "opener"} for word in value)
-    return all(among(word, words) for word in (value[:1] if is_name else value))
+    """A name is known by its first word, too, unless that begins another name."""
+    if all(among(word, words) for word in value):
+        return bool(value)
+    return all(word.sorts and word.sorts <= {"name", "opener"} for word in value) and any(
+        among(value[0], [word]) and "name" not in after.sorts
+        for word, after in zip(words, [*words[1:], EDGE], strict=False)
+    )
+
+
+def _words(text: str) -> list[Word]:
+    """Those that it states, without what it gives up."""
+    return [word for claim in claims(text)[:_MOST_CLAIMS] for word in claim.words if word not in claim.dropped]
+
+
+def _has_another_value(said: Sequence[Word], before: Sequence[Word], since: Sequence[Word], change: Retired) -> bool:
+    """It has a name or a figure that neither version had, a mix of the two, or only a part of the old value."""
+    unsaid = [word for word in before if word.sorts - {"opener"} and not among(word, said)]
+    brought = [word for word in said if word.sorts - {"opener"} and not among(word, before)]
+    is_list = any(likeness(change.value, [word]) == ALIKE and not among(word, since) for word in unsaid)
+    return (
+        is_list
+        or not all(among(word, said) for word in change.value)
+        or any(not among(word, since) or likeness(unsaid, [word]) == ALIKE for word in brought)
+    )
+
+
+def _qualifies(claim: Claim, known: Sequence[Word], change: Retired) -> bool:
+    """It keeps the subject, and narrows or extends the value in plain words: "failing on older phones"."""
+    clause = _clause_with(change.value[-1], claim)
+    place = next((place for place, word in enumerate(clause) if among(change.value[-1], [word])), 0)
+    subject = [word for word in firm(change.topic) if not word.has(*VERBS)]
+    if subject and not any(is_in(word, clause[:place]) for word in subject):
+        return False  # the new words may be the subject, put another way
+    tail = list(takewhile(lambda word: not word.has(*COPULAS, "relative", *VERBS), clause[place + 1 :]))
+    if any(word.sorts for word in change.value):  # a noun beside a name only says what it is: "the db-3 cluster"
+        added = tail[next((at for at, word in enumerate(tail) if word.has(*JOINTS, "and", "when")), len(tail)) :]
+    else:
+        added = [*tail, *(word for word in claim.value if word in clause[:place])]
+    return any(word.is_content and not is_in(word, known) for word in firm(added))
+
+
+def _clause_with(value: Word, claim: Claim) -> list[Word]:
+    clauses = (list(run) for _, run in groupby(claim.words, lambda word: word.has(*_BREAKS)))
+    return next((clause for clause in clauses if among(value, clause)), [])
 
 
 def _asserts(claim: Claim, change: Retired) -> bool:
-    """It has the value, and does not ask about it, deny it or put it in the past."""
+    """It has the value, and does not ask about it, deny it, end it or put it in the past."""
     if claim.is_question or not _holds(claim.words, change.value) or _holds(claim.dropped, change.value):
         return False
     place = next(place for place, word in enumerate(claim.words) if among(change.value[0], [word]))
-    lead_in = claim.words[max(0, place - 4) : place]
-    if any(word.has("was", "past") for word in lead_in) and not change.claim.has("was", "past"):
+    lead_in, sequel = claim.words[max(0, place - 4) : place], claim.words[place + 1 : place + 5]
+    if any(word in claim.dropped for word in lead_in):  # what comes before is said of that: "not db-7 but db-3"
+        lead_in = ()
+    is_moved = any(word.has("change", "swap", "back") for word in lead_in)  # "was moved to" tells how things stand
+    if any(word.has("was", "past") for word in lead_in) and not is_moved and not change.claim.has("was", "past"):
+        return False
+    if any(one.has(*COPULAS) and other.has("drop") for one, other in pairwise(sequel)):
         return False
     return any(word.has("negation") for word in lead_in) == change.claim.has("negation") or (
         change.claim.has("negation") and claim.has("negation")
@@ -121,12 +172,16 @@ def _is_about(claim: Claim, change: Retired) -> bool:
     named = [word for word in firm(change.topic) if not word.has(*VERBS)]
     topic = named or [word for word in change.topic if not word.has("use")]
     absent = [word for word in topic if not is_in(word, claim.words)]
-    foreign = [word for word in firm(claim.topic) if not is_in(word, old.words) and not word.has(*VERBS)]
+    is_subject = bool(claim.topic) and among(claim.topic[0], change.value)  # then what is said of it is the topic
+    told = (*claim.topic, *claim.value, *claim.loose) if is_subject else claim.topic
+    foreign = [word for word in firm(told) if not is_in(word, old.words) and not word.has(*VERBS)]
     if are_opposed(old, absent, claim, foreign, is_reworded=True):
         return False  # the production database, and not the staging one
     is_unique = any("identifier" in word.sorts for word in change.value)
     if not (is_unique and len(absent) < len(topic)) and _has_another_subject(claim, old):
         return False
+    if not foreign and _holds(claim.dropped, change.successor):
+        return True  # "we switched from the new one to the old one"
     if change.gist and all(is_in(word, claim.words) for word in change.gist):
         return True
     if not named and old.has("self") and any(word.has("you") for word in claim.words):
