@@ -73,12 +73,86 @@ def test_two_things_are_left_alone_however_close_their_vectors(old, new):
     [
         ("The meeting is on Monday", "The meeting was moved to Room 12"),
         ("The backend is written in Nim", "The backend moved to Contabo"),
+        ("The cache is Redis", "We moved the cache to Valkey but went back to Redis"),
         ("The project uses Black", "The project now uses mypy"),
         ("The proxy port is 3128 and its host is gw-1", "Changed the proxy port to 8118"),
     ],
 )
 def test_nothing_is_retired_that_may_still_be_true(old, new):
     assert relation(old, new, similarity=0.95) != "replaces"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Her phone number is 555-0101", "His phone number is 555-0177"),
+        ("My phone number is 555-0101", "Your phone number is 555-0177"),
+        ("Our deadline is 3 May", "Their deadline moved to 9 May"),
+        ("He lives in Leeds", "She lives in Cardiff"),
+        ("Mi teléfono es 555-0101", "Su teléfono es 555-0177"),
+        ("他的电话是555-0101", "她的电话是555-0177"),
+        ("The flight to Rome is at 9:00", "The flight from Rome is at 17:00"),
+        ("The train to Leeds is at 9:00", "The train from Leeds was moved to 17:00"),
+        ("The price with tax is $12", "The price without tax is $10"),
+        ("The dose before dinner is 5 mg", "The dose after dinner is 10 mg"),
+        ("El vuelo a Roma es a las 9:00", "El vuelo desde Roma es a las 17:00"),
+        ("The quota is 5 GB for guests", "Raised the quota to 50 GB for staff"),
+        ("We use Postgres", "Uber migrated from Postgres to MySQL"),
+        ("I live in Madrid", "My parents moved from Madrid to Seville"),
+        ("I work at Google", "Tom left Google"),
+        ("My uncle drives a Ford", "I switched to a Volvo"),
+        ("Vivo en Madrid", "Mi hermana se mudó a Sevilla"),
+        ("我住在北京", "我妈妈搬到了上海"),
+        ("The wedding is in Porto", "The wedding caterer changed to Sabores"),
+        ("The pool opens at 7 am", "The pool now closes at 9 pm"),
+        ("One of our carriers is Maersk", "One of our carriers is Hapag"),
+    ],
+)
+def test_another_owner_direction_purpose_or_part_is_another_thing(old, new):
+    assert relation(old, new, similarity=0.95) is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Her phone number is 555-0101", "I changed her phone number to 555-0177"),
+        ("The flight to Rome is at 9:00", "The flight to Rome is at 17:00"),
+        ("My door code is 1188", "My wife changed the door code to 7340"),
+        ("My sister lives in Leeds", "My sister moved to Cardiff"),
+        ("I live in Madrid", "My wife and I moved to Seville"),
+        ("I live in Madrid", "Recently moved to Seville"),
+        ("Search uses Solr", "We switched from Solr to Typesense"),
+        ("We use Slack", "Chat moved to Discord"),
+        ("Staging is db-3", "The staging cluster moved to db-7"),
+        ("Mi número de sala es el 12", "Me cambiaron a la sala 30"),
+        ("We use Postgres", "We migrated from Postgres to MySQL"),
+        ("We use Jenkins", "Builds moved from Jenkins to Buildkite"),
+        ("We moved the standup to 9:00", "She moved the standup to 10:00"),
+        ("The cache is Redis", "We moved the cache to Valkey and it works"),
+        ("The cache is Redis", "We rolled the cache back to Valkey"),
+    ],
+)
+def test_the_same_thing_is_corrected_whoever_acts(old, new):
+    assert relation(old, new) in ("replaces", "follows")
+
+
+def test_your_in_a_reply_is_the_users_my():
+    assert relation("My phone number is 555-0101", "Your phone number is now 555-0177", provenance="observation")
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        "We moved the cache to Valkey but rolled it back", "We moved the cache to Valkey, then switched back",
+        "We switched the cache to Valkey and undid it an hour later", "We moved the cache to Valkey. Then we reverted.",
+        "We moved the cache to Valkey but it didn't work",
+        "We decided against moving the cache to Valkey", "Nobody moved the cache to Valkey",
+        "We ruled out switching the cache to Valkey", "Cambiamos la cache a Valkey pero lo revertimos",
+        "cache换成Valkey，但是回滚了",
+    ],
+)  # fmt: skip
+def test_a_change_that_was_refused_or_undone_does_nothing(new):
+    assert relation("The cache is Redis", new) is None
 
 
 def test_what_nothing_settles_is_a_conflict():

@@ -12,6 +12,7 @@ from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
 from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
+from stet.rules.subjects import are_of_two
 from stet.text.claims import Claim, announcements, claims, claims_near, is_bare_fact
 from stet.text.sentences import sentences
 from stet.text.tagging import Word
@@ -43,7 +44,8 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
     pairs = [(old, new) for new in news if new.is_firm for old in claims_near(earlier.text, new)]
     if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
         pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
-    overlaps = [Overlap(old, new) for old, new in pairs]
+    is_reply = (earlier.role, earlier.provenance) != (later.role, later.provenance)
+    overlaps = [Overlap(old, new) for old, new in pairs if not are_of_two(old, new, is_reply=is_reply)]
     is_talk = earlier.form != "statement" and (later.form != "statement" or len(sentences(earlier.text)) > 2)
     if is_talk or max(len(earlier.text.encode()), len(later.text.encode())) > _SHORT:
         is_terse = len(earlier.text) <= _SHORT and len(claims(earlier.text)) == len(claims(later.text[:_SHORT])) == 1

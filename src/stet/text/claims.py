@@ -6,7 +6,7 @@ build on it then change nothing.
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from stet.text import remembered
@@ -67,18 +67,22 @@ class Claim:
 
     @property
     def is_firm(self) -> bool:
-        """Not a question, a hedge, a plan, or a change that did not happen."""
+        """Not a question, a hedge, a plan, or a change that did not happen or did not last."""
         is_plan = self.has("future") and not self.has("fix") and (self.has("will") or not self.has("change"))
         is_refused = self.has("negation") and self.has("change", "changing", "order")
-        return not (self.is_question or self.has("hedge") or is_plan or is_refused)
+        return not (self.is_question or self.has("hedge", "reversed") or is_plan or is_refused)
 
 
 @remembered(2048)
 def claims(text: str) -> tuple[Claim, ...]:
     """One for each sentence. A sentence that only cues, such as "Scratch that.", lends its cue to the next."""
-    found, lent = [], frozenset[str]()
+    found: list[Claim] = []
+    lent = frozenset[str]()
     for sentence in sentences(text)[:_MOST_SENTENCES]:
         claim = _claim(sentence[:_LONGEST_SENTENCE], lent)
+        if found and found[-1].announces_change and not claim.topic and _undoes(claim.words):
+            found[-1] = replace(found[-1], tags=found[-1].tags | {"reversed"})
+            continue
         lent = frozenset() if claim.topic or claim.value or claim.dropped else claim.tags & CUES
         if claim.topic or claim.value or claim.dropped:
             found.append(claim)
@@ -140,6 +144,7 @@ def _claim(sentence: str, lent: frozenset[str]) -> Claim:
     told = [clause for clause, (_, is_reason) in zip(clauses, parts, strict=True) if not is_reason] or clauses
     valued = [clause for clause in told if clause.value and not clause.tags & {"was", "when"}]
     cued = [clause for clause in valued if clause.tags & CUES - {"drop", "gone", "ended"}]
+    cued = [clause for clause in cued[1:] if "back" in clause.tags and clause.tags & {"to", "undone"}] or cued
     main = next(iter(cued or valued or [c for c in told if c.dropped] or [c for c in told if c.topic] or told))
     topic = main.topic
     if not any(not word.has(*VERBS) for word in topic):  # "the code changed, it's 7391"
@@ -147,6 +152,8 @@ def _claim(sentence: str, lent: frozenset[str]) -> Claim:
     before = told[: told.index(main)]
     tags = main.tags | lent | {tag for c in told for tag in c.tags & CUES if c in before or c.dropped or not c.topic}
     tags |= {tag for clause in told for tag in clause.tags & {"hedge", "also"} if clause in before or not clause.topic}
+    if main.tags & CUES and any(_undoes(part) for part, _ in parts[clauses.index(main) + 1 :]):
+        tags.add("reversed")
     return Claim(
         words=words,
         topic=tuple(topic),
@@ -158,6 +165,13 @@ def _claim(sentence: str, lent: frozenset[str]) -> Claim:
         is_question=_is_question(sentence, words),
         is_simple=len(valued) <= 1 and "and" not in main.tags,
     )
+
+
+def _undoes(words: Sequence[Word]) -> bool:
+    """It takes a change back, and names no value: "but rolled it back", "then switched back"."""
+    is_return = any(word.has("change") for word in words) and words[-1].text == "back"
+    names_value = any(word.has("to") for word in words) or any(word.sorts & {"name", "identifier"} for word in words)
+    return (is_return or any(word.has("undone") for word in words)) and not names_value
 
 
 def _is_question(sentence: str, words: Sequence[Word]) -> bool:
@@ -174,7 +188,8 @@ def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
         part = parts[-1][0]
         ahead = words[place + 1 : place + 4]
         is_label = word.has("colon") and not any(w.is_content for w in part)
-        is_second = word.has("and") and _has_pivot(part) and any(w.has(*COPULAS, *_CHANGES, *VERBS) for w in ahead)
+        is_second = word.has("and") and _has_pivot(part)
+        is_second &= any(w.has(*COPULAS, *_CHANGES, *VERBS, "undone") for w in ahead)
         if word.has("pause") and part and part[0].has(*JOINTS) and not part[0].has(*CUES) and not _has_pivot(part):
             continue
         if word.has(*_BREAKS) or is_label or is_second or (word.has("relative") and _has_pivot(part)):

@@ -14,7 +14,7 @@ from stet.text.sentences import rough_words
 from stet.text.words import fold, stem
 
 VERBS = frozenset({"light", "single", "use", "many", "holder", "event"})
-NOUNS = frozenset({"attribute", "role", "several"})
+NOUNS = frozenset({"attribute", "role", "several", "person", "beginning", "ending"})
 NUMERIC = "numeric"
 
 _PART = r"[\w--\p{Han}]+"
@@ -184,7 +184,7 @@ def _quantity(known: _Lexicon, lower: list[str], at: int) -> tuple[list[Word], i
     elif token in known.numbers or token in ("a", "an"):
         digits = token
     spelled = not digits[:1].isdigit()
-    if spelled and digits not in (*known.numbers, "a", "an"):
+    if spelled and (digits not in (*known.numbers, "a", "an") or lower[at : at + 2] == ["one", "of"]):
         return None
     amount = float(known.numbers.get(digits, 1) if spelled else digits[:30].replace(",", ""))
     size = 1
