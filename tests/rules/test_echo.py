@@ -24,6 +24,7 @@ Working on the signup form | Working on the invoices | Working on the signup for
 The cache is Redis | The cache is Valkey | The cache is Redis 7
 The dose is 10 mg | The dose is 20 mg | The dose is 10 mg on weekends
 The quota is 5 GB | The quota is 8 GB | The quota is 5 GB for guests
+Deploys are paused | Deploys are open | Frontend deploys are paused
 Lunch is soup | Lunch is pasta | Lunch is soup and bread
 The courier is DHL | The courier is UPS | The courier is DHL. Tracking number 884213.
 The flight is BA117 on 3 May | The flight is VS45 on 3 May | The flight is BA117 on 9 May
@@ -40,6 +41,10 @@ The owner is John Smith | The owner is Mary Lee | John Smith is the owner
 The owner is John Smith | The owner is Mary Lee | It belongs to John Smith, of course
 Tests are failing | Tests are passing | The tests are still failing
 CI runs on Jenkins | CI runs on Buildkite | We use Jenkins for builds
+CI runs on Jenkins | CI runs on Buildkite | CI runs on Jenkins, so edit the Jenkinsfile
+CI runs on Jenkins | CI runs on Buildkite | CI runs on Jenkins according to the README
+The staging database is db-3 | We moved staging to db-7 | STAGING_DB=db-3
+The staging database is db-3 | We moved staging to db-7 | Staging DB Host: db-3
 Builds run on Jenkins | We moved CI to Buildkite | CI is Jenkins
 The timeout is 60 seconds | The timeout is 5 seconds | Requests time out after 1 minute
 The standup is at 9:00 on Monday | The standup is at 10:00 on Monday | Monday's standup starts at 9:00

@@ -27,6 +27,7 @@ def relation(old, new, *, similarity=0.6, judge=None, after=timedelta(days=1), *
         ("Tokens expire after 3600 seconds", "Tokens now expire after 15 minutes"),
         ("Jobs go through Celery", "We replaced Celery with Dramatiq"),
         ("The default branch is master", "Renamed the default branch to main"),
+        ("The 54 Elm Road shop opens at 10 am", "We moved the opening of the 54 Elm Road shop to 11 am"),
         ("Priya owns billing", "Marco has taken over billing"),
         ("I'm vegetarian", "I'm not vegetarian anymore"),
         ("Backups are stored in eu-west-1", "Backups are stored in eu-central-1"),
@@ -129,6 +130,7 @@ def test_another_owner_direction_purpose_or_part_is_another_thing(old, new):
         ("We use Jenkins", "Builds moved from Jenkins to Buildkite"),
         ("We moved the standup to 9:00", "She moved the standup to 10:00"),
         ("The cache is Redis", "We moved the cache to Valkey and it works"),
+        ("The cache is Redis", "We moved the cache to Valkey because it failed"),
         ("The cache is Redis", "We rolled the cache back to Valkey"),
     ],
 )

@@ -11,7 +11,7 @@ from stet.text import remembered
 from stet.text.claims import Claim, announcements, claims
 from stet.text.neighbours import COPULAS, JOINTS
 from stet.text.sentences import sentences
-from stet.text.tagging import EDGE, VERBS, Word
+from stet.text.tagging import EDGE, NUMERIC, VERBS, Word, tagged
 from stet.text.words import fold
 
 Echo = Literal["restates", "mentions"]
@@ -65,7 +65,7 @@ def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | 
         return None
     for claim in (claim for claim in told if _asserts(claim, change)):
         if same_key:
-            said, before, since = map(_words, (text, old, new))
+            said, before, since = _stated(text, change), _words(old), _words(new)
             is_news = _has_another_value(said, before, since, change) or _qualifies(claim, [*before, *since], change)
             return None if is_news else "restates"
         if _is_about(claim, change):
@@ -104,14 +104,21 @@ def _holds(words: Sequence[Word], value: Sequence[Word]) -> bool:
 
 
 def _words(text: str) -> list[Word]:
-    """Those that it states, without what it gives up."""
     return [word for claim in claims(text)[:_MOST_CLAIMS] for word in claim.words if word not in claim.dropped]
+
+
+def _stated(text: str, change: Retired) -> list[Word]:
+    """Its words, without a label before the value ("Host:") or a reason after it."""
+    words = _words(text)
+    place = next((place for place, word in enumerate(words) if among(word, change.value)), 0)
+    ahead = [word for word, after in pairwise(words[: place + 1]) if not after.has("colon") or NUMERIC in word.sorts]
+    return [*ahead, *takewhile(lambda word: not word.has("reason"), words[place:])]
 
 
 def _has_another_value(said: Sequence[Word], before: Sequence[Word], since: Sequence[Word], change: Retired) -> bool:
     """It has a name or a figure that neither version had, a mix of the two, or only a part of the old value."""
     unsaid = [word for word in before if word.sorts - {"opener"} and not among(word, said)]
-    brought = [word for word in said if word.sorts - {"opener"} and not among(word, before)]
+    brought = [word for word in firm(said) if word.sorts - {"opener"} and not _is_known(word, before)]
     is_list = any(likeness(change.value, [word]) == ALIKE and not among(word, since) for word in unsaid)
     return (
         is_list
@@ -120,8 +127,14 @@ def _has_another_value(said: Sequence[Word], before: Sequence[Word], since: Sequ
     )
 
 
+def _is_known(word: Word, known: Sequence[Word]) -> bool:
+    """A setting's name is known by its parts: STAGING_DB."""
+    parts = tagged(word.text.replace("_", " ")) if "_" in word.text else [word]
+    return among(word, known) or all(among(part, known) for part in firm(parts))
+
+
 def _qualifies(claim: Claim, known: Sequence[Word], change: Retired) -> bool:
-    """It keeps the subject, and narrows or extends the value in plain words: "failing on older phones"."""
+    """It keeps the subject, and narrows it or the value in plain words: "failing on older phones"."""
     clause = _clause_with(change.value[-1], claim)
     place = next((place for place, word in enumerate(clause) if among(change.value[-1], [word])), 0)
     subject = [word for word in firm(change.topic) if not word.has(*VERBS)]
@@ -132,7 +145,12 @@ def _qualifies(claim: Claim, known: Sequence[Word], change: Retired) -> bool:
         added = tail[next((at for at, word in enumerate(tail) if word.has(*JOINTS, "and", "when")), len(tail)) :]
     else:
         added = [*tail, *(word for word in claim.value if word in clause[:place])]
+    added += [word for word, after in pairwise(clause[:place]) if among(after, subject[:1]) and _may_modify(word)]
     return any(word.is_content and not is_in(word, known) for word in firm(added))
+
+
+def _may_modify(word: Word) -> bool:
+    return not (word.has(*VERBS) or word.is_han or word.text.endswith(("ed", "ing", "ly", "s")))
 
 
 def _clause_with(value: Word, claim: Claim) -> list[Word]:

@@ -152,7 +152,8 @@ def _claim(sentence: str, lent: frozenset[str]) -> Claim:
     before = told[: told.index(main)]
     tags = main.tags | lent | {tag for c in told for tag in c.tags & CUES if c in before or c.dropped or not c.topic}
     tags |= {tag for clause in told for tag in clause.tags & {"hedge", "also"} if clause in before or not clause.topic}
-    if main.tags & CUES and any(_undoes(part) for part, _ in parts[clauses.index(main) + 1 :]):
+    sequel = [part for part, is_reason in parts[clauses.index(main) + 1 :] if not is_reason]
+    if main.tags & CUES and any(map(_undoes, sequel)):
         tags.add("reversed")
     return Claim(
         words=words,
