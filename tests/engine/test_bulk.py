@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -113,3 +114,15 @@ def test_under_churn_the_file_grows_only_by_its_audit_trail(db):
             if number % 150 == 0:
                 sizes.append(sum(file.stat().st_size for file in db.parent.iterdir()))
     assert (sizes[2] - sizes[0]) / 300 < 1000  # a record's vector alone is more
+
+
+def test_a_warm_process_fills_in_the_vectors_of_every_tenant_that_it_serves(db):
+    with stet.open(db, embedder="none") as mem:
+        mem.for_tenant("acme").remember("Invoices go out on Fridays")
+    with stet.open(db, embedder="default") as mem:
+        mem.upkeep.warm()
+        for _ in range(600):
+            if not mem.for_tenant("acme").upkeep.status().awaiting_vectors:
+                break
+            time.sleep(0.1)
+        assert mem.for_tenant("acme").recall("when do we bill?", mode="vector")

@@ -105,3 +105,28 @@ def test_context_shows_an_outdated_turn_with_a_correction_that_a_filter_leaves_o
     correction, turn = mem.context("where does CI run?", until=APRIL).splitlines()
     assert "Buildkite" in correction
     assert "outdated" in turn
+
+
+@pytest.mark.parametrize("narrow", [{"binding": {"branch": "dev"}}, {"expires_in": timedelta(hours=1)}])
+def test_saying_it_again_without_its_limits_lifts_them(mem, narrow):
+    mem.remember("Never deploy to the production cluster", **narrow)
+    mem.remember("Never deploy to the production cluster")
+    assert [(hit.binding, hit.expires_at) for hit in mem.recall("deploy")] == [({}, None)]
+
+
+def test_an_erased_exchange_keeps_out_itself_and_no_other(mem):
+    def exchange(said, replied):
+        writes = mem.add([{"text": said}, {"text": replied, "role": "assistant"}], conversation="chat")
+        return {write.outcome for write in writes}
+
+    exchange("My PIN is 1234", "Noted: 1234")
+    mem.erasure.apply(mem.erasure.plan(containing="1234"))
+    assert exchange("My PIN is 1234", "Noted: 1234") == {"skipped"}
+    assert exchange("What is for lunch?", "Soup.") == {"stored"}
+
+
+def test_erasing_a_later_word_leaves_the_earlier_one_marked(mem):
+    mem.add([{"text": "My phone number is 555-0101", "at": MARCH}])
+    (later,) = mem.add([{"text": "My phone number is now 555-0142", "at": JUNE}])
+    mem.erasure.apply(mem.erasure.plan(ids=[later.id]))
+    assert [hit.status for hit in mem.recall("my phone number")] == ["outdated"]

@@ -16,6 +16,7 @@ from stet.model.queries import Query
 from stet.model.records import GLOBAL, Form, Link, Record
 from stet.model.results import Hits
 from stet.rules import answers, applicability, patterns, prohibitions
+from stet.text.secrets import drop_private, mask
 from stet.text.sentences import sentences
 
 USUAL_LIFETIME = timedelta(hours=1)
@@ -26,7 +27,7 @@ _MOST_EVIDENCE = 10
 def lay_down(
     session: Session, form: Form, fields: Mapping[str, Any], *, everywhere: bool, derived_from: Iterable[str] = ()
 ) -> Record:
-    """Store an approval or a prohibition. It takes the place of one in the same words."""
+    """Store an approval or a prohibition. It replaces one in the same words, unless that forbids for longer."""
     session.require_person("approve an action" if form == "approval" else "forbid an action")
     checks.text(fields.get("text"), "action", checks.LONGEST_ACTION)
     draft = intake.draft(
@@ -48,7 +49,8 @@ def lay_down(
         for old in tx.select(
             forms=[form], scopes=[GLOBAL] if everywhere else tx.scope.own, statuses=["current"], below=record.number
         ):
-            if (old.text, old.binding) == (record.text, record.binding):
+            outlasts = record.expires_at and not (old.expires_at and old.expires_at <= record.expires_at)
+            if (old.text, old.binding) == (record.text, record.binding) and not (form == "prohibition" and outlasts):
                 tx.tie(Link(record.number, "replaces", old.number, "it was laid down again"))
                 tx.restate(old, status="superseded", until=tx.now)
     return record
@@ -106,6 +108,8 @@ def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_
     reason = "No live approval names this action. Ask the user."
     if matching:
         reason = f"Its approval does not hold here: {doubts[matching[0].id][0]}."
+    if mask(drop_private(action))[0] != action:
+        return Verdict("ask", "It holds a credential, so no approval can name it. Use a variable for the credential.")
     return Verdict("ask", reason, _evidence(matching), lacks_approval=True)
 
 

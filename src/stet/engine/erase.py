@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import projects, recall
+from stet.engine import marks, projects, recall
 from stet.engine.reach import Reach, only
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
@@ -88,6 +88,7 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
         doomed = _as_planned(session, tx, planned, basis, copies)
         if any(_is_a_persons(record) for record in doomed):
             session.require_person("erase a rule that the user set")
+        marks.keep_down(tx, doomed)
         tx.erase(doomed)
         if is_whole_project := basis.request == Request(project=basis.request.project):
             projects.blank(tx, basis.request.project or "")

@@ -60,6 +60,14 @@ def carry(tx: Transaction, old: Record, new: Record) -> None:
             new = tx.restate(new, status="outdated", until=correction.at)
 
 
+def keep_down(tx: Transaction, erased: Sequence[Record]) -> None:
+    """What these were the later word on is marked outdated, so that erasing a correction revives nothing."""
+    numbers, standing = {r.number for r in erased}, {r.number for r in erased if r.status == "current"}
+    followed = {tie.target for tie in tx.reader.links(standing, "follows") if tie.source in standing} - numbers
+    for old in tx.select(numbers=followed, statuses=["current"], scopes=None):
+        tx.restate(old, status="outdated", until=tx.now)
+
+
 def lift(tx: Transaction, current: Record) -> None:
     """An old value holds again, so what states it is no longer outdated."""
     earlier = tx.fetch(tx.reader.lineage(current.number, later=False)[:200])

@@ -23,7 +23,7 @@ class Precedence:
     """Takes records in order of relevance, and gives them in the order in which they are shown."""
 
     def __init__(self, state: Snapshot, view: View, looked_up: Collection[int] = ()) -> None:
-        """`looked_up` hold the very identifier that was asked for, so a merely probable later word does not go first."""
+        """`looked_up` hold the very identifier that was asked for, so a probable later word does not go first."""
         self._state, self._view, self._looked_up = state, view, looked_up
         self._known: dict[int, _Known | None] = {}
         self._corrections: dict[int, int | None] = {}
@@ -94,13 +94,14 @@ class Precedence:
         return [tie for tie in ties if tie.relation == relation and self._view.holds[tie.other(number)]]
 
     def _shadow(self, record: Record) -> int | None:
-        """The project's own value for a key hides the global one."""
+        """The project's own value for a key hides the global one, unless it is an agent's against the user's rule."""
         state = self._state
         if not record.key or record.scope != GLOBAL or state.scope.name is None:
             return None
         numbers = state.index.labelled("key", record.key)
         own = numbers[self._view.holds[numbers] & (state.index["scope"][numbers] != GLOBAL)]
-        return int(own[-1]) if len(own) else None
+        hider = self.record(int(own[-1])) if len(own) else None
+        return hider.number if hider and not revision.is_protected(record, hider) else None
 
 
 def _prevails(one: Record, other: Record) -> bool:

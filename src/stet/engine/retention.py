@@ -7,6 +7,7 @@ from stet.engine.transaction import Snapshot, Transaction
 from stet.model.queries import RECALLED
 from stet.model.records import RULE_KINDS, Record
 from stet.model.times import to_ticks
+from stet.rules import prohibitions
 from stet.search.arrays import Numbers
 from stet.search.segments import FORM, KIND, STATUS
 from stet.search.visibility import among
@@ -56,13 +57,15 @@ def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
 
 
 def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
-    """Not a correction, which keeps the old value from coming back, nor a source of others, nor an open commitment."""
+    """Not a correction, which keeps the old value down, a source of others, an open commitment, or a user's rule."""
     ties = state.reader.links(numbers.tolist())
     kept = {tie.source for tie in ties if tie.relation == "replaces"}
     kept |= {tie.target for tie in ties if tie.relation == "derives"}
-    is_promise = state.index["kind"][numbers] == KIND["commitment"]
-    promises = state.select(numbers=numbers[is_promise], forms=["statement"], scopes=None)
-    kept |= {record.number for record in promises if not (record.closed or record.has_expired(state.now))}
+    for record in state.select(numbers=numbers, scopes=None):
+        is_owed = record.kind == "commitment" and record.form == "statement" and not record.closed
+        is_rule = record.provenance == "user" and prohibitions.is_prohibitive(record.text)
+        if (is_owed or is_rule) and not record.has_expired(state.now):
+            kept.add(record.number)
     return [number for number in numbers.tolist() if number not in kept]
 
 

@@ -83,6 +83,7 @@ class Revision:
             if same_words(old.text) == same_words(new.text)
             and (not (old.key and new.key) or same_key(old.key) == same_key(new.key))
             and not _are_of_others(old, new)
+            and not (old.binding and new.binding and old.binding != new.binding and not new.key)
             and not (new.kind == "event" and not new.key and abs(new.at - old.at) >= _ANOTHER_OCCASION)
         ]
 
@@ -252,9 +253,9 @@ def _changes_terms(new: Record, twin: Record) -> bool:
         return False
     return any(
         (
-            new.binding and new.binding != twin.binding,
+            new.binding != twin.binding,
             new.anchor and new.anchor != twin.anchor,
-            new.expires_at and new.expires_at != twin.expires_at,
+            new.expires_at != twin.expires_at,
             new.kind not in (twin.kind, admission.kind_of(new.text)),
             new.importance not in (twin.importance, admission.importance_of(new.text, new.kind)),
             new.key and _LITERAL.findall(new.text) != _LITERAL.findall(twin.text),

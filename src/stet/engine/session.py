@@ -32,6 +32,9 @@ class Backend:
     def follower(self, tenant: str) -> Follower:
         return self._followers.get(tenant) or self._followers.setdefault(tenant, Follower())
 
+    def tenants_in_use(self) -> list[str]:
+        return list(self._followers)
+
     def close(self) -> None:
         self.closed.set()
         self.store.close()

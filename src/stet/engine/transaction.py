@@ -199,9 +199,10 @@ class Transaction(Snapshot):
 
 
 def _tombstone(r: Record) -> Record:
-    """Its place, so that a re-import can be refused, and nothing that was worked out from its words."""
+    """Its place, so that a re-import can be refused, and of its words at most their length."""
+    position = len(r.text) if r.position is None and r.form == "turn" else r.position
     return Record(
-        id=r.id, number=r.number, scope=r.scope, thread=r.thread, position=r.position, form=r.form, role=r.role,
+        id=r.id, number=r.number, scope=r.scope, thread=r.thread, position=position, form=r.form, role=r.role,
         channel=r.channel, at=r.recorded_at, recorded_at=r.recorded_at, text="", status="erased",
         lines=None if r.status == "superseded" else r.lines,
     )  # fmt: skip

@@ -69,7 +69,7 @@ class _Adding:
         places = [self._places.of(draft.record) for draft in drafts]
         with self._session.read() as state:
             head, is_behind = state.head, len(vectors.awaiting(state)) > 0
-            positions = [place and position(head.secret, place) for place in places]
+            positions = [position(head.secret, place) if place else None for place in places]
             known = {
                 _identity(r, r.position) for r in state.select(positions=_given(positions), scopes=state.scope.own)
             }
@@ -139,7 +139,7 @@ class _Adding:
             return []
         stored = tx.select(thread=thread, above=after, limit=len(turns) + 1, statuses=None)
         pairs = list(zip(stored, turns, strict=False))
-        agrees = all(_is_same(old, new) or (not old.text and old.role == new.role) for old, new in pairs)
+        agrees = all(_is_same(old, new) or _stood_in(new, old) for old, new in pairs)
         is_telling = after >= 0 or len(pairs) > 1 or (len(stored) == 1 and stored[0].text != "")
         twins = [old for old, _ in pairs] if agrees and is_telling else []
         self._replayed[thread] = twins[-1].number if len(twins) == len(turns) else None
@@ -170,8 +170,7 @@ def _loose_twins(tx: Transaction, turns: list[Record]) -> list[Record | None]:
         for place in places:
             if not twins[place] and (beside := twins[place - step]):
                 holes = tx.select(numbers=[beside.number + step], statuses=["erased"], scopes=tx.scope.own)
-                alike = "turn", 0, None, turns[place].role
-                twins[place] = next((h for h in holes if (h.form, h.thread, h.position, h.role) == alike), None)
+                twins[place] = next((hole for hole in holes if _stood_in(turns[place], hole)), None)
     return twins
 
 
@@ -183,6 +182,12 @@ def _loose_twin(tx: Transaction, turn: Record) -> Record | None:
 
 def _is_same(one: Record, other: Record) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in ("text", "role", "speaker", "subjects"))
+
+
+def _stood_in(turn: Record, hole: Record) -> bool:
+    """Of an erased turn that had no position, only its role and its length are left."""
+    left = hole.status, hole.form, hole.thread, hole.role, hole.position
+    return left == ("erased", "turn", turn.thread, turn.role, len(turn.text))
 
 
 def _identity(turn: Record, position: int | None) -> tuple[int | None, str, str | None]:

@@ -57,11 +57,13 @@ def warm(session: Session) -> None:
 
 
 def _keep_filled(session: Session) -> None:
-    backend, filled = session.backend, 0
+    backend = session.backend
     while not backend.closed.is_set():
-        with suppress(StetError):
-            filled = 0
-            filled = vectors.fill(session, backend.models.embedder(session.head(), wait=True))
+        filled = 0
+        for tenant in dict.fromkeys((session.tenant, *backend.tenants_in_use())):
+            with suppress(StetError):
+                theirs = replace(session, tenant=tenant)
+                filled += vectors.fill(theirs, backend.models.embedder(theirs.head(), wait=True))
         backend.closed.wait(0 if filled else _LOOK_EVERY)
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, TextIO
 
 from stet.engine import export, notes, projects, retention, sources, transfer, upkeep, vectors
 from stet.engine.vectors import Progress
+from stet.errors import InvalidInputError
 from stet.facades import Facade
 from stet.model import checks
 from stet.model.governance import SourceReport
@@ -75,6 +76,8 @@ class Upkeep(Facade):
 
     def export(self, out: TextIO, *, format: ExportFormat = "jsonl") -> None:
         """Write all of this tenant's memories, of every project."""
+        if not hasattr(out, "writelines"):
+            raise InvalidInputError("`export` writes to an open text file, not to a path. Open the file first.")
         write = export.as_json if checks.choice(format, ExportFormat, "format") == "jsonl" else export.as_markdown
         with closing(write(self._session)) as lines:
             out.writelines(f"{line}\n" for line in lines)

@@ -75,7 +75,7 @@ class Record:
     thread: int = field(default=0, repr=False, metadata=INTERNAL)
     """The number of its conversation or file, or 0 if it stands alone."""
     position: int | None = field(default=None, repr=False, metadata=INTERNAL)
-    """A keyed hash of its place in its source, or a passage's length. It outlives erasure, to keep a re-import out."""
+    """A keyed hash of its place in its source, or else its length. It outlives erasure, to keep a re-import out."""
 
     @classmethod
     def _of(cls, fields: Mapping[str, Any], **more: Any) -> Self:

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from stet.errors import StoreFormatError
 from stet.model.ledger import Block, Change, Entry, Erase, Head, Insert, Project, Restate, Thread, Tie, Untie
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation
@@ -21,7 +23,8 @@ class Tables:
         self._db, self._name = db, tenant
         found = db.run(f"SELECT tenant, {rows.HEAD} FROM tenants WHERE name = ?", tenant)
         self._tenant: int | None = found[0][0] if found else None
-        self._head = rows.head_from(found[0][1:]) if found else None
+        with self._decoding("tenants"):
+            self._head = rows.head_from(found[0][1:]) if found else None
 
     def head(self) -> Head | None:
         return self._head
@@ -97,10 +100,11 @@ class Tables:
 
     def projects(self) -> list[Project]:
         sql = "SELECT number, name, enabled, marks FROM projects WHERE tenant = ? ORDER BY number"
-        return [
-            Project(number=number, name=name, enabled=bool(enabled), marks=json.loads(marks))
-            for number, name, enabled, marks in self._db.run(sql, self._tenant)
-        ]
+        with self._decoding("projects"):
+            return [
+                Project(number=number, name=name, enabled=bool(enabled), marks=dict(json.loads(marks)))
+                for number, name, enabled, marks in self._db.run(sql, self._tenant)
+            ]
 
     def threads(self, digest: bytes | None = None) -> list[Thread]:
         sql = "SELECT number, digest, stamp FROM threads WHERE tenant = ? AND"
@@ -153,6 +157,14 @@ class Tables:
                  VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM threads WHERE tenant = ?), ?, ?)
                  ON CONFLICT (tenant, digest) DO UPDATE SET stamp = excluded.stamp RETURNING number"""
         return Thread(self._db.value(sql, self._tenant, self._tenant, digest, stamp), digest, stamp)
+
+    @contextmanager
+    def _decoding(self, table: str) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, OverflowError) as error:
+            remedy = "Move it aside, then run `stet restore` with a backup."
+            raise StoreFormatError(f"{self._db.path} has an edited or damaged row in {table}. {remedy}") from error
 
     def _insert(self, record: Record, salt: bytes, seq: int) -> None:
         self._db.run(f"INSERT INTO contents VALUES (NULL, {_slots(10)})", self._tenant, salt, *rows.content_of(record))
