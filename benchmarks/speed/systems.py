@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from benchmarks.speed.corpus import TURNS, Corpus, Embedder
+from benchmarks.speed.corpus import EMBEDDED, TURNS, Corpus, Embedder
 
 _FIRST_DAY = datetime(2022, 1, 1, tzinfo=UTC)
 
@@ -39,8 +39,11 @@ class Stet:
         encoders.load_encoder = lambda choice, *, threads: embedder
         with cls(folder).mem as mem:
             for numbers, texts, vectors in corpus.batches(size):
+                if numbers.start == EMBEDDED:  # by now each sentence has been said 35 times, and looks like an echo
+                    mem.upkeep.policy(revision=False)
                 embedder.known = dict(zip(texts, vectors, strict=True))
                 mem.add(turn(corpus, number, size) for number in numbers)
+            mem.upkeep.policy(revision=True)
 
     def recall(self, query: str) -> list[str]:
         return [hit.text for hit in self.mem.recall(query, limit=10)]
