@@ -28,6 +28,7 @@ WITH_PEERS = 100_000
 _OURS = ("stet", "floor")
 _ROUNDS = 8
 _SECONDS_A_TURN = 0.5
+_PATIENCE = 20  # seconds, after which a slow measure is not repeated
 _ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith(("STET_", "PYTHONDONT"))}
 Figures = dict[str, dict[str, float]]
 
@@ -64,7 +65,7 @@ class Bench:
         figures: Figures = {name: {"disk MB": _bytes_in(folders[name]) / 1e6} for name in names}
         times = {name: defaultdict(list) for name in names}
         for _ in range(3):
-            for name in names:
+            for name in (name for name in names if sum(times[name]["cold"]) < _PATIENCE):
                 started = time.perf_counter()
                 with closing(self._worker(name, folders)) as worker:
                     worker.call("recall", self._queries[:1])
@@ -105,7 +106,8 @@ class Bench:
                     times["stet"]["write at 1,000"] += writer.call("write", statements)
                     continue
                 times[name]["write"] += writer.call("write", statements)
-                times[name]["after a write"] += readers[name].call("recall", [next(queries)])
+                if sum(times[name]["after a write"]) < _PATIENCE:
+                    times[name]["after a write"] += readers[name].call("recall", [next(queries)])
                 for _ in range(5 if name == "stet" else 0):
                     writer.call("write", [next(self._statements)])
                     times[name]["after a write"] += readers[name].call("recall", [next(queries)])

@@ -126,6 +126,10 @@ class Revision:
             return []
         probe = Probe(tx, new.text, self._embedding)
         related = probe.nearest(own(tx, ["statement"], ["current"]), _CANDIDATES)
+        if announces_value(new.text):  # other corrections, worded alike, would crowd out what this one corrects
+            plain = own(tx, ["statement"], ["current"]) & (tx.index["revises"] == 0)
+            plain[[r.record.number for r in related]] = False
+            related += probe.nearest(plain, _CANDIDATES // 2)
         retired, at = own(tx, ["statement"], ["superseded"]), to_ticks(new.at)
         since, until = tx.index["at"], tx.index["until"]
         related += probe.nearest(retired & (until <= at), _CANDIDATES // 2)
