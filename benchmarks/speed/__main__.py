@@ -173,7 +173,9 @@ def main() -> None:
         if given.chart and size == WITH_PEERS:
             given.chart.write_text(chart.draw(figures), encoding="utf-8")
     for name in given.alone:
-        print(f"\n{name}", *alone.MEASURES[name](work), sep="\n")
+        print(f"\n{name}")
+        for line in alone.MEASURES[name](work):
+            print(line, flush=True)
 
 
 main()

@@ -17,7 +17,7 @@ from stet.search import vectors
 
 _BULK = 2000
 _CHURN = 100_000
-_KEPT = 2000
+_KEPT = 200
 
 
 def exactness(work: Path) -> Iterator[str]:
@@ -61,7 +61,7 @@ def churn(work: Path) -> Iterator[str]:
             seconds.append(time.perf_counter() - started)
             if len(ids) > _KEPT:
                 mem.erasure.apply(mem.erasure.plan(ids=[ids.pop(0)]))
-            if (done := 2 * (number + 1 - _KEPT)) >= 0 and done % (_CHURN // 5) == 0:
+            if (done := 2 * (number + 1 - _KEPT)) >= 0 and done % (_CHURN // 10) == 0:
                 size = sum(file.stat().st_size for file in Path(folder).iterdir()) / 1e6
                 p50, p99, worst = 1000 * np.percentile(seconds, [50, 99, 100])
                 yield f"{done:7,} done: {size:5.1f} MB; a write takes {p50:.1f} ms, p99 {p99:.1f}, at worst {worst:.0f}"
