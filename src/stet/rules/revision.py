@@ -93,7 +93,7 @@ def is_protected(record: Record, against: Record) -> bool:
 
 def _are_apart(earlier: Record, later: Record) -> bool:
     """Their own labels say that they are about different things, or that the later one is only intended."""
-    other_subjects = earlier.subjects and later.subjects and not set(earlier.subjects) & set(later.subjects)
+    other_subjects = earlier.is_of_others_than(later)
     other_keys = earlier.key and later.key
     return bool(other_subjects or other_keys or later.provenance == "plan" or earlier.binding != later.binding)
 
