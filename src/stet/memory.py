@@ -13,19 +13,20 @@ from stet.engine import context, history, recall, turns, write
 from stet.engine.intake import Details
 from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT, Backend, Session
-from stet.errors import InvalidInputError
 from stet.facades import Narrowing, filter_of
 from stet.ingest.repository import Repository
 from stet.model import checks
 from stet.model.queries import Fusion, Mode, Query
 from stet.model.records import Channel, Record
 from stet.model.results import Hits, Write
-from stet.store.sqlite import SQLiteStore, files
+from stet.store.opening import file_at, open_store
+from stet.store.sqlite import files
 
 if TYPE_CHECKING:
     from stet.facades.governance import Audit, Erasure, Guard
     from stet.facades.review import Review
-    from stet.facades.upkeep import Projects, Sources, Upkeep
+    from stet.facades.sources import Sources
+    from stet.facades.upkeep import Projects, Upkeep
 
 Facade = TypeVar("Facade")
 Location = str | os.PathLike[str] | None
@@ -57,19 +58,13 @@ def open(
     if project is _UNSAID:
         project = Path() if location is None else None
     who = checks.label(tenant, "tenant"), _place(project), checks.choice(channel, Channel, "channel")
-    store = SQLiteStore(_file(location, settings), None if settings.key is None else checks.label(settings.key, "key"))
+    store = open_store(settings.store if location is None else location, settings.key)
     return Memory(Session(Backend(store, settings), *who))
 
 
 def change_key(location: Location, old: str | None, new: str) -> None:
     """Encrypt a store that no process has open, or give it another key."""
-    files.change_key(_file(location, config.load()), old, checks.label(new, "key"))
-
-
-def _file(location: Location, settings: config.Settings) -> Path:
-    if "://" in str(location := settings.store if location is None else location) or location == ":memory:":
-        raise InvalidInputError("A store is a file on this machine. Give its path.")
-    return checks.path(location).absolute()
+    files.change_key(file_at(config.load().store if location is None else location), old, checks.label(new, "key"))
 
 
 def _place(project: str | os.PathLike[str] | None) -> Place:
@@ -97,7 +92,7 @@ class Memory:
     """Made by `stet.open`. Safe to share between threads. Reads see its project and the global scope."""
 
     review: _Part["Review"] = _Part("review")
-    sources: _Part["Sources"] = _Part("upkeep")
+    sources: _Part["Sources"] = _Part("sources")
     projects: _Part["Projects"] = _Part("upkeep")
     upkeep: _Part["Upkeep"] = _Part("upkeep")
     erasure: _Part["Erasure"] = _Part("governance")

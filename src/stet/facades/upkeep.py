@@ -1,34 +1,19 @@
-"""`mem.sources`, `mem.projects` and `mem.upkeep`."""
+"""`mem.projects` and `mem.upkeep`."""
 
 import os
 from contextlib import closing
 from typing import Any, Literal, TextIO
 
-from stet.engine import export, notes, projects, retention, sources, transfer, upkeep, vectors
+from stet.engine import export, projects, retention, upkeep, vectors
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError
 from stet.facades import Facade
 from stet.model import checks
-from stet.model.governance import SourceReport
 from stet.model.ledger import Policy
 from stet.model.records import Record
-from stet.model.results import Imported, Overview, ProjectSummary, Synced
+from stet.model.results import Overview, ProjectSummary
 
 ExportFormat = Literal["jsonl", "markdown"]
-
-
-class Sources(Facade):
-    def sync(self, folder: str | os.PathLike[str], *, progress: Progress | None = None) -> Synced:
-        """Bring the store level with a folder of Markdown and text, reading only what has changed."""
-        return notes.sync(self._session, checks.path(folder), progress)
-
-    def load(self, file: str | os.PathLike[str], *, dry_run: bool = False) -> Imported:
-        """Take in what `upkeep.export` wrote. The whole file is checked before any of it is stored."""
-        return transfer.load(self._session, checks.path(file), dry_run=bool(dry_run))
-
-    def check(self) -> SourceReport:
-        """Read each memory's origin again."""
-        return sources.check(self._session)
 
 
 class Projects(Facade):

@@ -74,6 +74,18 @@ class Block:
 
 
 @dataclass(frozen=True, slots=True)
+class Slip:
+    """Bookkeeping that every process must share, such as a token's hash. It is outside the audit chain and is not
+    erased, so neither its key nor its value may hold content."""
+
+    kind: str
+    key: str
+    value: Mapping[str, Any] = field(default_factory=dict)
+    """Plain JSON."""
+    expires_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Insert:
     record: Record
     salt: bytes

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Protocol
 
-from stet.model.ledger import Block, Change, Entry, Head, Project, Thread
+from stet.model.ledger import Block, Change, Entry, Head, Project, Slip, Thread
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation, Status
 
@@ -51,14 +51,19 @@ class Reader(Protocol):
     def threads(self, digest: bytes | None = None) -> list[Thread]:
         """The thread with that digest, or else every file that is being kept in sync."""
 
+    def slips(self, kind: str | None = None, key: str | None = None) -> list[Slip]:
+        """Those that have not expired, by kind and then key. A tenant needs no head to have them."""
+
 
 class Writer(Reader, Protocol):
     """Holds the write lock, and reads its own writes. `put(head)` comes before a tenant's other writes."""
 
     def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None: ...
 
-    def put(self, value: Head | Project | Block) -> None:
-        """A block takes the place of those that it covers."""
+    def put(self, value: Head | Project | Block | Slip) -> None:
+        """A block takes the place of those that it covers. A slip also clears away the tenant's expired ones."""
+
+    def drop_slip(self, kind: str, key: str) -> None: ...
 
     def put_thread(self, digest: bytes, stamp: str | None) -> Thread: ...
 

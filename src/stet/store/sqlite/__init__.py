@@ -1,6 +1,5 @@
 """One SQLite file in WAL mode, shared live by any number of processes."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
@@ -88,7 +87,4 @@ def _connect(path: Path, key: str | None) -> Connection:
     with suppress(OSError):
         if path.stat().st_size == 1:  # SQLite would take it for empty, and write over it
             raise StoreFormatError(f"{path} is not a Stet store. Name another file.")
-    # A read-only store with no log to replay is read without side files. They could not be made, or would be made
-    # read-only too and outlast the cause.
-    is_writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
-    return Connection(path, key, frozen=not is_writable and not Path(f"{path.resolve()}-wal").exists())
+    return Connection(path, key)

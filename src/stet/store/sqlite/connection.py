@@ -3,6 +3,7 @@
 Both drivers bring their own current SQLite: before 3.51.3, a write that races a checkpoint could corrupt the file.
 """
 
+import os
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,11 +25,15 @@ _SETTINGS = ("secure_delete = ON", "synchronous = FULL", "temp_store = MEMORY", 
 class Connection:
     """Threads take turns: a transaction holds the connection."""
 
-    def __init__(self, path: Path, key: str | None, *, frozen: bool = False) -> None:
+    def __init__(self, path: Path, key: str | None) -> None:
         self.path, self._keyed = path, bool(key)
+        self.is_writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
         self._turn = threading.RLock()
         self._db: Any = None
         self._is_closed = False
+        # A read-only store with no log to replay is read without side files. They could not be made, or would be made
+        # read-only too and outlast the cause.
+        frozen = not self.is_writable and not Path(f"{path.resolve()}-wal").exists()
         uri = path.absolute().as_uri() + ("?immutable=1" if frozen else "")
         driver = apsw if key is None else _sqlcipher()
         self._failure = driver.Error

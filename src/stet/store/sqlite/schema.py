@@ -72,14 +72,24 @@ CREATE TABLE blocks (
 CREATE INDEX blocks_by_revision ON blocks (tenant, revision, first)
 """
 
-MIGRATIONS = [_FORMAT_1]
+_FORMAT_2 = """
+CREATE TABLE slips (
+    tenant TEXT, kind TEXT, key TEXT, value TEXT NOT NULL, expires_at INTEGER,
+    PRIMARY KEY (tenant, kind, key)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX slips_by_expiry ON slips (tenant, expires_at) WHERE expires_at IS NOT NULL
+"""
+
+MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 """Step n takes a file from format n to n + 1. A released step never changes."""
 
 
 def prepare(db: Connection) -> None:
     """Make sure that the file is a store of the current format. A foreign or newer file is left untouched."""
     with db.transaction():
-        if format_of(db) == len(MIGRATIONS):
+        if (found := format_of(db)) == len(MIGRATIONS):
+            return
+        if found and not db.is_writable:  # it lacks only slips, and is read as having none
             return
         db.run(f"PRAGMA page_size = {PAGE_SIZE}")
     db.enable_wal()

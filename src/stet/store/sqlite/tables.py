@@ -3,13 +3,14 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from typing import Any
 
 from stet.errors import StoreFormatError
-from stet.model.ledger import Block, Change, Entry, Erase, Head, Insert, Project, Restate, Thread, Tie, Untie
+from stet.model.ledger import Block, Change, Entry, Erase, Head, Insert, Project, Restate, Slip, Thread, Tie, Untie
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation
-from stet.model.times import to_ticks
+from stet.model.times import from_ticks, to_ticks
 from stet.store import StateRow
 from stet.store.sqlite import rows
 from stet.store.sqlite.connection import Connection
@@ -112,6 +113,19 @@ class Tables:
             return [Thread(*row) for row in self._db.run(f"{sql} stamp IS NOT NULL", self._tenant)]
         return [Thread(*row) for row in self._db.run(f"{sql} digest = ?", self._tenant, digest)]
 
+    def slips(self, kind: str | None = None, key: str | None = None) -> list[Slip]:
+        if not self._db.is_writable and self._db.value("PRAGMA user_version") < 2:
+            return []
+        wanted = {name: value for name, value in (("kind", kind), ("key", key)) if value is not None}
+        sql = f"""SELECT kind, key, value, expires_at FROM slips WHERE tenant = ? AND coalesce(expires_at > ?, 1)
+                  {" ".join(f"AND {name} = ?" for name in wanted)} ORDER BY kind, key"""
+        found = self._db.run(sql, self._name, to_ticks(datetime.now(UTC)), *wanted.values())
+        with self._decoding("slips"):
+            return [Slip(kind, key, json.loads(data), end and from_ticks(end)) for kind, key, data, end in found]
+
+    def drop_slip(self, kind: str, key: str) -> None:
+        self._db.run("DELETE FROM slips WHERE tenant = ? AND kind = ? AND key = ?", self._name, kind, key)
+
     def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None:
         for change, entry in changes:
             match change:
@@ -131,7 +145,7 @@ class Tables:
         entries = [(self._tenant, *rows.row_of_entry(entry)) for _, entry in changes]
         self._db.run_many(f"INSERT INTO entries VALUES ({_slots(9)})", entries)
 
-    def put(self, value: Head | Project | Block) -> None:
+    def put(self, value: Head | Project | Block | Slip) -> None:
         match value:
             case Head():
                 row = rows.row_of_head(value)
@@ -151,6 +165,11 @@ class Tables:
                 revision = self._head.revision if self._head else 0
                 sql = f"INSERT INTO blocks VALUES (?, ?, ?, ?, zeroblob({PAGE_SIZE}), ?, ?)"
                 self._db.run(sql, self._tenant, first, size, revision, words, vectors)
+            case Slip(kind, key, data, end):
+                sql = "DELETE FROM slips INDEXED BY slips_by_expiry WHERE tenant = ? AND expires_at <= ?"
+                self._db.run(sql, self._name, to_ticks(datetime.now(UTC)))
+                sql = f"INSERT OR REPLACE INTO slips VALUES ({_slots(5)})"
+                self._db.run(sql, self._name, kind, key, json.dumps(data), end and to_ticks(end))
 
     def put_thread(self, digest: bytes, stamp: str | None) -> Thread:
         sql = """INSERT INTO threads

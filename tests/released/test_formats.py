@@ -1,0 +1,68 @@
+"""A store that any release wrote opens whole. Each fixture was written by that release, and never changes."""
+
+import gzip
+import os
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pytest
+
+import stet
+from stet.model.ledger import Slip
+from stet.store.opening import open_store
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*.db.gz")), ids=lambda file: file.name)
+def old(request, tmp_path):
+    (file := tmp_path / "memory.db").write_bytes(gzip.decompress(request.param.read_bytes()))
+    return file
+
+
+def assert_whole(mem):
+    hits = mem.recall("which database does staging use?")
+    assert (hits[0].text, hits[0].tags, hits.degraded) == ("The staging database is db-7.internal", ("infra",), None)
+    assert [version.status for version in mem.history("staging-db")] == ["superseded", "current"]
+    assert "Buildkite" in mem.recall("what runs CI?")[0].text
+    assert mem.recall("why is shipping on hold?")[0].conversation == "standup"
+    assert [hit.pinned for hit in mem.review.commitments()] == [True]
+    assert not mem.erasure.plan(containing="555-0142").targets
+    assert [rule.text for rule in mem.guard.rules()] == ["git push --force*"]
+    assert [hit.text for hit in mem.for_tenant("acme").recall("currency")] == ["Acme pays in euros"]
+    assert mem.audit.verify().ok
+
+
+def test_it_opens_whole_and_takes_new_writes(old):
+    with stet.open(old, project="apollo") as mem:
+        assert_whole(mem)
+        assert mem.remember("The staging database is db-3.internal").outcome == "echo"
+        assert mem.remember("The staging database is db-9.internal", key="staging-db").outcome == "replaced"
+        assert mem.audit.verify().ok
+
+
+def test_it_is_read_as_it_is_where_it_cannot_be_written(old, monkeypatch):
+    before, access = old.read_bytes(), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path) != old and access(path, mode))
+    with stet.open(old, project="apollo") as mem, mem._session.backend.store.read("default") as reader:
+        assert reader.slips() == []
+    with stet.open(old, project="apollo") as mem:
+        assert_whole(mem)
+    assert old.read_bytes() == before
+
+
+def test_it_restores_as_a_backup(old, mem):
+    mem.upkeep.restore(old)
+    assert_whole(mem)
+
+
+def test_it_gains_slips(old):
+    store, now = open_store(old, None), datetime.now(UTC)
+    kept = Slip("token", "a", {"role": "reader"}, now + timedelta(hours=1))
+    with store.write("new") as writer:
+        for slip in (Slip("token", "dropped"), kept, Slip("token", "expired", {}, now)):
+            writer.put(slip)
+        writer.drop_slip("token", "dropped")
+    with store.read("new") as reader:
+        assert (reader.slips(), reader.slips("token", "a"), reader.slips("other")) == ([kept], [kept], [])
+    with store.read("default") as reader:
+        assert reader.slips() == []
+    store.close()
