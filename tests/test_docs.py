@@ -8,7 +8,7 @@ import typer
 from mcp import Client
 
 import stet
-from stet.cli import frame, governance, memories, review, upkeep  # noqa: F401 (they register their commands)
+from stet.cli import frame
 from stet.mcp.server import build
 from stet.model import checks
 

@@ -1,8 +1,5 @@
 """Long-term memory for AI agents: verbatim, local, correctable and erasable. Begin with `stet.open`."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
 from stet.errors import (
     InvalidInputError,
     MissingExtraError,
@@ -16,6 +13,7 @@ from stet.errors import (
     StoreFormatError,
 )
 
+TYPE_CHECKING = False  # a hook cannot afford to import `typing`
 if TYPE_CHECKING:
     from stet.memory import Memory, open
     from stet.model.encoding import Endpoint
@@ -42,4 +40,4 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'stet' has no attribute {name!r}")
-    return getattr(import_module(f"stet.{_HOMES[name]}"), name)
+    return getattr(__import__(f"stet.{_HOMES[name]}", fromlist=[name]), name)

@@ -2,27 +2,50 @@
 
 import os
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from stet.errors import InvalidInputError
+from stet.model import checks
 from stet.model.encoding import Endpoint
 from stet.model.queries import Fusion
 
-_TYPES: dict[str, Any] = {"embedder": str | dict, "reranker": str, "fusion": str | float | int, "threads": int}
+_TYPES: dict[str, Any] = {
+    "store": str, "token": str, "embedder": str | dict, "reranker": str, "fusion": str | float | int, "threads": int,
+    "watch": tuple[str, ...], "server": dict, "hooks": dict, "llm": dict,
+}  # fmt: skip
+_VARIABLES = {"store": "STET_DB", "token": "STET_TOKEN", "key": "STET_KEY", "embedder": "STET_EMBEDDER"}
+Table = TypeVar("Table")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     store: str
-    key: str | None = None
+    token: str | None = field(default=None, repr=False)
+    """To show to a server, or for a server of this process to take as an owner's."""
+    key: str | None = field(default=None, repr=False)
     embedder: object = None
     """`None` means the one that the store was filled with, or else the default."""
     reranker: str | None = None
     fusion: Fusion = "ranker"
     threads: int = min(4, os.cpu_count() or 1)
+    watch: tuple[Path, ...] = ()
+    server: Mapping[str, Any] = field(default_factory=dict)
+    hooks: Mapping[str, Any] = field(default_factory=dict)
+    llm: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def table(self, name: str, kind: type[Table]) -> Table:
+        """One of the file's tables, as the dataclass that its part of Stet declares."""
+        values, types, where = getattr(self, name), get_type_hints(kind), f"[{name}] in {home() / 'config.toml'}"
+        _check(values, types, where)
+        try:
+            return kind(**{key: tuple(v) if isinstance(v, list) else v for key, v in values.items()})
+        except TypeError:
+            raise InvalidInputError(f"{where} lacks a setting. It takes: {', '.join(types)}.") from None
 
 
 def variable(name: str) -> str | None:
@@ -37,10 +60,9 @@ def load() -> Settings:
     """The environment wins over the file."""
     if os.environ.get("STET_KEY") == "":  # as after STET_KEY=$(a command that failed)
         raise InvalidInputError("STET_KEY is empty. Give it a key, or unset it for a store that is not encrypted.")
-    values = _read(home() / "config.toml")
-    if embedder := variable("STET_EMBEDDER"):
-        values["embedder"] = embedder
-    return Settings(store=variable("STET_DB") or str(home() / "memory.db"), key=variable("STET_KEY"), **values)
+    given = {name: value for name, source in _VARIABLES.items() if (value := variable(source))}
+    values: dict[str, Any] = {"store": str(home() / "memory.db")} | _read(home() / "config.toml") | given
+    return Settings(**values)
 
 
 def _read(file: Path) -> dict[str, Any]:
@@ -51,15 +73,42 @@ def _read(file: Path) -> dict[str, Any]:
         return {}
     except (OSError, ValueError) as error:
         raise InvalidInputError(f"{file} cannot be read ({error}). Mend it, or move it aside.") from error
-    for name, value in values.items():
-        if name not in _TYPES:
-            raise InvalidInputError(f"{file} has an unknown setting, {name!r}. Use any of: {', '.join(_TYPES)}.")
-        is_typed = isinstance(value, _TYPES[name]) and not isinstance(value, bool)
-        if not is_typed or (name == "threads" and not 1 <= value <= 256):
-            raise InvalidInputError(f"{file} sets {name} to {value!r}, which it cannot be. Mend or remove that line.")
+    _check(values, _TYPES, str(file))
+    if not 1 <= values.get("threads", 1) <= 256:
+        raise _unfit(str(file), "threads", values["threads"])
+    if "store" in values and "://" not in values["store"]:
+        values["store"] = str(_beside(values["store"], file))
+    values["watch"] = tuple(_beside(folder, file) for folder in values.get("watch", ()))
     for name in values.keys() & {"embedder", "reranker"}:
         values[name] = _endpoint(values[name], file) if isinstance(values[name], dict) else _model(values[name], file)
     return values
+
+
+def _check(values: Mapping[str, Any], types: Mapping[str, Any], where: str) -> None:
+    for name, value in values.items():
+        if name not in types:
+            raise InvalidInputError(f"{where} has an unknown setting, {name!r}. Use any of: {', '.join(types)}.")
+        if not _fits(value, types[name]):
+            raise _unfit(where, name, "that value" if name == "token" else value)
+
+
+def _fits(value: object, kind: Any) -> bool:
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin is tuple:
+        return isinstance(value, list) and all(_fits(item, parts[0]) for item in value)
+    if origin is Literal:
+        return value in parts
+    if origin in (Union, UnionType):
+        return any(_fits(value, part) for part in parts)
+    return type(value) is (origin or kind) or (kind is float and type(value) is int)
+
+
+def _unfit(where: str, name: str, value: object) -> InvalidInputError:
+    return InvalidInputError(f"{where} sets {name} to {value!r}, which it cannot be. Mend or remove that line.")
+
+
+def _beside(path: str, file: Path) -> Path:
+    return file.parent / checks.path(path)
 
 
 def _model(name: str, file: Path) -> str:

@@ -12,7 +12,7 @@ _PATIENT_COLLECTOR = 200_000  # objects; most of a short run is imports, which l
 
 def main() -> None:
     gc.set_threshold(_PATIENT_COLLECTOR)
-    from stet.cli import frame, governance, memories, review, upkeep  # noqa: F401 (they register their commands)
+    from stet.cli import frame
     from stet.cli.show import warn
 
     for stream in (sys.stdout, sys.stderr):

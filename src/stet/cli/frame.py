@@ -2,11 +2,14 @@
 
 import inspect
 import json
+import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from importlib import import_module
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,7 +22,10 @@ from stet.model import checks
 from stet.text import dates
 
 COMMANDS: dict[str, tuple[str, Callable[..., None]]] = {}
-"""By name, each with its panel in the help."""
+"""By name, each with its panel in the help. A name of two words is a command in a group."""
+GROUPS: dict[str, str] = {}
+"""The help of each group."""
+_LEADING = ("memories", "setup", "sources", "review", "governance", "serving", "upkeep")
 _SHARED = "Store and output"
 Db = Annotated[str | None, Option(metavar="FILE", help="The store, in place of STET_DB.", rich_help_panel=_SHARED)]
 Project = Annotated[str | None, Option(help="A project's name, in place of this repository.", rich_help_panel=_SHARED)]
@@ -112,11 +118,32 @@ def application(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     # Typer prepares every option of every command that it is given, which would be a tenth of a recall's time.
-    named = [] if {"-h", "--help"} & set(arguments) else [name for name in COMMANDS if name in arguments]
-    for name in named or COMMANDS:
-        panel, run = COMMANDS[name]
-        app.command(name, rich_help_panel=panel)(run)
+    wanted = None if {"-h", "--help"} & set(arguments) else _first_word(arguments)
+    groups: dict[str, typer.Typer] = {}
+    for name in _commands(wanted):
+        (panel, run), (group, _, verb) = COMMANDS[name], name.rpartition(" ")
+        if group and group not in groups:
+            groups[group] = typer.Typer(help=GROUPS.get(group), no_args_is_help=True)
+            app.add_typer(groups[group], name=group, rich_help_panel=panel)
+        groups.get(group, app).command(verb, rich_help_panel=None if group else panel)(run)
     return app
+
+
+def _first_word(arguments: list[str]) -> str | None:
+    after = pairwise(["", *arguments])
+    return next(
+        (word for last, word in after if word[:1] != "-" and last not in ("--db", "--project", "--tenant")), None
+    )
+
+
+def _commands(wanted: str | None) -> list[str]:
+    """Each module of this package registers its own. They are imported until the wanted one is there."""
+    others = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+    for module in chain(_LEADING, others):
+        import_module(f"stet.cli.{module}")
+        if named := [name for name in COMMANDS if name.split()[0] == wanted]:
+            return named
+    return list(COMMANDS)
 
 
 def _print(report: Report, as_json: bool) -> None:

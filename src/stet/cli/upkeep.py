@@ -1,10 +1,9 @@
-"""Commands that look after the store, and the one that serves it."""
+"""Commands that look after the store."""
 
 import io
-import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -18,23 +17,6 @@ from stet.text import dates
 _PANEL = "Look after the store"
 _PROJECT_VERBS = {"list": (0,), "rename": (2,), "merge": (2,), "on": (0, 1), "off": (0, 1)}
 Cap = Annotated[int | None, Option(help="Keep at most so many, or 0 for no cap.")]
-
-
-@command(_PANEL)
-def status(mem: "stet.Memory") -> Report:
-    """Show the store, the scope and the embedder."""
-    return Report(overview := mem.upkeep.status(), display.of_overview(overview))
-
-
-@command(_PANEL)
-def mcp(call: Call) -> NoReturn:
-    """Serve an agent over MCP on standard input and output."""
-    from stet.mcp import serve
-
-    with call.open() as mem:
-        serve(mem)
-    sys.stderr.flush()
-    os._exit(0)  # a model that is still loading must not hold up the host
 
 
 @command(_PANEL)
@@ -144,14 +126,6 @@ def export(
         file.unlink()
         raise
     return Report({"export": str(file)}, [f"Exported to {file}."])
-
-
-@command(_PANEL, "import")
-def import_(mem: "stet.Memory", path: Path, dry_run: DryRun = False) -> Report:
-    """Take in an export. Running it twice adds nothing."""
-    done = mem.sources.load(path, dry_run=dry_run)
-    counts = f"{'Would store' if dry_run else 'Stored'} {done.stored:,}; {done.known:,} were known."
-    return Report(done, [counts, *display.of_masked(done.masked)])
 
 
 @command(_PANEL)
