@@ -9,8 +9,14 @@ from stet.ingest.repository import Repository, storable
 from stet.model.ledger import Project
 from stet.model.records import GLOBAL
 
-Place = str | Repository | None
-"""A project by its name or by its repository, or the global scope."""
+
+class Everywhere:
+    """Every project that is switched on, all at once. It is for reading: a write belongs to one project."""
+
+
+EVERYWHERE = Everywhere()
+Place = str | Repository | Everywhere | None
+"""A project by its name or by its repository, all of them, or the global scope."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +36,8 @@ class Scope:
 def resolve(place: Place, projects: list[Project]) -> Scope:
     if place is None:
         return Scope()
+    if isinstance(place, Everywhere):
+        return Scope(own=(GLOBAL, *(project.number for project in projects if project.enabled)))
     unused = len(projects) + 1
     if isinstance(place, str):
         name, row = place, None if any(p.name == place for p in projects) else Project(number=unused, name=place)
