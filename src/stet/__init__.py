@@ -15,6 +15,7 @@ from stet.errors import (
 
 TYPE_CHECKING = False  # a hook cannot afford to import `typing`
 if TYPE_CHECKING:
+    from stet.llm.answering import augment
     from stet.memory import Memory, open
     from stet.model.encoding import Endpoint
     from stet.model.plain import plain
@@ -26,14 +27,14 @@ __version__ = "0.1.0"
 __all__ = [
     "Endpoint", "Hit", "Hits", "InvalidInputError", "Memory", "MissingExtraError", "ModelError", "NotFoundError",
     "NotPermittedError", "Record", "StalePlanError", "StetError", "StoreBusyError", "StoreError", "StoreFormatError",
-    "Write", "is_genuine", "open", "plain",
+    "Write", "augment", "is_genuine", "open", "plain",
 ]  # fmt: skip
 
 # Imported on first use, so that `import stet` loads neither numpy nor SQLite.
 _HOMES = {
     "Memory": "memory", "open": "memory", "Endpoint": "model.encoding", "plain": "model.plain",
     "Record": "model.records", "Hit": "model.results", "Hits": "model.results", "Write": "model.results",
-    "is_genuine": "rules.signing",
+    "is_genuine": "rules.signing", "augment": "llm.answering",
 }  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """Deciding what a new statement does to those that are stored, and doing it."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -40,7 +41,16 @@ class _Echo:
 
 
 class Revision:
-    def __init__(self, tx: Transaction, record: Record, embedding: Embedding | None, judge: Judge | None) -> None:
+    def __init__(
+        self,
+        tx: Transaction,
+        record: Record,
+        embedding: Embedding | None,
+        judge: Judge | None,
+        spared: Collection[int] = (),
+    ) -> None:
+        """`spared` are the numbers of statements that are known to hold beside this one."""
+        self._spared = spared
         self._tx, self._new, self._embedding, self._judge = tx, record, embedding, judge
         self._is_keyless_on = tx.head.policy.revision
 
@@ -51,7 +61,7 @@ class Revision:
         if twin and not reaffirm:
             return self._repeat(twin, selective)
         versions = self._versions()
-        related = self._related() if self._is_keyless_on else []
+        related = [r for r in self._related() if r.record.number not in self._spared] if self._is_keyless_on else []
         found = self._echo(twins, versions, related)
         if found and not self._may_go_back(found, reaffirm):
             return self._store_echo(found, twins[0] if twins else None)

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Unpack
 
-from stet.engine import history, views
+from stet.engine import browse, correct, history, summary, views
 from stet.facades import Facade, Narrowing, filter_of
 from stet.model import checks
+from stet.model.browsing import ListedForm, ListedStatus, Listing, Order, Page, Summary
 from stet.model.records import Kind, Record
 from stet.model.results import Change, Conflict, Hit, Reading, Write
 
@@ -47,3 +48,41 @@ class Review(Facade):
     def pin(self, key_or_id: str, *, pinned: bool = True) -> Record:
         """A pinned memory ranks higher, is never evicted, and cannot be replaced by an agent."""
         return views.pin(self._session, key_or_id, pinned=bool(pinned))
+
+    def browse(
+        self,
+        query: str = "",
+        *,
+        order: Order = "relevance",
+        form: ListedForm | None = None,
+        status: ListedStatus | None = None,
+        pinned: bool | None = None,
+        offset: int = 0,
+        limit: int = 50,
+        **only: Unpack[Narrowing],
+    ) -> Page:
+        """One page of the memories, or of the 100 that best match a query which may still be being typed."""
+        listing = Listing(
+            query=checks.query(query),
+            filter=filter_of(only),
+            form=None if form is None else checks.choice(form, ListedForm, "form"),
+            status=None if status is None else checks.choice(status, ListedStatus, "status"),
+            pinned=None if pinned is None else bool(pinned),
+            order=checks.choice(order, Order, "sort order"),
+            offset=checks.whole(offset, "offset", 0, 2**31 - 1),
+            limit=checks.limit(limit),
+        )
+        return browse.browse(self._session, listing)
+
+    def summary(self, *, now: datetime | None = None) -> Summary:
+        """Counts, 30 days of activity in the time zone of `now`, and the split by kind, source, project and age."""
+        checks.optional_moment(now, "now")
+        return summary.summary(self._session, now or datetime.now())
+
+    def replacements(self, *, limit: int = 50) -> list[Change]:
+        """What the rules replaced, with their reasons, newest first. `revert` undoes one."""
+        return browse.replacements(self._session, checks.limit(limit))
+
+    def correct(self, key_or_id: str, text: str) -> Write:
+        """Replace that very memory with these words, whether or not it has a key."""
+        return correct.correct(self._session, key_or_id, text)
