@@ -1,6 +1,5 @@
 """The tools. They run on the agent's channel, so no argument can speak as the user."""
 
-import secrets
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -17,8 +16,9 @@ from pydantic import BaseModel, Field
 import stet
 from stet import display
 from stet.mcp import replies
+from stet.mcp.replies import Previews
 from stet.memory import Memory
-from stet.model.governance import ErasurePlan, Use
+from stet.model.governance import Use
 from stet.model.records import Kind
 from stet.text import dates
 
@@ -30,7 +30,6 @@ INSTRUCTIONS = (
 _READS = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _DESTROYS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
-_MOST_PLANS = 8
 _LONGEST_IN_DIALOG = 2000  # a person cannot be expected to have read a longer action
 
 
@@ -38,7 +37,16 @@ class Consent(BaseModel):
     approve: bool = Field(description="Allow exactly this action, once")
 
 
-def build(mem: Memory, *, owns_stdout: bool = False) -> MCPServer:
+def build(
+    mem: Memory,
+    *,
+    owns_stdout: bool = False,
+    previews: Previews | None = None,
+    may_approve: Callable[[], bool] = lambda: True,
+    **options: Any,
+) -> MCPServer:
+    """`mem` may stand for another caller at each request, so nothing is read from it here."""
+
     @asynccontextmanager
     async def lifespan(_: MCPServer) -> AsyncIterator[None]:
         if owns_stdout:  # the SDK has moved the descriptor by now, but not what Python buffers for it
@@ -47,12 +55,12 @@ def build(mem: Memory, *, owns_stdout: bool = False) -> MCPServer:
         yield
 
     server = MCPServer(
-        "stet", instructions=INSTRUCTIONS, version=stet.__version__, lifespan=lifespan, log_level="ERROR"
+        "stet", instructions=INSTRUCTIONS, version=stet.__version__, lifespan=lifespan, log_level="ERROR", **options
     )
-    tools = _Tools(mem.for_agent())
+    tools = _Tools(mem.for_agent(), previews or Previews())
     for function, annotations in (
         (tools.recall, _READS), (tools.remember, _ADDS), (tools.read, _READS), (tools.status, _READS),
-        (tools.forget, _DESTROYS), (_check_action(mem), _ADDS),
+        (tools.forget, _DESTROYS), (_check_action(mem, may_approve), _ADDS),
     ):  # fmt: skip
         description = " ".join(str(function.__doc__).split())
         server.tool(description=description, annotations=annotations, structured_output=False)(_explained(function))
@@ -73,9 +81,8 @@ def _explained(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _Tools:
-    def __init__(self, agent: Memory) -> None:
-        self._agent = agent
-        self._plans: dict[str, ErasurePlan] = {}
+    def __init__(self, agent: Memory, previews: Previews) -> None:
+        self._agent, self._previews = agent, previews
 
     def recall(
         self,
@@ -135,30 +142,28 @@ class _Tools:
         """Erase memories for good, when the user asks. First call it with ids, literal text (containing), a meaning
         (matching) or a subject, for a preview. Then call it with the confirm code from that preview."""
         if confirm:
-            if (plan := self._plans.pop(confirm, None)) is None:
+            if (plan := self._previews.take(confirm)) is None:
                 raise stet.NotFoundError(
                     "That preview was not found, and nothing was erased. Call forget without confirm."
                 )
             receipt = self._agent.erasure.apply(plan)
-            self._plans.clear()  # they may hold the erased words
+            self._previews.clear()
             return "\n".join(display.of_receipt(receipt))
         given: dict[str, Any] = {"ids": ids, "containing": containing, "matching": matching, "subject": subject}
         plan = self._agent.erasure.plan(**{name: value for name, value in given.items() if value})
         if not plan.targets:
             raise stet.NotFoundError("What was to be erased was not found, so nothing was. Try other words.")
-        token = secrets.token_hex(4)
-        self._plans = dict([*self._plans.items(), (token, plan)][-_MOST_PLANS:])
-        return replies.of_plan(plan, token)
+        return replies.of_plan(plan, self._previews.keep(plan))
 
 
-def _check_action(person: Memory) -> Callable[..., str]:
+def _check_action(person: Memory, may_approve: Callable[[], bool]) -> Callable[..., str]:
     """Only the client's own dialog reaches the person's channel, and only for the action that it showed."""
     agent = person.for_agent()
 
     @_explained
     def ask(context: Context, action: str, use: Use = "destructive") -> Elicit[Consent] | Consent:
         capabilities, shown = context.client_capabilities, display.printable(action)
-        can_ask = capabilities and capabilities.elicitation and len(action) <= _LONGEST_IN_DIALOG
+        can_ask = capabilities and capabilities.elicitation and len(action) <= _LONGEST_IN_DIALOG and may_approve()
         if can_ask and agent.guard.check(action, use=use, dry_run=True).lacks_approval:
             return Elicit(f"The agent asks for your approval of:\n\n{shown}", Consent)
         return Consent(approve=False)
