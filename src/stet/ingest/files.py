@@ -6,6 +6,7 @@ import re
 import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from stet.errors import InvalidInputError
 
@@ -54,6 +55,16 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InvalidInputError(f"Cannot read {_shown(path)}: {error.strerror}. Check the path and access.") from error
     except UnicodeError as error:
         raise InvalidInputError(f"Cannot read {_shown(path)}: it is not UTF-8. Save it as UTF-8.") from error
+    except ValueError as error:
+        raise InvalidInputError(f"Cannot read {_shown(path)}: {error}.") from error
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    try:
+        _require_regular(path)
+        return path.open("rb")
+    except OSError as error:
+        raise InvalidInputError(f"Cannot read {_shown(path)}: {error.strerror}. Check the path and access.") from error
     except ValueError as error:
         raise InvalidInputError(f"Cannot read {_shown(path)}: {error}.") from error
 

@@ -1,0 +1,82 @@
+"""Times, as programs, spreadsheets and people write them in files."""
+
+import re
+import warnings
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
+
+from stet.errors import InvalidInputError
+from stet.model import checks
+
+DateOrder = Literal["dmy", "mdy"]
+_NONE = frozenset({"", "null", "none", "nan", "nat", "n/a", "na", "-", "\\n"})
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
+_COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_OFFSET_OF_GMT = re.compile(r"(?:GMT|UTC)(?=[-+]\d)|\s*\([^()]*\)$")  # dateutil would take GMT+2 for two hours behind
+_SPREADSHEET_DAYS, _SPREADSHEET_START = (20_000, 80_000), datetime(1899, 12, 30)
+_LONGEST = 80
+
+
+def moment(value: Any, order: DateOrder | None = None) -> datetime | None:
+    """In UTC, or `None` for a blank. A time with no zone is local. One that can be read in two ways is refused."""
+    if isinstance(value, datetime):
+        return checks.moment(value, "time")
+    if not value or (text := " ".join(str(value).split()).lstrip("'")).lower() in _NONE:
+        return None
+    with suppress(ValueError, OverflowError, OSError, ArithmeticError):
+        if isinstance(value, str | int | float) and len(text) <= _LONGEST:
+            return checks.moment(_read(text, order), "time")
+    raise InvalidInputError(f"{text[:_LONGEST]!r} is not a date. Write it as 2024-05-08 or 2024-05-08T14:30.")
+
+
+def order_in(text: str) -> DateOrder | None:
+    """Whether the day or the month is first, if this date can tell."""
+    if not (found := _YEAR_LAST.match(text.strip())):
+        return None
+    first, second = int(found[1]), int(found[3])
+    return (
+        "dmy" if second <= 12 < first or (found[2] == "." and second <= 12) else "mdy" if first <= 12 < second else None
+    )
+
+
+def _read(text: str, order: DateOrder | None) -> datetime:
+    if _NUMBER.fullmatch(text) and not _COMPACT.fullmatch(text):
+        return _counted(float(text.replace(",", ".")))
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    if not (found := _YEAR_LAST.match(text)):
+        return _spelled(text, day_first=False)
+    if not (order := order or order_in(text)) and int(found[1]) != int(found[3]):
+        raise InvalidInputError(f"{text!r} could have its day or its month first. Say which, with --dates dmy or mdy.")
+    return _spelled(text, day_first=order == "dmy")
+
+
+def _counted(number: float) -> datetime:
+    """A spreadsheet's days, or seconds or any thousandth part of them since 1970."""
+    if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
+        return _SPREADSHEET_START + timedelta(seconds=round(number * 86_400))
+    while number >= 1e11:
+        number /= 1000
+    if number < 1e8:
+        raise ValueError(number)
+    return datetime.fromtimestamp(number, UTC)
+
+
+def _spelled(text: str, *, day_first: bool) -> datetime:
+    from dateutil import parser
+
+    from stet.text import dates
+
+    text = _OFFSET_OF_GMT.sub("", text)
+    with warnings.catch_warnings(action="error"), suppress(ValueError, Warning):  # it only warns of an unknown zone
+        defaults = datetime(2000, 1, 1), datetime(2004, 3, 2)
+        one, other = (parser.parse(text, default, dayfirst=day_first) for default in defaults)
+        if one == other:  # so it has a year, a month and a day of its own
+            return one
+    with suppress(InvalidInputError):  # months in other languages
+        if _YEAR.search(text) and (period := dates.moment(text, datetime.now())).end - period.start < timedelta(days=2):
+            return period.start
+    raise ValueError(text)

@@ -1,0 +1,36 @@
+"""Telling what was said in a message from what its host, or Stet itself, put into it."""
+
+import re
+
+from stet.text import lexicon
+
+_WORDS = lexicon.load("wrappers")
+_OPENING = re.compile(rf"(?<!`)<({'|'.join(_WORDS['tags'])})(?: [^<>\n]{{0,500}})?>")
+_KEPT = re.compile(rf"</?(?:{'|'.join(_WORDS['kept'])})>")
+_HOSTS_OWN = tuple(_WORDS["openings"])
+
+
+def unwrapped(*parts: str) -> str:
+    """The words of a message without injected context and the host's notices. Empty if that is all it has."""
+    kept = ((_KEPT.sub("", _without_elements(part)) if "<" in part else part).strip() for part in parts)
+    said = "\n\n".join(part for part in kept if part and not part.startswith(_HOSTS_OWN))
+    for ending in _WORDS["endings"]:
+        said = said.partition(ending)[0]
+    return said.rstrip()
+
+
+def _without_elements(message: str) -> str:
+    """One that is never closed was cut short if it opens a line, and is only mentioned if it does not."""
+    parts, start, unclosed = [], 0, set[str]()
+    for opening in _OPENING.finditer(message):
+        if opening.start() < start:
+            continue
+        closing = f"</{opening[1]}>"
+        end = -1 if closing in unclosed else message.find(closing, opening.end())
+        if end < 0:
+            unclosed.add(closing)
+            if opening.start() > start and message[opening.start() - 1] != "\n":
+                continue
+        parts.append(message[start : opening.start()])
+        start = len(message) if end < 0 else end + len(closing)
+    return "".join([*parts, message[start:]])
