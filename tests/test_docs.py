@@ -4,13 +4,13 @@ import re
 from pathlib import Path
 
 import pytest
-import typer
 from mcp import Client
 
 import stet
-from stet.cli import frame
+from stet import config
 from stet.mcp.server import build
 from stet.model import checks
+from tests import surface
 
 ROOT = Path(__file__).parent.parent
 
@@ -19,15 +19,19 @@ def page(name):
     return (ROOT / name).read_text("utf-8")
 
 
-def test_every_command_is_documented_with_its_options():
-    program = typer.main.get_command(frame.application([]))
-    shared = {option for parameter in program.params for option in parameter.opts}
-    offered = {
-        name: {parameter.opts[0] for parameter in command.params if parameter.opts[0].startswith("--")} - shared
-        for name, command in program.commands.items()
-    }
-    rows = re.findall(r"^\| `stet (\w+).*\|(.*)\|$", page("docs/cli.md"), re.MULTILINE)
-    assert {name: set(re.findall(r"--[\w-]+", options)) for name, options in rows} == offered
+def test_the_reference_is_up_to_date():
+    assert page("docs/reference.md") == surface.reference(), "Run `python -m tests.surface`."
+
+
+def test_every_command_and_option_says_what_it_does():
+    for name, help, parameters in surface.commands():
+        assert help, name
+        assert [p.opts[0] for p in parameters if p.opts[0].startswith("-") and not p.help] == [], name
+
+
+def test_every_setting_is_documented():
+    text = page("docs/library.md")
+    assert [name for name in (*config._TYPES, *config._VARIABLES.values()) if not re.search(rf"\b{name}\b", text)] == []
 
 
 @pytest.mark.anyio

@@ -80,3 +80,10 @@ def test_reindex_changes_the_embedder_and_warns_of_a_setting_that_overrides_it(c
 
 def test_a_mistyped_command_is_a_usage_error_that_names_the_right_one(cli):
     assert "recall" in cli("recal", "x", status=2).stderr
+
+
+@pytest.mark.parametrize(("typed", "offered"), [("stet rem", "remember"), ("stet recall --li", "--limit")])
+def test_the_shell_completes_commands_and_options(typed, offered):
+    asked = {"_STET_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}
+    done = subprocess.run([sys.executable, "-m", "stet"], env=os.environ | asked, capture_output=True, text=True)
+    assert done.stdout.split() == [offered]

@@ -109,16 +109,16 @@ def command(panel: str, name: str | None = None) -> Callable[[Callable[..., Repo
 
 
 def application(arguments: list[str]) -> typer.Typer:
+    # Typer prepares every option of every command that it is given, which would be a tenth of a recall's time.
+    wanted = None if {"-h", "--help"} & set(arguments) else _first_word(arguments)
     app = typer.Typer(
         callback=_shared,
         help="Long-term memory for AI agents: verbatim, local, correctable and erasable.",
         no_args_is_help=True,
-        add_completion=False,
+        add_completion=wanted is None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    # Typer prepares every option of every command that it is given, which would be a tenth of a recall's time.
-    wanted = None if {"-h", "--help"} & set(arguments) else _first_word(arguments)
     groups: dict[str, typer.Typer] = {}
     for name in _commands(wanted):
         (panel, run), (group, _, verb) = COMMANDS[name], name.rpartition(" ")

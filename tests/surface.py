@@ -1,0 +1,103 @@
+"""All that Stet offers, read from the code. `python -m tests.surface` writes it into the reference, and pins it."""
+
+import inspect
+import re
+from pathlib import Path
+
+import typer
+
+import stet
+from stet.cli import frame
+
+ROOT = Path(__file__).parent.parent
+REFERENCE, PINNED = ROOT / "docs" / "reference.md", ROOT / "tests" / "released" / "interface.txt"
+_HEAD = """# Reference
+
+Made from the code by `python -m tests.surface`. See also the [options of every command](cli.md), the
+[settings](library.md#settings) and the [MCP tools](mcp.md).
+"""
+
+
+def commands():
+    """Each one's name, help and own parameters."""
+    program = typer.main.get_command(frame.application([]))
+    shared = {parameter.name for parameter in program.params}
+    for name, command in program.commands.items():
+        for verb, leaf in getattr(command, "commands", {"": command}).items():
+            yield f"stet {name} {verb}".strip(), leaf.help, [p for p in leaf.params if p.name not in shared]
+
+
+def members():
+    """Each function and method, by the name that a user calls it."""
+    yield from ((f"stet.{name}", f) for name in stet.__all__ if inspect.isfunction(f := getattr(stet, name)))
+    for name, member in _public(stet.Memory):
+        if inspect.isclass(member):
+            yield from ((f"mem.{name}.{verb}", method) for verb, method in _public(member))
+        else:
+            yield f"mem.{name}", member
+
+
+def names(tools):
+    """One line for each thing that a program may rely on."""
+    yield from (f"stet.{name}" for name in stet.__all__)
+    for name, _, parameters in commands():
+        yield name
+        yield from (f"{name} {flag}" for p in parameters for flag in p.opts if flag.startswith("-"))
+    for name, function in members():
+        yield name
+        yield from (f"{name}({parameter.name})" for parameter in _parameters(function))
+    for tool in tools:
+        yield f"tool {tool.name}"
+        yield from (f"tool {tool.name}({argument})" for argument in tool.input_schema["properties"])
+
+
+def reference():
+    lines = [_HEAD, "## Commands\n"]
+    for name, help, parameters in commands():
+        lines += [f"### {name}\n", f"{_line(help)}\n"]
+        rows = [f"| `{_usage(p)}` | {_line(p.help)} |" for p in parameters if not getattr(p, "hidden", False)]
+        lines += ["| Takes | Meaning |", "|---|---|", *rows, ""] if rows else []
+    lines += ["## Library\n", "| Call | Returns | Does |", "|---|---|---|"]
+    for name, function in members():
+        returns = inspect.formatannotation(inspect.signature(function).return_annotation)
+        returns = re.sub(r"[\w.]+\.|'", "", re.sub(r"Literal\[.*?]", "str", returns))
+        lines.append(f"| `{name}{_signature(function)}` | `{_line(returns)}` | {_line(function.__doc__)} |")
+    return "\n".join(lines) + "\n"
+
+
+def _public(kind):
+    return [(name, getattr(kind, name)) for name in vars(kind) if not name.startswith("_")]
+
+
+def _parameters(function):
+    return [parameter for parameter in inspect.signature(function).parameters.values() if parameter.name != "self"]
+
+
+def _signature(function):
+    def shown(p):
+        is_plain = p.default is p.empty or isinstance(p.default, str | int | float | tuple | None)
+        return p.replace(annotation=p.empty, default=p.default if is_plain else ...)
+
+    return str(inspect.Signature([shown(p) for p in _parameters(function)])).replace("Ellipsis", "…")
+
+
+def _usage(parameter):
+    if parameter.opts[0].startswith("-"):
+        return ", ".join([*parameter.opts, *parameter.secondary_opts])
+    return parameter.metavar or parameter.name.upper()
+
+
+def _line(text):
+    return " ".join((text or "").replace("|", r"\|").split())
+
+
+if __name__ == "__main__":
+    import asyncio
+    import tempfile
+
+    from stet.mcp.server import build
+
+    REFERENCE.write_text(reference(), "utf-8")
+    with tempfile.TemporaryDirectory() as folder, stet.open(Path(folder, "memory.db")) as mem:
+        offered = set(names(asyncio.run(build(mem).list_tools())))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted({*PINNED.read_text().splitlines(), *offered})))
