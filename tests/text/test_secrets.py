@@ -65,6 +65,7 @@ CHOSEN, RANDOM = "Tr0ub4dor&3x", "q7" + made(28) + "Z3"
         ("postgres://app:{}@db.internal:5432/main", "hunter2"),
         ("postgres://app:{}@db.internal/main", "p@ssw0rd!1"),
         ("postgres://app:{}@db.internal/main", "a/b#c1"),
+        ("postgres://app:{}@db.internal/main", "p@ss/w0rd"),
         ("postgres://app:{}@db.internal/main", "secret"),
         ("mongodb+srv://app:{}@cluster0.internal/?retryWrites=true", "s3cr%40t"),
         ("redis://:{}@cache:6379", "correcthorse"),
