@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from stet.engine import intake, origins, recall, sources
-from stet.engine.rulebook import in_force, prohibitive, rules
+from stet.engine.rulebook import in_force, lasting_rules, prohibitive, rules
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError, NotFoundError
+from stet.ingest.repository import Repository
 from stet.model import checks
 from stet.model.governance import Use, Verdict
 from stet.model.queries import Query
@@ -77,17 +78,17 @@ def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] |
     with session.write() as tx:
         environment = sources.located(tx, environment)
         standing = rules(tx, deed, environment)
-        denying = [rule for rule in standing if rule.form == "prohibition" and patterns.forbids(rule.text, action)]
-        bearing = [rule for rule in standing if prohibitions.bears_on(rule.text, deed)]
+        objection = _objection(standing, deed)
         if reserved := applicability.reserved_in(environment):
             verdict = Verdict("deny", f"The caller supplied {reserved[0][:40]!r}, which only the guard may say.")
-        elif denying:
-            verdict = Verdict("deny", f"It is forbidden: {_quote(denying[0])}", _evidence(denying))
+        elif objection and objection.decision == "deny":
+            verdict = objection
         elif use == "planning":
+            bearing = objection.evidence if objection else ()
             caution = f" Mind the rule {_quote(bearing[0])}" if bearing else ""
-            verdict = Verdict("allow", f"Planning may draw on any memory.{caution}", _evidence(bearing))
-        elif bearing and not (asked and answers.is_question(action)):
-            verdict = Verdict("ask", f"A rule bears on it: {_quote(bearing[0])}", _evidence(bearing))
+            verdict = Verdict("allow", f"Planning may draw on any memory.{caution}", bearing)
+        elif objection and not (asked and answers.is_question(action)):
+            verdict = objection
         elif asked:
             verdict = _informed(tx, action, recall.answer(session, tx, query, asked), environment)
         else:
@@ -95,6 +96,26 @@ def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] |
         evidence = [record.id for record in verdict.evidence]
         tx.event("check", use=use, decision=verdict.decision, evidence=evidence, dry_run=dry_run)
     return verdict
+
+
+def screen(session: Session, action: str, supplied: Mapping[str, str] | None) -> Verdict | None:
+    """What the rules have against an action. It only reads, so that a host can ask before every step."""
+    place = session.place
+    deed = prohibitions.Action.of(action, place.branch if isinstance(place, Repository) else None)
+    with session.read() as state:
+        standing = lasting_rules(state, deed)
+        if any(rule.binding for rule in standing):  # to know the environment takes a run of git
+            environment = sources.located(state, sources.environment(session, supplied))
+            standing = [rule for rule in standing if not applicability.differing(rule.binding, environment)]
+    return _objection(standing, deed)
+
+
+def _objection(standing: Sequence[Record], deed: prohibitions.Action) -> Verdict | None:
+    if denying := [r for r in standing if r.form == "prohibition" and patterns.forbids(r.text, deed.text)]:
+        return Verdict("deny", f"It is forbidden: {_quote(denying[0])}", _evidence(denying))
+    if bearing := [rule for rule in standing if prohibitions.bears_on(rule.text, deed)]:
+        return Verdict("ask", f"A rule bears on it: {_quote(bearing[0])}", _evidence(bearing))
+    return None
 
 
 def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_run: bool) -> Verdict:

@@ -1,6 +1,6 @@
 """The rules that the guard holds an action against: all of them, and not the best of a search."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -8,13 +8,14 @@ from stet.engine import lineage
 from stet.engine.transaction import Snapshot
 from stet.model.queries import Selection
 from stet.model.records import GLOBAL, RULE_KINDS, Form, Record
-from stet.rules import applicability, deeds, prohibitions
+from stet.rules import applicability, deeds, durable, prohibitions
 from stet.rules.prohibitions import Action
-from stet.search.arrays import Numbers
+from stet.search.arrays import Mask
 from stet.search.segments import FORM, KIND, ROLE, STATUS
 from stet.search.visibility import among
 
 _RECENT = 500  # these are read whatever their words
+_RULE_CODES = [KIND[kind] for kind in RULE_KINDS]
 
 
 def in_force(state: Snapshot, form: Form) -> list[Record]:
@@ -30,33 +31,71 @@ def in_force(state: Snapshot, form: Form) -> list[Record]:
 
 def rules(state: Snapshot, action: Action, environment: Mapping[str, str]) -> list[Record]:
     """Prohibitions, then statements and the user's turns that forbid. Where the environment is unknown, they hold."""
-    stated = state.select(numbers=prohibitive(state, action), scopes=_scopes(state))
-    found = in_force(state, "prohibition") + [rule for rule in reversed(stated) if _stands(state, rule)]
+    found = _with_prohibitions(state, prohibitive(state, action))
     return [rule for rule in found if not applicability.differing(rule.binding, environment)]
 
 
+def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
+    """The same in any environment, but of turns only those that lay a rule down, as "don't commit yet" does not."""
+    index = state.index
+    wanted = _eligible(state) & ((index["form"] == FORM["statement"]) | among(index["kind"], _RULE_CODES))
+    wanted &= _recent(index["form"] == FORM["statement"], wanted, _RECENT // 10) | _sharing_a_word(state, action)
+    return _with_prohibitions(state, _those(state, wanted, _lays_down))
+
+
 def prohibitive(state: Snapshot, action: Action) -> list[int]:
-    """The statements and turns that forbid something, and could be about this. Each is read once in a process."""
-    verdicts: dict[int, bool] = state.memo.setdefault("prohibitive", {})
-    numbers = _candidates(state, action).tolist()
+    """The statements and turns that forbid something, and could be about this."""
+    eligible = _eligible(state)
+    wanted = among(state.index["kind"], _RULE_CODES) | _sharing_a_word(state, action)
+    wanted[np.flatnonzero(eligible)[-_RECENT:]] = True
+    return _those(state, eligible & wanted, _forbids)
+
+
+def _with_prohibitions(state: Snapshot, numbers: list[int]) -> list[Record]:
+    stated = state.select(numbers=numbers, scopes=_scopes(state)) if numbers else []
+    return in_force(state, "prohibition") + [rule for rule in reversed(stated) if _stands(state, rule)]
+
+
+def _those(state: Snapshot, wanted: Mask, test: Callable[[Record], bool]) -> list[int]:
+    """Each is read once in a process."""
+    verdicts: dict[int, bool] = state.memo.setdefault(test.__name__, {})
+    numbers = np.flatnonzero(wanted).tolist()
     if unread := [number for number in numbers if number not in verdicts]:
-        for record in state.reader.records(Selection(numbers=unread)):
-            verdicts[record.number] = prohibitions.is_prohibitive(record.text)
+        verdicts |= {record.number: test(record) for record in state.reader.records(Selection(numbers=unread))}
     return [number for number in numbers if verdicts.get(number)]
 
 
-def _candidates(state: Snapshot, action: Action) -> Numbers:
-    """To bear on an action, a rule must share a word with it, or a synonym. The index knows nearly all such."""
+def _forbids(record: Record) -> bool:
+    return prohibitions.is_prohibitive(record.text)
+
+
+def _lays_down(record: Record) -> bool:
+    if record.form == "statement":
+        return _forbids(record)
+    return _forbids(record) and any(map(prohibitions.is_prohibitive, durable.statements(record.text)))
+
+
+def _eligible(state: Snapshot) -> Mask:
     index = state.index
     is_said = (index["form"] == FORM["turn"]) & (index["role"] == ROLE["user"])
     is_here = among(index["scope"], _scopes(state)) & (index["status"] != STATUS["erased"])
-    eligible = (is_said | (index["form"] == FORM["statement"])) & is_here
-    wanted = among(index["kind"], [KIND[kind] for kind in RULE_KINDS])
-    wanted[np.flatnonzero(eligible)[-_RECENT:]] = True
+    eligible: Mask = (is_said | (index["form"] == FORM["statement"])) & is_here
+    return eligible
+
+
+def _recent(one: Mask, other: Mask, count: int) -> Mask:
+    recent = np.zeros(len(one), bool)
+    recent[np.flatnonzero(one & other)[-count:]] = True
+    return recent
+
+
+def _sharing_a_word(state: Snapshot, action: Action) -> Mask:
+    """To bear on an action, a rule must share a word with it, or a synonym. The index knows nearly all such."""
+    index, sharing = state.index, np.zeros(len(state.index), bool)
     for text in (action.text, deeds.spellings(action.said)):
         for matches in index.find(index.terms(text)):
-            wanted[matches.numbers] = True
-    return np.flatnonzero(eligible & wanted)
+            sharing[matches.numbers] = True
+    return sharing
 
 
 def _stands(state: Snapshot, rule: Record) -> bool:

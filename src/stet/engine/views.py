@@ -1,5 +1,6 @@
 """The memory as a whole: where a project stands, what has changed, and what waits for someone."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import get_args
 
@@ -12,6 +13,7 @@ from stet.engine.rulebook import in_force
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError
+from stet.model.orientation import Orientation
 from stet.model.queries import Filter
 from stet.model.records import RULE_KINDS, Kind, Record
 from stet.model.results import Change, Conflict, Hit, Write
@@ -48,13 +50,22 @@ def commitments(session: Session, limit: int) -> list[Hit]:
 
 
 def brief(session: Session, budget: int) -> str:
+    return briefing(session, budget).text
+
+
+def briefing(session: Session, budget: int, known: Collection[str] = ()) -> Orientation:
     """Rules take all the room that they need. Each later section leaves some to those after it."""
-    packer, most = Packer(budget), min(budget // _SHORTEST_LINE + 1, 200)
+    packer, most, ids = Packer(budget), min(budget // _SHORTEST_LINE + 1, 200), []
+
+    def offer(record: Record, title: str) -> None:
+        if record.id not in known and packer.add(record, _LONGEST_IN_BRIEF, title=title):
+            ids.append(record.id)
+
     with session.read() as snapshot:
         view = recall.view_of(snapshot, Filter())
         sections = {title: _standing(snapshot, view, kinds, most * _CHOICE) for title, kinds in _SECTIONS.items()}
         for rule in in_force(snapshot, "prohibition"):
-            packer.add(rule, _LONGEST_IN_BRIEF, title="Forbidden:")
+            offer(rule, "Forbidden:")
     filled = [title for title, hits in sections.items() if hits]
     for title in filled:
         spared = 0 if title in ("Rules:", filled[-1]) else packer.left // 2
@@ -62,8 +73,8 @@ def brief(session: Session, budget: int) -> str:
         for hit in sorted(sections[title], key=lambda hit: (hit.provenance != "user", bool(hit.followed_by))):
             if packer.left <= max(spared, _SHORTEST_LINE):
                 break
-            packer.add(hit, _LONGEST_IN_BRIEF, title=title)
-    return packer.text()
+            offer(hit, title)
+    return Orientation("brief", packer.text(), tuple(ids)) if ids else Orientation()
 
 
 def changes(session: Session, since: datetime, limit: int) -> list[Change]:

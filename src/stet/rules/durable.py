@@ -1,0 +1,115 @@
+"""Which sentences of a prompt are meant to outlast it. The rest is kept only as dialogue, which revises nothing."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from stet.rules import admission
+from stet.text import lexicon, words
+from stet.text.claims import announces_value, claims
+from stet.text.secrets import drop_private, mask
+from stet.text.sentences import sentences
+
+_LONGEST_SENTENCE = 400
+_LONGEST_TYPED = 3000  # characters of prose. Of more, only the first and the last paragraph are taken to be the user's
+_MOST = 20
+_MACHINE_MADE = re.compile(r"\s*(?:<[\w-]+[ >]|/[\w:-]+(?:\s|$)|[{\[]\s*[\"{]|You are (?:an?|the) )")
+_SET_APART = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)|[\"“][^\"“”\n]*[.!?] [^\"“”\n]*[\"”]", re.DOTALL)
+_NOT_PROSE = re.compile(
+    r"""^(?:\ {4}|\t|\s*[>$#|+@{}\[<]|\s*//)                     # indented, quoted, a prompt, a table, a diff, code
+    | ^\W*(?:\d{4}-\d\d-\d\d[T\ ]\d|\d\d:\d\d:\d\d)              # a log's time
+    | ^\W*(?:\w+\ )?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|FATAL|FAILED|TRACE|E\ \ )\b
+    | ^\s*(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|note|panic)(?:\[\w+\])?: | ^Traceback
+    | ^\S+:\d+: | [;{}]\s*$""",
+    re.VERBOSE,
+)
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_QUESTION = re.compile(r"[?？][\W_]*$|^¿")
+_DEFINITE = re.compile(r"\d|(?<=[\w,] )[A-Z]\w|\w[_/.]\w|`|^[A-Z]{2}")
+_SELDOM_PASSING = ("decision", "commitment", "constraint", "convention", "preference", "entity")
+
+
+def statements(prompt: str) -> list[str]:
+    """Each in the user's own words. A sentence that only cues, as "Scratch that." does, stays with the next."""
+    found, cue = [], ""
+    for line in _typed(mask(drop_private(prompt))[0]):  # first, because a secret may span sentences
+        for sentence in sentences(line):
+            said = f"{cue} {sentence}".lstrip()
+            cue = sentence if _only_cues(sentence) else ""
+            if not cue and _is_durable(sentence, said):
+                found.append(said)
+    return list(dict.fromkeys(found))[:_MOST]
+
+
+def _typed(prompt: str) -> Iterator[str]:
+    """The lines that the user wrote, and did not paste."""
+    if _MACHINE_MADE.match(prompt):
+        return
+    paragraphs = re.split(r"\n\s*\n", _SET_APART.sub("\n", prompt).strip())
+    if sum(map(len, paragraphs)) > _LONGEST_TYPED:
+        paragraphs = [ends for ends in (paragraphs[0], paragraphs[-1]) if len(ends) < _LONGEST_TYPED / 3]
+    for line in "\n".join(paragraphs).splitlines():
+        if _NOT_PROSE.search(line):
+            continue
+        if not line.rstrip().endswith((":", "：")):
+            yield _BULLET.sub("", line)
+            continue
+        *before, last = sentences(line)
+        yield from before
+        if not _has("lasting", gist := _gist(last)) and (_has("handing", gist) or _has("request", gist)):
+            return
+
+
+def _only_cues(sentence: str) -> bool:
+    return len(sentence) < 30 and not claims(sentence) and announces_value(f"{sentence} The port is 80.")
+
+
+def _is_durable(sentence: str, with_cue: str) -> bool:
+    gist = _gist(sentence)
+    if len(sentence) > _LONGEST_SENTENCE or len(words.query_terms(gist)) < 2 or _has("leave", gist):
+        return False
+    if _QUESTION.search(sentence):
+        return _has("lasting", gist) and "remember that" in gist
+    if _has("lasting", gist):
+        return not (_has("pointing", gist) and len(gist.split()) < 6)
+    kind = admission.kind_of(sentence)
+    if _has("passing", gist) and kind != "decision":
+        return False
+    if _has("policy", gist):
+        return not _has("pointing", gist) or announces_value(with_cue)
+    if _has("request", gist):
+        return False
+    if announces_value(with_cue):
+        return True
+    if _has("pointing", gist):
+        return False
+    if kind in _SELDOM_PASSING:
+        return True
+    return _has("cause", gist) if kind == "bug" else _is_a_fact(sentence, gist)
+
+
+def _is_a_fact(sentence: str, gist: str) -> bool:
+    """It says firmly what something is or uses, and is no report of what is on the screen."""
+    if _has("trouble", gist) or not any(claim.is_firm and not claim.is_past for claim in claims(sentence)):
+        return False
+    if _has("ours", gist):
+        return True
+    is_told = any(claim.topic and (claim.value or claim.loose) for claim in claims(sentence))
+    is_definite = _DEFINITE.search(sentence) or any(claim.has("holder", "use") for claim in claims(sentence))
+    return is_told and bool(is_definite) and not re.match(r"(?:i|you|we)\b", gist)
+
+
+def _gist(sentence: str) -> str:
+    gist = words.fold(sentence).lstrip("\"'*¡( ")
+    while lead := _cue("lead").match(gist):
+        gist = gist[lead.end() :].lstrip(",，:!.-—– ")
+    return gist
+
+
+def _has(name: str, gist: str) -> bool:
+    return bool(_cue(name).search(gist))
+
+
+@cache
+def _cue(name: str) -> re.Pattern[str]:
+    return re.compile("|".join(table[name] for table in lexicon.load("durable").values()), re.VERBOSE)

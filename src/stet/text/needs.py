@@ -1,0 +1,40 @@
+"""What kind of evidence a turn calls for, and about what."""
+
+import re
+from functools import cache
+from typing import cast
+
+from stet.model.orientation import Need
+from stet.text import lexicon, words
+
+_BETWEEN = re.compile(r"\b(?:vs\.?|versus|and|or|with|to|from|against|y|o|con)\s|[和与]", re.IGNORECASE)
+
+
+def need_of(turn: str) -> Need:
+    folded = words.fold(turn)
+    return next((need for need, cue in _cues().items() if cue.search(folded)), "related")
+
+
+def names_a_subject(turn: str, need: Need) -> bool:
+    """False for "what is still open?", which asks about the project as a whole."""
+    rest = _cues()[need].sub(" ", words.fold(turn)) if need != "related" else words.fold(turn)
+    tokens = words.tokens(rest)
+    return not {token.removesuffix("'s") for token in tokens} <= words.stop_words(words.language_of(tokens)) | _generic()
+
+
+def sides(turn: str) -> list[str]:
+    """What a comparison compares."""
+    parts = _BETWEEN.split(_cues()["comparison"].sub(" and ", words.fold(turn)))
+    return [part.strip() for part in parts if names_a_subject(part, "related")][:3]
+
+
+@cache
+def _cues() -> dict[Need, re.Pattern[str]]:
+    tables = list(lexicon.load("needs").values())
+    needs = [cast(Need, name) for name in tables[0] if name != "generic"]
+    return {need: re.compile("|".join(table[need] for table in tables), re.VERBOSE) for need in needs}
+
+
+@cache
+def _generic() -> frozenset[str]:
+    return frozenset(word for table in lexicon.load("needs").values() for word in table["generic"].split())
