@@ -80,6 +80,10 @@ class Guard(Facade):
         action, use = checks.text(action, "action", checks.LONGEST_ACTION), checks.choice(use, Use, "use")
         return authorize.check(self._session, action, use, environment, dry_run=bool(dry_run))
 
+    def screen(self, action: str, *, environment: Mapping[str, str] | None = None) -> Verdict | None:
+        """A `deny` or an `ask` if a rule stands against the action. It never allows, writes or waits for a lock."""
+        return authorize.screen(self._session, checks.text(action, "action", checks.LONGEST_ACTION), environment)
+
     def approve(
         self,
         action: str,
@@ -111,6 +115,7 @@ class Guard(Facade):
         return authorize.lay_down(self._session, "prohibition", fields, everywhere=everywhere)
 
     def revoke(self, id: str) -> Record:
+        """End an approval or a prohibition."""
         return authorize.revoke(self._session, id)
 
     def rules(self) -> list[Record]:

@@ -1,12 +1,15 @@
 """`mem.review`."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Unpack
 
-from stet.engine import browse, correct, history, summary, views
+from stet.engine import browse, correct, history, injections, orient, summary, views
 from stet.facades import Facade, Narrowing, filter_of
 from stet.model import checks
 from stet.model.browsing import ListedForm, ListedStatus, Listing, Order, Page, Summary
+from stet.model.orientation import Injection, Orientation
+from stet.model.queries import Mode
 from stet.model.records import Kind, Record
 from stet.model.results import Change, Conflict, Hit, Reading, Write
 
@@ -31,6 +34,7 @@ class Review(Facade):
         return views.brief(self._session, checks.budget(budget))
 
     def conflicts(self) -> list[Conflict]:
+        """The memories that disagree, and wait for a person."""
         return views.conflicts(self._session)
 
     def resolve(self, id: str, *, keep_both: bool = False) -> Write:
@@ -86,3 +90,44 @@ class Review(Facade):
     def correct(self, key_or_id: str, text: str) -> Write:
         """Replace that very memory with these words, whether or not it has a key."""
         return correct.correct(self._session, key_or_id, text)
+
+    def orient(
+        self,
+        turn: str = "",
+        *,
+        budget: int = 600,
+        limit: int = 5,
+        mode: Mode = "hybrid",
+        known: Iterable[str] = (),
+        naming: Iterable[str] | None = None,
+    ) -> Orientation:
+        """The evidence that a turn calls for, or nothing if no memory plainly bears on it. With no turn, the brief.
+
+        The ids in `known` are left out. For a command or an edit, `naming` gives its files and programs.
+        """
+        request = orient.Request(
+            turn=checks.query(turn),
+            budget=checks.budget(budget),
+            limit=checks.limit(limit),
+            mode=checks.choice(mode, Mode, "mode"),
+            known=frozenset(checks.label(id, "id") for id in checks.several(known)),
+            naming=None if naming is None else checks.labels(naming, "name"),
+        )
+        return orient.orient(self._session, request)
+
+    def injections(self, *, conversation: str | None = None, limit: int = 100) -> list[Injection]:
+        """What hooks have put before a model in the last 30 days, newest first."""
+        conversation = None if conversation is None else checks.label(conversation, "conversation")
+        return injections.latest(self._session, conversation, checks.limit(limit))
+
+    def log_injection(
+        self, ids: Iterable[str], *, client: str, event: str, conversation: str, at: datetime | None = None
+    ) -> None:
+        """Note that these memories were put before a model. No text is kept, and of the conversation only a hash."""
+        labels = (
+            checks.label(client, "client"),
+            checks.label(event, "event"),
+            checks.label(conversation, "conversation"),
+        )
+        ids = [checks.label(id, "id") for id in checks.several(ids)]
+        injections.log(self._session, ids, *labels, checks.optional_moment(at, "at"))
