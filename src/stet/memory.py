@@ -13,6 +13,7 @@ from stet.engine import context, history, recall, turns, write
 from stet.engine.intake import Details
 from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT, Backend, Session
+from stet.errors import InvalidInputError
 from stet.facades import Narrowing, filter_of
 from stet.ingest.repository import Repository
 from stet.model import checks
@@ -25,6 +26,7 @@ from stet.store.sqlite import files
 if TYPE_CHECKING:
     from stet.facades.governance import Audit, Erasure, Guard
     from stet.facades.review import Review
+    from stet.facades.shelf import Shelf
     from stet.facades.sources import Sources
     from stet.facades.upkeep import Projects, Upkeep
 
@@ -43,9 +45,11 @@ def open(
     reranker: str | None = None,
     fusion: Fusion | None = None,
     key: str | None = None,
+    token: str | None = None,
 ) -> "Memory":
     """Open a store, creating it if need be. What is left out comes from the environment and `config.toml`.
 
+    `location` is a path, a `postgresql://` URL, or the `http(s)://` address of `stet serve`, which wants a `token`.
     `project` is a name, a `Path` in a git repository, or `None` for the global scope. Left out, it is global in a
     store that is named here, and in the default store it is the repository that encloses the working folder.
     """
@@ -57,9 +61,18 @@ def open(
         checks.share(settings.fusion, "fusion weight")
     if project is _UNSAID:
         project = Path() if location is None else None
-    who = checks.label(tenant, "tenant"), _place(project), checks.choice(channel, Channel, "channel")
-    store = open_store(settings.store if location is None else location, settings.key)
-    return Memory(Session(Backend(store, settings), *who))
+    who = checks.label(tenant, "tenant"), place_of(project), checks.choice(channel, Channel, "channel")
+    if is_a_server(location := settings.store if location is None else location):
+        from stet.remote.memory import connect
+
+        if chosen := [name for name, value in given.items() if value is not None]:
+            raise InvalidInputError(f"The {chosen[0]} of a store on a server is the server's to set. Leave it out.")
+        return connect(str(location), settings.token if token is None else checks.label(token, "token"), *who)
+    return Memory(Session(Backend(open_store(location, settings.key), settings), *who))
+
+
+def is_a_server(location: Location) -> bool:
+    return isinstance(location, str) and location.lower().startswith(("http://", "https://"))
 
 
 def change_key(location: Location, old: str | None, new: str) -> None:
@@ -67,7 +80,7 @@ def change_key(location: Location, old: str | None, new: str) -> None:
     files.change_key(file_at(config.load().store if location is None else location), old, checks.label(new, "key"))
 
 
-def _place(project: str | os.PathLike[str] | None) -> Place:
+def place_of(project: str | os.PathLike[str] | None) -> Place:
     if isinstance(project, os.PathLike):
         return Repository.enclosing(checks.path(project))
     return None if project is None else checks.label(project, "project")
@@ -98,6 +111,7 @@ class Memory:
     erasure: _Part["Erasure"] = _Part("governance")
     audit: _Part["Audit"] = _Part("governance")
     guard: _Part["Guard"] = _Part("governance")
+    shelf: _Part["Shelf"] = _Part("shelf")
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -167,6 +181,10 @@ class Memory:
     def for_tenant(self, tenant: str) -> "Memory":
         """The same store and project for another tenant, who shares nothing with this one."""
         return Memory(replace(self._session, tenant=checks.label(tenant, "tenant")))
+
+    def for_project(self, project: str | os.PathLike[str] | None) -> "Memory":
+        """The same store and tenant, from another project: a name, a `Path` in a repository, or `None` for global."""
+        return Memory(replace(self._session, place=place_of(project)))
 
     def for_agent(self) -> "Memory":
         """The same memory, to put behind a model's tools: it cannot speak as the user, or do what only a person may."""

@@ -3,6 +3,9 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -20,11 +23,22 @@ _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?")
 _REST_OF_LINE = re.compile(r"^.*")
 _WIDEST = 12  # lines that a statement may be drawn from, unless it names them
 _SETTLED = 5_000_000  # ticks. A file that was last touched this long before the write was read as it is now
+_may_read = ContextVar("may_read", default=True)
+
+
+@contextmanager
+def unread() -> Iterator[None]:
+    """For a caller on another machine, whose paths do not name this one's files and must not probe them."""
+    before = _may_read.set(False)
+    try:
+        yield
+    finally:
+        _may_read.reset(before)
 
 
 def anchored(record: Record) -> Record:
     """If its source is a file, "path" or "path:3-9", with what is needed to find that passage again."""
-    for name, first, last in _readings(record.source) if record.source else ():
+    for name, first, last in _readings(record.source) if record.source and _may_read.get() else ():
         path = os.path.abspath(os.path.expanduser(name))  # noqa: PTH100, PTH111
         if (text := _text(path)) is None:
             continue
@@ -41,7 +55,7 @@ def path_of(record: Record) -> str | None:
 
 
 def freshness(record: Record) -> Freshness:
-    if not (path := path_of(record)):
+    if not (path := path_of(record)) or not _may_read.get():
         return "UNCHECKABLE"
     if (text := _text(path)) is None:
         return "ORPHANED" if _is_gone(path) else "UNCHECKABLE"
@@ -54,7 +68,7 @@ def freshness(record: Record) -> Freshness:
 
 def mark(record: Record) -> Freshness | None:
     """For a hit. A note that is untouched since it was synced is not read."""
-    if not (path := path_of(record)) or record.until:
+    if not (path := path_of(record)) or record.until or not _may_read.get():
         return None
     stamp = _stamp(path) if record.form == "passage" else None
     if stamp and stamp[0] // 1000 < to_ticks(record.recorded_at) - _SETTLED:

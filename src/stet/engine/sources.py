@@ -61,14 +61,16 @@ def environment(session: Session, supplied: Mapping[str, str] | None) -> dict[st
         raise InvalidInputError("An environment is a dict, such as {'branch': 'main'}. Give one.")
     reserved = applicability.reserved_in(supplied or {})
     given = {} if reserved else applicability.checked_binding({n: v for n, v in (supplied or {}).items() if v})
-    seen: dict[str, str | None] = {}
-    if isinstance(place := session.place, Repository):
-        seen = {"workspace": storable(place.workspace), "branch": place.branch, "commit": place.commit}
-    known = {name: value for name, value in seen.items() if value}
+    known = seen_in(session.place) if isinstance(session.place, Repository) else {}
     known |= {"tenant": session.tenant, **given} | dict.fromkeys(reserved, "")
     if session.tenant not in (DEFAULT_TENANT, known["tenant"]):
         del known["tenant"]
     return known
+
+
+def seen_in(repository: Repository) -> dict[str, str]:
+    seen = {"workspace": storable(repository.workspace), "branch": repository.branch, "commit": repository.commit}
+    return {name: value for name, value in seen.items() if value}
 
 
 def located(state: Snapshot, here: Mapping[str, str]) -> dict[str, str]:

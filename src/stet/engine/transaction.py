@@ -10,7 +10,7 @@ import numpy as np
 
 from stet.engine.follower import Follower
 from stet.engine.scope import Scope
-from stet.errors import NotFoundError
+from stet.errors import NotFoundError, NotPermittedError
 from stet.model import times
 from stet.model.encoding import Embedding
 from stet.model.ledger import Change, Erase, Event, Head, Insert, Project, Restate, Thread, Tie, Untie
@@ -84,6 +84,8 @@ class Transaction(Snapshot):
         self._tenant = tenant
         self._unindexed: list[Embedded] = []
         self.changed = False
+        self.is_confined = False
+        """Whether it may change only its own project, and not even the global scope."""
 
     def catch_up(self) -> None:
         self.flush()
@@ -188,7 +190,21 @@ class Transaction(Snapshot):
             blocks.setdefault(index.block_of(number), []).append(number)
         return blocks
 
+    def _refuse_beyond_project(self, changes: Sequence[Change]) -> None:
+        """Using up an approval is no breach, nor is what the tenant's cap evicts."""
+        records = [change.record for change in changes if isinstance(change, Insert | Restate)]
+        if sources := [change.link.source for change in changes if isinstance(change, Tie | Untie)]:
+            records += self.select(numbers=sources, scopes=None)
+        for record in records:
+            is_used_up = (record.form, record.status, record.closed) == ("approval", "current", True)
+            if (record.scope == GLOBAL or record.scope not in self.scope.own) and not is_used_up:
+                raise NotPermittedError(
+                    "This token may change only its own projects, and not the global scope. Name one, or use another."
+                )
+
     def _apply(self, changes: Sequence[Change]) -> None:
+        if self.is_confined:
+            self._refuse_beyond_project(changes)
         seq, previous, entries = self.head.seq, self.head.hash, []
         for change in changes:
             seq += 1

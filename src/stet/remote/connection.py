@@ -1,0 +1,152 @@
+"""Requests to one server, over kept connections. No redirect is followed, so the token goes nowhere else."""
+
+import json
+import random
+import re
+import secrets
+import ssl
+import time
+from collections import deque
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from stet import config
+from stet.engine.checkouts import Checkout
+from stet.engine.scope import Place
+from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreBusyError, StoreError
+from stet.ingest.repository import Repository
+from stet.model.records import Channel
+from stet.remote import wire
+from stet.remote.operations import Operation
+
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+TOKEN_FILE = "token"
+"""In Stet's home: the owner's token that `stet serve` made up, for clients on the same machine."""
+TOKEN = re.compile(r"[!-~]{1,1000}")
+
+_CONNECTING, _ANSWERING = 5.0, 600.0  # seconds
+_PAUSES = (0.0, 0.1, 0.2, 0.4, 0.8, 1.6, 3.2)  # before each retry; the first is for a kept connection that has gone
+_WHEN_ABSENT = 4  # retries, if nobody answers at all
+_GATEWAY_TROUBLE = (429, 502, 503, 504)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What a client says of itself. The server holds it against the token."""
+
+    place: Place = None
+    channel: Channel = "library"
+    tenant: str | None = None
+
+
+class Connection:
+    """Safe to share between threads: each request has a socket to itself."""
+
+    def __init__(self, url: str, token: str | None) -> None:
+        try:
+            parts = urlsplit(url)
+            self._address = parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+            is_plain = TOKEN.fullmatch(url) and not ("@" in parts.netloc or parts.query or parts.fragment)
+        except ValueError:
+            is_plain = False
+        if not (is_plain and parts.hostname):
+            raise InvalidInputError(
+                "That is not a server's address. Give one like https://host:port, with no password."
+            )
+        self.url, self._prefix = url.rstrip("/"), parts.path.rstrip("/")
+        self._tls = ssl.create_default_context() if parts.scheme == "https" else None
+        self._token = (token or (own_token() if parts.hostname in LOOPBACK else None) or "").strip()
+        if not TOKEN.fullmatch(self._token):
+            raise NotPermittedError(f"{self.url} wants a token. Set STET_TOKEN to one from `stet token create`.")
+        self._idle: deque[HTTPConnection] = deque()
+        self._is_closed = False
+
+    def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
+        headers = {wire.CHANNEL: caller.channel, **({wire.KEY: secrets.token_urlsafe()} if operation.writes else {})}
+        if caller.tenant is not None:
+            headers[wire.TENANT] = quote(caller.tenant)
+        if isinstance(caller.place, Repository):
+            headers[wire.REPOSITORY] = json.dumps(astuple(Checkout.of(caller.place)))
+        query = f"?project={quote(caller.place, safe='')}" if isinstance(caller.place, str) else ""
+        return self.post(operation.route + query, wire.encode(arguments), headers)
+
+    def post(self, route: str, body: bytes = b"{}", headers: Mapping[str, str] | None = None) -> Any:
+        """Every try carries the same idempotency key, so a write whose reply was lost is not made twice."""
+        sent = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json", **(headers or {})}
+        tries = 0
+        while True:
+            try:
+                return self._reply(*self._exchange(self._prefix + route, body, sent))
+            except StoreBusyError:
+                if tries == len(_PAUSES):
+                    raise
+            except (OSError, HTTPException, UnicodeError) as error:
+                if tries >= _WHEN_ABSENT or isinstance(error, TimeoutError | ssl.SSLCertVerificationError):
+                    raise self._absent(error) from error
+                self._drop_idle()
+            time.sleep(_PAUSES[tries] * random.uniform(0.5, 1))
+            tries += 1
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._drop_idle()
+
+    def _exchange(self, target: str, body: bytes, headers: Mapping[str, str]) -> tuple[HTTPResponse, bytes]:
+        if self._is_closed:
+            raise StoreError("The store is closed. Open it again.")
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._connect()
+        try:
+            connection.request("POST", target, body, headers)
+            data = (response := connection.getresponse()).read()
+        except BaseException:
+            connection.close()
+            raise
+        if not response.will_close:
+            self._idle.append(connection)
+        return response, data
+
+    def _connect(self) -> HTTPConnection:
+        if self._tls:
+            connection: HTTPConnection = HTTPSConnection(*self._address, timeout=_CONNECTING, context=self._tls)
+        else:
+            connection = HTTPConnection(*self._address, timeout=_CONNECTING)
+        connection.connect()
+        connection.sock.settimeout(_ANSWERING)
+        return connection
+
+    def _drop_idle(self) -> None:
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
+
+    def _reply(self, response: HTTPResponse, data: bytes) -> Any:
+        if 300 <= response.status < 400:
+            raise StoreError(f"{self.url} redirects, and a token is never sent on. Give the server's final address.")
+        error: StetError
+        try:
+            if isinstance(reply := json.loads(data), dict) and response.status == 200:
+                return reply
+            error = wire.error_of(reply)
+        except (ValueError, TypeError, KeyError):
+            if response.status in _GATEWAY_TROUBLE:
+                error = StoreBusyError(f"The proxy at {self.url} answered {response.status}. Try again shortly.")
+            else:
+                error = StoreError(f"{self.url} answered {response.status}, and not as Stet does. Check the address.")
+        raise error
+
+    def _absent(self, error: Exception) -> StoreError:
+        why = getattr(error, "strerror", None) or type(error).__name__
+        return StoreError(f"{self.url} does not answer ({why}). Check the address, and that `stet serve` runs there.")
+
+
+def own_token() -> str | None:
+    with suppress(OSError, ValueError):
+        return (config.home() / TOKEN_FILE).read_text(encoding="ascii").strip()
+    return None

@@ -1,0 +1,176 @@
+"""`Memory` and its parts, with each member sent to a server in place of being run here."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
+from datetime import datetime
+from functools import cache, wraps
+from typing import Any, Protocol
+
+from stet.engine import intake, sources, turns
+from stet.engine.scope import Place
+from stet.engine.session import DEFAULT_TENANT
+from stet.errors import InvalidInputError, NotPermittedError
+from stet.facades import Facade
+from stet.ingest.repository import Repository
+from stet.memory import Memory, place_of
+from stet.model import checks
+from stet.model.governance import ErasurePlan
+from stet.model.records import Channel
+from stet.remote import wire
+from stet.remote.connection import Caller, Connection
+from stet.remote.operations import OPERATIONS, Operation
+
+Arguments = dict[str, Any]
+_MOST_TURNS, _MOST_BYTES = 2048, 2_000_000  # in one request, which the server commits as one transaction
+
+
+class Carrier(Protocol):
+    @property
+    def url(self) -> str: ...
+
+    def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
+        """The reply, as JSON."""
+
+    def close(self) -> None: ...
+
+
+class Client:
+    """To a remote `Memory` what a session is to a local one."""
+
+    def __init__(self, carrier: Carrier, caller: Caller) -> None:
+        self.carrier, self.caller = carrier, caller
+
+    def send(self, member: str, arguments: Arguments) -> Any:
+        """The time zone and the checkout are the client's, so it says what the library would see for itself."""
+        operation, place = OPERATIONS[member], self.caller.place
+        takes = wire.hints(operation.function)
+        if "now" in takes and arguments.get("now") is None:
+            arguments["now"] = datetime.now()
+        if "environment" in takes and isinstance(place, Repository):
+            given = arguments.get("environment")
+            if isinstance(given := {} if given is None else given, Mapping):
+                arguments["environment"] = sources.seen_in(place) | dict(given)
+        arguments.pop("progress", None)
+        return self.carrier.call(operation, arguments, self.caller)
+
+    def run(self, member: str, arguments: Arguments) -> Any:
+        if member in _OWN_WAYS:
+            return _OWN_WAYS[member](self, **arguments)
+        if member not in OPERATIONS:
+            raise NotPermittedError(
+                f"`{member}` works with files beside the store, and this store is on a server. Run it there."
+            )
+        return _result(member, self.send(member, arguments))
+
+
+def _result(member: str, reply: Any) -> Any:
+    return wire.result_of(reply, wire.returned_by(OPERATIONS[member].function))
+
+
+def _add(client: Client, /, items: Any, **shared: Any) -> Any:
+    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+        raise InvalidInputError("`add` takes a list of turns, such as [{'text': '…'}]. Put this one in a list.")
+    checked = turns._each(items, shared, intake.checked)
+    batches = _batches(list(checked) if isinstance(items, Collection) else checked)
+    return [write for batch in batches for write in _result("add", client.send("add", {"items": batch}))]
+
+
+def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
+    batch, size = list[Any](), 0
+    for item in items:
+        size += (own := len(wire.encode(item)))
+        if batch and (len(batch) == _MOST_TURNS or size > _MOST_BYTES):
+            yield batch
+            batch, size = [], own
+        batch.append(item)
+    yield batch
+
+
+def _plan(client: Client, /, **request: Any) -> ErasurePlan:
+    """The server keeps nothing of a plan, so the plan carries what was asked."""
+    reply = client.send("erasure.plan", request)
+    return replace(wire.typed(reply, ErasurePlan), basis=reply["request"])
+
+
+def _apply(client: Client, /, plan: Any, **options: Any) -> Any:
+    if not isinstance(plan, ErasurePlan) or not isinstance(plan.basis, dict):
+        raise InvalidInputError("That is not an erasure plan. Make one with `erasure.plan`.")
+    shown = {name: [{"id": record.id} for record in getattr(plan, name)] for name in ("targets", "copies")}
+    return _result("erasure.apply", client.send("erasure.apply", {"plan": {"request": plan.basis, **shown}, **options}))
+
+
+def _status(client: Client, /) -> Any:
+    overview = _result("upkeep.status", client.send("upkeep.status", {}))
+    return replace(overview, store=client.carrier.url)
+
+
+def _export(client: Client, /, out: Any, **options: Any) -> None:
+    if not hasattr(out, "writelines"):
+        raise InvalidInputError("`export` writes to an open text file, not to a path. Open the file first.")
+    out.writelines([client.send("upkeep.export", options)[wire.RESULT]])
+
+
+def _as(client: Client, **changes: Any) -> Memory:
+    return remote_memory(client.carrier, replace(client.caller, **changes))
+
+
+_OWN_WAYS: dict[str, Callable[..., Any]] = {
+    "add": _add,
+    "erasure.plan": _plan,
+    "erasure.apply": _apply,
+    "upkeep.status": _status,
+    "upkeep.export": _export,
+    "upkeep.warm": lambda _: None,
+    "for_tenant": lambda client, tenant: _as(client, tenant=checks.label(tenant, "tenant")),
+    "for_project": lambda client, project: _as(client, place=place_of(project)),
+    "for_agent": lambda client: _as(client, channel="agent"),
+    "close": lambda client: client.carrier.close(),
+}
+
+
+def connect(url: str, token: str | None, tenant: str, place: Place, channel: Channel) -> Memory:
+    """No request is made yet. Unless a tenant is named, it is the token's."""
+    return remote_memory(Connection(url, token), Caller(place, channel, None if tenant == DEFAULT_TENANT else tenant))
+
+
+def remote_memory(carrier: Carrier, caller: Caller) -> Memory:
+    mem: Memory = _remote(Memory, "")(Client(carrier, caller))
+    return mem
+
+
+def client_of(mem: Memory) -> Client | None:
+    """`None` if the store is open in this process."""
+    client: Client | None = getattr(mem, "_client", None)
+    return client
+
+
+@cache
+def _remote(kind: type, prefix: str) -> type:
+    """A subclass whose public members all go to the client, with the signatures and docstrings that they have here."""
+
+    def __init__(self: Any, client: Client) -> None:
+        self._client = client
+
+    members: dict[str, Any] = {"__init__": __init__, "__doc__": kind.__doc__}
+    for name in (name for name in dir(kind) if not name.startswith("_")):
+        if inspect.isfunction(member := getattr(kind, name)):
+            members[name] = _sent(member, prefix + name)
+        elif isinstance(member, type) and issubclass(member, Facade):
+            members[name] = _part(member, f"{name}.")
+    return type(f"Remote{kind.__name__}", (kind,), members)
+
+
+def _part(kind: type, prefix: str) -> property:
+    return property(lambda self: _remote(kind, prefix)(self._client))
+
+
+def _sent(function: Callable[..., Any], member: str) -> Callable[..., Any]:
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def send(self: Any, /, *positional: Any, **named: Any) -> Any:
+        _, *given = signature.bind(self, *positional, **named).arguments
+        return self._client.run(member, dict(zip(given, positional, strict=False)) | named)
+
+    return send

@@ -1,0 +1,157 @@
+"""Values as they travel: JSON that the library's own annotations turn back into its types."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, is_dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Union, Unpack, get_args, get_origin, get_type_hints, is_typeddict
+
+from stet import errors
+from stet.errors import InvalidInputError, StetError, StoreBusyError
+from stet.model.plain import plain
+from stet.model.results import Hit, Hits
+
+RESULT = "result"
+"""The field of a reply that holds a result which is no object by itself."""
+REPOSITORY, CHANNEL, TENANT, KEY = "Stet-Repository", "Stet-Channel", "Stet-Tenant", "Idempotency-Key"
+
+
+def encode(value: object) -> bytes:
+    """A lone surrogate becomes its JSON escape, so that it is the library that refuses it."""
+    try:
+        text = json.dumps(value, default=_simple, ensure_ascii=False, separators=(",", ":"))
+    except (TypeError, ValueError, OverflowError, RecursionError):
+        raise InvalidInputError("An argument cannot be sent to a server. Give plain JSON values and times.") from None
+    return text.encode(errors="backslashreplace")
+
+
+def _simple(value: object) -> object:
+    if isinstance(value, datetime):
+        return (value if value.tzinfo else value.astimezone()).isoformat()  # local time is the sender's
+    if isinstance(value, timedelta):
+        return value.total_seconds()
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Iterable) and not isinstance(value, bytes | os.PathLike):
+        return list(value)
+    if is_dataclass(value):
+        return plain(value)
+    raise TypeError
+
+
+def is_object(hint: Any) -> bool:
+    return hint is Hits or is_dataclass(hint) or is_typeddict(hint)
+
+
+def reply_of(result: object, hint: Any) -> Any:
+    return plain(result) if is_object(hint) else {RESULT: plain(result)}
+
+
+def result_of(reply: Any, hint: Any) -> Any:
+    return typed(reply if is_object(hint) else reply[RESULT], hint)
+
+
+def report_of(error: StetError) -> dict[str, Any]:
+    kind = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+    return {"error": {"type": kind, "message": str(error), "retryable": isinstance(error, StoreBusyError)}}
+
+
+def error_of(report: Any) -> StetError:
+    kind = getattr(errors, report["error"]["type"], None)
+    is_known = isinstance(kind, type) and issubclass(kind, StetError)
+    error: StetError = (kind if kind and is_known else StetError)(report["error"]["message"])
+    return error
+
+
+@cache
+def returned_by(function: Callable[..., Any]) -> Any:
+    return get_type_hints(function)["return"]
+
+
+@cache
+def hints(shape: Any) -> dict[str, Any]:
+    """A function's parameters, with those of an `Unpack`, or the public fields of a class."""
+    found = get_type_hints(shape)
+    if is_dataclass(shape):
+        return {field.name: found[field.name] for field in fields(shape) if not field.metadata.get("internal")}
+    flat: dict[str, Any] = {}
+    for name, hint in found.items():
+        flat |= hints(get_args(hint)[0]) if get_origin(hint) is Unpack else {name: hint}
+    return {name: hint for name, hint in flat.items() if name not in ("return", "mem")}
+
+
+def alternatives(hint: Any) -> tuple[Any, ...]:
+    return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+
+
+def container(hint: Any) -> type | None:
+    """What JSON holds a value of this type in, if anything."""
+    origin = get_origin(hint)
+    if isinstance(origin, type) and issubclass(origin, Iterable):
+        return dict if issubclass(origin, Mapping) else list
+    return None
+
+
+def typed(value: Any, hint: Any, name: str = "") -> Any:
+    """What is of the wrong shape is mostly passed on as it is, for the library to refuse in its own words."""
+    if value is None or hint is str or hint is Any:
+        return value
+    hint, holder = _choice(hint, type(value))
+    parts = get_args(hint)
+    if holder is dict:
+        return {key: typed(item, parts[1], name) for key, item in value.items()}
+    if holder is list:
+        is_tuple = get_origin(hint) is tuple
+        each = parts if is_tuple and ... not in parts else parts[:1] * len(value)
+        items = [typed(item, part, name) for item, part in zip(value, each, strict=False)]
+        return tuple(items) if is_tuple else items
+    try:
+        return _single(value, hint)
+    except InvalidInputError:
+        raise
+    except (TypeError, ValueError, OverflowError):
+        wanted = _WANTED.get(hint, "it as the server returned it")
+        raise InvalidInputError(f"`{name}` cannot be {json.dumps(value)[:40]}. Give {wanted}.") from None
+
+
+def each_typed(values: Mapping[str, Any], shape: Any) -> dict[str, Any]:
+    known = hints(shape)
+    return {name: typed(value, known.get(name, Any), name) for name, value in values.items()}
+
+
+_WANTED = {bool: "true or false", datetime: "a time such as 2025-03-01T09:30:00Z", timedelta: "a number of seconds"}
+
+
+@cache
+def _choice(hint: Any, given: type) -> tuple[Any, type | None]:
+    parts = [part for part in alternatives(hint) if part is not NoneType] or [Any]
+    return next(((part, given) for part in parts if container(part) is given), (parts[0], None))
+
+
+def _single(value: Any, hint: Any) -> Any:
+    if hint in (bool, timedelta) and isinstance(value, bool) != (hint is bool):
+        raise TypeError
+    if hint is datetime:
+        return datetime.fromisoformat(value)
+    if hint is timedelta:
+        return timedelta(seconds=value)
+    if hint is bytes:
+        return bytes.fromhex(value)
+    if hint is Hits:
+        return Hits(typed(value["hits"], list[Hit]), value["confidence"], value["degraded"])
+    if is_typeddict(hint) and isinstance(value, dict):
+        return each_typed(value, hint)
+    if isinstance(hint, type) and is_dataclass(hint):
+        known = {name: item for name, item in each_typed(dict(value), hint).items() if name in hints(hint)}
+        return hint(**_unsent(hint), **known)
+    return value
+
+
+@cache
+def _unsent(kind: type) -> dict[str, None]:
+    """The store's own bookkeeping, where it has no default."""
+    required = (field for field in fields(kind) if field.default is field.default_factory)
+    return {field.name: None for field in required if field.metadata.get("internal")}

@@ -1,0 +1,67 @@
+"""`stet serve`: MCP, REST and the inspector on one port. HTTP needs the extra `mcp`, which is imported only on use."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from stet.errors import InvalidInputError, MissingExtraError
+
+if TYPE_CHECKING:
+    from stet.engine.session import Session
+    from stet.memory import Memory
+    from stet.server.options import Options
+    from stet.server.tokens import Grant, Tokens
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    token: str = field(repr=False)
+    """An owner's, of the tenant that the store was opened for."""
+    owner: "Grant"
+    tokens: "Tokens"
+    options: "Options"
+
+
+@contextmanager
+def running(mem: "Memory", *, token: str | None = None, **options: Any) -> Iterator[Server]:
+    """Serve an open store until the block ends. `options` go over those of `[server]` in `config.toml`."""
+    from stet.remote.connection import TOKEN
+    from stet.server.options import Options
+    from stet.server.tokens import Tokens, new_token, owner_of
+
+    require_extra()
+    from stet.server import app, listening
+
+    session = session_of(mem, "serve it")
+    chosen = replace(session.backend.settings.table("server", Options), **options)
+    if not TOKEN.fullmatch(token := (token or new_token()).strip()):
+        raise InvalidInputError("STET_TOKEN cannot be sent in a header. Give it printable ASCII, with no spaces.")
+    tokens = Tokens(session.backend.store, owner := owner_of(session.tenant, token))
+    with listening.bind(chosen.host, chosen.port) as listener:
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(chosen.host, chosen.host)
+        url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        mem.upkeep.warm()
+        with listening.listening(app.build(session.backend, tokens, chosen, _pages(tokens)), listener):
+            yield Server(url, token, owner, tokens, chosen)
+
+
+def _pages(tokens: "Tokens") -> Any:
+    try:
+        from stet.inspector import routes
+    except ImportError:
+        return []
+    return routes(tokens)
+
+
+def require_extra() -> None:
+    if not all(map(find_spec, ("mcp", "prometheus_client", "starlette", "uvicorn"))):
+        raise MissingExtraError.of("The HTTP server", "mcp")
+
+
+def session_of(mem: "Memory", deed: str) -> "Session":
+    if not hasattr(mem, "_session"):
+        raise InvalidInputError(f"That store is another server's. To {deed}, name its file or database with --db.")
+    return mem._session

@@ -1,0 +1,89 @@
+"""Carrying out one operation for one token. REST and MCP both come through here."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from stet.engine import origins
+from stet.engine.checkouts import Checkout
+from stet.engine.scope import EVERYWHERE
+from stet.engine.session import Backend, Session
+from stet.errors import InvalidInputError, NotPermittedError
+from stet.memory import Memory
+from stet.model.governance import Receipt
+from stet.model.records import Channel
+from stet.remote import wire
+from stet.remote.operations import ROLES, Operation
+from stet.server import idempotency
+from stet.server.adapters import ADAPTERS, require_all_projects
+from stet.server.tokens import Grant
+
+ALL_PROJECTS = "*"
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Who asks, by their token, and what they say of where they are."""
+
+    grant: Grant
+    place: str | Checkout | None = None
+    channel: Channel = "library"
+    key: bytes | None = field(default=None, repr=False)
+    """The token with an idempotency key, if one was given."""
+
+
+def handler(operation: Operation) -> Callable[..., Any]:
+    """The function whose signature is the route's."""
+    return ADAPTERS.get(operation.member) or operation.function
+
+
+def perform(backend: Backend, asker: Asker, operation: Operation, body: Mapping[str, Any]) -> Any:
+    """From the request's JSON to the reply's."""
+    session, function = _session(backend, asker, operation), handler(operation)
+    arguments, hint = _arguments(function, body), wire.returned_by(function)
+    part = "" if operation.member in ADAPTERS else operation.member.rpartition(".")[0]
+
+    def run(session: Session) -> Any:
+        return function(getattr(Memory(session), part) if part else Memory(session), **arguments)
+
+    with origins.unread():
+        if operation.writes and asker.key:
+            request = json.dumps([operation.path, repr(asker.place), body], sort_keys=True).encode()
+            result = idempotency.once(session, asker.key, request, hint, run)
+        else:
+            result = run(session)
+    if isinstance(result, Receipt) and operation.writes:  # the bytes can be scrubbed only after the commit
+        result = Memory(session).erasure.finish(result)
+    return wire.reply_of(result, hint)
+
+
+def _session(backend: Backend, asker: Asker, operation: Operation) -> Session:
+    grant, place = asker.grant, asker.place
+    if ROLES.index(grant.role) < ROLES.index(operation.role):
+        raise NotPermittedError(
+            f"This token has the role {grant.role}, and `{operation.member}` takes {operation.role}. Use such a token."
+        )
+    if place is None and grant.projects and len(grant.projects) == 1:
+        place = grant.projects[0]
+    channel = asker.channel if grant.role == "owner" else "agent"
+    session = Session(backend, grant.tenant, EVERYWHERE if place == ALL_PROJECTS else place, channel, grant.projects)
+    if operation.is_tenant_wide or place == ALL_PROJECTS:
+        require_all_projects(Memory(session))
+    if operation.writes and place == ALL_PROJECTS:
+        raise InvalidInputError(f"The project {ALL_PROJECTS} stands for all, and is for reading. Name one.")
+    return session
+
+
+def _arguments(function: Callable[..., Any], body: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        _signature(function).bind(None, **body)
+    except TypeError as error:
+        known = ", ".join(wire.hints(function)) or "none"
+        raise InvalidInputError(f"The request is wrong: {str(error)[:100]}. Its fields are: {known}.") from None
+    return wire.each_typed(body, function)
+
+
+_signature = cache(inspect.signature)

@@ -1,0 +1,71 @@
+"""Doing a write once, however often and to whichever server it is sent.
+
+The key's slip is committed in the write's own transaction. It holds the reply without content: memories are kept as
+their ids and read again, so that a retry does not bring back what has been erased since.
+"""
+
+import hashlib
+import hmac
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from stet.engine.session import Session
+from stet.errors import InvalidInputError
+from stet.model.governance import Verdict
+from stet.model.ledger import Slip
+from stet.model.plain import plain
+from stet.model.queries import Selection
+from stet.remote import wire
+from stet.store import Reader
+
+LIFETIME = timedelta(days=1)
+_KIND, _RECORD = "request", "$record"
+_DECIDED = "It was decided so when this request was first made."
+
+
+class _Repeated(Exception):
+    """Carries the first reply out of the transaction."""
+
+
+def once(session: Session, key: bytes, request: bytes, hint: Any, write: Callable[[Session], Any]) -> Any:
+    """`key` must hold the caller's token, which the store does not: the slip then confirms no guess at the request."""
+    name, fingerprint = (hmac.new(key, part, hashlib.sha256).hexdigest()[:32] for part in (b"", request))
+
+    def refuse_a_repeat(reader: Reader) -> None:
+        for slip in reader.slips(_KIND, name):
+            if slip.value["request"] != fingerprint:
+                raise InvalidInputError("That idempotency key was used for another request. Give each its own.")
+            raise _Repeated(_filled(slip.value["reply"], reader))
+
+    try:
+        with session.backend.store.read(session.tenant) as reader:
+            refuse_a_repeat(reader)
+        with session.committing(on_lock=refuse_a_repeat) as pending:
+            result = write(replace(session, pending=pending))
+            kept = replace(result, reason=_DECIDED) if isinstance(result, Verdict) else result  # it quotes a rule
+            if pending.writer:
+                value = {"request": fingerprint, "reply": _outline(plain(kept))}
+                pending.writer.put(Slip(_KIND, name, value, datetime.now(UTC) + LIFETIME))
+    except _Repeated as repeated:
+        return wire.typed(repeated.args[0], hint)
+    return result
+
+
+def _outline(value: Any) -> Any:
+    return _mapped(value, "text", lambda record: {_RECORD: record["id"]})
+
+
+def _filled(outline: Any, reader: Reader) -> Any:
+    ids: list[str] = []
+    _mapped(outline, _RECORD, lambda place: ids.append(place[_RECORD]))
+    records = {record.id: record for record in reader.records(Selection(ids=ids, statuses=None))} if ids else {}
+    return _mapped(outline, _RECORD, lambda place: plain(records[place[_RECORD]]))
+
+
+def _mapped(value: Any, mark: str, change: Callable[[dict[str, Any]], Any]) -> Any:
+    """With `change` applied to each object that has a field of that name."""
+    if isinstance(value, dict):
+        return change(value) if mark in value else {name: _mapped(item, mark, change) for name, item in value.items()}
+    return [_mapped(item, mark, change) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,53 @@
+"""`stet serve` as a process: the HTTP server, the hooks' socket and the watcher, until a signal ends them."""
+
+import os
+import signal
+import threading
+from contextlib import ExitStack
+from typing import Any
+
+from stet import config
+from stet.errors import InvalidInputError
+from stet.memory import Memory
+from stet.remote.connection import LOOPBACK, TOKEN_FILE, own_token
+from stet.server import logs, running, session_of
+from stet.server.logs import log
+from stet.server.tokens import new_token
+
+_SHORTEST_TOKEN = 16  # characters, for a server that others can reach
+
+
+def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
+    settings, stop = session_of(mem, "serve it").backend.settings, threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    logs.to_stderr()
+    with ExitStack() as parts:
+        server = parts.enter_context(running(mem, token=settings.token or _made_up_token(), **options))
+        log.info("Serving %s, with MCP at /mcp.", server.url)
+        log.info("The owner's token is %s.", "the one given" if settings.token else f"in {config.home() / TOKEN_FILE}")
+        if server.options.host not in LOOPBACK:
+            log.warning("Other machines can reach it, and it speaks no TLS. Put a proxy in front of it.")
+            if len(server.token) < _SHORTEST_TOKEN:
+                log.warning("STET_TOKEN is short enough to guess. Give it %d or more random letters.", _SHORTEST_TOKEN)
+        while not stop.wait(1):  # in steps, since on Windows a signal does not end a wait
+            pass
+    log.info("Stopped.")
+
+
+def _made_up_token() -> str:
+    """Kept where only this user can read it, so that it outlasts a restart and clients on this machine find it."""
+    file = config.home() / TOKEN_FILE
+    if not own_token():
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (draft := file.with_name(f".{TOKEN_FILE}-{os.getpid()}")).touch(mode=0o600)
+        try:
+            draft.write_text(f"{new_token()}\n", encoding="ascii")
+            file.hardlink_to(draft)  # of two servers that start together, the first decides
+        except FileExistsError:
+            pass
+        finally:
+            draft.unlink()
+    if not (token := own_token()):
+        raise InvalidInputError(f"{file} holds no token. Remove it, or set STET_TOKEN.")
+    return token

@@ -1,0 +1,74 @@
+"""A route for each operation, and what a request says beside its body."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+from urllib.parse import unquote
+
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from stet.engine.checkouts import Checkout
+from stet.engine.session import Backend
+from stet.errors import InvalidInputError
+from stet.model import checks
+from stet.model.records import Channel
+from stet.remote import wire
+from stet.remote.operations import OPERATIONS, Operation
+from stet.server.calls import Asker, perform
+from stet.server.gate import bearer
+from stet.server.replies import success
+
+
+def routes(backend: Backend) -> list[Route]:
+    return [
+        Route(operation.route, _endpoint(backend, operation), methods=["POST"]) for operation in OPERATIONS.values()
+    ]
+
+
+def _endpoint(backend: Backend, operation: Operation) -> Callable[[Request], Awaitable[Response]]:
+    def answer(asker: Asker, body: bytes) -> Response:
+        try:
+            return success(perform(backend, asker, operation, _fields(body)))
+        except RecursionError:
+            raise InvalidInputError("The request is nested too deep. Flatten it.") from None
+
+    async def endpoint(request: Request) -> Response:
+        return await run_in_threadpool(answer, asker_of(request), await request.body())
+
+    return endpoint
+
+
+def _fields(body: bytes) -> dict[str, Any]:
+    try:
+        fields = json.loads(body or b"{}")
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict):
+        raise InvalidInputError('The body is not a JSON object. Send one, such as {"text": "…"}, in UTF-8.')
+    return fields
+
+
+def asker_of(request: Request) -> Asker:
+    grant, headers = request.state.grant, request.headers
+    if wire.TENANT in headers:
+        grant = grant.for_tenant(checks.label(unquote(headers[wire.TENANT]), "tenant"))
+    channel: Any = checks.choice(headers.get(wire.CHANNEL, "library"), Channel, "channel")
+    key = f"{bearer(request)} {checks.label(headers[wire.KEY], 'idempotency key')}" if wire.KEY in headers else None
+    return Asker(grant, _place(request), channel, key.encode() if key else None)
+
+
+def _place(request: Request) -> str | Checkout | None:
+    if "project" in request.query_params:
+        return checks.label(request.query_params["project"], "project")
+    if wire.REPOSITORY not in request.headers:
+        return None
+    try:
+        marks = json.loads(request.headers[wire.REPOSITORY])
+    except (ValueError, RecursionError):
+        marks = None
+    if not isinstance(marks, list) or len(marks) != 3:
+        raise InvalidInputError(f'{wire.REPOSITORY} cannot be read. Give ["folder", "first commit", "remote"].')
+    return Checkout(*(mark if mark == "" else checks.label(mark, "repository") for mark in marks))

@@ -1,0 +1,149 @@
+"""Bearer tokens. The store holds only their hashes, so every server on it knows them and a revocation holds at once."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+
+from stet.errors import InvalidInputError, NotFoundError, NotPermittedError
+from stet.model import checks
+from stet.model.ledger import Slip
+from stet.model.plain import plain
+from stet.model.records import INTERNAL
+from stet.remote.operations import Role
+from stet.store import Reader, Store
+
+KEYHOLDER = ""
+"""The tenant under which tokens are kept. No caller can name it."""
+_PREFIX = "stet_"
+_TOKEN, _LOAN, _CODE = "token", "loan", "code"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grant:
+    """What a token allows."""
+
+    id: str = ""
+    name: str | None = None
+    tenant: str
+    role: Role
+    projects: tuple[str, ...] | None = None
+    """`None` for all of the tenant's."""
+    created_at: datetime | None = None
+    expires_at: datetime | None = None
+    digest: str = field(default="", repr=False, metadata=INTERNAL)
+    """Of the lasting token that it stands for."""
+    is_lent: bool = field(default=False, metadata=INTERNAL)
+
+    def for_tenant(self, tenant: str) -> "Grant":
+        """An application keeps each of its users apart as "its-tenant/@user", which its own token reaches."""
+        if tenant != self.tenant and not tenant.startswith(f"{self.tenant}/@"):
+            raise NotPermittedError(f"This token is for the tenant {self.tenant!r}, and no other. Use that one's own.")
+        return replace(self, tenant=tenant)
+
+
+class Tokens:
+    def __init__(self, store: Store, owner: Grant | None = None) -> None:
+        """`owner` is for a token that only this process knows, such as STET_TOKEN."""
+        self._store, self._owner = store, owner
+
+    def create(
+        self,
+        tenant: str,
+        role: Role,
+        projects: Iterable[str] = (),
+        name: str | None = None,
+        expires_in: timedelta | None = None,
+    ) -> tuple[str, Grant]:
+        """The token, which cannot be had again, and what it allows."""
+        now, secret = datetime.now(UTC), new_token()
+        terms = {
+            "tenant": checks.label(tenant, "tenant"),
+            "role": checks.choice(role, Role, "role"),
+            "projects": list(checks.labels(projects, "project")),
+            "name": None if name is None else checks.label(name, "name"),
+            "created_at": now.isoformat(),
+        }
+        end = None if expires_in is None else now + checks.lifetime(expires_in, "expires_in")
+        with self._store.write(KEYHOLDER) as writer:
+            writer.put(slip := Slip(_TOKEN, _digest(secret), terms, end))
+        return secret, _grant(slip)
+
+    def list(self) -> list[Grant]:
+        with self._store.read(KEYHOLDER) as reader:
+            return [_grant(slip) for slip in sorted(reader.slips(_TOKEN), key=lambda slip: slip.value["created_at"])]
+
+    def revoke(self, which: str) -> Grant:
+        """By its id, by its name, or by the token itself."""
+        with self._store.write(KEYHOLDER) as writer:
+            grants = [_grant(slip) for slip in writer.slips(_TOKEN)]
+            found = [grant for grant in grants if which in (grant.id, grant.name) or grant.digest == _digest(which)]
+            if not found:
+                raise NotFoundError("That token was not found. See `stet token list` for those that there are.")
+            if len(found) > 1:
+                raise InvalidInputError(f"{len(found)} tokens have that name. Give the id from `stet token list`.")
+            writer.drop_slip(_TOKEN, found[0].digest)
+        return found[0]
+
+    def find(self, secret: str) -> Grant | None:
+        if (own := self._own(digest := _digest(secret))) or not secret.startswith(_PREFIX):
+            return own
+        with self._store.read(KEYHOLDER) as reader:
+            return self._lasting(reader, digest) or self._lent(reader, _LOAN, digest)
+
+    def lend(self, grant: Grant, lifetime: timedelta, *, once: bool = False) -> str:
+        """A token with the same rights, that ends with the grant's own. `once` makes it a code for `redeem` instead."""
+        secret, end = new_token(), min(filter(None, (datetime.now(UTC) + lifetime, grant.expires_at)))
+        until = plain(grant.expires_at if once else end)  # a code passes on its maker's end, and not its own
+        with self._store.write(KEYHOLDER) as writer:
+            writer.put(Slip(_CODE if once else _LOAN, _digest(secret), {"of": grant.digest, "until": until}, end))
+        return secret
+
+    def redeem(self, code: str) -> Grant | None:
+        with self._store.read(KEYHOLDER) as reader:  # so that a guess costs no write lock
+            if not reader.slips(_CODE, _digest(code)):
+                return None
+        with self._store.write(KEYHOLDER) as writer:
+            grant = self._lent(writer, _CODE, _digest(code))
+            writer.drop_slip(_CODE, _digest(code))
+        return grant
+
+    def take_back(self, lent: str) -> None:
+        with self._store.write(KEYHOLDER) as writer:
+            writer.drop_slip(_LOAN, _digest(lent))
+
+    def _own(self, digest: str) -> Grant | None:
+        return self._owner if self._owner and self._owner.digest == digest else None
+
+    def _lasting(self, reader: Reader, digest: str) -> Grant | None:
+        return self._own(digest) or next(map(_grant, reader.slips(_TOKEN, digest)), None)
+
+    def _lent(self, reader: Reader, kind: str, digest: str) -> Grant | None:
+        for slip in reader.slips(kind, digest):
+            if grant := self._lasting(reader, slip.value["of"]):
+                until = slip.value["until"]
+                return replace(grant, expires_at=until and datetime.fromisoformat(until), is_lent=True)
+        return None
+
+
+def owner_of(tenant: str, secret: str) -> Grant:
+    return Grant(id="own", tenant=tenant, role="owner", digest=_digest(secret))
+
+
+def new_token() -> str:
+    return _PREFIX + secrets.token_hex(24)
+
+
+def _digest(secret: str) -> str:
+    """A token is random, so a slow hash would add nothing."""
+    return hashlib.sha256(secret.encode(errors="backslashreplace")).hexdigest()
+
+
+def _grant(slip: Slip) -> Grant:
+    terms = slip.value
+    return Grant(
+        id=slip.key[:10], name=terms["name"], tenant=terms["tenant"], role=terms["role"],
+        projects=tuple(terms["projects"]) or None, created_at=datetime.fromisoformat(terms["created_at"]),
+        expires_at=slip.expires_at, digest=slip.key,
+    )  # fmt: skip

@@ -1,0 +1,120 @@
+"""MCP over streamable HTTP. It keeps no sessions, so that any server may answer any request.
+
+The tools are those of `stet mcp`. Their `Memory` passes each call to the same code as a REST request, as the token of
+the request that is being answered.
+"""
+
+import json
+import secrets
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
+from contextvars import ContextVar
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from mcp.server.request_state import RequestStateSecurity
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from stet.engine.session import Backend
+from stet.errors import NotFoundError, StalePlanError
+from stet.mcp.replies import Previews
+from stet.mcp.server import build
+from stet.memory import Memory
+from stet.model.governance import ErasurePlan
+from stet.model.ledger import Slip
+from stet.remote import wire
+from stet.remote.connection import Caller
+from stet.remote.memory import remote_memory
+from stet.remote.operations import Operation
+from stet.server.calls import Asker, perform
+from stet.server.options import Options
+from stet.server.rest import asker_of
+from stet.server.tokens import KEYHOLDER
+
+_asker: ContextVar[Asker] = ContextVar("asker")
+_PREVIEW, _PREVIEW_LASTS = "preview", timedelta(hours=1)
+
+
+class Tools:
+    def __init__(self, backend: Backend, options: Options) -> None:
+        mem = remote_memory(_Here(backend), Caller())
+        self._server = build(
+            mem,
+            previews=_SharedPreviews(backend, mem.for_agent()),
+            may_approve=lambda: _asker.get().grant.role == "owner" and _asker.get().channel in ("library", "cli"),
+            request_state_security=RequestStateSecurity(
+                keys=[_shared_key(backend)], bind_principal=lambda _: _asker.get().grant.digest
+            ),
+        )
+        self._server.streamable_http_app(
+            stateless_http=True,
+            json_response=True,
+            max_request_body_size=options.max_body,
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # the gate has done it
+        )
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._server.session_manager.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        before = _asker.set(replace(asker_of(Request(scope)), key=None))
+        try:
+            await self._server.session_manager.handle_request(scope, receive, send)
+        finally:
+            _asker.reset(before)
+
+
+class _Here:
+    url = "this server"
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
+        asker = _asker.get() if caller.channel == "library" else replace(_asker.get(), channel=caller.channel)
+        return perform(self._backend, asker, operation, json.loads(wire.encode(arguments)))
+
+    def close(self) -> None:
+        """The store is the server's to close."""
+
+
+class _SharedPreviews(Previews):
+    """In the store, for the token that asked, as ids alone: the words that found them are content."""
+
+    def __init__(self, backend: Backend, agent: Memory) -> None:
+        super().__init__()
+        self._store, self._agent = backend.store, agent
+
+    def keep(self, plan: ErasurePlan) -> str:
+        grant, code = _asker.get().grant, secrets.token_hex(4)
+        value = {"ids": [record.id for record in plan.targets]}
+        with self._store.write(grant.tenant) as writer:
+            writer.put(Slip(_PREVIEW, f"{grant.id} {code}", value, datetime.now(UTC) + _PREVIEW_LASTS))
+        return code
+
+    def take(self, code: str) -> ErasurePlan | None:
+        grant = _asker.get().grant
+        if not (code.isascii() and code.isalnum()):
+            return None
+        with self._store.write(grant.tenant) as writer:
+            if not (slips := writer.slips(_PREVIEW, key := f"{grant.id} {code}")):
+                return None
+            writer.drop_slip(_PREVIEW, key)
+        try:
+            plan = self._agent.erasure.plan(ids=(shown := slips[0].value["ids"]))
+        except NotFoundError:
+            plan = ErasurePlan(targets=(), copies=())
+        if {record.id for record in plan.targets} != set(shown):
+            raise StalePlanError("The store has changed since this plan was made, and nothing was erased. Plan again.")
+        return plan
+
+
+def _shared_key(backend: Backend) -> str:
+    """It seals a question to the user, whose answer may come to another server."""
+    with backend.store.write(KEYHOLDER) as writer:
+        if not (slips := writer.slips("key", "mcp")):
+            writer.put(slip := Slip("key", "mcp", {"key": secrets.token_hex(32)}))
+    return str((slips[0] if slips else slip).value["key"])
