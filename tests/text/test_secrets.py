@@ -38,6 +38,7 @@ TOKENS = [
     ("slack token", "xoxb" + "-" + made(12, string.digits) + "-" + made(13, string.digits) + "-" + made(24)),
     ("stripe key", "sk" + "_live_" + made(24)),
     ("hugging face token", "hf" + "_" + made(34)),
+    ("stet token", "stet" + "_" + "0a" * 24),
     ("npm token", "npm" + "_" + made(36)),
     ("pypi token", "pypi" + "-AgEIcHlwaS5vcmc" + made(70)),
     ("sendgrid key", "SG" + "." + made(22) + "." + made(43)),
