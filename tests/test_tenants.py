@@ -58,6 +58,11 @@ CALLS = {
     "projects.switch": lambda m, t: [m.projects.switch(enabled=enabled) for enabled in (False, True)],
     "upkeep.policy": lambda m, t: (m.upkeep.policy(), m.upkeep.policy(revision=False)),
     "upkeep.reindex": lambda m, t: m.upkeep.reindex(),
+    "shelf.put": lambda m, t: m.shelf.put([{"key": "a/b", "value": 1, "turn": {"text": "The walrus", "at": THEN}}]),
+    "shelf.get": lambda m, t: (m.shelf.get("a/b"), m.shelf.get("a/theirs")),
+    "shelf.list": lambda m, t: m.shelf.list(),
+    "shelf.search": lambda m, t: [match.item for match in m.shelf.search("zebra")],
+    "shelf.erase": lambda m, t: m.shelf.erase(folders=["a"]),
     "upkeep.export": lambda m, t: (exported(m), exported(m, format="markdown")),
     "sources.load": lambda m, t: m.sources.load(t.export),
     "upkeep.backup": lambda m, t: m.upkeep.backup(t.notes / "copy.db"),
@@ -108,6 +113,7 @@ def settle_in(mem, notes):
     turns = [{"text": f"The staging database has {n} zebras", "ref": str(n), "speaker": "Ana"} for n in range(30)]
     mem.add(turns, conversation="chat")
     mem.sources.sync(notes)
+    mem.shelf.put({"key": key, "value": "zebras", "turn": {"text": "the zebra"}} for key in ("a/b", "a/theirs"))
     mem.guard.approve("deploy", everywhere=True)
     rule = mem.guard.forbid("reboot*", everywhere=True).id
     mem.upkeep.policy(max_records=5000)

@@ -11,6 +11,7 @@ from stet.engine import intake
 from stet.engine.transaction import History
 from stet.errors import InvalidInputError
 from stet.model import checks
+from stet.model.items import imported_anchor
 from stet.model.ledger import Project
 from stet.model.records import STATE, Channel, Form, Record, Relation, Status
 
@@ -100,7 +101,7 @@ def _arrival(data: Mapping[str, Any]) -> Arrival:
         channel=checks.choice(data["channel"], Channel, "channel"),
         project=checks.label(data["project"], "project") if data.get("project") else None,
         heading=cleaner.text(checks.text(data["heading"], "heading")) if data.get("heading") else None,
-        anchor=_anchor(data["anchor"]) if data.get("anchor") else {},
+        anchor=imported_anchor(data["anchor"]) if data["form"] == "item" else _anchor(data.get("anchor")),
         **(states[0][1] if states else _state(data)),
     )
     return Arrival(record, states[1:], (*draft.masked, *cleaner.masked))
@@ -114,7 +115,9 @@ def _state(data: Mapping[str, Any]) -> dict[str, Any]:
     return dict(zip(STATE, (*values, (first, last) if first else None), strict=True))
 
 
-def _anchor(data: Mapping[str, Any]) -> dict[str, Any]:
+def _anchor(data: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not data:
+        return {}
     texts = {name: checks.text(data[name], name, 10_000) for name in ("path", "opening", "digest")}
     return texts | {"lines": checks.whole(data["lines"], "number of lines", 1, 2**31)}
 

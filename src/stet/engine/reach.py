@@ -35,7 +35,8 @@ class Reach:
         strangers = others & ~only(len(allowed), self._spared)
         numbers = {number for number in named if others[number]}
         numbers |= {tie.source for tie in self._state.reader.links(taken, "echoes") if strangers[tie.source]}
-        for target in self.targets[-_MOST_PROBED:] if others.any() else ():
+        worded = [target for target in self.targets if target.form != "item"]
+        for target in worded[-_MOST_PROBED:] if others.any() else ():
             numbers.update(self._quoting(target, others if target.number in self._tainted else strangers))
             numbers.update(self._resembling(target, strangers))
         found = self._with_history(self._state.select(numbers=numbers, scopes=None))
@@ -58,7 +59,7 @@ class Reach:
         return [record for _, record in sorted(self._spread(records, takes).items())]
 
     def _spread(self, records: Collection[Record], takes: Takes) -> dict[int, Record]:
-        """A note is a source of its own, so no statement or turn takes a passage."""
+        """A note is a source of its own, so no statement or turn takes a passage. A turn always takes its item."""
         found = {record.number: record for record in records}
         fresh = dict(found)
         while fresh:
@@ -70,7 +71,8 @@ class Reach:
                 for tie in ties
                 for one in (fresh.get(tie.source), fresh.get(tie.target))
                 if one and (other := near.get(tie.other(one.number)))
-                if (other.form != "passage" or one.form == "passage") and takes(tie, one.number)
+                if (other.form != "passage" or one.form == "passage")
+                if other.form == "item" or takes(tie, one.number)
             }
             found |= fresh
         return found

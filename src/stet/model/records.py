@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any, Literal, Self
 
 # The index stores each of these by position, so new members go last.
-Form = Literal["statement", "turn", "passage", "approval", "prohibition"]
+Form = Literal["statement", "turn", "passage", "approval", "prohibition", "item"]
 Status = Literal["current", "outdated", "superseded", "erased"]
 Role = Literal["user", "assistant", "tool"]
 Kind = Literal[
@@ -57,7 +57,7 @@ class Record:
     """The environment in which it may drive an action."""
     meta: Mapping[str, Any] = field(default_factory=dict)
     anchor: Mapping[str, Any] = field(default_factory=dict, repr=False, metadata=INTERNAL)
-    """For a statement drawn from a file, how to find that passage again."""
+    """For a statement drawn from a file, how to find that passage again. For an item, its key and value."""
 
     # State: the only fields that change after the write.
     status: Status = "current"

@@ -1,0 +1,9 @@
+"""LangGraph: a store, and a checkpointer."""
+
+from stet.integrations._shared import needs
+
+with needs("LangGraph", "langgraph"):
+    from stet.integrations.langgraph.checkpoints import StetSaver
+    from stet.integrations.langgraph.store import StetStore
+
+__all__ = ["StetSaver", "StetStore"]

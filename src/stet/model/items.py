@@ -1,0 +1,95 @@
+"""An item: a program's own value, kept exactly under a key."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NotRequired, TypedDict
+
+from stet.errors import InvalidInputError
+from stet.model import checks
+from stet.model.records import Record
+from stet.model.results import Hit
+
+LARGEST = 100_000_000  # characters of JSON
+_DEEPEST = 100
+_UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
+
+
+class NewItem(TypedDict):
+    key: str
+    """A path, with `/` between its parts."""
+    value: Any
+    turn: NotRequired[Mapping[str, Any] | None]
+    """What recall should know of it, as `add` takes it. The two are erased together."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    key: str
+    value: Any
+    created_at: datetime
+    updated_at: datetime
+
+    @classmethod
+    def of(cls, record: Record) -> "Item":
+        return cls(record.anchor["key"], _value_in(record.anchor), record.at, record.recorded_at)
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    hit: Hit
+    item: Item | None
+    """`None` for an ordinary memory that corrects a match below it."""
+
+
+def anchor_of(key: object, value: object) -> dict[str, Any]:
+    """A value that no database holds as it is goes in escaped, beside a likeness in which an erasure can search."""
+    try:
+        text = json.dumps(value, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InvalidInputError(f"An item cannot be stored ({error!s:.80}). Give plain JSON values.") from None
+    if len(text) > LARGEST:
+        raise InvalidInputError(f"An item has {len(text):,} characters as JSON. Cut it to {LARGEST:,} or fewer.")
+    oddities: list[str] = []
+    plain = json.loads(text, parse_constant=oddities.append)
+    if oddities or _UNSTORABLE.search(text) or _is_deep(plain):
+        return {"key": checks.label(key, "key"), "value": _UNSTORABLE.sub(" ", text), "escaped": json.dumps(value)}
+    return {"key": checks.label(key, "key"), "value": plain}
+
+
+def imported_anchor(data: Mapping[str, Any]) -> dict[str, Any]:
+    return anchor_of(data["key"], _value_in(data))
+
+
+def tags_of(key: str) -> tuple[str, ...]:
+    """By these the index finds an item: one for its key, and one for each folder above it."""
+    return key_tag(key), folder_tag(""), *(folder_tag(key[: slash.end()]) for slash in re.finditer("/", key))
+
+
+def key_tag(key: str) -> str:
+    return _digest(f"key {key}")
+
+
+def folder_tag(folder: str) -> str:
+    return _digest(f"folder {folder.removesuffix('/')}")
+
+
+def _digest(name: str) -> str:
+    """Tags ignore case and accents, and keys must not."""
+    return hashlib.sha256(name.encode()).hexdigest()[:24]
+
+
+def _value_in(anchor: Mapping[str, Any]) -> Any:
+    return json.loads(anchor["escaped"]) if "escaped" in anchor else anchor["value"]
+
+
+def _is_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [inner for items in nested for inner in items]):
+            return False
+    return True
