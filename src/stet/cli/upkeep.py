@@ -103,6 +103,27 @@ def restore(
 
 
 @command(_PANEL)
+def migrate(
+    call: Call,
+    source: Annotated[str, Argument(metavar="FROM", help="A store's file, or a postgresql:// URL.")],
+    target: Annotated[str, Argument(metavar="TO", help="The same, for a new or empty store.")],
+) -> Report:
+    """Copy a store whole, with every tenant, to PostgreSQL or back, and verify the copy."""
+    from stet.engine import migration
+
+    with progress("Copying") as advance:
+        done = migration.migrate(source, target, config.load().key, advance)
+    counts = f"{display.counted(done.records, 'record')} of {display.counted(done.tenants, 'tenant')}"
+    if done.behind:
+        show.warn(f"{done.source} was written to meanwhile, which the copy lacks. Stop its writers, and migrate anew.")
+    lines = [
+        f"Copied {counts} to {done.target}. Every row matches, and the audit passes.",
+        f"Set STET_DB to use it. {done.source} is as it was, and later erasures do not reach it.",
+    ]
+    return Report(done, lines, status=int(bool(done.behind)))
+
+
+@command(_PANEL)
 def export(
     mem: "stet.Memory",
     file: Annotated[Path | None, Argument(help="A new file, in place of standard output.")] = None,

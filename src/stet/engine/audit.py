@@ -51,11 +51,15 @@ def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Veri
     if earlier is not None and not (signing.is_genuine(earlier) and _is_a_place(plain(earlier))):
         raise InvalidInputError("That is not a signed head or receipt, or it has been altered. Give the original.")
     with session.read() as state:
-        replay = _Replay(state, session.tenant)
-        problems = replay.problems()
-        problems += _against(state, plain(earlier)) if earlier is not None else []
-        erased = sum(chain.state_in(expected.last)["status"] == "erased" for expected in replay.expected.values())
-        counts: dict[str, Any] = {"entries": state.head.seq, "records": len(replay.expected), "erased": erased}
+        return check(state, session.tenant, None if earlier is None else plain(earlier))
+
+
+def check(state: Snapshot, tenant: str, earlier: Mapping[str, Any] | None = None) -> Verification:
+    replay = _Replay(state, tenant)
+    problems = replay.problems()
+    problems += _against(state, earlier) if earlier is not None else []
+    erased = sum(chain.state_in(expected.last)["status"] == "erased" for expected in replay.expected.values())
+    counts: dict[str, Any] = {"entries": state.head.seq, "records": len(replay.expected), "erased": erased}
     if not problems:
         return Verification(ok=True, **counts)
     seq, what, id = min(problems, key=lambda problem: problem.seq)

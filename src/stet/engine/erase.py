@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -14,7 +14,8 @@ from stet.engine.reach import Reach, only
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError, NotFoundError, StalePlanError
-from stet.model.governance import ErasurePlan, Receipt
+from stet.model.governance import LOGICAL, ErasurePlan, Receipt
+from stet.model.ledger import Head
 from stet.model.queries import Query
 from stet.model.records import CONTENT, GLOBAL, Record
 from stet.model.times import to_ticks
@@ -94,13 +95,19 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
             projects.blank(tx, basis.request.project or "")
         tx.catch_up()
         head = tx.head
+    return receipt_for(session, head, doomed, has_place=is_whole_project)
+
+
+def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_place: bool = False) -> Receipt:
+    """For an erasure that has just been written."""
     forget_all()
-    has_place = is_whole_project or any(record.thread or record.position is not None for record in doomed)
+    has_place = has_place or any(record.thread or record.position is not None for record in doomed)
+    beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
     receipt = Receipt(
         seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=tuple(record.id for record in doomed),
-        beyond_reach=(*BEYOND_REACH, PLACES_STAY) if has_place else BEYOND_REACH,
+        beyond_reach=tuple(filter(None, beyond)),
     )  # fmt: skip
-    return _finished(session, receipt, head.secret)
+    return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
 
 
 def finish(session: Session, receipt: Receipt) -> Receipt:
@@ -116,7 +123,9 @@ def finish(session: Session, receipt: Receipt) -> Receipt:
 
 
 def _finished(session: Session, receipt: Receipt, secret: bytes) -> Receipt:
-    """While the clean-up is blocked, it is retried in the background."""
+    """While the clean-up is blocked, it is retried in the background. A logical erasure has none to wait for."""
+    if receipt.is_logical or not session.backend.store.scrubs:
+        return signing.signed(receipt, secret)
     if receipt.state == "scrubbed" or _scrubbed_in_time(session):
         return signing.signed(replace(receipt, state="scrubbed"), secret)
     threading.Thread(target=_scrub_when_free, args=(session,), name="stet-scrub", daemon=True).start()
@@ -213,7 +222,8 @@ def _contains(record: Record, folded: str) -> bool:
             return any(map(holds, value))
         return value is not None and folded in words.fold(str(value))
 
-    return any(holds(getattr(record, name)) for name in CONTENT if name != "anchor") or holds(record.anchor.get("path"))
+    anchored = record.anchor.get("path"), record.anchor.get("value")
+    return any(holds(getattr(record, name)) for name in CONTENT if name != "anchor") or holds(anchored)
 
 
 def _matching(state: Snapshot, asked: recall.Asked, allowed: Mask, limit: int) -> Numbers:

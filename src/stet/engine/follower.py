@@ -2,6 +2,8 @@
 
 import struct
 import threading
+import time
+from collections.abc import Iterable
 from typing import Any
 
 from stet.errors import StoreFormatError
@@ -17,6 +19,10 @@ class Follower:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
+        self.asked_at = time.monotonic()
+        """When it last answered a query."""
+        self.is_resting = False
+        """Its index was let go of, and nothing has needed it since."""
         self.reset()
 
     def reset(self) -> None:
@@ -29,8 +35,9 @@ class Follower:
     def catch_up(self, reader: Reader, head: Head) -> None:
         if (head.epoch, head.revision) == (self._epoch, self._revision):
             return
-        if head.epoch != self._epoch:
+        if head.epoch != self._epoch or head.revision < self._revision:  # the second, after a database's failover
             self.reset()
+            self.asked_at, self.is_resting = time.monotonic(), False
         erased = self.index.erased
         try:
             for block in reader.blocks(after=self._revision):
@@ -47,3 +54,14 @@ class Follower:
         if self.index.erased != erased:
             self.memo.clear()
             forget_all()
+
+
+def trim(followers: Iterable[Follower], most: int) -> None:
+    """Let go of the indexes that were asked least lately, until the others hold at most so many records."""
+    held = 0
+    for place, follower in enumerate(sorted(followers, key=lambda follower: -follower.asked_at)):
+        held += len(follower.index)
+        if place and held > most and follower.lock.acquire(blocking=False):
+            follower.reset()
+            follower.is_resting = True
+            follower.lock.release()

@@ -1,5 +1,6 @@
 """Answering a query: catch up, search, rank, then fetch the winners and put corrections first."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -22,6 +23,7 @@ from stet.search.candidates import DEPTH, Search
 from stet.search.confidence import confidence
 from stet.search.ranking import Ranking, rank
 from stet.search.traits import title_of
+from stet.search.vectors import Proposer
 from stet.search.visibility import View
 from stet.text.questions import Question, question
 
@@ -50,6 +52,7 @@ def recall(session: Session, query: Query) -> Hits:
 
 def ask(session: Session, query: Query) -> Asked:
     """The slow part, which holds no lock."""
+    session.backend.follower(session.tenant).asked_at = time.monotonic()
     with session.read() as state:
         head, is_behind = state.head, len(vectors.awaiting(state)) > 0
         asked = question(query.text, query.now, state.index.is_speaker)
@@ -61,17 +64,18 @@ def ask(session: Session, query: Query) -> Asked:
     return Asked(asked, *embedder.query(asked.gist))
 
 
-def answer(session: Session, state: Snapshot, query: Query, asked: Asked) -> Hits:
+def answer(session: Session, state: Snapshot, query: Query, asked: Asked, view: View | None = None) -> Hits:
     if not state.scope.enabled:
         return Hits(degraded="This project is switched off. Run `stet projects on` to recall in it again.")
     meaning = asked.meaning_in(state)
     degraded = _weakness(state, asked.embedder.fitting(state.head)) if asked.embedder else None
-    view = view_of(state, query.filter)
+    view = view or view_of(state, query.filter)
     if not len(state.index):
         return Hits(degraded=degraded)
+    graph = Proposer(kept.size, kept.nearest) if (kept := state.reader.graph()) else None
     # Superseded statements lead to their successors. If they crowd out all else, the search is made without them.
     for allowed in (view.matchable, view.returnable):
-        search = Search(state.index, allowed, asked.question, meaning, max(DEPTH, 2 * query.limit))
+        search = Search(state.index, allowed, asked.question, meaning, max(DEPTH, 2 * query.limit), graph)
         ranking = rank(search, query.mode, session.backend.settings.fusion, explain=query.explain)
         order = Precedence(state, view, search.looked_up())
         if query.mode == "hybrid" and session.backend.settings.reranker:

@@ -1,6 +1,7 @@
 """The state of a store, its policy, and keeping it warm and backed up."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import timedelta
@@ -9,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import audit, vectors
+from stet.engine import audit, graphs, vectors
+from stet.engine.follower import trim
 from stet.engine.models import NONE
 from stet.engine.session import DEFAULT_TENANT, Backend, Session, new_epoch
 from stet.errors import InvalidInputError, ModelError, NotPermittedError, StetError, StoreFormatError
@@ -21,8 +23,12 @@ from stet.model.results import Overview
 from stet.model.times import to_ticks
 from stet.search.segments import FORM, STATUS
 from stet.search.visibility import among
+from stet.store import KEYHOLDER, Graphing
 
 _LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
+_GRAPH_EVERY = 15.0
+MOST_HELD = 2_000_000
+"""Records whose index a warm process keeps in memory, at about a kilobyte each, over all tenants."""
 
 
 def status(session: Session) -> Overview:
@@ -50,21 +56,43 @@ def status(session: Session) -> Overview:
 
 
 def warm(session: Session) -> None:
-    """From now on no call waits long for the model, and a thread fills in missing vectors until the store is closed."""
-    if not session.backend.models.in_background:
-        session.backend.models.in_background = True
-        threading.Thread(target=_keep_filled, args=(session,), name="stet-fill", daemon=True).start()
+    """From now on no call waits long for the model, and threads keep the indexes whole until the store is closed."""
+    if session.backend.models.in_background:
+        return
+    session.backend.models.in_background = True
+    threading.Thread(target=_keep, args=(session, _fill, _LOOK_EVERY), name="stet-fill", daemon=True).start()
+    if isinstance(session.backend.store, Graphing):
+        threading.Thread(
+            target=_keep, args=(session, graphs.extend, _GRAPH_EVERY), name="stet-graph", daemon=True
+        ).start()
 
 
-def _keep_filled(session: Session) -> None:
+def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> None:
     backend = session.backend
     while not backend.closed.is_set():
-        filled = 0
-        for tenant in dict.fromkeys((session.tenant, *backend.tenants_in_use())):
+        followers = {tenant: backend.follower(tenant) for tenant in (session.tenant, *backend.tenants_in_use())}
+        trim(followers.values(), MOST_HELD)
+        has_worked = False
+        for tenant in (tenant for tenant, follower in followers.items() if not follower.is_resting):
             with suppress(StetError):
-                theirs = replace(session, tenant=tenant)
-                filled += vectors.fill(theirs, backend.models.embedder(theirs.head(), wait=True))
-        backend.closed.wait(0 if filled else _LOOK_EVERY)
+                has_worked |= chore(replace(session, tenant=tenant))
+        backend.closed.wait(0 if has_worked else pause)
+
+
+def _fill(session: Session) -> bool:
+    """It loads the model first, even if there is nothing to fill in."""
+    embedder = session.backend.models.embedder(session.head(), wait=True)
+    with session.read() as state:
+        is_behind = len(vectors.awaiting(state)) > 0
+    return is_behind and vectors.fill(session, embedder) > 0
+
+
+def reindex(session: Session, choice: object, progress: vectors.Progress | None) -> int:
+    session.require_person("reindex the store")
+    count = vectors.reindex(session, choice, progress)
+    while graphs.extend(session):
+        pass
+    return count
 
 
 def configure(session: Session, changes: dict[str, Any]) -> Policy:
@@ -109,7 +137,7 @@ def backup(session: Session, target: Path) -> None:
 
 
 def restore(session: Session, source: Path, *, overwrite: bool) -> None:
-    """Approvals do not come back: one that was used or revoked after the backup would be live again."""
+    """Approvals and tokens do not come back: one that was used or revoked after the backup would be live again."""
     _require_owner(session, "restore a backup")
     if not source.is_file():
         raise InvalidInputError(f"There is no backup at {source}. Check the path.")
@@ -126,6 +154,11 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
                     tx.restate(approval, status="superseded", until=tx.now)
                 tx.event("restore")
                 tx.amend(epoch=new_epoch())
+        with store.read(KEYHOLDER) as present, copy.write(KEYHOLDER) as keys:
+            for slip in keys.slips():
+                keys.drop_slip(slip.kind, slip.key)
+            for slip in present.slips():
+                keys.put(slip)
 
 
 def _require_owner(session: Session, deed: str) -> None:

@@ -4,7 +4,7 @@ import os
 from contextlib import closing
 from typing import Any, Literal, TextIO
 
-from stet.engine import export, projects, retention, upkeep, vectors
+from stet.engine import export, projects, retention, upkeep
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError
 from stet.facades import Facade
@@ -41,8 +41,7 @@ class Upkeep(Facade):
 
     def reindex(self, embedder: object = None, *, progress: Progress | None = None) -> int:
         """Switch embedder, mend a damaged index, and embed all that lacks a vector. Returns how many that was."""
-        self._session.require_person("reindex the store")
-        return vectors.reindex(self._session, embedder, progress)
+        return upkeep.reindex(self._session, embedder, progress)
 
     def policy(self, **changes: Any) -> Policy:
         """The tenant's policy, after any changes to `revision`, `judge`, `max_records` or `expire_after`."""

@@ -11,6 +11,11 @@ Use = Literal["planning", "answer", "external", "destructive"]
 Decision = Literal["allow", "ask", "deny"]
 Freshness = Literal["FRESH", "DRIFTED", "ORPHANED", "UNCHECKABLE"]
 
+LOGICAL = (
+    "PostgreSQL's own files, since erasure there is logical: old row versions until they are vacuumed and written "
+    "over, the write-ahead log, its archives, and replicas"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -66,9 +71,14 @@ class Receipt(Signed):
     """Proof of an erasure. It holds no content."""
 
     state: Literal["removed", "scrubbed"]
-    """`removed` while another process's read keeps old bytes in the log."""
+    """`removed` while another process's read keeps old bytes in the log, and for good if it is logical."""
     ids: tuple[str, ...]
     beyond_reach: tuple[str, ...]
+
+    @property
+    def is_logical(self) -> bool:
+        """No query can return what was erased, but the database's files may hold it."""
+        return LOGICAL in self.beyond_reach
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,7 +11,7 @@ from stet.search.index import Index
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, KIND, ROLE
 from stet.search.traits import DAY, name_hash
-from stet.search.vectors import Similarity
+from stet.search.vectors import Proposer, Similarity
 from stet.search.visibility import among
 from stet.text.questions import Question
 
@@ -28,10 +28,18 @@ _NONE: tuple[Numbers, Scores] = (np.empty(0, np.intp), np.empty(0, np.float32))
 class Search:
     """One question against the records that it may see. Each search runs over all of them, apart from the other."""
 
-    def __init__(self, index: Index, allowed: Mask, question: Question, meaning: Meaning | None, depth: int = DEPTH):
+    def __init__(
+        self,
+        index: Index,
+        allowed: Mask,
+        question: Question,
+        meaning: Meaning | None,
+        depth: int = DEPTH,
+        graph: Proposer | None = None,
+    ) -> None:
         self.index, self.allowed, self.question, self.depth = index, allowed, question, depth
         self.meaning = meaning if len(index.vectors) else None
-        self.similarity = Similarity(index.vectors, self.meaning.vector) if self.meaning else None
+        self.similarity = Similarity(index.vectors, self.meaning.vector, graph) if self.meaning else None
         self.keywords = Keywords(index, question.text)
 
     @cached_property

@@ -24,7 +24,7 @@ def evidence(search: Search, ranked: Numbers) -> dict[str, float]:
         "share in the best hits": float(weights @ held.any(axis=1)),
         "share in the store": float(weights @ is_known),
         "any word": float(held.any()),
-        "size": math.log10(len(search.index) - search.index.erased),
+        "size": math.log10(search.index.worded),
     }
     if search.similarity is None or search.is_foreign:
         return found

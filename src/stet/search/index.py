@@ -12,7 +12,7 @@ from stet.model.times import NEVER
 from stet.search.arrays import Growing, Mask, Numbers, union
 from stet.search.facets import Facet, facet
 from stet.search.postings import Dictionary, Matches
-from stet.search.segments import COLUMNS, STATUS, Segment
+from stet.search.segments import COLUMNS, FORM, STATUS, Segment
 from stet.search.traits import name_hash
 from stet.search.vectors import Vectors
 from stet.text import words
@@ -52,6 +52,13 @@ class Index:
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column].array
+
+    @property
+    def worded(self) -> int:
+        """How many records a search could meet: not the erased ones, and not items."""
+        if "worded" not in self.cache:
+            self.cache["worded"] = len(self) - self.erased - np.count_nonzero(self["form"] == FORM["item"])
+        return int(self.cache["worded"])
 
     def terms(self, text: str) -> list[tuple[str, ...]]:
         """For each telling word of a text, its stems in the languages that the index holds."""

@@ -30,7 +30,7 @@ class Keywords:
             found = sorted((pair for pair in found if len(pair[1].numbers)), key=lambda pair: len(pair[1].numbers))
         self._terms = [alternatives for alternatives, _ in found[:_MOST_TERMS]]
         self.matches: Sequence[Matches] = [matches for _, matches in found[:_MOST_TERMS]]
-        records = max(len(index) - index.erased, 1)
+        records = max(index.worded, 1)
         self.average_length = max(index.total_length / records, 1.0)
         holders = np.array([len(matches.numbers) for matches in self.matches], np.float32)
         self.idf: Scores = np.log1p((records - holders + 0.5) / (holders + 0.5))

@@ -1,16 +1,30 @@
 """Persistence, behind one narrow interface. Every transaction is bound to one tenant."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from stet.model.ledger import Block, Change, Entry, Head, Project, Slip, Thread
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation, Status
 
+KEYHOLDER = ""
+"""The tenant whose slips are the server's tokens. No caller can name it."""
+
 StateRow = tuple[int, Status, int | None, bool]
 """A record's number, status, end in ticks, and pin."""
+
+
+class Graph(Protocol):
+    """The database's own index of a large tenant's vectors. It only proposes records, which are then scored here."""
+
+    @property
+    def size(self) -> int:
+        """It holds the records that are numbered below this."""
+
+    def nearest(self, codes: Sequence[int], count: int) -> list[int]:
+        """The record of each of about the closest vectors."""
 
 
 class Reader(Protocol):
@@ -54,6 +68,11 @@ class Reader(Protocol):
     def slips(self, kind: str | None = None, key: str | None = None) -> list[Slip]:
         """Those that have not expired, by kind and then key. A tenant needs no head to have them."""
 
+    def graph(self) -> Graph | None: ...
+
+    def dump(self) -> Iterator[tuple[str, list[Any]]]:
+        """All but the slips, in batches for any store's `load`."""
+
 
 class Writer(Reader, Protocol):
     """Holds the write lock, and reads its own writes. `put(head)` comes before a tenant's other writes."""
@@ -67,6 +86,18 @@ class Writer(Reader, Protocol):
 
     def put_thread(self, digest: bytes, stamp: str | None) -> Thread: ...
 
+    def load(self, table: str, batch: Sequence[Any]) -> None: ...
+
+
+class Whole(Protocol):
+    """One transaction over every tenant."""
+
+    def tenants(self) -> list[str]:
+        """Also those that have only slips."""
+
+    def of(self, tenant: str) -> Writer:
+        """Good until the next is asked for."""
+
 
 class Store(Protocol):
     @property
@@ -75,10 +106,17 @@ class Store(Protocol):
     @property
     def encrypted(self) -> bool: ...
 
+    @property
+    def scrubs(self) -> bool:
+        """Whether `scrub` can succeed. If not, erasure is logical."""
+
     def read(self, tenant: str) -> AbstractContextManager[Reader]: ...
 
     def write(self, tenant: str) -> AbstractContextManager[Writer]:
         """Commits durably on a clean exit, and otherwise changes nothing."""
+
+    def whole(self, *, write: bool = False) -> AbstractContextManager[Whole]:
+        """With `write`, it keeps every other writer out."""
 
     def scrub(self, patience: float) -> bool:
         """Purge old copies of erased bytes, and clear `unscrubbed`. False if still blocked after so many seconds."""
@@ -94,3 +132,13 @@ class Store(Protocol):
         """A copy of a backup to work on. On a clean exit, it takes the place of all that this store holds."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Graphing(Protocol):
+    """A store that can keep graphs."""
+
+    def extend_graph(
+        self, tenant: str, epoch: int, numbers: range, vectors: Iterable[tuple[int, Sequence[int]]], count: int
+    ) -> bool:
+        """Take in so many vectors of the next records. False if another process is at it, or the epoch is over."""

@@ -9,11 +9,13 @@ from stet.errors import StoreBusyError, StoreFormatError
 from stet.store.sqlite import files, schema
 from stet.store.sqlite.connection import Connection
 from stet.store.sqlite.lease import lease
-from stet.store.sqlite.tables import Tables
+from stet.store.sqlite.tables import SQLiteTables, SQLiteWhole
 
 
 class SQLiteStore:
     """Reads have a connection of their own, so that they never queue behind a write that waits for the lock."""
+
+    scrubs = True
 
     def __init__(self, path: Path, key: str | None = None) -> None:
         self.path, self.location, self.encrypted = path, str(path), key is not None
@@ -28,14 +30,19 @@ class SQLiteStore:
             raise
 
     @contextmanager
-    def read(self, tenant: str) -> Iterator[Tables]:
+    def read(self, tenant: str) -> Iterator[SQLiteTables]:
         with self._reader.transaction():
-            yield Tables(self._reader, tenant)
+            yield SQLiteTables(self._reader, tenant)
 
     @contextmanager
-    def write(self, tenant: str) -> Iterator[Tables]:
+    def write(self, tenant: str) -> Iterator[SQLiteTables]:
         with self._writer.transaction(write=True):
-            yield Tables(self._writer, tenant)
+            yield SQLiteTables(self._writer, tenant)
+
+    @contextmanager
+    def whole(self, *, write: bool = False) -> Iterator[SQLiteWhole]:
+        with closing(self._connect()) as db, db.transaction(write=write):
+            yield SQLiteWhole(db)
 
     def indexing(self, *, wait: bool) -> AbstractContextManager[bool]:
         return lease(self.path, wait=wait)
@@ -66,13 +73,20 @@ class SQLiteStore:
 
     @contextmanager
     def restoring(self, source: Path) -> Iterator["SQLiteStore"]:
-        with files.scratch_beside(self.path) as scratch:
-            with closing(_connect(source, self._key)) as backup:
-                files.copy(backup, scratch, self._key)
-            with closing(SQLiteStore(scratch, self._key)) as staged:
-                yield staged
-                self._writer.overwrite_with(staged._writer)
+        with self.staged(source, self.path, self._key) as staged:
+            yield staged
+            self._writer.overwrite_with(staged._writer)
         self.scrub(1)
+
+    @classmethod
+    @contextmanager
+    def staged(cls, source: Path, beside: Path, key: str | None) -> Iterator["SQLiteStore"]:
+        """A scratch copy of a backup."""
+        with files.scratch_beside(beside) as scratch:
+            with closing(_connect(source, key)) as backup:
+                files.copy(backup, scratch, key)
+            with closing(cls(scratch, key)) as staged:
+                yield staged
 
     def close(self) -> None:
         for connection in filter(None, (self._scrubber, self._reader, self._writer)):

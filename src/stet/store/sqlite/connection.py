@@ -26,7 +26,7 @@ class Connection:
     """Threads take turns: a transaction holds the connection."""
 
     def __init__(self, path: Path, key: str | None) -> None:
-        self.path, self._keyed = path, bool(key)
+        self.path, self.location, self._keyed = path, str(path), bool(key)
         self.is_writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
         self._turn = threading.RLock()
         self._db: Any = None

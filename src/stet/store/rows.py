@@ -1,4 +1,4 @@
-"""Between values and rows."""
+"""Between values and rows, which are the same in every database: integers, reals, text and bytes."""
 
 import json
 from dataclasses import fields
@@ -15,15 +15,26 @@ RECORD = """
     r.at, r.recorded_at, r.expires_at, r.status, r.until, r.pinned, r.closed, r.first_line, r.last_line,
     c.text, c.key, c.source, c.conversation, c.ref, c.speaker, c.heading, c.labels, p.name
 """
-JOINS = """
-    LEFT JOIN contents c ON c.content = r.content AND c.tenant = r.tenant
-    LEFT JOIN projects p ON p.tenant = r.tenant AND p.number = r.scope
-"""
 HEAD = "secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed"
+FIXED = "scope, thread, position, form, kind, role, provenance, channel, importance, at, recorded_at, expires_at"
+STATE = "status, until, pinned, closed, first_line, last_line, restated"
+CONTENT = "salt, text, key, source, conversation, ref, speaker, heading, labels"
+COLUMNS = {
+    "projects": "number, name, enabled, marks",
+    "threads": "number, digest, stamp",
+    "records": f"number, id, {FIXED}, {STATE}",
+    "links": "source, relation, target, reason",
+    "entries": "seq, at, channel, op, number, data, digest, hash",
+    "blocks": "first, size, revision, words, vectors",
+}
+"""Of each table that belongs to a head, after `tenant`. On its way in or out, a record is followed by its content."""
+RECORD_WIDTH = COLUMNS["records"].count(",") + 1
+
+Row = tuple[Any, ...]
 _POLICY = [field.name for field in fields(Policy)]
 
 
-def record_from(row: tuple[Any, ...]) -> Record:
+def record_from(row: Row) -> Record:
     (number, id, scope, thread, position, form, kind, role, provenance, channel, importance,
      at, recorded_at, expires_at, status, until, pinned, closed, first_line, last_line,
      text, key, source, conversation, ref, speaker, heading, labels, project) = row  # fmt: skip
@@ -40,22 +51,27 @@ def record_from(row: tuple[Any, ...]) -> Record:
     )  # fmt: skip
 
 
-def fixed_of(r: Record) -> tuple[object, ...]:
+def row_of_record(r: Record, salt: bytes, seq: int) -> Row:
+    restated = seq if r.status != "current" or r.until or r.pinned else None
+    return r.number, r.id, *fixed_of(r), *state_of(r), restated, salt, *_content_of(r)
+
+
+def fixed_of(r: Record) -> Row:
     times = to_ticks(r.at), to_ticks(r.recorded_at), _ticks(r.expires_at)
     return r.scope, r.thread, r.position, r.form, r.kind, r.role, r.provenance, r.channel, r.importance, *times
 
 
-def state_of(r: Record) -> tuple[object, ...]:
-    return r.status, _ticks(r.until), r.pinned, r.closed, *(r.lines or (None, None))
+def state_of(r: Record) -> Row:
+    return r.status, _ticks(r.until), int(r.pinned), int(r.closed), *(r.lines or (None, None))
 
 
-def content_of(r: Record) -> tuple[object, ...]:
+def _content_of(r: Record) -> Row:
     labels = {name: value for name in LABELS if (value := getattr(r, name))}
     encoded = json.dumps(labels, ensure_ascii=False) if labels else None
     return r.text, r.key, r.source, r.conversation, r.ref, r.speaker, r.heading, encoded
 
 
-def head_from(row: tuple[Any, ...]) -> Head:
+def head_from(row: Row) -> Head:
     secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed = row
     return Head(
         secret=secret, seq=seq, hash=hash, at=from_ticks(at), size=size, revision=revision, epoch=epoch,
@@ -63,7 +79,7 @@ def head_from(row: tuple[Any, ...]) -> Head:
     )  # fmt: skip
 
 
-def row_of_head(h: Head) -> tuple[object, ...]:
+def row_of_head(h: Head) -> Row:
     place = h.seq, h.hash, to_ticks(h.at), h.size, h.revision, h.epoch
     return (
         h.secret,
@@ -71,16 +87,16 @@ def row_of_head(h: Head) -> tuple[object, ...]:
         h.embedder,
         h.fingerprint,
         json.dumps({name: getattr(h.policy, name) for name in _POLICY}),
-        h.unscrubbed,
+        int(h.unscrubbed),
     )
 
 
-def entry_from(row: tuple[Any, ...]) -> Entry:
+def entry_from(row: Row) -> Entry:
     seq, at, channel, op, number, data, digest, hash = row
     return Entry(seq=seq, at=from_ticks(at), channel=channel, op=op, number=number, data=data, digest=digest, hash=hash)
 
 
-def row_of_entry(e: Entry) -> tuple[object, ...]:
+def row_of_entry(e: Entry) -> Row:
     return e.seq, to_ticks(e.at), e.channel, e.op, e.number, e.data, e.digest, e.hash
 
 

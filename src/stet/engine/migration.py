@@ -1,0 +1,79 @@
+"""Copying a store whole into an empty one, of either kind."""
+
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import accumulate
+
+from stet.engine import audit
+from stet.engine.follower import Follower
+from stet.engine.scope import Scope
+from stet.engine.transaction import Snapshot
+from stet.engine.vectors import Progress
+from stet.errors import InvalidInputError, StoreError, StoreFormatError
+from stet.model.ledger import Head
+from stet.store import Store, Whole, copying
+from stet.store.opening import file_at, is_postgres, open_store
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Migrated:
+    source: str
+    target: str
+    tenants: int
+    records: int
+    entries: int
+    behind: tuple[str, ...]
+    """Tenants that were written to in the source while it was being copied. The copy lacks those writes."""
+
+
+def migrate(source: str, target: str, key: str | None, progress: Progress | None = None) -> Migrated:
+    """One transaction, which commits only once the copy is verified. The key is that of whichever store is a file."""
+    if not is_postgres(source) and not file_at(source).is_file():
+        raise InvalidInputError(f"There is no store at {file_at(source)}. Check the path.")
+    with closing(_open(source, key)) as theirs:
+        if not theirs.tenants():
+            raise InvalidInputError(f"{theirs.location} holds nothing to copy. Name the full store first.")
+        with closing(_open(target, key)) as ours:
+            with theirs.whole() as original, ours.whole(write=True) as copy:
+                if _heads(copy):
+                    raise InvalidInputError(
+                        f"{ours.location} is not empty, and is never overwritten. Name a new store."
+                    )
+                heads = _heads(original)
+                done, total = 0, sum(head.size for head in heads.values())
+                for done in accumulate(copying.in_steps(original, copy)):
+                    if progress:
+                        progress(done, total)
+                for tenant in original.tenants():
+                    _verify(original, copy, tenant, theirs.location)
+            with theirs.whole() as later:
+                behind = tuple(name for name, head in _heads(later).items() if _seq(heads.get(name)) != head.seq)
+            return Migrated(
+                source=theirs.location, target=ours.location, tenants=len(heads), records=done,
+                entries=sum(head.seq for head in heads.values()), behind=behind,
+            )  # fmt: skip
+
+
+def _open(location: str, key: str | None) -> Store:
+    return open_store(location, None if is_postgres(location) else key)
+
+
+def _heads(store: Whole) -> dict[str, Head]:
+    return {tenant: head for tenant in store.tenants() if (head := store.of(tenant).head())}
+
+
+def _seq(head: Head | None) -> int:
+    return head.seq if head else 0
+
+
+def _verify(original: Whole, copy: Whole, tenant: str, source: str) -> None:
+    if table := copying.difference(original, copy, tenant):
+        raise StoreError(
+            f"The copy of {tenant!r} differs in its {table}, so nothing was kept. Check the target's disk."
+        )
+    reader = copy.of(tenant)
+    if (head := reader.head()) and (
+        problem := audit.check(Snapshot(reader, head, Follower(), Scope()), tenant).problem
+    ):
+        remedy = "Restore a backup, or move what is sound with `stet export`."
+        raise StoreFormatError(f"In {source}, {tenant!r} fails its audit, so nothing was copied. {problem} {remedy}")

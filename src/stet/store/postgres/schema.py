@@ -1,0 +1,180 @@
+"""The schema `stet`, and how it is recognised, created and brought up to date.
+
+Row-level security backs up the tenant that every statement names. It is forced, so it binds the tables' owner too.
+It cannot bind a superuser, so each connection takes on the role that owns the schema: `pg_database_owner`, which every
+database has, unless the schema was made by a role that does not own the database.
+"""
+
+from stet.errors import StoreBusyError, StoreError, StoreFormatError
+from stet.store.postgres.connection import PATIENCE, Connection
+
+TENANT = "substr(nullif(current_setting('stet.tenant', true), ''), 2)"
+"""The tenant of this transaction. Its name follows a mark, since a setting that has lapsed reads as empty."""
+_OLDEST_SERVER = 14
+_LOCK = 0x53746574  # "Stet"
+
+# Every statement is a look-up in one tenant. Statistics that lag behind a new tenant must not turn it into a scan.
+# Keepalives free the lock of a writer whose machine has gone.
+_SETTINGS = {
+    "enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off", "jit": "off",
+    "plan_cache_mode": "force_generic_plan", "lock_timeout": f"{PATIENCE:.0f}s", "row_security": "on",
+    "tcp_keepalives_idle": "15", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
+}  # fmt: skip
+
+
+def secured(table: str, rule: str = f"tenant = (SELECT tenant FROM tenants WHERE name = {TENANT})") -> str:
+    return f"""ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+               CREATE POLICY own_tenant ON {table} USING ({rule});"""
+
+
+_FORMAT_1 = f"""
+CREATE TABLE tenants (
+    tenant bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text NOT NULL UNIQUE, secret bytea NOT NULL,
+    seq bigint NOT NULL, hash bytea NOT NULL, at bigint NOT NULL, size bigint NOT NULL, revision bigint NOT NULL,
+    epoch bigint NOT NULL, embedder text, fingerprint text, policy text NOT NULL, unscrubbed smallint NOT NULL,
+    graphed bigint NOT NULL DEFAULT 0
+) WITH (fillfactor = 20);
+
+CREATE TABLE projects (
+    tenant bigint, number bigint, name text NOT NULL, enabled smallint NOT NULL, marks text NOT NULL,
+    PRIMARY KEY (tenant, number)
+);
+
+CREATE TABLE threads (
+    tenant bigint, number bigint, digest bytea NOT NULL, stamp text,
+    PRIMARY KEY (tenant, number), UNIQUE (digest, tenant)
+);
+
+CREATE TABLE records (
+    tenant bigint, number bigint, content bigint GENERATED ALWAYS AS (number) STORED,
+    scope bigint NOT NULL, thread bigint NOT NULL, position bigint, importance double precision NOT NULL,
+    at bigint NOT NULL, recorded_at bigint NOT NULL, expires_at bigint, until bigint, restated bigint,
+    first_line bigint, last_line bigint, pinned smallint NOT NULL, closed smallint NOT NULL, id text NOT NULL,
+    form text NOT NULL, kind text NOT NULL, role text NOT NULL, provenance text NOT NULL, channel text NOT NULL,
+    status text NOT NULL,
+    PRIMARY KEY (tenant, number)
+);
+CREATE UNIQUE INDEX records_by_id ON records (id, tenant);
+CREATE INDEX records_by_thread ON records (tenant, thread, number) WHERE thread > 0;
+CREATE INDEX records_by_position ON records (position, tenant) WHERE position IS NOT NULL;
+CREATE INDEX records_by_restated ON records (tenant, restated) WHERE restated IS NOT NULL;
+CREATE INDEX records_by_form ON records (tenant, form) WHERE form != 'turn' AND form != 'passage';
+
+CREATE TABLE contents (
+    tenant bigint, content bigint, salt bytea,
+    text text, key text, source text, conversation text, ref text, speaker text, heading text, labels text,
+    PRIMARY KEY (tenant, content)
+);
+
+CREATE TABLE links (
+    tenant bigint, source bigint, target bigint, relation text COLLATE "C", reason text NOT NULL,
+    PRIMARY KEY (tenant, source, relation, target)
+);
+CREATE INDEX links_by_target ON links (target, tenant);
+
+CREATE TABLE entries (
+    tenant bigint, seq bigint, at bigint NOT NULL, number bigint, channel text NOT NULL, op text NOT NULL,
+    data text NOT NULL, digest bytea NOT NULL, hash bytea NOT NULL,
+    PRIMARY KEY (tenant, seq)
+);
+CREATE INDEX entries_by_op ON entries (tenant, op, seq) WHERE op != 'store';
+
+CREATE TABLE blocks (
+    tenant bigint, first bigint, size bigint NOT NULL, revision bigint NOT NULL,
+    words bytea NOT NULL, vectors bytea NOT NULL,
+    PRIMARY KEY (tenant, first)
+);
+ALTER TABLE blocks ALTER words SET STORAGE EXTERNAL, ALTER vectors SET STORAGE EXTERNAL;
+
+CREATE TABLE slips (
+    tenant text, kind text COLLATE "C", key text COLLATE "C", value text NOT NULL, expires_at bigint,
+    PRIMARY KEY (tenant, kind, key)
+);
+CREATE INDEX slips_by_expiry ON slips (tenant, expires_at) WHERE expires_at IS NOT NULL;
+
+-- ANALYZE would keep samples of content, which no erasure reaches.
+ALTER TABLE contents ALTER salt SET STATISTICS 0, ALTER text SET STATISTICS 0, ALTER key SET STATISTICS 0,
+    ALTER source SET STATISTICS 0, ALTER conversation SET STATISTICS 0, ALTER ref SET STATISTICS 0,
+    ALTER speaker SET STATISTICS 0, ALTER heading SET STATISTICS 0, ALTER labels SET STATISTICS 0;
+ALTER TABLE blocks ALTER words SET STATISTICS 0, ALTER vectors SET STATISTICS 0;
+ALTER TABLE projects ALTER name SET STATISTICS 0, ALTER marks SET STATISTICS 0;
+
+{secured("tenants", f"name = {TENANT}")}
+{secured("slips", f"tenant = {TENANT}")}
+{"".join(map(secured, ("projects", "threads", "records", "contents", "links", "entries", "blocks")))}
+CREATE POLICY listing ON tenants FOR SELECT USING (current_setting('stet.listing', true) = 'on');
+CREATE POLICY listing ON slips FOR SELECT USING (current_setting('stet.listing', true) = 'on');
+"""
+
+MIGRATIONS = [_FORMAT_1]
+"""Step n takes a schema from format n to n + 1. A released step never changes."""
+
+
+def set_up(db: Connection) -> None:
+    """For each new connection. A foreign or newer schema is left untouched."""
+    if _format_of(db) < len(MIGRATIONS):
+        _upgrade(db)
+    _enter(db)
+
+
+def _upgrade(db: Connection) -> None:
+    version, encoding = db.script("SELECT current_setting('server_version_num')::int, getdatabaseencoding()")[0]
+    if version < _OLDEST_SERVER * 10_000 or encoding != "UTF8":
+        raise StoreError(f"{db.location} cannot hold a store. Use PostgreSQL {_OLDEST_SERVER} or later, in UTF8.")
+    db.script(f"SELECT pg_advisory_lock({_LOCK})")  # before BEGIN, so that the catalogue is read afresh
+    db.script("BEGIN")
+    found = _format_of(db)  # asked again: another process may have come first
+    if not found:
+        _create(db)
+    _enter(db)
+    if not found:
+        db.script("CREATE TABLE format (version integer NOT NULL); INSERT INTO format VALUES (0)")
+    for step in MIGRATIONS[found:]:
+        db.script(step)
+    db.script(f"UPDATE format SET version = {len(MIGRATIONS)}; COMMIT; RESET ROLE; SELECT pg_advisory_unlock({_LOCK})")
+
+
+def _create(db: Connection) -> None:
+    if not db.script("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
+        raise StoreError(f"The server of {db.location} lacks pgvector. Install pgvector 0.7 or later there.")
+    try:
+        db.script("CREATE EXTENSION IF NOT EXISTS vector")
+    except StoreBusyError:
+        raise
+    except StoreError:
+        remedy = "As a superuser, run in that database: CREATE EXTENSION vector"
+        raise StoreError(f"pgvector could not be added to {db.location}. {remedy}") from None
+    if not db.script("SELECT 1 FROM pg_namespace WHERE nspname = 'stet'"):
+        is_owner = db.script("SELECT pg_has_role('pg_database_owner', 'MEMBER')")[0][0]
+        db.script(f"CREATE SCHEMA stet AUTHORIZATION {'pg_database_owner' if is_owner else 'CURRENT_USER'}")
+
+
+def _enter(db: Connection) -> None:
+    settings = "".join(f"SET {name} = '{value}';" for name, value in _SETTINGS.items())
+    ((is_exempt,),) = db.script(
+        f"""{settings}
+        SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+        SELECT set_config('search_path', concat_ws(', ', 'stet', min(extnamespace::regnamespace::text)), false)
+        FROM pg_extension WHERE extname = 'vector';
+        SELECT set_config('role', pg_get_userbyid(nspowner), false)
+        FROM pg_namespace WHERE nspname = 'stet' AND pg_has_role(nspowner, 'MEMBER');
+        SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user"""
+    )
+    if is_exempt:
+        raise StoreError(
+            f"Row-level security would not bind the role in {db.location}. "
+            "Give the schema stet and its tables to a role that is neither a superuser nor has BYPASSRLS."
+        )
+
+
+def _format_of(db: Connection) -> int:
+    """0 where there is no store yet."""
+    sql = "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = 'stet'"
+    if not (tables := {name for (name,) in db.script(sql)}):
+        return 0
+    if not tables >= {"format", "tenants"}:
+        raise StoreFormatError(f"In {db.location}, the schema stet is another program's. Name a different database.")
+    if (version := int(db.script("SELECT coalesce(max(version), 1) FROM stet.format")[0][0])) > len(MIGRATIONS):
+        known = f"this one reads up to {len(MIGRATIONS)}"
+        raise StoreFormatError(f"{db.location} has format {version}, from a newer Stet; {known}. Upgrade Stet.")
+    return version
