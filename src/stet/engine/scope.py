@@ -77,7 +77,7 @@ def _is_same_checkout(project: Project, marks: dict[str, str]) -> bool:
         return True
     if marks["birth"] == "0" and {"path", "inode"} <= same:
         return True
-    return bool(same & {"birth", "first"}) and not Path(project.marks["path"]).exists()
+    return bool(same & {"birth", "first"}) and "path" in project.marks and not Path(project.marks["path"]).exists()
 
 
 def _is_clone(project: Project, marks: dict[str, str]) -> bool:
