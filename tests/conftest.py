@@ -11,6 +11,7 @@ from hypothesis import settings
 
 import stet
 
+pytest_plugins = ["tests.databases"]
 os.environ.setdefault("HF_HOME", str(Path(__file__).parent.parent / ".cache" / "huggingface"))
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")

@@ -112,11 +112,11 @@ class Machine(RuleBasedStateMachine):
             assert self.mem.audit.verify().ok
 
 
-def test_the_store_agrees_with_the_model(db):
+def test_the_store_agrees_with_the_model(location):
     tenants = count()
 
     def machine():
         tenant = f"run {next(tenants)}"
-        return Machine(lambda: stet.open(db, tenant=tenant, embedder="none"))
+        return Machine(lambda: stet.open(location, tenant=tenant, embedder="none"))
 
     run_state_machine_as_test(machine, settings=settings(max_examples=15, stateful_step_count=30))

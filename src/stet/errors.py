@@ -38,7 +38,7 @@ class StoreError(StetError):
 
 
 class StoreBusyError(StoreError):
-    """Another process held the write lock for too long. The call is safe to retry."""
+    """The store was locked for too long, or could not be reached. The call is safe to retry."""
 
 
 class StoreFormatError(StoreError):

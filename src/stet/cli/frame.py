@@ -27,7 +27,9 @@ GROUPS: dict[str, str] = {}
 """The help of each group."""
 _LEADING = ("memories", "setup", "sources", "review", "governance", "serving", "upkeep")
 _SHARED = "Store and output"
-Db = Annotated[str | None, Option(metavar="FILE", help="The store, in place of STET_DB.", rich_help_panel=_SHARED)]
+Db = Annotated[
+    str | None, Option(metavar="STORE", help="A file or a URL, in place of STET_DB.", rich_help_panel=_SHARED)
+]
 Project = Annotated[str | None, Option(help="A project's name, in place of this repository.", rich_help_panel=_SHARED)]
 Global = Annotated[bool, Option("--global", help="The scope that every project sees.", rich_help_panel=_SHARED)]
 Tenant = Annotated[str | None, Option(help="Whose memory it is.", rich_help_panel=_SHARED)]
