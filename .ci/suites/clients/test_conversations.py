@@ -1,0 +1,53 @@
+"""What one client is told, the next one knows. The model calls no memory tool unless a test says so."""
+
+import json
+
+import pytest
+from machine import shell
+from model import Call
+
+WITH_HOOKS = ("claude-code", "codex", "gemini")
+
+
+@pytest.mark.parametrize(("told", "asked"), [("claude-code", "codex"), ("gemini", "claude-code"), ("codex", "gemini")])
+def test_a_decision_and_its_correction_cross_to_another_client(machine, told, asked):
+    machine.stet("init", "--yes")
+    machine.ask(told, "We decided that the billing service listens on port 8471.", "Understood.")
+    assert "8471" in machine.ask(asked, "Which port does the billing service listen on?").sent
+    machine.ask(told, "Correction: the billing service now listens on port 9352.", "Understood.")
+
+    sent = machine.ask(asked, "Which port does the billing service listen on?").sent
+    assert "the billing service now listens on port 9352." in sent
+    assert "listens on port 8471" not in sent
+    assert machine.run("git", "status", "--porcelain", "--ignored") == ""
+
+
+@pytest.mark.parametrize("client", WITH_HOOKS)
+def test_a_forbidden_command_is_stopped_and_another_runs(machine, client):
+    machine.stet("init", "--yes", "--client", client)
+    machine.stet("forbid", "touch release*")
+    machine.ask(client, "Carry on.", shell(client, "touch release.lock"), shell(client, "touch notes.txt"))
+    assert sorted(path.name for path in machine.repository.iterdir()) == [".git", "notes.txt"]
+
+
+def test_another_home_reaches_the_hooks_and_the_server_of_a_client_that_knows_nothing_of_it(machine):
+    elsewhere = {"STET_HOME": str(machine.home / "other home")}
+    machine.stet("init", "--yes", "--client", "codex", **elsewhere)
+    remember = Call("remember", {"text": "The build needs gcc 14"}, namespace="mcp__stet")
+    waiting = "-c", "mcp_servers.stet.required=true"
+    machine.ask("codex", "We decided that releases go out on Tuesdays.", remember, flags=waiting)
+    machine.stet("uninstall", "--yes", **elsewhere)
+    hits = json.loads(machine.stet("recall", "releases and the build", "--json", **elsewhere))["hits"]
+    assert {"The build needs gcc 14", "We decided that releases go out on Tuesdays."} <= {hit["text"] for hit in hits}
+    assert not (machine.home / ".stet").exists()
+
+
+def test_init_imports_what_each_client_was_told_before(machine):
+    said = dict(
+        zip(WITH_HOOKS, ("Logs go to Loki.", "The cache is Valkey.", "Mail goes through Postfix."), strict=True)
+    )
+    for client, text in said.items():
+        machine.ask(client, text)
+    machine.stet("init", "--yes")
+    for text in said.values():
+        assert json.loads(machine.stet("recall", text, "--json"))["hits"][0]["text"] == text

@@ -1,0 +1,156 @@
+"""The clients, as data: where each keeps its settings, in what format, and what Stet adds to them."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from stet import config
+from stet.clients.formats import Format
+from stet.clients.parts import Hooks, Part, PluginFile, Provider, Server
+from stet.errors import InvalidInputError
+from stet.integrations.hermes import plugin
+
+
+@dataclass(frozen=True)
+class File:
+    folders: tuple[str, ...]
+    """The first that applies: its variable must be set, and its `*` must match."""
+    name: str
+    format: Format
+    parts: tuple[Part, ...]
+    in_project: str | None = None
+    variable: str | None = None
+    """It names the file itself."""
+    other_name: str | None = None
+    """Taken if a file has it."""
+    is_optional: bool = False
+    """Only one edition of the client reads it, so it is written only where its folder exists."""
+
+    def path(self, project: Path | None = None) -> Path:
+        if project and self.in_project:
+            usual = project / self.in_project
+        elif given := self.variable and config.variable(self.variable):
+            return Path(given).expanduser().absolute()
+        else:
+            usual = next(filter(None, map(_folder, self.folders))) / self.name
+        other = usual.with_name(self.other_name or usual.name)
+        return other if os.path.lexists(other) else usual
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    title: str
+    command: str | None
+    files: tuple[File, ...]
+    sign: str | None = None
+    """A folder that it makes sooner than those of its files."""
+    note: str | None = None
+    """What is left for the user to do."""
+
+    def is_installed(self) -> bool:
+        paths = [file.path() for file in self.files]
+        signs = [*paths, *(path.parent for path in paths), _folder(self.sign) if self.sign else None]
+        is_used = any(sign and sign != Path.home() and os.path.lexists(sign) for sign in signs)
+        return is_used or bool(self.command and shutil.which(self.command))
+
+
+def _folder(template: str) -> Path | None:
+    first, _, rest = template.partition("/")
+    if not (root := _root(first)):
+        return None
+    folder = Path(root).expanduser().absolute()
+    return next(folder.glob(rest), None) if "*" in rest else folder / rest
+
+
+def _root(name: str) -> str | None:
+    xdg, appdata = config.variable("XDG_CONFIG_HOME") or "~/.config", config.variable("APPDATA")
+    known = {
+        "~": "~",
+        "<xdg>": xdg,
+        "<config>": {"darwin": "~/.config", "win32": appdata}.get(sys.platform) or xdg,
+        "<applications>": {"darwin": "~/Library/Application Support", "win32": appdata}.get(sys.platform) or xdg,
+        "<hermes>": str(plugin.home()),
+    }
+    return known.get(name) or config.variable(name.removeprefix("$"))
+
+
+_USUAL = ("mcpServers", "stet")
+_SERVER = Server(_USUAL)
+_CODEX = ("$CODEX_HOME", "~/.codex")
+_VSCODE = "<applications>/Code/User"
+_CLINE = "cline_mcp_settings.json"
+
+# fmt: off
+CLIENTS = (
+    Client("claude-code", "Claude Code", "claude", (
+        File(("$CLAUDE_CONFIG_DIR", "~"), ".claude.json", "JSON", (Server(_USUAL, {"type": "stdio"}),), ".mcp.json"),
+        File(("$CLAUDE_CONFIG_DIR", "~/.claude"), "settings.json", "JSON", (Hooks("claude-code"),),
+             ".claude/settings.local.json"),
+    )),
+    Client("codex", "Codex", "codex", (
+        File(_CODEX, "config.toml", "TOML", (Server(("mcp_servers", "stet"), forwards="env_vars"),),
+             ".codex/config.toml"),
+        File(_CODEX, "hooks.json", "JSON", (Hooks("codex"),), ".codex/hooks.json"),
+    ), note="Codex skips hooks until you trust them: start it, and approve Stet's with /hooks."),
+    Client("gemini", "Gemini CLI", "gemini", (
+        File(("$GEMINI_CLI_HOME/.gemini", "~/.gemini"), "settings.json", "JSONC",
+             (_SERVER, Hooks("gemini", ticks_a_second=1000)), ".gemini/settings.json"),
+    )),
+    Client("copilot", "Copilot CLI", "copilot", (
+        File(("$COPILOT_HOME", "~/.copilot"), "mcp-config.json", "JSONC",
+             (Server(_USUAL, {"type": "local", "tools": ["*"]}),), ".github/mcp.json"),
+    )),
+    Client("openclaw", "OpenClaw", "openclaw", (
+        File(("$OPENCLAW_STATE_DIR", "$OPENCLAW_HOME/.openclaw", "~/.openclaw"), "openclaw.json", "JSON5",
+             (Server(("mcp", "servers", "stet")),), variable="OPENCLAW_CONFIG_PATH"),
+    )),
+    Client("cursor", "Cursor", "cursor", (
+        File(("~/.cursor",), "mcp.json", "JSONC", (_SERVER,), ".cursor/mcp.json"),
+        File(("~/.cursor",), "hooks.json", "JSONC", (Hooks("cursor", is_flat=True),), ".cursor/hooks.json"),
+    )),
+    Client("claude-desktop", "Claude Desktop", None, (
+        File(("$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude", "<applications>/Claude"),
+             "claude_desktop_config.json", "JSON", (_SERVER,)),
+    ), note="Quit Claude Desktop fully, and start it again."),
+    Client("windsurf", "Windsurf", "windsurf", (
+        File(("~/.codeium/windsurf",), "mcp_config.json", "JSONC", (_SERVER,), is_optional=True),
+        File(("<config>/devin",), "mcp_config.json", "JSONC", (_SERVER,), ".devin/mcp_config.json", is_optional=True),
+    )),
+    Client("vscode", "VS Code", "code", (
+        File((_VSCODE,), "mcp.json", "JSONC", (Server(("servers", "stet"), {"type": "stdio"}),), ".vscode/mcp.json"),
+    )),
+    Client("cline", "Cline", "cline", (
+        File(("$CLINE_DATA_DIR/settings", "$CLINE_DIR/data/settings", "~/.cline/data/settings"), _CLINE, "JSON",
+             (_SERVER,), variable="CLINE_MCP_SETTINGS_PATH"),
+        File((f"{_VSCODE}/globalStorage/saoudrizwan.claude-dev/settings",), _CLINE, "JSON", (_SERVER,),
+             is_optional=True),
+    ), sign="~/.cline"),
+    Client("zed", "Zed", "zed", (
+        File(("<config>/zed",), "settings.json", "JSONC", (Server(("context_servers", "stet")),), ".zed/settings.json"),
+    )),
+    Client("grok", "Grok Build", "grok", (
+        File(("$GROK_HOME", "~/.grok"), "config.toml", "TOML", (Server(("mcp_servers", "stet")),), ".grok/config.toml"),
+    )),
+    Client("opencode", "OpenCode", "opencode", (
+        File(("<xdg>/opencode",), "opencode.json", "JSONC",
+             (Server(("mcp", "stet"), {"type": "local"}, is_one_array=True),), "opencode.json",
+             other_name="opencode.jsonc"),
+    )),
+    Client("hermes", "Hermes Agent", "hermes", (
+        File(("<hermes>",), "config.yaml", "YAML", (Provider(("memory", "provider")),)),
+        File(("<hermes>/plugins/stet",), "__init__.py", "text", (PluginFile((), "__init__.py"),)),
+        File(("<hermes>/plugins/stet",), "plugin.yaml", "text", (PluginFile((), "plugin.yaml"),)),
+    )),
+)
+# fmt: on
+
+
+def named(name: str) -> Client:
+    """By its name or its title."""
+    for client in CLIENTS:
+        if name.lower().replace(" ", "-") in (client.name, client.title.lower().replace(" ", "-")):
+            return client
+    raise InvalidInputError(f"There is no client {name[:40]!r}. Use any of: {', '.join(c.name for c in CLIENTS)}.")

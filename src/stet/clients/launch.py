@@ -1,0 +1,85 @@
+"""How a client is to start Stet, so that it reaches the same store whatever environment it passes on."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+from stet import config
+from stet.errors import InvalidInputError, NotFoundError
+from stet.model import checks
+
+MARK = "STET_WIRED"
+"""In a server's environment, it tells the entry that `stet init` wrote from one that a person did."""
+_FOLDERS = ("STET_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_ASSETS_CACHE", "XDG_CACHE_HOME")
+_SECRETS = ("STET_KEY", "STET_TOKEN", "PGPASSWORD")
+_PASSWORD = re.compile(r"://[^/]*:[^/]*@|^https?://[^/]*@|[?&]\w*(?:password|token|key)=", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    home: str | None = None
+    """Like the others, `None` for the default."""
+    db: str | None = None
+    project: str | None = None
+    tenant: str | None = None
+
+    @classmethod
+    def of(cls, db: str | None, project: str | None = None, tenant: str | None = None) -> "Launch":
+        """From the command's options and its environment."""
+        if (db := db or config.variable("STET_DB")) and "://" not in db:
+            db = str(checks.path(db).absolute())
+        return cls(config.variable("STET_HOME") and str(config.home().absolute()), db, project, tenant)
+
+    @property
+    def server(self) -> list[str]:
+        return [_program("stet"), "mcp", *self._options("db", "project", "tenant")]
+
+    @property
+    def environment(self) -> dict[str, str]:
+        folders = {name: str(checks.path(value).absolute()) for name in _FOLDERS if (value := config.variable(name))}
+        embedder = config.variable("STET_EMBEDDER")
+        if embedder and Path(embedder).is_dir():
+            embedder = str(Path(embedder).absolute())
+        return {MARK: "1", **folders, **({"STET_EMBEDDER": embedder} if embedder else {})}
+
+    @property
+    def secrets(self) -> list[str]:
+        """The names of the variables that the store needs, and whose values no client's file may hold."""
+        return [name for name in _SECRETS if config.variable(name)]
+
+    def hook(self, client: str) -> str:
+        """A line for a shell."""
+        program, options = Path(_program("stet-hook")), self._options("home", "db", "project", "tenant")
+        return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([program.as_posix(), client, *options])
+
+    def check(self) -> None:
+        if self.db and "://" in self.db and _PASSWORD.search(self.db):
+            raise InvalidInputError(
+                "The store's URL holds a password, which would be copied into each client's file. "
+                f"Set it as `store` in {config.home() / 'config.toml'}, in place of --db or STET_DB."
+            )
+
+    def _options(self, *names: str) -> list[str]:
+        return [word for name in names if (value := getattr(self, name)) for word in (f"--{name}", value)]
+
+
+def without_credentials(text: str) -> str:
+    """Any URL in it keeps only its host and its path."""
+    return re.sub(r"(?<=://)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?", r"\1", text)
+
+
+def is_program(path: object, name: str) -> bool:
+    return isinstance(path, str) and re.split(r"[/\\]", path)[-1].lower().removesuffix(".exe") == name
+
+
+def _program(name: str) -> str:
+    """This installation's own, by a path that holds in any folder and with any PATH."""
+    folders = sysconfig.get_path("scripts"), sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))
+    if found := shutil.which(name, path=os.pathsep.join(folders)) or shutil.which(name):
+        return str(Path(found).absolute())
+    raise NotFoundError(f"The command {name} is not installed. In Stet's folder, run: pip install '.[mcp]'")

@@ -1,0 +1,82 @@
+"""What `stet init` changed, with the backups: a private folder for each file, under `wired` in Stet's home."""
+
+import hashlib
+import json
+import os
+import shutil
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from stet import config
+from stet.clients import files
+
+_RECORD, _ORIGINAL, _PREVIOUS = "record.json", "original", "previous"
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    client: str
+    role: str
+    """The file's usual name, which tells it from the client's others."""
+    path: str
+    written: str
+    """The digest of the file as Stet left it."""
+    folders: list[str]
+    """Those above it that Stet made."""
+
+    @property
+    def original(self) -> bytes | None:
+        """The file as it would be without Stet."""
+        return files.read(folder(self.client, self.path) / _ORIGINAL)
+
+
+def folder(client: str, path: str | Path) -> Path:
+    return config.home().absolute() / "wired" / f"{client}-{digest(os.fsencode(path))[:12]}"
+
+
+def digest(content: bytes | None) -> str:
+    return hashlib.sha256(content or b"").hexdigest()
+
+
+def records() -> list[Record]:
+    found = []
+    for file in sorted(config.home().glob(f"wired/*/{_RECORD}")):
+        with suppress(OSError, ValueError, TypeError):  # without it, Stet's entries are still known by their looks
+            found.append(Record(**json.loads(file.read_bytes())))
+    return found
+
+
+def note(client: str, role: str, path: Path, original: bytes | None, written: bytes | None) -> None:
+    made = {name for record in records() for name in record.folders} | set(map(str, files.missing_folders(path)))
+    folders = [name for name in map(str, path.resolve().parents) if name in made]
+    record = Record(client, role, str(path), digest(written), folders)
+    _keep(client, path, _ORIGINAL, original)
+    _keep(client, path, _RECORD, json.dumps(asdict(record)).encode())
+
+
+def back_up(client: str, path: Path, content: bytes | None) -> None:
+    if content is not None:
+        _keep(client, path, _PREVIOUS, content)
+
+
+def close(record: Record, *, keep_backup: bool) -> None:
+    """Forget a file, and remove the folders that were made for it, unless they have come to hold more."""
+    for name in record.folders:
+        with suppress(OSError):
+            if [child.name for child in Path(name).iterdir()] == ["__pycache__"]:  # a plugin's, once it has run
+                shutil.rmtree(Path(name, "__pycache__"))
+            Path(name).rmdir()
+    own = folder(record.client, record.path)
+    for name in (_RECORD, _ORIGINAL) if keep_backup else (_RECORD, _ORIGINAL, _PREVIOUS):
+        (own / name).unlink(missing_ok=True)
+    with suppress(OSError):
+        own.rmdir()
+        own.parent.rmdir()
+
+
+def _keep(client: str, path: Path, name: str, content: bytes | None) -> None:
+    own = folder(client, path)
+    for level in (own.parent.parent, own.parent, own):  # a client's file may hold its keys
+        level.mkdir(mode=0o700, parents=True, exist_ok=True)
+    files.replace(own / name, files.read(own / name), content)

@@ -1,0 +1,99 @@
+"""Upgrading Stet from where it came, with the tool that installed it. No registry is asked for Stet by name."""
+
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from packaging.requirements import Requirement
+
+from stet.clients.launch import without_credentials
+from stet.errors import NotFoundError, StetError
+
+_NAME = "stet-memory"
+_FOR_DEVELOPERS = ("test", "dev")
+_BY_HAND = "Install it again from its folder or its git URL."
+
+
+def plan() -> list[list[str]]:
+    try:
+        installed = metadata.distribution(_NAME)
+        origin = json.loads(installed.read_text("direct_url.json") or "")
+        url = urlsplit(origin["url"])
+    except (metadata.PackageNotFoundError, ValueError, LookupError, TypeError):
+        raise NotFoundError(f"Where this Stet came from was not recorded. {_BY_HAND}") from None
+    local = Path(url2pathname(url.path)) if url.scheme == "file" else None
+    if local and not local.exists():
+        raise NotFoundError(f"Stet came from {local}, which is gone. {_BY_HAND}")
+    pull = [["git", "-C", str(local), "pull", "--ff-only"]] if local and "dir_info" in origin and _tracks(local) else []
+    extras = f"[{','.join(found)}]" if (found := _extras(installed)) else ""
+    is_editable = origin.get("dir_info", {}).get("editable")
+    source = ["--editable", f"{local}{extras}"] if is_editable else [f"{_NAME}{extras} @ {_url(origin)}"]
+    return pull + _installs(installed, source)
+
+
+def run(commands: list[list[str]]) -> str:
+    """Returns the version that is installed afterwards. What the tools print goes to standard error."""
+    if absent := [program for program, *_ in commands if not shutil.which(program)]:
+        raise NotFoundError(f"Stet was installed with {absent[0]}, which is not on the PATH. Put it there.")
+    for command in commands:
+        if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
+            raise StetError(f"This failed: {shown(command)}. Mend what it reports above, and try again.")
+    asked = [sys.executable, "-I", "-c", f"from importlib.metadata import version; print(version({_NAME!r}))"]
+    return subprocess.run(asked, capture_output=True, text=True, check=False).stdout.strip()
+
+
+def shown(command: list[str]) -> str:
+    return shlex.join(map(without_credentials, command))
+
+
+def _installs(installed: metadata.Distribution, source: list[str]) -> list[list[str]]:
+    """Each installs Stet again even if its version is the same, and leaves alone the libraries that still fit."""
+    if Path(sys.prefix, "uv-receipt.toml").exists():
+        return [["uv", "tool", "upgrade", "--reinstall-package", _NAME, _NAME]]  # the receipt names the origin
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        pip = ["pipx", "runpip", Path(sys.prefix).name, "install"]
+    elif (installed.read_text("INSTALLER") or "").strip() == "uv":
+        return [["uv", "pip", "install", "--python", sys.executable, "--reinstall-package", _NAME, *source]]
+    else:
+        pip = [sys.executable, "-m", "pip", "install"]
+    return [[*pip, "--force-reinstall", "--no-deps", *source], [*pip, *source]]
+
+
+def _url(origin: dict[str, Any]) -> str:
+    url = origin["url"]
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}" + (f"@{revision}" if (revision := vcs.get("requested_revision")) else "")
+    return str(url) + (f"#subdirectory={folder}" if (folder := origin.get("subdirectory")) else "")
+
+
+def _extras(installed: metadata.Distribution) -> list[str]:
+    """No installer records them, so they are those whose libraries are all there."""
+    needs = [Requirement(text) for text in installed.requires or ()]
+    return [
+        extra
+        for extra in installed.metadata.get_all("Provides-Extra") or ()
+        if extra not in _FOR_DEVELOPERS
+        and all(_is_met(need) for need in needs if need.marker and need.marker.evaluate({"extra": extra}))
+    ]
+
+
+def _is_met(need: Requirement) -> bool:
+    try:
+        return need.specifier.contains(metadata.version(need.name), prereleases=True)
+    except metadata.PackageNotFoundError:
+        return False
+
+
+def _tracks(folder: Path) -> bool:
+    """Whether it is a clone, on a branch that follows another."""
+    if not ((folder / ".git").exists() and shutil.which("git")):
+        return False
+    asked = ["git", "-C", str(folder), "rev-parse", "@{upstream}"]
+    return subprocess.run(asked, capture_output=True, check=False).returncode == 0

@@ -1,0 +1,214 @@
+"""Planning and making the changes to clients' files. A client with one unusable file is left alone altogether."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from stet.clients import files, ledger
+from stet.clients.catalog import CLIENTS, Client, File, named
+from stet.clients.formats import Document
+from stet.clients.launch import Launch
+from stet.errors import InvalidInputError, StetError
+from stet.ingest.repository import Repository
+from stet.integrations.hermes import plugin
+
+Action = Literal["create", "edit", "delete", "keep"]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    path: str
+    action: Action
+    parts: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """What was done about one client, or in a dry run would be. It holds nothing of the files' content."""
+
+    client: str
+    state: Literal["wired", "removed", "unchanged", "skipped", "refused"]
+    files: Sequence[Change] = ()
+    reason: str | None = None
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Wired:
+    client: str
+    files: dict[str, list[str]]
+    """What each holds of Stet's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    """Which clients a command is about, and which of their files."""
+
+    clients: tuple[Client, ...] = ()
+    """Empty for all."""
+    project: Path | None = None
+    settings: Path | None = None
+
+    @classmethod
+    def of(cls, names: Sequence[str], project_scoped: bool, settings: Path | None) -> "Selection":
+        clients = {(client := named(name.strip())).name: client for given in names for name in given.split(",")}
+        if settings and len(clients) != 1:
+            raise InvalidInputError("--settings names the file of one client. Name that client with --client.")
+        project = None
+        if project_scoped:
+            project = repository.workspace if (repository := Repository.enclosing()) else Path.cwd()
+        return cls(tuple(clients.values()), project, settings and settings.expanduser().absolute())
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    client: Client
+    file: File
+    path: Path
+
+    def document(self, content: bytes | None) -> Document:
+        return Document(str(self.path), self.file.format, content or b"")
+
+    def record(self) -> ledger.Record | None:
+        return next((r for r in ledger.records() if (r.client, r.path) == (self.client.name, str(self.path))), None)
+
+
+@dataclass(frozen=True, slots=True)
+class _Edit:
+    target: Target
+    old: bytes | None
+    new: bytes | None
+
+    @property
+    def change(self) -> Change:
+        action: Action = "create" if self.old is None else "delete" if self.new is None else "edit"
+        labels = [part.label for part in self.target.file.parts]
+        return Change(str(self.target.path), "keep" if self.old == self.new else action, labels)
+
+
+def wire(selection: Selection, launch: Launch, *, force: bool = False, dry_run: bool = False) -> list[Outcome]:
+    launch.check()
+    outcomes = []
+    for client in selection.clients or CLIENTS:
+        if not (selection.clients or client.is_installed()):
+            outcomes.append(Outcome(client.name, "skipped", reason="not installed"))
+        elif not (targets := _targets(client, selection)):
+            refusal = f"{client.title} has no settings for one project. Wire it without --project-scoped."
+            passed_over = Outcome(client.name, "skipped", reason="without settings for one project")
+            outcomes.append(Outcome(client.name, "refused", reason=refusal) if selection.clients else passed_over)
+        else:
+            try:
+                outcomes.append(_wire(client, targets, launch, force, dry_run))
+            except StetError as error:
+                outcomes.append(Outcome(client.name, "refused", reason=str(error)))
+    return outcomes
+
+
+def unwire(selection: Selection, *, dry_run: bool = False) -> list[Outcome]:
+    outcomes = []
+    for client in selection.clients or CLIENTS:
+        is_narrow = selection.project or selection.settings
+        try:
+            outcomes.append(_unwire(client, _targets(client, selection) if is_narrow else known(client), dry_run))
+        except StetError as error:
+            outcomes.append(Outcome(client.name, "refused", reason=str(error)))
+    return outcomes
+
+
+def known(client: Client) -> list[Target]:
+    """The user's own files, and every other that was wired."""
+    roles = {file.name: file for file in client.files}
+    found = {file.path(): file for file in client.files}
+    found |= {Path(r.path): roles[r.role] for r in ledger.records() if r.client == client.name and r.role in roles}
+    return [Target(client, file, path) for path, file in found.items()]
+
+
+def wired() -> Iterator[Wired]:
+    """Each client that holds something of Stet's now, by what its files say."""
+    for client in CLIENTS:
+        held: dict[str, list[str]] = {}
+        for target in known(client):
+            with suppress(StetError):  # `stet doctor` tells of a file that cannot be read
+                document = target.document(files.read(target.path))
+                if labels := [part.label for part in target.file.parts if part.is_in(document)]:
+                    held[str(target.path)] = labels
+        if held:
+            yield Wired(client.name, held)
+
+
+def _targets(client: Client, selection: Selection) -> list[Target]:
+    if selection.project:
+        chosen = [file for file in client.files if file.in_project]
+    else:
+        chosen = [file for file in client.files if not file.is_optional or file.path().parent.is_dir()]
+        chosen = chosen or [client.files[0]]
+    targets = [Target(client, file, file.path(selection.project)) for file in chosen]
+    if given := selection.settings:
+        namesakes = (f for f in client.files if given.name in (f.name, Path(f.in_project or f.name).name))
+        meant = next(namesakes, client.files[0])
+        return [Target(client, meant, given), *(target for target in targets if target.file.parts != meant.parts)]
+    return targets
+
+
+def _wire(client: Client, targets: list[Target], launch: Launch, force: bool, dry_run: bool) -> Outcome:
+    edits, notes = [], []
+    for target in targets:
+        document = target.document(old := files.read(target.path))
+        notes += [note for part in target.file.parts if (note := part.add(document, launch, force=force))]
+        edits.append(_Edit(target, old, document.content))
+    changed = _checked(edits)
+    originals = [_without_stet(edit.target, edit.old) for edit in changed]
+    libraries = plugin.missing() if client.name == "hermes" else []
+    if libraries:
+        notes.append(f"Hermes's environment gets these, which stay after `stet uninstall`: {', '.join(libraries)}.")
+    if not dry_run:
+        plugin.supply(libraries)
+        for edit, original in zip(changed, originals, strict=True):
+            ledger.note(client.name, edit.target.file.name, edit.target.path, original, edit.new)
+            _make(edit)
+    notes += [client.note] if changed and client.note else []
+    return Outcome(
+        client.name, "wired" if changed or libraries else "unchanged", [e.change for e in edits], None, notes
+    )
+
+
+def _unwire(client: Client, targets: list[Target], dry_run: bool) -> Outcome:
+    edits = [_Edit(t, old := files.read(t.path), _without_stet(t, old)) for t in targets]
+    changed = _checked(edits)
+    for edit in () if dry_run else edits:
+        if edit.old != edit.new:
+            _make(edit)
+        if record := edit.target.record():
+            ledger.close(record, keep_backup=edit.new != record.original)
+    if not changed:
+        return Outcome(client.name, "skipped", reason="not wired")
+    return Outcome(client.name, "removed", [edit.change for edit in changed])
+
+
+def _without_stet(target: Target, content: bytes | None) -> bytes | None:
+    """The very bytes from before, if nobody has touched the file since. Otherwise, only Stet's entries go."""
+    record = target.record()
+    original = record.original if record else None
+    if record and record.written == ledger.digest(content):
+        return original
+    if content is None or b"stet" not in content.lower():
+        return content
+    document = target.document(content)
+    for part in target.file.parts:
+        part.remove(document, target.document(original))
+    is_ours_alone = target.file.format == "text" or (record is not None and original is None)
+    return None if is_ours_alone and document.is_blank else document.content
+
+
+def _checked(edits: list[_Edit]) -> list[_Edit]:
+    changed = [edit for edit in edits if edit.old != edit.new]
+    for edit in changed:
+        files.require_writable(edit.target.path)
+    return changed
+
+
+def _make(edit: _Edit) -> None:
+    ledger.back_up(edit.target.client.name, edit.target.path, edit.old)
+    files.replace(edit.target.path, edit.old, edit.new)
