@@ -1,7 +1,8 @@
 """Commands that store, find and correct."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -70,6 +71,8 @@ def recall(
     explain: Annotated[bool, Option("--explain", help="Show what each score is made of.")] = False,
     fusion: Annotated[str | None, Option(help="ranker, rrf, or the vectors' share from 0 to 1.")] = None,
     reranker: Annotated[str | None, Option(metavar="MODEL", help="A local cross-encoder to blend in.")] = None,
+    tier: Annotated[str | None, Option(help="filter or flagship: let a language model reorder the hits.")] = None,
+    escalate: Annotated[str | None, Option(help="When to ask that model: unsure, low or always.")] = None,
 ) -> Report:
     """Find what was stored, word for word."""
     narrowing: dict[str, Any] = {
@@ -80,10 +83,16 @@ def recall(
     with call.open(fusion=weight, reranker=reranker) as mem:
         for folder in notes or ():
             _sync(mem, folder)
-        hits = mem.recall(text_of(query), limit=limit, explain=explain, **narrowing)
+        find: Callable[..., stet.Hits] = mem.recall
+        if tiered := {name: value for name, value in (("tier", tier), ("escalate", escalate)) if value is not None}:
+            from stet import llm
+
+            find = partial(llm.recall, mem)
+        hits = find(text_of(query), limit=limit, explain=explain, **narrowing, **tiered)
     if hits.degraded and not call.as_json:
         show.warn(hits.degraded)
-    return Report(hits, show.hits(hits))
+    value = stet.plain(hits) | {"escalated": vars(hits)["escalated"]} if tiered else hits
+    return Report(value, show.hits(hits))
 
 
 @command(_PANEL)

@@ -1,0 +1,67 @@
+"""Answering a question from memory, with any model."""
+
+from contextlib import nullcontext
+from datetime import datetime
+from typing import Self, Unpack
+
+import stet
+from stet.errors import ModelError
+from stet.facades import Narrowing
+from stet.llm import scaffolds
+from stet.llm.calling import LLMCall, Model, numbered
+from stet.llm.scaffolds import QuestionType
+from stet.model import checks
+from stet.model.results import Hits
+
+_A_HIT = 400  # tokens
+_ASKED = "Question, asked on "
+
+
+class Answer(str):
+    """The model's reply. If the model failed, it is the memories themselves, and `degraded` says why."""
+
+    hits: Hits
+    question_type: QuestionType
+    degraded: str | None
+
+    @classmethod
+    def _of(cls, text: str, hits: Hits, question_type: QuestionType, trouble: str | None = None) -> Self:
+        answer = cls(text)
+        answer.hits, answer.question_type = hits, question_type
+        answer.degraded = " ".join(filter(None, (hits.degraded, trouble))) or None
+        return answer
+
+
+def augment(
+    question: str,
+    *,
+    llm_call: LLMCall | None = None,
+    mem: "stet.Memory | None" = None,
+    question_type: QuestionType | None = None,
+    system: str = "",
+    limit: int = 10,
+    now: datetime | None = None,
+    timeout: float | None = None,
+    **only: Unpack[Narrowing],
+) -> Answer:
+    """Recall from `mem`, or else the default store, and have a model answer with quotes. Nothing is stored."""
+    model, is_wrapped = Model(llm_call, timeout, "flagship"), _is_wrapped(checks.text(question, "question"), system)
+    question_type = question_type or scaffolds.type_of(question)
+    if is_wrapped:
+        return Answer._of(model.ask(system, question), Hits(), question_type)
+    system = scaffolds.scaffold(system, question_type)
+    with stet.open() if mem is None else nullcontext(mem) as opened:
+        hits = opened.recall(question, limit=limit, now=now, **only)
+    if not hits:
+        return Answer._of(scaffolds.NO_EVIDENCE, hits, question_type)
+    memories = numbered(hits, _A_HIT)
+    try:
+        reply = model.ask(system, f"Memories:\n{memories}\n\n{_ASKED}{now or datetime.now():%A %Y-%m-%d}: {question}")
+    except ModelError as error:
+        return Answer._of(memories, hits, question_type, f"These are the memories, and not an answer. {error}")
+    return Answer._of(reply, hits, question_type)
+
+
+def _is_wrapped(question: str, system: str) -> bool:
+    """It is another `augment`'s prompt, on its way to the model."""
+    return scaffolds.OPENING in system + question and f"\n\n{_ASKED}" in question
