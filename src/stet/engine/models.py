@@ -35,7 +35,7 @@ _RETRY_AFTER = 60.0
 _GRACE = 0.75  # seconds that a call waits for a model which is loading in the background
 _TITLE = 120
 _A_FEW_WORDS, _ONE_THING, _SEVERAL_THINGS = 30, 180, range(240, 2000)  # bytes
-_LOADING = "The embedder is still loading. Try again shortly."
+LOADING = "The embedder is still loading. Try again shortly."
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,7 +112,7 @@ class Models:
         name = _name(choice)
         future, _ = self._loads.get(_slot(choice), (None, 0.0))
         if future and not future.done():
-            return name, _LOADING
+            return name, LOADING
         if future or name == NONE:
             return name, self.embedder(head).trouble
         return name, Embedder(name).fitting(head).trouble if name != head.embedder else None
@@ -138,7 +138,7 @@ class Models:
         try:
             return Embedder(name, future.result(_GRACE if self.in_background and not wait else None))
         except TimeoutError:
-            return Embedder(name, trouble=_LOADING)
+            return Embedder(name, trouble=LOADING)
         except ModelError as error:
             return Embedder(name, trouble=str(error))
 

@@ -1,0 +1,10 @@
+"""Stet as Hermes Agent's memory provider. Only `provider` imports Hermes."""
+
+from typing import Any
+
+
+def register(ctx: Any) -> None:
+    """What Hermes calls, whether it found the plugin's folder or the entry point."""
+    from stet.integrations.hermes.provider import StetProvider
+
+    ctx.register_memory_provider(StetProvider())

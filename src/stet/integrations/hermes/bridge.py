@@ -1,0 +1,97 @@
+"""One Hermes agent's use of the memory. Hermes calls in from its main thread, a worker, and a thread for each recall."""
+
+import time
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from stet import display
+from stet.engine.models import LOADING
+from stet.integrations.hermes.journal import Journal, Turn
+from stet.integrations.hermes.prefetch import attached
+from stet.integrations.hermes.settings import Settings
+from stet.integrations.hermes.tools import Tools
+from stet.llm.calling import LLMCall
+from stet.model import checks
+from stet.text.wrappers import unwrapped
+
+_WARM_UP, _GLANCE = 5.0, 0.05  # seconds. Hermes waits eight for a recall
+_MOST_OPEN = 8
+
+
+class Bridge:
+    def __init__(self, settings: Settings, session_id: str, caller: Mapping[str, Any], llm_call: LLMCall) -> None:
+        """`caller` is what Hermes gives to `initialize`."""
+        mem, tenant = settings.open(caller["hermes_home"]), settings.tenant(session_id, caller)
+        self._mem, self._settings = mem if tenant is None else mem.for_tenant(tenant), settings
+        is_primary = caller.get("agent_context", "primary") == "primary"
+        self._journal = Journal(self._mem, settings, llm_call) if is_primary else None
+        self._tools = Tools(self._mem, settings, self._journal)
+        self._session_id, self._continued = session_id, dict[str, str]()
+        self._turn: Turn | None = None
+        self._open: deque[Turn] = deque(maxlen=_MOST_OPEN)
+        """Begun and not handed over. The worker may be some turns behind, and never gets an interrupted one."""
+        self._known: set[str] = set()
+        """The ids of what is in the model's context already."""
+        self._warm_by: float | None = None
+
+    def begin_turn(self, message: str) -> Turn:
+        self._turn = turn = Turn(self._conversation(), message)
+        self._open.append(turn)
+        return turn
+
+    def prefetch(self, query: str) -> str:
+        turn = self._turn if self._turn and not self._turn.text else self.begin_turn(query)
+        turn.text = query
+        if not (prompt := unwrapped(query)[: checks.LONGEST_QUERY]):
+            return ""
+        self._await_model()
+        found = attached(self._mem, prompt, self._settings, set(self._known))
+        self._known.update(found.ids)
+        turn.shown.update(dict.fromkeys(found.ids))
+        return found.text and display.as_data(found.text)
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> str:
+        self._await_model()
+        return self._tools.call(tool, arguments, self._turn)
+
+    def end_turn(self, said: str, reply: str, session_id: str = "") -> None:
+        begun = (t for t in reversed(list(self._open)) if said in (t.text, t.message) or not (t.text or t.message))
+        if turn := next(begun, None):
+            self._open.remove(turn)
+        turn = turn or Turn(self._conversation(session_id), said)
+        turn.text = said
+        if turn is self._turn:
+            self._turn = None
+        if self._journal:
+            turn.shown.update(dict.fromkeys(self._known))
+            self._known.update(self._journal.record(turn, reply))
+
+    def mirror(self, action: str, target: str, content: str, old_text: str) -> None:
+        if self._journal:
+            self._journal.mirror(action, target, content, old_text, self._turn)
+
+    def keep_facts(self) -> None:
+        if self._journal:
+            self._journal.keep_facts()
+
+    def switch(self, session_id: str, *, is_continued: bool) -> None:
+        """After compression Hermes goes on under a new id, and the model has lost what it was shown."""
+        if is_continued:
+            self._continued[session_id] = self._conversation()
+        self._session_id, self._known = session_id, set()
+
+    def _conversation(self, session_id: str = "") -> str:
+        return self._continued.get(session_id := session_id or self._session_id, session_id) or "hermes"
+
+    def _await_model(self) -> None:
+        """A one-shot run has only its first turn, which would be answered by keyword while the model loads."""
+        if self._warm_by is None:
+            self._warm_by = time.monotonic() + _WARM_UP
+        while time.monotonic() < self._warm_by and self._is_warming():
+            time.sleep(_GLANCE)
+        self._warm_by = 0.0
+
+    def _is_warming(self) -> bool:
+        trouble = self._mem.recall("anything", limit=1, mode=self._settings.mode).degraded
+        return trouble is not None and (LOADING in trouble or self._mem.upkeep.status().awaiting_vectors > 0)

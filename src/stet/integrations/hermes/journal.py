@@ -1,0 +1,150 @@
+"""What one Hermes agent writes: its turns, the facts in them, and copies of its own memory's entries."""
+
+import logging
+import re
+import secrets
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from stet.errors import NotFoundError
+from stet.integrations.hermes.settings import Settings
+from stet.llm import deriving
+from stet.llm.calling import LLMCall, Model
+from stet.memory import Memory
+from stet.model import checks
+from stet.model.records import Record
+from stet.rules import durable
+from stet.text.overlap import telling_terms
+from stet.text.wrappers import unwrapped
+
+SOURCE, _MIRROR = "hermes:chat", "hermes:memory"
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_PATIENCE = 25.0  # seconds for each of the model's replies. Hermes ends its process 30 s after the user leaves
+_log = logging.getLogger("stet.hermes")
+
+
+@dataclass(eq=False)
+class Turn:
+    """A message of the user's that is being answered."""
+
+    conversation: str
+    message: str
+    """As the model gets it, which may be with a skill's text."""
+    text: str = ""
+    """The user's own part of it, once Hermes has told."""
+    at: datetime = field(default_factory=datetime.now)
+    shown: dict[str, None] = field(default_factory=dict)
+    """The ids of the memories that the model has been given for it."""
+    is_kept: bool = True
+    """Not if it asks to forget: it would store the very words again."""
+
+
+class Journal:
+    def __init__(self, mem: Memory, settings: Settings, llm_call: LLMCall) -> None:
+        self._mem, self._agent, self._settings, self._llm_call = mem, mem.for_agent(), settings, llm_call
+        self._lock = threading.RLock()
+        self._unsent: list[dict[str, Any]] = []
+        self._unread: dict[str, dict[str, None]] = {}
+        """By conversation, the ids of the turns that have not been searched for facts."""
+
+    def record(self, turn: Turn, reply: str) -> list[str]:
+        """What a busy store did not take goes in with the next turn."""
+        if not turn.is_kept:
+            return []
+        said = _fields(turn, turn.text, "user") + _fields(turn, reply, "assistant")
+        with self._lock:
+            self._unsent += said
+            if said and said[-1]["role"] == "assistant" and (recited := self._recited(turn, reply)):
+                said[-1]["meta"] = {"recites": recited}
+            return self._send()
+
+    def sources(self, turn: Turn | None) -> list[str]:
+        """Hermes hands a turn over when it has ended, but what is remembered during it must be tied to it now."""
+        return self.record(turn, "")[-1:] if turn and unwrapped(turn.text) else []
+
+    def keep_facts(self) -> None:
+        with self._lock:
+            self._send()
+            due = {name: turns for name in self._unread if (turns := self._due(name))}
+            for name in due:
+                del self._unread[name]
+        for turns in due.values():
+            if self._settings.extraction == "llm":
+                derived = deriving.derive(self._mem, Model(self._llm_call, _PATIENCE), deriving.EXTRACTION, turns)
+                if not derived.degraded:
+                    continue
+                _log.info("Keeping the user's own sentences instead. %s", derived.degraded)
+            if self._settings.extraction != "off":
+                self._capture(turn for turn in turns if turn.role == "user")
+
+    def mirror(self, action: str, target: str, content: str, old_text: str, turn: Turn | None) -> None:
+        """Hermes names an entry by any part of its text. A key makes a replacement certain."""
+        old = self._entry(target, old_text or content) if action != "add" else None
+        if action != "remove":
+            key = old.key if old else f"hermes-{secrets.token_hex(4)}"
+            self._agent.remember(
+                content, key=key, source=_MIRROR, tags=[f"hermes-{target}"], derived_from=self.sources(turn)
+            )
+        elif old:
+            plan = self._agent.erasure.plan(ids=[old.id])
+            if all(record.source == _MIRROR for record in plan.targets):  # what it corrected would go unpreviewed
+                self._agent.erasure.apply(plan)
+
+    def _send(self) -> list[str]:
+        writes = self._mem.add(self._unsent) if self._unsent else []
+        for fields, write in zip(self._unsent, writes, strict=True):
+            self._unread.setdefault(fields["conversation"], {}).update({write.id: None} if write.id else {})
+        self._unsent = []
+        return [write.id for write in writes if write.id]
+
+    def _recited(self, turn: Turn, reply: str) -> list[str]:
+        """The memories whose words the reply repeats, so that forgetting them can find it."""
+        news = telling_terms(reply) - telling_terms(turn.text)
+        return [record.id for record in self._read(turn.shown) if _is_retold(telling_terms(record.text), news)]
+
+    def _due(self, conversation: str) -> list[Record]:
+        """A resumed conversation counts its earlier turns, and brings them along if they were too few to be read."""
+        turns, least = self._read(self._unread[conversation]), self._settings.min_turns
+        before = self._mem.review.read(turns[0].id, around=2 * least).before if turns else []
+        if (earlier := _count_of_users(before)) >= least:
+            return turns
+        return before + turns if earlier + _count_of_users(turns) >= least else []
+
+    def _capture(self, turns: Iterable[Record]) -> None:
+        for turn in turns:
+            for statement in durable.statements(turn.text):
+                with suppress(NotFoundError):
+                    self._mem.capture(statement, derived_from=[turn.id], at=turn.at, source=SOURCE)
+
+    def _read(self, ids: Iterable[str]) -> list[Record]:
+        """Afresh, since any of them may have been erased."""
+        found = []
+        for id in list(ids):
+            with suppress(NotFoundError):
+                found.append(self._mem.review.read(id, around=0).memory)
+        return found
+
+    def _entry(self, target: str, part: str) -> Record | None:
+        if not (part := part.strip()):
+            return None
+        entries = self._mem.review.browse(source=_MIRROR, tags=[f"hermes-{target}"], limit=500).memories
+        return next((entry for entry in entries if part in entry.text), None)
+
+
+def _fields(turn: Turn, text: str, role: str) -> list[dict[str, Any]]:
+    """With its time a turn is known again, so storing it twice is harmless."""
+    text = _UNSTORABLE.sub("\ufffd", unwrapped(text))[: checks.LONGEST_TEXT]
+    fields = {"text": text, "role": role, "at": turn.at, "conversation": turn.conversation, "source": SOURCE}
+    return [fields] if text.strip() else []
+
+
+def _is_retold(memory: set[str], reply: set[str]) -> bool:
+    return 5 * len(memory & reply) >= min(max(len(memory), 1), 15)
+
+
+def _count_of_users(turns: Iterable[Record]) -> int:
+    return sum(turn.role == "user" for turn in turns)

@@ -1,0 +1,45 @@
+"""What is attached to a message before the model sees it."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from stet.integrations.hermes.settings import Settings
+from stet.memory import Memory
+from stet.model.orientation import Orientation
+from stet.model.results import Hit, Hits
+from stet.rules import admission
+from stet.search.packing import Packer
+from stet.text import lexicon, words
+
+_A_HIT, _MOST = 150, 2000  # tokens. Hermes moves a longer recall to a file
+_BEHIND = 3.0  # how far a hit may trail the best, in the ranker's logits
+_GUESSES = 2
+_WEAK = "Nothing stored matches well. The nearest:"
+_SAYS_SOMETHING = (None, "question", "one-off command")
+_PERSONAL = re.compile("|".join(table["cue"] for table in lexicon.load("personal").values()))
+
+
+def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str]) -> Orientation:
+    """`orient` gives only what plainly bears on a turn. A taste seldom does, in so many words, so recall is next."""
+    mode, limit = settings.mode, settings.top_k
+    budget = min(_A_HIT * limit, _MOST)
+    found = mem.review.orient(prompt, budget=budget, limit=limit, mode=mode, known=known)
+    if found.ids or admission.filler(prompt) not in _SAYS_SOMETHING:
+        return found
+    hits = mem.recall(prompt, limit=3 * limit, mode=mode)
+    if is_weak := hits.confidence == "none":
+        limit = min(limit, _GUESSES) if _PERSONAL.search(words.fold(prompt)) else 0
+    packer, new = Packer(budget), [hit for hit in list(_telling(hits))[:limit] if hit.id not in known]
+    ids = tuple(hit.id for hit in new if packer.add(hit, _A_HIT, title=_WEAK if is_weak else None))
+    return Orientation("related", packer.text(), ids) if ids else found
+
+
+def _telling(hits: Hits) -> Iterator[Hit]:
+    """Without what was corrected, earlier questions, small talk, and turns that a statement stands for."""
+    stated = [hit.text for hit in hits if hit.form == "statement"]
+    told = [
+        hit
+        for hit in hits
+        if hit.status == "current" and (hit.form != "turn" or not (admission.filler(hit.text) or hit.text in stated))
+    ]
+    return (hit for hit in told if hit.score >= told[0].score - _BEHIND)
