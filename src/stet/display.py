@@ -73,6 +73,8 @@ def of_verdict(verdict: Verdict) -> Iterator[str]:
 
 def of_receipt(receipt: Receipt) -> Iterator[str]:
     yield f"Erased {counted(len(receipt.ids), 'memory', 'memories')}: {receipt.state}, at entry {receipt.seq}."
-    if receipt.state == "removed":
+    if receipt.is_logical:
+        yield "The erasure is logical: no query can return it, but the database's files may hold it for a time."
+    elif receipt.state == "removed":
         yield "Another process is reading, so old bytes stay in the store's log. The next use of the store clears them."
     yield f"Beyond reach: {'; '.join(receipt.beyond_reach)}."

@@ -89,7 +89,7 @@ def by_hand(*arguments, **env):
             client = {"name": "test", "version": "1"}
             request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
             send(method="notifications/initialized")
-            assert len(request("tools/list")["tools"]) == 6
+            assert len(request("tools/list")["tools"]) == 8
             yield lambda tool, **given: request("tools/call", name=tool, arguments=given)["content"][0]["text"]
             server.stdin.close()
             assert (server.stdout.read(), server.wait()) == (b"", 0)
@@ -115,7 +115,7 @@ async def test_every_tool_is_described_and_annotated(mem):
         tools = (await client.list_tools()).tools
         assert "recall" in client.instructions[:250] and "remember" in client.instructions[:250]
     assert all(tool.description and tool.output_schema is None for tool in tools)
-    assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {"recall", "read", "status"}
+    assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {"orient", "recall", "read", "status"}
     assert {tool.name for tool in tools if tool.annotations.destructive_hint} == {"forget"}
 
 

@@ -97,8 +97,10 @@ def _strength(search: Search, numbers: Numbers) -> Scores:
 
 
 def _tells(turn: Record | None, stated: Iterable[str]) -> bool:
-    """An earlier question or request is no evidence, and nor is the turn that a statement was drawn from."""
-    return turn is not None and not _holds(turn, stated) and (turn.role != "user" or _says_something(turn.text))
+    """An earlier question, request or edit is no evidence, and nor is the turn that a statement was drawn from."""
+    if turn is None or _holds(turn, stated) or (turn.role, turn.kind) == ("tool", "event"):
+        return False
+    return turn.role != "user" or _says_something(turn.text)
 
 
 def _holds(turn: Record, stated: Iterable[str]) -> bool:

@@ -30,7 +30,9 @@ def latest(session: Session, conversation: str | None = None, limit: int = 100) 
     """Newest first. One without ids marks a point in its conversation, and is listed only with that."""
     with session.read() as state:
         entries = _entries(state, conversation and _key(state, conversation))
-        entries = [entry for entry in entries if entry["scope"] in state.scope.visible and (entry["ids"] or conversation)]
+        entries = [
+            entry for entry in entries if entry["scope"] in state.scope.visible and (entry["ids"] or conversation)
+        ]
         entries = sorted(entries, key=lambda entry: -entry["at"])[:limit]
         if not entries:
             return []

@@ -105,7 +105,9 @@ def _on_project(session: Session, need: Need, limit: int) -> list[Line]:
         loops: list[Line] = [("Open commitments:", hit) for hit in views.commitments(session, limit)]
         return loops[: max(limit - len(rivals), limit // 2)] + [("In conflict, by pairs:", one) for one in rivals]
     if need == "decision":
-        return [(None, hit) for hits in views.state(session, Filter(kinds=("decision",)), limit).values() for hit in hits]
+        return [
+            (None, hit) for hits in views.state(session, Filter(kinds=("decision",)), limit).values() for hit in hits
+        ]
     return []
 
 
@@ -128,7 +130,11 @@ def _found(session: Session, asked: recall.Asked) -> list[Found]:
 
 def _packed(need: Need, lines: Iterable[Line], request: Request) -> Orientation:
     """What is known already keeps its place in the count, so that asking again does not bring the next best."""
-    packer, ids, lines = Packer(request.budget), [], list({record.id: (title, record) for title, record in lines}.values())
+    packer, ids, lines = (
+        Packer(request.budget),
+        [],
+        list({record.id: (title, record) for title, record in lines}.values()),
+    )
     main = [line for line in lines if line[0] is None][: request.limit]
     for title, record in main + [line for line in lines if line[0]][: request.limit]:
         if record.id not in request.known and packer.add(record, _LONGEST_LINE, title=title):

@@ -1,1 +1,130 @@
-"""`stet-hook`."""
+"""`stet-hook CLIENT`: hands one payload to the warm process, and prints its answer.
+
+A host runs this before and after every step of an agent, so it parses nothing and imports only what Python has loaded
+already. Whatever goes wrong, it prints nothing, logs the cause and exits with 0: to a host, 2 means "block".
+"""
+
+import os
+import sys
+
+from stet.hooks.door import STOP, Door
+
+_USAGE = "stet-hook claude-code|codex|gemini|cursor [--home DIR] [--db STORE] [--project NAME] [--tenant NAME]"
+_FLAGS = ("--home", "--db", "--project", "--tenant")
+_FOR_INPUT, _FOR_ANSWER, _FOR_START, _FOR_ALONE, _FOR_STOP = 3, 3, 10, 12, 20  # seconds
+
+
+def main() -> None:
+    try:
+        _run(sys.argv[1:])
+    except BaseException as error:
+        Door().log(error)
+    os._exit(0)  # an orderly end of the interpreter takes longer than the answer did
+
+
+def stop(home: str | None = None, db: str | None = None) -> bool:
+    """Have the warm process store what waits and leave, and wait for that. False if there was none."""
+    try:
+        Door(home, db).ask(STOP, _FOR_STOP)
+    except OSError:
+        return False
+    return True
+
+
+def is_warm(home: str | None = None, db: str | None = None) -> bool:
+    try:
+        Door(home, db).connect(_FOR_ANSWER).close()
+    except OSError:
+        return False
+    return True
+
+
+def _run(arguments: list[str]) -> None:
+    if arguments[:1] in ([], ["-h"], ["--help"]):
+        os.write(2, f"Usage: {_USAGE}\nA client runs this, with one JSON payload on standard input.\n".encode())
+        return
+    client, *rest = arguments
+    rest = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    flags = dict(zip(rest[::2], rest[1::2], strict=False))
+    if flags.get("--home"):
+        os.environ["STET_HOME"] = flags["--home"]
+    door, payload = Door(db=flags.get("--db")), _input()
+    if len(rest) % 2 or flags.keys() - _FLAGS:
+        door.note(f"The hook's command has a wrong flag. Write it as: {_USAGE}")
+        return
+    header = client, flags.get("--project", ""), flags.get("--tenant", ""), _folder()
+    request = b"\0".join([*map(os.fsencode, header), payload])
+    answer = _from_warm(door, request)
+    with open(1, "wb", closefd=False) as out:
+        out.write(_from_alone(door, request) if answer is None else answer)
+
+
+def _input() -> bytes:
+    """A host that never closes the pipe must not be left waiting."""
+    import _signal  # type: ignore[import-not-found]  # `signal` would bring `enum`
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError
+
+    parts = []
+    if has_alarm := hasattr(_signal, "alarm"):
+        _signal.signal(_signal.SIGALRM, give_up)
+        _signal.alarm(_FOR_INPUT)
+    try:
+        while part := os.read(0, 1 << 20):
+            parts.append(part)
+    except TimeoutError:
+        pass
+    if has_alarm:
+        _signal.alarm(0)
+    return b"".join(parts)
+
+
+def _folder() -> str:
+    try:
+        return os.getcwd()  # noqa: PTH109
+    except OSError:
+        return os.sep
+
+
+def _from_warm(door: Door, request: bytes) -> bytes | None:
+    """A process that finds itself out of date hangs up, and so does one that is just leaving. Then another starts."""
+    patience = _FOR_ANSWER
+    for _ in range(3 if door.can_exist else 0):
+        try:
+            if answer := door.ask(request, patience):
+                return answer[1:]
+        except TimeoutError:
+            door.abandon()
+            break
+        except OSError:
+            pass
+        try:
+            if patience == _FOR_START:
+                break
+            patience = _FOR_START if door.start() else patience
+        except OSError as error:
+            door.log(error)
+            break
+    return None
+
+
+def _from_alone(door: Door, request: bytes) -> bytes:
+    """A process for this one payload. It answers first, and stores afterwards, when nobody waits for it."""
+    import subprocess
+    import threading
+
+    child = door.spawn("stet.hooks.alone", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    answers = []
+
+    def talk() -> None:
+        assert child.stdin and child.stdout
+        with child.stdin:
+            child.stdin.write(request)
+        answers.append(child.stdout.read())
+
+    (talking := threading.Thread(target=talk, daemon=True)).start()
+    talking.join(_FOR_ALONE)
+    if not answers:
+        door.note("No answer came in time. Run `stet doctor`.")
+    return b"".join(answers)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from stet.display import AS_DATA, line, marks
 from stet.model.governance import ErasurePlan
+from stet.model.orientation import Orientation
 from stet.model.records import Record
 from stet.model.results import Hits, Reading
 
@@ -53,6 +54,12 @@ def of_hits(hits: Hits, offset: int, limit: int) -> str:
     closing = ["For a memory marked cut, use read."] * ("cut]" in body)
     closing += [f"For more, recall with offset={offset + shown}."] * (len(hits) > offset + shown)
     return "\n".join(filter(None, [opening, hits.degraded, body, " ".join(closing)]))
+
+
+def of_orientation(found: Orientation, turn: str) -> str:
+    if found.text:
+        return bounded([f"{AS_DATA}. Evidence: {found.need}.", *found.text.split("\n")])[0]
+    return "Nothing stored plainly bears on this. Go on without it." if turn.strip() else "Nothing is stored here yet."
 
 
 def of_reading(reading: Reading, offset: int) -> str:

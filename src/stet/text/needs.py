@@ -19,7 +19,9 @@ def names_a_subject(turn: str, need: Need) -> bool:
     """False for "what is still open?", which asks about the project as a whole."""
     rest = _cues()[need].sub(" ", words.fold(turn)) if need != "related" else words.fold(turn)
     tokens = words.tokens(rest)
-    return not {token.removesuffix("'s") for token in tokens} <= words.stop_words(words.language_of(tokens)) | _generic()
+    return (
+        not {token.removesuffix("'s") for token in tokens} <= words.stop_words(words.language_of(tokens)) | _generic()
+    )
 
 
 def sides(turn: str) -> list[str]:

@@ -1,0 +1,3 @@
+from stet.hooks import main
+
+main()

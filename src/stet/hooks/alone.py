@@ -1,0 +1,26 @@
+"""Answers one hook where no warm process can: the request on standard input, the answer on standard output."""
+
+import os
+import sys
+
+from stet.hooks.desk import Desk
+from stet.hooks.door import Door
+
+
+def main() -> None:
+    out = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a model prints is no part of the answer
+    desk = Desk(Door(), is_warm=False)
+
+    def send(answer: bytes) -> None:
+        with out:
+            out.write(answer)
+
+    desk.serve(sys.stdin.buffer.read(), send)
+    desk.drain()
+    desk.close()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

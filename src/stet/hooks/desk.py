@@ -1,0 +1,192 @@
+"""Where a hook's request is dealt with, in a warm process or in one of its own."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from pathlib import Path
+
+import stet
+from stet import config
+from stet.engine.spool import Capture, Fields, Spool
+from stet.hooks import moments, payloads
+from stet.hooks.door import Door
+from stet.hooks.events import PROBE
+from stet.hooks.keeper import Keeper
+from stet.hooks.moments import AFRESH, Conversation, Options
+from stet.hooks.payloads import Answer, Call
+from stet.ingest.repository import Repository
+from stet.memory import Memory
+
+_FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 1.0  # seconds
+_MOST_CONVERSATIONS = 500
+_PROJECT_KEPT = 60  # seconds, after which a repository's first commit and remote are looked up again
+
+
+class Desk:
+    def __init__(self, door: Door, mem: Memory | None = None, *, is_warm: bool = True) -> None:
+        """Without a `mem` it opens the store itself, in the background, so that a capture never waits for that."""
+        self._door, self._given, self._is_warm = door, mem, is_warm
+        self._lock = threading.Lock()
+        self._conversation = lru_cache(_MOST_CONVERSATIONS)(lambda _: Conversation())
+        self._scoped = lru_cache(64)(_scoped)
+        self._loaded, self._loaded_by = threading.Event(), time.monotonic() + _FOR_MODEL
+        self._trouble: stet.StetError | None = None
+        try:
+            settings = config.load()
+            self.options = settings.table("hooks", Options)
+            self.store = door.db or settings.store
+        except stet.StetError as error:
+            settings, self.options, self.store, self._trouble = None, Options(), door.db or "", error
+        spool = Spool(self.store or str(Path(door.home, "memory.db")), settings and settings.key)
+        self.keeper = Keeper(spool, lambda c: self._memory(c, None), lambda name: self._talk(name).own)
+        self._opening = self._open()
+
+    def serve(self, request: bytes, send: Callable[[bytes], object]) -> None:
+        """It never raises. What was heard is on disk before the answer is sent."""
+        call, answer = None, Answer()
+        with self._logged():
+            call = payloads.parse(request)
+        if call and call.event == PROBE:
+            with self._logged():
+                send(json.dumps(self._report(call)).encode())
+            return
+        if call and call.moment:
+            with self._logged():
+                answer = self._answer(call)
+            with self._logged():
+                self._hear(call)
+        with self._logged():
+            send(payloads.render(call, answer) if call else b"")
+            if call and answer.ids:
+                self._log(call, call.event, answer.ids)
+
+    def drain(self) -> bool:
+        """False if something still waits."""
+        if self.keeper.spool.waiting():
+            self._loaded.wait(max(self._loaded_by + _FOR_MODEL - time.monotonic(), 0))  # revision is surer with vectors
+        while True:
+            try:
+                self.keeper.drain()
+            except stet.InvalidInputError as error:  # that capture is gone, and the next can be stored
+                self._door.log(error)
+            except Exception as error:
+                self._door.log(error)
+                return False
+            else:
+                return True
+
+    def close(self) -> None:
+        if not self._given and self._opening.done() and not self._opening.exception():
+            self._opening.result().close()
+
+    def _answer(self, call: Call) -> Answer:
+        talk = self._talk(call.reader)
+        if moments.empties_context(call):
+            talk.shown, talk.own, talk.is_owed_a_brief = set(), set(), True
+            self._log(call, AFRESH, ())
+        if call.moment in ("reply", "end", "compaction") or (call.moment == "after tool" and not call.takes_context):
+            return Answer()
+        mem = self._memory(call, _FOR_STORE)
+        if call.moment == "prompt":
+            self._loaded.wait(max(self._loaded_by - time.monotonic(), 0))
+        mem.upkeep.warm()  # from here on, no call waits for a model that is slow to load
+        if call.moment in ("start", "prompt"):
+            self.keeper.wait(_FOR_CAPTURES, but_for=call.conversation)
+        if talk.shown is None:
+            talk.shown = self._shown_in(mem, call.reader)
+        return moments.answer(call, mem, talk, self.options)
+
+    def _hear(self, call: Call) -> None:
+        """Nothing is spooled for a store that wants a key, as it would lie there in the clear."""
+        if self.options.capture and (heard := moments.heard(call, self._talk(call.conversation))):
+            with suppress(TimeoutError):
+                if isinstance(error := self._opening.exception(_FOR_STORE), stet.StoreFormatError):
+                    raise error
+            self.keeper.put(_capture(call, **heard))
+
+    def _log(self, call: Call, event: str, ids: tuple[str, ...]) -> None:
+        if (shown := self._talk(call.reader).shown) is not None:
+            shown.update(ids)
+        told = {"ids": ids, "client": call.client, "event": event, "conversation": call.reader, "at": datetime.now(UTC)}
+        self.keeper.put(_capture(call, injection=told))
+
+    def _shown_in(self, mem: Memory, reader: str) -> set[str]:
+        """The spool is read first, because what leaves it meanwhile is then in the store."""
+        spool, logged = self.keeper.spool, []
+        for file in spool.waiting():
+            with suppress(stet.InvalidInputError):
+                if (capture := spool.read(file)) and (told := capture.injection) and told["conversation"] == reader:
+                    logged.append((told["at"], told["event"], told["ids"]))
+        logged += [(told.at, told.event, told.ids) for told in mem.review.injections(conversation=reader, limit=500)]
+        afresh = max((at for at, event, _ in logged if event == AFRESH), default=None)
+        return {id for at, _, ids in logged if afresh is None or at > afresh for id in ids}
+
+    def _report(self, call: Call) -> Fields:
+        problem = None
+        try:
+            self._memory(call, 3 * _FOR_STORE).upkeep.status()
+        except (stet.StetError, TimeoutError) as error:
+            problem = str(error)
+        return {"stet": stet.__version__, "warm": self._is_warm, "problem": problem}
+
+    def _talk(self, name: str) -> Conversation:
+        with self._lock:
+            return self._conversation(name)
+
+    def _memory(self, whose: Call | Capture, patience: float | None) -> Memory:
+        with self._lock:
+            if self._opening.done() and self._opening.exception():
+                self._opening = self._open()
+            opening = self._opening
+        try:
+            mem = opening.result(patience)
+        except TimeoutError:
+            raise stet.StoreBusyError("The store did not open in time. See whether another process holds it.") from None
+        except stet.InvalidInputError as error:  # it is the settings that are at fault, and not a capture
+            raise stet.StoreError(str(error)) from error
+        place = whose.project or Repository.enclosing(Path(whose.folder))
+        return self._scoped(mem, whose.tenant, place, time.monotonic() // _PROJECT_KEPT)
+
+    def _open(self) -> Future[Memory]:
+        opening = Future[Memory]()
+
+        def open_and_load() -> None:
+            try:
+                if self._trouble:
+                    raise self._trouble
+                opening.set_result(mem := self._given or stet.open(self._door.db, project=None))
+            except Exception as error:
+                opening.set_exception(error)
+            else:
+                with self._logged():
+                    mem.review.orient(
+                        "What was decided about the build?"
+                    )  # loads the index, the model and the lexicons
+                    mem.upkeep.warm()
+                    mem.guard.screen("git push")
+            self._loaded.set()
+
+        threading.Thread(target=open_and_load, name="stet-open", daemon=True).start()
+        return opening
+
+    @contextmanager
+    def _logged(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._door.log(error)
+
+
+def _scoped(mem: Memory, tenant: str | None, place: str | Repository | None, _: float) -> Memory:
+    scoped = mem.for_project(place.workspace if isinstance(place, Repository) else place)
+    return scoped.for_tenant(tenant) if tenant else scoped
+
+
+def _capture(call: Call, **what: object) -> Capture:
+    whose = {"tenant": call.tenant, "project": call.project, "folder": call.folder}
+    return Capture(**whose, client=call.client, conversation=call.conversation, **what)  # type: ignore[arg-type]

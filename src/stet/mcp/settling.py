@@ -1,0 +1,53 @@
+"""Undoing a correction, closing a loop and ending a conflict, on an agent's word or else on the user's."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from stet import display
+from stet.memory import Memory
+from stet.model.records import Record
+
+Action = Literal["revert", "close", "reopen", "resolve"]
+_SHOWN = 150  # tokens of a memory, in a question to the user
+
+
+@dataclass(frozen=True, slots=True)
+class Settling:
+    action: Action
+    id: str
+    keep_both: bool
+
+    def question(self, agent: Memory) -> str | None:
+        """What the user must agree to first. An agent may undo an agent's word, and never the user's."""
+        if self.action in ("close", "reopen"):
+            return None
+        reading = agent.review.read(self.id, around=0)
+        if self.action == "revert":
+            ask, overruled = "undo the last correction of", [reading.memory]
+        else:
+            ask = f"end a conflict by keeping{' both' * self.keep_both}:\n\n{display.line(reading.memory, _SHOWN)}\n\n"
+            ask += "and" if self.keep_both else "and retiring"
+            overruled = [link.memory for link in reading.links if link.relation == "conflicts with"]
+            overruled = [rival for rival in overruled if rival.status == "current"]
+        if all(map(_is_an_agents, overruled)):
+            return None
+        listed = "\n".join(display.line(record, _SHOWN) for record in overruled)
+        return display.printable(f"The agent asks to {ask}:\n\n{listed}")
+
+    def carry_out(self, mem: Memory) -> str:
+        if self.action in ("close", "reopen"):
+            record = mem.review.close(self.id, closed=self.action == "close")
+            return f"{record.id} is {'closed' if record.closed else 'open'}."
+        if self.action == "resolve":
+            write = mem.review.resolve(self.id, keep_both=self.keep_both)
+            return (
+                f"{write.id} stands{', and so does' if self.keep_both else ', in place of'} {', '.join(write.related)}."
+            )
+        write = mem.revert(self.id, keep_both=self.keep_both)
+        done = f"Nothing changed: {write.reason}" if write.outcome == "duplicate" else "Reverted"
+        return f"{done}. This holds:\n{display.line(mem.review.read(write.id or self.id, around=0).memory, _SHOWN)}"
+
+
+def _is_an_agents(record: Record) -> bool:
+    """Through a retired version, a revert would reach a later one that may be the user's."""
+    return record.provenance != "user" and record.status == "current" and not record.pinned
