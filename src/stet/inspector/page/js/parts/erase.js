@@ -1,0 +1,84 @@
+// Erasure: the preview, the deed and the receipt.
+
+import { api } from "../api.js";
+import { download, fill, h } from "../dom.js";
+import { capital, counted, memories, moment, number } from "../format.js";
+import { current, go, here } from "../route.js";
+import { button, checkbox, form, submit } from "./controls.js";
+import { dialog } from "./dialog.js";
+import { empty, facts, list, notice, outcome } from "./layout.js";
+import { meta } from "./memory.js";
+import { refresh } from "./region.js";
+import { excerpt } from "./text.js";
+
+const doomed = (memory) => h("li.row", h(".body", h("p.words", { dir: "auto" }, excerpt(memory)), meta(memory)));
+const boxed = (label, records) => h(".boxed", { tabindex: 0, role: "group", "aria-label": label }, list(records, doomed));
+
+/** Shows all that a plan would erase. Once it is applied, the receipt takes its place. */
+export function preview(plan, { cancel, erased }) {
+  const { targets, copies, elsewhere } = plan;
+  const beyond = elsewhere > 0 && notice("warn", "warning", `${number(elsewhere)} more in other projects will stay.`);
+  if (!targets.length && !copies.length)
+    return h(".stack", empty("search", "Nothing matches", "No memory here meets all of these conditions."), beyond);
+
+  const confirm = submit("", ".danger");
+  function count(withCopies) {
+    const total = targets.length + (withCopies ? copies.length : 0);
+    fill(confirm, `Erase ${memories(total)} for good`).disabled = !total;
+  }
+  async function apply(values) {
+    const receipt = await api.erase({ plan, copies: "copies" in values });
+    fill(element, receiptOf(receipt)).querySelector("button").focus();
+    erased?.();
+    if (receipt.ids.includes(current().params.memory)) go(here({ memory: undefined }));
+    await refresh();
+  }
+  const alsoCopies = `Also erase ${counted(copies.length, "other memory that seems", "other memories that seem")} to say the same`;
+  const element = h(
+    "div",
+    form(
+      apply,
+      h("p", h("strong", `${memories(targets.length)} will be erased`), ", counting earlier versions and all that was derived. This cannot be undone."),
+      targets.length > 0 && boxed("To be erased", targets),
+      copies.length > 0 && [
+        checkbox(alsoCopies, { name: "copies", onchange: (event) => count(event.target.checked) }),
+        boxed("Copies", copies),
+      ],
+      beyond,
+      h(".buttons", confirm, button("Cancel", cancel, { autofocus: true })),
+    ),
+  );
+  count(false);
+  return element;
+}
+
+function receiptOf(receipt) {
+  const isScrubbed = receipt.state === "scrubbed";
+  const isLogical = receipt.beyond_reach.some((place) => place.includes("logical")); // as on PostgreSQL, for good
+  const again = async () => element.replaceWith(receiptOf(await api.finish({ receipt })));
+  const save = () => download(`stet-receipt-${receipt.seq}.json`, receipt);
+  const state = isScrubbed
+    ? "Scrubbed: the bytes are gone from the store's files."
+    : "Removed: nothing can recall them, but old bytes may remain in the store's files.";
+  const element = h(
+    ".stack",
+    outcome("good", "ok", `Erased ${memories(receipt.ids.length)}`, h("p", state)),
+    facts({
+      When: moment(receipt.at),
+      "Audit entry": number(receipt.seq),
+      Hash: h("code", receipt.hash),
+      "Beyond reach": h("ul.bullets", receipt.beyond_reach.map((place) => h("li", capital(place)))),
+    }),
+    h(
+      ".buttons",
+      button("Download receipt", save, { symbol: "download", look: ".primary" }),
+      !isScrubbed && !isLogical && button("Check again", again),
+    ),
+  );
+  return element;
+}
+
+export async function forget(chosen) {
+  const plan = await api.plan({ ids: chosen.map((memory) => memory.id) });
+  dialog("Forget", (cancel) => preview(plan, { cancel }));
+}

@@ -1,0 +1,109 @@
+// Try an action against the guard, and keep its approvals and prohibitions.
+
+import { api, caller } from "../api.js";
+import { h } from "../dom.js";
+import { ago, moment } from "../format.js";
+import { button, checkbox, field, form, input, select, submit } from "../parts/controls.js";
+import { badge, card, empty, heading, list, outcome } from "../parts/layout.js";
+import { row } from "../parts/memory.js";
+import { region } from "../parts/region.js";
+import { done } from "../parts/toast.js";
+import { projectChoices } from "../projects.js";
+
+const HOUR = 3600;
+const USES = { destructive: "Destructive action", external: "External action", answer: "Answer", planning: "Planning" };
+const LIFETIMES = [[HOUR / 4, "15 minutes"], [HOUR, "1 hour"], [24 * HOUR, "1 day"], [168 * HOUR, "1 week"], [720 * HOUR, "30 days"]];
+const VERDICTS = { allow: ["good", "ok", "Allow"], ask: ["warn", "ask", "Ask"], deny: ["bad", "deny", "Deny"] };
+
+export function guard({ project }) {
+  // An action happens in one project, so among all of them the user has to say which.
+  const place = select([["", "No project"]], "", { onchange: () => verdict.reload() });
+  const where = () => project ?? place.value;
+  if (project === undefined)
+    projectChoices().then((choices) => place.append(...choices.filter((c) => c.project).map((c) => new Option(c.label, c.project))));
+
+  let asked;
+  const verdict = region(
+    async () => asked && { ...asked, ...(await api.check(where(), { ...asked, dry_run: true })) },
+    (found) => found && verdictOf(found, where),
+  );
+  const trial = form(
+    (values) => {
+      asked = values;
+      return verdict.reload();
+    },
+    h(
+      ".fields.wide-first",
+      field("Action", input({ name: "action", required: true, placeholder: "git push --force origin main", class: "code" })),
+      field("Use", select(Object.entries(USES), "destructive", { name: "use" })),
+      submit("Check"),
+    ),
+  );
+  const rules = (form, ...nothing) =>
+    region(api.rules, (all) => {
+      const some = all.filter((rule) => rule.form === form).reverse();
+      return some.length ? list(some, rule) : empty(...nothing);
+    });
+  return [
+    heading("Guard", "A memory can inform an action. Only a person can approve one.", project === undefined && field("Acting in", place)),
+    card("Try an action", h("span.hint", "Uses up no approval"), h(".padded.stack", trial, h("div", { "aria-live": "polite" }, verdict))),
+    h(
+      ".grid.top",
+      card("Approvals", null, approvalForm(where), rules("approval", "ok", "No approvals", "The guard asks before every destructive or external action.")),
+      card("Prohibitions", null, prohibitionForm(where), rules("prohibition", "deny", "No prohibitions", "A pattern denies what it matches. A rule in plain words makes the guard ask.")),
+    ),
+  ];
+}
+
+function verdictOf({ action, decision, reason, evidence, lacks_approval }, where) {
+  async function approve() {
+    await api.approve(where(), { action, exact: true, once: true });
+    await done("Approved once, within the hour.");
+  }
+  const offer = lacks_approval && button("Approve once", approve, { symbol: "check", look: ".small.changes" });
+  return h(
+    ".stack",
+    outcome(...VERDICTS[decision], h("p", reason), offer),
+    evidence.length > 0 && h("div", h("h3", "Evidence"), h("ul.rows.boxed", evidence.map((memory) => row(memory)))),
+  );
+}
+
+function ruleForm(lay, message, text, lifetime, options, label) {
+  async function save({ expires_in, once, everywhere, ...words }, element) {
+    await lay({ ...words, expires_in: +expires_in || undefined, once: once && true, everywhere: everywhere && true });
+    element.reset();
+    await done(message);
+  }
+  const everywhere = !caller.projects?.length && checkbox("In every project", { name: "everywhere" });
+  return h(".padded.ruled.changes", form(save, h(".fields.wide-first", text, field("For", lifetime)), h(".buttons.spread", options, everywhere, submit(label, ""))));
+}
+
+const approvalForm = (where) =>
+  ruleForm(
+    (terms) => api.approve(where(), terms),
+    "Approved.",
+    field("Action to approve", input({ name: "action", required: true, placeholder: "deploy staging *", class: "code" })),
+    select(LIFETIMES, HOUR, { name: "expires_in" }),
+    checkbox("Only once", { name: "once" }),
+    "Approve",
+  );
+
+const prohibitionForm = (where) =>
+  ruleForm(
+    (terms) => api.forbid(where(), terms),
+    "Forbidden.",
+    field("Pattern or rule to forbid", input({ name: "rule", required: true, placeholder: "terraform destroy*", class: "code" })),
+    select([["", "Ever"], ...LIFETIMES], "", { name: "expires_in" }),
+    null,
+    "Forbid",
+  );
+
+const rule = (record) =>
+  row(record, {
+    notes: [
+      record.expires_at && h("span", { title: moment(record.expires_at) }, `Expires ${ago(record.expires_at)}`),
+      record.meta.once && badge("Once"),
+      record.meta.everywhere && badge("Every project"),
+    ],
+    actions: button("Revoke", () => api.revoke(record).then(() => done("Revoked.")), { look: ".small.changes" }),
+  });

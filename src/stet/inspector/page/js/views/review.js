@@ -1,0 +1,53 @@
+// What waits for a person: conflicts, commitments, and the replacements that Stet made on its own.
+
+import { api } from "../api.js";
+import { h } from "../dom.js";
+import { capital } from "../format.js";
+import { close } from "../parts/actions.js";
+import { button } from "../parts/controls.js";
+import { card, empty, heading, list } from "../parts/layout.js";
+import { link, meta, revision, row } from "../parts/memory.js";
+import { region } from "../parts/region.js";
+import { compared } from "../parts/text.js";
+import { done } from "../parts/toast.js";
+
+const MOST = { limit: 200 };
+const STEP = 10;
+
+export function review() {
+  const section = (title, load, render, ...nothing) =>
+    card(title, null, region(load, (items) => (items.length ? list(items, render, STEP) : empty("ok", ...nothing))));
+  return [
+    heading("Review", "Settle what disagrees, close what is done, and check what Stet replaced."),
+    section("Conflicts", api.conflicts, conflict, "No conflicts", "When two memories disagree and neither is plainly later, they wait here."),
+    section("Open commitments", () => api.commitments(MOST), commitment, "Nothing is open", "Promises and to-dos stay here until they are done."),
+    section("Automatic replacements", () => api.replacements(MOST), replacement, "Nothing was replaced", "When a new statement retires an old one, you can undo it here."),
+  ];
+}
+
+const changing = (label, symbol, change, message) =>
+  button(label, () => change().then(() => done(message)), { symbol, look: ".small.changes" });
+
+function conflict({ earlier, later, reason }) {
+  const words = compared(earlier.text, later.text, ["mark", "mark"]);
+  const side = (memory, place) =>
+    h(".side", link(memory, words[place]), meta(memory), changing("Keep this", "check", () => api.resolve(memory), "Kept. The other is retired."));
+  const both = changing("Keep both", null, () => api.resolve(later, { keep_both: true }), "Both stand.");
+  return h("li.row", h(".body", h(".verdict-line", h("p.hint", `${capital(reason)}.`), both), h(".sides", [earlier, later].map(side))));
+}
+
+const commitment = (memory) =>
+  row(memory, { actions: button("Done", () => close(memory), { symbol: "check", look: ".small.changes" }) });
+
+function replacement({ memory, previous, reason }) {
+  const isStated = previous.form === "statement";
+  return h(
+    "li.row",
+    h(".body", revision(previous, memory), meta(memory), h("p.hint", `Replaced because ${reason}.`)),
+    h(
+      ".actions",
+      changing("Undo", "undo", () => api.revert(isStated ? memory : previous), "The earlier memory holds again."),
+      isStated && changing("Keep both", null, () => api.revert(memory, { keep_both: true }), "Both stand."),
+    ),
+  );
+}
