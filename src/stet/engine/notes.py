@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError
+from stet.ingest.front_matter import front_matter
 from stet.ingest.notes import MARKDOWN, Listing, listing, masked_text
 from stet.ingest.repository import storable
 from stet.model.encoding import Embedding
@@ -22,147 +24,228 @@ from stet.model.ledger import Thread
 from stet.model.records import Link, Record
 from stet.model.results import Synced
 from stet.model.times import from_ticks
+from stet.search.arrays import Mask, Numbers
 from stet.search.segments import FORM, FULL, STATUS
 from stet.search.visibility import among
 from stet.text.passages import passages
 from stet.text.secrets import mask
 
+_GROUP, _GROUP_BYTES = 128, 500_000  # notes that are embedded and committed together
 
-def source_of(path: Path) -> str:
-    return mask(storable(path))[0]
+
+def source_of(path: str | Path) -> str:
+    return mask(path if isinstance(path, str) and path.isascii() else storable(Path(path)))[0]
 
 
 @dataclass
-class _Tally:
+class _Note:
+    path: str
+    stamp: str
+    earlier: Thread | None
+    """Its thread, under this name or the one that it had."""
+    drafts: list[Record] = field(default_factory=list)
+    is_dated: bool = False
+    """By its front matter."""
+
+
+@dataclass
+class Sync:
+    """One pass over a folder."""
+
+    found: Listing
+    progress: Progress | None = None
+    dry_run: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     skipped: dict[str, str] = field(default_factory=dict)
     masked: dict[str, None] = field(default_factory=dict)
     degraded: str | None = None
 
+    def run(self, session: Session) -> Synced:
+        found, shared = self.found, set[str]()
+        with session.read() as state:
+            is_enabled = state.scope.enabled
+        if is_enabled and session.place is not None:
+            # A project sees the global scope. A note that is there already stays there, or it would be recalled twice.
+            everywhere = replace(session, place=None)
+            with everywhere.read() as state:
+                shared = set(self._threads(state))
+            self._level(everywhere, shared)
+        if is_enabled:
+            self._level(session, found.stamps.keys() - shared)
+        return Synced(
+            files=len(found.stamps), read=self.counts["read"], added=self.counts["added"],
+            retired=self.counts["retired"], skipped=found.unreadable | self.skipped, masked=(*self.masked,),
+            degraded=self.degraded,
+        )  # fmt: skip
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {path: f"file {source_of(path)}" for path in self.found.stamps}
+
+    def _threads(self, state: Snapshot) -> dict[str, Thread]:
+        """Of the notes that this scope keeps in sync."""
+        synced = {thread.digest: thread for thread in state.reader.threads()}
+        digests = (
+            (p, state._digest(scope, name)) for scope in state.scope.own[::-1] for p, name in self._names.items()
+        )
+        return {path: synced[digest] for path, digest in digests if digest in synced} if synced else {}
+
+    def _level(self, session: Session, wanted: set[str]) -> None:
+        """Make the session's own scope hold the wanted notes as they are now, and none of the folder's others."""
+        with session.read() as state:
+            threads = self._threads(state)
+            changed = [
+                _Note(path, stamp, threads.get(path))
+                for path, stamp in self.found.stamps.items()
+                if path in wanted and (path not in threads or threads[path].stamp != stamp)
+            ]
+            moved = self._trace(state, [note for note in changed if note.earlier is None])
+            gone = _vanished(state, self.found, [thread.number for thread in threads.values()], moved)
+            gone += [thread for path, thread in threads.items() if path not in wanted]
+            unchanged = wanted - {note.path for note in changed}
+            self.counts["kept"] += len(
+                _live(state, np.isin(state.index["thread"], [threads[p].number for p in unchanged]))
+            )
+        done = 0
+        for group in _groups(changed):
+            self._store(session, [read for note in group if (read := self._read(session, note))])
+            if self.progress:
+                self.progress(done := done + len(group), len(changed))
+        if gone and not self.dry_run:
+            with session.write() as tx:
+                for thread in gone:
+                    self.counts["retired"] += len([_retire(tx, old) for old in _standing(tx, thread) if old.text])
+                    tx.writer.put_thread(thread.digest, None)
+
+    def _trace(self, state: Snapshot, new: list[_Note]) -> list[int]:
+        """A moved file keeps its time, size and inode. Its passages are not embedded again, nor erased ones revived."""
+        by_stamp = {_moveable(thread.stamp): thread for thread in state.reader.threads() if thread.stamp} if new else {}
+        moved = []
+        for note in new:
+            note.earlier = state.known_thread(self._names[note.path])
+            if not note.earlier and (thread := by_stamp.get(_moveable(note.stamp))):
+                note.earlier = thread
+                moved.append(thread.number)
+        return moved
+
+    def _read(self, session: Session, note: _Note) -> _Note | None:
+        try:
+            text, masked = masked_text(path := Path(note.path))
+        except InvalidInputError as error:
+            self.skipped[storable(path)] = str(error)
+            return None
+        self.masked |= dict.fromkeys(masked)
+        is_markdown = path.suffix.lower() in MARKDOWN
+        settings = front_matter(text if is_markdown else "")
+        date, source, tags = settings.date, source_of(path), settings.tags
+        at = date or from_ticks(int(note.stamp.partition(" ")[0]) // 1000)
+        cuts = passages(text, markdown=is_markdown)
+        drafts = [intake.passage(cut, source, at, session.channel)._replace(tags=tags) for cut in cuts]
+        return replace(note, drafts=drafts, is_dated=date is not None)
+
+    def _store(self, session: Session, notes: list[_Note]) -> None:
+        drafts = [draft for note in notes for draft in note.drafts]
+        with session.read() as state:
+            head, known = state.head, [_standing(state, note.earlier) if note.earlier else [] for note in notes]
+            reused = {_identity(r): state.index.vectors.embedding(r.number) for old in known for r in old if r.text}
+        if self.dry_run or not notes:
+            kept = sum(len(_match(old, note.drafts)) for old, note in zip(known, notes, strict=True))
+            self.counts.update(read=len(notes), added=len(drafts) - kept, kept=kept)
+            return
+        wanted = [draft for draft in drafts if not reused.get(_identity(draft))]
+        made, embedder = session.backend.models.embedder(head).embed(wanted)
+        by_id = {draft.id: embedding for draft, embedding in zip(wanted, made, strict=True)}
+        embeddings = [by_id.get(draft.id) or reused.get(_identity(draft)) for draft in drafts]
+        with session.write() as tx:
+            admitted, embedder = vectors.admit(tx, embedder, embeddings)
+            by_id = {draft.id: embedding for draft, embedding in zip(drafts, admitted, strict=True)}
+            self._insert(tx, [change for note in notes for change in self._changes(tx, note)], by_id)
+        self.degraded = self.degraded or embedder.unwritten
+
+    def _changes(self, tx: Transaction, note: _Note) -> list[tuple[Record, Record | None]]:
+        """Retires what the note no longer says. Gives each new passage, with the one that it is an edit of."""
+        thread, drafts = tx.thread(self._names[note.path]), note.drafts
+        if thread.stamp == note.stamp:  # another process came first
+            return []
+        if note.earlier and note.earlier.number != thread.number and thread.stamp is None:
+            for hole in (record for record in _standing(tx, note.earlier) if not record.text):
+                tx.insert(replace(hole, id=intake.new_id(), thread=thread.number))
+        old = _standing(tx, thread)
+        matched = {place: r for place, r in _match(old, drafts).items() if not _is_relabelled(r, drafts[place], note)}
+        for place, record in matched.items():
+            tx.restate(record, lines=drafts[place].lines)
+        kept, retired = {record.number for record in matched.values()}, dict[str | None, list[Record]]()
+        for record in (record for record in old if record.number not in kept):
+            if record.text:
+                retired.setdefault(record.heading, []).append(_retire(tx, record))
+            else:
+                tx.restate(record, lines=None)
+        fresh = [draft._replace(thread=thread.number) for place, draft in enumerate(drafts) if place not in matched]
+        self.counts.update(read=1, added=len(fresh), kept=len(kept), retired=sum(map(len, retired.values())))
+        tx.writer.put_thread(thread.digest, note.stamp)
+        return [(draft, retired[draft.heading].pop(0) if retired.get(draft.heading) else None) for draft in fresh]
+
+    def _insert(
+        self, tx: Transaction, changes: list[tuple[Record, Record | None]], embeddings: Mapping[str, Embedding | None]
+    ) -> None:
+        for part in (changes[start : start + FULL] for start in range(0, len(changes), FULL)):
+            added = tx.insert_all([(draft, embeddings[draft.id]) for draft, _ in part])
+            for record, (_, edited) in zip(added, part, strict=True):
+                if edited:
+                    tx.tie(Link(record.number, "replaces", edited.number, "the note was edited"))
+                    carry(tx, edited, record)
+            mark_new(tx, added)
+
 
 def sync(session: Session, folder: str | os.PathLike[str], progress: Progress | None) -> Synced:
-    found = listing(folder)
-    tally = _Tally(skipped=dict(found.unreadable))
-    with session.read() as state:
-        is_enabled = state.scope.enabled
-    if is_enabled and session.place is None:
-        _level(session, found, set(found.stamps), tally, progress)
-    elif is_enabled:
-        # A project sees the global scope. A note that is there already stays there, or it would be recalled twice.
-        everywhere = replace(session, place=None)
-        with everywhere.read() as state:
-            shared = {path for path, thread in _threads(state, found).items() if thread.stamp}
-        _level(everywhere, found, shared, tally, progress)
-        _level(session, found, found.stamps.keys() - shared, tally, progress)
-    return Synced(
-        files=len(found.stamps), read=tally.counts["read"], added=tally.counts["added"],
-        retired=tally.counts["retired"], skipped=tally.skipped, masked=(*tally.masked,), degraded=tally.degraded,
-    )  # fmt: skip
+    return Sync(listing(folder), progress).run(session)
 
 
-def _level(session: Session, found: Listing, wanted: set[Path], tally: _Tally, progress: Progress | None) -> None:
-    """Make the session's own scope hold the wanted notes of a folder as they are now, and none of its others."""
-    with session.read() as state:
-        threads = _threads(state, found)
-        stamps = {path: thread.stamp for path, thread in threads.items()}
-        changed = {path: stamp for path, stamp in found.stamps.items() if path in wanted and stamps.get(path) != stamp}
-        # A moved file keeps its time, size and inode. Its passages are not embedded again, nor erased ones revived.
-        by_stamp = {_moveable(thread.stamp): thread for thread in state.reader.threads() if thread.stamp}
-        earlier = {path: threads.get(path) or by_stamp.get(_moveable(stamp)) for path, stamp in changed.items()}
-        moved = [thread.number for path, thread in earlier.items() if thread and path not in threads]
-        gone = _vanished(state, found, [thread.number for thread in threads.values()], moved)
-        gone += [thread for path, thread in threads.items() if thread.stamp and path not in wanted]
-    for done, (path, stamp) in enumerate(changed.items(), 1):
-        try:
-            _sync_file(session, path, stamp, earlier[path], tally)
-        except InvalidInputError as error:
-            tally.skipped[storable(path)] = str(error)
-        if progress:
-            progress(done, len(changed))
-    if gone:
-        with session.write() as tx:
-            for thread in gone:
-                tally.counts["retired"] += len([_retire(tx, old) for old in _standing(tx, thread) if old.text])
-                tx.writer.put_thread(thread.digest, None)
-
-
-def _threads(state: Snapshot, found: Listing) -> dict[Path, Thread]:
-    return {path: thread for path in found.stamps if (thread := state.known_thread(f"file {source_of(path)}"))}
+def _groups(notes: list[_Note]) -> Iterator[list[_Note]]:
+    group, size = list[_Note](), 0
+    for note in notes:
+        group.append(note)
+        if (size := size + int(note.stamp.split()[1])) > _GROUP_BYTES or len(group) == _GROUP:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def _moveable(stamp: str) -> str:
     return stamp.rpartition(" ")[0]
 
 
-def _vanished(state: Snapshot, found: Listing, present: list[int], moved: list[int]) -> list[Thread]:
-    """The files that the store has and the disk does not, of those under the folder or moved into it."""
+def _live(state: Snapshot, chosen: Mask) -> Numbers:
     index = state.index
-    numbers = index.labelled("source", source_of(found.root))
-    if moved:
-        numbers = np.union1d(numbers, np.flatnonzero(np.isin(index["thread"], moved)))
-    for path in found.unreadable:
-        numbers = np.setdiff1d(numbers, index.labelled("source", path))
-    is_live = (index["form"][numbers] == FORM["passage"]) & (index["status"][numbers] < STATUS["superseded"])
-    numbers = numbers[is_live & among(index["scope"][numbers], state.scope.own)]
-    a_passage_of = dict(zip(index["thread"][numbers].tolist(), numbers.tolist(), strict=True))
-    unlisted = [a_passage_of[thread] for thread in a_passage_of.keys() - present]
+    is_live = (index["form"] == FORM["passage"]) & (index["status"] < STATUS["superseded"])
+    return np.flatnonzero(chosen & is_live & among(index["scope"], state.scope.own))
+
+
+def _vanished(state: Snapshot, found: Listing, present: list[int], moved: list[int]) -> list[Thread]:
+    """The files that the store has and that are gone or now ignored, of those under the folder or moved into it."""
+    index = state.index
+
+    def under(paths: Iterable[str | Path]) -> Mask:
+        chosen = np.zeros(len(index), bool)
+        for path in paths:
+            chosen[index.labelled("source", source_of(path))] = True
+        return chosen
+
+    chosen = (under([found.root]) | np.isin(index["thread"], moved)) & ~under(found.unreadable)
+    numbers = _live(state, chosen & ~np.isin(index["thread"], present))
+    if not len(numbers):
+        return []
+    unlisted = state.fetch(dict(zip(index["thread"][numbers].tolist(), numbers.tolist(), strict=True)).values())
+    is_ignored = under(found.ignored)
     # A hidden file is not listed, yet may have been synced by name.
-    missing = {r.thread for r in state.fetch(unlisted).values() if not os.path.isfile(r.source or "")}  # noqa: PTH113
+    missing = {r.thread for n, r in unlisted.items() if is_ignored[n] or not os.path.isfile(r.source or "")}  # noqa: PTH113
     return [thread for thread in state.reader.threads() if thread.number in missing]
 
 
-def _sync_file(session: Session, path: Path, stamp: str, earlier: Thread | None, tally: _Tally) -> None:
-    text, masked = masked_text(path)
-    cut = passages(text, markdown=path.suffix.lower() in MARKDOWN)
-    at = from_ticks(int(stamp.partition(" ")[0]) // 1000)
-    drafts = [intake.passage(passage, source_of(path), at, session.channel) for passage in cut]
-    with session.read() as state:
-        head, known = state.head, _standing(state, earlier) if earlier else []
-        reused = {_identity(old): state.index.vectors.embedding(old.number) for old in known if old.text}
-    wanted = [draft for draft in drafts if not reused.get(_identity(draft))]
-    made, embedder = session.backend.models.embedder(head).embed(wanted)
-    embeddings = reused | {_identity(draft): embedding for draft, embedding in zip(wanted, made, strict=True)}
-
-    with session.write() as tx:
-        admitted, embedder = vectors.admit(tx, embedder, [embeddings[_identity(draft)] for draft in drafts])
-        thread = tx.thread(f"file {source_of(path)}")
-        if thread.stamp == stamp:  # another process came first
-            return
-        if earlier and earlier.number != thread.number and thread.stamp is None:
-            for hole in (record for record in _standing(tx, earlier) if not record.text):
-                tx.insert(replace(hole, id=intake.new_id(), thread=thread.number))
-        _apply(tx, thread, drafts, admitted, tally)
-        tx.writer.put_thread(thread.digest, stamp)
-    tally.counts["read"] += 1
-    tally.masked |= dict.fromkeys(masked)
-    tally.degraded = tally.degraded or embedder.unwritten
-
-
-def _apply(
-    tx: Transaction, thread: Thread, drafts: list[Record], embeddings: Sequence[Embedding | None], tally: _Tally
-) -> None:
-    old = _standing(tx, thread)
-    matched = _match(old, drafts)
-    fresh = [place for place in range(len(drafts)) if place not in matched]
-    for place, record in matched.items():
-        tx.restate(record, lines=drafts[place].lines)
-    kept = {record.number for record in matched.values()}
-    retired: dict[str | None, list[Record]] = {}
-    for record in (record for record in old if record.number not in kept):
-        if record.text:
-            retired.setdefault(record.heading, []).append(_retire(tx, record))
-        else:
-            tx.restate(record, lines=None)
-    tally.counts.update(added=len(fresh), retired=sum(map(len, retired.values())))
-    for start in range(0, len(fresh), FULL):
-        batch = [(replace(drafts[i], thread=thread.number), embeddings[i]) for i in fresh[start : start + FULL]]
-        added = tx.insert_all(batch)
-        for record in added:
-            if retired.get(record.heading):
-                edited = retired[record.heading].pop(0)
-                tx.tie(Link(record.number, "replaces", edited.number, "the note was edited"))
-                carry(tx, edited, record)
-        mark_new(tx, added)
+def _is_relabelled(old: Record, new: Record, note: _Note) -> bool:
+    """Its words are the same, and its front matter now gives it other tags or another date."""
+    return bool(old.text) and (old.tags != new.tags or (note.is_dated and old.at != new.at))
 
 
 def _match(old: list[Record], new: list[Record]) -> dict[int, Record]:

@@ -1,18 +1,18 @@
 """Taking in an export: whole into an empty store, and into any other without undoing what it has decided."""
 
+import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
 from stet.engine import arrivals, marks, vectors
 from stet.engine.arrivals import Arrival, Tie
+from stet.engine.batches import is_undone
 from stet.engine.scope import resolve
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.turns import Places, position, thread_name
-from stet.ingest.files import read_lines
 from stet.model.encoding import Embedding
 from stet.model.ledger import Project
 from stet.model.queries import RECALLED
@@ -25,11 +25,10 @@ _BATCH = 512
 Place = tuple[object, ...] | None
 
 
-def load(session: Session, file: Path, *, dry_run: bool) -> Imported:
+def load(session: Session, lines: Callable[[], Iterable[str]], *, dry_run: bool) -> Imported:
     """Ids are kept, so a second run adds nothing, or what a first one did not get to. What is erased stays so."""
-    session.require_person("import an export")
-    loading = _Loading(replace(session, channel="import", place=None), file)
-    memories = (item for item in arrivals.parsed(read_lines(file)) if isinstance(item, Arrival))
+    loading = _Loading(replace(session, place=None), lines())
+    memories = (item for item in arrivals.parsed(lines()) if isinstance(item, Arrival))
     while batch := list(islice(memories, _BATCH)):
         loading.take(batch, dry_run=dry_run)
     if not dry_run:
@@ -38,7 +37,7 @@ def load(session: Session, file: Path, *, dry_run: bool) -> Imported:
 
 
 class _Loading:
-    def __init__(self, session: Session, file: Path) -> None:
+    def __init__(self, session: Session, lines: Iterable[str]) -> None:
         """Reads the whole file first, so that a bad line stores nothing."""
         self._session, self._places = session, Places()
         self.ids, self.fresh, self.masked = set[str](), set[str](), dict[str, None]()
@@ -47,7 +46,7 @@ class _Loading:
         self._in_use: set[str | None] = set()
         self._twins: dict[str, str] = {}
         """For an id in the file, that of the store's own record of the same thing."""
-        for item in arrivals.parsed(read_lines(file)):
+        for item in arrivals.parsed(lines):
             if isinstance(item, Arrival):
                 self.ids.add(item.record.id)
                 self._in_use.add(item.record.project)
@@ -56,6 +55,7 @@ class _Loading:
                 self._ties.append(item)
             elif item not in self._projects:
                 self._projects.append(item)
+        self._ours = set(self.ids)
         with session.read() as state:
             self._has_own = state.head.size > 0
             histories = state.histories().items()
@@ -96,14 +96,19 @@ class _Loading:
     def _held(self, state: Snapshot, ids: Iterable[str]) -> dict[str, Record]:
         ours = {id: self._twins.get(id, id) for id in ids}
         found = {record.id: record for record in state.select(ids=set(ours.values()), scopes=None, statuses=None)}
-        return {id: found[own] for id, own in ours.items() if own in found}
+        held = {id: found[own] for id, own in ours.items() if own in found}
+        # An import that was undone has used up its ids, so the same memories come in under the next ones.
+        spent = {id: hashlib.sha256(old.id.encode()).hexdigest()[:12] for id, old in held.items() if is_undone(old)}
+        self._twins |= spent
+        self._ours |= {*spent.values()}
+        return {id: old for id, old in held.items() if id not in spent} | (self._held(state, spent) if spent else {})
 
     def _twin(self, state: Snapshot, arrival: Arrival, place: Place) -> bool:
         """Whether the store has the same thing under another id, or has erased or corrected it."""
         if not self._has_own:
             return False
         state.scope = resolve(arrival.record.project, state.reader.projects())
-        for twin in (twin for twin in _like(state, arrival.latest, place) if twin.id not in self.ids):
+        for twin in (twin for twin in _like(state, arrival.latest, place) if twin.id not in self._ours):
             self._twins[arrival.record.id] = twin.id
             return True
         return False
@@ -126,7 +131,7 @@ class _Loading:
             self._open(tx, record.project)
         thread = tx.thread(name).number if (name := _thread_of(record)) else 0
         fields = {"scope": tx.home(), "thread": thread, "position": _position(tx, record, place)}
-        record = tx.adopt([(record, embedding)], **fields)[0]
+        record = tx.adopt([(record, embedding)], id=self._twins.get(record.id, record.id), **fields)[0]
         for known_at, state in arrival.later:
             record = tx.restate(record, known_at, **state)
         if record.form == "approval" and record.status != "superseded":  # no file can stand in for a person
@@ -140,7 +145,7 @@ class _Loading:
         tx.scope = resolve(record.project, tx.reader.projects())
         for rival in tx.select(numbers=tx.index.labelled("key", record.key), scopes=tx.scope.own, statuses=["current"]):
             old, new = sorted((rival, record), key=lambda version: (version.at, version.number))
-            if rival.id not in self.ids and not revision.is_protected(old, new):
+            if rival.id not in self._ours and not revision.is_protected(old, new):
                 marks.retire(tx, old, new, "it has the same key")
 
 

@@ -20,7 +20,7 @@ from stet.rules import chain
 
 _BATCH = 512
 _BATCH_CHARACTERS = 1_000_000
-_ERASED = "it was erased"
+ERASED = "it was erased"
 
 
 def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Write]:
@@ -31,7 +31,7 @@ def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[st
         for _ in _each(turns, shared, intake.checked):
             pass
     drafts = _each(turns, shared, lambda fields: intake.draft("turn", fields, session.channel))
-    adding, writes = _Adding(session), []
+    adding, writes = Adding(session), []
     while batch := _batch(drafts):
         writes += adding.store(batch)
     return writes
@@ -56,8 +56,8 @@ def _batch(drafts: Iterator[Draft]) -> list[Draft]:
     return batch
 
 
-class _Adding:
-    """One call of `add`, over its batches."""
+class Adding:
+    """One call of `add`, or one import, over its batches."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -108,7 +108,7 @@ class _Adding:
             if not record.text:
                 writes.append(Write(None, "skipped", ALL_PRIVATE))
             elif twin:
-                writes.append(Write(twin.id, "duplicate") if twin.text else Write(None, "skipped", _ERASED))
+                writes.append(Write(twin.id, "duplicate") if twin.text else Write(None, "skipped", ERASED))
             else:
                 writes.append(Write(record.id, "stored"))
                 fresh.append((record, embeddings.get(place)))

@@ -1,13 +1,21 @@
 """`mem.sources`."""
 
 import os
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
+from datetime import datetime, timedelta
 
-from stet.engine import notes, sources, transfer
+from stet.engine import batches, notes, sources, watch
 from stet.engine.vectors import Progress
+from stet.engine.watch import OnScan
 from stet.facades import Facade
+from stet.ingest.items import Format, Item
+from stet.ingest.times import DateOrder
 from stet.model import checks
 from stet.model.governance import SourceReport
-from stet.model.results import Imported, Synced
+from stet.model.results import Batch, Imported, Synced, Undone
+
+Location = str | os.PathLike[str]
 
 
 class Sources(Facade):
@@ -15,9 +23,63 @@ class Sources(Facade):
         """Bring the store level with a folder of Markdown and text, reading only what has changed."""
         return notes.sync(self._session, checks.path(folder), progress)
 
-    def load(self, file: str | os.PathLike[str], *, dry_run: bool = False) -> Imported:
-        """Take in what `upkeep.export` wrote. The whole file is checked before any of it is stored."""
-        return transfer.load(self._session, checks.path(file), dry_run=bool(dry_run))
+    def watch(
+        self,
+        folders: Location | Iterable[Location],
+        *,
+        every: timedelta = timedelta(minutes=1),
+        on_scan: OnScan | None = None,
+    ) -> AbstractContextManager[None]:
+        """Within a `with` block, sync folders on each file event and `every` so often.
+
+        `on_scan` is given the folder and the result or the error, whenever a scan has news.
+        """
+        paths = [checks.path(folder) for folder in checks.several(folders)]
+        return watch.watching(self._session, paths, checks.lifetime(every, "every"), on_scan)
+
+    def scan(self, folder: Location, *, progress: Progress | None = None) -> Synced:
+        """One pass of `watch`: a `sync` that `last_scan` knows of."""
+        return watch.scan(self._session, checks.path(folder), progress)
+
+    def last_scan(self, folder: Location | None = None) -> datetime | None:
+        """When a watched folder, or else any of them, was last scanned to its end."""
+        return watch.last_scan(self._session, None if folder is None else checks.path(folder))
+
+    def load(
+        self,
+        file: str | os.PathLike[str],
+        *,
+        dry_run: bool = False,
+        format: Format | None = None,
+        here: bool = False,
+        dates: DateOrder | None = None,
+        progress: Progress | None = None,
+    ) -> Imported:
+        """Import a file, a folder or a ZIP: transcripts, rule files, notes, exports, or another tool's store.
+
+        Only what is new is stored. It goes to the project that it came from, unless `here` is set. `dates` says
+        whether 01/02/2024 has its day first (`dmy`) or its month (`mdy`).
+        """
+        from stet.engine import importing  # the readers would slow `recall --notes`
+
+        options = importing.Options(
+            format=format, dates=dates, dry_run=bool(dry_run), here=bool(here), progress=progress
+        )
+        return importing.load(self._session, checks.path(file), options)
+
+    def receive(self, items: list[Item], *, batch: str, dry_run: bool = False) -> Imported:
+        """Store, in this project, part of an import that another machine reads. `load` calls it on a server."""
+        from stet.engine import importing
+
+        return importing.receive(self._session, items, batch, dry_run=bool(dry_run))
+
+    def batches(self) -> list[Batch]:
+        """The tenant's imports, oldest first."""
+        return batches.batches(self._session)
+
+    def undo(self, batch: str | None = None) -> Undone:
+        """Remove what an import stored, by default the last, and bring back what it superseded."""
+        return batches.undo(self._session, None if batch is None else checks.label(batch, "batch"))
 
     def check(self) -> SourceReport:
         """Read each memory's origin again."""

@@ -1,10 +1,12 @@
 """The one reader of people's text files, however their editor saved them."""
 
 import codecs
+import io
 import os
 import re
 import stat
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -22,7 +24,8 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 _AS_WINDOWS_1252 = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 _FOREIGN_RUN = re.compile(rb"[\x80-\xff]{4,}")
 _SHORTEST_WITH_A_STRAY = 8  # bytes; a shorter file with one NUL is more likely UTF-16
-_LONGEST_LINE = 64_000_000
+_SAMPLE = 16_384
+LONGEST_LINE = 64_000_000
 
 
 def read_text(path: Path, *, limit: int) -> str:
@@ -30,46 +33,75 @@ def read_text(path: Path, *, limit: int) -> str:
 
     UTF-8, UTF-16, UTF-32 and Windows-1252 are told apart by their bytes.
     """
-    try:
-        text = _decode(_read_bytes(path, limit))
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {_shown(path)}: {error.strerror}. Check the path and access.") from error
-    except ValueError as error:
-        raise InvalidInputError(f"Cannot read {_shown(path)}: {error}.") from error
-    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").removesuffix("\x1a")
+    with refusing(path):
+        return decoded(_read_bytes(path, limit))
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a Unicode file of any size, such as JSONL. A stray byte is refused, not guessed at."""
-    try:
+def decoded(data: bytes) -> str:
+    text = _decode(data).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").removesuffix("\x1a")
+
+
+def unicode_lines(file: IO[bytes]) -> Iterator[str]:
+    """The lines of a Unicode file of any size, such as Stet's own export. A stray byte is refused, not guessed at."""
+    encoding = _marked_encoding(file.read(4)) or "utf-8"
+    file.seek(0)
+    with io.TextIOWrapper(file, encoding) as text:
+        while line := text.readline(LONGEST_LINE):
+            if len(line) == LONGEST_LINE:
+                raise ValueError(f"a line has more than {LONGEST_LINE:,} characters. Check the file")
+            yield line.lstrip("\ufeff").removesuffix("\x1a")
+
+
+def as_text(file: IO[bytes]) -> IO[str]:
+    """A stream of any size, in the encoding that its opening shows. What is read from it must be `mended`."""
+    opening = file.read(_SAMPLE)
+    file.seek(0)
+    sample = _decode(opening)
+    wide = (name for name in ("utf-16-le", "utf-16-be") if opening and opening.decode(name, "replace") == sample)
+    if encoding := _marked_encoding(opening) or next(wide, None):
+        return io.TextIOWrapper(file, encoding, "replace")
+    return io.TextIOWrapper(file, "utf-8", "surrogateescape")
+
+
+def mended(text: str) -> str:
+    """With the bytes that were no UTF-8 read as Windows-1252, and without the marks that editors and crashes leave."""
+    if not text.isascii():
+        text = (text.translate(_AS_WINDOWS_1252) if _UNDECODED.search(text) else text).lstrip("\ufeff")
+    return text.rstrip("\0\x1a")
+
+
+def open_bytes(path: Path) -> IO[bytes]:
+    with refusing(path):
         _require_regular(path)
-        with path.open("rb") as file:
-            opening = file.read(4)
-        marked = (encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if opening.startswith(mark))
-        with path.open(encoding=next(marked, "utf-8")) as text:
-            while line := text.readline(_LONGEST_LINE):
-                if len(line) == _LONGEST_LINE:
-                    raise ValueError(f"a line has more than {_LONGEST_LINE:,} characters. Check the file")
-                yield line.lstrip("\ufeff").removesuffix("\x1a")
+        return path.open("rb")
+
+
+@contextmanager
+def refusing(path: Path | str) -> Iterator[None]:
+    """Turns the trouble with a file into a refusal that names it."""
+    try:
+        yield
+    except InvalidInputError:
+        raise
     except OSError as error:
-        raise InvalidInputError(f"Cannot read {_shown(path)}: {error.strerror}. Check the path and access.") from error
+        cause = error.strerror or error
+        raise InvalidInputError(f"Cannot read {_shown(path)}: {cause}. Check the path and access.") from error
     except UnicodeError as error:
         raise InvalidInputError(f"Cannot read {_shown(path)}: it is not UTF-8. Save it as UTF-8.") from error
     except ValueError as error:
         raise InvalidInputError(f"Cannot read {_shown(path)}: {error}.") from error
 
 
-def open_bytes(path: Path) -> IO[bytes]:
-    try:
-        _require_regular(path)
-        return path.open("rb")
-    except OSError as error:
-        raise InvalidInputError(f"Cannot read {_shown(path)}: {error.strerror}. Check the path and access.") from error
-    except ValueError as error:
-        raise InvalidInputError(f"Cannot read {_shown(path)}: {error}.") from error
+def too_large(limit: int) -> ValueError:
+    return ValueError(f"it is larger than the limit of {limit:,} bytes. Split it")
 
 
-def _shown(path: Path) -> str:
+def _marked_encoding(opening: bytes) -> str | None:
+    return next((encoding for mark, encoding in _BYTE_ORDER_MARKS.items() if opening.startswith(mark)), None)
+
+
+def _shown(path: Path | str) -> str:
     return str(path) if str(path).isprintable() else repr(str(path))
 
 
@@ -91,7 +123,7 @@ def _read_bytes(path: Path, limit: int) -> bytes:
                 data += file.read(limit + 1 - len(data))
         if len(data) <= limit:
             return data
-    raise ValueError(f"it is larger than the limit of {limit:,} bytes. Split it")
+    raise too_large(limit)
 
 
 def _without_waiting(path: str, flags: int) -> int:
@@ -131,8 +163,8 @@ def _as_unmarked_utf16(data: bytes) -> str | None:
 
 def _as_windows_1252(data: bytes, as_utf8: str) -> str:
     undecoded = _UNDECODED.subn("", as_utf8)[1]
-    decoded = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - undecoded
-    if decoded >= undecoded:  # UTF-8 with something pasted in, or cut off within a character
+    sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - undecoded
+    if sound >= undecoded:  # UTF-8 with something pasted in, or cut off within a character
         return as_utf8.translate(_AS_WINDOWS_1252)
     # Western languages have an accent here and there. Whole words of high bytes are another code page.
     high = len(data) - len(data.decode("ascii", "ignore"))

@@ -3,10 +3,14 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from stet.model.records import Kind, Role
 
+Format = Literal[
+    "claude-code", "codex", "gemini-cli", "chatgpt", "claude-ai", "rules", "notes", "stet", "jsonl", "csv", "mem0",
+    "zep", "mcp-memory", "midas", "inspeximus", "lancedb", "fidelis",
+]  # fmt: skip
 Row = dict[str, Any]
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _OF_A_MEMORY = (
@@ -44,7 +48,15 @@ class Item:
     until: datetime | None = None
     successor: str | None = None
     """The `ref` of what replaced it."""
-    line: int = 0
+    together: bool = False
+    """It holds beside the others of its file, as a rule does, and so replaces none of them."""
+    lines: tuple[int, int] | None = None
+    line: int | None = None
+    """Where its record begins, for a message about it."""
+    place: str | None = None
+    """What is left to know a statement by once it is erased."""
+    dated: bool = True
+    """Otherwise, `at` is only its file's time."""
 
     def fields(self) -> Row:
         """As `Memory.add` takes them. JSON can spell characters that no store can hold, and those are left out."""
@@ -63,11 +75,13 @@ class Omission:
 class Fault:
     """A record that could not be read. Each is reported."""
 
-    line: int
+    line: int | None
     reason: str
 
 
 Finding = Item | Omission | Fault
+TOOLS = Omission("tool calls, their results and reasoning")
+HARNESS = Omission("the host's own text, and injected context")
 
 
 def inner(value: Any, *names: str) -> Any:

@@ -12,16 +12,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from stet import config
 from stet.errors import InvalidInputError
 from stet.ingest.files import open_bytes
-from stet.ingest.items import Item, Omission, Row, inner, label, parts_of
+from stet.ingest.items import HARNESS, TOOLS, Item, Omission, Row, inner, label, parts_of
 from stet.ingest.repository import storable
 from stet.ingest.times import moment
 from stet.model.records import Role
 from stet.text.wrappers import unwrapped
 
-TOOLS = Omission("tool calls, their results and reasoning")
-HARNESS = Omission("the host's own text, and injected context")
 SUMMARY = Omission("summaries")
 SUBAGENT = Omission("subagents' turns")
 Said = Item | Omission | None
@@ -31,6 +30,8 @@ class Transcript:
     """Takes one file's rows in order."""
 
     name: str
+    home: tuple[str, str, str]
+    """The variable that moves the client's folder, where that is otherwise, and the transcripts' folder in it."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
@@ -50,13 +51,14 @@ class Transcript:
         if not (text := unwrapped(*parts)):
             return HARNESS
         return Item(
-            text=text, role=role, at=moment(row.get("timestamp")), conversation=self._session, ref=label(ref),
-            tags=(self.name,), folder=self._folder,
+            text=text, role=role, at=moment(row.get("timestamp")), conversation=self._session,
+            ref=label(ref) or label(row.get("timestamp")), tags=(self.name,), folder=self._folder,
         )  # fmt: skip
 
 
 class ClaudeCode(Transcript):
     name = "claude-code"
+    home = "CLAUDE_CONFIG_DIR", "~/.claude", "projects"
 
     def take(self, row: Row) -> Said:
         self._session = label(row.get("sessionId")) or self._session
@@ -87,6 +89,7 @@ class Codex(Transcript):
     """Only events are read. The model's items repeat them, mixed with instructions that have the user's role."""
 
     name = "codex"
+    home = "CODEX_HOME", "~/.codex", "sessions"
 
     def take(self, row: Row) -> Said:
         payload, item = row.get("payload"), inner(row, "payload", "item")
@@ -111,6 +114,7 @@ class Codex(Transcript):
 
 class GeminiCli(Transcript):
     name = "gemini-cli"
+    home = "GEMINI_CLI_HOME", "~", ".gemini/tmp"
     _is_replaying = False
 
     def take(self, row: Row) -> Said:
@@ -151,6 +155,14 @@ def read(path: Path, client: str, offset: int = 0) -> tuple[list[Item], int]:
     for turn in turns:
         turn.source = storable(path)
     return turns, offset
+
+
+def past(client: str) -> tuple[Path, list[Path]]:
+    """The folder where a client keeps its transcripts, and those in it, without its subagents'."""
+    variable, otherwise, within = READERS[client].home
+    folder = Path(config.variable(variable) or otherwise).expanduser() / within
+    pattern = {"claude-code": "*/*.jsonl", "codex": "**/rollout-*.jsonl", "gemini-cli": "*/chats/session-*.json*"}
+    return folder, sorted(folder.glob(pattern[client]))
 
 
 def _rows(line: bytes) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """What the library returns."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
@@ -107,6 +107,37 @@ class Imported:
     known: int
     """Those that the store had already, or has erased."""
     masked: tuple[str, ...] = ()
+    batch: str | None = None
+    """What to give `sources.undo`. `None` if nothing was changed."""
+    retired: int = 0
+    """Memories that held before, and that this has superseded."""
+    formats: Mapping[str, int] = field(default_factory=dict)
+    """How many files were read in each."""
+    projects: Mapping[str, int] = field(default_factory=dict)
+    """How many of the stored went to each. The rest are global."""
+    skipped: Mapping[str, int] = field(default_factory=dict)
+    """What was left out, counted by the reason."""
+    problems: tuple[str, ...] = ()
+    """The first records and files that could not be read, each with its place and the cause."""
+    degraded: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Batch:
+    """One import."""
+
+    id: str
+    at: datetime
+    stored: int
+    undone: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Undone:
+    batch: str
+    removed: int
+    restored: int
+    """Memories that the import had superseded or marked outdated, and that hold again."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

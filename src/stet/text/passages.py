@@ -199,9 +199,9 @@ def _plain_outline(lines: list[str]) -> _Outline:
 
 
 def _markdown_outline(lines: list[str]) -> _Outline:
-    skipped = _front_matter(lines)
+    skipped = front_matter_length(lines)
     outline = _Outline(front_matter=skipped)
-    tokens = _parser().parse("\n" * skipped + "\n".join(lines[skipped:]).removeprefix("\ufeff"))
+    tokens = block_parser().parse("\n" * skipped + "\n".join(lines[skipped:]).removeprefix("\ufeff"))
     for index, token in enumerate(tokens):
         if token.map is None or token.type in ("inline", "bullet_list_open", "ordered_list_open"):
             continue
@@ -215,7 +215,7 @@ def _markdown_outline(lines: list[str]) -> _Outline:
     return outline
 
 
-def _front_matter(lines: list[str]) -> int:
+def front_matter_length(lines: list[str]) -> int:
     """How many lines it takes. A note may also open with a rule, which a blank line and prose follow."""
     ends = _FRONT_MATTER_ENDS.get(lines[0].strip("\ufeff \t"))
     if not ends or len(lines) < 2:
@@ -226,7 +226,7 @@ def _front_matter(lines: list[str]) -> int:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def block_parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # Only the outer structure is wanted. Quotations and link definitions can take quadratic time, and read as

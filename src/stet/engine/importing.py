@@ -1,0 +1,257 @@
+"""Bringing in a file, a folder or a ZIP: each file in its own format, and each memory to its own project."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePath, PureWindowsPath
+from typing import get_args
+
+from stet.engine import arrivals, intake, notes, transfer
+from stet.engine.batches import Batched
+from stet.engine.checkouts import Checkout
+from stet.engine.receive import UNREADABLE, Receiving, Tally
+from stet.engine.scope import Place
+from stet.engine.session import Session
+from stet.engine.vectors import Progress
+from stet.errors import InvalidInputError, MissingExtraError
+from stet.ingest import files, formats
+from stet.ingest.folders import resolved
+from stet.ingest.inputs import Input, inputs
+from stet.ingest.items import Fault, Format, Item, Omission
+from stet.ingest.notes import listing
+from stet.ingest.repository import Repository, storable
+from stet.ingest.times import DateOrder
+from stet.model import checks
+from stet.model.results import Imported
+
+_TURNS = 512, 1_000_000  # so many, or so many characters, are stored at once
+_STATEMENTS = 50_000, 20_000_000  # and so many are put in order of time
+_UNKNOWN, _OTHERS = "files in no known format", "files in other formats"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    format: Format | None = None
+    dates: DateOrder | None = None
+    dry_run: bool = False
+    here: bool = False
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.format is not None:
+            checks.choice(self.format, Format, "format")
+        if self.dates is not None:
+            checks.choice(self.dates, DateOrder, "date order")
+
+
+class _Held:
+    """Items that wait to be stored together, and how many bytes of the input they stand for."""
+
+    def __init__(self, most: int, most_characters: int) -> None:
+        self.items: list[Item] = []
+        self.characters = self.bytes = 0
+        self._most = most, most_characters
+
+    def is_full_with(self, item: Item, share: int) -> bool:
+        self.items.append(item)
+        self.characters, self.bytes = self.characters + len(item.text), self.bytes + share
+        return len(self.items) >= self._most[0] or self.characters >= self._most[1]
+
+
+class Import:
+    """Reads, and leaves the storing to a subclass: the store may be on a server."""
+
+    def __init__(self, path: Path, options: Options) -> None:
+        self.root, self.options, self.tally = resolved(path, "file or folder"), options, Tally()
+        self.is_alone = False
+        """Whether one file was named, whose trouble is then the whole import's."""
+        self._turns, self._statements = _Held(*_TURNS), _Held(*_STATEMENTS)
+        self._read = self._total = 0
+
+    def store(self, items: list[Item]) -> Iterator[int]:
+        """Yields how many are done, as it goes."""
+        raise NotImplementedError
+
+    def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
+        """Takes the files that are not read as items, and returns the rest."""
+        return found
+
+    def run(self) -> Tally:
+        unreadable: list[str] = []
+        with inputs(self.root, unreadable) as listed:
+            found = [(input, format) for input in listed if (format := self._format_of(input))]
+            self.tally.formats.update(format for _, format in found)
+            self._total = sum(input.size for input, _ in found)
+            found.sort(key=lambda pair: pair[0].modified)
+            for input, format in self.take_whole(found):
+                self.attempt(partial(self._take, input, format))
+        for problem in unreadable:
+            self.tally.problem(problem)
+        self._flush(self._turns)
+        self._flush(self._statements)
+        tally = self.tally
+        if tally.problems and not (tally.counts["stored"] or tally.counts["known"]) and self.is_alone:
+            others = tally.skipped[UNREADABLE] - 1
+            raise InvalidInputError(tally.problems[0] + f" {others:,} more could not be read." * bool(others))
+        return tally
+
+    def attempt(self, step: Callable[[], None]) -> None:
+        try:
+            step()
+        except (InvalidInputError, MissingExtraError) as error:
+            if self.is_alone and not (self._turns.items or self._statements.items or self.tally.counts["stored"]):
+                raise
+            self.tally.problem(str(error))
+
+    def advance(self, more: int = 0, part: float = 0) -> None:
+        self._read += more
+        if self.options.progress:
+            done = self._read + part - self._turns.bytes - self._statements.bytes
+            self.options.progress(min(max(int(done), 0), self._total), self._total)
+
+    def _format_of(self, input: Input) -> Format | None:
+        self.is_alone, wanted = input.path == self.root, self.options.format
+        if wanted and self.is_alone:
+            return wanted
+        try:
+            format = formats.detect(input, is_named=self.is_alone)
+        except InvalidInputError as error:
+            if self.is_alone:
+                raise
+            self.tally.problem(str(error))
+            return None
+        if wanted and format != wanted:
+            if formats.may_be(input, format, wanted):
+                return wanted
+            self.tally.skipped[_OTHERS] += 1
+            return None
+        if not format and self.is_alone:
+            raise InvalidInputError(
+                f"{input.name} is {'not an export or a transcript in a known format' if input.size else 'empty'}. "
+                f"Check the file, or name its format with --from: {', '.join(get_args(Format))}."
+            )
+        self.tally.skipped.update([] if format else [_UNKNOWN])
+        return format
+
+    def _take(self, input: Input, format: Format) -> None:
+        done, is_empty = 0, True
+        try:
+            for found in formats.read(input, format, self.options.dates):
+                self._read += (share := max(input.done - done, 0))
+                done, is_empty = done + share, False
+                if isinstance(found, Omission):
+                    self.tally.skipped[found.reason] += 1
+                elif isinstance(found, Fault):
+                    self.tally.problem(found.reason, input.name, found.line)
+                elif (held := self._turns if found.role else self._statements).is_full_with(found, share):
+                    self._flush(held)
+        finally:
+            self.advance(input.size - done)
+        self.tally.skipped.update([f"files with nothing to read as {format}"] * is_empty)
+
+    def _flush(self, held: _Held) -> None:
+        items, size = held.items, held.bytes
+        held.items, held.characters = [], 0
+        for done in self.store(items) if items else ():
+            self.advance(part=size * done / len(items))
+        held.bytes = 0
+        self.advance()
+
+
+class _Local(Import):
+    def __init__(self, session: Session, path: Path, options: Options) -> None:
+        super().__init__(path, options)
+        self.session = Batched.of(session, intake.new_id(), storable(self.root))
+
+    def store(self, items: list[Item]) -> Iterator[int]:
+        homes: dict[tuple[str | None, str | None], list[Item]] = {}
+        for item in items:
+            home = (None, None) if self.options.here else (item.project, None if item.project else item.folder)
+            homes.setdefault(home, []).append(item)
+        done = 0
+        for (project, folder), own in homes.items():
+            try:
+                place = self._place(project, folder)
+            except InvalidInputError as error:
+                for item in own:
+                    self.tally.problem(str(error), item.source, item.line)
+                continue
+            receiving = Receiving(replace(self.session, place=place), self.tally, dry_run=self.options.dry_run)
+            yield from (done + more for more in receiving.take(own))
+            done += len(own)
+
+    def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
+        """Notes on disk are kept in sync like any others, and Stet's own export keeps its ids and history."""
+        synced = {str(input.path): input.size for input, format in found if format == "notes" and input.path}
+        if synced:
+            self._sync(synced)
+        for input in (input for input, format in found if format == "stet"):
+            self.attempt(partial(self._transfer, input))
+        return [(i, format) for i, format in found if format != "stet" and not (format == "notes" and i.path)]
+
+    def _sync(self, sizes: dict[str, int]) -> None:
+        found, size = listing(self.root), sum(sizes.values())
+        found.stamps = {path: stamp for path, stamp in found.stamps.items() if path in sizes}
+        sync = notes.Sync(found, lambda done, total: self.advance(part=size * done / total), self.options.dry_run)
+        synced = sync.run(self.session)
+        with self.session.read() as state:
+            self.tally.stored(synced.added, state.scope.name)
+        known = sync.counts["kept"]
+        self.tally.add(
+            Imported(stored=0, known=known, retired=synced.retired, masked=synced.masked, degraded=synced.degraded)
+        )
+        for reason in sync.skipped.values():
+            self.tally.problem(reason)
+        self.tally.skipped.update(["hidden files"] * (len(sizes) - len(found.stamps)))
+        self.advance(size)
+
+    def _transfer(self, input: Input) -> None:
+        def lines() -> Iterator[str]:
+            with input.bytes() as file:
+                yield from files.unicode_lines(file)
+
+        try:
+            self.tally.add(transfer.load(self.session, lines, dry_run=self.options.dry_run))
+        except InvalidInputError as error:
+            raise error if self.is_alone else InvalidInputError(f"{input.name}: {error}") from None
+        self.advance(input.size)
+
+    def _place(self, project: str | None, folder: str | None) -> Place | Checkout:
+        """A folder that is not on this machine stands for the project that had its path, or else that has its name."""
+        if project:
+            return _name(project)
+        if not folder:
+            return self.session.place
+        if _is_folder(folder):
+            return Repository.enclosing(Path(folder))
+        path = PureWindowsPath(folder) if "\\" in folder else PurePath(folder)
+        with self.session.read() as state:
+            projects = state.reader.projects()
+        above = [p.name for p in projects if (root := p.marks.get("path")) and path.is_relative_to(root)]
+        name = above[-1] if above else path.name
+        is_known = any(project.name == name for project in projects)
+        return _name(name) if name and (is_known or not self.is_alone) else self._place(None, None)
+
+
+def load(session: Session, path: Path, options: Options) -> Imported:
+    session.require_person("import")
+    running = _Local(session, path, options)
+    return running.run().result(None if options.dry_run else running.session.finish())
+
+
+def receive(session: Session, items: Sequence[Item], batch: str, *, dry_run: bool) -> Imported:
+    """Items that were read elsewhere. They all go to this project."""
+    session.require_person("import")
+    receiving = Receiving(Batched.of(session, arrivals._id(batch)), tally := Tally(), dry_run=dry_run, is_local=False)
+    for _ in receiving.take(items):
+        pass
+    return tally.result()
+
+
+def _name(project: str) -> str:
+    return checks.label(intake.Cleaner().text(project), "project")
+
+
+def _is_folder(name: str) -> bool:
+    return os.path.isabs(name) and os.path.isdir(name)  # noqa: PTH112, PTH117 (these never raise)

@@ -1,0 +1,250 @@
+"""Storing what a reader found, in one project: turns as they are, and statements through revision, oldest first."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from stet.engine import intake, marks, origins, retention, turns, vectors
+from stet.engine.intake import Draft
+from stet.engine.revise import Revision
+from stet.engine.session import Session
+from stet.engine.transaction import Snapshot, Transaction
+from stet.engine.write import ALL_PRIVATE, SWITCHED_OFF
+from stet.errors import InvalidInputError
+from stet.ingest.items import Item
+from stet.model import checks
+from stet.model.encoding import Embedding, Judge
+from stet.model.records import Record
+from stet.model.results import Imported
+from stet.rules import revision
+from stet.text.labels import same_key, same_words
+
+UNREADABLE = "records or files that could not be read"
+MOST_PROBLEMS = 100
+_TOGETHER = 64  # statements in one transaction, so that other writers do not wait long
+_IN_SOURCE = "its source replaced it"
+
+
+@dataclass
+class Tally:
+    """An `Imported` in the making."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    formats: Counter[str] = field(default_factory=Counter)
+    projects: Counter[str] = field(default_factory=Counter)
+    skipped: Counter[str] = field(default_factory=Counter)
+    masked: dict[str, None] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+    degraded: str | None = None
+    rehearsed: set[int] = field(default_factory=set)
+    """In a dry run, hashes of what would have been stored by now."""
+
+    def stored(self, count: int, project: str | None) -> None:
+        self.counts["stored"] += count
+        self.projects.update({project: count} if project and count else {})
+
+    def problem(self, message: str, file: str | None = None, line: int | None = None) -> None:
+        self.skipped[UNREADABLE] += 1
+        if len(self.problems) < MOST_PROBLEMS:
+            place = ", ".join(filter(None, (file, line and f"line {line}")))
+            self.problems.append(intake.Cleaner().text(f"{place}: {message}" if place else message))
+
+    def add(self, part: Imported) -> None:
+        self.counts.update(stored=part.stored, known=part.known, retired=part.retired)
+        self.projects.update(part.projects)
+        self.skipped.update(part.skipped)
+        self.masked |= dict.fromkeys(part.masked)
+        self.problems += part.problems[: MOST_PROBLEMS - len(self.problems)]
+        self.degraded = self.degraded or part.degraded
+
+    def result(self, batch: str | None = None) -> Imported:
+        return Imported(
+            stored=self.counts["stored"], known=self.counts["known"], retired=self.counts["retired"], batch=batch,
+            masked=(*self.masked,), formats=dict(self.formats), projects=dict(self.projects),
+            skipped=dict(self.skipped.most_common()), problems=(*self.problems,), degraded=self.degraded,
+        )  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class _Entry:
+    item: Item
+    draft: Draft
+
+    def position(self, state: Snapshot) -> int:
+        record = self.draft.record
+        place = (turns.thread_name(record), record.ref) if record.form == "turn" else ("statement", self.item.place)
+        return turns.position(state.head.secret, place)
+
+
+class Receiving:
+    def __init__(self, session: Session, tally: Tally, *, dry_run: bool, is_local: bool = True) -> None:
+        """Only a reader on this machine can name files that the store may read again."""
+        self._session, self._tally, self._dry_run, self._is_local = session, tally, dry_run, is_local
+        self._numbers: dict[tuple[str | None, str | None], int] = {}
+        """The statements by their source and ref, for their successors to find."""
+        self._siblings: dict[str | None, set[int]] = {}
+        with session.read() as state:
+            self._project, self._is_enabled, self._size = state.scope.name, state.scope.enabled, state.head.size
+
+    def take(self, items: Sequence[Item]) -> Iterator[int]:
+        """Yields how many are done, as it goes."""
+        if not self._is_enabled:
+            self._tally.skipped[SWITCHED_OFF] += len(items)
+            return
+        self._add(self._unknown(self._drafted(item for item in items if item.role)))
+        # What a source has retired goes in first, since it is no part of what holds.
+        statements = self._drafted(item for item in items if not item.role)
+        statements.sort(key=lambda entry: (not entry.item.retired, entry.draft.record.at))
+        fresh = [entry for part in _parts(statements) for entry in self._unknown(part)]
+        yield (done := len(items) - len(fresh))
+        for part in _parts(fresh):
+            self._state(part)
+            yield (done := done + len(part))
+        if not self._dry_run:
+            self._tie([entry.item for entry in statements if entry.item.retired])
+
+    def _drafted(self, items: Iterable[Item]) -> list[_Entry]:
+        entries = []
+        for item in items:
+            try:
+                draft = intake.draft("turn" if item.role else "statement", item.fields(), self._session.channel)
+                heading = item.heading and intake.Cleaner().text(checks.text(item.heading, "heading"))
+                checks.label(item.ref if item.role else item.place, "id")
+                checks.optional_moment(item.until, "until")
+            except InvalidInputError as error:
+                self._tally.problem(str(error), item.source, item.line)
+                continue
+            if draft.record.text:
+                entries.append(_Entry(item, replace(draft, record=draft.record._replace(heading=heading or None))))
+            else:
+                self._tally.skipped[ALL_PRIVATE] += 1
+        return entries
+
+    def _unknown(self, entries: list[_Entry]) -> list[_Entry]:
+        fresh = []
+        with self._session.read() as state:
+            positions, held = [entry.position(state) for entry in entries], dict[int | None, list[Record]]()
+            for record in state.select(positions=set(positions), statuses=None) if entries else ():
+                held.setdefault(record.position, []).append(record)
+            for entry, position in zip(entries, positions, strict=True):
+                if twin := _twin(state, entry, held.get(position, [])):
+                    self._note(entry.item, twin)
+                if not twin and not self._is_rehearsed(entry, position):
+                    fresh.append(entry)
+                    self._tally.masked |= dict.fromkeys(entry.draft.masked)
+        self._tally.counts["known"] += len(entries) - len(fresh)
+        if self._dry_run:
+            self._tally.stored(len(fresh), self._project)
+        return [] if self._dry_run else fresh
+
+    def _is_rehearsed(self, entry: _Entry, position: int) -> bool:
+        if not self._dry_run:
+            return False
+        record, before = entry.draft.record, len(self._tally.rehearsed)
+        is_placed = record.form == "turn" or entry.item.retired
+        self._tally.rehearsed.add(
+            hash((self._project, is_placed and position, same_words(record.text), record.subjects))
+        )
+        return len(self._tally.rehearsed) == before
+
+    def _note(self, item: Item, record: Record) -> None:
+        if item.ref and not item.role:
+            self._numbers[item.source, item.ref] = record.number
+        if item.together:
+            self._siblings.setdefault(item.source, set()).add(record.number)
+
+    def _add(self, entries: list[_Entry]) -> None:
+        writes = turns.Adding(self._session).store([entry.draft for entry in entries]) if entries else []
+        self._tally.stored(stored := sum(write.outcome == "stored" for write in writes), self._project)
+        self._tally.counts["known"] += len(writes) - stored
+        self._tally.degraded = self._tally.degraded or next((write.degraded for write in writes), None)
+
+    def _state(self, entries: list[_Entry]) -> None:
+        models, head = self._session.backend.models, self._session.head()
+        entries = [replace(entry, draft=replace(entry.draft, record=self._anchored(entry))) for entry in entries]
+        made, embedder = models.embedder(head).embed([entry.draft.record for entry in entries])
+        judge = models.judge(head)
+        with self._session.write() as tx:
+            admitted, embedder = vectors.admit(tx, embedder, made)
+            stored = sum(self._revise(tx, *pair, judge) for pair in zip(entries, admitted, strict=True))
+            retention.enforce(tx)
+        self._tally.stored(stored, self._project)
+        self._tally.counts["known"] += len(entries) - stored
+        self._tally.degraded = self._tally.degraded or embedder.unwritten
+
+    def _anchored(self, entry: _Entry) -> Record:
+        """A rule is cited by its lines, and marked once its file no longer says it."""
+        record = entry.draft.record
+        if not (entry.item.lines and self._is_local):
+            return record
+        first, last = entry.item.lines
+        anchor = origins.anchored(record._replace(source=f"{record.source}:{first}-{last}")).anchor
+        return record._replace(anchor=anchor, lines=(first, last))
+
+    def _revise(self, tx: Transaction, entry: _Entry, embedding: Embedding | None, judge: Judge | None) -> bool:
+        item, new = entry.item, entry.draft.stamped(tx)._replace(position=entry.position(tx))
+        same_place = tx.select(positions=[new.position], scopes=tx.scope.own, statuses=None)
+        if _twin(tx, entry, same_place):  # it stands twice in the file, or another process came first
+            return False
+        versions = [old for old in same_place if old.status == "current" and item.place == item.ref]
+        later = next((old for old in versions if old.at > new.at), None)
+        if item.retired or later:
+            until = max(new.at, later.at if later else item.until or new.at)
+            self._note(item, stored := tx.insert(new._replace(status="superseded", until=until), embedding))
+            if later:
+                marks.retire(tx, stored, later, _IN_SOURCE)
+            return True
+        spared = self._siblings.get(item.source, ()) if item.together else ()
+        write, record = Revision(tx, new, embedding, judge, spared).store(reaffirm=False, selective=False)
+        if not record or record.id != new.id:
+            return False
+        self._note(item, record)
+        replaced = tx.select(ids=write.related, statuses=["superseded"]) if write.outcome == "replaced" else []
+        self._tally.counts["retired"] += sum(old.number < self._size for old in replaced)
+        for old in tx.select(numbers=[old.number for old in versions], statuses=["current"]) if versions else ():
+            if record.status == "current":
+                self._retire(tx, old, record, None)
+        return True
+
+    def _tie(self, items: list[Item]) -> None:
+        """Gives each retired statement its successor. One that held at an earlier import is retired now."""
+        for part in _parts([item for item in items if (item.source, item.ref) in self._numbers]):
+            with self._session.write() as tx:
+                for item in part:
+                    numbers = self._numbers[item.source, item.ref], self._numbers.get((item.source, item.successor), -1)
+                    old, new = map(tx.fetch(numbers).get, numbers)
+                    is_ours = old and old.channel == "import" and old.scope in tx.scope.own
+                    if old and is_ours and not tx.reader.lineage(old.number, later=True):
+                        self._retire(tx, old, new if new != old else None, item.until)
+
+    def _retire(self, tx: Transaction, old: Record, new: Record | None, until: Any) -> None:
+        if old.status == "current" and revision.is_laid_down(old):
+            return
+        self._tally.counts["retired"] += old.status == "current" and old.number < self._size
+        if new:
+            marks.retire(tx, old, new, _IN_SOURCE, max(old.at, until or new.at))
+        elif old.status == "current":
+            tx.restate(old, status="superseded", until=max(old.at, until or tx.now))
+
+
+def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | None:
+    """The record that the store has of it, or has erased."""
+    new = entry.draft.record
+    for old in same_place:
+        if old.status == "erased" or (old.text == new.text and (new.form == "turn" or old.subjects == new.subjects)):
+            return old
+    if new.form == "turn" or (entry.item.retired and entry.item.dated):
+        return None
+    numbers = state.index.labelled("wording", new.text)[-200:]
+    for old in state.select(numbers=numbers, forms=["statement"], newest_first=True) if len(numbers) else ():
+        is_same = same_words(old.text) == same_words(new.text) and not old.is_of_others_than(new)
+        has_its_key = not new.key or same_key(old.key or "") == same_key(new.key)
+        still_holds = old.status == "current" and new.kind != "event" and not old.has_expired(state.now)
+        if is_same and has_its_key and (still_holds or old.at == new.at or not entry.item.dated):
+            return old
+    return None
+
+
+def _parts(values: list[Any]) -> Iterator[list[Any]]:
+    return (values[start : start + _TOGETHER] for start in range(0, len(values), _TOGETHER))

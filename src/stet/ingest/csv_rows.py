@@ -1,0 +1,88 @@
+"""The rows of a CSV file as spreadsheets save them: with any delimiter, and perhaps a title above the header."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from stet.ingest import columns
+from stet.ingest.files import LONGEST_LINE, mended
+from stet.ingest.inputs import Input
+from stet.ingest.items import Fault
+from stet.ingest.json_rows import UNFINISHED, Numbered
+from stet.model.checks import LONGEST_TEXT
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 30  # lines
+_FORMULA = re.compile(r'="([^"]*)"')
+
+
+def csv_rows(input: Input) -> Iterator[Numbered]:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))
+    with input.stream() as text:
+        lines = map(mended, iter(lambda: text.readline(LONGEST_LINE), ""))
+        opening = list(islice(lines, _HEADER_WITHIN))
+        if not (header := _header(opening)):
+            names = ", ".join(columns.NAMES["text"][:4])
+            yield Fault(1, f"No header names the column that holds the text. Name it one of: {names}.")
+            return
+        start, delimiter, names_given = header
+        for found in _records(deque(opening[start:]), lines, start, delimiter):
+            yield from [found] if isinstance(found, Fault) else _row(*found, names_given, delimiter)
+
+
+def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
+    """The line and the delimiter that give the most columns with a known name, one of them the text."""
+    best, most = None, (0, 0)
+    for number, line in enumerate(lines, 1):
+        for delimiter in _DELIMITERS:
+            with suppress(csv.Error):
+                names = [name.strip() for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+                meanings = {columns.meaning(name) for name in names} - {None}
+                if "text" in meanings and (score := (len(meanings), len(names) > 1)) > most:
+                    # With one column, a comma is part of the text.
+                    best, most = (number, delimiter if len(names) > 1 else "\x1f", names), score
+    return best
+
+
+def _records(
+    waiting: deque[str], lines: Iterator[str], number: int, delimiter: str
+) -> Iterator[tuple[int, list[str], bool] | Fault]:
+    """Each with its line, and whether that was ended. The lines that a stray quote swallowed are read again."""
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        while line := waiting.popleft() if waiting else next(lines, ""):
+            taken.append(line)
+            yield line.rstrip() + "\n" if line.rstrip().endswith('"') else line
+
+    while True:
+        taken.clear()
+        try:
+            cells = next(csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True), None)
+        except csv.Error as error:
+            waiting.extendleft(reversed(taken[1:]))
+            number += 1
+            cause = f"The row's quotes or size are wrong ({error}). Close each quote, and double those within a cell."
+            yield Fault(number, cause if taken[0].endswith("\n") else UNFINISHED)
+            continue
+        if cells is None:
+            return
+        yield number + 1, cells, taken[-1].endswith("\n")
+        number += len(taken)
+
+
+def _row(line: int, cells: list[str], is_ended: bool, names: list[str], delimiter: str) -> Iterator[Numbered]:
+    cells = [found[1] if (found := _FORMULA.fullmatch(cell)) else cell.strip() for cell in cells]
+    if not any(cells) or cells == names:
+        return
+    if any(cells[len(names) :]):
+        yield Fault(
+            line, f"The row has {len(cells)} cells, and the header {len(names)}. Quote a cell with a {delimiter!r}."
+        )
+    elif len(cells) < len(names) and not is_ended:
+        yield Fault(line, UNFINISHED)
+    else:
+        yield line, {name: cell for name, cell in reversed([*zip(names, cells, strict=False)]) if name and cell}

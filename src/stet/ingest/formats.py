@@ -1,0 +1,201 @@
+"""Which format a file has, and reading it in that format."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from stet.errors import InvalidInputError
+from stet.ingest import chats, columns, exports, rules, stores, times, transcripts
+from stet.ingest.csv_rows import csv_rows
+from stet.ingest.inputs import Input
+from stet.ingest.items import Fault, Finding, Format, Item, Row, inner
+from stet.ingest.json_rows import LISTS, Heading, Numbered, json_rows
+from stet.ingest.notes import MARKDOWN, is_note
+from stet.ingest.times import DateOrder
+from stet.model.checks import LARGEST_NOTE
+from stet.text.passages import passages
+from stet.text.secrets import drop_private, mask
+
+Convert = Callable[[Row], Iterable[Finding | None]]
+
+_ZEP = {"fact", "summary", "role_type", "role_name", "thread_id", "thread_uuid", "source_description", "processed"}
+_SIGNS: dict[Format, Callable[[Row], object]] = {
+    "stet": lambda row: row.get("format") == "stet" or inner(row, "memory", "form"),
+    "claude-code": lambda row: row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict),
+    "codex": lambda row: row.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in row,
+    "gemini-cli": lambda row: {"sessionId", "projectHash"} <= row.keys() or row.get("type") == "gemini",
+    "chatgpt": lambda row: "mapping" in row and row.keys() & {"current_node", "title", "create_time"},
+    "claude-ai": lambda row: (
+        row.keys() & {"chat_messages", "conversations_memory", "project_memories", "prompt_template"}
+    ),
+    "mcp-memory": lambda row: row.keys() & {"entityType", "relationType"},
+    "inspeximus": lambda row: {"text", "mtype", "status"} <= row.keys(),
+    "zep": lambda row: row.keys() & {"uuid", "uuid_"} and "created_at" in row and row.keys() & _ZEP,
+    "mem0": lambda row: {"memory", "id"} <= row.keys(),
+}
+_CONVERT: dict[str, Convert] = {
+    "chatgpt": chats.chatgpt, "claude-ai": chats.claude_ai, "mem0": exports.mem0, "zep": exports.zep,
+    "mcp-memory": exports.mcp_memory, "midas": stores.midas, "inspeximus": stores.inspeximus,
+    "lancedb": stores.lancedb, "fidelis": stores.fidelis,
+}  # fmt: skip
+_JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
+_SAMPLE = 200  # records
+_UNIQUE = re.compile(r"(?=\d*[a-f])[0-9a-f]{10}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-\d{12}$")
+
+
+def detect(input: Input, *, is_named: bool) -> Format | None:
+    """A file that was named is looked into whatever it is called, and must be text. In a folder, its name decides."""
+    if input.suffix == ".lance":
+        return "lancedb"
+    if rules.is_rule_file(input.name):
+        return "rules"
+    if is_note(input.name) and not (is_named and input.suffix == ".txt"):
+        return "notes"
+    if _is_database(input):
+        return next((name for name in ("midas", "inspeximus", "fidelis") if name == stores.owner(input)), None)
+    if input.suffix in _TABLES:
+        return "csv"
+    if not is_named and input.suffix not in _JSON:
+        return None
+    found = list(islice(_signs(json_rows(input)), _SAMPLE))
+    if specific := next((name for name in found if name not in (None, "jsonl")), None):
+        return specific
+    return "jsonl" if "jsonl" in found else "notes" if input.suffix == ".txt" else None
+
+
+def may_be(input: Input, found: Format | None, wanted: Format) -> bool:
+    """In a folder, a format that is named chooses the files. It overrides only what was a guess."""
+    if wanted in ("rules", "notes"):
+        return found in ("rules", "notes") and is_note(input.name)
+    is_vague = found == "jsonl" or (found is None and input.suffix in _JSON)
+    return is_vague and wanted in ("jsonl", "mem0", "zep", "mcp-memory")
+
+
+def _signs(rows: Iterable[Numbered]) -> Iterator[Format | None]:
+    for found in rows:
+        row = {} if isinstance(found, Fault) else found[1]
+        if specific := next((name for name, is_its in _SIGNS.items() if is_its(row)), None):
+            yield specific
+            return
+        has_text = any(isinstance(columns.fields_of(r)[0].get("text"), str | list) for r in _nested(row))
+        # A client's bookkeeping has fields of those names too.
+        yield "jsonl" if has_text and not {"type", "sessionId"} <= row.keys() else None
+
+
+def read(input: Input, format: Format, order: DateOrder | None = None) -> Iterator[Finding]:
+    """Every item comes with its source, a time, and what it will be known by."""
+    if format == "rules":
+        return _placed(rules.read(input), input)
+    if format == "notes":
+        return _placed(_passages(input), input)
+    return _placed(_converted(_rows(input, format), _converter(input, format, order)), input)
+
+
+def _rows(input: Input, format: Format) -> Iterator[Numbered]:
+    if format == "lancedb":
+        return enumerate(stores.lancedb_rows(input), 1)
+    if format in ("midas", "fidelis") or (format == "inspeximus" and _is_database(input)):
+        return enumerate(stores.sqlite_rows(input, format), 1)
+    return csv_rows(input) if format == "csv" else json_rows(input)
+
+
+def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert:
+    if format in transcripts.READERS:
+        transcript = transcripts.READERS[format](input.path)
+        return lambda row: [transcript.take(row)]
+    shared = Row()
+
+    @cache
+    def order_of_file() -> DateOrder | None:
+        """One date that is clear, such as 25/12/2024, tells how to read the others."""
+        rows = (row for found in _rows(input, format) if not isinstance(found, Fault) for row in _nested(found[1]))
+        orders = {times.order_in(str(columns.fields_of(row)[0].get("at"))) for row in rows} - {None}
+        return orders.pop() if len(orders) == 1 else None
+
+    def when(value: Any) -> Any:
+        try:
+            return times.moment(value, order)
+        except InvalidInputError:
+            return times.moment(value, order or order_of_file())
+
+    def convert(row: Row) -> Iterable[Finding]:
+        if isinstance(row, Heading):
+            shared.clear()
+            shared.update(_inherited(row))
+            return ()
+        if format in _CONVERT:
+            rows = _nested(row) if format in ("mem0", "zep") and not _SIGNS[format](row) else [row]
+            return (found for each in rows for found in _CONVERT[format](shared | each))
+        return (columns.item_of(shared | each, when) for each in _nested(row))
+
+    return convert
+
+
+def _nested(row: Row) -> list[Row]:
+    """A record that has no text but a list of records, as a chat has its messages, stands for those."""
+    lists = [row[name] for name in row if name in LISTS and isinstance(row[name], list)]
+    if not lists or isinstance(columns.fields_of(row)[0].get("text"), str):
+        return [row]
+    shared = _inherited(row)
+    return [shared | (each if isinstance(each, dict) else {"text": each}) for listed in lists for each in listed]
+
+
+def _inherited(row: Row) -> Row:
+    known = columns.fields_of(row)[0]
+    shared = {
+        name: value for name, value in row.items() if columns.meaning(name) in ("conversation", "project", "subjects")
+    }
+    # The names that count least, so that a record's own win.
+    return shared | {"chat_id": known.get("ref"), "updated": known.get("at")} if shared or known else {}
+
+
+def _converted(rows: Iterable[Numbered], convert: Convert) -> Iterator[Finding]:
+    for found in rows:
+        if isinstance(found, Fault):
+            yield found
+            continue
+        line, row = found
+        try:
+            for finding in filter(None, convert(row)):
+                if isinstance(finding, Item):
+                    finding.line = line
+                yield Fault(line, finding.reason) if isinstance(finding, Fault) else finding
+        except InvalidInputError as error:
+            yield Fault(line, str(error))
+
+
+def _passages(input: Input) -> Iterator[Item]:
+    """For notes that cannot be kept in sync, as in an archive."""
+    text = mask(drop_private(input.text(LARGEST_NOTE), keep_lines=True))[0]
+    name = f"{input.name.rpartition('/')[2]} {input.size}"
+    for cut in passages(text, markdown=input.suffix in MARKDOWN):
+        yield Item(text=cut.text, role="user", kind="note", heading=cut.heading, line=cut.lines[0], conversation=name)
+
+
+def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:
+    """Where a record has no id, it is known by its time and its length, and never by its words or its file's name."""
+    ranks, nameless, before = Counter[int](), None, 0
+    for item in findings:
+        if isinstance(item, Item):
+            time = item.at.isoformat() if item.at else ""
+            if item.role and not (item.conversation and item.ref):
+                nameless = nameless or f"imported {time or len(item.text)}"
+                item.conversation = item.conversation or nameless
+                ranks[place := hash((item.conversation, time))] += 1
+                item.ref = item.ref or f"{time}#{ranks[place]}"
+            elif item.role is None and item.ref and _UNIQUE.search(item.ref):
+                item.place = item.ref
+            elif item.role is None:
+                shape = f"{item.ref or before} {len(item.text)} {time}"
+                ranks[hash(shape)] += 1
+                item.place, before = f"{shape} #{ranks[hash(shape)]}", len(item.text)
+            item.dated, item.at, item.source = bool(item.at), item.at or input.modified, item.source or input.name
+        yield item
+
+
+def _is_database(input: Input) -> bool:
+    with input.bytes() as file:
+        return file.read(len(stores.SQLITE)) == stores.SQLITE

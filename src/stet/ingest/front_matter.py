@@ -1,0 +1,58 @@
+"""The settings at the top of a note or a rule. They are read line by line, since real ones are often no valid YAML."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from stet.errors import InvalidInputError
+from stet.ingest.times import moment
+from stet.model import checks
+from stet.text.passages import front_matter_length
+
+_SETTING = re.compile(r"([\w-]+)\s*[:=]\s*(.*)")
+_COMMENT = re.compile(r"\s+#\s.*")
+_ENTRY = re.compile(r"(?:[^,;{]|\{[^{}]*\})+")  # a glob has commas within its braces
+_DATES = ("date", "created", "created_at", "published", "updated", "updated_at", "modified")
+_MOST_LINES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class FrontMatter:
+    length: int
+    """In lines."""
+    settings: dict[str, list[str]]
+
+    @property
+    def date(self) -> datetime | None:
+        """One that is unclear, or yet to come, is not when the note was written."""
+        for name in _DATES:
+            with suppress(InvalidInputError):
+                if (at := moment(" ".join(self.settings.get(name, ())).strip("\"'"))) and at <= datetime.now(UTC):
+                    return at
+        return None
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        tags = (
+            tag.strip() for entry in (*self.listed("tags"), *self.listed("tag")) for tag in re.split(r"(?:^| )#", entry)
+        )
+        return tuple(dict.fromkeys(tag for tag in tags if 0 < len(tag) <= checks.LONGEST_LABEL))[: checks.MOST_LABELS]
+
+    def listed(self, name: str) -> list[str]:
+        return [entry for line in self.settings.get(name, ()) for entry in entries(line) if entry not in ("null", "~")]
+
+
+def front_matter(text: str) -> FrontMatter:
+    lines = text.split("\n", _MOST_LINES)[:_MOST_LINES]
+    length, settings, values = front_matter_length(lines), dict[str, list[str]](), list[str]()
+    for line in (_COMMENT.sub("", line[:2000]) for line in lines[1 : max(length - 1, 0)]):
+        if setting := _SETTING.match(line):
+            values = settings.setdefault(setting[1].lower(), [])
+        values.append(setting[2] if setting else line.strip().removeprefix("- "))
+    return FrontMatter(length, settings)
+
+
+def entries(line: str) -> list[str]:
+    """Of a list that is written on one line, with or without brackets and quotes."""
+    return [entry for part in _ENTRY.findall(line.strip().strip("[]")) if (entry := part.strip().strip("\"'").strip())]

@@ -1,0 +1,137 @@
+"""The files that a path stands for: itself, those in a folder, or those in a ZIP, which is never unpacked to disk."""
+
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from stet.errors import InvalidInputError
+from stet.ingest import files
+from stet.ingest.folders import Walk
+from stet.ingest.repository import storable
+
+MOST_UNPACKED = 10_000_000_000  # bytes
+MOST_MEMBERS = 200_000
+MOST_PACKED_RATIO, _ALWAYS_UNPACKED = 100, 20_000_000
+_CLIENTS = frozenset({".claude", ".codex", ".cursor", ".gemini", ".hermes"})
+RULE_FILES = frozenset({
+    "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules", "memory.md",
+    "user.md",
+})  # fmt: skip
+
+
+@dataclass(slots=True)
+class Input:
+    name: str
+    """Its path, which for a member of a ZIP goes on from the archive's."""
+    size: int
+    modified: datetime
+    opener: Callable[[], IO[bytes]]
+    path: Path | None = None
+    """`None` within a ZIP."""
+    _open: IO[bytes] | None = field(default=None, init=False)
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    @property
+    def done(self) -> int:
+        """Bytes read so far."""
+        return self._open.tell() if self._open and not self._open.closed else 0
+
+    @contextmanager
+    def bytes(self) -> Iterator[IO[bytes]]:
+        outer = self._open
+        with files.refusing(self.name), _unpacking(), self.opener() as self._open:
+            yield self._open
+        self._open = outer
+
+    @contextmanager
+    def stream(self) -> Iterator[IO[str]]:
+        with self.bytes() as file, files.as_text(file) as text:
+            yield text
+
+    def text(self, limit: int) -> str:
+        with self.bytes() as file:
+            if self.size > limit:
+                raise files.too_large(limit)
+            return files.decoded(file.read(limit))
+
+
+@contextmanager
+def inputs(root: Path, problems: list[str]) -> Iterator[Iterator[Input]]:
+    """What cannot be looked into is added to `problems`."""
+    with ExitStack() as archives:
+        if root.is_dir() and not _is_table(root.name):
+            yield _in_folder(root, archives, problems)
+        else:
+            yield _in_file(root, archives)
+
+
+def _in_folder(root: Path, archives: ExitStack, problems: list[str]) -> Iterator[Input]:
+    walk = Walk(root, lambda name: name in _CLIENTS or name.lower() in RULE_FILES, _is_table)
+    for entry in walk:
+        try:
+            if not os.path.isdir(entry.path) or _is_table(entry.name):  # noqa: PTH112 (this one never raises)
+                yield from _in_file(Path(entry.path), archives)
+        except InvalidInputError as error:
+            problems.append(str(error))
+    problems += [f"{path}: {reason}" for path, reason in walk.unreadable.items()]
+
+
+def _in_file(path: Path, archives: ExitStack) -> Iterator[Input]:
+    with files.refusing(path):
+        status = path.stat()
+    modified = min(datetime.fromtimestamp(max(status.st_mtime, 0), UTC), datetime.now(UTC))
+    if path.suffix.lower() != ".zip":
+        yield Input(storable(path), status.st_size, modified, partial(files.open_bytes, path), path)
+        return
+    file = archives.enter_context(files.open_bytes(path))
+    with files.refusing(path), _unpacking():
+        archive = archives.enter_context(zipfile.ZipFile(file))
+        members = _members(archive, status.st_size)
+    for member in members:
+        written = modified
+        with suppress(ValueError):
+            written = min(datetime(*member.date_time).astimezone(UTC), modified)
+        yield Input(f"{storable(path)}/{member.filename}", member.file_size, written, partial(archive.open, member))
+
+
+def _members(archive: zipfile.ZipFile, packed: int) -> list[zipfile.ZipInfo]:
+    """The sizes that it declares can be relied on: reading stops at them."""
+    members = [member for member in archive.infolist() if member.filename and not member.is_dir()]
+    size = sum(member.file_size for member in members)
+    if len(members) > MOST_MEMBERS:
+        raise ValueError(f"it has more than the limit of {MOST_MEMBERS:,} files. Unpack what you need of it")
+    if size > min(MOST_UNPACKED, max(_ALWAYS_UNPACKED, MOST_PACKED_RATIO * packed)):
+        limit = f"{MOST_PACKED_RATIO} times its own size, and {MOST_UNPACKED:,} bytes"
+        raise ValueError(f"it would unpack to {size:,} bytes, and the limit is {limit}. If you trust it, unpack it")
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise ValueError("it is packed by another method than deflate, whose size cannot be limited. Unpack it")
+    if any(member.flag_bits & 1 for member in members):
+        raise ValueError("it is encrypted. Unpack it")
+    return sorted((member for member in members if _is_shown(member.filename)), key=lambda member: member.filename)
+
+
+def _is_shown(member: str) -> bool:
+    hidden = (name for name in member.split("/") if name.startswith((".", "__MACOSX")) and name.strip("."))
+    return all(name in _CLIENTS or name in RULE_FILES for name in hidden)
+
+
+@contextmanager
+def _unpacking() -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise ValueError(f"the archive is damaged ({error}). Download it again") from error
+
+
+def _is_table(name: str) -> bool:
+    return name.endswith(".lance")

@@ -1,0 +1,164 @@
+"""The records of a JSON file of any size, each with its line: one a line, in an array, or in a page of results."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from typing import IO, Any
+
+from stet.ingest.files import LONGEST_LINE, mended
+from stet.ingest.inputs import Input
+from stet.ingest.items import Fault, Row
+
+Numbered = tuple[int, Row] | Fault
+UNFINISHED = "The file ends within a record. If it is still being written, import it again later."
+LISTS = frozenset({
+    "results", "memories", "items", "data", "records", "facts", "edges", "nodes", "episodes", "messages", "turns",
+    "conversations", "entities", "relations",
+})  # fmt: skip
+"""The keys under which an object holds records, rather than being one."""
+_OWN_TEXT = frozenset({"memory", "text", "fact", "content"})
+_TOO_LONG = f"The record has more than the limit of {LONGEST_LINE:,} characters. Split it."
+_SOLID = re.compile(r"[^\s,\0\x1a\ufeff]")
+_CHUNK = 1 << 16
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class Heading(Row):
+    """What an object says before its list of records, which holds for all of them."""
+
+
+def json_rows(input: Input) -> Iterator[Numbered]:
+    with input.stream() as text:
+        first, second, *_ = [*filter(str.strip, mended(text.read(_CHUNK)).split("\n")), "", ""]
+    if input.suffix in (".jsonl", ".ndjson"):
+        is_document = first.strip() in ("{", "[") or (first.startswith("[{") and not second.startswith("{"))
+    else:
+        is_document = first.strip() in ("{", "[") or first.lstrip().startswith("[") or not second.startswith("{")
+    with input.stream() as text:
+        for found in _Document(text).values() if is_document else _lines(text):
+            if isinstance(found, Fault) or isinstance(found[1], dict):
+                yield found
+            elif isinstance(found[1], str):
+                yield found[0], {"text": found[1]}
+            elif found[1] is not None:
+                yield Fault(found[0], "The record is not a JSON object. Write it as one.")
+
+
+def _lines(text: IO[str]) -> Iterator[tuple[int, Any] | Fault]:
+    number = 0
+    while line := text.readline(LONGEST_LINE):
+        number += 1
+        if len(line) == LONGEST_LINE:
+            while line and not line.endswith("\n"):
+                line = text.readline(_CHUNK)
+            yield Fault(number, _TOO_LONG)
+        elif solid := mended(line).strip().removesuffix(","):
+            try:
+                yield number, _DECODER.decode(solid)
+            except (ValueError, RecursionError) as error:
+                is_torn = isinstance(error, ValueError) and not line.endswith("\n")
+                yield Fault(number, UNFINISHED if is_torn else _reason(error))
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return f"The record is nested deeper than the limit of about {sys.getrecursionlimit():,}. Flatten it."
+    return f"The record is not valid JSON ({getattr(error, 'msg', error)!s:.60}). Mend it."
+
+
+class _Broken(Exception):
+    pass
+
+
+class _Document:
+    """Holds one record at a time. The standard decoder does the parsing, and this only steps from one to the next."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text, self._buffer, self._at, self._line = text, "", 0, 1
+
+    def values(self) -> Iterator[tuple[int, Any] | Fault]:
+        try:
+            while opening := self._peek():
+                if opening not in "[{":
+                    raise _Broken("This is not JSON: a record begins with { or [. Mend it.")
+                yield from self._array() if opening == "[" else self._object()
+        except _Broken as error:
+            yield Fault(self._line, f"{error}{' Nothing after it was read.' * (str(error) != UNFINISHED)}")
+
+    def _array(self) -> Iterator[tuple[int, Any] | Fault]:
+        self._move(self._at + 1)
+        while self._peek() != "]":
+            line, start = self._line, self._buffer.rfind("\n", 0, self._at)
+            indent = self._buffer[start : self._at] if start >= 0 else ""
+            try:
+                yield line, self._value()
+            except _Broken as error:
+                if not (indent.isspace() and self._skip_to(indent + "{")):
+                    self._line = line
+                    raise
+                yield Fault(line, str(error))
+        self._move(self._at + 1)
+
+    def _object(self) -> Iterator[tuple[int, Any] | Fault]:
+        line, fields, is_page = self._line, Heading(), False
+        self._move(self._at + 1)
+        while self._peek() != "}":
+            name = str(self._value())
+            if (colon := self._peek()) != ":":
+                raise _Broken("The record is not valid JSON (Expecting ':'). Mend it." if colon else UNFINISHED)
+            self._move(self._at + 1)
+            if self._peek() == "[" and name in LISTS and _OWN_TEXT.isdisjoint(fields):
+                is_page = True
+                yield line, Heading(fields)
+                yield from self._array()
+            else:
+                fields[name] = self._value()
+        self._move(self._at + 1)
+        if not is_page:
+            yield line, dict(fields)
+
+    def _value(self) -> Any:
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._at)
+            except json.JSONDecodeError as error:
+                if error.pos < len(self._buffer) - len(r"\ud83d\ude00") and not error.msg.startswith("Unterminated"):
+                    raise _Broken(_reason(error)) from None
+                if not self._fill():
+                    raise _Broken(UNFINISHED) from None
+            except (ValueError, RecursionError) as error:
+                raise _Broken(_reason(error)) from None
+            else:
+                if end < len(self._buffer) - 2 or not self._fill():  # a number may go on
+                    self._move(end)
+                    return value
+
+    def _peek(self) -> str:
+        while not (solid := _SOLID.search(self._buffer, self._at)):
+            if not self._fill():
+                return ""
+        self._move(solid.start())
+        return solid[0]
+
+    def _skip_to(self, opening: str) -> bool:
+        """In a file that is laid out in lines, the next record begins as far in as the broken one did."""
+        while (found := self._buffer.find(opening, self._at)) < 0:
+            self._move(max(self._at, len(self._buffer) - len(opening)))
+            if not self._fill():
+                return False
+        self._move(found)
+        return True
+
+    def _move(self, to: int) -> None:
+        self._line += self._buffer.count("\n", self._at, to)
+        self._at = to
+
+    def _fill(self) -> bool:
+        """Doubles what is held, so that a long record is parsed only a few times. False at the end of the file."""
+        if (held := len(self._buffer) - self._at) >= LONGEST_LINE:
+            raise _Broken(_TOO_LONG)
+        if more := self._text.read(min(max(held, _CHUNK), LONGEST_LINE - held)):
+            kept = min(self._at, 200)  # enough to see how far in the record begins
+            self._buffer, self._at = self._buffer[self._at - kept :] + mended(more), kept
+        return bool(more)

@@ -1,0 +1,115 @@
+"""An agent's instructions, cut into rules: each list item and each paragraph, with the code that follows it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path, PurePath
+
+from stet.ingest import columns
+from stet.ingest.front_matter import front_matter
+from stet.ingest.inputs import RULE_FILES, Input
+from stet.ingest.items import Item
+from stet.ingest.repository import Repository
+from stet.text.passages import block_parser
+from stet.text.secrets import drop_private, mask
+
+LARGEST = 1_000_000  # bytes
+_ENTRY = re.compile(r"^§ *$", re.MULTILINE)  # Hermes puts this line between its entries
+_MARKER = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)+(?:\[[ xX]\]\s+)?")
+_COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
+_NO_RULE = re.compile(r"(?:@\S+\s*|</?[\w-]+>\s*)+|[\W_]*")  # includes of other files, bare tags, ornaments
+_BOLD_TITLE = re.compile(r"\*\*([^*.!\n]{1,40})\*\*")
+_WRAPPED_AT = 60
+_USERS_OWN = (".claude", ".codex", ".gemini", ".hermes", ".cursor")
+
+
+def is_rule_file(name: str) -> bool:
+    path = PurePath(name)
+    is_in_rules = any(pair in ((".cursor", "rules"), (".claude", "rules")) for pair in pairwise(path.parts))
+    return path.name.lower() in RULE_FILES or path.suffix == ".mdc" or (is_in_rules and path.suffix == ".md")
+
+
+def read(input: Input) -> Iterator[Item]:
+    """A credential is masked before the cut, which might part it, so the lines that are cited can be a few off."""
+    text = drop_private(input.text(LARGEST), keep_lines=True)
+    settings, folder = front_matter(text), _home_of(input.path)
+    meta = columns.extras({"globs": ", ".join(settings.listed("globs") + settings.listed("paths"))})
+    body = "\n" * settings.length + "\n".join(text.split("\n")[settings.length :])
+    for rule in rules_in(body):
+        yield replace(rule, at=settings.date, tags=settings.tags, meta=meta, folder=folder)
+
+
+def rules_in(text: str) -> Iterator[Item]:
+    text = mask(text)[0]
+    if _ENTRY.search(text):
+        yield from (Item(text=entry.strip(), together=True) for entry in _ENTRY.split(text) if entry.strip())
+        return
+    lines = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+    for block in _blocks(lines):
+        for first, stop in _separate(lines, block):
+            indent = len(marker[0]) if (marker := _MARKER.match(lines[first])) else 0
+            rest = (line.removeprefix(" " * indent) for line in lines[first + 1 : stop])
+            if not _NO_RULE.fullmatch(rule := "\n".join([lines[first][indent:], *rest]).strip()):
+                last = first + rule.count("\n") + 1
+                yield Item(
+                    text=block.lead + rule,
+                    heading=block.heading,
+                    lines=(first + 1, last),
+                    line=first + 1,
+                    together=True,
+                )
+
+
+@dataclass(slots=True)
+class _Block:
+    first: int
+    stop: int
+    heading: str | None
+    lead: str
+    """What introduces its list. "Never:" turns the meaning of each item round, so each is stored with it."""
+    is_prose: bool
+
+
+def _blocks(lines: list[str]) -> list[_Block]:
+    blocks, titles, leads = list[_Block](), list[tuple[int, str]](), [""]
+    tokens, is_open = block_parser().parse("\n".join(lines)), False  # open: what comes next goes on from the last block
+    for token, following in pairwise([*tokens, *tokens[-1:]]):
+        first, stop = token.map or (0, 0)
+        is_bold = token.type == "paragraph_open" and token.level == 0 and _BOLD_TITLE.fullmatch(following.content)
+        if token.type == "heading_open" or (is_bold and ":" not in following.content):
+            level, is_open = 7 if is_bold else int(token.tag[1]), False
+            titles = [*(title for title in titles if title[0] < level), (level, following.content.strip("*")[:200])]
+        elif token.type.endswith("_list_open"):
+            last = _MARKER.sub("", "\n".join(lines[blocks[-1].first : blocks[-1].stop])).strip() if is_open else ""
+            is_lead = len(last) <= 200 and (last.rstrip("*_").endswith(":") or _BOLD_TITLE.fullmatch(last))
+            leads.append(f"{blocks.pop().lead}{last} " if is_lead else leads[-1])
+        elif token.type.endswith("_list_close") or token.type in ("list_item_open", "hr"):
+            leads, is_open = leads[:-1] if token.type.endswith("_list_close") else leads, False
+        elif token.type in ("paragraph_open", "fence", "code_block", "table_open", "html_block"):
+            is_prose = token.type in ("paragraph_open", "html_block")
+            if is_open and (not is_prose or token.level > 0):
+                blocks[-1].stop, blocks[-1].is_prose = stop, False
+            else:
+                heading = " > ".join(title for _, title in titles if title) or None
+                blocks.append(_Block(first, stop, heading, leads[-1], is_prose and token.level == 0))
+            is_open = True
+    return blocks
+
+
+def _separate(lines: list[str], block: _Block) -> list[tuple[int, int]]:
+    """People also write one rule a line, with no marks at all. That is told from a paragraph that was wrapped."""
+    solid = [line.strip() for line in lines[block.first : block.stop]]
+    is_listed = block.is_prose and all(
+        not below[:1].islower()
+        and (above.endswith(tuple(".!?。>")) or (len(above) < _WRAPPED_AT and above[-1:] not in ",:"))
+        for above, below in pairwise(solid)
+    )
+    return [(line, line + 1) for line in range(block.first, block.stop)] if is_listed else [(block.first, block.stop)]
+
+
+def _home_of(path: Path | None) -> str | None:
+    """Rules in a client's own folder are for every project, and those in a repository are for that one."""
+    if path and any(path.is_relative_to(Path.home().resolve() / name) for name in _USERS_OWN):
+        return path.anchor
+    return str(path.parent) if path and Repository.enclosing(path.parent) else None

@@ -1,0 +1,43 @@
+"""An import into a server's store. The files are read here, and what they say is sent in parts."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from stet.engine import intake
+from stet.engine.importing import Import, Options
+from stet.errors import InvalidInputError
+from stet.facades.sources import Sources
+from stet.ingest.inputs import Input
+from stet.ingest.items import Format, Item
+from stet.model import checks
+from stet.model.results import Imported
+
+_MOST_ITEMS, _MOST_CHARACTERS = 256, 300_000  # in one request, which the server commits as one transaction
+
+
+class _Remote(Import):
+    def __init__(self, sources: Sources, file: object, options: Options) -> None:
+        super().__init__(checks.path(file), options)
+        self._sources, self.batch = sources, intake.new_id()
+
+    def store(self, items: list[Item]) -> Iterator[int]:
+        items = sorted(items, key=lambda item: item.at.timestamp() if item.at and not item.role else 0)
+        part, size = list[Item](), 0
+        for done, item in enumerate(items, 1):
+            part.append(replace(item, text=item.fields()["text"], folder=None))
+            if (size := size + len(item.text)) > _MOST_CHARACTERS or len(part) == _MOST_ITEMS or done == len(items):
+                self.tally.add(self._sources.receive(part, batch=self.batch, dry_run=self.options.dry_run))
+                part, size = [], 0
+                yield done
+
+    def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
+        for input in (input for input, format in found if format == "stet"):
+            raise InvalidInputError(f"{input.name} is Stet's own export, which keeps its ids. Import it on the server.")
+        return found
+
+
+def load(sources: Sources, file: object, **options: Any) -> Imported:
+    running = _Remote(sources, file, Options(**options))
+    tally = running.run()
+    return tally.result(running.batch if tally.counts["stored"] and not running.options.dry_run else None)
