@@ -29,8 +29,10 @@ def scratch_home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
-def db(tmp_path):
-    return tmp_path / "data" / "memory.db"
+def db(request, tmp_path):
+    """A new store's file, or a database in the suites that tests/databases.py runs on both."""
+    is_postgres = getattr(request, "param", None) == "postgres"
+    return request.getfixturevalue("postgres") if is_postgres else tmp_path / "data" / "memory.db"
 
 
 @pytest.fixture
