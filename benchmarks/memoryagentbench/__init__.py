@@ -1,0 +1,1 @@
+"""Stet as an agent of MemoryAgentBench (Hu, Wang, McAuley)."""
