@@ -56,7 +56,7 @@ def serve(
     if call.project is not None:
         raise stet.InvalidInputError("A server serves every project. Use `stet token create --project` to limit one.")
     with call.open() as mem:
-        process.serve(mem, call.db, _options(port, host, allowed_hosts))
+        process.serve(mem.for_project(None), call.db, _options(port, host, allowed_hosts))
     _leave()
 
 

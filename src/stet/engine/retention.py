@@ -19,6 +19,7 @@ _HEADROOM = 100  # a hundredth of the cap is freed at once, since each eviction 
 def enforce(tx: Transaction) -> None:
     cap = tx.head.policy.max_records
     if cap is not None and _count(tx) > cap:
+        tx.is_confined = False  # the cap is the tenant's, whichever token's write reaches it
         _evict(tx, _doomed(tx, cap - cap // _HEADROOM))
 
 

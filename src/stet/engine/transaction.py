@@ -68,10 +68,11 @@ class Snapshot:
         return changed
 
     def known_thread(self, name: str) -> Thread | None:
-        found = (thread for scope in self.scope.own for thread in self.reader.threads(self._digest(scope, name)))
+        found = (thread for scope in self.scope.own for thread in self.reader.threads(self.digest(scope, name)))
         return next(found, None)
 
-    def _digest(self, scope: int, name: str) -> bytes:
+    def digest(self, scope: int, name: str) -> bytes:
+        """What a thread of that name is known by."""
         return chain.keyed(self.head.secret, "thread", scope, name)[:16]
 
 
@@ -110,7 +111,7 @@ class Transaction(Snapshot):
         return self.known_thread(name) or self.thread_in(self.home(), name)
 
     def thread_in(self, scope: int, name: str) -> Thread:
-        digest = self._digest(scope, name)
+        digest = self.digest(scope, name)
         return next(iter(self.reader.threads(digest)), None) or self.writer.put_thread(digest, None)
 
     def insert(self, record: Record, embedding: Embedding | None = None, *, scope: int | None = None) -> Record:
@@ -191,8 +192,8 @@ class Transaction(Snapshot):
         return blocks
 
     def _refuse_beyond_project(self, changes: Sequence[Change]) -> None:
-        """Using up an approval is no breach, nor is what the tenant's cap evicts."""
-        records = [change.record for change in changes if isinstance(change, Insert | Restate)]
+        """Using up an approval that holds everywhere is no breach."""
+        records = [change.record for change in changes if isinstance(change, Insert | Restate | Erase)]
         if sources := [change.link.source for change in changes if isinstance(change, Tie | Untie)]:
             records += self.select(numbers=sources, scopes=None)
         for record in records:

@@ -4,18 +4,18 @@ import inspect
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any, Protocol
 
 from stet.engine import intake, sources, turns
 from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT
 from stet.errors import InvalidInputError, NotPermittedError
-from stet.facades import Facade
 from stet.ingest.repository import Repository
 from stet.memory import Memory, place_of
 from stet.model import checks
 from stet.model.governance import ErasurePlan
+from stet.model.items import anchor_of
 from stet.model.records import Channel
 from stet.remote import wire
 from stet.remote.connection import Caller, Connection
@@ -61,11 +61,24 @@ class Client:
             raise NotPermittedError(
                 f"`{member}` works with files beside the store, and this store is on a server. Run it there."
             )
-        return _result(member, self.send(member, arguments))
+        return self.ask(member, arguments)
+
+    def ask(self, member: str, arguments: Arguments) -> Any:
+        return wire.result_of(self.send(member, arguments), wire.returned_by(OPERATIONS[member].function))
 
 
-def _result(member: str, reply: Any) -> Any:
-    return wire.result_of(reply, wire.returned_by(OPERATIONS[member].function))
+def _state(member: str, client: Client, /, **arguments: Any) -> Any:
+    """Checked here, since in JSON a time and a string look alike."""
+    own = inspect.signature(OPERATIONS[member].function).parameters.keys() - {"text", "details"}
+    intake.checked({name: value for name, value in arguments.items() if name not in own})
+    return client.ask(member, arguments)
+
+
+def _put(client: Client, /, items: Any, **options: Any) -> Any:
+    for item in (items := checks.several(items)):
+        if isinstance(item, Mapping):
+            anchor_of(item.get("key"), item.get("value"))
+    return client.ask("shelf.put", {"items": items, **options})
 
 
 def _add(client: Client, /, items: Any, **shared: Any) -> Any:
@@ -73,7 +86,7 @@ def _add(client: Client, /, items: Any, **shared: Any) -> Any:
         raise InvalidInputError("`add` takes a list of turns, such as [{'text': '…'}]. Put this one in a list.")
     checked = turns._each(items, shared, intake.checked)
     batches = _batches(list(checked) if isinstance(items, Collection) else checked)
-    return [write for batch in batches for write in _result("add", client.send("add", {"items": batch}))]
+    return [write for batch in batches for write in client.ask("add", {"items": batch})]
 
 
 def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
@@ -97,12 +110,11 @@ def _apply(client: Client, /, plan: Any, **options: Any) -> Any:
     if not isinstance(plan, ErasurePlan) or not isinstance(plan.basis, dict):
         raise InvalidInputError("That is not an erasure plan. Make one with `erasure.plan`.")
     shown = {name: [{"id": record.id} for record in getattr(plan, name)] for name in ("targets", "copies")}
-    return _result("erasure.apply", client.send("erasure.apply", {"plan": {"request": plan.basis, **shown}, **options}))
+    return client.ask("erasure.apply", {"plan": {"request": plan.basis, **shown}, **options})
 
 
 def _status(client: Client, /) -> Any:
-    overview = _result("upkeep.status", client.send("upkeep.status", {}))
-    return replace(overview, store=client.carrier.url)
+    return replace(client.ask("upkeep.status", {}), store=client.carrier.url)
 
 
 def _export(client: Client, /, out: Any, **options: Any) -> None:
@@ -111,14 +123,25 @@ def _export(client: Client, /, out: Any, **options: Any) -> None:
     out.writelines([client.send("upkeep.export", options)[wire.RESULT]])
 
 
+def _load(client: Client, /, **arguments: Any) -> Any:
+    from stet.remote import importing
+
+    return importing.load(_as(client).sources, **arguments)
+
+
 def _as(client: Client, **changes: Any) -> Memory:
     return remote_memory(client.carrier, replace(client.caller, **changes))
 
 
 _OWN_WAYS: dict[str, Callable[..., Any]] = {
+    "remember": partial(_state, "remember"),
+    "capture": partial(_state, "capture"),
     "add": _add,
+    "shelf.put": _put,
     "erasure.plan": _plan,
     "erasure.apply": _apply,
+    "sources.load": _load,
+    "sources.last_scan": lambda *_, **__: None,
     "upkeep.status": _status,
     "upkeep.export": _export,
     "upkeep.warm": lambda _: None,
@@ -154,15 +177,13 @@ def _remote(kind: type, prefix: str) -> type:
 
     members: dict[str, Any] = {"__init__": __init__, "__doc__": kind.__doc__}
     for name in (name for name in dir(kind) if not name.startswith("_")):
-        if inspect.isfunction(member := getattr(kind, name)):
-            members[name] = _sent(member, prefix + name)
-        elif isinstance(member, type) and issubclass(member, Facade):
-            members[name] = _part(member, f"{name}.")
+        member = inspect.getattr_static(kind, name)
+        members[name] = _sent(member, prefix + name) if inspect.isfunction(member) else _part(name)
     return type(f"Remote{kind.__name__}", (kind,), members)
 
 
-def _part(kind: type, prefix: str) -> property:
-    return property(lambda self: _remote(kind, prefix)(self._client))
+def _part(name: str) -> property:
+    return property(lambda self: _remote(getattr(Memory, name), f"{name}.")(self._client))
 
 
 def _sent(function: Callable[..., Any], member: str) -> Callable[..., Any]:

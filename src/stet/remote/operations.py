@@ -24,6 +24,8 @@ class Operation:
     writes: bool = False
     is_tenant_wide: bool = False
     """It reaches every project, so a token that is limited to some may not call it."""
+    resumes: bool = False
+    """Asked again, it does only what is left. So it takes no idempotency key, and may commit as it goes."""
 
     @property
     def route(self) -> str:
@@ -75,7 +77,7 @@ OPERATIONS = {
         Operation("guard/rules", "guard.rules", "reader"),
         Operation("guard/applicability", "guard.applicability", "reader"),
         Operation("sources/check", "sources.check", "reader"),
-        Operation("sources/receive", "sources.receive", "owner", writes=True),
+        Operation("sources/receive", "sources.receive", "owner", writes=True, resumes=True),
         Operation("sources/batches", "sources.batches", "reader", is_tenant_wide=True),
         Operation("sources/undo", "sources.undo", "owner", writes=True, is_tenant_wide=True),
         Operation("projects/list", "projects.list", "reader"),
@@ -91,7 +93,7 @@ OPERATIONS = {
         Operation("upkeep/policy", "upkeep.policy", "reader"),  # a change asks for more
         Operation("upkeep/prune", "upkeep.prune", "owner", writes=True, is_tenant_wide=True),
         Operation("upkeep/export", "upkeep.export", "owner", is_tenant_wide=True),
-        Operation("upkeep/reindex", "upkeep.reindex", "owner", is_tenant_wide=True),  # resumes, so needs no key
+        Operation("upkeep/reindex", "upkeep.reindex", "owner", writes=True, is_tenant_wide=True, resumes=True),
     )
 }
 

@@ -105,8 +105,8 @@ def typed(value: Any, hint: Any, name: str = "") -> Any:
         return {key: typed(item, parts[1], name) for key, item in value.items()}
     if holder is list:
         is_tuple = get_origin(hint) is tuple
-        each = parts if is_tuple and ... not in parts else parts[:1] * len(value)
-        items = [typed(item, part, name) for item, part in zip(value, each, strict=False)]
+        each = parts if is_tuple and ... not in parts and len(parts) == len(value) else parts[:1] * len(value)
+        items = [typed(item, part, name) for item, part in zip(value, each, strict=True)]
         return tuple(items) if is_tuple else items
     try:
         return _single(value, hint)

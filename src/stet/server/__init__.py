@@ -26,34 +26,30 @@ class Server:
 
 
 @contextmanager
-def running(mem: "Memory", *, token: str | None = None, **options: Any) -> Iterator[Server]:
-    """Serve an open store until the block ends. `options` go over those of `[server]` in `config.toml`."""
+def running(mem: "Memory", *, token: str | None = None, reads_files: bool = False, **options: Any) -> Iterator[Server]:
+    """Serve an open store until the block ends. `options` go over those of `[server]` in `config.toml`.
+
+    `reads_files` lets this token, and no other, check sources on this machine. It is for `stet inspect`.
+    """
     from stet.remote.connection import TOKEN
     from stet.server.options import Options
     from stet.server.tokens import Tokens, new_token, owner_of
 
     require_extra()
+    from stet import inspector
     from stet.server import app, listening
 
     session = session_of(mem, "serve it")
     chosen = replace(session.backend.settings.table("server", Options), **options)
     if not TOKEN.fullmatch(token := (token or new_token()).strip()):
         raise InvalidInputError("STET_TOKEN cannot be sent in a header. Give it printable ASCII, with no spaces.")
-    tokens = Tokens(session.backend.store, owner := owner_of(session.tenant, token))
+    tokens = Tokens(session.backend.store, owner := owner_of(session.tenant, token, reads_files=reads_files))
     with listening.bind(chosen.host, chosen.port) as listener:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(chosen.host, chosen.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         mem.upkeep.warm()
-        with listening.listening(app.build(session.backend, tokens, chosen, _pages(tokens)), listener):
+        with listening.listening(app.build(session.backend, tokens, chosen, inspector.routes(tokens)), listener):
             yield Server(url, token, owner, tokens, chosen)
-
-
-def _pages(tokens: "Tokens") -> Any:
-    try:
-        from stet.inspector import routes
-    except ImportError:
-        return []
-    return routes(tokens)
 
 
 def require_extra() -> None:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any, Required, TypedDict, Unpack
+from typing import Any, NotRequired, Required, TypedDict, Unpack
 
 from stet.engine.intake import Details
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError, StalePlanError
@@ -21,6 +21,12 @@ class Turn(Details, total=False):
     role: Role
     speaker: str | None
     conversation: str | None
+
+
+class ShelfItem(TypedDict):
+    key: str
+    value: Any
+    turn: NotRequired[Turn | None]
 
 
 class ErasureRequest(TypedDict, total=False):
@@ -69,6 +75,10 @@ def _add(mem: Memory, /, items: list[Turn], conversation: str | None = None, **d
     return mem.add(items, conversation=conversation, **details)
 
 
+def _put(mem: Memory, /, items: list[ShelfItem], overwrite: bool = True) -> int:
+    return mem.shelf.put(items, overwrite=overwrite)
+
+
 def _plan(mem: Memory, /, **request: Unpack[ErasureRequest]) -> Plan:
     known = ErasureRequest.__annotations__
     if unknown := request.keys() - known.keys():
@@ -91,9 +101,6 @@ def _is_within(mem: Memory, record: Record) -> bool:
 
 def _apply(mem: Memory, /, plan: ShownPlan, copies: bool = False) -> Receipt:
     """Planned again, and carried out only if that comes to what the caller was shown."""
-    lists = (plan.targets, plan.copies) if plan and isinstance(plan.request, dict) else (None,)
-    if not all(isinstance(shown, list) and all(s and isinstance(s.id, str) for s in shown) for shown in lists):
-        raise InvalidInputError("That is not an erasure plan. Make one with `erasure.plan`.")
     stale = StalePlanError("The store has changed since this plan was made, and nothing was erased. Plan again.")
     try:
         now = _plan(mem, **plan.request)
@@ -153,6 +160,7 @@ def require_all_projects(mem: Memory) -> None:
 
 ADAPTERS: dict[str, Callable[..., Any]] = {
     "add": _add,
+    "shelf.put": _put,
     "erasure.plan": _plan,
     "erasure.apply": _apply,
     "projects.list": _projects,

@@ -18,8 +18,9 @@ from stet.server.gate import Gate
 from stet.server.metrics import Metrics, Watch
 from stet.server.options import Options
 from stet.server.replies import failure, success
-from stet.server.tokens import KEYHOLDER, Tokens
+from stet.server.tokens import Tokens
 from stet.server.tools import Tools
+from stet.store import KEYHOLDER
 
 
 def build(backend: Backend, tokens: Tokens, options: Options, pages: Sequence[Route] = ()) -> ASGIApp:

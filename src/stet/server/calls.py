@@ -3,9 +3,10 @@
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, is_dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, is_typeddict
 
 from stet.engine import origins
 from stet.engine.checkouts import Checkout
@@ -49,8 +50,8 @@ def perform(backend: Backend, asker: Asker, operation: Operation, body: Mapping[
     def run(session: Session) -> Any:
         return function(getattr(Memory(session), part) if part else Memory(session), **arguments)
 
-    with origins.unread():
-        if operation.writes and asker.key:
+    with nullcontext() if asker.grant.reads_files else origins.unread():
+        if asker.key and operation.writes and not operation.resumes:
             request = json.dumps([operation.path, repr(asker.place), body], sort_keys=True).encode()
             result = idempotency.once(session, asker.key, request, hint, run)
         else:
@@ -83,7 +84,30 @@ def _arguments(function: Callable[..., Any], body: Mapping[str, Any]) -> dict[st
     except TypeError as error:
         known = ", ".join(wire.hints(function)) or "none"
         raise InvalidInputError(f"The request is wrong: {str(error)[:100]}. Its fields are: {known}.") from None
-    return wire.each_typed(body, function)
+    arguments = wire.each_typed(body, function)
+    for name, hint in wire.hints(function).items():
+        if any(map(is_dataclass, (hint, *get_args(hint)))) and not _is_a(arguments.get(name), hint):
+            raise InvalidInputError(f"`{name}` is not of the right shape. Give it as /openapi.json describes it.")
+    return arguments
+
+
+def _is_a(value: Any, hint: Any) -> bool:
+    """The library checks what callers pass, but trusts the fields of its own classes."""
+    if len(parts := wire.alternatives(hint)) > 1:
+        return any(_is_a(value, part) for part in parts)
+    if get_origin(hint) is Literal:
+        return value in get_args(hint)
+    if wire.container(hint) is list:
+        each = get_args(hint)
+        is_sized = (
+            get_origin(hint) is not tuple or ... in each or (isinstance(value, tuple) and len(value) == len(each))
+        )
+        return isinstance(value, list | tuple) and is_sized and all(_is_a(item, each[0]) for item in value)
+    if is_typeddict(hint) or wire.container(hint) is dict:
+        return isinstance(value, dict)
+    if is_dataclass(hint) and type(value) is hint:
+        return all(_is_a(getattr(value, name), part) for name, part in wire.hints(hint).items())
+    return type(value) is hint or (hint is float and type(value) is int)
 
 
 _signature = cache(inspect.signature)

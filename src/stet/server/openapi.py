@@ -83,12 +83,13 @@ def _operation(operation: Operation, schemas: "_Schemas") -> Schema:
         body[parameter.name] = body[parameter.name] | {"default": parameter.default}
     required = [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
     result = schemas.of(hint := wire.returned_by(function))
+    takes_key = operation.writes and not operation.resumes
     needs = f"Needs the role {operation.role}{', for all projects' if operation.is_tenant_wide else ''}."
     return {
         "operationId": operation.member.replace(".", "_"),
         "tags": [operation.member.rpartition(".")[0] or "memories"],
         "description": f"{inspect.getdoc(operation.function) or ''}\n\n{needs}".strip(),
-        "parameters": [_link("parameters", name) for name in _PARAMETERS if operation.writes or name != wire.KEY],
+        "parameters": [_link("parameters", name) for name in _PARAMETERS if name != wire.KEY or takes_key],
         "requestBody": {"required": bool(required), "content": _json(_object(body, required))},
         "responses": _responses(_json(result if wire.is_object(hint) else _object({wire.RESULT: result}))),
     }

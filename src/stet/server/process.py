@@ -7,7 +7,9 @@ from contextlib import ExitStack
 from typing import Any
 
 from stet import config
+from stet.engine.session import DEFAULT_TENANT
 from stet.errors import InvalidInputError
+from stet.hooks import warm
 from stet.memory import Memory
 from stet.remote.connection import LOOPBACK, TOKEN_FILE, own_token
 from stet.server import logs, running, session_of
@@ -18,12 +20,15 @@ _SHORTEST_TOKEN = 16  # characters, for a server that others can reach
 
 
 def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
-    settings, stop = session_of(mem, "serve it").backend.settings, threading.Event()
+    settings, stop = (session := session_of(mem, "serve it")).backend.settings, threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     logs.to_stderr()
     with ExitStack() as parts:
         server = parts.enter_context(running(mem, token=settings.token or _made_up_token(), **options))
+        if session.tenant == DEFAULT_TENANT:  # the one that hooks write to
+            parts.enter_context(warm.listening(mem, location))
+        parts.enter_context(mem.sources.watch(settings.watch))
         log.info("Serving %s, with MCP at /mcp.", server.url)
         log.info("The owner's token is %s.", "the one given" if settings.token else f"in {config.home() / TOKEN_FILE}")
         if server.options.host not in LOOPBACK:

@@ -12,10 +12,8 @@ from stet.model.ledger import Slip
 from stet.model.plain import plain
 from stet.model.records import INTERNAL
 from stet.remote.operations import Role
-from stet.store import Reader, Store
+from stet.store import KEYHOLDER, Reader, Store
 
-KEYHOLDER = ""
-"""The tenant under which tokens are kept. No caller can name it."""
 _PREFIX = "stet_"
 _TOKEN, _LOAN, _CODE = "token", "loan", "code"
 
@@ -35,6 +33,8 @@ class Grant:
     digest: str = field(default="", repr=False, metadata=INTERNAL)
     """Of the lasting token that it stands for."""
     is_lent: bool = field(default=False, metadata=INTERNAL)
+    reads_files: bool = field(default=False, metadata=INTERNAL)
+    """Its holder is the user who runs this process, so memories are held against the files that they came from."""
 
     def for_tenant(self, tenant: str) -> "Grant":
         """An application keeps each of its users apart as "its-tenant/@user", which its own token reaches."""
@@ -127,8 +127,8 @@ class Tokens:
         return None
 
 
-def owner_of(tenant: str, secret: str) -> Grant:
-    return Grant(id="own", tenant=tenant, role="owner", digest=_digest(secret))
+def owner_of(tenant: str, secret: str, *, reads_files: bool) -> Grant:
+    return Grant(id="own", tenant=tenant, role="owner", digest=_digest(secret), reads_files=reads_files)
 
 
 def new_token() -> str:

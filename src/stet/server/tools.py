@@ -32,7 +32,7 @@ from stet.remote.operations import Operation
 from stet.server.calls import Asker, perform
 from stet.server.options import Options
 from stet.server.rest import asker_of
-from stet.server.tokens import KEYHOLDER
+from stet.store import KEYHOLDER
 
 _asker: ContextVar[Asker] = ContextVar("asker")
 _PREVIEW, _PREVIEW_LASTS = "preview", timedelta(hours=1)

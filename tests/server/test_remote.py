@@ -1,0 +1,172 @@
+"""The client: on a bad network, in a git checkout, and asking for what a server must not do."""
+
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx2
+import pytest
+
+import stet
+from stet.engine.checkouts import Checkout
+from stet.remote import connection
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(connection, "_PAUSES", (0.0,) * len(connection._PAUSES))
+
+
+@contextmanager
+def proxy(server, *faults):
+    """Passes requests on, and then mistreats the first replies. Yields its address and the port of each request."""
+    waiting, ports = list(faults), []
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+
+        def do_POST(self):
+            ports.append(self.client_address[1])
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            reply = onward.post(server.url + self.path.removeprefix("/stet"), content=body, headers=dict(self.headers))
+            if (fault := waiting.pop(0) if waiting else None) == "drop":
+                self.close_connection = True
+                return
+            content = b"<html>" if fault else reply.content
+            self.send_response(fault or reply.status_code)
+            self.send_header("Location", f"http://127.0.0.1:{front.server_port}/moved")
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+
+        def log_message(self, *_):
+            pass
+
+    with (
+        httpx2.Client(trust_env=False, verify=False) as onward,
+        ThreadingHTTPServer(("127.0.0.1", 0), Handler) as front,
+    ):
+        threading.Thread(target=front.serve_forever, args=(0.01,), daemon=True).start()
+        with stet.open(f"http://127.0.0.1:{front.server_port}/stet/", token=server.token) as remote:
+            yield remote, ports
+        front.shutdown()
+
+
+def test_a_write_whose_replies_are_lost_is_made_once(server):
+    with proxy(server, None, "drop", 502, "drop") as (remote, ports):
+        remote.add([{"text": "first"}, {"text": "second"}], conversation="c")
+        assert remote.add([{"text": "yes"}], conversation="c")[0].outcome == "stored"
+        assert len(ports) == 5 and remote.audit.verify().records == 3
+
+
+def test_it_keeps_its_connection(server):
+    with proxy(server) as (remote, ports):
+        remote.remember("one"), remote.for_agent().recall("one"), remote.for_project("x").review.brief()
+        assert len(ports) == 3 and len(set(ports)) == 1
+    with pytest.raises(stet.StoreError):
+        remote.recall("one")
+
+
+def test_it_follows_no_redirect_and_gives_up_clearly(server):
+    with proxy(server, 307, 200, *[503] * 8) as (remote, ports):
+        with pytest.raises(stet.StoreError, match="redirects"):
+            remote.recall("x")
+        assert len(ports) == 1
+        with pytest.raises(stet.StoreError, match="not as Stet does"):
+            remote.recall("x")
+        with pytest.raises(stet.StoreBusyError):
+            remote.recall("x")
+
+
+def test_a_server_that_has_stopped_is_named(db):
+    with stet.open(db, embedder="none") as mem, stet.server.running(mem, port=0) as server:
+        (remote := stet.open(server.url, token=server.token)).recall("x")
+    with pytest.raises(stet.StoreError, match=f"{server.url} does not answer"):
+        remote.recall("x")
+
+
+def test_a_bad_address_or_token_is_refused_before_any_request(server):
+    for url in ("http://", "http://ana:pw@localhost", "http://localhost:port", "http://[", f"{server.url}?token=x"):
+        assert "pw" not in str(pytest.raises(stet.InvalidInputError, stet.open, url, token="x").value)
+    with pytest.raises(stet.NotPermittedError, match="STET_TOKEN"):
+        stet.open(server.url)
+    with pytest.raises(stet.NotPermittedError):
+        stet.open(server.url, token="a\nb")
+    with pytest.raises(stet.InvalidInputError):
+        stet.open(server.url, token="x", embedder="default")
+
+
+def test_the_made_up_token_is_only_for_this_machine(server, scratch_home):
+    (scratch_home / ".stet").mkdir(exist_ok=True)
+    (scratch_home / ".stet" / "token").write_text(f"{server.token}\n")
+    with stet.open(server.url) as remote:
+        assert remote.upkeep.status().store == server.url
+    with pytest.raises(stet.NotPermittedError):
+        stet.open("https://memory.example.test")
+
+
+def test_the_client_needs_only_the_base_install(server):
+    script = f"""if True:
+        import sys, stet
+        sys.modules.update(dict.fromkeys(["mcp", "starlette", "uvicorn", "pydantic", "httpx2", "onnxruntime"]))
+        print(stet.open({server.url!r}, token={server.token!r}).remember("x y").outcome)"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "stored\n"
+
+
+def test_a_caller_cannot_use_the_servers_files_or_choose_its_models(connect, db, tmp_path):
+    remote = connect()
+    (note := tmp_path / "note.md").write_text("The port is 8080\n")
+    with stet.open(db, project="apollo", embedder="none") as local:
+        anchored = local.remember("The port is 8080", source=str(note)).id
+        named = remote.remember("It says 8080 for the port", source=str(note)).id
+        assert [bool(local.review.read(id).memory.anchor) for id in (anchored, named)] == [True, False]
+    note.unlink()
+    assert remote.sources.check().counts["UNCHECKABLE"] == 2
+    assert {hit.origin for hit in remote.recall("port 8080")} == {None}
+    for deed in (
+        lambda: remote.upkeep.backup(tmp_path / "copy.db"),
+        lambda: remote.upkeep.restore(db, overwrite=True),
+        lambda: remote.upkeep.reindex(str(tmp_path)),
+        lambda: remote.upkeep.policy(judge=str(tmp_path)),
+    ):
+        with pytest.raises(stet.NotPermittedError):
+            deed()
+    assert not (tmp_path / "copy.db").exists() and remote.upkeep.reindex(progress=print) == 0
+
+
+def git(folder, *words):
+    subprocess.run(["git", "-C", folder, "-c", "user.name=a", "-c", "user.email=a@example.test", *words], check=True)
+
+
+def test_teammates_clones_are_one_project_and_the_guard_sees_their_branches(connect, db, tmp_path):
+    git(tmp_path, "init", "-q", "-b", "main", "apollo")
+    git(ana := tmp_path / "apollo", "commit", "-q", "--allow-empty", "-m", "first")
+    git(tmp_path, "clone", "-q", "apollo", "work")
+    git(ana, "remote", "add", "origin", "git@git.example.test:team/apollo.git")
+    git(ben := tmp_path / "work", "remote", "set-url", "origin", "https://ben:pw@git.example.test/team/apollo")
+    git(ben, "switch", "-q", "-c", "spike")
+    connect(projects=["apollo"], project=ben).remember("Deploys go through Argo")
+    anas, bens = connect(project=ana), connect(project=ben)
+    assert anas.recall("Argo")[0].project == "apollo"
+    anas.guard.approve("deploy", binding={"branch": "main"})
+    assert [mem.guard.check("deploy").decision for mem in (anas, bens)] == ["allow", "ask"]
+    with stet.open(db, project=ana, embedder="none") as local:
+        assert local.recall("Argo") and local.audit.verify().ok
+
+
+def test_which_checkouts_are_one_project():
+    projects = []
+
+    def name(*marks):
+        scope = Checkout(*marks).scope(projects)
+        projects.extend(filter(None, [scope.row]))
+        return scope.name
+
+    assert name("app") == name("app", "c1") == name("elsewhere", "c1", "host/team/app") == "app"
+    assert name("x", "shallow", "host/team/app") == name("x", "c1", "host/fork/app") == "app"
+    assert name("app", "c2", "host/others/app") == name("y", "c2") == "app-2"
+    assert name("x", "c2", "host/team/from-a-template") == "from-a-template"
+    rows = len(projects)
+    assert name("z", "c1", "host/team/app") == "app" and len(projects) == rows
