@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[3]
         ("openclaw", "openclaw mcp probe stet --json", r"stet__recall"),
         ("grok", "grok mcp doctor", r"(?s)stet.*\d+ tools"),
         ("opencode", "opencode mcp list", r"stet .*connected"),
-        ("cline", "cline config mcp", r"stet \(stdio\)"),
+        ("cline", "cline config mcp", r"stet \[stdio\]"),
     ],
 )
 def test_the_client_is_found_and_lists_stet(machine, client, command, expected):

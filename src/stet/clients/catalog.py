@@ -79,6 +79,7 @@ def _root(name: str) -> str | None:
 
 _USUAL = ("mcpServers", "stet")
 _SERVER = Server(_USUAL)
+_PATIENT = {"timeout": 600_000}  # Gemini's own default, but `gemini mcp list` gives up after 5 s unless it is stated
 _CODEX = ("$CODEX_HOME", "~/.codex")
 _VSCODE = "<applications>/Code/User"
 _CLINE = "cline_mcp_settings.json"
@@ -97,7 +98,7 @@ CLIENTS = (
     ), note="Codex skips hooks until you trust them: start it, and approve Stet's with /hooks."),
     Client("gemini", "Gemini CLI", "gemini", (
         File(("$GEMINI_CLI_HOME/.gemini", "~/.gemini"), "settings.json", "JSONC",
-             (_SERVER, Hooks("gemini", ticks_a_second=1000)), ".gemini/settings.json"),
+             (Server(_USUAL, _PATIENT), Hooks("gemini", ticks_a_second=1000)), ".gemini/settings.json"),
     )),
     Client("copilot", "Copilot CLI", "copilot", (
         File(("$COPILOT_HOME", "~/.copilot"), "mcp-config.json", "JSONC",
