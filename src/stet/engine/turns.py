@@ -25,16 +25,21 @@ ERASED = "it was erased"
 
 def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Write]:
     """A list is checked whole before any of it is stored. An iterator is checked, and committed, a batch at a time."""
-    if isinstance(turns, str | bytes | Mapping) or not isinstance(turns, Iterable):
-        raise InvalidInputError("`add` takes a list of turns, such as [{'text': '…'}]. Put this one in a list.")
-    if isinstance(turns, Collection):
-        for _ in _each(turns, shared, intake.checked):
-            pass
+    fields = checked(turns, shared)
+    for _ in fields if isinstance(turns, Collection) else ():
+        pass
     drafts = _each(turns, shared, lambda fields: intake.draft("turn", fields, session.channel))
     adding, writes = Adding(session), []
     while batch := _batch(drafts):
         writes += adding.store(batch)
     return writes
+
+
+def checked(turns: Any, shared: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Each turn's fields, with the shared ones."""
+    if isinstance(turns, str | bytes | Mapping) or not isinstance(turns, Iterable):
+        raise InvalidInputError("`add` takes a list of turns, such as [{'text': '…'}]. Put this one in a list.")
+    return _each(turns, shared, intake.checked)
 
 
 def _each(turns: Iterable[Any], shared: Mapping[str, Any], make: Any) -> Iterator[Any]:
