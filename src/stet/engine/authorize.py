@@ -1,6 +1,6 @@
 """The guard. A memory may inform an action; only a person's approval, matched to the letter, allows one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,7 +16,7 @@ from stet.model.governance import Use, Verdict
 from stet.model.queries import Query
 from stet.model.records import GLOBAL, Form, Link, Record
 from stet.model.results import Hits
-from stet.rules import answers, applicability, patterns, prohibitions
+from stet.rules import answers, applicability, durable, patterns, prohibitions
 from stet.text.secrets import drop_private, mask
 from stet.text.sentences import sentences
 
@@ -107,7 +107,15 @@ def screen(session: Session, action: str, supplied: Mapping[str, str] | None) ->
         if any(rule.binding for rule in standing):  # to know the environment takes a run of git
             environment = sources.located(state, sources.environment(session, supplied))
             standing = [rule for rule in standing if not applicability.differing(rule.binding, environment)]
-    return _objection(standing, deed)
+    stated = {rule.text for rule in standing if rule.form == "statement"}
+    return _objection([rule for rule in standing if rule.form != "turn" or _adds_a_rule(rule, deed, stated)], deed)
+
+
+def _adds_a_rule(turn: Record, deed: prohibitions.Action, stated: Collection[str]) -> bool:
+    """It is a lasting sentence of the turn that bears on the action, and that has not been stored by itself."""
+    lasting = durable.statements(turn.text) if prohibitions.bears_on(turn.text, deed) else []
+    forbidding = filter(prohibitions.is_prohibitive, lasting)
+    return any(text not in stated and prohibitions.bears_on(text, deed) for text in forbidding)
 
 
 def _objection(standing: Sequence[Record], deed: prohibitions.Action) -> Verdict | None:

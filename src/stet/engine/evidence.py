@@ -16,14 +16,15 @@ from stet.model.results import Hit
 from stet.rules import durable
 from stet.search.arrays import Mask, Numbers, Scores, union
 from stet.search.candidates import Search
-from stet.search.segments import FORM
+from stet.search.segments import FORM, ROLE
 from stet.text import remembered
 
 _DEPTH = 12
-_ENOUGH = 0.42
+_ENOUGH = 0.33
 """Of `_strength`. It was chosen on the working set of benchmarks/hooks."""
 _WORDS_WEIGHT = 0.3
-_TALK_HANDICAP = 0.12
+_HANDICAP = 0.04
+_REPLY_HANDICAP = 0.15  # a turn says more besides the point than a statement does, and a reply still more
 _CHANCE = 0.04  # more is needed for each tenfold of records above a hundred, as one comes close by chance
 _BEHIND = 0.15  # how far a memory may trail the best
 
@@ -44,11 +45,11 @@ class Evidence:
         """Strongest first, each after the later word on it. A retired memory brings its successor in its place."""
         state, matchable = self._state, self._view.matchable
         search = Search(state.index, matchable, asked.question, asked.meaning_in(state), _DEPTH)
-        strengths = self._strong(search, matchable & ~self._is_turn, _ENOUGH)
+        strengths = self._strong(search, matchable & ~self._is_turn)
         if with_turns:
             stated = [record.text for number in strengths if (record := self._order.record(number))]
-            said = self._strong(search, matchable & self._is_turn, _ENOUGH + _TALK_HANDICAP)
-            strengths |= {n: s - _TALK_HANDICAP for n, s in said.items() if _tells(self._order.record(n), stated)}
+            said = self._strong(search, matchable & self._is_turn)
+            strengths |= {number: said[number] for number in said if _tells(self._order.record(number), stated)}
         least = max(strengths.values(), default=0) - _BEHIND
         return [
             Found(hit, strength)
@@ -68,13 +69,14 @@ class Evidence:
             found += [Found(hit, 1.0) for number in named for hit in self._placed(number)]
         return found
 
-    def _strong(self, search: Search, allowed: Mask, enough: float) -> dict[int, float]:
+    def _strong(self, search: Search, allowed: Mask) -> dict[int, float]:
         if not (count := np.count_nonzero(allowed)):
             return {}
         nearest = [search.similarity.nearest(_DEPTH, allowed)[0]] if search.similarity else []
         numbers = union(search.keywords.best(_DEPTH, allowed)[0], *nearest)
-        strengths = _strength(search, numbers)
-        is_strong = strengths >= enough + _CHANCE * max(math.log10(count) - 2, 0)
+        is_reply = self._state.index["role"][numbers] != ROLE["user"]
+        strengths = _strength(search, numbers) - self._is_turn[numbers] * np.where(is_reply, _REPLY_HANDICAP, _HANDICAP)
+        is_strong = strengths >= _ENOUGH + _CHANCE * max(math.log10(count) - 2, 0)
         self._order.load(numbers[is_strong].tolist())
         return dict(zip(numbers[is_strong].tolist(), strengths[is_strong].tolist(), strict=True))
 

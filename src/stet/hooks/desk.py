@@ -16,7 +16,7 @@ from stet.engine.spool import Capture, Fields, Spool
 from stet.hooks import moments, payloads
 from stet.hooks.door import Door
 from stet.hooks.events import PROBE
-from stet.hooks.keeper import Keeper
+from stet.hooks.keeper import READERS, Keeper
 from stet.hooks.moments import AFRESH, Conversation, Options
 from stet.hooks.payloads import Answer, Call
 from stet.ingest.repository import Repository
@@ -103,6 +103,9 @@ class Desk:
 
     def _hear(self, call: Call) -> None:
         """Nothing is spooled for a store that wants a key, as it would lie there in the clear."""
+        is_due = call.moment in ("reply", "end") and call.client in READERS and call.text("transcript_path")
+        if is_due and not moments.transcript_of(call):
+            self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
         if self.options.capture and (heard := moments.heard(call, self._talk(call.conversation))):
             with suppress(TimeoutError):
                 if isinstance(error := self._opening.exception(_FOR_STORE), stet.StoreFormatError):

@@ -3,7 +3,7 @@
 Whoever holds the lock owns the socket. A hook that finds no process makes both itself and hands them to the one that it
 starts, so its request is already in line, and so are those of the hooks that come meanwhile.
 """
-# ruff: noqa: PTH
+# ruff: noqa: PTH100, PTH101, PTH103, PTH108, PTH110, PTH111, PTH118, PTH119, PTH120, PTH123, PTH202, PTH204
 
 import _socket
 import os

@@ -83,10 +83,15 @@ def heard(call: Call, talk: Conversation) -> Fields:
         return {"turns": records} if (records := _of_step(call, step, talk)) else {}
     if call.moment not in ("reply", "end"):
         return {}
-    if call.client in READERS and (transcript := Path(call.folder, call.text("transcript_path"))).is_file():
+    if transcript := transcript_of(call):
         return {"transcript": str(transcript)}
     said = {"user": call.said("prompt"), "assistant": call.said("last_assistant_message", "prompt_response", "text")}
     return {"turns": turns} if (turns := [_turn(call, role, text) for role, text in said.items() if text]) else {}
+
+
+def transcript_of(call: Call) -> Path | None:
+    file = Path(call.folder, call.text("transcript_path"))
+    return file if call.client in READERS and file.is_file() else None
 
 
 def _oriented(mem: Memory, turn: str, budget: int, known: set[str], naming: list[str] | None = None) -> Orientation:
@@ -118,9 +123,7 @@ def _on_step(call: Call, step: steps.Step, mem: Memory, talk: Conversation, opti
     rules = {rule.id: rule for verdict in verdicts for rule in verdict.evidence}
     told = Answer()
     if call.takes_context:
-        stated = [rule.text for rule in rules.values() if rule.form == "statement"]
-        untold = [r for r in rules.values() if r.form != "turn" or not any(text in r.text for text in stated)]
-        lines = [display.line(r, options.tool_budget // 2) for r in untold[:2] if r.id not in talk.known]
+        lines = [display.line(r, options.tool_budget // 2) for r in [*rules.values()][:2] if r.id not in talk.known]
         found = [Orientation(text="\n".join(["Rules that bear on this step:", *lines]), ids=tuple(rules))] * any(lines)
         if names := step.names if step.only_looks else step.names or [step.actions[0].split()[0][:100]]:
             left = options.tool_budget - sum(map(tokens_in, lines))

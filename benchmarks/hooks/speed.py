@@ -1,0 +1,86 @@
+"""A warm hook as a whole process, in turns with a bare start of the same Python."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import cycle
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+
+import stet
+from benchmarks.speed import corpus
+from benchmarks.speed.systems import turn
+from stet import hooks
+
+_PROJECT = tomllib.loads((Path(__file__).parent / "projects" / "shop.toml").read_text())
+_COMMANDS = ("git push origin main", "pytest -q tests", "rm -rf build", "pip install httpx", "ls -la", "make deploy")
+_PAUSE = 0.1  # seconds. A host waits for its model between hooks, and meanwhile the warm process stores what it heard
+
+
+def build(data: Path, work: Path, size: int) -> Path:
+    """Turns made of LoCoMo's sentences, each with the mean of their vectors, and one project's statements."""
+    if (store := work / f"{size}.db").exists():
+        return store
+    corpus.prepare(data, work / "corpus", 0)
+    texts, embedder = corpus.Corpus(work / "corpus"), corpus.Embedder()
+    embedder.sentences = embedder.known = texts.sentence_vectors()
+    (partial := store.with_suffix(".partial")).unlink(missing_ok=True)
+    with patch("stet.encoders.load_encoder", return_value=embedder), stet.open(partial) as mem:
+        mem.upkeep.policy(revision=False)  # each sentence is said many times, and would look like an echo
+        mem.add(turn(texts, number, size) for number in range(size))
+        mem.upkeep.policy(revision=True)
+        for text in _PROJECT["memories"].values():
+            mem.remember(text)
+        mem.guard.forbid("git push --force*")
+    return partial.rename(store)
+
+
+def measure(data: Path, work: Path, size: int, rounds: int) -> Iterator[str]:
+    store = build(data, work, size)
+    questions = iter(corpus.Corpus(work / "corpus").queries)
+    prompts = cycle([prompt for related in _PROJECT["related"] for prompt in (related, next(questions))])
+    hook = [str(Path(sys.executable).with_name("stet-hook")), "claude-code"]
+    with tempfile.TemporaryDirectory(dir=work) as home:
+        shutil.copy(store, Path(home, "memory.db"))
+        subprocess.run(["git", "init", "-q", home], check=True)
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("STET_")}
+        seconds, answered = defaultdict(list), defaultdict(int)
+
+        def run(name: str, command: list[str], **payload: object) -> None:
+            sent, started = json.dumps({"cwd": home, **payload}).encode(), time.perf_counter()
+            done = subprocess.run(command, input=sent, capture_output=True, env=environment | {"STET_HOME": home})
+            seconds[name].append(time.perf_counter() - started)
+            answered[name] += b"stet-memory" in done.stdout
+            time.sleep(_PAUSE)
+
+        try:
+            run("cold", hook, hook_event_name="UserPromptSubmit", session_id="cold", prompt="Where does CI run?")
+            yield f"With no warm process, a prompt takes {seconds.pop('cold')[0]:.2f} s"
+            time.sleep(5)
+            for number, command in zip(range(rounds), cycle(_COMMANDS)):
+                session = {"session_id": f"s{number}"}
+                tool = {"tool_name": "Bash", "tool_input": {"command": command}, **session}
+                run("bare Python", [sys.executable, "-c", "pass"])
+                run("start", hook, hook_event_name="SessionStart", source="startup", **session)
+                run("prompt", hook, hook_event_name="UserPromptSubmit", prompt=next(prompts), session_id=f"p{number}")
+                run("before a tool", hook, hook_event_name="PreToolUse", **tool | {"session_id": f"t{number}"})
+                run("after a tool", hook, hook_event_name="PostToolUseFailure", error="Exit code 1", **tool)
+                run("reply", hook, hook_event_name="Stop", last_assistant_message=f"Step {number} is done.", **session)
+        finally:
+            hooks.stop(home)
+        if (log := Path(home, "hooks.log")).exists() and log.stat().st_size:
+            raise SystemExit(log.read_text())
+    bare = np.percentile(seconds["bare Python"], 95)
+    for name, taken in seconds.items():
+        p50, p95 = np.percentile(taken, [50, 95])
+        times = f"p50 {1000 * p50:5.1f} ms, p95 {1000 * p95:5.1f} ms, {p95 / bare:.2f}× bare"
+        yield f"{name:14} {times}; injected {answered[name]} of {rounds} times"

@@ -1,0 +1,67 @@
+import json
+from datetime import UTC, datetime
+from uuid import uuid4
+
+import pytest
+
+from stet import config
+from stet.hooks.desk import Desk
+from stet.hooks.door import Door
+
+
+class Host:
+    """Plays a client against the warm process's own code, without the processes."""
+
+    def __init__(self, mem, db, folder):
+        self._mem, self._db, self.folder = mem, db, folder
+        self.restart()
+
+    def restart(self):
+        self.desk = Desk(Door(db=str(self._db)), self._mem)
+
+    def __call__(self, event, session="s1", client="claude-code", stores=True, **fields):
+        payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.folder), **fields}
+        sent = []
+        self.desk.serve(b"\0".join([client.encode(), b"apollo", b"", b"/", json.dumps(payload).encode()]), sent.append)
+        assert not stores or self.desk.drain()
+        return json.loads(sent[0]) if sent[0] else {}
+
+    def told(self, event, *arguments, **fields):
+        answer = self(event, *arguments, **fields)
+        return answer.get("additional_context") or answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def ask(self, prompt, session="s1", **fields):
+        return self.told("UserPromptSubmit", session, prompt=prompt, **fields)
+
+    def run(self, event, command, *arguments, **fields):
+        return self(event, *arguments, tool_name="Bash", tool_input={"command": command}, **fields)
+
+    def exchange(self, session, prompt, reply, *others):
+        """One turn of Claude Code. Returns what was injected."""
+        transcript, id = self.folder / f"{session}.jsonl", str(uuid4())
+        told = self.ask(prompt, session, prompt_id=id, transcript_path=str(transcript))
+        rows = [
+            {"type": "user", "promptId": id, "message": {"content": prompt}},
+            {"type": "attachment", "attachment": {"type": "hook_additional_context", "content": [told]}},
+            *others,
+            {"type": "assistant", "message": {"content": [{"type": "text", "text": reply}]}},
+        ]
+        with transcript.open("a") as file:
+            for row in rows:
+                stamps = {"sessionId": session, "uuid": str(uuid4()), "timestamp": datetime.now(UTC).isoformat()}
+                print(json.dumps(row | stamps), file=file)
+        self("Stop", session, transcript_path=str(transcript), last_assistant_message=reply)
+        return told
+
+
+@pytest.fixture
+def log():
+    file = config.home() / "hooks.log"
+    return lambda: file.read_text() if file.exists() else ""
+
+
+@pytest.fixture
+def host(mem, db, tmp_path, log):
+    (folder := tmp_path / "apollo").mkdir()
+    yield Host(mem, db, folder)
+    assert not log()

@@ -1,0 +1,170 @@
+"""The hook as a host meets it: a process of its own, with a warm one behind it."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+import stet
+from stet import config, hooks
+from stet.hooks import warm
+from stet.hooks.door import Door
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are counted through /proc")
+HOOK = [sys.executable, "-m", "stet.hooks"]
+PUSH = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git push --force"}}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """It lies deeper than a socket's address may be long."""
+    (folder := tmp_path / ("Test Üser (x) " * 6) / "stet").mkdir(parents=True)
+    monkeypatch.setenv("STET_HOME", str(folder))
+    monkeypatch.setenv("STET_EMBEDDER", "none")
+    yield folder
+    hooks.stop()
+    for pid in ours(folder):
+        os.kill(pid, signal.SIGKILL)
+
+
+@pytest.fixture
+def mem(home):
+    with stet.open(project=None) as opened:
+        opened.guard.forbid("git push --force*")
+        yield opened
+
+
+def hook(payload, *arguments, **env):
+    sent = payload if isinstance(payload, bytes) else json.dumps(payload, ensure_ascii=False).encode()
+    command = [*HOOK, *(arguments or ["claude-code"])]
+    done = subprocess.run(command, input=sent, capture_output=True, env=os.environ | env, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
+    return done.stdout.decode("ascii")
+
+
+def prompt(text, session="s1"):
+    return {"hook_event_name": "UserPromptSubmit", "session_id": session, "prompt": text}
+
+
+def ours(home, command=b"stet"):
+    """The processes that this test's hooks have started, known by their scratch home."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if b"STET_HOME=%s\0" % os.fsencode(home) in (process / "environ").read_bytes():
+                found += [int(process.name)] * (command in (process / "cmdline").read_bytes())
+    return found
+
+
+def until(condition):
+    for _ in range(1200):
+        if result := condition():
+            return result
+        time.sleep(0.05)
+    pytest.fail("It never came about.")
+
+
+def test_the_hook_imports_next_to_nothing():
+    code = "import sys; before = set(sys.modules); import stet.hooks; print(*set(sys.modules) - before)"
+    added = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert added <= {"stet", "stet.errors", "stet.hooks", "stet.hooks.door", "_socket", "importlib", "warnings"} | {
+        name for name in added if name.startswith("importlib.")
+    }
+
+
+def test_bad_input_never_blocks_the_host_and_is_logged(mem, log):
+    for payload, arguments, cause in [
+        (b"", ["claude-code"], "no JSON object"),
+        (b'{"hook_event_name": "Pre', ["codex"], "no JSON object"),
+        (b"[" * 100_000, ["gemini"], "no JSON object"),
+        (PUSH, ["claude-code", "--wrong"], "wrong flag"),
+        (PUSH, ["emacs"], "no hooks for 'emacs'"),
+    ]:
+        lines = len(log().splitlines())
+        assert hook(payload, *arguments) == ""
+        assert cause in log().splitlines()[lines]
+    for event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Unheard of"):
+        odd = dict.fromkeys(("session_id", "cwd", "prompt", "tool_name", "tool_input", "transcript_path"), [7])
+        assert "Decision" not in hook({"hook_event_name": event, **odd})
+    assert hook({"hook_event_name": "SessionEnd", "transcript_path": "/no/such/file"}) == ""
+    assert "no transcript" in log().splitlines()[-1]
+
+
+def test_a_store_that_cannot_be_used_blocks_nothing_and_is_reported(home, log):
+    (home / "memory.db").write_text("This is no database. " * 100)
+    assert hook(PUSH) == hook(prompt("We use Redis 7")) == ""
+    problem = json.loads(hook({"hook_event_name": "StetProbe"}))["problem"]
+    assert problem and problem in log()
+
+
+def test_any_text_round_trips_in_any_locale(mem):
+    env = {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0"}
+    hook(prompt(text := "We decided on Đà Nẵng → 東京 ✅"), **env)
+    hook(json.dumps(prompt("We decided on half \ud83d of the tiles")).encode(), **env)
+    until(lambda: mem.recall("tiles"))
+    told = json.loads(hook({"hook_event_name": "SessionStart", "session_id": "s2"}, **env))
+    assert text in told["hookSpecificOutput"]["additionalContext"]
+
+
+def test_a_capture_outlasts_a_held_lock_and_a_killed_process(mem, home):
+    with closing(sqlite3.connect(home / "memory.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        assert hook(prompt("The queue worker listens on 7412")) == ""
+        assert "deny" in hook(PUSH)
+        for pid in ours(home):
+            os.kill(pid, signal.SIGKILL)
+        until(lambda: not ours(home))
+        assert "deny" in hook(PUSH) and not mem.recall("7412")
+        other.execute("ROLLBACK")
+        until(lambda: len(mem.recall("7412")) == 2)
+    until(lambda: not list(home.rglob("*.json")))
+
+
+def test_hooks_fired_together_share_one_process_which_leaves_when_idle(mem, home, tmp_path):
+    (home / "config.toml").write_text("[hooks]\nidle = 2\n")
+    rows = (
+        {"type": "assistant", "sessionId": "s", "uuid": str(n), "message": {"content": f"w{n}"}} for n in range(2000)
+    )
+    (transcript := tmp_path / "t.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    stop = {"hook_event_name": "Stop", "session_id": "s", "transcript_path": str(transcript)}
+    with ThreadPoolExecutor(5) as pool:
+        assert set(pool.map(hook, [stop] * 5)) == {""}
+    assert len(ours(home, b"--on-demand")) <= 1
+    until(lambda: not ours(home))
+    assert mem.upkeep.status().memories["turn"] == 2000 and not hooks.is_warm()
+
+
+def test_the_warm_process_is_private_and_is_replaced_when_it_is_out_of_date(mem, home):
+    for _ in range(25):
+        assert hook({"hook_event_name": "SessionEnd"}) == ""
+    (first,) = until(lambda: len(found := ours(home)) == 1 and found)
+    assert os.getsid(first) == first
+    assert {os.readlink(f"/proc/{first}/fd/{number}") for number in range(3)} == {os.devnull}
+    assert [Path(file).stat().st_mode & 0o777 for file in (Door().socket, home / "run")] == [0o600, 0o700]
+
+    (config.home() / "config.toml").write_text("[hooks]\nbrief_budget = 0\n")
+    assert hook({"hook_event_name": "SessionStart"}) == ""
+    until(lambda: first not in ours(home))
+    assert hooks.stop() and not hooks.stop()
+
+
+def test_where_no_socket_can_be_made_the_hook_still_answers_and_stores(mem, home):
+    (home / "run").touch()
+    assert "deny" in hook(PUSH)
+    hook(prompt("The queue worker listens on 7412"))
+    until(lambda: mem.recall("7412"))
+    until(lambda: not ours(home))
+
+
+def test_a_server_that_is_running_serves_the_hooks(mem, home):
+    with warm.listening(mem, None):
+        assert "deny" in hook(PUSH) and not ours(home, b"--on-demand")
+    assert not hooks.is_warm() and mem.review.injections()
