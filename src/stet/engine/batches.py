@@ -13,10 +13,12 @@ from stet.errors import NotFoundError
 from stet.model.ledger import Entry, Slip
 from stet.model.records import Link, Record
 from stet.model.results import Batch, Undone
+from stet.model.times import from_ticks
 from stet.rules import chain
 from stet.search.segments import FULL
 from stet.text import forget_all
 
+IN_SOURCE = "its source replaced it"
 _UNDONE = -1  # the position of a record that is gone without keeping anything out
 _UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
 _STALE = "0 0"  # a stamp that no file has, so that the note is read again
@@ -119,8 +121,12 @@ class _Undoing:
         tx = self.tx
         self._trace()
         ties = [tie for part in _parts(self._own) for tie in tx.reader.links(part)]
-        held_down = {tie.target for tie in ties if tie.relation == "replaces" and tie.source in self._own} - self._own
+        decided = (tie for tie in ties if tie.relation == "replaces" and tie.reason != IN_SOURCE)
+        held_down = {tie.target for tie in decided if tie.source in self._own} - self._own
         self._before = dict.fromkeys(held_down, _HOLDS) | self._before
+        for untied in (json.loads(entry.data) for entry in tx.reader.entries(ops=["unlink"])):
+            if untied["relation"] == "replaces" and untied["target"] in held_down:  # what held it down before is gone
+                self._before[untied["target"]] = {**self._before[untied["target"]], **_HOLDS}
         echoes = [t for t in tx.reader.links(None, "echoes") if t.target in self._own or t.target in self._before]
         echoes = [tie for tie in echoes if tie.source not in self._own]
         heirs = {number: self._heir(number) for number in {*self._before, *(tie.target for tie in echoes)}}
@@ -178,6 +184,8 @@ class _Undoing:
         if heir is not None and state["status"] == "current" != record.status:
             if not any(tie.source == record.number for tie in tx.reader.links([record.number], "echoes")):
                 tx.tie(Link(heir, "replaces", record.number, "it replaced an import that was undone"))
+            if record.form == "statement":
+                tx.restate(record, until=max(record.at, from_ticks(int(tx.index["at"][heir]))))
             return False
         return tx.restate(record, **state).status == "current" != record.status
 

@@ -148,6 +148,8 @@ class Import:
                     self._flush(held)
         finally:
             self.advance(input.size - done)
+        if is_empty and self.is_alone and self.options.format:
+            raise InvalidInputError(f"{input.name} has nothing to read as {format}. Try it without --from.")
         self.tally.skipped.update([f"files with nothing to read as {format}"] * is_empty)
 
     def _flush(self, held: _Held) -> None:

@@ -85,9 +85,7 @@ class Sync:
     def _threads(self, state: Snapshot) -> dict[str, Thread]:
         """Of the notes that this scope keeps in sync."""
         synced = {thread.digest: thread for thread in state.reader.threads()}
-        digests = (
-            (p, state.digest(scope, name)) for scope in state.scope.own[::-1] for p, name in self._names.items()
-        )
+        digests = ((p, state.digest(scope, name)) for scope in state.scope.own[::-1] for p, name in self._names.items())
         return {path: synced[digest] for path, digest in digests if digest in synced} if synced else {}
 
     def _level(self, session: Session, wanted: set[str]) -> None:

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from datetime import datetime
+from typing import TypeVar
 
 from stet.engine import intake, marks, origins, retention, turns, vectors
+from stet.engine.batches import IN_SOURCE
 from stet.engine.intake import Draft
 from stet.engine.revise import Revision
 from stet.engine.session import Session
@@ -21,9 +23,9 @@ from stet.rules import revision
 from stet.text.labels import same_key, same_words
 
 UNREADABLE = "records or files that could not be read"
+Value = TypeVar("Value")
 MOST_PROBLEMS = 100
 _TOGETHER = 64  # statements in one transaction, so that other writers do not wait long
-_IN_SOURCE = "its source replaced it"
 
 
 @dataclass
@@ -193,7 +195,7 @@ class Receiving:
             until = max(new.at, later.at if later else item.until or new.at)
             self._note(item, stored := tx.insert(new._replace(status="superseded", until=until), embedding))
             if later:
-                marks.retire(tx, stored, later, _IN_SOURCE)
+                marks.retire(tx, stored, later, IN_SOURCE)
             return True
         spared = self._siblings.get(item.source, ()) if item.together else ()
         write, record = Revision(tx, new, embedding, judge, spared).store(reaffirm=False, selective=False)
@@ -218,12 +220,12 @@ class Receiving:
                     if old and is_ours and not tx.reader.lineage(old.number, later=True):
                         self._retire(tx, old, new if new != old else None, item.until)
 
-    def _retire(self, tx: Transaction, old: Record, new: Record | None, until: Any) -> None:
+    def _retire(self, tx: Transaction, old: Record, new: Record | None, until: datetime | None) -> None:
         if old.status == "current" and revision.is_laid_down(old):
             return
         self._tally.counts["retired"] += old.status == "current" and old.number < self._size
         if new:
-            marks.retire(tx, old, new, _IN_SOURCE, max(old.at, until or new.at))
+            marks.retire(tx, old, new, IN_SOURCE, max(old.at, until or new.at))
         elif old.status == "current":
             tx.restate(old, status="superseded", until=max(old.at, until or tx.now))
 
@@ -246,5 +248,5 @@ def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | 
     return None
 
 
-def _parts(values: list[Any]) -> Iterator[list[Any]]:
+def _parts(values: list[Value]) -> Iterator[list[Value]]:
     return (values[start : start + _TOGETHER] for start in range(0, len(values), _TOGETHER))

@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from functools import cache
-from itertools import islice
+from itertools import islice, takewhile
+from pathlib import PurePath
 from typing import Any
 
 from stet.errors import InvalidInputError
 from stet.ingest import chats, columns, exports, rules, stores, times, transcripts
 from stet.ingest.csv_rows import csv_rows
-from stet.ingest.inputs import Input
+from stet.ingest.inputs import CLIENTS, Input
 from stet.ingest.items import Fault, Finding, Format, Item, Row, inner
 from stet.ingest.json_rows import LISTS, Heading, Numbered, json_rows
 from stet.ingest.notes import MARKDOWN, is_note
@@ -50,39 +52,55 @@ def detect(input: Input, *, is_named: bool) -> Format | None:
     """A file that was named is looked into whatever it is called, and must be text. In a folder, its name decides."""
     if input.suffix == ".lance":
         return "lancedb"
+    may_guess = is_named or not _is_clients_state(input.name)
     if rules.is_rule_file(input.name):
-        return "rules"
+        return "rules" if may_guess else None
     if is_note(input.name) and not (is_named and input.suffix == ".txt"):
-        return "notes"
+        return "notes" if may_guess else None
     if _is_database(input):
         return next((name for name in ("midas", "inspeximus", "fidelis") if name == stores.owner(input)), None)
     if input.suffix in _TABLES:
-        return "csv"
+        return "csv" if may_guess else None
     if not is_named and input.suffix not in _JSON:
         return None
-    found = list(islice(_signs(json_rows(input)), _SAMPLE))
-    if specific := next((name for name in found if name not in (None, "jsonl")), None):
-        return specific
-    return "jsonl" if "jsonl" in found else "notes" if input.suffix == ".txt" else None
+    sample, with_text = [], 0
+    for found in islice(_flattened(json_rows(input)), _SAMPLE):
+        sample.append(found if isinstance(found, Fault) else None)
+        row = {} if isinstance(found, Fault) else found[1]
+        if specific := _sign_of(row):
+            return specific
+        # A client's bookkeeping has fields of those names too.
+        with_text += (
+            isinstance(columns.fields_of(row)[0].get("text"), str | list) and not {"type", "sessionId"} <= row.keys()
+        )
+    if may_guess and with_text > (0 if is_named else len(sample) // 3):
+        return "jsonl"
+    if input.suffix in _JSON and is_named and (fault := next(filter(None, sample), None)):
+        raise InvalidInputError(f"{input.name}, line {fault.line}: {fault.reason}")
+    return "notes" if input.suffix == ".txt" else None
 
 
 def may_be(input: Input, found: Format | None, wanted: Format) -> bool:
     """In a folder, a format that is named chooses the files. It overrides only what was a guess."""
     if wanted in ("rules", "notes"):
-        return found in ("rules", "notes") and is_note(input.name)
+        return is_note(input.name)
     is_vague = found == "jsonl" or (found is None and input.suffix in _JSON)
     return is_vague and wanted in ("jsonl", "mem0", "zep", "mcp-memory")
 
 
-def _signs(rows: Iterable[Numbered]) -> Iterator[Format | None]:
-    for found in rows:
-        row = {} if isinstance(found, Fault) else found[1]
-        if specific := next((name for name, is_its in _SIGNS.items() if is_its(row)), None):
-            yield specific
-            return
-        has_text = any(isinstance(columns.fields_of(r)[0].get("text"), str | list) for r in _nested(row))
-        # A client's bookkeeping has fields of those names too.
-        yield "jsonl" if has_text and not {"type", "sessionId"} <= row.keys() else None
+def _sign_of(row: Row) -> Format | None:
+    return next((name for name, is_its in _SIGNS.items() if is_its(row)), None)
+
+
+def _is_clients_state(name: str) -> bool:
+    """Beside its transcripts and the user's rules, a client keeps tools' output, to-do lists and others' plugins."""
+    folders = PurePath(name).parts[:-1]
+    within = [*takewhile(lambda folder: folder not in CLIENTS, reversed(folders))]
+    if {"tool-results", "tool-outputs"} & {*within}:
+        return True
+    if len(within) == len(folders) or {"rules", "memory", "memories", "worktrees"} & {*within}:
+        return False
+    return bool(within) or not rules.is_rule_file(name)
 
 
 def read(input: Input, format: Format, order: DateOrder | None = None) -> Iterator[Finding]:
@@ -99,57 +117,59 @@ def _rows(input: Input, format: Format) -> Iterator[Numbered]:
         return enumerate(stores.lancedb_rows(input), 1)
     if format in ("midas", "fidelis") or (format == "inspeximus" and _is_database(input)):
         return enumerate(stores.sqlite_rows(input, format), 1)
-    return csv_rows(input) if format == "csv" else json_rows(input)
+    if format == "csv":
+        return csv_rows(input)
+    return json_rows(input) if format in transcripts.READERS else _flattened(json_rows(input))
 
 
 def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert:
     if format in transcripts.READERS:
         transcript = transcripts.READERS[format](input.path)
         return lambda row: [transcript.take(row)]
-    shared = Row()
 
     @cache
     def order_of_file() -> DateOrder | None:
         """One date that is clear, such as 25/12/2024, tells how to read the others."""
-        rows = (row for found in _rows(input, format) if not isinstance(found, Fault) for row in _nested(found[1]))
+        rows = (found[1] for found in _rows(input, format) if not isinstance(found, Fault))
         orders = {times.order_in(str(columns.fields_of(row)[0].get("at"))) for row in rows} - {None}
         return orders.pop() if len(orders) == 1 else None
 
-    def when(value: Any) -> Any:
+    def when(value: Any) -> datetime | None:
         try:
             return times.moment(value, order)
         except InvalidInputError:
             return times.moment(value, order or order_of_file())
 
-    def convert(row: Row) -> Iterable[Finding]:
-        if isinstance(row, Heading):
-            shared.clear()
-            shared.update(_inherited(row))
-            return ()
-        if format in _CONVERT:
-            rows = _nested(row) if format in ("mem0", "zep") and not _SIGNS[format](row) else [row]
-            return (found for each in rows for found in _CONVERT[format](shared | each))
-        return (columns.item_of(shared | each, when) for each in _nested(row))
-
-    return convert
+    return _CONVERT.get(format) or (lambda row: [columns.item_of(row, when)])
 
 
-def _nested(row: Row) -> list[Row]:
+def _flattened(rows: Iterable[Numbered]) -> Iterator[Numbered]:
     """A record that has no text but a list of records, as a chat has its messages, stands for those."""
-    lists = [row[name] for name in row if name in LISTS and isinstance(row[name], list)]
-    if not lists or isinstance(columns.fields_of(row)[0].get("text"), str):
-        return [row]
-    shared = _inherited(row)
-    return [shared | (each if isinstance(each, dict) else {"text": each}) for listed in lists for each in listed]
+    page = Row()
+    for found in rows:
+        if isinstance(found, Fault) or _sign_of(found[1]):
+            yield found
+            continue
+        line, row = found
+        lists = [row[name] for name in row if name in LISTS and isinstance(row[name], list)]
+        if isinstance(row, Heading):
+            page = _inherited(row)
+        elif lists and not isinstance(columns.fields_of(row)[0].get("text"), str):
+            inner_rows = (each if isinstance(each, dict) else {"text": each} for listed in lists for each in listed)
+            yield from ((line, _inherited(row) | each) for each in inner_rows)
+        else:
+            yield line, page | row
 
 
 def _inherited(row: Row) -> Row:
+    """What a list's owner says of its records, under the names that count least, so that a record's own win."""
     known = columns.fields_of(row)[0]
-    shared = {
-        name: value for name, value in row.items() if columns.meaning(name) in ("conversation", "project", "subjects")
+    known["conversation"] = known.get("conversation") or known.get("ref")
+    return {
+        columns.NAMES[name][-1]: known[name]
+        for name in ("conversation", "project", "subjects", "at")
+        if known.get(name)
     }
-    # The names that count least, so that a record's own win.
-    return shared | {"chat_id": known.get("ref"), "updated": known.get("at")} if shared or known else {}
 
 
 def _converted(rows: Iterable[Numbered], convert: Convert) -> Iterator[Finding]:

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import takewhile
 
 from stet.errors import InvalidInputError
 from stet.ingest.times import moment
@@ -11,6 +12,8 @@ from stet.model import checks
 from stet.text.passages import front_matter_length
 
 _SETTING = re.compile(r"([\w-]+)\s*[:=]\s*(.*)")
+_UNCLOSED = re.compile(r"[\w-]+\s*:|\s+\S")
+_FENCE = re.compile(r"---|\+\+\+|\.\.\.")
 _COMMENT = re.compile(r"\s+#\s.*")
 _ENTRY = re.compile(r"(?:[^,;{]|\{[^{}]*\})+")  # a glob has commas within its braces
 _DATES = ("date", "created", "created_at", "published", "updated", "updated_at", "modified")
@@ -46,7 +49,9 @@ class FrontMatter:
 def front_matter(text: str) -> FrontMatter:
     lines = text.split("\n", _MOST_LINES)[:_MOST_LINES]
     length, settings, values = front_matter_length(lines), dict[str, list[str]](), list[str]()
-    for line in (_COMMENT.sub("", line[:2000]) for line in lines[1 : max(length - 1, 0)]):
+    if not length and lines[0].strip() == "---":  # it was never closed
+        length = 1 + len([*takewhile(_UNCLOSED.match, lines[1:])])
+    for line in (_COMMENT.sub("", line[:2000]) for line in lines[1:length] if not _FENCE.match(line)):
         if setting := _SETTING.match(line):
             values = settings.setdefault(setting[1].lower(), [])
         values.append(setting[2] if setting else line.strip().removeprefix("- "))

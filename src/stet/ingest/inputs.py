@@ -19,7 +19,7 @@ from stet.ingest.repository import storable
 MOST_UNPACKED = 10_000_000_000  # bytes
 MOST_MEMBERS = 200_000
 MOST_PACKED_RATIO, _ALWAYS_UNPACKED = 100, 20_000_000
-_CLIENTS = frozenset({".claude", ".codex", ".cursor", ".gemini", ".hermes"})
+CLIENTS = frozenset({".claude", ".codex", ".cursor", ".gemini", ".hermes"})
 RULE_FILES = frozenset({
     "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules", "memory.md",
     "user.md",
@@ -76,7 +76,7 @@ def inputs(root: Path, problems: list[str]) -> Iterator[Iterator[Input]]:
 
 
 def _in_folder(root: Path, archives: ExitStack, problems: list[str]) -> Iterator[Input]:
-    walk = Walk(root, lambda name: name in _CLIENTS or name.lower() in RULE_FILES, _is_table)
+    walk = Walk(root, lambda name: name in CLIENTS or name.lower() in RULE_FILES, _is_table)
     for entry in walk:
         try:
             if not os.path.isdir(entry.path) or _is_table(entry.name):  # noqa: PTH112 (this one never raises)
@@ -122,7 +122,7 @@ def _members(archive: zipfile.ZipFile, packed: int) -> list[zipfile.ZipInfo]:
 
 def _is_shown(member: str) -> bool:
     hidden = (name for name in member.split("/") if name.startswith((".", "__MACOSX")) and name.strip("."))
-    return all(name in _CLIENTS or name in RULE_FILES for name in hidden)
+    return all(name in CLIENTS or name in RULE_FILES for name in hidden)
 
 
 @contextmanager

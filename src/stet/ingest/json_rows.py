@@ -20,6 +20,7 @@ LISTS = frozenset({
 _OWN_TEXT = frozenset({"memory", "text", "fact", "content"})
 _TOO_LONG = f"The record has more than the limit of {LONGEST_LINE:,} characters. Split it."
 _SOLID = re.compile(r"[^\s,\0\x1a\ufeff]")
+_REMARKS = ("//", "#", "```")  # lines that people leave around JSON
 _CHUNK = 1 << 16
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -30,7 +31,8 @@ class Heading(Row):
 
 def json_rows(input: Input) -> Iterator[Numbered]:
     with input.stream() as text:
-        first, second, *_ = [*filter(str.strip, mended(text.read(_CHUNK)).split("\n")), "", ""]
+        opening = mended(text.read(_CHUNK)).split("\n")
+    first, second, *_ = [*(line for line in opening if line.strip() and not line.startswith(_REMARKS)), "", ""]
     if input.suffix in (".jsonl", ".ndjson"):
         is_document = first.strip() in ("{", "[") or (first.startswith("[{") and not second.startswith("{"))
     else:
@@ -53,12 +55,18 @@ def _lines(text: IO[str]) -> Iterator[tuple[int, Any] | Fault]:
             while line and not line.endswith("\n"):
                 line = text.readline(_CHUNK)
             yield Fault(number, _TOO_LONG)
-        elif solid := mended(line).strip().removesuffix(","):
+        elif (solid := mended(line).strip().removesuffix(",")) and not solid.startswith(_REMARKS):
             try:
                 yield number, _DECODER.decode(solid)
             except (ValueError, RecursionError) as error:
-                is_torn = isinstance(error, ValueError) and not line.endswith("\n")
+                is_torn = isinstance(error, json.JSONDecodeError) and not line.endswith("\n") and _may_go_on(error)
                 yield Fault(number, UNFINISHED if is_torn else _reason(error))
+
+
+def _may_go_on(error: json.JSONDecodeError) -> bool:
+    """Whether more text could mend it. An escaped pair of surrogates is the longest token that can be cut in two."""
+    is_at_end = error.pos >= len(error.doc) - len(r"\ud83d\ude00") and not error.doc.endswith(",}")
+    return is_at_end or error.msg.startswith("Unterminated")
 
 
 def _reason(error: Exception) -> str:
@@ -80,9 +88,12 @@ class _Document:
     def values(self) -> Iterator[tuple[int, Any] | Fault]:
         try:
             while opening := self._peek():
-                if opening not in "[{":
+                if opening in "[{":
+                    yield from self._array() if opening == "[" else self._object()
+                elif not self._buffer.startswith(_REMARKS, self._at):
                     raise _Broken("This is not JSON: a record begins with { or [. Mend it.")
-                yield from self._array() if opening == "[" else self._object()
+                elif not self._skip_to("\n"):
+                    return
         except _Broken as error:
             yield Fault(self._line, f"{error}{' Nothing after it was read.' * (str(error) != UNFINISHED)}")
 
@@ -123,7 +134,7 @@ class _Document:
             try:
                 value, end = _DECODER.raw_decode(self._buffer, self._at)
             except json.JSONDecodeError as error:
-                if error.pos < len(self._buffer) - len(r"\ud83d\ude00") and not error.msg.startswith("Unterminated"):
+                if not _may_go_on(error):
                     raise _Broken(_reason(error)) from None
                 if not self._fill():
                     raise _Broken(UNFINISHED) from None

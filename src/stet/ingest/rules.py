@@ -8,20 +8,21 @@ from pathlib import Path, PurePath
 
 from stet.ingest import columns
 from stet.ingest.front_matter import front_matter
-from stet.ingest.inputs import RULE_FILES, Input
+from stet.ingest.inputs import CLIENTS, RULE_FILES, Input
 from stet.ingest.items import Item
 from stet.ingest.repository import Repository
 from stet.text.passages import block_parser
 from stet.text.secrets import drop_private, mask
 
 LARGEST = 1_000_000  # bytes
+_CITED = 100_000  # characters. To follow a rule in its file takes a pass over all of that
 _ENTRY = re.compile(r"^§ *$", re.MULTILINE)  # Hermes puts this line between its entries
 _MARKER = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)+(?:\[[ xX]\]\s+)?")
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
-_NO_RULE = re.compile(r"(?:@\S+\s*|</?[\w-]+>\s*)+|[\W_]*")  # includes of other files, bare tags, ornaments
+_NO_RULE = re.compile(r"(?:@\S++\s*|</?[\w-]+>\s*)+|[\W_]*")  # includes of other files, bare tags, ornaments
 _BOLD_TITLE = re.compile(r"\*\*([^*.!\n]{1,40})\*\*")
+_PASTED = re.compile(r"^[\s\d.)#*+•-]+")  # marks as a word processor writes them
 _WRAPPED_AT = 60
-_USERS_OWN = (".claude", ".codex", ".gemini", ".hermes", ".cursor")
 
 
 def is_rule_file(name: str) -> bool:
@@ -35,9 +36,11 @@ def read(input: Input) -> Iterator[Item]:
     text = drop_private(input.text(LARGEST), keep_lines=True)
     settings, folder = front_matter(text), _home_of(input.path)
     meta = columns.extras({"globs": ", ".join(settings.listed("globs") + settings.listed("paths"))})
+    at, tags = settings.date, settings.tags
     body = "\n" * settings.length + "\n".join(text.split("\n")[settings.length :])
     for rule in rules_in(body):
-        yield replace(rule, at=settings.date, tags=settings.tags, meta=meta, folder=folder)
+        lines = rule.lines if input.path and len(text) <= _CITED else None
+        yield replace(rule, at=at, tags=tags, meta=meta, folder=folder, lines=lines)
 
 
 def rules_in(text: str) -> Iterator[Item]:
@@ -45,7 +48,11 @@ def rules_in(text: str) -> Iterator[Item]:
     if _ENTRY.search(text):
         yield from (Item(text=entry.strip(), together=True) for entry in _ENTRY.split(text) if entry.strip())
         return
-    lines = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+    lines = [
+        _PASTED.sub(lambda found: found[0].replace("\xa0", " ").replace("•", "-"), line.rstrip())
+        for line in text.split("\n")
+    ]
     for block in _blocks(lines):
         for first, stop in _separate(lines, block):
             indent = len(marker[0]) if (marker := _MARKER.match(lines[first])) else 0
@@ -110,6 +117,6 @@ def _separate(lines: list[str], block: _Block) -> list[tuple[int, int]]:
 
 def _home_of(path: Path | None) -> str | None:
     """Rules in a client's own folder are for every project, and those in a repository are for that one."""
-    if path and any(path.is_relative_to(Path.home().resolve() / name) for name in _USERS_OWN):
-        return path.anchor
+    if path and any(path.is_relative_to(Path.home().resolve() / name) for name in CLIENTS):
+        return None if "projects" in path.parts[len(Path.home().parts) :] else path.anchor
     return str(path.parent) if path and Repository.enclosing(path.parent) else None

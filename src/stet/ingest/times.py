@@ -26,9 +26,12 @@ def moment(value: Any, order: DateOrder | None = None) -> datetime | None:
         return checks.moment(value, "time")
     if not value or (text := " ".join(str(value).split()).lstrip("'")).lower() in _NONE:
         return None
-    with suppress(ValueError, OverflowError, OSError, ArithmeticError):
+    found = _YEAR_LAST.match(text)
+    if found and not (order or order_in(text)) and 12 >= int(found[1]) != int(found[3]):
+        raise InvalidInputError(f"{found[0]!r} could have its day or its month first. Add --dates dmy or mdy.")
+    with suppress(ValueError, OSError, ArithmeticError):
         if isinstance(value, str | int | float) and len(text) <= _LONGEST:
-            return checks.moment(_read(text, order), "time")
+            return checks.moment(_read(text, order or order_in(text)), "time")
     raise InvalidInputError(f"{text[:_LONGEST]!r} is not a date. Write it as 2024-05-08 or 2024-05-08T14:30.")
 
 
@@ -47,11 +50,7 @@ def _read(text: str, order: DateOrder | None) -> datetime:
         return _counted(float(text.replace(",", ".")))
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    if not (found := _YEAR_LAST.match(text)):
-        return _spelled(text, day_first=False)
-    if not (order := order or order_in(text)) and int(found[1]) != int(found[3]):
-        raise InvalidInputError(f"{text!r} could have its day or its month first. Say which, with --dates dmy or mdy.")
-    return _spelled(text, day_first=order == "dmy")
+    return _spelled(text, day_first=order == "dmy" and bool(_YEAR_LAST.match(text)))
 
 
 def _counted(number: float) -> datetime:
@@ -73,7 +72,7 @@ def _spelled(text: str, *, day_first: bool) -> datetime:
     text = _OFFSET_OF_GMT.sub("", text)
     with warnings.catch_warnings(action="error"), suppress(ValueError, Warning):  # it only warns of an unknown zone
         defaults = datetime(2000, 1, 1), datetime(2004, 3, 2)
-        one, other = (parser.parse(text, default, dayfirst=day_first) for default in defaults)
+        one, other = (parser.parse(text, default=default, dayfirst=day_first) for default in defaults)
         if one == other:  # so it has a year, a month and a day of its own
             return one
     with suppress(InvalidInputError):  # months in other languages

@@ -1,0 +1,13 @@
+CREATE TABLE embeddings ( id INTEGER PRIMARY KEY, segment_id TEXT NOT NULL, embedding_id TEXT NOT NULL, seq_id BLOB NOT NULL, created_at TIMESTAMP NOT NULL DEFAULT CURRENT_TIMESTAMP, UNIQUE (segment_id, embedding_id) );
+INSERT INTO embeddings VALUES (1, '4d6047f0-e692-49cf-85b9-0b9519c8375d', '1f2157a1-870b-4983-8ab9-7e8a16d2486f', 1, '2026-12-25 12:23:54');
+INSERT INTO embeddings VALUES (2, '4d6047f0-e692-49cf-85b9-0b9519c8375d', '25264535-b4c7-406d-a90e-a7dab6be126f', 3, '2026-12-25 12:23:54');
+CREATE TABLE embedding_metadata ( id INTEGER REFERENCES embeddings(id), key TEXT NOT NULL, string_value TEXT, int_value INTEGER, float_value REAL, bool_value INTEGER, PRIMARY KEY (id, key) );
+INSERT INTO embedding_metadata VALUES (1, 'user_id', 'agent', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (1, 'data', 'Backups run at 02:00', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (2, 'user_id', 'agent', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (2, 'text_lemmatized', 'Headquarters: Porto', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (2, 'data', 'Headquarters: Porto', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (2, 'updated_at', '2026-12-25T12:23:55.507282+00:00', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (2, 'role', 'user', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (2, 'hash', '98e194f77c981d3102011bf0446e24fd', NULL, NULL, NULL);
+INSERT INTO embedding_metadata VALUES (2, 'created_at', '2026-12-25T12:23:54.285692+00:00', NULL, NULL, NULL);
