@@ -8,6 +8,15 @@ import pytest
 
 SERVER = os.environ.get("STET_TEST_POSTGRES")  # read now, since each test starts without STET_ variables
 
+ON_BOTH = {"test_erase", "test_retention", "test_time_travel", "test_views"}
+"""The suites in tests/engine whose `db` is a store of each kind in turn."""
+
+
+def pytest_generate_tests(metafunc):
+    path = metafunc.definition.path
+    if "db" in metafunc.fixturenames and path.parent.name == "engine" and path.stem in ON_BOTH:
+        metafunc.parametrize("db", ["sqlite", "postgres"], indirect=True)
+
 
 def connect(url):
     import psycopg

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
+
 import stet
 from benchmarks.recall.cache import CachedEncoder
 from benchmarks.recall.datasets import READERS, Corpus, Question
@@ -29,8 +31,10 @@ def keep_vectors(folder: Path | None) -> None:
 
 
 @contextmanager
-def filled(corpus: Corpus, *, revision: bool = True, **settings: object) -> Iterator[stet.Memory]:
-    with tempfile.TemporaryDirectory() as folder, stet.open(Path(folder, "memory.db"), **settings) as mem:
+def filled(
+    corpus: Corpus, *, revision: bool = True, location: str | None = None, **settings: object
+) -> Iterator[stet.Memory]:
+    with tempfile.TemporaryDirectory() as folder, stet.open(location or Path(folder, "memory.db"), **settings) as mem:
         if not revision:
             mem.upkeep.policy(revision=False)
         for conversation, items in groupby(corpus.items, lambda item: item.conversation):
@@ -43,6 +47,12 @@ def filled(corpus: Corpus, *, revision: bool = True, **settings: object) -> Iter
         for parent in {note.parent for note in corpus.notes}:
             mem.sources.sync(parent)
         yield mem
+
+
+def interval(values: list[float]) -> np.ndarray:
+    """By bootstrap over the questions."""
+    means = np.random.default_rng(0).choice(values, (1000, len(values))).mean(axis=1)
+    return np.percentile(means, [2.5, 97.5])
 
 
 def ref_of(record: stet.Record, question: Question) -> str | None:

@@ -58,6 +58,11 @@ class Corpus:
     def sentence_vectors(self) -> dict[str, np.ndarray]:
         return dict(zip(self._sentences, np.load(self._folder / "sentences.npy"), strict=True))
 
+    def stand_ins(self, numbers: range) -> np.ndarray:
+        """For each record, the mean of its sentences' vectors."""
+        vectors = np.load(self._folder / "sentences.npy")[self._picks[numbers]].sum(axis=1)
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
     def speaker(self, number: int) -> str:
         return self._speakers[number // TURNS % len(self._speakers)][number % 2]
 
@@ -67,7 +72,7 @@ class Corpus:
             if start < EMBEDDED:
                 vectors = np.load(self._folder / f"vectors-{start}.npy")[: len(numbers)]
             else:
-                vectors = np.load(self._folder / "sentences.npy")[self._picks[numbers]].sum(axis=1)
+                vectors = self.stand_ins(numbers)
             yield numbers, [self.text(n) for n in numbers], vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

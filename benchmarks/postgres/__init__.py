@@ -1,0 +1,1 @@
+"""PostgreSQL: recall against SQLite's, the HNSW graph against exact search, and two servers under load."""
