@@ -176,6 +176,7 @@ class Memory:
 
     def revert(self, key_or_id: str, *, to: str | None = None, keep_both: bool = False) -> Write:
         """Undo the last correction, or go `to` the version with that id. Asked again, it changes nothing."""
+        to = None if to is None else checks.label(to, "id")
         return history.revert(self._session, key_or_id, to=to, keep_both=keep_both)
 
     def for_tenant(self, tenant: str) -> "Memory":

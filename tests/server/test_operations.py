@@ -131,6 +131,12 @@ def test_results_are_the_librarys_own_and_as_the_document_says(connect, db):
         assert theirs.getvalue() == ours.getvalue()
 
 
+def error_of(mistake, mem):
+    with pytest.raises(stet.StetError) as raised:
+        mistake(mem)
+    return raised.type, str(raised.value)
+
+
 def test_errors_are_the_librarys_own(connect, db):
     mistakes = [
         lambda m: m.remember(""),
@@ -156,8 +162,7 @@ def test_errors_are_the_librarys_own(connect, db):
     remote = connect()
     with stet.open(db, project="apollo", embedder="none") as local:
         for mistake in mistakes:
-            errors = [pytest.raises(stet.StetError, mistake, mem).value for mem in (remote, local)]
-            assert len({(type(error), str(error)) for error in errors}) == 1, errors
+            assert error_of(mistake, remote) == error_of(mistake, local)
         assert local.audit.verify().records == 0
 
 

@@ -81,6 +81,7 @@ def test_what_cannot_be_served_is_refused_in_one_line(server, db, scratch_home):
     assert "in use" in refusal(port=int(server.url.rpartition(":")[2]))
     assert "65,535" in refusal(port=70_000)
     assert "ASCII" in refusal(port=0, token="two words")
+    assert "would make it an owner's" in refusal(port=0, token=server.tokens.create("default", "reader")[0])
     assert "another server's" in refusal(server.url)
     (scratch_home / ".stet").mkdir(exist_ok=True)
     (scratch_home / ".stet" / "config.toml").write_text("[server]\nprot = 1\n")

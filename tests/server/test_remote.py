@@ -89,7 +89,8 @@ def test_a_server_that_has_stopped_is_named(db):
 
 def test_a_bad_address_or_token_is_refused_before_any_request(server):
     for url in ("http://", "http://ana:pw@localhost", "http://localhost:port", "http://[", f"{server.url}?token=x"):
-        assert "pw" not in str(pytest.raises(stet.InvalidInputError, stet.open, url, token="x").value)
+        with pytest.raises(stet.InvalidInputError, match=r"^That is not a server's address"):
+            stet.open(url, token="x")
     with pytest.raises(stet.NotPermittedError, match="STET_TOKEN"):
         stet.open(server.url)
     with pytest.raises(stet.NotPermittedError):

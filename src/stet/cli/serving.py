@@ -71,12 +71,13 @@ def create_token(
     """Make a token for the tenant that --tenant names. It is shown only this once."""
     from stet.engine.session import DEFAULT_TENANT
 
-    limits = [call.project] * (call.project is not None) + ([] if projects is None else projects.split(","))
+    limits = [] if call.project is None else [call.project]
+    limits += [] if projects is None else [name.strip() for name in projects.split(",")]
     terms: dict[str, Any] = {"role": role, "name": name, "expires_in": lifetime_of(expires_in)}
     with call.open() as mem:
-        secret, grant = _tokens(mem).create(call.tenant or DEFAULT_TENANT, projects=map(str.strip, limits), **terms)
+        secret, grant = _tokens(mem).create(call.tenant or DEFAULT_TENANT, projects=limits, **terms)
     if not call.as_json:
-        show.warn(f"{_described(grant)}\nThis is the only time that it is shown:")
+        show.warn(f"Created {_described(grant)}. The token is shown only this once.")
     return Report({"token": secret, **stet.plain(grant)}, [secret])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from stet.model.results import Hits
@@ -10,10 +11,13 @@ from stet.model.results import Hits
 
 def plain(value: Any) -> Any:
     """The value as dicts, lists and scalars, without the store's own bookkeeping."""
+    if value is None or isinstance(value, str | int | float):
+        return value
     if isinstance(value, Hits):
         return {"hits": plain(list(value)), "confidence": value.confidence, "degraded": value.degraded}
     if is_dataclass(value):
-        return {f.name: plain(getattr(value, f.name)) for f in fields(value) if not f.metadata.get("internal")}
+        kind: Any = type(value)
+        return {name: plain(getattr(value, name)) for name in public_fields(kind)}
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -21,3 +25,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, datetime):
         return value.isoformat()
     return value.hex() if isinstance(value, bytes) else value
+
+
+@cache
+def public_fields(kind: Any) -> tuple[str, ...]:
+    return tuple(field.name for field in fields(kind) if not field.metadata.get("internal"))

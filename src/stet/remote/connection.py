@@ -1,6 +1,7 @@
 """Requests to one server, over kept connections. No redirect is followed, so the token goes nowhere else."""
 
 import json
+import os
 import random
 import re
 import secrets
@@ -63,7 +64,7 @@ class Connection:
         if not TOKEN.fullmatch(self._token):
             raise NotPermittedError(f"{self.url} wants a token. Set STET_TOKEN to one from `stet token create`.")
         self._idle: deque[HTTPConnection] = deque()
-        self._is_closed = False
+        self._process, self._is_closed = os.getpid(), False
 
     def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
         headers = {wire.CHANNEL: caller.channel, **({wire.KEY: secrets.token_urlsafe()} if operation.writes else {})}
@@ -98,6 +99,8 @@ class Connection:
     def _exchange(self, target: str, body: bytes, headers: Mapping[str, str]) -> tuple[HTTPResponse, bytes]:
         if self._is_closed:
             raise StoreError("The store is closed. Open it again.")
+        if self._process != os.getpid():  # after a fork, the parent's sockets would carry the parent's replies
+            self._process, self._idle = os.getpid(), deque()
         try:
             connection = self._idle.pop()
         except IndexError:

@@ -58,9 +58,8 @@ class Client:
         if member in _OWN_WAYS:
             return _OWN_WAYS[member](self, **arguments)
         if member not in OPERATIONS:
-            raise NotPermittedError(
-                f"`{member}` works with files beside the store, and this store is on a server. Run it there."
-            )
+            advice = "Use `stet import`, or run it there." if member.startswith("sources.") else "Run it there."
+            raise NotPermittedError(f"`{member}` needs files beside the store, which is on a server. {advice}")
         return self.ask(member, arguments)
 
     def ask(self, member: str, arguments: Arguments) -> Any:
@@ -82,9 +81,7 @@ def _put(client: Client, /, items: Any, **options: Any) -> Any:
 
 
 def _add(client: Client, /, items: Any, **shared: Any) -> Any:
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-        raise InvalidInputError("`add` takes a list of turns, such as [{'text': '…'}]. Put this one in a list.")
-    checked = turns._each(items, shared, intake.checked)
+    checked = turns.checked(items, shared)
     batches = _batches(list(checked) if isinstance(items, Collection) else checked)
     return [write for batch in batches for write in client.ask("add", {"items": batch})]
 
@@ -103,7 +100,8 @@ def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
 def _plan(client: Client, /, **request: Any) -> ErasurePlan:
     """The server keeps nothing of a plan, so the plan carries what was asked."""
     reply = client.send("erasure.plan", request)
-    return replace(wire.typed(reply, ErasurePlan), basis=reply["request"])
+    plan: ErasurePlan = wire.typed(reply, ErasurePlan)
+    return replace(plan, basis=reply["request"])
 
 
 def _apply(client: Client, /, plan: Any, **options: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, Union, Unpack, get_args, get_origin, get_type_hints, is_
 
 from stet import errors
 from stet.errors import InvalidInputError, StetError, StoreBusyError
-from stet.model.plain import plain
+from stet.model.plain import plain, public_fields
 from stet.model.results import Hit, Hits
 
 RESULT = "result"
@@ -76,7 +76,7 @@ def hints(shape: Any) -> dict[str, Any]:
     """A function's parameters, with those of an `Unpack`, or the public fields of a class."""
     found = get_type_hints(shape)
     if is_dataclass(shape):
-        return {field.name: found[field.name] for field in fields(shape) if not field.metadata.get("internal")}
+        return {name: found[name] for name in public_fields(shape)}
     flat: dict[str, Any] = {}
     for name, hint in found.items():
         flat |= hints(get_args(hint)[0]) if get_origin(hint) is Unpack else {name: hint}
@@ -99,7 +99,8 @@ def typed(value: Any, hint: Any, name: str = "") -> Any:
     """What is of the wrong shape is mostly passed on as it is, for the library to refuse in its own words."""
     if value is None or hint is str or hint is Any:
         return value
-    hint, holder = _choice(hint, type(value))
+    given: Any = type(value)
+    hint, holder = _choice(hint, given)
     parts = get_args(hint)
     if holder is dict:
         return {key: typed(item, parts[1], name) for key, item in value.items()}

@@ -43,6 +43,8 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
     chosen = replace(session.backend.settings.table("server", Options), **options)
     if not TOKEN.fullmatch(token := (token or new_token()).strip()):
         raise InvalidInputError("STET_TOKEN cannot be sent in a header. Give it printable ASCII, with no spaces.")
+    if Tokens(session.backend.store).find(token):
+        raise InvalidInputError("STET_TOKEN is a client's token, and serving would make it an owner's. Unset it.")
     tokens = Tokens(session.backend.store, owner := owner_of(session.tenant, token, reads_files=reads_files))
     with listening.bind(chosen.host, chosen.port) as listener:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(chosen.host, chosen.host)

@@ -4,13 +4,14 @@ import io
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Any, NotRequired, Required, TypedDict, Unpack
+from typing import Any, NotRequired, Required, TypedDict, Unpack, cast
 
 from stet.engine.intake import Details
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError, StalePlanError
 from stet.facades.upkeep import ExportFormat
 from stet.memory import Memory
 from stet.model.governance import ErasurePlan, Receipt
+from stet.model.items import NewItem
 from stet.model.ledger import Policy
 from stet.model.records import Kind, Record, Role
 from stet.model.results import Overview, ProjectSummary, Write
@@ -76,7 +77,7 @@ def _add(mem: Memory, /, items: list[Turn], conversation: str | None = None, **d
 
 
 def _put(mem: Memory, /, items: list[ShelfItem], overwrite: bool = True) -> int:
-    return mem.shelf.put(items, overwrite=overwrite)
+    return mem.shelf.put(cast(list[NewItem], items), overwrite=overwrite)
 
 
 def _plan(mem: Memory, /, **request: Unpack[ErasureRequest]) -> Plan:

@@ -53,7 +53,7 @@ def build(backend: Backend, tokens: Tokens, options: Options, pages: Sequence[Ro
 def _in_our_words(router: Router) -> ASGIApp:
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:
-            await router(scope | {"app": app}, receive, send)  # with an app, Starlette raises its refusals
+            await router({**scope, "app": app}, receive, send)  # with an app, Starlette raises its refusals
         except HTTPException as error:
             kind = NotFoundError if error.status_code == 404 else InvalidInputError
             said = kind(

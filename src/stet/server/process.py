@@ -4,19 +4,21 @@ import os
 import signal
 import threading
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 from stet import config
-from stet.engine.session import DEFAULT_TENANT
+from stet.engine.session import DEFAULT_TENANT, Session
 from stet.errors import InvalidInputError
 from stet.hooks import warm
 from stet.memory import Memory
 from stet.remote.connection import LOOPBACK, TOKEN_FILE, own_token
-from stet.server import logs, running, session_of
+from stet.server import logs, require_extra, running, session_of
 from stet.server.logs import log
 from stet.server.tokens import new_token
 
 _SHORTEST_TOKEN = 16  # characters, for a server that others can reach
+_FOR_THE_MODEL = 10  # seconds
 
 
 def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
@@ -24,6 +26,8 @@ def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     logs.to_stderr()
+    require_extra()
+    _await_model(session)
     with ExitStack() as parts:
         server = parts.enter_context(running(mem, token=settings.token or _made_up_token(), **options))
         if session.tenant == DEFAULT_TENANT:  # the one that hooks write to
@@ -38,6 +42,13 @@ def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
         while not stop.wait(1):  # in steps, since on Windows a signal does not end a wait
             pass
     log.info("Stopped.")
+
+
+def _await_model(session: Session) -> None:
+    """So that the first answers are at full strength. A download that takes longer goes on behind them."""
+    load = partial(session.backend.models.embedder, session.head(), wait=True)
+    (loading := threading.Thread(target=load, name="stet-load", daemon=True)).start()
+    loading.join(_FOR_THE_MODEL)
 
 
 def _made_up_token() -> str:
