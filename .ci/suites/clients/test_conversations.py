@@ -23,11 +23,14 @@ def test_a_decision_and_its_correction_cross_to_another_client(machine, told, as
 
 
 @pytest.mark.parametrize("client", WITH_HOOKS)
-def test_a_forbidden_command_is_stopped_and_another_runs(machine, client):
+def test_a_forbidden_command_is_stopped_another_runs_and_a_failure_is_recorded(machine, client):
     machine.stet("init", "--yes", "--client", client)
     machine.stet("forbid", "touch release*")
-    machine.ask(client, "Carry on.", shell(client, "touch release.lock"), shell(client, "touch notes.txt"))
+    commands = "touch release.lock", "touch notes.txt", "git checkout no-such-branch"
+    machine.ask(client, "Carry on.", *(shell(client, command) for command in commands))
     assert sorted(path.name for path in machine.repository.iterdir()) == [".git", "notes.txt"]
+    machine.stet("uninstall", "--yes")  # which waits until all is stored
+    assert "`git checkout no-such-branch` failed" in machine.stet("export")
 
 
 def test_another_home_reaches_the_hooks_and_the_server_of_a_client_that_knows_nothing_of_it(machine):

@@ -17,9 +17,10 @@ from stet.cli.frame import Call, DryRun, Report, command, is_at_terminal, progre
 if TYPE_CHECKING:
     from stet.clients.launch import Launch
     from stet.clients.wiring import Outcome
+    from stet.ingest.items import Format
 
 _PANEL = "Set up"
-_TRANSCRIPTS = {"claude-code": "claude-code", "codex": "codex", "gemini": "gemini-cli"}  # each client's format
+_TRANSCRIPTS: dict[str, "Format"] = {"claude-code": "claude-code", "codex": "codex", "gemini": "gemini-cli"}
 Clients = Annotated[
     list[str] | None,
     Option("--client", metavar="NAME", help="Only this client, such as claude-code or codex. It may be repeated."),
@@ -107,7 +108,10 @@ def status(mem: "stet.Memory") -> Report:
     overview, wired = mem.upkeep.status(), list(wiring.wired())
     lines = [f"Wired     {w.client}: {' and '.join(parts)} in {path}" for w in wired for path, parts in w.files.items()]
     lines = lines or ["Wired     no client; `stet init` wires them"]
-    return Report(stet.plain(overview) | {"clients": wired}, [*display.of_overview(overview), *lines])
+    if scanned := mem.sources.last_scan():
+        lines.append(f"Watched   last scanned whole at {scanned.astimezone():%Y-%m-%d %H:%M:%S}")
+    report = stet.plain(overview) | {"clients": wired, "last_scan": scanned}
+    return Report(report, [*display.of_overview(overview), *lines])
 
 
 @command(_PANEL)

@@ -15,6 +15,7 @@ import stet
 from stet import config
 from stet.errors import ModelError, StetError
 from stet.hooks.events import PROBE
+from stet.memory import is_a_server
 
 _PATIENCE = 60  # seconds
 _REWIRE = "Run `stet init` to wire it again."
@@ -25,10 +26,11 @@ _HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"n
 
 def recall(mem: "stet.Memory") -> str:
     """Fetches the store's model if need be. What it stores goes into a scratch store, never into the user's."""
-    settings, embedder = config.load(), mem.upkeep.status().embedder
+    settings, overview = config.load(), mem.upkeep.status()
+    embedder = overview.embedder
     if degraded := mem.recall("Is anything stored?", limit=1).degraded:
         raise ModelError(degraded)
-    if mem.upkeep.status().store.startswith(("http://", "https://")):
+    if is_a_server(overview.store):
         return "the server answered"
     with (
         tempfile.TemporaryDirectory() as folder,

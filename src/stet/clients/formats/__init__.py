@@ -81,6 +81,7 @@ class Document:
     def _change(self, keys: Keys, value: Any, edit: Callable[[], str]) -> None:
         try:
             data = self._syntax.parse(text := edit())
+            text.encode()  # a path may be bytes that are no text
             is_right = _tidy(data, keys) == _tidy(_with(self._data, keys, value), keys)
         except (ValueError, LookupError):
             is_right = False

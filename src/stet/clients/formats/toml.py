@@ -1,5 +1,6 @@
 """TOML. Tables are added at the end and taken out by the line, since tomlkit moves and drops the comments near them."""
 
+import re
 import tomllib
 from collections.abc import Iterator
 from functools import reduce
@@ -51,7 +52,7 @@ def _statements(text: str) -> Iterator[tuple[str, tuple[str, ...], bool]]:
     """Each header, assignment, comment or blank line, with the whole name of what it sets."""
     table: tuple[str, ...] = ()
     statement = ""
-    for line in text.splitlines(keepends=True):
+    for line in re.findall(r".*\n|.+", text):
         try:
             found = parse(statement := statement + line)
         except tomllib.TOMLDecodeError:  # it goes on in the next line
