@@ -123,6 +123,8 @@ def test_a_caller_cannot_use_the_servers_files_or_choose_its_models(connect, db,
         anchored = local.remember("The port is 8080", source=str(note)).id
         named = remote.remember("It says 8080 for the port", source=str(note)).id
         assert [bool(local.review.read(id).memory.anchor) for id in (anchored, named)] == [True, False]
+    with pytest.raises(stet.InvalidInputError, match="against a file"):
+        remote.guard.approve("deploy", source=f"{note}:1")
     note.unlink()
     assert remote.sources.check().counts["UNCHECKABLE"] == 2
     assert {hit.origin for hit in remote.recall("port 8080")} == {None}

@@ -10,6 +10,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.types import ElicitResult
 
+from stet.mcp.server import build
+
 pytestmark = pytest.mark.anyio
 
 
@@ -68,3 +70,12 @@ async def test_only_an_owners_dialog_approves(server, start):
         async with tools(servers, server.tokens.create("default", role)[0], elicitation_callback=accept) as call:
             assert (await call("check_action", action="drop table x")).lower().startswith(decision)
         assert len(asked) == (role == "owner")
+
+
+async def test_the_stdio_tools_work_on_a_store_that_is_on_a_server(connect):
+    async with Client(build(connect("agent"))) as client:
+        await client.call_tool("remember", {"text": "Lunch is at noon"})
+        preview = (await client.call_tool("forget", {"containing": "noon"})).content[0].text
+        assert connect().recall("lunch")
+        await client.call_tool("forget", {"confirm": re.search(r'confirm="(\w+)"', preview)[1]})
+        assert not connect().recall("lunch")

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache, partial, wraps
 from typing import Any, Protocol
 
-from stet.engine import intake, sources, turns
+from stet.engine import intake, origins, sources, turns
 from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT
 from stet.errors import InvalidInputError, NotPermittedError
@@ -73,6 +73,15 @@ def _state(member: str, client: Client, /, **arguments: Any) -> Any:
     return client.ask(member, arguments)
 
 
+def _approve(client: Client, /, **arguments: Any) -> Any:
+    """Here it would lapse when its file changes. It must not quietly outlast that."""
+    if (source := arguments.get("source")) is not None:
+        draft = intake.draft("approval", {"text": "-", "source": source}, "library").record
+        if origins.anchored(draft).anchor:
+            raise InvalidInputError("A server cannot hold an approval against a file of yours. Leave out `source`.")
+    return client.ask("guard.approve", arguments)
+
+
 def _put(client: Client, /, items: Any, **options: Any) -> Any:
     for item in (items := checks.several(items)):
         if isinstance(item, Mapping):
@@ -135,6 +144,7 @@ _OWN_WAYS: dict[str, Callable[..., Any]] = {
     "remember": partial(_state, "remember"),
     "capture": partial(_state, "capture"),
     "add": _add,
+    "guard.approve": _approve,
     "shelf.put": _put,
     "erasure.plan": _plan,
     "erasure.apply": _apply,
