@@ -39,7 +39,8 @@ def model(serve, monkeypatch):  # noqa: F811
 @pytest.fixture(
     params=[
         "", "I would rather not.", "[99] The greyhound is called Pixel", "<think>[1] The greyhound", "stall",
-        (200, {}, b"<html>"), (200, {}, b'{"choices": []}'), (200, {}, b'{"choices": [{"message": {"content": null}}]}'),
+        (200, {}, b"<html>"), (200, {}, b'{"choices": []}'),
+        (200, {}, b'{"choices": [{"message": {"content": null}}]}'),
         (429, {"Retry-After": "3600"}, b""), (500, {}, b""), None,
     ],
     ids=[

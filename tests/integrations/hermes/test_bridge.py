@@ -4,10 +4,9 @@ import io
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import stet
+import stet.server
 from stet.integrations.hermes.bridge import Bridge
 from stet.integrations.hermes.settings import Settings, close_stores
 
@@ -115,6 +114,26 @@ def test_forgetting_takes_the_source_turn_the_replies_and_does_not_store_the_req
     assert "oolong" not in everything(own).lower() and CHAT[1] in texts(own)
 
 
+def test_forgetting_one_turn_leaves_the_rest_of_a_conversation_on_its_subject(start, own):
+    agent = start()
+    turn(agent, "My locker code at the climbing gym is 4471.", reply="Climbing builds grip, balance and core strength.")
+    turn(agent, "How do I get better?", reply="For climbing, train grip, balance and core strength at the gym.")
+    turn(agent, "What was it again?", reply="Your gym locker code is 4471.")
+    forget(agent, ids=[own.review.browse(order="oldest").memories[0].id])
+    assert [text[:12] for text in texts(own)] == ["How do I get", "For climbing", "What was it "]
+
+
+def test_it_works_through_a_server(start, mem, monkeypatch):
+    with stet.server.running(mem, port=0) as server:
+        monkeypatch.setenv("STET_DB", server.url)
+        monkeypatch.setenv("STET_TOKEN", server.token)
+        ana = {"platform": "telegram", "user_id": "1"}
+        chat(start("a", lambda prompt: "[1] The user drinks oolong tea.", ana, extraction="llm"))
+        assert "drinks oolong" in turn(agent := start("b", caller=ana), "What should I drink with breakfast?")[0]
+        assert turn(start("c"), "What should I drink with breakfast?") == [""]
+        assert "Erased 3" in forget(agent, containing="drinks oolong")
+
+
 def test_nothing_is_erased_without_a_preview_and_a_code_works_once(start, own):
     turn(agent := start(), TEA)
     with pytest.raises(stet.NotFoundError, match="nothing was erased"):
@@ -164,12 +183,6 @@ def test_gateway_users_share_nothing_with_each_other_their_groups_or_the_owner(s
             agent.call("stet_read", {"id": stored.split()[1].strip(".,")})
     assert "oolong" not in everything(own)
     assert "espresso" in start("d", caller=ana, owners=["telegram:1"]).call("stet_recall", {"query": "drinks"})
-
-
-@given(st.lists(st.tuples(*[st.text("a:%/", min_size=1, max_size=3)] * 2), min_size=2, max_size=2, unique=True))
-def test_two_accounts_never_get_one_tenant(accounts):
-    callers = [{"platform": platform, "user_id": user} for platform, user in accounts]
-    assert len({Settings().tenant("s", caller) for caller in callers} - {None}) == 2
 
 
 def test_a_profile_may_keep_a_store_of_its_own(start, own, tmp_path):

@@ -1,4 +1,4 @@
-"""One Hermes agent's use of the memory. Hermes calls in from its main thread, a worker, and a thread for each recall."""
+"""One Hermes agent's use of the memory. Hermes calls in from its main thread, a worker, and a thread a recall."""
 
 import time
 from collections import deque
@@ -7,6 +7,7 @@ from typing import Any
 
 from stet import display
 from stet.engine.models import LOADING
+from stet.integrations import scoped
 from stet.integrations.hermes.journal import Journal, Turn
 from stet.integrations.hermes.prefetch import attached
 from stet.integrations.hermes.settings import Settings
@@ -16,14 +17,14 @@ from stet.model import checks
 from stet.text.wrappers import unwrapped
 
 _WARM_UP, _GLANCE = 5.0, 0.05  # seconds. Hermes waits eight for a recall
-_MOST_OPEN = 8
+_MOST_OPEN, _MOST_EARLIER = 8, 40
 
 
 class Bridge:
     def __init__(self, settings: Settings, session_id: str, caller: Mapping[str, Any], llm_call: LLMCall) -> None:
         """`caller` is what Hermes gives to `initialize`."""
-        mem, tenant = settings.open(caller["hermes_home"]), settings.tenant(session_id, caller)
-        self._mem, self._settings = mem if tenant is None else mem.for_tenant(tenant), settings
+        self._mem = scoped(settings.open(caller["hermes_home"]), *settings.scope(session_id, caller))
+        self._settings = settings
         is_primary = caller.get("agent_context", "primary") == "primary"
         self._journal = Journal(self._mem, settings, llm_call) if is_primary else None
         self._tools = Tools(self._mem, settings, self._journal)
@@ -31,7 +32,7 @@ class Bridge:
         self._turn: Turn | None = None
         self._open: deque[Turn] = deque(maxlen=_MOST_OPEN)
         """Begun and not handed over. The worker may be some turns behind, and never gets an interrupted one."""
-        self._known: set[str] = set()
+        self._known: list[str] = []
         """The ids of what is in the model's context already."""
         self._warm_by: float | None = None
 
@@ -47,8 +48,8 @@ class Bridge:
             return ""
         self._await_model()
         found = attached(self._mem, prompt, self._settings, set(self._known))
-        self._known.update(found.ids)
-        turn.shown.update(dict.fromkeys(found.ids))
+        self._known.extend(found.ids)
+        turn.shown.update(found.ids)
         return found.text and display.as_data(found.text)
 
     def call(self, tool: str, arguments: dict[str, Any]) -> str:
@@ -64,8 +65,8 @@ class Bridge:
         if turn is self._turn:
             self._turn = None
         if self._journal:
-            turn.shown.update(dict.fromkeys(self._known))
-            self._known.update(self._journal.record(turn, reply))
+            turn.earlier = self._known[-_MOST_EARLIER:]
+            self._known.extend(self._journal.record(turn, reply))
 
     def mirror(self, action: str, target: str, content: str, old_text: str) -> None:
         if self._journal:
@@ -79,7 +80,7 @@ class Bridge:
         """After compression Hermes goes on under a new id, and the model has lost what it was shown."""
         if is_continued:
             self._continued[session_id] = self._conversation()
-        self._session_id, self._known = session_id, set()
+        self._session_id, self._known = session_id, []
 
     def _conversation(self, session_id: str = "") -> str:
         return self._continued.get(session_id := session_id or self._session_id, session_id) or "hermes"
@@ -94,4 +95,4 @@ class Bridge:
 
     def _is_warming(self) -> bool:
         trouble = self._mem.recall("anything", limit=1, mode=self._settings.mode).degraded
-        return trouble is not None and (LOADING in trouble or self._mem.upkeep.status().awaiting_vectors > 0)
+        return trouble is not None and (LOADING in trouble or "no vector yet" in trouble)

@@ -4,7 +4,7 @@ import logging
 import re
 import secrets
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -24,6 +24,7 @@ from stet.text.wrappers import unwrapped
 SOURCE, _MIRROR = "hermes:chat", "hermes:memory"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _PATIENCE = 25.0  # seconds for each of the model's replies. Hermes ends its process 30 s after the user leaves
+_RETOLD_AT_ONCE, _RETOLD_LATER = 0.2, 0.6  # shares of a memory's words
 _log = logging.getLogger("stet.hermes")
 
 
@@ -37,8 +38,10 @@ class Turn:
     text: str = ""
     """The user's own part of it, once Hermes has told."""
     at: datetime = field(default_factory=datetime.now)
-    shown: dict[str, None] = field(default_factory=dict)
+    shown: set[str] = field(default_factory=set)
     """The ids of the memories that the model has been given for it."""
+    earlier: Collection[str] = ()
+    """And of the latest that it had in its context already."""
     is_kept: bool = True
     """Not if it asks to forget: it would store the very words again."""
 
@@ -104,7 +107,12 @@ class Journal:
     def _recited(self, turn: Turn, reply: str) -> list[str]:
         """The memories whose words the reply repeats, so that forgetting them can find it."""
         news = telling_terms(reply) - telling_terms(turn.text)
-        return [record.id for record in self._read(turn.shown) if _is_retold(telling_terms(record.text), news)]
+        return [
+            record.id
+            for record in self._read({*turn.shown, *turn.earlier})
+            if record.role != "assistant" and (terms := telling_terms(record.text))
+            if len(terms & news) >= len(terms) * (_RETOLD_AT_ONCE if record.id in turn.shown else _RETOLD_LATER)
+        ]
 
     def _due(self, conversation: str) -> list[Record]:
         """A resumed conversation counts its earlier turns, and brings them along if they were too few to be read."""
@@ -140,10 +148,6 @@ def _fields(turn: Turn, text: str, role: str) -> list[dict[str, Any]]:
     text = _UNSTORABLE.sub("\ufffd", unwrapped(text))[: checks.LONGEST_TEXT]
     fields = {"text": text, "role": role, "at": turn.at, "conversation": turn.conversation, "source": SOURCE}
     return [fields] if text.strip() else []
-
-
-def _is_retold(memory: set[str], reply: set[str]) -> bool:
-    return 5 * len(memory & reply) >= min(max(len(memory), 1), 15)
 
 
 def _count_of_users(turns: Iterable[Record]) -> int:

@@ -19,6 +19,8 @@ from stet.errors import NotFoundError, StetError
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 _LAUNCHED = re.compile(r"""(?:^#!|exec'? +["']?)(/[^"'\n]*/bin)/(?:python|hermes)""", re.MULTILINE)
 _PATIENCE = 900  # seconds
+_NOT_FOR_HERMES = ("packaging", "pathspec", "python-dateutil", "pyyaml", "rich", "tomlkit", "typer", "watchfiles")
+"""Only the command line and the importers need these, so the versions that Hermes has of them do not matter."""
 
 _LOADER = '''"""Stet as a MemoryProvider. `stet init` wrote this folder, and `stet uninstall` removes it."""
 
@@ -78,7 +80,7 @@ def files(home: str | None = None, db: str | None = None) -> dict[str, str]:
 
 
 def missing() -> list[str]:
-    """The requirements of the base install that Hermes's environment does not meet."""
+    """The provider's requirements that Hermes's environment does not meet."""
     return list(_survey(_interpreter())["missing"])
 
 
@@ -96,7 +98,8 @@ def supply(requirements: list[str]) -> None:
 
 
 def _requirements() -> list[str]:
-    return [requirement for requirement in metadata.requires("stet-memory") or () if "extra ==" not in requirement]
+    base = (requirement for requirement in metadata.requires("stet-memory") or () if "extra ==" not in requirement)
+    return [requirement for requirement in base if not requirement.startswith(_NOT_FOR_HERMES)]
 
 
 def _interpreter() -> str:

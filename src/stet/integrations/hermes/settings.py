@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal, Self
-from urllib.parse import quote
 
 import stet
 from stet import config
@@ -59,18 +58,17 @@ class Settings:
                 mem.upkeep.warm()
         return mem
 
-    def tenant(self, session_id: str, caller: Mapping[str, Any]) -> str | None:
-        """`None` is the user's own. A reply in a group is read by all, so there it draws only on that group's talk."""
+    def scope(self, session_id: str, caller: Mapping[str, Any]) -> tuple[str, ...]:
+        """Empty for the user's own. A reply in a group is read by all, so it draws only on that group's talk."""
         platform = str(caller.get("platform") or "cli")
         ids = [str(caller[name]) for name in ("user_id_alt", "user_id") if caller.get(name)]
         chat = caller.get("chat_id") or caller.get("gateway_session_key")
         is_private = (caller.get("chat_type") or "dm") == "dm"
         if platform in _AT_THE_MACHINE and not (ids or chat):
-            return None
+            return ()
         if is_private and any(f"{platform}:{id}" in self.owners for id in ids or ["*"]):
-            return None
-        parts = ids[:1] if ids and is_private else ["chat", str(chat or session_id), *ids[:1]]
-        return ":".join(quote(part, safe="@+") for part in (platform, *parts))
+            return ()
+        return (platform, ids[0]) if ids and is_private else (platform, "chat", str(chat or session_id), *ids[:1])
 
 
 @atexit.register

@@ -163,7 +163,7 @@ class Tools:
 
 def _note(turn: Turn | None, shown: Iterable[Record]) -> None:
     if turn:
-        turn.shown.update(dict.fromkeys(record.id for record in shown))
+        turn.shown.update(record.id for record in shown)
 
 
 def _is_the_chats_own(record: Record) -> bool:
