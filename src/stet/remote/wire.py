@@ -75,7 +75,7 @@ def returned_by(function: Callable[..., Any]) -> Any:
 def hints(shape: Any) -> dict[str, Any]:
     """A function's parameters, with those of an `Unpack`, or the public fields of a class."""
     found = get_type_hints(shape)
-    if is_dataclass(shape):
+    if hasattr(shape, "__dataclass_fields__"):
         return {name: found[name] for name in public_fields(shape)}
     flat: dict[str, Any] = {}
     for name, hint in found.items():

@@ -105,9 +105,11 @@ def _is_a(value: Any, hint: Any) -> bool:
         return isinstance(value, list | tuple) and is_sized and all(_is_a(item, each[0]) for item in value)
     if is_typeddict(hint) or wire.container(hint) is dict:
         return isinstance(value, dict)
-    if is_dataclass(value) and type(value) is hint:
-        return all(_is_a(getattr(value, name), part) for name, part in wire.hints(hint).items())
-    return type(value) is hint or (hint is float and type(value) is int)
+    kind: Any = type(value)
+    if kind is not hint:
+        return (hint, kind) == (float, int)
+    known = wire.hints(hint) if is_dataclass(value) else {}
+    return all(_is_a(getattr(value, name), part) for name, part in known.items())
 
 
 _signature = cache(inspect.signature)
