@@ -1,6 +1,6 @@
-"""python -m benchmarks.importing [transcript] [notes] [--megabytes N] [--notes N] [--folder DIR]
+"""python -m benchmarks.importing [transcript] [notes] [--megabytes N] [--notes N] [--folder DIR] [--cpu]
 
-Imports each input at a tenth of its size and whole, with the default model, into an empty store and in a process of
+Imports each input at a tenth of its size and whole, with the configured model, into an empty store and in a process of
 its own. Then it does so again, with nothing changed. The inputs are generated, and kept in the folder for another run.
 """
 
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 import uuid
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -58,16 +59,26 @@ def write_notes(folder: Path, count: int) -> None:
         file.write_text(f"---\ndate: 2025-01-{number % 28 + 1:02}\ntags: [ops]\n---\n# Note {number}\n\n{sections}\n")
 
 
-def measure(path: Path) -> dict[str, float]:
+def measure(path: Path, clock: Callable[[], float]) -> dict[str, float]:
+    def timed(step: Callable[[Path], object]) -> float:
+        started = clock()
+        step(path)
+        return clock() - started
+
     with tempfile.TemporaryDirectory() as scratch, stet.open(Path(scratch, "memory.db")) as mem:
         mem.remember("This loads the model")
-        started = time.perf_counter()
-        stored = mem.sources.load(path).stored
-        first = time.perf_counter() - started
-        assert (mem.sources.scan(path).added if path.is_dir() else mem.sources.load(path).stored) == 0
-        again = time.perf_counter() - started - first
+        found = {"first": timed(mem.sources.load), "imported": timed(mem.sources.load)}
+        found |= {"scanned": timed(mem.sources.scan)} if path.is_dir() else {}
+        (batch,) = mem.sources.batches()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return {"stored": stored, "first": first, "again": again, "peak": peak}
+    return found | {"stored": batch.stored, "peak": peak}
+
+
+def report(name: str, found: dict[str, float]) -> None:
+    first = found["first"]
+    print(f"{name}: {found['stored']:,} stored in {first:.1f} s, with a peak of {found['peak']:.0f} MiB")
+    for how in sorted(found.keys() & {"imported", "scanned"}):
+        print(f"    {how} again in {found[how]:.2f} s, {found[how] / first:.1%} of that", flush=True)
 
 
 def main() -> None:
@@ -76,7 +87,9 @@ def main() -> None:
     parser.add_argument("--megabytes", type=int, default=500)
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--folder", type=Path, default=Path(".cache/importing"))
+    parser.add_argument("--cpu", action="store_true", help="count processor time, for a machine that is busy")
     given = parser.parse_args()
+    clock = time.process_time if given.cpu else time.perf_counter
     given.folder.mkdir(parents=True, exist_ok=True)
     for name in given.inputs:
         write, whole = (write_notes, given.notes) if name == "notes" else (write_transcript, given.megabytes)
@@ -88,12 +101,8 @@ def main() -> None:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
                 from benchmarks.importing.__main__ import measure  # under a name that the new process can import
 
-                results.append(found := process.submit(measure, path).result())
-            print(
-                f"{path.name:16} {found['stored']:7,} stored in {found['first']:6.1f} s, "
-                f"peak {found['peak']:4.0f} MiB; again in {found['again']:5.2f} s ({found['again'] / found['first']:.1%})",
-                flush=True,
-            )
+                results.append(process.submit(measure, path, clock).result())
+            report(path.name, results[-1])
         time_ratio, memory_ratio = (results[1][what] / results[0][what] for what in ("first", "peak"))
         print(f"Ten times the {name}: {time_ratio:.1f} times the time, {memory_ratio:.2f} times the memory")
 

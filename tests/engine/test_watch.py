@@ -80,6 +80,18 @@ def test_a_folder_that_goes_away_warns_removes_nothing_and_is_followed_when_it_i
     assert mem.sources.last_scan(notes) > last_good
 
 
+def test_events_still_come_through_a_link_and_after_the_folder_is_made_anew(mem, notes, scans):
+    (link := notes.with_name("link")).symlink_to(notes)
+    with mem.sources.watch(link, every=NEVER, on_scan=scans.tell):
+        scans.next()
+        shutil.rmtree(notes)
+        notes.mkdir()
+        for text in ("A walrus dives", "A walrus swims"):
+            (notes / "a.md").write_text(text)
+            while held(mem) != [text]:
+                scans.next()
+
+
 def test_a_subfolder_that_cannot_be_read_removes_nothing(mem, notes, monkeypatch):
     def scandir(path, real=os.scandir):
         if str(path).endswith("inner"):  # no mode keeps root out

@@ -38,8 +38,8 @@ class Batched(Session):
         with session.read() as state:
             for slip in state.reader.slips(_UNFINISHED, _key(state, origin)) if origin else ():
                 batch = slip.value["batch"]
-        same = {part.name: getattr(session, part.name) for part in fields(Session) if part.init}
-        return cls(**same | {"channel": "import"}, batch=batch, origin=origin)
+        same: dict[str, Any] = {part.name: getattr(session, part.name) for part in fields(Session) if part.init}
+        return replace(cls(**same, batch=batch, origin=origin), channel="import")
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:

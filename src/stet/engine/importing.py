@@ -83,7 +83,7 @@ class Import:
             found = [(input, format) for input in listed if (format := self._format_of(input))]
             self.tally.formats.update(format for _, format in found)
             self._total = sum(input.size for input, _ in found)
-            found.sort(key=lambda pair: pair[0].modified)
+            found.sort(key=lambda pair: pair[0].written)
             for input, format in self.take_whole(found):
                 self.attempt(partial(self._take, input, format))
         for problem in unreadable:
@@ -111,7 +111,7 @@ class Import:
             self.options.progress(min(max(int(done), 0), self._total), self._total)
 
     def _format_of(self, input: Input) -> Format | None:
-        self.is_alone, wanted = input.path == self.root, self.options.format
+        self.is_alone, wanted = input.origin == str(self.root), self.options.format
         if wanted and self.is_alone:
             return wanted
         try:
@@ -185,12 +185,12 @@ class _Local(Import):
 
     def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
         """Notes on disk are kept in sync like any others, and Stet's own export keeps its ids and history."""
-        synced = {str(input.path): input.size for input, format in found if format == "notes" and input.path}
+        synced = {i.origin: i.size for i, format in found if format == "notes" and isinstance(i.origin, str)}
         if synced:
             self._sync(synced)
         for input in (input for input, format in found if format == "stet"):
             self.attempt(partial(self._transfer, input))
-        return [(i, format) for i, format in found if format != "stet" and not (format == "notes" and i.path)]
+        return [(i, format) for i, format in found if format != "stet" and i.origin not in synced]
 
     def _sync(self, sizes: dict[str, int]) -> None:
         found, size = listing(self.root), sum(sizes.values())

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +20,7 @@ from stet.ingest.notes import MARKDOWN, Listing, listing, masked_text
 from stet.ingest.repository import storable
 from stet.model.encoding import Embedding
 from stet.model.ledger import Thread
-from stet.model.records import Link, Record
+from stet.model.records import GLOBAL, Link, Record
 from stet.model.results import Synced
 from stet.model.times import from_ticks
 from stet.search.arrays import Mask, Numbers
@@ -34,7 +33,11 @@ _GROUP, _GROUP_BYTES = 128, 500_000  # notes that are embedded and committed tog
 
 
 def source_of(path: str | Path) -> str:
-    return mask(path if isinstance(path, str) and path.isascii() else storable(Path(path)))[0]
+    return mask(storable(path))[0]
+
+
+def _name(path: str) -> str:
+    return f"file {source_of(path)}"
 
 
 @dataclass
@@ -68,8 +71,10 @@ class Sync:
             # A project sees the global scope. A note that is there already stays there, or it would be recalled twice.
             everywhere = replace(session, place=None)
             with everywhere.read() as state:
-                shared = set(self._threads(state))
-            self._level(everywhere, shared)
+                has_notes = np.any((state.index["form"] == FORM["passage"]) & (state.index["scope"] == GLOBAL))
+                shared = set(self._threads(state)) if has_notes else shared
+            if has_notes:
+                self._level(everywhere, shared)
         if is_enabled:
             self._level(session, found.stamps.keys() - shared)
         return Synced(
@@ -78,15 +83,16 @@ class Sync:
             degraded=self.degraded,
         )  # fmt: skip
 
-    @cached_property
-    def _names(self) -> dict[str, str]:
-        return {path: f"file {source_of(path)}" for path in self.found.stamps}
-
     def _threads(self, state: Snapshot) -> dict[str, Thread]:
         """Of the notes that this scope keeps in sync."""
         synced = {thread.digest: thread for thread in state.reader.threads()}
-        digests = ((p, state.digest(scope, name)) for scope in state.scope.own[::-1] for p, name in self._names.items())
-        return {path: synced[digest] for path, digest in digests if digest in synced} if synced else {}
+
+        def named(name: str) -> Thread | None:
+            return next((synced[d] for scope in state.scope.own if (d := state.digest(scope, name)) in synced), None)
+
+        # Masking a path takes longer than all the rest, and nearly always leaves it as it was.
+        found = ((path, named(f"file {path}") or named(_name(path))) for path in self.found.stamps if synced)
+        return {path: thread for path, thread in found if thread}
 
     def _level(self, session: Session, wanted: set[str]) -> None:
         """Make the session's own scope hold the wanted notes as they are now, and none of the folder's others."""
@@ -120,7 +126,7 @@ class Sync:
         by_stamp = {_moveable(thread.stamp): thread for thread in state.reader.threads() if thread.stamp} if new else {}
         moved = []
         for note in new:
-            note.earlier = state.known_thread(self._names[note.path])
+            note.earlier = state.known_thread(_name(note.path))
             if not note.earlier and (thread := by_stamp.get(_moveable(note.stamp))):
                 note.earlier = thread
                 moved.append(thread.number)
@@ -162,7 +168,7 @@ class Sync:
 
     def _changes(self, tx: Transaction, note: _Note) -> list[tuple[Record, Record | None]]:
         """Retires what the note no longer says. Gives each new passage, with the one that it is an edit of."""
-        thread, drafts = tx.thread(self._names[note.path]), note.drafts
+        thread, drafts = tx.thread(_name(note.path)), note.drafts
         if thread.stamp == note.stamp:  # another process came first
             return []
         if note.earlier and note.earlier.number != thread.number and thread.stamp is None:

@@ -49,7 +49,7 @@ class Tally:
     def problem(self, message: str, file: str | None = None, line: int | None = None) -> None:
         self.skipped[UNREADABLE] += 1
         if len(self.problems) < MOST_PROBLEMS:
-            place = ", ".join(filter(None, (file, line and f"line {line}")))
+            place = f"{file}, line {line}" if line else file
             self.problems.append(intake.Cleaner().text(f"{place}: {message}" if place else message))
 
     def add(self, part: Imported) -> None:

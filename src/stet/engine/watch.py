@@ -22,7 +22,8 @@ from stet.rules import chain
 
 OnScan = Callable[[Path, Synced | StetError], None]
 _SCAN, _KEPT = "scan", timedelta(days=90)
-_TICK = 0.25  # seconds between looks at the clock
+_TICK = 250  # milliseconds between looks at the clock
+_ABSENT = 2.0  # seconds between looks for a folder that is not there
 _FAREWELL = 5.0  # seconds that a scan is given to commit what it has, before it is left behind
 _log = logging.getLogger("stet.watch")
 
@@ -42,7 +43,7 @@ def scan(session: Session, folder: Path, progress: Progress | None = None) -> Sy
 
 def last_scan(session: Session, folder: Path | None) -> datetime | None:
     with session.read() as state:
-        slips = state.reader.slips(_SCAN, folder and _key(state, folder))
+        slips = state.reader.slips(_SCAN, _key(state, folder) if folder else None)
     return max((datetime.fromisoformat(slip.value["at"]) for slip in slips), default=None)
 
 
@@ -77,27 +78,29 @@ class _Watcher:
                 self._follow()
             except (OSError, RuntimeError):  # no such folder yet, or the system has no more watches to give
                 self._scan()
-                self._stop.wait(self._every)
+                self._stop.wait(self._every if os.path.exists(self._folder) else min(self._every, _ABSENT))  # noqa: PTH110
 
     def _follow(self) -> None:
-        """Until the folder is another one, as after it was deleted and made again."""
+        """Until the folder itself is touched: one that is deleted and made again sends no more events."""
         import watchfiles
 
-        identity = self._folder.stat().st_ino
+        root, self._due = os.path.realpath(self._folder, strict=True), 0.0
+
+        def matters(change: watchfiles.Change, path: str) -> bool:
+            """Not the store's own files, should they lie in the folder."""
+            *above, name = path.removeprefix(root).split(os.sep)  # noqa: PTH206
+            may_hold_notes = change == watchfiles.Change.deleted or Path(path).is_dir()
+            is_shown = not any(part.startswith(".") for part in above)
+            return is_shown and (is_note(path) or name in IGNORE_FILES or may_hold_notes)
+
         for changes in watchfiles.watch(
-            self._folder, watch_filter=self._matters, stop_event=self._stop, rust_timeout=int(1000 * _TICK),
-            yield_on_timeout=True, raise_interrupt=False, ignore_permission_denied=True,
+            root, watch_filter=matters, stop_event=self._stop, rust_timeout=_TICK, yield_on_timeout=True,
+            raise_interrupt=False, ignore_permission_denied=True,
         ):  # fmt: skip
+            if any(path == root for _, path in changes):
+                return
             if changes or time.monotonic() >= self._due:
                 self._scan()
-                if self._folder.stat().st_ino != identity:
-                    return
-
-    def _matters(self, _: object, path: str) -> bool:
-        """Not the store's own files, should they lie in the folder. What has no suffix may be a folder."""
-        *above, name = Path(os.path.relpath(path, self._folder)).parts or ["."]
-        is_shown = not any(part.startswith(".") for part in above)
-        return is_shown and (is_note(path) or name in IGNORE_FILES or "." not in name or os.path.isdir(path))  # noqa: PTH112
 
     def _scan(self) -> None:
         result: Synced | StetError

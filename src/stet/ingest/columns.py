@@ -46,7 +46,9 @@ def item_of(row: Row, when: Callable[[Any], datetime | None]) -> Item | Omission
     known, rest = fields_of(row)
     speaker, conversation = label(known.get("speaker")), label(known.get("conversation"))
     named = (label(known.get("role")) or "").lower()
-    role = _ROLES.get(named or (speaker or "").lower()) or ("user" if conversation and (speaker or named) else None)
+    role: Any = _ROLES.get(named or (speaker or "").lower()) or (
+        "user" if conversation and (speaker or named) else None
+    )
     if role in ("tool", "system"):
         return TOOLS if role == "tool" else HARNESS
     if not (

@@ -39,7 +39,7 @@ class Walk:
         return self._within(str(self.root), _inherited(self.root), 0)
 
     def give_up(self, path: str, reason: str | None) -> None:
-        self.unreadable[storable(Path(path))] = f"{reason}."
+        self.unreadable[storable(path)] = f"{reason}."
 
     def _within(self, folder: str, rules: Rules, depth: int) -> Iterator[os.DirEntry[str]]:
         if depth > DEEPEST:
@@ -59,7 +59,7 @@ class Walk:
                 if entry.name.startswith((".", "~$")) or (is_folder and entry.name in _GENERATED):
                     continue
                 if rules and _is_ignored(entry.path + "/" * is_folder, rules):
-                    self.ignored.append(storable(Path(entry.path)))
+                    self.ignored.append(storable(entry.path))
                     continue
             if is_folder and not self.is_whole(entry.name):
                 folders.append(entry.path)

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from itertools import islice, takewhile
-from pathlib import PurePath
 from typing import Any
 
 from stet.errors import InvalidInputError
 from stet.ingest import chats, columns, exports, rules, stores, times, transcripts
 from stet.ingest.csv_rows import csv_rows
-from stet.ingest.inputs import CLIENTS, Input
+from stet.ingest.inputs import CLIENTS, Input, parts_of_path
 from stet.ingest.items import Fault, Finding, Format, Item, Row, inner
 from stet.ingest.json_rows import LISTS, Heading, Numbered, json_rows
 from stet.ingest.notes import MARKDOWN, is_note
@@ -44,6 +43,8 @@ _CONVERT: dict[str, Convert] = {
     "lancedb": stores.lancedb, "fidelis": stores.fidelis,
 }  # fmt: skip
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
+_RATINGS = "message_feedback.json"  # in ChatGPT's export, with a field named `content`
+_DUMPS = "tool-results", "tool-outputs"
 _SAMPLE = 200  # records
 _UNIQUE = re.compile(r"(?=\d*[a-f])[0-9a-f]{10}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-\d{12}$")
 
@@ -52,7 +53,7 @@ def detect(input: Input, *, is_named: bool) -> Format | None:
     """A file that was named is looked into whatever it is called, and must be text. In a folder, its name decides."""
     if input.suffix == ".lance":
         return "lancedb"
-    may_guess = is_named or not _is_clients_state(input.name)
+    may_guess = is_named or not (_is_clients_state(input.name) or input.name.endswith(_RATINGS))
     if rules.is_rule_file(input.name):
         return "rules" if may_guess else None
     if is_note(input.name) and not (is_named and input.suffix == ".txt"):
@@ -94,11 +95,12 @@ def _sign_of(row: Row) -> Format | None:
 
 def _is_clients_state(name: str) -> bool:
     """Beside its transcripts and the user's rules, a client keeps tools' output, to-do lists and others' plugins."""
-    folders = PurePath(name).parts[:-1]
+    if CLIENTS.union(_DUMPS).isdisjoint(folders := parts_of_path(name)[:-1]):
+        return False
     within = [*takewhile(lambda folder: folder not in CLIENTS, reversed(folders))]
-    if {"tool-results", "tool-outputs"} & {*within}:
+    if {*_DUMPS} & {*within}:
         return True
-    if len(within) == len(folders) or {"rules", "memory", "memories", "worktrees"} & {*within}:
+    if {"rules", "memory", "memories", "worktrees"} & {*within}:
         return False
     return bool(within) or not rules.is_rule_file(name)
 
@@ -197,7 +199,7 @@ def _passages(input: Input) -> Iterator[Item]:
 
 def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:
     """Where a record has no id, it is known by its time and its length, and never by its words or its file's name."""
-    ranks, nameless, before = Counter[int](), None, 0
+    ranks, nameless, before, modified = Counter[int](), None, 0, input.modified
     for item in findings:
         if isinstance(item, Item):
             time = item.at.isoformat() if item.at else ""
@@ -212,7 +214,7 @@ def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:
                 shape = f"{item.ref or before} {len(item.text)} {time}"
                 ranks[hash(shape)] += 1
                 item.place, before = f"{shape} #{ranks[hash(shape)]}", len(item.text)
-            item.dated, item.at, item.source = bool(item.at), item.at or input.modified, item.source or input.name
+            item.dated, item.at, item.source = bool(item.at), item.at or modified, item.source or input.name
         yield item
 
 

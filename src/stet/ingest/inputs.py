@@ -1,14 +1,16 @@
 """The files that a path stands for: itself, those in a folder, or those in a ZIP, which is never unpacked to disk."""
 
 import os
+import stat
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 
 from stet.errors import InvalidInputError
@@ -26,20 +28,32 @@ RULE_FILES = frozenset({
 })  # fmt: skip
 
 
+def parts_of_path(name: str) -> list[str]:
+    return name.replace(os.sep, "/").split("/")
+
+
 @dataclass(slots=True)
 class Input:
     name: str
     """Its path, which for a member of a ZIP goes on from the archive's."""
     size: int
-    modified: datetime
-    opener: Callable[[], IO[bytes]]
-    path: Path | None = None
-    """`None` within a ZIP."""
+    written: float
+    """In seconds since 1970."""
+    origin: str | Callable[[], IO[bytes]]
+    """Its path on disk, or else what opens it."""
     _open: IO[bytes] | None = field(default=None, init=False)
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.name).suffix.lower()
+        return os.path.splitext(self.name)[1].lower()  # noqa: PTH122 (a Path for each file would double a rescan)
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.origin) if isinstance(self.origin, str) else None
+
+    @property
+    def modified(self) -> datetime:
+        return datetime.fromtimestamp(min(max(self.written, 0), time.time()), UTC)
 
     @property
     def done(self) -> int:
@@ -49,7 +63,8 @@ class Input:
     @contextmanager
     def bytes(self) -> Iterator[IO[bytes]]:
         outer = self._open
-        with files.refusing(self.name), _unpacking(), self.opener() as self._open:
+        opener = partial(files.open_bytes, Path(self.origin)) if isinstance(self.origin, str) else self.origin
+        with files.refusing(self.name), _unpacking(), opener() as self._open:
             yield self._open
         self._open = outer
 
@@ -72,35 +87,36 @@ def inputs(root: Path, problems: list[str]) -> Iterator[Iterator[Input]]:
         if root.is_dir() and not _is_table(root.name):
             yield _in_folder(root, archives, problems)
         else:
-            yield _in_file(root, archives)
+            yield _in_file(str(root), archives)
 
 
 def _in_folder(root: Path, archives: ExitStack, problems: list[str]) -> Iterator[Input]:
     walk = Walk(root, lambda name: name in CLIENTS or name.lower() in RULE_FILES, _is_table)
     for entry in walk:
         try:
-            if not os.path.isdir(entry.path) or _is_table(entry.name):  # noqa: PTH112 (this one never raises)
-                yield from _in_file(Path(entry.path), archives)
+            yield from _in_file(entry.path, archives)
         except InvalidInputError as error:
             problems.append(str(error))
     problems += [f"{path}: {reason}" for path, reason in walk.unreadable.items()]
 
 
-def _in_file(path: Path, archives: ExitStack) -> Iterator[Input]:
-    with files.refusing(path):
-        status = path.stat()
-    modified = min(datetime.fromtimestamp(max(status.st_mtime, 0), UTC), datetime.now(UTC))
-    if path.suffix.lower() != ".zip":
-        yield Input(storable(path), status.st_size, modified, partial(files.open_bytes, path), path)
+def _in_file(path: str, archives: ExitStack) -> Iterator[Input]:
+    try:
+        status = os.stat(path)  # noqa: PTH116
+    except OSError:
+        with files.refusing(path):
+            raise
+    if stat.S_ISDIR(status.st_mode) and not _is_table(path):  # a link to a folder
         return
-    file = archives.enter_context(files.open_bytes(path))
+    if not path.lower().endswith(".zip"):
+        yield Input(storable(path), status.st_size, status.st_mtime, path)
+        return
+    file = archives.enter_context(files.open_bytes(Path(path)))
     with files.refusing(path), _unpacking():
         archive = archives.enter_context(zipfile.ZipFile(file))
         members = _members(archive, status.st_size)
     for member in members:
-        written = modified
-        with suppress(ValueError):
-            written = min(datetime(*member.date_time).astimezone(UTC), modified)
+        written = min(time.mktime((*member.date_time, 0, 0, -1)), status.st_mtime)
         yield Input(f"{storable(path)}/{member.filename}", member.file_size, written, partial(archive.open, member))
 
 

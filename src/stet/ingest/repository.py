@@ -69,7 +69,7 @@ class Repository:
         return done.stdout.decode(errors="replace").strip()
 
 
-def storable(path: Path) -> str:
+def storable(path: str | Path) -> str:
     """The path as text that can be stored, even if its bytes are no UTF-8."""
     return os.fsencode(path).decode(errors="backslashreplace")
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from stet.ingest import columns
 from stet.ingest.front_matter import front_matter
-from stet.ingest.inputs import CLIENTS, RULE_FILES, Input
+from stet.ingest.inputs import CLIENTS, RULE_FILES, Input, parts_of_path
 from stet.ingest.items import Item
 from stet.ingest.repository import Repository
 from stet.text.passages import block_parser
@@ -26,9 +26,9 @@ _WRAPPED_AT = 60
 
 
 def is_rule_file(name: str) -> bool:
-    path = PurePath(name)
-    is_in_rules = any(pair in ((".cursor", "rules"), (".claude", "rules")) for pair in pairwise(path.parts))
-    return path.name.lower() in RULE_FILES or path.suffix == ".mdc" or (is_in_rules and path.suffix == ".md")
+    *folders, own = parts_of_path(name.lower())
+    is_in_rules = "rules" in folders and folders[folders.index("rules") - 1] in (".cursor", ".claude")
+    return own in RULE_FILES or own.endswith(".mdc") or (is_in_rules and own.endswith(".md"))
 
 
 def read(input: Input) -> Iterator[Item]:

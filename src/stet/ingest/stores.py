@@ -70,7 +70,7 @@ def lancedb_rows(input: Input) -> Iterator[Row]:
 
 def midas(row: Row) -> Iterator[Item | Omission]:
     """Who confirmed a memory there is kept in `meta`, and counts for nothing here."""
-    meta, kind, grade = _decoded(row.get("metadata_json") or "{}"), row.get("kind"), row.get("importance")
+    meta, kind, grade = _decoded(row.get("metadata_json") or "{}"), row.get("kind"), row.get("importance", 0)
     is_turn = kind == "chat" and not row.get("superseded_by")
     role: Role = "assistant" if meta.get("role") == "assistant" else "user"
     yield Item(
