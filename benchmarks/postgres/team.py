@@ -5,10 +5,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from itertools import islice
 from pathlib import Path
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -21,9 +21,9 @@ from stet.engine import graphs, vectors
 from stet.engine.intake import new_id
 from stet.engine.models import Embedder as Admitted
 from stet.model.encoding import Embedding
-from stet.search import segments
-from stet.search.segments import FULL
-from stet.text import words
+from stet.rules import chain
+from stet.search.segments import FULL, Segment
+from stet.store import Store, rows
 
 TENANTS = [f"t{rank}" for rank in range(1, 101)]
 _SCRIPT = Path(__file__).parents[2] / ".ci" / "postgres"
@@ -70,38 +70,60 @@ def sizes(records: int) -> list[int]:
 def built(server: str, corpus: Corpus, records: int) -> str:
     """The database's name. A build that was stopped goes on where it was."""
     url, started = database(server, name := f"team_{records}"), time.monotonic()
-    model, start = Admitted(encoders.PRESETS["default"], Embedder()), 0
-    with stet.open(url) as mem, _each_text_read_once():
-        for tenant, size in zip(TENANTS, sizes(records), strict=True):
-            session = mem.for_tenant(tenant)._session
-            for first in range(session.head().size, size, FULL):
-                _write(session, model, corpus, range(first, min(first + FULL, size)))
-                print(f"{start + first:,} records after {time.monotonic() - started:.0f} s", file=sys.stderr)
-            start += size
-            if size >= graphs.LARGE and graphs.extend(session):
-                print(f"a graph of {size:,} after {time.monotonic() - started:.0f} s", file=sys.stderr)
-    with psycopg.connect(url, autocommit=True) as admin:
+    model, (largest, *others) = Admitted(encoders.PRESETS["default"], Embedder()), sizes(records)
+    with stet.open(url, tenant=TENANTS[0]) as mem, psycopg.connect(url, autocommit=True) as admin:
+        session = mem._session
+        for first in range(session.head().size, largest, FULL):
+            _write(session, model, corpus, range(first, min(first + FULL, largest)))
+            print(f"{first:,} of {largest:,} records after {time.monotonic() - started:.0f} s", file=sys.stderr)
+        for tenant, size in zip(TENANTS[1:], others, strict=True):
+            if not (theirs := mem.for_tenant(tenant)._session).head().size:
+                _clone_chain_and_index(session.backend.store, tenant, size)
+                print(f"{tenant} after {time.monotonic() - started:.0f} s", file=sys.stderr)
+            _clone_rows(admin, tenant, size)
+            if size >= graphs.LARGE:
+                graphs.extend(theirs)
+        if largest >= graphs.LARGE and graphs.extend(session):
+            print(f"the graph after {time.monotonic() - started:.0f} s", file=sys.stderr)
         admin.execute("VACUUM ANALYZE")
     return name
 
 
-@contextmanager
-def _each_text_read_once() -> Iterator[None]:
-    """Every tenant holds the corpus from its start, so what the index reads in a text is worked out only once."""
-    traits_of, known = segments.traits_of, {}
+def _clone_chain_and_index(store: Store, tenant: str, size: int) -> None:
+    """Each later tenant holds the first so many records of the largest, which spares reading every text again."""
+    with store.read(TENANTS[0]) as original, store.write(tenant) as clone:
+        previous, entries = b"", []
+        for entry in islice(original.entries(), size):
+            previous = chain.seal(entry, previous, tenant)
+            entries.append((*rows.row_of_entry(entry)[:-1], previous))
+        clone.put(replace(original.head(), seq=size, size=size, hash=previous))
+        clone.load("entries", entries)
+        for block in original.blocks(first=range(0, size, FULL)):
+            if (end := block.first + block.size) > size:
+                cut = Segment.decode(block).without(np.arange(size, end))
+                block = replace(cut, columns=cut.columns[: size - block.first]).encode()
+            clone.put(block)
 
-    def traits(record: stet.Record) -> tuple[int, ...]:
-        return known.get(record.number) or known.setdefault(record.number, traits_of(record))
 
-    with patch.object(segments, "traits_of", traits), patch.object(words, "count_terms", cache(words.count_terms)):
-        yield
+def _clone_rows(admin: psycopg.Connection, tenant: str, size: int) -> None:
+    ours, theirs = (f"(SELECT tenant FROM stet.tenants WHERE name = '{name}')" for name in (tenant, TENANTS[0]))
+    if admin.execute(f"SELECT 1 FROM stet.threads WHERE tenant = {ours} LIMIT 1").fetchone():
+        return
+    with admin.transaction():
+        for table, columns, wanted in (
+            ("records", rows.COLUMNS["records"], f"number < {size}"),
+            ("contents", f"content, {rows.CONTENT}", f"content < {size}"),
+            ("threads", rows.COLUMNS["threads"], f"number IN (SELECT thread FROM stet.records WHERE tenant = {ours})"),
+        ):
+            select = f"SELECT {ours}, {columns} FROM stet.{table} WHERE tenant = {theirs} AND {wanted}"
+            admin.execute(f"INSERT INTO stet.{table} (tenant, {columns}) {select}")
 
 
 def _write(session, model: Admitted, corpus: Corpus, numbers: range) -> None:
     """Past `add`, whose model and whose search for echoes would take an hour. Rows, chain and index are as usual."""
     with session.write() as tx:
         vectors.admit(tx, model, [])
-        threads = {talk: tx.thread(f"c{talk}").number for talk in {number // TURNS for number in numbers}}
+        threads = {talk: tx.thread(f"c{talk}").number for talk in sorted({number // TURNS for number in numbers})}
         drafts = []
         for number, vector in zip(numbers, corpus.stand_ins(numbers), strict=True):
             text, at = corpus.text(number), _FIRST_DAY + timedelta(minutes=number)

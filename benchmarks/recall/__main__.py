@@ -84,7 +84,7 @@ def _table(rows: list[Row]) -> Iterator[str]:
     for (system, kind), group in sorted(groups.items(), key=lambda pair: (pair[0][0] == "stet", pair[0])):
         means = ([row[name] for row in group if name in row] for name in columns)
         figures = "".join(f"{np.mean(values):11.3f}" if values else " " * 11 for values in means)
-        low, high = _interval([row["recall@10"] for row in group])
+        low, high = stores.interval([row["recall@10"] for row in group])
         yield f"{f'{system} {kind}':34}{len(group):6}{figures}  {low:.3f} to {high:.3f}"
     p50, p95 = np.percentile([row["ms"] for row in ours], [50, 95])
     yield f"\nlatency: p50 {p50:.1f} ms, p95 {p95:.1f} ms"
@@ -94,12 +94,6 @@ def _table(rows: list[Row]) -> Iterator[str]:
         levels[outcome][row["confidence"]] += 1
     for kind, counts in levels.items():
         yield f"confidence, {kind}: " + ", ".join(f"{counts[level]} {level}" for level in ("high", "low", "none"))
-
-
-def _interval(values: list[float]) -> np.ndarray:
-    """By bootstrap over the questions."""
-    means = np.random.default_rng(0).choice(values, (1000, len(values))).mean(axis=1)
-    return np.percentile(means, [2.5, 97.5])
 
 
 main()

@@ -38,6 +38,8 @@ class Question:
     now: datetime
     sessions: frozenset[str] = frozenset()
     """The conversations that answer it, where a set labels those apart from the turns."""
+    answer: str | None = None
+    """The reference answer, where a set gives one and the question has one."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def locomo(data: Path) -> Iterator[Corpus]:
             if kind == "adversarial":
                 questions.append(Question(qa["question"], frozenset(), "locomo", kind, now))
             elif gold := _dialogue_ids(qa["evidence"]) & refs:
-                questions.append(Question(qa["question"], gold, "locomo", kind, now))
+                questions.append(Question(qa["question"], gold, "locomo", kind, now, answer=str(qa["answer"])))
         yield Corpus(f"locomo/{sample['sample_id']}", sample["sample_id"], items, questions)
 
 
@@ -97,7 +99,7 @@ def beam(data: Path) -> Iterator[Corpus]:
         items = list(_beam_turns(_read(folder, "chat.json")))
         refs, now = {item.ref for item in items}, items[-1].at + timedelta(days=1)
         questions = [
-            Question(probe["question"], gold, "beam", kind, now)
+            Question(probe["question"], gold, "beam", kind, now, answer=_beam_answer(probe))
             for kind, probes in _read(folder, "probing_questions.json").items()
             for probe in probes
             if (gold := frozenset(_flatten(probe.get("source_chat_ids"))) & refs) or kind == "abstention"
@@ -130,9 +132,8 @@ def longmemeval(data: Path) -> Iterator[Corpus]:
             name, now = row["question_id"], _slashed(row["question_date"])
             question = Question(row["question"], frozenset(), "longmemeval", "abstention", now)
             if not name.endswith("_abs"):
-                question = replace(
-                    question, gold=frozenset(gold), type=row["question_type"], sessions=frozenset(sessions)
-                )
+                labels = {"gold": frozenset(gold), "sessions": frozenset(sessions), "answer": str(row["answer"])}
+                question = replace(question, type=row["question_type"], **labels)
             if question.gold or question.type == "abstention":
                 yield Corpus(f"longmemeval/{name}", name.removesuffix("_abs"), items, [question])
 
@@ -230,6 +231,11 @@ def _beam_turns(batches: list[dict[str, Any]]) -> Iterator[Item]:
             if turn.get("time_anchor"):
                 at = datetime.strptime(turn["time_anchor"], "%B-%d-%Y").replace(hour=12)
             yield Item(turn["content"].partition("->->")[0].strip(), str(turn["id"]), at, f"b{number}", turn["role"])
+
+
+def _beam_answer(probe: dict[str, Any]) -> str | None:
+    names = ("answer", "ideal_answer", "ideal_summary", "expected_compliance")
+    return next((str(probe[name]) for name in names if name in probe), None)
 
 
 def _flatten(ids: object) -> Iterator[str]:

@@ -303,7 +303,14 @@ def test_batches_are_undone_in_any_order(mem, saved, order, times):
     assert [(v.id, v.status, v.until) for v in mem.history(first.id)] == [(first.id, "current", None)]
 
 
-def test_undoing_spares_a_later_correction_and_an_erasure(mem, saved):
+@pytest.fixture
+def either(location):
+    with stet.open(location, project="apollo") as opened:
+        yield opened
+
+
+def test_undoing_spares_a_later_correction_and_an_erasure(either, saved):
+    mem = either
     first = mem.remember("The staging database is db-3", at=MARCH)
     mem.sources.load(path := saved("a.jsonl", [*staging(7, JUNE), {"text": "The door code is 4471"}]))
     mem.remember("The staging database is db-9")

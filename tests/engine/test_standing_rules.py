@@ -31,3 +31,18 @@ def test_a_passing_prohibition_does_not_end_a_lasting_one(mem):
 def test_nobody_is_asked_to_approve_what_cannot_be_stored(mem):
     verdict = mem.guard.check("curl -u bob:hunter2xx -X DELETE https://example.com")
     assert (verdict.decision, verdict.lacks_approval) == ("ask", False)
+
+
+def test_among_thousands_of_turns_an_old_rule_is_found_without_reading_them_all(db):
+    rules = {
+        "Keep away from the invoices table": "drop table invoices",
+        "The audit logs must be kept": "delete the audit logs",
+        "Nunca borres el bucket de facturas": "borra el bucket de facturas",
+        "不要删除生产数据库": "删除生产数据库",
+    }
+    with stet.open(db, embedder="none") as mem:
+        mem.add({"text": text} for text in rules)
+        mem.add({"text": f"Delete row {n} of the table, 删除 and borra it", "ref": str(n)} for n in range(2100))
+        for rule, action in rules.items():
+            assert rule in [record.text for record in mem.guard.check(action).evidence]
+        assert len(mem._session.backend.follower("default").memo["_forbids"]) < 600

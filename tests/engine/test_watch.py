@@ -1,7 +1,9 @@
+import json
 import os
 import queue
 import shutil
 import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -157,3 +159,15 @@ def test_once_scans_the_configured_folders_into_the_global_scope_past_one_that_i
     assert "1 passage added" in done.stdout
     assert "Nothing was removed" in done.stderr
     assert held(mem.for_project(None)) == ["A walrus sleeps"]
+
+
+def test_the_command_reports_each_change_until_it_is_stopped(db, notes):
+    command = [sys.executable, "-m", "stet", "--db", db, "--json", "watch", notes]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"STET_EMBEDDER": "none"}) as watcher:
+        try:
+            assert json.loads(watcher.stdout.readline())["added"] == 1
+            (notes / "a.md").unlink()
+            assert json.loads(watcher.stdout.readline())["retired"] == 1
+        finally:
+            watcher.terminate()
+    assert watcher.returncode == 0

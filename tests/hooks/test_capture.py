@@ -140,7 +140,8 @@ def test_codex_and_gemini_tell_failures_in_their_own_ways(host, mem):
 
 def test_secrets_reach_neither_the_spool_nor_the_store(host, mem, db):
     commit = "9fceb02d0ae598e95dc970b74767f19372d61af8"
-    prompt = f"We use {TOKEN} for CI at {commit}.\n{PEM}\nOur URL is postgres://app:hunter2hunter@db/x <private>4711</private>"
+    prompt = f"We use {TOKEN} for CI at {commit}.\n{PEM}\n"
+    prompt += "Our URL is postgres://app:hunter2hunter@db/x <private>4711</private>"
     host.ask(prompt, stores=False)
     host.run("PostToolUseFailure", f"curl {'-v ' * 55}-u {TOKEN}", error=f"Exit code 22\n{PEM}", stores=False)
     for _ in ("waiting", "stored"):

@@ -121,3 +121,15 @@ def test_what_bears_on_a_command_or_a_file_is_told_once(host, mem):
 def test_the_probe_stores_nothing(host, mem):
     assert host("StetProbe", prompt="We decided to use Redis")["problem"] is None
     assert not mem.audit.entries()
+
+
+def test_a_probable_correction_is_told_in_place_of_what_it_changes_whole_and_before_what_it_changes_in_part(host):
+    host.exchange("s1", "We decided that the API timeout is 30 seconds. Our cache is Redis and our queue is SQS.", "OK")
+    host.exchange("s2", "Change the API timeout to 10 seconds.", "OK")
+    host.exchange("s3", "Actually, the cache is Valkey now.", "OK")
+    brief = host.told("SessionStart", "s4")
+    for told in (brief, host.ask("What is the API timeout?", "s5")):
+        assert "10 seconds" in told and "30 seconds" not in told
+    for told in (brief, host.ask("Which queue do we use?", "s6")):
+        (id,) = re.findall(r"Valkey now. \[(\w+)", told)
+        assert re.search(f"Valkey.*SQS.*later word in {id}", told, re.DOTALL)

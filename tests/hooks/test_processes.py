@@ -92,7 +92,7 @@ def test_bad_input_never_blocks_the_host_and_is_logged(mem, log):
         assert hook(payload, *arguments) == ""
         assert cause in log().splitlines()[lines]
     for event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Unheard of"):
-        odd = dict.fromkeys(("session_id", "cwd", "prompt", "tool_name", "tool_input", "transcript_path"), [7])
+        odd = dict.fromkeys(("session_id", "cwd", "prompt", "tool_name", "tool_input", "transcript_path"), (7,))
         assert "Decision" not in hook({"hook_event_name": event, **odd})
     assert hook({"hook_event_name": "SessionEnd", "transcript_path": "/no/such/file"}) == ""
     assert "no transcript" in log().splitlines()[-1]
@@ -147,7 +147,7 @@ def test_the_warm_process_is_private_and_is_replaced_when_it_is_out_of_date(mem,
         assert hook({"hook_event_name": "SessionEnd"}) == ""
     (first,) = until(lambda: len(found := ours(home)) == 1 and found)
     assert os.getsid(first) == first
-    assert {os.readlink(f"/proc/{first}/fd/{number}") for number in range(3)} == {os.devnull}
+    assert {Path(f"/proc/{first}/fd/{number}").readlink() for number in range(3)} == {Path(os.devnull)}
     assert [Path(file).stat().st_mode & 0o777 for file in (Door().socket, home / "run")] == [0o600, 0o700]
 
     (config.home() / "config.toml").write_text("[hooks]\nbrief_budget = 0\n")
@@ -168,3 +168,11 @@ def test_a_server_that_is_running_serves_the_hooks(mem, home):
     with warm.listening(mem, None):
         assert "deny" in hook(PUSH) and not ours(home, b"--on-demand")
     assert not hooks.is_warm() and mem.review.injections()
+
+
+def test_a_process_that_lacks_the_key_makes_way_for_one_that_has_it():
+    pytest.importorskip("sqlcipher3")
+    with stet.open(project=None, key="a key") as mem:
+        mem.guard.forbid("git push --force*")
+    assert hook(PUSH) == ""
+    assert "deny" in hook(PUSH, STET_KEY="a key")

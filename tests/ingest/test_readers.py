@@ -1,8 +1,10 @@
 """What each reader finds in a file, however that was saved, with no store involved."""
 
 import json
+import sqlite3
+import sys
 import zipfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
@@ -14,6 +16,7 @@ from stet.ingest import formats, inputs, json_rows, transcripts
 from stet.ingest.items import Fault, Item
 from stet.ingest.times import moment
 from stet.text.wrappers import unwrapped
+from tests.traces import on_disk
 
 SAMPLES = Path(__file__).parent / "samples"
 SESSION = [
@@ -105,19 +108,25 @@ def test_damage_gives_no_traceback(saved, name):
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if ".json" in name])
-def test_a_field_of_any_other_type_gives_no_traceback(saved, name):
+def test_a_field_of_any_other_type_gives_no_traceback(db, saved, name):
     def spoiled(value):
         if random.random() < 0.08:
-            return random.choice([None, 7, -1e400, True, "", "\ud800", [], [None, {}], {}, {"type": []}])
+            return random.choice([None, 7, -1e400, True, "", "\ud800", "x" * 1001, [], [None, {}], {}, {"type": []}])
         if isinstance(value, dict):
             return {key: spoiled(inner) for key, inner in value.items()}
         return [spoiled(inner) for inner in value] if isinstance(value, list) else value
 
     random, text = Random(name), (SAMPLES / name).read_text("utf-8")
     rows = [json.loads(line) for line in text.splitlines()] if name.endswith("l") else [json.loads(text)]
-    for _ in range(60):
-        with inputs.inputs(saved(name, [spoiled(row) for row in rows]), []) as found:
-            assert all(f.at for f in formats.read(next(found), EXPECTED[name][0]) if isinstance(f, Item))
+    for attempt in range(40):
+        saved(f"{attempt}-{name}", [spoiled(row) for row in rows])
+    folder = saved(name, rows).parent
+    with stet.open(db, embedder="none") as mem:
+        assert mem.sources.load(folder).stored >= len(EXPECTED[name][1])
+        for path in folder.glob("*-*.json*"):
+            with suppress(stet.InvalidInputError):
+                mem.sources.load(path, format=EXPECTED[name][0])
+        assert mem.audit.verify().ok
 
 
 def user(text, **more):
@@ -276,3 +285,36 @@ def test_an_archive_that_would_unpack_to_a_huge_size_is_refused_unread(tmp_path)
         archive.writestr("conversations.json", b" " * 30_000_000)
     with pytest.raises(stet.InvalidInputError, match="the limit is 100 times its own size"):
         findings(path)
+
+
+def test_claudes_memories_and_a_projects_instructions_are_cut_into_statements(saved):
+    memories = [{"conversations_memory": "**Work**\n\nAna is a nurse.\n\nShe lives in Lyon.", "project_memories": {}}]
+    project = {"name": "Thesis", "prompt_template": "Cite sources.", "docs": [{"content": "A draft"}]}
+    assert [(i.heading, i.text) for i in items(saved("memories.json", json.dumps(memories)))] == [
+        ("Work", "Ana is a nurse."),
+        ("Work", "She lives in Lyon."),
+    ]
+    assert [(i.tags, i.text) for i in items(saved("p.json", json.dumps(project)))] == [(("Thesis",), "Cite sources.")]
+
+
+@pytest.mark.parametrize("tool", ["midas", "inspeximus", "fidelis"])
+def test_a_store_in_use_is_read_with_its_log_and_left_as_it_is_and_damage_gives_no_traceback(tmp_path, tool):
+    random = Random(tool)
+    with closing(sqlite3.connect(path := tmp_path / "theirs.db", isolation_level=None)) as db:
+        db.executescript("PRAGMA journal_mode = WAL; " + (SAMPLES / f"{tool}.sql").read_text())
+        before = on_disk(tmp_path)
+        assert len(items(path)) == {"midas": 5, "inspeximus": 2, "fidelis": 2}[tool]
+        assert on_disk(tmp_path) == before
+        columns = db.execute("SELECT t.name, c.name FROM sqlite_master t, pragma_table_info(t.name) c").fetchall()
+        for table, column in random.choices(columns, k=40):
+            with suppress(sqlite3.IntegrityError):
+                db.execute(f"UPDATE {table} SET {column} = ?", [random.choice([None, 7, b"\xff", "[1]", "{", 1e300])])
+            with suppress(stet.InvalidInputError):
+                assert all(item.text for item in items(path))
+
+
+def test_a_lancedb_table_asks_for_its_extra(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "lancedb", None)
+    (tmp_path / "memories.lance").mkdir()
+    with pytest.raises(stet.MissingExtraError, match=r"\[lancedb\]"):
+        findings(tmp_path)

@@ -27,9 +27,11 @@ PASSING = [
     "thanks", "never mind", "I like that", "it works now", "That's wrong", "The tests are failing", "Step 3 is done.",
     "Which database does staging use?", "what port is the dev server on", "Maybe we should use Kafka",
     "Run the tests", "Don't commit yet", "don't do that", "Use a for loop here", "Make sure it compiles",
-    "Looks good, now add tests for parser.py", "Actually, rename it to foo instead", "You can delete the staging bucket",
+    "Looks good, now add tests for parser.py", "Actually, rename it to foo instead",
+    "You can delete the staging bucket",
     "Here is the log:\nThe server is at 10.0.0.1\nNever retry after a timeout",
-    "2025-01-01 12:00:00 ERROR the connection must be closed", "> We decided to use Redis", "```\nNever call f twice\n```",
+    "2025-01-01 12:00:00 ERROR the connection must be closed", "> We decided to use Redis",
+    "```\nNever call f twice\n```",
     "Summarise this:\n\nAlways wash hands. We decided to use soap.", "/review always check the tests",
     "You are a helpful assistant. Always answer in JSON.", "<private>Fine. We use the PIN 4711.</private>",
 ]  # fmt: skip

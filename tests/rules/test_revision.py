@@ -197,3 +197,24 @@ def test_any_words_can_be_compared_and_a_question_changes_nothing(old, new, thir
 @given(st.text())
 def test_sentences_tile_their_text(text):
     assert "".join(text[start:end] for start, end in sentence_spans(text)) == text
+
+
+@pytest.mark.parametrize(
+    ("new", "is_replaced"),
+    [
+        ("Actually, let's use loguru for logging.", True),
+        ("Scratch that, we'll use loguru for logging instead.", True),
+        ("Change of plan. We're going with loguru as our logging library.", True),
+        ("We switched to loguru for logging.", True),
+        ("We use loguru for logging.", False),
+        ("Actually, we also use loguru for logging.", False),
+        ("Actually, don't use loguru for logging.", False),
+        ("Actually, maybe we should use loguru for logging.", False),
+        ("Actually, let's use loguru for tracing.", False),
+        ("Actually, we use loguru for logging in the tests.", False),
+        ("Actually, billing uses loguru for logging.", False),
+        ("Actually, we use structlog for logging.", False),
+    ],
+)
+def test_another_thing_for_the_same_purpose_replaces_a_choice_only_as_a_change(new, is_replaced):
+    assert (relation("We decided to use structlog for logging.", new) == "replaces") == is_replaced

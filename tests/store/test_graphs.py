@@ -98,11 +98,16 @@ def test_an_erasure_reaches_the_graph_also_while_it_is_being_built(mem, postgres
     assert "n7" not in top(mem, "n7")
 
 
-def test_another_embedder_or_a_restore_drops_the_graph(mem, postgres, tmp_path):
+def test_a_graph_is_made_anew_for_another_embedder_or_if_it_is_lost_and_goes_in_a_restore(mem, postgres, tmp_path):
     mem.upkeep.reindex()
     mem.upkeep.backup(tmp_path / "backup.db")
     mem.upkeep.reindex(lambda texts: [vector[:16] for vector in embed(texts)])
     assert graphed(postgres) == [set(range(1200))]
     assert top(mem, "n5")[0] == "n5"
+    with connect(postgres) as admin:
+        admin.execute("DROP TABLE stet.graph_1")
+    assert top(mem, "n5")[0] == "n5"
+    mem.upkeep.reindex()
+    assert graphed(postgres) == [set(range(1200))]
     mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
     assert graphed(postgres) == []

@@ -31,6 +31,12 @@ def full(mem, db):
     return str(db)
 
 
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, tmp_path):
+    """Not the file that `full` is in."""
+    return str(tmp_path / "other" / "memory.db") if request.param == "sqlite" else request.getfixturevalue("postgres")
+
+
 def seen(location, **options):
     with stet.open(location, project="apollo", **options) as mem:
         with mem._session.backend.store.read(KEYHOLDER) as keys:
@@ -73,12 +79,6 @@ def test_a_missing_or_empty_source_makes_no_target(tmp_path, location):
         with pytest.raises(stet.InvalidInputError, match=why):
             migrate(source, str(tmp_path / "new.db"), None)
     assert not list(tmp_path.glob("*.db"))
-
-
-@pytest.fixture(params=["sqlite", "postgres"])
-def location(request, tmp_path):
-    """Not the file that `full` is in."""
-    return str(tmp_path / "other" / "memory.db") if request.param == "sqlite" else request.getfixturevalue("postgres")
 
 
 def test_a_source_that_fails_its_audit_leaves_nothing(full, location):

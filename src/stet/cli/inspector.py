@@ -46,7 +46,9 @@ def inspect(
                 raise stet.InvalidInputError("That store's server has an inspector of its own. Leave out --port.")
             reply = client.carrier.post("/v1/links")
             if call.tenant not in (None, reply["tenant"]):
-                raise stet.NotPermittedError(f"The page shows only the token's tenant, {reply['tenant']!r}. Use another.")
+                raise stet.NotPermittedError(
+                    f"The page shows only the token's tenant, {reply['tenant']!r}. Use another."
+                )
             offer(client.carrier.url, reply["code"])
             return Report(None)
 
@@ -78,7 +80,7 @@ def _serve(mem: "stet.Memory", port: int | None, stack: ExitStack) -> "Server":
     if port is None:
         with suppress(stet.InvalidInputError):
             return _serve(mem, _USUAL_PORT, stack)
-    return stack.enter_context(running(mem, host="127.0.0.1", port=port or 0, allowed_hosts=()))
+    return stack.enter_context(running(mem, host="127.0.0.1", port=port or 0, allowed_hosts=(), reads_files=True))
 
 
 def _open(link: str) -> None:

@@ -102,6 +102,7 @@ def _related(hits: Hits, search: Search) -> list[Hit]:
     numbers = np.array([hit.number for hit in hits], np.intp)
     is_related = (search.keywords.scores[numbers] > 0) | (search.relevance(numbers) > 0)
     is_related |= search.said_within(numbers) | search.is_of_kind(numbers)
+    is_related |= np.array(["later word" in (hit.explanation or ()) for hit in hits])
     is_related[:_ALWAYS_FOUND] |= hits.confidence != "none"
     return hits[: int(np.flatnonzero(is_related).max(initial=-1)) + 1]
 

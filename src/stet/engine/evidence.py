@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stet.engine import recall
+from stet.engine.later import brought_up_to_date
 from stet.engine.precedence import Precedence
 from stet.engine.transaction import Snapshot
 from stet.model.queries import Filter
@@ -84,13 +85,20 @@ class Evidence:
         records = filter(None, map(self._order.record, self._order.place(number)))
         hits = [self._order.hit(r.number, span=search and search.best_span(r.number, r.text)) for r in records]
         stated = [hit.text for hit in hits if hit.form == "statement"]
-        return [hit for hit in hits if hit.status == "current" and (hit.form != "turn" or not _holds(hit, stated))]
+        followed = {id for hit in hits for id in hit.followed_by}
+        return [
+            told
+            for hit in hits
+            if hit.status == "current" and hit.id not in followed and (hit.form != "turn" or not _holds(hit, stated))
+            for told in brought_up_to_date(self._state, self._order, hit)
+        ]
 
 
 def _strength(search: Search, numbers: Numbers) -> Scores:
     """Closeness of meaning, and the share of the words, rare ones weighing more. Either may be all that is known."""
     held = search.keywords.counts(numbers) > 0
-    share = search.keywords.weights @ held
+    # In a small store a word that is there at all is common, and would count for nothing.
+    share = np.maximum(search.keywords.weights @ held, 0.75 * held.sum(axis=0) / max(len(held), 1))
     by_words = 0.6 * share + 0.1 * np.minimum(held.sum(axis=0), 3)
     if search.similarity is None or search.is_foreign:
         return np.asarray(by_words, np.float32)

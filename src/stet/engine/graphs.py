@@ -25,9 +25,8 @@ def extend(session: Session) -> bool:
         held, epoch = state.index.vectors, state.head.epoch
         rows = held.rows_of(np.arange(numbers.start, numbers.stop))
         owners, codes = held.owners.array[rows].tolist(), held.codes.array[rows]
-    return store.extend_graph(
-        session.tenant, epoch, numbers, zip(owners, map(np.ndarray.tolist, codes), strict=True), len(rows)
-    )
+    listed = zip(owners, map(np.ndarray.tolist, codes), strict=True)
+    return store.extend_graph(session.tenant, epoch, numbers, listed, len(rows))
 
 
 def _due(state: Snapshot) -> range:

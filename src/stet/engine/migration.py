@@ -34,24 +34,32 @@ def migrate(source: str, target: str, key: str | None, progress: Progress | None
         if not theirs.tenants():
             raise InvalidInputError(f"{theirs.location} holds nothing to copy. Name the full store first.")
         with closing(_open(target, key)) as ours:
-            with theirs.whole() as original, ours.whole(write=True) as copy:
-                if _heads(copy):
-                    raise InvalidInputError(
-                        f"{ours.location} is not empty, and is never overwritten. Name a new store."
-                    )
-                heads = _heads(original)
-                done, total = 0, sum(head.size for head in heads.values())
-                for done in accumulate(copying.in_steps(original, copy)):
-                    if progress:
-                        progress(done, total)
-                for tenant in original.tenants():
-                    _verify(original, copy, tenant, theirs.location)
-            with theirs.whole() as later:
-                behind = tuple(name for name, head in _heads(later).items() if _seq(heads.get(name)) != head.seq)
-            return Migrated(
-                source=theirs.location, target=ours.location, tenants=len(heads), records=done,
-                entries=sum(head.seq for head in heads.values()), behind=behind,
-            )  # fmt: skip
+            heads = _copy(theirs, ours, progress)
+        with theirs.whole() as later:
+            now = _heads(later)
+    return Migrated(
+        source=theirs.location,
+        target=ours.location,
+        tenants=len(heads),
+        records=sum(head.size for head in heads.values()),
+        entries=sum(head.seq for head in heads.values()),
+        behind=tuple(tenant for tenant, head in now.items() if tenant not in heads or heads[tenant].seq != head.seq),
+    )
+
+
+def _copy(source: Store, target: Store, progress: Progress | None) -> dict[str, Head]:
+    """Returns the heads that were copied."""
+    with source.whole() as original, target.whole(write=True) as copy:
+        if _heads(copy):
+            raise InvalidInputError(f"{target.location} is not empty, and is never overwritten. Name a new store.")
+        heads = _heads(original)
+        total = sum(head.size for head in heads.values())
+        for done in accumulate(copying.in_steps(original, copy)):
+            if progress:
+                progress(done, total)
+        for tenant in original.tenants():
+            _verify(original, copy, tenant, source.location)
+    return heads
 
 
 def _open(location: str, key: str | None) -> Store:
@@ -62,18 +70,11 @@ def _heads(store: Whole) -> dict[str, Head]:
     return {tenant: head for tenant in store.tenants() if (head := store.of(tenant).head())}
 
 
-def _seq(head: Head | None) -> int:
-    return head.seq if head else 0
-
-
 def _verify(original: Whole, copy: Whole, tenant: str, source: str) -> None:
     if table := copying.difference(original, copy, tenant):
-        raise StoreError(
-            f"The copy of {tenant!r} differs in its {table}, so nothing was kept. Check the target's disk."
-        )
+        raise StoreError(f"The copy of {tenant!r} differs in its {table}, so nothing was kept. Check the target.")
     reader = copy.of(tenant)
-    if (head := reader.head()) and (
-        problem := audit.check(Snapshot(reader, head, Follower(), Scope()), tenant).problem
-    ):
+    head = reader.head()
+    if head and (problem := audit.check(Snapshot(reader, head, Follower(), Scope()), tenant).problem):
         remedy = "Restore a backup, or move what is sound with `stet export`."
         raise StoreFormatError(f"In {source}, {tenant!r} fails its audit, so nothing was copied. {problem} {remedy}")

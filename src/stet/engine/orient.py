@@ -78,7 +78,7 @@ def _on_subject(session: Session, turn: str, need: Need, request: Request) -> li
         if not found and needs.names_a_subject(part, "related"):
             found = _found(session, _ask(session, part, request.mode))
     # What is brought forward as the later word on a memory has that memory's strength, and must stay before it.
-    if not any(one.hit.followed_by or one.hit.conflicts for one in found):
+    if not any(one.hit.follows or one.hit.conflicts for one in found):
         found.sort(key=lambda one: -one.strength - _FAVOUR * (one.hit.kind in _FAVOURED.get(need, ())))
     hits = [one.hit for one in found]
     if need == "state":

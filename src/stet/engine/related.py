@@ -41,7 +41,7 @@ class Probe:
         )
 
     def nearest(self, allowed: Mask, count: int) -> list[Related]:
-        """Up to `count` by each search."""
+        """Up to `count` by each search. `allowed` may reach beyond the scope, as an erasure everywhere does."""
         if not allowed.any():
             return []
         numbers, _ = self._keywords.best(count, allowed)
@@ -50,6 +50,6 @@ class Probe:
             close, closeness = self._similarity.nearest(count, allowed)
             numbers = union(numbers, close[closeness >= _UNRELATED])
             cosines = self._similarity.of(numbers, np.nan)
-        records = self._state.fetch(numbers)
+        records = {record.number: record for record in self._state.select(numbers=numbers, scopes=None)}
         pairs = zip(numbers.tolist(), cosines.tolist(), strict=True)
         return [Related(records[number], None if np.isnan(cosine) else cosine) for number, cosine in pairs]

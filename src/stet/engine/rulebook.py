@@ -1,6 +1,7 @@
 """The rules that the guard holds an action against: all of them, and not the best of a search."""
 
 from collections.abc import Callable, Mapping
+from functools import partial, reduce
 
 import numpy as np
 
@@ -13,8 +14,10 @@ from stet.rules.prohibitions import Action
 from stet.search.arrays import Mask
 from stet.search.segments import FORM, KIND, ROLE, STATUS
 from stet.search.visibility import among
+from stet.text import lexicon
 
 _RECENT = 500  # these are read whatever their words
+_MANY, _GLANCED_AT = 1500, 30
 _RULE_CODES = [KIND[kind] for kind in RULE_KINDS]
 
 
@@ -36,19 +39,25 @@ def rules(state: Snapshot, action: Action, environment: Mapping[str, str]) -> li
 
 
 def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
-    """The same in any environment, but of turns only those that lay a rule down, as "don't commit yet" does not."""
+    """For a quick look, in any environment: every prohibition, and the latest statements and turns that lay down a rule.
+
+    "Don't commit yet" lays down none.
+    """
     index = state.index
-    wanted = _eligible(state) & ((index["form"] == FORM["statement"]) | among(index["kind"], _RULE_CODES))
-    wanted &= _recent(index["form"] == FORM["statement"], wanted, _RECENT // 10) | _sharing_a_word(state, action)
-    return _with_prohibitions(state, _those(state, wanted, _lays_down))
+    likely = _eligible(state) & _cued(state) & _sharing_a_word(state, action)
+    stated = np.flatnonzero(likely & (index["form"] == FORM["statement"]))[-_RECENT:]
+    said = np.flatnonzero(likely & (index["form"] == FORM["turn"]) & (index["kind"] == KIND["constraint"]))
+    return _with_prohibitions(state, _those(state, [*said[-_GLANCED_AT:].tolist(), *stated.tolist()], _lays_down))
 
 
 def prohibitive(state: Snapshot, action: Action) -> list[int]:
     """The statements and turns that forbid something, and could be about this."""
-    eligible = _eligible(state)
-    wanted = among(state.index["kind"], _RULE_CODES) | _sharing_a_word(state, action)
+    index, eligible = state.index, _eligible(state)
+    wanted = eligible & (among(index["kind"], _RULE_CODES) | (sharing := _sharing_a_word(state, action)))
+    if np.count_nonzero(wanted) > _MANY:  # the index picks from the turns, which would take seconds to read
+        wanted &= (index["form"] == FORM["statement"]) | (_cued(state) & (sharing | (index["kind"] == KIND["constraint"])))
     wanted[np.flatnonzero(eligible)[-_RECENT:]] = True
-    return _those(state, eligible & wanted, _forbids)
+    return _those(state, np.flatnonzero(wanted).tolist(), _forbids)
 
 
 def _with_prohibitions(state: Snapshot, numbers: list[int]) -> list[Record]:
@@ -56,10 +65,9 @@ def _with_prohibitions(state: Snapshot, numbers: list[int]) -> list[Record]:
     return in_force(state, "prohibition") + [rule for rule in reversed(stated) if _stands(state, rule)]
 
 
-def _those(state: Snapshot, wanted: Mask, test: Callable[[Record], bool]) -> list[int]:
+def _those(state: Snapshot, numbers: list[int], test: Callable[[Record], bool]) -> list[int]:
     """Each is read once in a process."""
     verdicts: dict[int, bool] = state.memo.setdefault(test.__name__, {})
-    numbers = np.flatnonzero(wanted).tolist()
     if unread := [number for number in numbers if number not in verdicts]:
         verdicts |= {record.number: test(record) for record in state.reader.records(Selection(numbers=unread))}
     return [number for number in numbers if verdicts.get(number)]
@@ -83,10 +91,18 @@ def _eligible(state: Snapshot) -> Mask:
     return eligible
 
 
-def _recent(one: Mask, other: Mask, count: int) -> Mask:
-    recent = np.zeros(len(one), bool)
-    recent[np.flatnonzero(one & other)[-count:]] = True
-    return recent
+def _cued(state: Snapshot) -> Mask:
+    """The records that have a word with which one forbids. A few new ones are simply taken to have one."""
+    index = state.index
+    known: Mask = state.memo.get("cued", np.zeros(0, bool))
+    if len(known) and len(index) - len(known) < _RECENT:
+        return np.concatenate([known, np.ones(len(index) - len(known), bool)])
+    cued = np.zeros(len(index), bool)
+    for cue in lexicon.load("actions")["cues"]["indexed"].split():
+        holders = (matches.numbers for word in cue.split("+") for matches in index.find(index.terms(word)[:1]))
+        cued[reduce(partial(np.intersect1d, assume_unique=True), holders)] = True
+    state.memo["cued"] = cued
+    return cued
 
 
 def _sharing_a_word(state: Snapshot, action: Action) -> Mask:

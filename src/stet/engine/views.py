@@ -8,6 +8,7 @@ import numpy as np
 
 from stet.engine import marks, recall
 from stet.engine.history import find
+from stet.engine.later import brought_up_to_date
 from stet.engine.precedence import Precedence
 from stet.engine.rulebook import in_force
 from stet.engine.session import Session
@@ -50,15 +51,15 @@ def commitments(session: Session, limit: int) -> list[Hit]:
 
 
 def brief(session: Session, budget: int) -> str:
-    return briefing(session, budget).text
+    return briefing(session, budget, is_unasked=False).text
 
 
-def briefing(session: Session, budget: int, known: Collection[str] = ()) -> Orientation:
+def briefing(session: Session, budget: int, known: Collection[str] = (), *, is_unasked: bool = True) -> Orientation:
     """Rules take all the room that they need. Each later section leaves some to those after it."""
     packer, most, ids = Packer(budget), min(budget // _SHORTEST_LINE + 1, 200), []
 
     def offer(record: Record, title: str) -> None:
-        if record.id not in known and packer.add(record, _LONGEST_IN_BRIEF, title=title):
+        if record.id not in known and not packer.holds(record) and packer.add(record, _LONGEST_IN_BRIEF, title=title):
             ids.append(record.id)
 
     with session.read() as snapshot:
@@ -66,6 +67,10 @@ def briefing(session: Session, budget: int, known: Collection[str] = ()) -> Orie
         sections = {title: _standing(snapshot, view, kinds, most * _CHOICE) for title, kinds in _SECTIONS.items()}
         for rule in in_force(snapshot, "prohibition"):
             offer(rule, "Forbidden:")
+        if is_unasked:
+            order = Precedence(snapshot, view)
+            for hits in sections.values():
+                hits[:] = [told for hit in hits for told in brought_up_to_date(snapshot, order, hit)]
     filled = [title for title, hits in sections.items() if hits]
     for title in filled:
         spared = 0 if title in ("Rules:", filled[-1]) else packer.left // 2

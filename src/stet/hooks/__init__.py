@@ -7,7 +7,7 @@ already. Whatever goes wrong, it prints nothing, logs the cause and exits with 0
 import os
 import sys
 
-from stet.hooks.door import STOP, Door
+from stet.hooks.door import CREDENTIALS, STOP, Door
 
 _USAGE = "stet-hook claude-code|codex|gemini|cursor [--home DIR] [--db STORE] [--project NAME] [--tenant NAME]"
 _FLAGS = ("--home", "--db", "--project", "--tenant")
@@ -90,6 +90,7 @@ def _folder() -> str:
 def _from_warm(door: Door, request: bytes) -> bytes | None:
     """A process that finds itself out of date hangs up, and so does one that is just leaving. Then another starts."""
     patience = _FOR_ANSWER
+    request = b"\0".join([*(os.fsencode(os.environ.get(name, "")) for name in CREDENTIALS), request])
     for _ in range(3 if door.can_exist else 0):
         try:
             if answer := door.ask(request, patience):

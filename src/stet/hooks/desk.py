@@ -21,6 +21,7 @@ from stet.hooks.moments import AFRESH, Conversation, Options
 from stet.hooks.payloads import Answer, Call
 from stet.ingest.repository import Repository
 from stet.memory import Memory
+from stet.rules import durable
 
 _FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 1.0  # seconds
 _MOST_CONVERSATIONS = 500
@@ -102,13 +103,13 @@ class Desk:
         return moments.answer(call, mem, talk, self.options)
 
     def _hear(self, call: Call) -> None:
-        """Nothing is spooled for a store that wants a key, as it would lie there in the clear."""
+        """Nothing is spooled while the settings are wrong: the store may want a key, or be another."""
         is_due = call.moment in ("reply", "end") and call.client in READERS and call.text("transcript_path")
         if is_due and not moments.transcript_of(call):
             self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
         if self.options.capture and (heard := moments.heard(call, self._talk(call.conversation))):
             with suppress(TimeoutError):
-                if isinstance(error := self._opening.exception(_FOR_STORE), stet.StoreFormatError):
+                if isinstance(error := self._opening.exception(_FOR_STORE), stet.StoreFormatError | stet.InvalidInputError):
                     raise error
             self.keeper.put(_capture(call, **heard))
 
@@ -172,6 +173,7 @@ class Desk:
                     )  # loads the index, the model and the lexicons
                     mem.upkeep.warm()
                     mem.guard.screen("git push")
+                    durable.statements("Actually, we use Postgres 17. Do not guess.")
             self._loaded.set()
 
         threading.Thread(target=open_and_load, name="stet-open", daemon=True).start()

@@ -20,6 +20,9 @@ STOP = b"stop"
 HANDED = "STET_HOOK_DESCRIPTORS"
 """The variable that tells a warm process which of its descriptors are the lock and the socket."""
 
+CREDENTIALS = ("STET_KEY", "STET_TOKEN")
+"""A request opens with the hook's own, so that a process which was started with others does not answer for it."""
+
 _PROTOCOL = 1
 _PRIME = 2**64 - 59
 _LONGEST_ADDRESS = 100  # bytes

@@ -57,7 +57,7 @@ class Conversation:
 def empties_context(call: Call) -> bool:
     if call.moment == "compaction":
         return call.client != "gemini" or call.text("trigger") == "manual"
-    return call.moment == "start" and call.text("source") in ("compact", "clear")
+    return call.moment == "start" and call.text("source") in ("startup", "compact", "clear")
 
 
 def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Answer:

@@ -9,10 +9,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import stet
+from stet import config
 from stet.hooks import stop
 from stet.hooks.desk import Desk
-from stet.hooks.door import HANDED, STOP, Door, received
-from stet.memory import Memory
+from stet.hooks.door import CREDENTIALS, HANDED, STOP, Door, received
+from stet.memory import Memory, is_a_server
 
 _TICK = 0.5  # seconds between looks at whether it is time to leave
 _FOR_REQUEST, _FOR_LEAVING = 5, 15
@@ -57,7 +58,7 @@ class _Server:
         os.set_inheritable(lock, False)
         self._socket, self._footing = _inode(door.socket), self._stands_on()
         self._store = _inode(desk.store)
-        self._leaving, self._work = threading.Event(), threading.Event()
+        self._leaving, self._is_shut, self._work = threading.Event(), threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self._stoppers: list[socket.socket] = []
         self._used = time.monotonic()
@@ -100,6 +101,7 @@ class _Server:
                 Path(self._door.socket).unlink(missing_ok=True)
             os.close(self._lock)
             self._listener.close()
+        self._is_shut.set()
 
     def _serve(self, connection: socket.socket) -> None:
         def send(answer: bytes) -> None:
@@ -114,8 +116,12 @@ class _Server:
             self._stoppers.append(connection)
             self.leave()
             return
+        *credentials, request = request.split(b"\0", len(CREDENTIALS))
         with connection:
-            if request:
+            if credentials and self._is_anothers(*map(os.fsdecode, credentials)):
+                self.leave()
+                self._is_shut.wait(_FOR_REQUEST)
+            elif request:
                 self._used = time.monotonic()
                 self._desk.serve(request, send)
                 self._used = time.monotonic()
@@ -132,6 +138,11 @@ class _Server:
             if is_last:
                 return
             self._work.wait(pause)
+
+    def _is_anothers(self, key: str = "", token: str = "") -> bool:
+        """Some clients pass no variables on, so a hook that has none is served."""
+        given, name = (token, "STET_TOKEN") if is_a_server(self._desk.store) else (key, "STET_KEY")
+        return given not in ("", config.variable(name))
 
     def _is_outdated(self) -> bool:
         """Stet was upgraded, its settings were changed, or the socket or the store is no longer the same file."""

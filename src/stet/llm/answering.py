@@ -45,9 +45,10 @@ def augment(
     **only: Unpack[Narrowing],
 ) -> Answer:
     """Recall from `mem`, or else the default store, and have a model answer with quotes. Nothing is stored."""
-    model, is_wrapped = Model(llm_call, timeout, "flagship"), _is_wrapped(checks.text(question, "question"), system)
+    question, system = checks.text(question, "question"), checks.text(system, "system prompt") if system else ""
+    model = Model(llm_call, timeout, "flagship")
     question_type = question_type or scaffolds.type_of(question)
-    if is_wrapped:
+    if _is_wrapped(question, system):
         return Answer._of(model.ask(system, question), Hits(), question_type)
     system = scaffolds.scaffold(system, question_type)
     with stet.open() if mem is None else nullcontext(mem) as opened:

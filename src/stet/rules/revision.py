@@ -10,6 +10,7 @@ from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
+from stet.rules.choices import chooses_anew
 from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
 from stet.rules.subjects import are_of_two
@@ -51,6 +52,8 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
         is_terse = len(earlier.text) <= _SHORT and len(claims(earlier.text)) == len(claims(later.text[:_SHORT])) == 1
         overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
     findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
+    if not is_talk and any(chooses_anew(old, new) for old, new in pairs):
+        findings.insert(0, Finding("replaces", "it chooses another thing for the same purpose"))
     finding = max(findings, key=lambda finding: (_WEIGHT[finding.relation], finding.strength or math.inf), default=None)
     if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, overlaps, judge):
         finding = Finding("replaces", "the judge found that it contradicts the earlier one")

@@ -32,7 +32,7 @@ class Database(Protocol):
     def run(self, sql: str, *parameters: object) -> list[Any]: ...
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
-        """For a result that may not fit in memory."""
+        """For a query with no LIMIT, whose result may not fit in memory."""
 
 
 class Tables(ABC):
@@ -72,8 +72,7 @@ class Tables(ABC):
         sql = f"""{self._select_records(rows.RECORD, index)} {"".join(f" AND {condition}" for condition in conditions)}
                   ORDER BY r.number {"DESC" if selection.newest_first else ""}
                   {f"LIMIT {int(selection.limit)}" if selection.limit else ""}"""
-        is_bounded = selection.limit or index or selection.numbers is not None
-        read = self._db.run if is_bounded and selection.forms is None else self._db.rows
+        read = self._db.run if selection.limit else self._db.rows
         return map(rows.record_from, read(sql, self._tenant, *conditions.values()))
 
     def salted(self) -> Iterator[tuple[int, Record | None, bytes]]:

@@ -46,7 +46,7 @@ class StetSaver(BaseCheckpointSaver[int]):
         item = self._shelf.get(_under(_CHECKPOINTS, thread, namespace, id)) if id else None
         if item is None and id and not get_checkpoint_id(config):  # it was erased
             return next(self.list(_config(thread, namespace), limit=1), None)
-        return item and self._tuple(item.value)
+        return self._tuple(item.value) if item else None
 
     def list(
         self,

@@ -45,7 +45,7 @@ class StetStore(BaseStore):
         match op:
             case GetOp():
                 item = scoped(self._mem, *op.namespace).shelf.get(_key(op.key))
-                return item and Item(**_fields(op.namespace, item))
+                return Item(**_fields(op.namespace, item)) if item else None
             case SearchOp():
                 found = self._search(op, op.query) if op.query else self._list(op)
                 return list(islice(found, op.offset, op.offset + op.limit))

@@ -92,9 +92,8 @@ class PostgresStore:
             if not (head := tables.head()) or head.epoch != epoch:
                 db.roll_back()
                 return False
-            graph.remove(
-                [number for number, status, *_ in tables.states(0) if status == "erased" and number in numbers]
-            )
+            erased = (number for number, status, *_ in tables.states(0) if status == "erased")
+            graph.remove([number for number in erased if number in numbers])
             graph.cover(numbers.stop)
             return True
 

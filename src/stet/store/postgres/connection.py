@@ -51,7 +51,10 @@ class Connection:
         return self._execute(sql, parameters, prepare=None)
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
-        """A page at a time. The cursor ends with the transaction."""
+        """Most results are short, and need no cursor. One that is opened ends with the transaction."""
+        if len(page := self.run(f"{sql} LIMIT {_PAGE}", *parameters)) < _PAGE:
+            yield from page
+            return
         name = f"rows_{next(self._cursors)}"
         self._execute(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", parameters)
         while True:
@@ -98,7 +101,8 @@ class Connection:
         where, cause = self.location, error.diag.message_primary or type(error).__name__
         if self.is_lost:
             return StoreBusyError(f"The connection to {where} was lost, and nothing was changed. Try again.")
-        if isinstance(error, _IN_THE_WAY):
+        is_graph_gone = isinstance(error, errors.UndefinedTable) and "graph_" in cause  # as by a reindex just now
+        if isinstance(error, _IN_THE_WAY) or is_graph_gone:
             return StoreBusyError(f"{where} is busy ({cause}), and nothing was changed. Try again.")
         if isinstance(error, errors.ReadOnlySqlTransaction):
             return StoreError(f"{where} is read-only, as a replica is. Name the primary.")

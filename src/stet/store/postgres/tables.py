@@ -14,7 +14,8 @@ from stet.store.postgres.schema import TENANT
 from stet.store.rows import COLUMNS, RECORD_WIDTH, Row
 from stet.store.tables import Tables, slots
 
-FIND_HEAD = f"SELECT graphed, tenant, {rows.HEAD} FROM tenants WHERE name = {TENANT}"
+_GRAPHED = "CASE WHEN graphed > 0 AND to_regclass('graph_' || tenant) IS NOT NULL THEN graphed ELSE 0 END"
+FIND_HEAD = f"SELECT {_GRAPHED}, tenant, {rows.HEAD} FROM tenants WHERE name = {TENANT}"
 _TEXTS = ("id", "form", "kind", "status", "op")
 _BATCH_TEXT = 32_000_000  # characters, so that a statement stays far below the server's limit of 1 GB
 

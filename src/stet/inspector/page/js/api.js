@@ -22,11 +22,14 @@ async function request(method, path, body) {
   const headers = { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) };
   const options = { method, headers, body: JSON.stringify(body), cache: "no-store", credentials: "omit" };
   const response = await fetch(path, options).catch(() => {
-    throw new ApiError("Stet is not answering. If `stet inspect` has stopped, run it again.", "Unreachable");
+    throw new ApiError("Stet is not answering. If `stet inspect` has stopped, run it again.");
   });
   const reply = await response.json().catch(() => ({}));
   if (response.ok) return "result" in reply ? reply.result : reply;
-  if (response.status === 401 && path.startsWith("v1/") && token === localStorage.getItem(TOKEN)) dropToken();
+  if (response.status === 401) {
+    if (token === localStorage.getItem(TOKEN)) dropToken();
+    throw new ApiError("Your session has ended.");
+  }
   throw new ApiError(reply.error?.message ?? `The server answered ${response.status}. Try again.`, reply.error?.type);
 }
 

@@ -25,7 +25,12 @@ let isGoing = false;
 
 export function showShortcuts() {
   const views = VIEWS.map(({ title, key }) => [title, "G", key.toUpperCase()]);
-  const line = ([what, ...keys]) => h("li", h("span", what), keys.map((key) => h("kbd", key)));
+  const line = ([what, ...keys]) =>
+    h(
+      "li",
+      h("span", what),
+      keys.map((key) => h("kbd", key)),
+    );
   dialog("Keyboard shortcuts", () => h(".shortcuts", h("ul", SHORTCUTS.map(line)), h("ul", views.map(line))));
 }
 
@@ -37,7 +42,8 @@ export function listenForKeys() {
 
 /** Whether the key meant anything. */
 function act({ key, target, ctrlKey, metaKey, altKey }) {
-  const action = ctrlKey || metaKey ? key === "k" && palette : !altKey && !target.matches(TYPING) && actionFor(key, target);
+  const action =
+    ctrlKey || metaKey ? key === "k" && palette : !altKey && !target.matches(TYPING) && actionFor(key, target);
   if (action) action();
   return Boolean(action);
 }
@@ -50,7 +56,7 @@ function actionFor(key, target) {
   const general = { "/": search, "?": showShortcuts, j: () => step(1), k: () => step(-1) };
   if (key === "Escape") return !panel.hidden && closePanel;
   if (key in general) return general[key];
-  const selector = `[data-key="${CSS.escape(key)}"]`;
+  const selector = `[data-key="${CSS.escape(key === "Backspace" ? "Delete" : key)}"]`;
   const places = [target.closest(".row"), panel, document.querySelector(".toasts")];
   const control = places.map((place) => place?.querySelector(selector)).find((found) => found?.offsetParent);
   return control && (() => control.click());

@@ -6,7 +6,7 @@ import { listenForKeys } from "./keys.js";
 import { panel, showMemory } from "./panel.js";
 import { empty, heading } from "./parts/layout.js";
 import { toasts } from "./parts/toast.js";
-import { current, href } from "./route.js";
+import { current, here, href } from "./route.js";
 import { navigation } from "./shell.js";
 import { gate } from "./views/gate.js";
 import { VIEWS } from "./views/index.js";
@@ -24,10 +24,17 @@ async function start() {
   await identify().catch((error) => (refusal ??= error));
   if (!caller) return lock(refusal);
   document.body.dataset.role = caller.role;
+  confine();
   menu = navigation();
   shown = undefined;
   fill(document.body, menu.element, main, panel, toasts);
   show();
+}
+
+/** A token that is limited to some projects cannot look at all of them. */
+function confine() {
+  if (caller.projects && !current().params.project)
+    history.replaceState(null, "", here({ project: caller.projects[0] }));
 }
 
 /** Nothing of the memory stays on a page that is signed out. */
@@ -40,14 +47,18 @@ function lock(error) {
 /** All that the address says, but for the memory that is open beside the view. */
 function place() {
   const { view, params } = current();
-  return JSON.stringify([view, Object.entries(params).filter(([name]) => name !== "memory").sort()]);
+  return JSON.stringify([
+    view,
+    Object.entries(params)
+      .filter(([name]) => name !== "memory")
+      .sort(),
+  ]);
 }
 
 function show() {
   const { view: name, params } = current();
   if (name === "sign-in" || !caller) return start();
-  if (caller.projects?.length && params.project === undefined)
-    return location.replace(href(name, { ...params, project: caller.projects[0] }));
+  confine();
   if (place() !== shown) {
     const view = VIEWS.find((view) => view.name === name);
     document.title = `${view?.title ?? "Not found"} · Stet`;
@@ -62,7 +73,15 @@ function show() {
 
 const notFound = () => [
   heading("Not found", "This link leads to no view."),
-  h(".card", empty("search", "Nothing is here", "The link may be mistyped.", h("a.button", { href: href("overview") }, "Go to the overview"))),
+  h(
+    ".card",
+    empty(
+      "search",
+      "Nothing is here",
+      "The link may be mistyped.",
+      h("a.button", { href: href("overview") }, "Go to the overview"),
+    ),
+  ),
 ];
 
 addEventListener("hashchange", show);

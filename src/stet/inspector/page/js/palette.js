@@ -36,7 +36,12 @@ export function palette() {
   const option = ({ symbol, label, sort }, place) =>
     h(
       "li",
-      { id: `option-${place}`, role: "option", "aria-selected": String(place === active), onclick: () => choose(place) },
+      {
+        id: `option-${place}`,
+        role: "option",
+        "aria-selected": String(place === active),
+        onclick: () => choose(place),
+      },
       icon(symbol),
       h("bdi", label),
       h("span", sort),
@@ -72,10 +77,13 @@ export function palette() {
   const box = input({ ...roles, placeholder: label, oninput, onkeydown });
   const options = h("ul", { id: "options", role: "listbox", "aria-label": "Results" });
   const onclick = ({ target }) => target === element && element.close();
-  const element = show(h("dialog.palette", { "aria-label": "Command palette", onclick }, h("div", icon("search"), box), options));
+  const element = show(
+    h("dialog.palette", { "aria-label": "Command palette", onclick }, h("div", icon("search"), box), options),
+  );
   draw();
   projectChoices().then((choices) => {
-    const turnTo = ({ project, label }) => item("folder", label, "Project", () => go(href(current().view, { project })));
+    const turnTo = ({ project, label }) =>
+      item("folder", label, "Project", () => go(href(current().view, { project })));
     commands.push(...choices.map(turnTo));
     draw();
   });

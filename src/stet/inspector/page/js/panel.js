@@ -18,7 +18,12 @@ const PROVENANCE = {
   observation: "An observation",
   plan: "A plan, which may not have come true",
 };
-const CHANNELS = { library: "The library or this page", cli: "The command line", agent: "An agent", import: "An import" };
+const CHANNELS = {
+  library: "The library or this page",
+  cli: "The command line",
+  agent: "An agent",
+  import: "An import",
+};
 const MOST_VERSIONS = 4;
 
 export const panel = h("aside.panel", { "aria-label": "Memory", hidden: true });
@@ -51,8 +56,11 @@ function details(reading) {
   const { memory, history, before, after, links } = reading;
   const others = links.filter((tie) => !history.some(({ id }) => id === tie.memory.id));
   const top = h(".stack");
-  const edit = () => fill(top, correctionForm([memory], edited)).querySelector("textarea").focus();
-  const edited = ([id]) => (id ? go(here({ memory: id })) : show().querySelector("button").focus());
+  const edit = () =>
+    fill(top, correctionForm([memory], edited))
+      .querySelector("textarea")
+      .focus();
+  const edited = (ids) => (ids.length ? follow(ids) : show().querySelector("button").focus());
   const show = () =>
     fill(top, h("blockquote.words", { dir: "auto" }, memory.text), h(".meta", badges(memory)), actions(reading, edit));
   return [
@@ -63,6 +71,9 @@ function details(reading) {
     section("Details", particulars(memory)),
   ];
 }
+
+/** To the version that a change has made. */
+const follow = ([id]) => id && go(here({ memory: id }));
 
 const section = (title, ...body) => h("section", h("h3", title), body);
 
@@ -75,8 +86,10 @@ function actions({ memory, history }, edit) {
     !isRule(memory) && [
       isCurrent && act("Correct", "edit", edit, "e"),
       isCurrent && act(memory.pinned ? "Unpin" : "Pin", "pin", () => pin([memory], !memory.pinned), "p"),
-      mayRevert && act(isCurrent ? "Revert" : "Restore", "undo", () => revert([memory]), "r"),
-      isCurrent && memory.kind === "commitment" && act(memory.closed ? "Reopen" : "Done", "check", () => close(memory, !memory.closed)),
+      mayRevert && act(isCurrent ? "Revert" : "Restore", "undo", () => revert([memory]).then(follow), "r"),
+      isCurrent &&
+        memory.kind === "commitment" &&
+        act(memory.closed ? "Reopen" : "Done", "check", () => close(memory, !memory.closed)),
     ],
     act("Forget", "erase", () => forget([memory]), "Delete"),
   );
@@ -90,12 +103,19 @@ function surroundings({ memory, before, after }) {
       h("span", isTurn ? speakerOf(other) : `Line ${other.lines?.[0] ?? "?"}`, other === memory && " · this memory"),
       other === memory ? h("p.words", { dir: "auto" }, excerpt(other)) : link(other),
     );
-  return section(isTurn ? "In its conversation" : "In its file", h("ol.brief", [...before, memory, ...after].map(item)));
+  return section(
+    isTurn ? "In its conversation" : "In its file",
+    h("ol.brief", [...before, memory, ...after].map(item)),
+  );
 }
 
 function versions(memory, history) {
   const item = (version) =>
-    h(version.id === memory.id ? "li.this" : "li", h("span", capital(version.status), " · ", when(version.at)), link(version));
+    h(
+      version.id === memory.id ? "li.this" : "li",
+      h("span", capital(version.status), " · ", when(version.at)),
+      link(version),
+    );
   return section(
     "History",
     h("ol.brief", history.slice(-MOST_VERSIONS).reverse().map(item)),
@@ -108,7 +128,10 @@ const connection = ({ relation, reason, memory }) =>
 
 function particulars(memory) {
   const source = memory.source ?? memory.conversation;
-  const pairs = (values) => Object.entries(values).map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join("\n");
+  const pairs = (values) =>
+    Object.entries(values)
+      .map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
+      .join("\n");
   return facts({
     Kind: `${capital(memory.kind)} (${memory.form})`,
     Source: source ? h("a.link", { href: href("memories", { source }) }, citation(memory)) : "None named",

@@ -6,7 +6,7 @@ import { current } from "./route.js";
 /** A `project` that is undefined stands for all of them, and an empty one for the global scope. */
 export async function projectChoices() {
   const named = (project, label = project) => ({ project, label });
-  if (caller.projects?.length) return caller.projects.map((name) => named(name));
+  if (caller.projects) return caller.projects.map((name) => named(name));
   const stored = await api.projects().catch(() => []);
   const here = current().params.project;
   return [

@@ -64,5 +64,9 @@ const themeButton = ([name, label]) =>
 function switcher(choices) {
   const chosen = choices.findIndex(({ project }) => project === current().params.project);
   const onchange = ({ target }) => go(href(current().view, { project: choices[target.value].project }));
-  return select(choices.map(({ label }, place) => [place, label]), chosen, { "aria-label": "Project", onchange });
+  return select(
+    choices.map(({ label }, place) => [place, label]),
+    chosen,
+    { "aria-label": "Project", onchange },
+  );
 }

@@ -44,22 +44,31 @@ export async function close(commitment, closed = true) {
 
 /** The version before this one that says something else. */
 export const previousOf = (memory, versions) =>
-  versions.slice(0, Math.max(versions.findIndex(({ id }) => id === memory.id), 0)).findLast(({ text }) => text !== memory.text);
+  versions
+    .slice(
+      0,
+      Math.max(
+        versions.findIndex(({ id }) => id === memory.id),
+        0,
+      ),
+    )
+    .findLast(({ text }) => text !== memory.text);
 
-/** What holds goes back to its previous version. What was retired holds again. */
+/** What holds goes back to its previous version. What was retired holds again. Gives the new versions' ids. */
 export async function revert(chosen) {
   const writes = await each(chosen, async (memory) => {
     const isCurrent = memory.status === "current";
     const wanted = isCurrent ? previousOf(memory, await api.history({ key_or_id: memory.id })) : memory;
     return wanted && api.revert(memory, wanted.status === "superseded" ? { to: wanted.id } : {});
   });
-  const reverted = writes.filter((write) => write && write.outcome !== "duplicate").length;
-  const rest = chosen.length - reverted;
-  await done(`Reverted ${memories(reverted)}.${rest ? ` ${rest} had nothing to go back to.` : ""}`);
+  const ids = writes.filter((write) => write && write.outcome !== "duplicate").map((write) => write.id);
+  const rest = chosen.length - ids.length;
+  await done(`Reverted ${memories(ids.length)}.${rest ? ` ${rest} had nothing to go back to.` : ""}`);
+  return ids;
 }
 
-const editor = (label, name, text = "", autofocus = true) =>
-  field(label, h("textarea", { name, required: true, autofocus, dir: "auto", ...PRIVATE }, text));
+const editor = (label, name, text = "") =>
+  field(label, h("textarea", { name, required: true, dir: "auto", ...PRIVATE }, text));
 
 /** `finish` gets the id of each new version, or none if the user gave up. */
 export function correctionForm(chosen, finish) {
@@ -70,14 +79,20 @@ export function correctionForm(chosen, finish) {
     const made = writes.filter((write) => write.outcome === "replaced");
     const undo = () => each(made, ({ old }) => api.revert(old, old.form === "statement" ? { to: old.id } : {}));
     finish(made.map((write) => write.id));
-    await (made.length ? done(`Corrected ${memories(made.length)}.${masking(writes)}`, undo) : done("Nothing was changed."));
+    await (made.length
+      ? done(`Corrected ${memories(made.length)}.${masking(writes)}`, undo)
+      : done("Nothing was changed."));
   }
   const label = (place) => (chosen.length > 1 ? `Memory ${place + 1}` : "What is right");
   return form(
     save,
-    chosen.map((memory, place) => editor(label(place), memory.id, memory.text, place === 0)),
+    chosen.map((memory, place) => editor(label(place), memory.id, memory.text)),
     h("p.hint", "The old words stay in the history, and are no longer served as current."),
-    h(".buttons", submit("Save correction"), button("Cancel", () => finish([]))),
+    h(
+      ".buttons",
+      submit("Save correction"),
+      button("Cancel", () => finish([])),
+    ),
   );
 }
 

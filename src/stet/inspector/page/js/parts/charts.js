@@ -8,7 +8,10 @@ export function bars(rows) {
   const most = Math.max(1, ...rows.map((row) => row.count));
   const bar = ({ label, count, href, title }) =>
     h(href ? "a" : "div", { href, title }, h("bdi", label), h("i", { "--share": count / most }), h("b", number(count)));
-  return h("ul.bars", rows.map((row) => h("li", bar(row))));
+  return h(
+    "ul.bars",
+    rows.map((row) => h("li", bar(row))),
+  );
 }
 
 /** One column a day. The arrow keys move along them, so that the chart is one stop for Tab. */
@@ -30,9 +33,17 @@ export function activity(days, hrefOf) {
   const dates = [0, 10, 20, days.length - 1].map((place) => shortDay(startOf(days[place].date)));
   return h(
     ".activity",
-    h(".scale", { "aria-hidden": "true" }, [top, top / 2, 0].map((value) => h("span", number(value)))),
+    h(
+      ".scale",
+      { "aria-hidden": "true" },
+      [top, top / 2, 0].map((value) => h("span", number(value))),
+    ),
     h(".columns", { onkeydown }, days.map(column)),
-    h(".dates", { "aria-hidden": "true" }, dates.map((date) => h("span", date))),
+    h(
+      ".dates",
+      { "aria-hidden": "true" },
+      dates.map((date) => h("span", date)),
+    ),
   );
 }
 

@@ -4,9 +4,14 @@ import { h } from "../dom.js";
 import { iconButton } from "./controls.js";
 
 export function show(element) {
-  element.addEventListener("close", () => element.remove());
+  element.addEventListener("close", () => {
+    element.remove();
+    // What opened it may be gone, as after an erasure.
+    if (document.activeElement === document.body) document.querySelector("h1")?.focus({ preventScroll: true });
+  });
   document.body.append(element);
   element.showModal();
+  element.querySelector("textarea, [data-focus]")?.focus();
   return element;
 }
 

@@ -12,7 +12,8 @@ import { refresh } from "./region.js";
 import { excerpt } from "./text.js";
 
 const doomed = (memory) => h("li.row", h(".body", h("p.words", { dir: "auto" }, excerpt(memory)), meta(memory)));
-const boxed = (label, records) => h(".boxed", { tabindex: 0, role: "group", "aria-label": label }, list(records, doomed));
+const boxed = (label, records) =>
+  h(".boxed", { tabindex: 0, role: "group", "aria-label": label }, list(records, doomed));
 
 /** Shows all that a plan would erase. Once it is applied, the receipt takes its place. */
 export function preview(plan, { cancel, erased }) {
@@ -38,14 +39,18 @@ export function preview(plan, { cancel, erased }) {
     "div",
     form(
       apply,
-      h("p", h("strong", `${memories(targets.length)} will be erased`), ", counting earlier versions and all that was derived. This cannot be undone."),
+      h(
+        "p",
+        h("strong", `${memories(targets.length)} will be erased`),
+        ", counting earlier versions and all that was derived. This cannot be undone.",
+      ),
       targets.length > 0 && boxed("To be erased", targets),
       copies.length > 0 && [
         checkbox(alsoCopies, { name: "copies", onchange: (event) => count(event.target.checked) }),
         boxed("Copies", copies),
       ],
       beyond,
-      h(".buttons", confirm, button("Cancel", cancel, { autofocus: true })),
+      h(".buttons", confirm, button("Cancel", cancel, { "data-focus": true })),
     ),
   );
   count(false);
@@ -67,7 +72,10 @@ function receiptOf(receipt) {
       When: moment(receipt.at),
       "Audit entry": number(receipt.seq),
       Hash: h("code", receipt.hash),
-      "Beyond reach": h("ul.bullets", receipt.beyond_reach.map((place) => h("li", capital(place)))),
+      "Beyond reach": h(
+        "ul.bullets",
+        receipt.beyond_reach.map((place) => h("li", capital(place))),
+      ),
     }),
     h(
       ".buttons",

@@ -7,7 +7,7 @@ import { icon } from "./icons.js";
 export const prose = (text) => text.split("`").map((part, place) => (place % 2 ? h("code", part) : part));
 
 export const heading = (title, lead, ...actions) =>
-  h("header.heading", h("div", h("h1", { tabindex: -1 }, title), h("p", lead)), actions);
+  h("header.heading", h("h1", { tabindex: -1 }, title), actions, h("p", lead));
 
 export const card = (title, aside, ...body) =>
   h("section.card", { "aria-label": title }, h("header", h("h2", title), aside), body);

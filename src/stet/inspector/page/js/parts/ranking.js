@@ -28,7 +28,10 @@ export function ranking({ explanation, score }) {
     h(
       "li",
       h("span", nameOf(signal)),
-      h(weight < 0 ? "i.against" : "i", { "--from": (Math.min(weight, 0) - least) / (most - least), "--share": Math.abs(weight) / (most - least) }),
+      h(weight < 0 ? "i.against" : "i", {
+        "--from": (Math.min(weight, 0) - least) / (most - least),
+        "--share": Math.abs(weight) / (most - least),
+      }),
       h("b", `${weight < 0 ? "−" : "+"}${Math.abs(weight).toFixed(2)}`),
     );
   const whose = isMovedUp === undefined ? "" : "It takes the score of the memory that it corrects. ";

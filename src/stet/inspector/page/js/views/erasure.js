@@ -10,10 +10,17 @@ import { card, empty, heading } from "../parts/layout.js";
 export function erasure() {
   const title = heading("Erasure", "Remove memories for good, with a signed receipt that holds none of their words.");
   if (caller.role !== "owner")
-    return [title, h(".card", empty("deny", "This sign-in can only read", "Run `stet inspect` with an owner's token to erase."))];
+    return [
+      title,
+      h(".card", empty("deny", "This sign-in can only read", "Run `stet inspect` with an owner's token to erase.")),
+    ];
 
   const result = h(".padded");
-  const clear = () => fill(result, empty("erase", "Nothing is erased until you confirm", "You will first see every memory that would go."));
+  const clear = () =>
+    fill(
+      result,
+      empty("erase", "Nothing is erased until you confirm", "You will first see every memory that would go."),
+    );
   async function plan({ before, ...texts }, element) {
     const criteria = Object.fromEntries(Object.entries(texts).filter(([, text]) => text.trim()));
     if (before) criteria.before = startOf(before);
@@ -24,8 +31,8 @@ export function erasure() {
   const text = (label, name, placeholder) => field(label, input({ name, placeholder }));
   const conditions = form(
     plan,
-    text("Containing this text", "containing", "555-0142"),
-    text("About this, in any words", "matching", "my home address"),
+    text("Containing this text", "containing", "A number, a name, a phrase"),
+    text("About this, in any words", "matching", "Where I live"),
     text("Labelled with this subject", "subject", "A person or a thing"),
     text("From this source", "source", "A file, a folder or a chat"),
     field("Said before", dateInput({ name: "before" })),
@@ -33,5 +40,12 @@ export function erasure() {
     h(".buttons", submit("Preview")),
   );
   clear();
-  return [title, h(".grid.top.narrow-first", card("What to erase", null, h(".padded", { oninput: clear }, conditions)), card("Preview and receipt", null, result))];
+  return [
+    title,
+    h(
+      ".grid.top.narrow-first",
+      card("What to erase", null, h(".padded", { oninput: clear }, conditions)),
+      card("Preview and receipt", null, result),
+    ),
+  ];
 }

@@ -28,7 +28,13 @@ export function filters(params, changed) {
   );
   const unfold = () => (toggle.ariaExpanded = String(!(more.hidden = !more.hidden)));
   const toggle = button("More filters", unfold, { symbol: "filter", "aria-expanded": String(!more.hidden) });
-  const search = input({ type: "search", name: "q", value: params.q, placeholder: "Search by words or meaning", "aria-label": "Search memories" });
+  const search = input({
+    type: "search",
+    name: "q",
+    value: params.q,
+    placeholder: "Search by words or meaning",
+    "aria-label": "Search memories",
+  });
 
   const order = choice("order", "Sort order", "", ORDERS);
   function nameOrders() {

@@ -12,7 +12,13 @@ import { projectChoices } from "../projects.js";
 
 const HOUR = 3600;
 const USES = { destructive: "Destructive action", external: "External action", answer: "Answer", planning: "Planning" };
-const LIFETIMES = [[HOUR / 4, "15 minutes"], [HOUR, "1 hour"], [24 * HOUR, "1 day"], [168 * HOUR, "1 week"], [720 * HOUR, "30 days"]];
+const LIFETIMES = [
+  [HOUR / 4, "15 minutes"],
+  [HOUR, "1 hour"],
+  [24 * HOUR, "1 day"],
+  [168 * HOUR, "1 week"],
+  [720 * HOUR, "30 days"],
+];
 const VERDICTS = { allow: ["good", "ok", "Allow"], ask: ["warn", "ask", "Ask"], deny: ["bad", "deny", "Deny"] };
 
 export function guard({ project }) {
@@ -20,7 +26,9 @@ export function guard({ project }) {
   const place = select([["", "No project"]], "", { onchange: () => verdict.reload() });
   const where = () => project ?? place.value;
   if (project === undefined)
-    projectChoices().then((choices) => place.append(...choices.filter((c) => c.project).map((c) => new Option(c.label, c.project))));
+    projectChoices().then((choices) =>
+      place.append(...choices.filter((c) => c.project).map((c) => new Option(c.label, c.project))),
+    );
 
   let asked;
   const verdict = region(
@@ -34,7 +42,10 @@ export function guard({ project }) {
     },
     h(
       ".fields.wide-first",
-      field("Action", input({ name: "action", required: true, placeholder: "git push --force origin main", class: "code" })),
+      field(
+        "Action",
+        input({ name: "action", required: true, placeholder: "git push --force origin main", class: "code" }),
+      ),
       field("Use", select(Object.entries(USES), "destructive", { name: "use" })),
       submit("Check"),
     ),
@@ -45,12 +56,36 @@ export function guard({ project }) {
       return some.length ? list(some, rule) : empty(...nothing);
     });
   return [
-    heading("Guard", "A memory can inform an action. Only a person can approve one.", project === undefined && field("Acting in", place)),
-    card("Try an action", h("span.hint", "Uses up no approval"), h(".padded.stack", trial, h("div", { "aria-live": "polite" }, verdict))),
+    heading(
+      "Guard",
+      "A memory can inform an action. Only a person can approve one.",
+      project === undefined && field("Acting in", place),
+    ),
+    caller.role !== "reader" &&
+      card(
+        "Try an action",
+        h("span.hint", "Uses up no approval"),
+        h(".padded.stack", trial, h("div", { "aria-live": "polite" }, verdict)),
+      ),
     h(
       ".grid.top",
-      card("Approvals", null, approvalForm(where), rules("approval", "ok", "No approvals", "The guard asks before every destructive or external action.")),
-      card("Prohibitions", null, prohibitionForm(where), rules("prohibition", "deny", "No prohibitions", "A pattern denies what it matches. A rule in plain words makes the guard ask.")),
+      card(
+        "Approvals",
+        null,
+        approvalForm(where),
+        rules("approval", "ok", "No approvals", "The guard asks before every destructive or external action."),
+      ),
+      card(
+        "Prohibitions",
+        null,
+        prohibitionForm(where),
+        rules(
+          "prohibition",
+          "deny",
+          "No prohibitions",
+          "A pattern denies what it matches. A rule in plain words makes the guard ask.",
+        ),
+      ),
     ),
   ];
 }
@@ -64,7 +99,15 @@ function verdictOf({ action, decision, reason, evidence, lacks_approval }, where
   return h(
     ".stack",
     outcome(...VERDICTS[decision], h("p", reason), offer),
-    evidence.length > 0 && h("div", h("h3", "Evidence"), h("ul.rows.boxed", evidence.map((memory) => row(memory)))),
+    evidence.length > 0 &&
+      h(
+        "div",
+        h("h3", "Evidence"),
+        h(
+          "ul.rows.boxed",
+          evidence.map((memory) => row(memory)),
+        ),
+      ),
   );
 }
 
@@ -74,15 +117,25 @@ function ruleForm(lay, message, text, lifetime, options, label) {
     element.reset();
     await done(message);
   }
-  const everywhere = !caller.projects?.length && checkbox("In every project", { name: "everywhere" });
-  return h(".padded.ruled.changes", form(save, h(".fields.wide-first", text, field("For", lifetime)), h(".buttons.spread", options, everywhere, submit(label, ""))));
+  const everywhere = !caller.projects && checkbox("In every project", { name: "everywhere" });
+  return h(
+    ".padded.ruled.changes",
+    form(
+      save,
+      h(".fields.wide-first", text, field("For", lifetime)),
+      h(".buttons.spread", options, everywhere, submit(label, "")),
+    ),
+  );
 }
 
 const approvalForm = (where) =>
   ruleForm(
     (terms) => api.approve(where(), terms),
     "Approved.",
-    field("Action to approve", input({ name: "action", required: true, placeholder: "deploy staging *", class: "code" })),
+    field(
+      "Action to approve",
+      input({ name: "action", required: true, placeholder: "deploy staging *", class: "code" }),
+    ),
     select(LIFETIMES, HOUR, { name: "expires_in" }),
     checkbox("Only once", { name: "once" }),
     "Approve",
@@ -92,7 +145,10 @@ const prohibitionForm = (where) =>
   ruleForm(
     (terms) => api.forbid(where(), terms),
     "Forbidden.",
-    field("Pattern or rule to forbid", input({ name: "rule", required: true, placeholder: "terraform destroy*", class: "code" })),
+    field(
+      "Pattern or rule to forbid",
+      input({ name: "rule", required: true, placeholder: "terraform destroy*", class: "code" }),
+    ),
     select([["", "Ever"], ...LIFETIMES], "", { name: "expires_in" }),
     null,
     "Forbid",

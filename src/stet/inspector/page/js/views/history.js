@@ -2,7 +2,19 @@
 
 import { api } from "../api.js";
 import { debounced, h } from "../dom.js";
-import { asOf, capital, dateOf, day, daysBetween, daysFrom, isDate, memories, moment, startOf, today } from "../format.js";
+import {
+  asOf,
+  capital,
+  dateOf,
+  day,
+  daysBetween,
+  daysFrom,
+  isDate,
+  memories,
+  moment,
+  startOf,
+  today,
+} from "../format.js";
 import { revert } from "../parts/actions.js";
 import { button, dateInput, form, input, submit } from "../parts/controls.js";
 import { badge, card, empty, heading } from "../parts/layout.js";
@@ -22,7 +34,11 @@ export function history({ belief }) {
   const travel = () => Promise.all([timeline.reload(), whole.reload()]);
   const finder = form(
     ({ name }) => go(here({ belief: name.trim() })),
-    h(".inline", input({ name: "name", required: true, placeholder: "Key or id", "aria-label": "Key or id" }), submit("Show", "")),
+    h(
+      ".inline",
+      input({ name: "name", required: true, placeholder: "Key or id", "aria-label": "Key or id" }),
+      submit("Show", ""),
+    ),
   );
   return [
     heading("History", "How a belief changed, and all that was remembered on any day."),
@@ -50,7 +66,12 @@ function dateControl(earliest, travel) {
     show(date);
     settle();
   }
-  const slider = h("input", { type: "range", max: span, "aria-label": "Day", oninput: () => choose(daysFrom(first, +slider.value)) });
+  const slider = h("input", {
+    type: "range",
+    max: span,
+    "aria-label": "Day",
+    oninput: () => choose(daysFrom(first, +slider.value)),
+  });
   const picker = dateInput({ "aria-label": "Date", oninput: () => choose(picker.value) });
   const element = h(
     ".card.dates-control",
@@ -72,11 +93,19 @@ async function beliefs(wanted) {
 
 function versions({ all, others }) {
   if (!all.length)
-    return empty("history", "Nothing has been corrected yet", "Once a memory is replaced, each of its versions appears here.");
+    return empty(
+      "history",
+      "Nothing has been corrected yet",
+      "Once a memory is replaced, each of its versions appears here.",
+    );
   const then = Date.parse(chosenTime());
   const held = then && all.findLast(({ at, until }) => Date.parse(at) <= then && !(Date.parse(until) <= then));
   const chip = ({ id, key, text }) =>
-    h("a.chip", { href: href("history", { belief: id }), "aria-current": all.some((v) => v.id === id) && "true" }, key ?? text.slice(0, 80));
+    h(
+      "a.chip",
+      { href: href("history", { belief: id }), "aria-current": all.some((v) => v.id === id) && "true" },
+      key ?? text.slice(0, 80),
+    );
   const entry = (version, place) => {
     const words = place ? compared(all[place - 1].text, version.text)[1] : excerpt(version);
     const holds = version.status === "current";
@@ -84,19 +113,28 @@ function versions({ all, others }) {
       holds ? "li.holds" : "li",
       h(
         ".meta",
-        h("a.link", { href: here({ belief: version.id, as_of: version.at }), title: "Show the whole memory as it was then" }, moment(version.at)),
+        h(
+          "a.link",
+          { href: here({ belief: version.id, as_of: version.at }), title: "Show the whole memory as it was then" },
+          moment(version.at),
+        ),
         holds ? badge("Holds now", "good", "check") : badge(capital(version.status)),
         version === held && badge("Held on this date", "accent", "history"),
       ),
       link(version, words),
-      version.status === "superseded" && version.form === "statement" && version.text !== all.at(-1).text &&
+      version.status === "superseded" &&
+        version.form === "statement" &&
+        version.text !== all.at(-1).text &&
         button("Restore", () => revert([version]), { symbol: "undo", look: ".small.changes" }),
     );
   };
   const places = [...all.keys()].slice(-MOST_VERSIONS).reverse();
   return [
     others.length > 1 && h(".chips", others.map(chip)),
-    h("ol.timeline", places.map((place) => entry(all[place], place))),
+    h(
+      "ol.timeline",
+      places.map((place) => entry(all[place], place)),
+    ),
     all.length > MOST_VERSIONS && h("p.hint.padded", `These are the last ${MOST_VERSIONS} versions.`),
   ];
 }
@@ -106,7 +144,14 @@ function asItWas(page) {
   const then = as_of ? `on ${isDate(as_of) ? day(startOf(as_of)) : moment(as_of)}` : "today";
   if (!page.total) return empty("history", `Nothing was remembered ${then}`, "Move the date forward.");
   return [
-    h(".toolbar", h(".status", h("b", `${memories(page.total)} ${then}`)), h("a.link", { href: href("memories", { as_of }) }, "Search them")),
-    h("ul.rows", page.memories.map((memory) => row(memory))),
+    h(
+      ".toolbar",
+      h(".status", h("b", `${memories(page.total)} ${then}`)),
+      h("a.link", { href: href("memories", { as_of }) }, "Search them"),
+    ),
+    h(
+      "ul.rows",
+      page.memories.map((memory) => row(memory)),
+    ),
   ];
 }

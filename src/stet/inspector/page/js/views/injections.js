@@ -9,14 +9,25 @@ import { empty, heading, list } from "../parts/layout.js";
 import { row, when } from "../parts/memory.js";
 import { region } from "../parts/region.js";
 
-const OCCASIONS = { SessionStart: "At the start of a session", UserPromptSubmit: "With a prompt", BeforeAgent: "With a prompt" };
+const OCCASIONS = {
+  SessionStart: "At the start of a session",
+  UserPromptSubmit: "With a prompt",
+  BeforeAgent: "With a prompt",
+};
 const STEP = 10;
 
 export function injections() {
   const feed = region(api.injections, (found) =>
     found.length
       ? h(".feed", list(found, injection, STEP))
-      : h(".card", empty("injections", "Nothing was injected lately", "Run `stet init` to connect an agent. What it is reminded of will appear here.")),
+      : h(
+          ".card",
+          empty(
+            "injections",
+            "Nothing was injected lately",
+            "Run `stet init` to connect an agent. What it is reminded of will appear here.",
+          ),
+        ),
   );
   return [heading("Injections", "What your agents were reminded of, and when.", button("Refresh", feed.reload)), feed];
 }
@@ -25,7 +36,11 @@ function injection({ at, client, event, project, ids, memories: given }) {
   const erased = ids.length - given.length;
   return h(
     "li.card",
-    h("header", h("h2", OCCASIONS[event] ?? event), h(".meta", h("b", client), when(at), h("span", icon("folder"), projectName(project)))),
+    h(
+      "header",
+      h("h2", OCCASIONS[event] ?? event),
+      h(".meta", h("b", client), when(at), h("span", icon("folder"), projectName(project))),
+    ),
     list(given, (memory) => row(memory), STEP),
     erased > 0 && h("p.hint.padded", `${memories(erased)} in it ${erased === 1 ? "has" : "have"} since been erased.`),
   );

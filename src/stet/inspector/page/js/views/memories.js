@@ -14,7 +14,11 @@ import { current, href, note } from "../route.js";
 import { argumentsOf, filters, isNarrowed } from "./filters.js";
 
 const PAGE = 50;
-const CONFIDENCE = { high: ["Confident", "good", "check"], low: ["Unsure", "warn", "ask"], none: ["Weak matches", "plain", "ask"] };
+const CONFIDENCE = {
+  high: ["Confident", "good", "check"],
+  low: ["Unsure", "warn", "ask"],
+  none: ["Weak matches", "plain", "ask"],
+};
 
 export function memories(params) {
   const selected = new Set();
@@ -44,12 +48,21 @@ export function memories(params) {
     );
   });
   const add = button("Remember", remember, { symbol: "plus", look: ".changes" });
-  return [heading("Memories", "Word for word, with where each came from.", add), filters(params, results.reload), announcer, results];
+  return [
+    heading("Memories", "Word for word, with where each came from.", add),
+    filters(params, results.reload),
+    announcer,
+    results,
+  ];
 }
 
 function nothing(params) {
   if (!params.q && !isNarrowed(params))
-    return empty("chat", "No memories yet", "Connect your agents with `stet init`, or bring in notes with `stet import`.");
+    return empty(
+      "chat",
+      "No memories yet",
+      "Connect your agents with `stet init`, or bring in notes with `stet import`.",
+    );
   const clear = h("a.button", { href: href("memories") }, "Clear the search");
   return empty("search", "Nothing matches", "Try other words, fewer filters or another project.", clear);
 }
@@ -77,7 +90,12 @@ function table({ memories, total, query, confidence, params }, selected) {
     all.indeterminate = chosen.length > 0 && !all.checked;
     if (chosen.length) return fill(status, h("b", `${chosen.length} selected`), bulk(chosen));
     const found = query ? counted(total, "match", "matches") : count(total);
-    fill(status, h("b", found), query && query !== params.q && h("span", `for “${query}”`), confidence && badge(...CONFIDENCE[confidence]));
+    fill(
+      status,
+      h("b", found),
+      query && query !== params.q && h("span", `for “${query}”`),
+      confidence && badge(...CONFIDENCE[confidence]),
+    );
   }
   choose([]);
   const line = (memory, place) =>

@@ -10,11 +10,22 @@ import { card, empty, heading, notice, prose } from "../parts/layout.js";
 import { region } from "../parts/region.js";
 import { href } from "../route.js";
 
-const AGES = { day: "Under a day", week: "1 to 7 days", month: "7 to 30 days", year: "1 to 12 months", older: "Over a year" };
+const AGES = {
+  day: "Under a day",
+  week: "1 to 7 days",
+  month: "7 to 30 days",
+  year: "1 to 12 months",
+  older: "Over a year",
+};
 const MOST_COMMITMENTS = 100;
 
 export function overview({ project }) {
-  const where = project === undefined ? "across all projects" : project ? `in ${project} and the global scope` : "in the global scope";
+  const where =
+    project === undefined
+      ? "across all projects"
+      : project
+        ? `in ${project} and the global scope`
+        : "in the global scope";
   const load = () =>
     Promise.all([api.summary({ now: localNow() }), api.conflicts(), api.commitments({ limit: MOST_COMMITMENTS })]);
   return [
@@ -50,7 +61,11 @@ function figures(summary, conflicts, commitments) {
   const open = `${number(commitments.length)}${commitments.length === MOST_COMMITMENTS ? "+" : ""}`;
   const rows = (counts, describe) => Object.entries(counts).map(([name, count]) => ({ count, ...describe(name) }));
   const browse = (filter) => href("memories", filter);
-  const sources = rows(summary.sources, (source) => ({ label: shortSource(source), title: source, href: browse({ source }) }));
+  const sources = rows(summary.sources, (source) => ({
+    label: shortSource(source),
+    title: source,
+    href: browse({ source }),
+  }));
   const others = traced - sources.reduce((sum, { count }) => sum + count, 0);
   const unnamed = rows({ "Other sources": others, "No source named": memories - traced }, (label) => ({ label }));
   return h(
@@ -59,8 +74,13 @@ function figures(summary, conflicts, commitments) {
       ".tiles",
       tile("Memories", number(memories), `${number(pinned)} pinned · ${number(superseded)} superseded`, browse()),
       tile("Traced to a source", percent(traced, memories), `${number(traced)} name a file or a chat`, href("sources")),
-      tile("Conflicts", number(conflicts.length), conflicts.length ? "Waiting for your word" : "None to settle", href("review")),
-      tile("Open commitments", open, "Promised and not yet done", href("review")),
+      tile(
+        "Conflicts",
+        number(conflicts.length),
+        conflicts.length ? "Waiting for your word" : "None to settle",
+        href("review"),
+      ),
+      tile("Open commitments", open, "Not yet done", href("review")),
     ),
     card(
       "Last 30 days",
@@ -74,7 +94,13 @@ function figures(summary, conflicts, commitments) {
     ),
     h(
       ".grid.three",
-      card("By project", null, bars(rows(summary.projects, (project) => ({ label: projectName(project), href: href("overview", { project }) })))),
+      card(
+        "By project",
+        null,
+        bars(
+          rows(summary.projects, (project) => ({ label: projectName(project), href: href("overview", { project }) })),
+        ),
+      ),
       card("By age", null, bars(rows(summary.ages, (age) => ({ label: AGES[age] })))),
       card("By form", null, bars(rows(summary.forms, (form) => ({ label: FORMS[form], href: browse({ form }) })))),
     ),

@@ -16,12 +16,34 @@ const STEP = 10;
 
 export function review() {
   const section = (title, load, render, ...nothing) =>
-    card(title, null, region(load, (items) => (items.length ? list(items, render, STEP) : empty("ok", ...nothing))));
+    card(
+      title,
+      null,
+      region(load, (items) => (items.length ? list(items, render, STEP) : empty("ok", ...nothing))),
+    );
   return [
     heading("Review", "Settle what disagrees, close what is done, and check what Stet replaced."),
-    section("Conflicts", api.conflicts, conflict, "No conflicts", "When two memories disagree and neither is plainly later, they wait here."),
-    section("Open commitments", () => api.commitments(MOST), commitment, "Nothing is open", "Promises and to-dos stay here until they are done."),
-    section("Automatic replacements", () => api.replacements(MOST), replacement, "Nothing was replaced", "When a new statement retires an old one, you can undo it here."),
+    section(
+      "Conflicts",
+      api.conflicts,
+      conflict,
+      "No conflicts",
+      "When two memories disagree and neither is plainly later, they wait here.",
+    ),
+    section(
+      "Open commitments",
+      () => api.commitments(MOST),
+      commitment,
+      "Nothing is open",
+      "Promises and to-dos stay here until they are done.",
+    ),
+    section(
+      "Automatic replacements",
+      () => api.replacements(MOST),
+      replacement,
+      "Nothing was replaced",
+      "When a new statement retires an old one, you can undo it here.",
+    ),
   ];
 }
 
@@ -31,9 +53,17 @@ const changing = (label, symbol, change, message) =>
 function conflict({ earlier, later, reason }) {
   const words = compared(earlier.text, later.text, ["mark", "mark"]);
   const side = (memory, place) =>
-    h(".side", link(memory, words[place]), meta(memory), changing("Keep this", "check", () => api.resolve(memory), "Kept. The other is retired."));
+    h(
+      ".side",
+      link(memory, words[place]),
+      meta(memory),
+      changing("Keep this", "check", () => api.resolve(memory), "Kept. The other is retired."),
+    );
   const both = changing("Keep both", null, () => api.resolve(later, { keep_both: true }), "Both stand.");
-  return h("li.row", h(".body", h(".verdict-line", h("p.hint", `${capital(reason)}.`), both), h(".sides", [earlier, later].map(side))));
+  return h(
+    "li.row",
+    h(".body", h(".verdict-line", h("p.hint", `${capital(reason)}.`), both), h(".sides", [earlier, later].map(side))),
+  );
 }
 
 const commitment = (memory) =>

@@ -11,7 +11,11 @@ import { current, href, note } from "../route.js";
 
 const EACH_KIND = 6;
 const MOST_CHANGES = 500;
-const CHANGES = { added: ["Added", "accent", "plus"], replaced: ["Replaced", "warn", "edit"], closed: ["Done", "good", "check"] };
+const CHANGES = {
+  added: ["Added", "accent", "plus"],
+  replaced: ["Replaced", "warn", "edit"],
+  closed: ["Done", "good", "check"],
+};
 
 function since() {
   const { since } = current().params;
@@ -28,29 +32,48 @@ export function state() {
   const picker = h("label.inline", "since", dateInput({ value: since(), oninput, "aria-label": "Changed since" }));
   return [
     heading("Project state", "The statements that hold, and what has changed."),
-    h(".grid.top", region(() => api.state({ limit: EACH_KIND + 1 }), standing), card("Changes", picker, changes)),
+    h(
+      ".grid.top",
+      region(() => api.state({ limit: EACH_KIND + 1 }), standing),
+      card("Changes", picker, changes),
+    ),
   ];
 }
 
 function standing(byKind) {
   const kinds = Object.keys(KINDS).filter((kind) => byKind[kind]);
   if (!kinds.length)
-    return h(".card", empty("state", "No statement holds here", "Decisions, rules and facts appear here once you or an agent state them."));
+    return h(
+      ".card",
+      empty(
+        "state",
+        "No statement holds here",
+        "Decisions, rules and facts appear here once you or an agent state them.",
+      ),
+    );
   const section = (kind) =>
     card(
       KINDS[kind],
-      byKind[kind].length > EACH_KIND && h("a.link", { href: href("memories", { kind, form: "statement" }) }, "See all"),
-      h("ul.rows", byKind[kind].slice(0, EACH_KIND).map((memory) => row(memory))),
+      byKind[kind].length > EACH_KIND &&
+        h("a.link", { href: href("memories", { kind, form: "statement" }) }, "See all"),
+      h(
+        "ul.rows",
+        byKind[kind].slice(0, EACH_KIND).map((memory) => row(memory)),
+      ),
     );
   return h(".stack", kinds.map(section));
 }
 
 function changed(changes) {
-  if (!changes.length) return empty("check", "Nothing has changed", `No statement came or went since ${day(startOf(since()))}.`);
+  if (!changes.length)
+    return empty("check", "Nothing has changed", `No statement came or went since ${day(startOf(since()))}.`);
   const line = ({ what, memory, previous, reason }) => {
     const label = badge(...CHANGES[what]);
     if (!previous) return row({ ...memory, closed: false }, { notes: label });
     return h("li.row", h(".body", revision(previous, memory), meta(memory, label), h("p.hint", `${capital(reason)}.`)));
   };
-  return [list(changes, line), changes.length === MOST_CHANGES && h("p.hint.padded", `Only the last ${MOST_CHANGES} are listed.`)];
+  return [
+    list(changes, line),
+    changes.length === MOST_CHANGES && h("p.hint.padded", `Only the last ${MOST_CHANGES} are listed.`),
+  ];
 }

@@ -1,0 +1,98 @@
+"""Driving the inspector as a person would: by what its controls are called."""
+
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+_QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+_QUIET += ["--disable-component-update", "--disable-sync", "--disable-features=AutofillServerCommunication"]
+_SETTLED = """async () => {
+  const tick = () => new Promise((resolve) => setTimeout(resolve, 10));
+  do await tick(); while (!document.querySelector("h1") || document.querySelector("[aria-busy=true]"));
+}"""
+_SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"], preload: false })).violations
+  .filter(({ impact }) => ["serious", "critical"].includes(impact))
+  .map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)"""
+expect.set_options(timeout=20_000)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield (browser := playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET))
+        browser.close()
+
+
+class Tab:
+    def __init__(self, page, url):
+        self.page, self.url, self.errors, self.outside = page, url, [], []
+        self._listeners = {
+            "console": lambda message: message.type in ("error", "warning") and self.errors.append(message.text),
+            "pageerror": lambda error: self.errors.append(str(error)),
+            "request": lambda sent: sent.url.startswith((f"{url}/", f"blob:{url}/")) or self.outside.append(sent.url),
+        }
+
+    def __enter__(self):
+        for event, listener in self._listeners.items():
+            self.page.on(event, listener)
+        return self
+
+    def __exit__(self, *_):
+        for event, listener in self._listeners.items():
+            self.page.remove_listener(event, listener)
+
+    def settle(self):
+        self.page.evaluate(_SETTLED)
+
+    def go(self, address):
+        self.page.goto(f"{self.url}/#/{address}")
+        self.settle()
+
+    def reload(self):
+        self.page.reload()
+        self.settle()
+
+    def click(self, name, within=None, role="button"):
+        (within or self.page).get_by_role(role, name=name, exact=True).click()
+        self.settle()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.settle()
+
+    def field(self, label):
+        return self.page.get_by_label(label, exact=True)
+
+    def card(self, title):
+        return self.page.get_by_role("region", name=title, exact=True)
+
+    def row(self, text, within=None):
+        return (within or self.page).locator(".row", has_text=text)
+
+    def shows(self, text, within=None):
+        expect(within or self.page.locator("body")).to_contain_text(text)
+
+    def lists(self, *texts, within=None):
+        """These memories and no others, in this order."""
+        expect((within or self.page.locator("main")).locator(".row > .body > .words")).to_have_text(list(texts))
+
+    def refused(self, *statuses):
+        """Chromium itself logs each request that fails. The test expects just these."""
+        assert len(self.errors) == len(statuses), self.errors
+        assert all(str(status) in error for status, error in zip(statuses, self.errors, strict=True)), self.errors
+        self.errors.clear()
+
+    def serious_findings(self, axe):
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(axe)
+        return self.page.evaluate(_SERIOUS)
+
+    @property
+    def panel(self):
+        return self.page.get_by_role("complementary", name="Memory")
+
+    @property
+    def dialog(self):
+        return self.page.get_by_role("dialog")
