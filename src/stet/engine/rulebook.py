@@ -55,7 +55,9 @@ def prohibitive(state: Snapshot, action: Action) -> list[int]:
     index, eligible = state.index, _eligible(state)
     wanted = eligible & (among(index["kind"], _RULE_CODES) | (sharing := _sharing_a_word(state, action)))
     if np.count_nonzero(wanted) > _MANY:  # the index picks from the turns, which would take seconds to read
-        wanted &= (index["form"] == FORM["statement"]) | (_cued(state) & (sharing | (index["kind"] == KIND["constraint"])))
+        wanted &= (index["form"] == FORM["statement"]) | (
+            _cued(state) & (sharing | (index["kind"] == KIND["constraint"]))
+        )
     wanted[np.flatnonzero(eligible)[-_RECENT:]] = True
     return _those(state, np.flatnonzero(wanted).tolist(), _forbids)
 

@@ -109,7 +109,9 @@ class Desk:
             self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
         if self.options.capture and (heard := moments.heard(call, self._talk(call.conversation))):
             with suppress(TimeoutError):
-                if isinstance(error := self._opening.exception(_FOR_STORE), stet.StoreFormatError | stet.InvalidInputError):
+                if isinstance(
+                    error := self._opening.exception(_FOR_STORE), stet.StoreFormatError | stet.InvalidInputError
+                ):
                     raise error
             self.keeper.put(_capture(call, **heard))
 

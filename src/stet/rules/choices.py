@@ -42,7 +42,9 @@ def _choice(claim: Claim) -> _Choice | None:
         at += len(word.text.lower()) + 1
     if len(parts[1]) > _LONGEST_THING or any(word.has("negation", "and") for part in parts for word in part):
         return None
-    choice = _Choice(*(frozenset(w.key for w in part if w.is_content and w.text.lower() not in _listed("idle")) for part in parts))
+    choice = _Choice(
+        *(frozenset(w.key for w in part if w.is_content and w.text.lower() not in _listed("idle")) for part in parts)
+    )
     return choice if choice.thing and choice.purpose else None
 
 
