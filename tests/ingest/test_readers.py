@@ -26,7 +26,7 @@ SESSION = [
 EXPECTED = {
     "claude-code.jsonl": ("claude-code", SESSION),
     "codex.jsonl": ("codex", SESSION),
-    "gemini-cli.jsonl": ("gemini-cli", SESSION),
+    "gemini.jsonl": ("gemini", SESSION),
     "chatgpt.json": ("chatgpt", ["Plan a trip to Genève", "Take the train."]),
     "claude-ai.json": ("claude-ai", ["Plan a trip to Genève", "Take the train."]),
     "mem0.json": ("mem0", ["Zoë drinks her café black", "The office is in Lyon"]),

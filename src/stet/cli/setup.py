@@ -17,10 +17,8 @@ from stet.cli.frame import Call, DryRun, Report, command, is_at_terminal, progre
 if TYPE_CHECKING:
     from stet.clients.launch import Launch
     from stet.clients.wiring import Outcome
-    from stet.ingest.items import Format
 
 _PANEL = "Set up"
-_TRANSCRIPTS: dict[str, "Format"] = {"claude-code": "claude-code", "codex": "codex", "gemini": "gemini-cli"}
 Clients = Annotated[
     list[str] | None,
     Option("--client", metavar="NAME", help="Only this client, such as claude-code or codex. It may be repeated."),
@@ -178,10 +176,10 @@ def _proof(mem: "stet.Memory") -> dict[str, object]:
 
 
 def _transcripts(outcomes: Sequence["Outcome"]) -> list[dict[str, Any]]:
-    from stet.ingest.transcripts import past
+    from stet.ingest.transcripts import READERS, past
 
-    wired = [o.client for o in outcomes if o.client in _TRANSCRIPTS and o.state in ("wired", "unchanged")]
-    found = {client: past(_TRANSCRIPTS[client]) for client in wired}
+    wired = [o.client for o in outcomes if o.client in READERS and o.state in ("wired", "unchanged")]
+    found = {client: past(client) for client in wired}
     return [
         {"client": client, "folder": str(folder), "files": len(files), "stored": None, "problem": None}
         for client, (folder, files) in found.items()
@@ -192,7 +190,7 @@ def _transcripts(outcomes: Sequence["Outcome"]) -> list[dict[str, Any]]:
 def _imported(mem: "stet.Memory", found: dict[str, Any]) -> dict[str, object]:
     try:
         with progress("Importing") as advance:
-            done = mem.sources.load(found["folder"], format=_TRANSCRIPTS[found["client"]], progress=advance)
+            done = mem.sources.load(found["folder"], format=found["client"], progress=advance)
     except stet.StetError as error:
         return {"problem": str(error)}
     return {"stored": done.stored}

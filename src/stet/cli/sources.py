@@ -21,7 +21,7 @@ from stet.text import dates
 
 _PANEL = "Bring in"
 _FORMATS = (
-    "claude-code, codex, gemini-cli, chatgpt, claude-ai, rules, notes, stet, jsonl, csv, mem0, zep, mcp-memory, "
+    "claude-code, codex, gemini, chatgpt, claude-ai, rules, notes, stet, jsonl, csv, mem0, zep, mcp-memory, "
     "midas, inspeximus, lancedb or fidelis"
 )
 _PROBLEMS_SHOWN = 20

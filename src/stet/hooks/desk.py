@@ -16,10 +16,11 @@ from stet.engine.spool import Capture, Fields, Spool
 from stet.hooks import moments, payloads
 from stet.hooks.door import Door
 from stet.hooks.events import PROBE
-from stet.hooks.keeper import READERS, Keeper
+from stet.hooks.keeper import Keeper
 from stet.hooks.moments import AFRESH, Conversation, Options
 from stet.hooks.payloads import Answer, Call
 from stet.ingest.repository import Repository
+from stet.ingest.transcripts import READERS
 from stet.memory import Memory
 from stet.rules import durable
 

@@ -15,8 +15,6 @@ from stet.memory import Memory
 from stet.model.results import Hit
 from stet.rules import durable, restating
 
-READERS = {"claude-code": "claude-code", "codex": "codex", "gemini": "gemini-cli"}
-"""By client, the format of its transcripts."""
 _CURSORS_KEPT = 90 * 86_400  # seconds
 _LOOKED_UP = 2000  # characters of a turn
 
@@ -91,7 +89,7 @@ class Keeper:
         offset = 0
         with suppress(OSError, ValueError):
             offset = int(cursor.read_text())
-        items, offset = transcripts.read(transcript, READERS[capture.client], offset)
+        items, offset = transcripts.read(transcript, capture.client, offset)
         turns = list(_fresh(mem, [item.fields() for item in items], own))
         writes = mem.add(turns)
         own.update(write.id for write in writes if write.id)

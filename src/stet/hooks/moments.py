@@ -7,8 +7,9 @@ from pathlib import Path
 from stet import display
 from stet.engine.spool import Fields
 from stet.hooks import steps
-from stet.hooks.keeper import READERS, statements_of
+from stet.hooks.keeper import statements_of
 from stet.hooks.payloads import Answer, Call
+from stet.ingest.transcripts import READERS
 from stet.memory import Memory
 from stet.model import checks
 from stet.model.governance import Verdict
@@ -183,5 +184,5 @@ def _record(call: Call, text: str, kind: str) -> Fields:
 
 
 def _turn(call: Call, role: str, text: str) -> Fields:
-    tags = [READERS.get(call.client, call.client)]
+    tags = [call.client]
     return {"text": text, "role": role, "at": datetime.now(UTC), "conversation": call.conversation, "tags": tags}

@@ -27,7 +27,7 @@ _SIGNS: dict[Format, Callable[[Row], object]] = {
     "stet": lambda row: row.get("format") == "stet" or inner(row, "memory", "form"),
     "claude-code": lambda row: row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict),
     "codex": lambda row: row.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in row,
-    "gemini-cli": lambda row: {"sessionId", "projectHash"} <= row.keys() or row.get("type") == "gemini",
+    "gemini": lambda row: {"sessionId", "projectHash"} <= row.keys() or row.get("type") == "gemini",
     "chatgpt": lambda row: "mapping" in row and row.keys() & {"current_node", "title", "create_time"},
     "claude-ai": lambda row: (
         row.keys() & {"chat_messages", "conversations_memory", "project_memories", "prompt_template"}

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from stet.model.records import Kind, Role
 
 Format = Literal[
-    "claude-code", "codex", "gemini-cli", "chatgpt", "claude-ai", "rules", "notes", "stet", "jsonl", "csv", "mem0",
+    "claude-code", "codex", "gemini", "chatgpt", "claude-ai", "rules", "notes", "stet", "jsonl", "csv", "mem0",
     "zep", "mcp-memory", "midas", "inspeximus", "lancedb", "fidelis",
 ]  # fmt: skip
 Row = dict[str, Any]

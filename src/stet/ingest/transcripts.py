@@ -112,8 +112,8 @@ class Codex(Transcript):
         return None
 
 
-class GeminiCli(Transcript):
-    name = "gemini-cli"
+class Gemini(Transcript):
+    name = "gemini"
     home = "GEMINI_CLI_HOME", "~", ".gemini/tmp"
     _is_replaying = False
 
@@ -134,7 +134,7 @@ class GeminiCli(Transcript):
         return self._turn("user" if row["type"] == "user" else "assistant", content, row.get("id"), row)
 
 
-READERS: dict[str, type[Transcript]] = {reader.name: reader for reader in (ClaudeCode, Codex, GeminiCli)}
+READERS: dict[str, type[Transcript]] = {reader.name: reader for reader in (ClaudeCode, Codex, Gemini)}
 
 
 def read(path: Path, client: str, offset: int = 0) -> tuple[list[Item], int]:
@@ -161,7 +161,7 @@ def past(client: str) -> tuple[Path, list[Path]]:
     """The folder where a client keeps its transcripts, and those in it, without its subagents'."""
     variable, otherwise, within = READERS[client].home
     folder = Path(config.variable(variable) or otherwise).expanduser() / within
-    pattern = {"claude-code": "*/*.jsonl", "codex": "**/rollout-*.jsonl", "gemini-cli": "*/chats/session-*.json*"}
+    pattern = {"claude-code": "*/*.jsonl", "codex": "**/rollout-*.jsonl", "gemini": "*/chats/session-*.json*"}
     return folder, sorted(folder.glob(pattern[client]))
 
 
