@@ -32,7 +32,7 @@ def test_a_missing_wrong_or_revoked_token_gets_nothing_on_any_route(start, http)
 
 def test_a_foreign_host_or_origin_is_refused_on_every_route(server, http):
     client, port = http(server), server.url.rpartition(":")[2]
-    for method, route in [*ROUTES, ("GET", "/health"), ("GET", "/")]:
+    for method, route in [*ROUTES, ("GET", "/health"), ("GET", "/"), ("POST", "/inspector/session")]:
         assert client.request(method, route, headers={"Host": f"evil.test:{port}"}).status_code == 421, route
         assert client.request(method, route, headers={"Origin": "http://evil.test"}).status_code == 403, route
     for host in ("localhost.evil.test", "evil.test@localhost", "[", "0.0.0.0"):
@@ -69,6 +69,13 @@ def test_each_token_has_its_own_rate(start, http):
     assert refused.headers["Retry-After"] == "1" and refused.json()["error"]["retryable"]
     assert {stranger.get("/v1/whoami").status_code for _ in range(30)} == {401, 429}
     assert modest.get("/v1/whoami").status_code == stranger.get("/health").status_code == 200
+
+
+@pytest.mark.parametrize("route", ["/health", "/", "/inspector/session", "/metrics", "/mcp", "/openapi.json", "/no"])
+def test_no_route_is_without_limits(start, http, route):
+    client = http(start(rate=1, max_body=20_000))
+    assert client.post(route, content=b" " * 20_001).status_code == 413
+    assert any(client.head(route).status_code == 429 for _ in range(100))
 
 
 def test_a_bucket_fills_again():

@@ -12,6 +12,7 @@ import pytest
 import stet
 from stet.engine.checkouts import Checkout
 from stet.remote import connection
+from stet.server.tokens import new_token
 
 
 @pytest.fixture(autouse=True)
@@ -99,11 +100,33 @@ def test_a_bad_address_or_token_is_refused_before_any_request(server):
         stet.open(server.url, token="x", embedder="default")
 
 
-def test_the_made_up_token_is_only_for_this_machine(server, scratch_home):
+def test_the_made_up_token_goes_only_to_the_server_that_has_it(start, scratch_home, http):
     (scratch_home / ".stet").mkdir(exist_ok=True)
-    (scratch_home / ".stet" / "token").write_text(f"{server.token}\n")
-    with stet.open(server.url) as remote:
-        assert remote.upkeep.status().store == server.url
+    (scratch_home / ".stet" / "token").write_text(f"{(token := new_token())}\n")
+    ours, theirs, heard = start(token=token), start(token="chosen"), []
+
+    class Relay(BaseHTTPRequestHandler):
+        """Another program on this machine, which has the real server answer for it."""
+
+        protocol_version = "HTTP/1.1"
+
+        def do_GET(self):
+            heard.append(self.path + str(self.headers))
+            content = http(ours, None).get(self.path).content
+            self.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(content), content))
+
+        do_POST = do_GET
+
+    with stet.open(ours.url) as remote:
+        assert remote.upkeep.status().store == ours.url
+    with ThreadingHTTPServer(("127.0.0.1", 0), Relay) as relay:
+        threading.Thread(target=relay.serve_forever, args=(0.01,), daemon=True).start()
+        for url in (theirs.url, f"http://127.0.0.1:{relay.server_port}"):
+            with stet.open(url) as remote, pytest.raises(stet.NotPermittedError, match="wants a token"):
+                remote.recall("x")
+        relay.shutdown()
+    assert len(heard) == 1 and token not in heard[0]
+    assert http(theirs, None).get("/health?challenge=x").json() == {"status": "ok"}
     with pytest.raises(stet.NotPermittedError):
         stet.open("https://memory.example.test")
 

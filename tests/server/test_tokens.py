@@ -44,7 +44,8 @@ def test_another_tenant_or_project_gets_nothing_on_any_route(server, connect, ht
     before = zeus.history(id), zeus.upkeep.policy(), zeus.upkeep.status().degraded
     for tenant, projects, request in [
         ("acme", (), {"params": {"project": "zeus"}}),
-        ("default/@ana", (), {"params": {"project": "zeus"}, "headers": {wire.TENANT: "default"}}),
+        ("acme", (), {"params": {"project": "zeus"}, "headers": {wire.TENANT: "default"}}),
+        ("acme", (), {"params": {"project": "zeus"}, "headers": {wire.TENANT: "acme/@/../../default"}}),
         ("default", ["apollo"], {}),
         ("default", ["apollo"], {"params": {"project": "zeus"}}),
         ("default", ["apollo"], {"params": {"project": "*"}}),
@@ -117,14 +118,13 @@ def test_an_agent_cannot_approve_or_speak_as_the_user(server, connect, http):
     assert owner.review.read(rule.id).memory.provenance == "user"
 
 
-def test_a_token_reaches_its_tenants_users_and_no_other_tenant(connect):
+def test_a_token_reaches_its_tenants_users_and_no_other_tenant(server, connect):
     acme = connect(tenant="acme")
     acme.for_tenant("acme/@ana").remember("Ana likes tea")
-    assert [len(mem.recall("tea")) for mem in (acme, acme.for_tenant("acme"), acme.for_tenant("acme/@ana"))] == [
-        0,
-        0,
-        1,
-    ]
+    assert not acme.recall("tea") and not acme.for_tenant("acme").recall("tea")
+    assert acme.for_tenant("acme/@ana").recall("tea")
+    with pytest.raises(stet.InvalidInputError, match="a user of the tenant 'acme'"):
+        server.tokens.create("acme/@ana", "owner")
     for other in ("default", "acme2", "acme/ana", "acm"):
         with pytest.raises(stet.NotPermittedError):
             acme.for_tenant(other).recall("tea")

@@ -53,7 +53,7 @@ def inspect(
             return Report(None)
 
         server = _serve(mem, port, stack)
-        from stet.inspector import LINK_LIFETIME
+        from stet.server.browser import LINK_LIFETIME
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):

@@ -1,5 +1,6 @@
 """Requests to one server, over kept connections. No redirect is followed, so the token goes nowhere else."""
 
+import hmac
 import json
 import os
 import random
@@ -8,7 +9,7 @@ import secrets
 import ssl
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
@@ -60,9 +61,10 @@ class Connection:
             )
         self.url, self._prefix = url.rstrip("/"), parts.path.rstrip("/")
         self._tls = ssl.create_default_context() if parts.scheme == "https" else None
-        self._token = (token or (own_token() if parts.hostname in LOOPBACK else None) or "").strip()
+        self._is_own_token = not token and parts.hostname in LOOPBACK
+        self._token = ((own_token() if self._is_own_token else token) or "").strip()
         if not TOKEN.fullmatch(self._token):
-            raise NotPermittedError(f"{self.url} wants a token. Set STET_TOKEN to one from `stet token create`.")
+            raise self._no_token()
         self._idle: deque[HTTPConnection] = deque()
         self._process, self._is_closed = os.getpid(), False
 
@@ -122,7 +124,21 @@ class Connection:
             connection = HTTPConnection(*self._address, timeout=_CONNECTING)
         connection.connect()
         connection.sock.settimeout(_ANSWERING)
+        connection.auto_open = 0  # a new socket might reach another program than the one that was challenged
+        if self._is_own_token:
+            self._challenge(connection)
         return connection
+
+    def _challenge(self, connection: HTTPConnection) -> None:
+        """A port of this machine may be another user's, or a tunnel. The token goes only to a server that has it."""
+        try:
+            wanted = proof(self._token, challenge := secrets.token_hex(), connection.sock.getpeername())
+            connection.request("GET", f"{self._prefix}/health?challenge={challenge}")
+            if self._reply(response := connection.getresponse(), response.read()).get("proof") != wanted:
+                raise self._no_token()
+        except BaseException:
+            connection.close()
+            raise
 
     def _drop_idle(self) -> None:
         with suppress(IndexError):
@@ -144,9 +160,17 @@ class Connection:
                 error = StoreError(f"{self.url} answered {response.status}, and not as Stet does. Check the address.")
         raise error
 
+    def _no_token(self) -> NotPermittedError:
+        return NotPermittedError(f"{self.url} wants a token. Set STET_TOKEN to one from `stet token create`.")
+
     def _absent(self, error: Exception) -> StoreError:
         why = getattr(error, "strerror", None) or type(error).__name__
         return StoreError(f"{self.url} does not answer ({why}). Check the address, and that `stet serve` runs there.")
+
+
+def proof(token: str, challenge: str, address: Sequence[Any]) -> str:
+    """Bound to the server's end of the socket, so that a program on another port cannot pass it on as its own."""
+    return hmac.new(token.encode(), f"{address[0]} {address[1]} {challenge}".encode(), "sha256").hexdigest()
 
 
 def own_token() -> str | None:

@@ -31,12 +31,11 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
 
     `reads_files` lets this token, and no other, check sources on this machine. It is for `stet inspect`.
     """
-    from stet.remote.connection import TOKEN
+    from stet.remote.connection import TOKEN, own_token
     from stet.server.options import Options
     from stet.server.tokens import Tokens, new_token, owner_of
 
     require_extra()
-    from stet import inspector
     from stet.server import app, listening
 
     session = session_of(mem, "serve it")
@@ -50,7 +49,8 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(chosen.host, chosen.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         mem.upkeep.warm()
-        with listening.listening(app.build(session.backend, tokens, chosen, inspector.routes(tokens)), listener):
+        application = app.build(session.backend, tokens, chosen, token if token == own_token() else None)
+        with listening.listening(application, listener):
             yield Server(url, token, owner, tokens, chosen)
 
 

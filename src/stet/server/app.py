@@ -1,6 +1,5 @@
 """The one ASGI application: REST, MCP, the inspector, and the server's own pages, all behind the gate."""
 
-from collections.abc import Sequence
 from functools import cache
 
 from starlette.concurrency import run_in_threadpool
@@ -11,34 +10,37 @@ from starlette.routing import Match, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from stet.engine.session import Backend
-from stet.errors import InvalidInputError, NotFoundError, StoreBusyError, StoreError
+from stet.errors import InvalidInputError, NotFoundError, StoreError
 from stet.model.plain import plain
-from stet.server import openapi, rest
+from stet.remote.connection import proof
+from stet.server import browser, openapi, rest
 from stet.server.gate import Gate
 from stet.server.metrics import Metrics, Watch
 from stet.server.options import Options
-from stet.server.replies import failure, success
+from stet.server.replies import failure, success, unreachable
 from stet.server.tokens import Tokens
 from stet.server.tools import Tools
 from stet.store import KEYHOLDER
 
 
-def build(backend: Backend, tokens: Tokens, options: Options, pages: Sequence[Route] = ()) -> ASGIApp:
-    """Of `pages`, those outside /v1/ want no token."""
+def build(backend: Backend, tokens: Tokens, options: Options, made_up: str | None) -> ASGIApp:
+    """It proves that it holds the `made_up` token. A token that a person chose could be guessed from such a proof."""
 
-    async def health(_: Request) -> Response:
+    async def health(request: Request) -> Response:
         await run_in_threadpool(_reach, backend)
+        if made_up and (challenge := request.query_params.get("challenge")):
+            return success({"status": "ok", "proof": proof(made_up, challenge, request.scope["server"])})
         return success({"status": "ok"})
 
     metrics, tools = Metrics(), Tools(backend, options)
-    public = [Route("/health", health), *(page for page in pages if not page.path.startswith("/v1/"))]
+    public = [Route("/health", health), *browser.open_routes(tokens)]
     private = [
         *rest.routes(backend),
         Route("/mcp", tools),
         Route("/v1/whoami", _whoami),
         Route("/openapi.json", _openapi),
         Route("/metrics", metrics.page),
-        *(page for page in pages if page not in public),
+        *browser.routes(tokens),
     ]
     paths = {route.path for route in private}
 
@@ -69,7 +71,7 @@ def _reach(backend: Backend) -> None:
         with backend.store.read(KEYHOLDER) as reader:
             reader.head()
     except StoreError:
-        raise StoreBusyError("The server cannot reach its store. Try again shortly.") from None
+        raise unreachable() from None
 
 
 async def _whoami(request: Request) -> Response:

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreBusyError, StoreError
 from stet.remote.connection import LOOPBACK
 from stet.server.options import Options
-from stet.server.replies import Refusal, failure
+from stet.server.replies import Refusal, failure, unreachable
 from stet.server.tokens import Grant, Tokens
 
 _BURST = 10  # seconds' worth of requests
@@ -69,8 +69,7 @@ class Gate:
         self._check_origin(request)
         stranger = request.client.host if request.client else ""
         if self._is_open(request.scope):
-            if request.method not in ("GET", "HEAD"):
-                self._check_rate(stranger)
+            self._check_rate(f"open {stranger}")  # apart, so that wrong tokens do not fail a proxy's health check
             return await _body(request, _LARGEST_OPEN_BODY)
         if (grant := await self._grant(bearer(request))) is None:
             self._check_rate(stranger)
@@ -98,8 +97,8 @@ class Gate:
     async def _grant(self, token: str) -> Grant | None:
         try:
             return await run_in_threadpool(self._tokens.find, token)
-        except StoreError:  # whose message may name the database, and this caller is not yet known
-            raise StoreBusyError("The server cannot reach its store. Try again shortly.") from None
+        except StoreError:
+            raise unreachable() from None
 
 
 def bearer(request: Request) -> str:

@@ -15,7 +15,7 @@ from stet.memory import Memory
 from stet.remote.connection import LOOPBACK, TOKEN_FILE, own_token
 from stet.server import logs, require_extra, running, session_of
 from stet.server.logs import log
-from stet.server.tokens import new_token
+from stet.server.tokens import new_token, whole_tenant
 
 _SHORTEST_TOKEN = 16  # characters, for a server that others can reach
 _FOR_THE_MODEL = 10  # seconds
@@ -27,6 +27,7 @@ def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
         signal.signal(number, lambda *_: stop.set())
     logs.to_stderr()
     require_extra()
+    whole_tenant(session.tenant)
     _await_model(session)
     with ExitStack() as parts:
         server = parts.enter_context(running(mem, token=settings.token or _made_up_token(), **options))

@@ -24,6 +24,11 @@ class Refusal(Exception):
         self.response = failure(error, status, headers)
 
 
+def unreachable() -> StetError:
+    """For a caller who is not known, in place of the store's own error, which may name the database."""
+    return errors.StoreBusyError("The server cannot reach its store. Try again shortly.")
+
+
 def success(reply: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(wire.encode(reply), status, {"Cache-Control": "no-store", **(headers or {})}, "application/json")
 

@@ -15,6 +15,7 @@ from stet.remote.operations import Role
 from stet.store import KEYHOLDER, Reader, Store
 
 _PREFIX = "stet_"
+_USER = "/@"  # between a tenant's name and that of one of its users
 _TOKEN, _LOAN, _CODE = "token", "loan", "code"
 
 
@@ -38,7 +39,7 @@ class Grant:
 
     def for_tenant(self, tenant: str) -> "Grant":
         """An application keeps each of its users apart as "its-tenant/@user", which its own token reaches."""
-        if tenant != self.tenant and not tenant.startswith(f"{self.tenant}/@"):
+        if tenant != self.tenant and not tenant.startswith(self.tenant + _USER):
             raise NotPermittedError(f"This token is for the tenant {self.tenant!r}, and no other. Use that one's own.")
         return replace(self, tenant=tenant)
 
@@ -59,7 +60,7 @@ class Tokens:
         """The token, which cannot be had again, and what it allows."""
         now, secret = datetime.now(UTC), new_token()
         terms = {
-            "tenant": checks.label(tenant, "tenant"),
+            "tenant": whole_tenant(tenant),
             "role": checks.choice(role, Role, "role"),
             "projects": list(checks.labels(projects, "project")),
             "name": None if name is None else checks.label(name, "name"),
@@ -125,6 +126,16 @@ class Tokens:
                 until = slip.value["until"]
                 return replace(grant, expires_at=until and datetime.fromisoformat(until), is_lent=True)
         return None
+
+
+def whole_tenant(tenant: str) -> str:
+    """No token is made for a tenant's user, so that tokens of two tenants never reach the same memory."""
+    if _USER in checks.label(tenant, "tenant"):
+        whose = tenant.partition(_USER)[0]
+        raise InvalidInputError(
+            f"That is a user of the tenant {whose!r}, whose tokens reach it. Use a name without /@."
+        )
+    return tenant
 
 
 def owner_of(tenant: str, secret: str, *, reads_files: bool) -> Grant:
