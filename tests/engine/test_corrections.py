@@ -56,7 +56,7 @@ def test_an_unsure_correction_ranks_first_and_retires_nothing(mem):
     assert new.outcome == "stored"
     assert [(hit.id, hit.status) for hit in hits] == [(new.id, "current"), (old.id, "current")]
     assert (hits[0].follows, hits[1].followed_by) == ((old.id,), (new.id,))
-    assert "later word" in mem.context("beans")
+    assert "probably corrected by" in mem.context("beans")
 
 
 def test_with_revision_off_only_keys_revise(mem):

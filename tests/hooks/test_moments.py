@@ -132,4 +132,4 @@ def test_a_probable_correction_is_told_in_place_of_what_it_changes_whole_and_bef
         assert "10 seconds" in told and "30 seconds" not in told
     for told in (brief, host.ask("Which queue do we use?", "s6")):
         (id,) = re.findall(r"Valkey now. \[(\w+)", told)
-        assert re.search(f"Valkey.*SQS.*later word in {id}", told, re.DOTALL)
+        assert re.search(f"Valkey.*SQS.*probably corrected by {id}", told, re.DOTALL)

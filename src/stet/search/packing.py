@@ -37,8 +37,8 @@ def marks(record: Record) -> list[str]:
     found += ["closed"] if record.closed else []
     if isinstance(record, Hit):
         found += [f"corrected by {record.correction.id}"] if record.correction else []
-        found += ["later word"] if record.follows and not record.followed_by else []
-        found += [f"later word in {id}" for id in record.followed_by[-1:]]
+        found += ["probably a correction"] if record.follows and not record.followed_by else []
+        found += [f"probably corrected by {id}" for id in record.followed_by[-1:]]
         found += [f"conflicts with {id}" for id in record.conflicts]
         found += [f"source {record.origin.lower()}"] if record.origin else []
     return found
