@@ -22,7 +22,8 @@ def threaded(
 
     @wraps(method)
     async def twin(self: Any, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
-        return await asyncio.to_thread(getattr(self, method.__name__), *arguments, **named)
+        bound: Callable[Arguments, Result] = getattr(self, method.__name__)
+        return await asyncio.to_thread(bound, *arguments, **named)
 
     return twin
 

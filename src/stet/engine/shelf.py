@@ -182,7 +182,8 @@ def _numbers(state: Snapshot, tags: Iterable[str]) -> Numbers:
     """Unlike memories, the global scope's items are not seen from a project."""
     index = state.index
     numbers: Numbers = np.unique(np.concatenate([np.empty(0, np.intp), *(index.labelled("tag", tag) for tag in tags)]))
-    return numbers[(index["form"][numbers] == FORM["item"]) & among(index["scope"][numbers], state.scope.own)]
+    is_own_item = (index["form"][numbers] == FORM["item"]) & among(index["scope"][numbers], state.scope.own)
+    return numbers.compress(is_own_item)
 
 
 def _records(state: Snapshot, numbers: Numbers) -> list[Record]:

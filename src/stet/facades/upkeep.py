@@ -43,7 +43,7 @@ class Upkeep(Facade):
         """Switch embedder, mend a damaged index, and embed all that lacks a vector. Returns how many that was."""
         return upkeep.reindex(self._session, embedder, progress)
 
-    def policy(self, **changes: Any) -> Policy:
+    def policy(self, /, **changes: Any) -> Policy:
         """The tenant's policy, after any changes to `revision`, `judge`, `max_records` or `expire_after`."""
         return upkeep.configure(self._session, changes)
 
