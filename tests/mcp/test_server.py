@@ -220,17 +220,3 @@ async def test_today_is_the_local_day_by_command_and_by_tool(db, mem, day):
             for answer in (printed, await call(client, "recall", query="owl lark kiwi", since=when, until=when)):
                 assert sorted(re.findall("owl|lark|kiwi", answer)) == birds
                 assert answer.count(day) == (2 if when == "today" else 0)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="a pipe cannot be looked into there")
-def test_a_client_that_gave_up_on_discovery_can_still_initialize(db):
-    client, prefix = {"name": "test", "version": "1"}, "io.modelcontextprotocol/"
-    meta = {f"{prefix}protocolVersion": "2026-07-28", f"{prefix}clientInfo": client, f"{prefix}clientCapabilities": {}}
-    opening = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-    command, pipe = [sys.executable, "-m", "stet", "mcp", "--db", db], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as server:
-        for id, (method, params) in enumerate([("server/discover", {"_meta": meta}), ("initialize", opening)]):
-            print(json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params}), file=server.stdin)
-        server.stdin.flush()
-        reply = json.loads(server.stdout.readline())
-    assert (reply["id"], reply["result"]["protocolVersion"], server.returncode) == (1, "2025-11-25", 0)
