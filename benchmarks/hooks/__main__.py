@@ -1,17 +1,20 @@
-"""python -m benchmarks.hooks injection | speed --data DIR --work DIR"""
+"""python -m benchmarks.hooks injection | corrections | speed --data DIR --work DIR"""
 
 import argparse
 from pathlib import Path
 
-from benchmarks.hooks import injection, speed
+from benchmarks.hooks import corrections, injection, speed
+
+_JUDGED = {"injection": (injection, injection.PROJECTS), "corrections": (corrections, corrections.WORDINGS)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     measures = parser.add_subparsers(dest="measure", required=True)
-    chosen = measures.add_parser("injection", help=injection.__doc__)
-    chosen.add_argument("projects", nargs="*", default=sorted(file.stem for file in injection.PROJECTS.glob("*.toml")))
-    chosen.add_argument("--failures", action="store_true", help="list the prompts that went wrong")
+    for name, (module, folder) in _JUDGED.items():
+        judged = measures.add_parser(name, help=module.__doc__)
+        judged.add_argument("sets", nargs="*", default=sorted(file.stem for file in folder.glob("*.toml")))
+        judged.add_argument("--failures", action="store_true", help="list the cases that went wrong")
     timed = measures.add_parser("speed", help=speed.__doc__)
     timed.add_argument("--data", type=Path, required=True, help="the folder that holds locomo/")
     timed.add_argument("--work", type=Path, required=True, help="where the built store is kept for the next run")
@@ -21,7 +24,8 @@ def main() -> None:
     if given.measure == "speed":
         lines = speed.measure(given.data, given.work, given.size, given.rounds)
     else:
-        lines = (line for name in given.projects for line in injection.measure(name, failures=given.failures))
+        measure = _JUDGED[given.measure][0].measure
+        lines = (line for name in given.sets for line in measure(name, failures=given.failures))
     for line in lines:
         print(line, flush=True)
 

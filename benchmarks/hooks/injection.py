@@ -1,32 +1,28 @@
 """What the prompt hook injects. Each prompt goes through `stet-hook`, in a new conversation, with capture on."""
 
-import json
-import os
-import subprocess
-import sys
-import tempfile
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
+from uuid import uuid4
 
 import stet
-from stet import hooks
+from benchmarks.hooks.host import scratch
 
 PROJECTS = Path(__file__).parent / "projects"
 
 
 def measure(name: str, *, failures: bool = False) -> Iterator[str]:
     project = tomllib.loads((PROJECTS / f"{name}.toml").read_text())
-    with tempfile.TemporaryDirectory() as home:
-        with stet.open(Path(home, "memory.db"), project=name) as mem:
+    with scratch() as host:
+        with stet.open(host.store, project=name) as mem:
             for key, text in project["corrected"].items():
                 mem.remember(text, key=key)
             keys = {key: key for key in project["corrected"]}
             ids = {key: mem.remember(text, key=keys.get(key)).id for key, text in project["memories"].items()}
-        try:
-            told = {prompt: _injected(home, name, prompt) for prompt in [*project["unrelated"], *project["related"]]}
-        finally:
-            hooks.stop(home, str(Path(home, "memory.db")))
+        told = {
+            prompt: host.told("claude-code", name, "UserPromptSubmit", str(uuid4()), prompt=prompt)
+            for prompt in [*project["unrelated"], *project["related"]]
+        }
     missed = [prompt for prompt, key in project["related"].items() if ids[key] not in told[prompt]]
     needless = [prompt for prompt in project["unrelated"] if told[prompt]]
     related, unrelated = len(project["related"]), len(project["unrelated"])
@@ -37,11 +33,3 @@ def measure(name: str, *, failures: bool = False) -> Iterator[str]:
     )
     for prompt in missed + needless if failures else ():
         yield f"  {prompt} -> {told[prompt].splitlines()[2:-1]}"
-
-
-def _injected(home: str, project: str, prompt: str) -> str:
-    command = [sys.executable, "-m", "stet.hooks", "claude-code", "--home", home, "--project", project]
-    payload = {"hook_event_name": "UserPromptSubmit", "session_id": os.urandom(8).hex(), "prompt": prompt}
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("STET_")}
-    answer = subprocess.check_output(command, input=json.dumps(payload).encode(), env=environment)
-    return json.loads(answer)["hookSpecificOutput"]["additionalContext"] if answer else ""

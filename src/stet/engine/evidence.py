@@ -103,7 +103,7 @@ def _strength(search: Search, numbers: Numbers) -> Scores:
     if search.similarity is None or search.is_foreign:
         return np.asarray(by_words, np.float32)
     both = search.closeness(search.cosines(numbers)) + _WORDS_WEIGHT * share
-    return np.where(search.index.vectors.row_count.array[numbers] > 0, both, by_words).astype(np.float32)
+    return np.asarray(np.where(search.index.vectors.row_count.array[numbers] > 0, both, by_words), np.float32)
 
 
 def _tells(turn: Record | None, stated: Iterable[str]) -> bool:

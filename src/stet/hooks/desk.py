@@ -44,7 +44,7 @@ class Desk:
             self.store = door.db or settings.store
         except stet.StetError as error:
             settings, self.options, self.store, self._trouble = None, Options(), door.db or "", error
-        spool = Spool(self.store or str(Path(door.home, "memory.db")), settings and settings.key)
+        spool = Spool(self.store or str(Path(door.home, "memory.db")), settings.key if settings else None)
         self.keeper = Keeper(spool, lambda c: self._memory(c, None), lambda name: self._talk(name).own)
         self._opening = self._open()
 
@@ -110,9 +110,8 @@ class Desk:
             self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
         if self.options.capture and (heard := moments.heard(call, self._talk(call.conversation))):
             with suppress(TimeoutError):
-                if isinstance(
-                    error := self._opening.exception(_FOR_STORE), stet.StoreFormatError | stet.InvalidInputError
-                ):
+                error = self._opening.exception(_FOR_STORE)
+                if isinstance(error, stet.StoreFormatError | stet.InvalidInputError):
                     raise error
             self.keeper.put(_capture(call, **heard))
 
@@ -171,12 +170,7 @@ class Desk:
                 opening.set_exception(error)
             else:
                 with self._logged():
-                    mem.review.orient(
-                        "What was decided about the build?"
-                    )  # loads the index, the model and the lexicons
-                    mem.upkeep.warm()
-                    mem.guard.screen("git push")
-                    durable.statements("Actually, we use Postgres 17. Do not guess.")
+                    _rehearse(mem)
             self._loaded.set()
 
         threading.Thread(target=open_and_load, name="stet-open", daemon=True).start()
@@ -188,6 +182,14 @@ class Desk:
             yield
         except Exception as error:
             self._door.log(error)
+
+
+def _rehearse(mem: Memory) -> None:
+    """So that no hook waits for the index, the model or a lexicon to load."""
+    mem.review.orient("What was decided about the build?")
+    mem.upkeep.warm()
+    mem.guard.screen("git push")
+    durable.statements("Actually, we use Postgres 17. Do not guess.")
 
 
 def _scoped(mem: Memory, tenant: str | None, place: str | Repository | None, _: float) -> Memory:

@@ -108,9 +108,9 @@ class Door:
 
         environment = os.environ | {"STET_HOME": self.home, HANDED: " ".join(map(str, options.get("pass_fds", ())))}
         environment |= {"STET_DB": self.db} if self.db else {}
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL) | options
         command = [sys.executable, "-P", "-m", *module]
-        return subprocess.Popen(command, env=environment, cwd=os.sep, start_new_session=True, **streams | options)
+        return subprocess.Popen(command, env=environment, cwd=os.sep, start_new_session=True, **options)
 
     def log(self, error: BaseException) -> None:
         """Of an error that is not Stet's or the system's, only the place: its message might quote a memory."""
@@ -127,9 +127,8 @@ class Door:
         try:
             os.makedirs(self.home, 0o700, exist_ok=True)
             is_full = os.path.exists(file) and os.path.getsize(file) > _LONGEST_LOG
-            with open(
-                os.open(file, os.O_WRONLY | os.O_CREAT | (os.O_TRUNC if is_full else os.O_APPEND), 0o600), "wb"
-            ) as log:
+            flags = os.O_WRONLY | os.O_CREAT | (os.O_TRUNC if is_full else os.O_APPEND)
+            with open(os.open(file, flags, 0o600), "wb") as log:
                 log.write(stamped.encode(errors="backslashreplace"))
         except OSError:
             if sys.stderr:
