@@ -70,6 +70,7 @@ TAMPERING = {
     "moved to the global scope": (record(0, "scope = 0"), 2, 0, "edited"),
     "pinned": (record(0, "pinned = 1"), 2, 0, "state edited"),
     "record inserted": (copied("records", "number = 0", "number = 6, id = 'forged'"), 14, "forged", "inserted"),
+    "content inserted": (copied("contents", "content = 1", "content = 99"), 14, None, "no record"),
     "record dropped": ("DELETE FROM records WHERE number = 4", 8, 4, "dropped"),
     "content dropped": ("DELETE FROM contents WHERE content = 5", 8, 4, "no erasure on record"),
     "erasure faked": (record(4, "status = 'erased'") + content(4, "text = NULL, salt = NULL"), 8, 4, "no erasure"),

@@ -93,6 +93,8 @@ class _Replay:
         if broken := list(self.chain()):
             return [*broken, *self.records(is_whole=False)]
         found = list(self.records(is_whole=True))
+        if self.state.reader.has_stray_content():
+            found.append(_Problem(self.state.head.seq + 1, "content was inserted that belongs to no record"))
         try:
             found += [*self.links(), *self.settings()]
         except _UNREADABLE:

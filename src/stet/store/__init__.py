@@ -38,6 +38,9 @@ class Reader(Protocol):
     def salted(self) -> Iterator[tuple[int, Record | None, bytes]]:
         """For the audit: every number, with its record (`None` if the row is not readable as one) and salt."""
 
+    def has_stray_content(self) -> bool:
+        """For the audit: whether there is content that belongs to no record, and so that no erasure would reach."""
+
     def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]:
         """Each later record's number, and its content as one text. May leave out ASCII ones that lack `holding`."""
 

@@ -82,6 +82,10 @@ class Tables(ABC):
             except (ValueError, TypeError, AttributeError, OverflowError):
                 yield row[1], None, b""
 
+    def has_stray_content(self) -> bool:
+        sql = "SELECT content FROM contents WHERE tenant = ? EXCEPT SELECT content FROM records WHERE tenant = ?"
+        return bool(self._db.run(f"{sql} LIMIT 1", self._tenant, self._tenant))
+
     def states(self, after: int) -> list[StateRow]:
         sql = f"""SELECT number, status, until, pinned FROM records {self._through("records_by_restated")}
                   WHERE tenant = ? AND restated > ?"""
