@@ -110,6 +110,12 @@ def test_erasing_a_retired_version_spares_the_value_that_holds(mem):
     assert set(erase(mem, ids=[third.id]).ids) == {first.id, third.id}
 
 
+def test_erasing_a_value_that_was_reverted_to_takes_the_versions_between(mem):
+    writes = [mem.remember(f"The staging database is db-{n}", key="staging") for n in (3, 7)] + [mem.revert("staging")]
+    assert ids(mem.erasure.plan(ids=[writes[2].id]).targets) == ids(writes)
+    assert ids(mem.erasure.plan(containing="db-3").targets) == ids(writes[::2])
+
+
 def test_a_correction_that_quotes_the_erased_value_is_shown_as_a_copy(mem):
     first = mem.remember("The door code is 4821", key="door")
     second = mem.remember("The door code changed from 4821 to 7350", key="door")

@@ -25,7 +25,7 @@ class Reach:
     def __init__(self, state: Snapshot, asked_for: list[Record]) -> None:
         self._state = state
         self._tainted = self._spread(asked_for, _carries_its_words)
-        self._spared = self._later_word() - self._tainted.keys()
+        self._spared = self._later_word({record.number for record in asked_for}) - self._tainted.keys()
         self.targets = self._with_history(self._tainted.values())
 
     def copies(self, allowed: Mask, named: Iterable[int]) -> list[Record]:
@@ -42,12 +42,14 @@ class Reach:
         found = self._with_history(self._state.select(numbers=numbers, scopes=None))
         return [record for record in found if record.number not in taken]
 
-    def _later_word(self) -> set[int]:
+    def _later_word(self, asked_for: set[int]) -> set[int]:
         """What has replaced the records that were asked for, and the old versions that it has brought back."""
         reader, later = self._state.reader, set[int]()
         for tie in reader.links(self._tainted, "replaces"):
             if tie.source not in self._tainted and tie.source not in later:
-                later.update((tie.source, *reader.lineage(tie.source, later=True)))
+                line = {tie.source, *reader.lineage(tie.source, later=True)}
+                if tie.target in asked_for or line.isdisjoint(asked_for):  # else it is the past of what was asked for
+                    later |= line
         records = self._state.select(numbers=later, scopes=None)
         return set(self._spread(records, lambda tie, _: tie.relation == "restores"))
 
