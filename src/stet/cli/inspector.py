@@ -29,27 +29,29 @@ def inspect(
     browser: Annotated[bool, Option(help="Open the link in a browser, or only print it.")] = True,
 ) -> Report:
     """Open a web page on which to see what is remembered, and why, and to fix it."""
-    from stet.remote.memory import client_of
+    from stet.remote.memory import connection_of
 
     with call.open() as mem, ExitStack() as stack:
         project = _project(call, mem)
 
         def offer(url: str, code: str) -> None:
             link = f"{url}/#/sign-in?{urlencode({'code': code} | ({} if project is None else {'project': project}))}"
-            lines = ["This link signs a browser in. It works once, and for five minutes:", "", f"  {link}", ""]
-            typer.echo(json.dumps({"url": link})) if call.as_json else show.echo(lines)
+            if call.as_json:
+                typer.echo(json.dumps({"url": link}))
+            else:
+                show.echo(["This link signs a browser in. It works once, and for five minutes:", "", f"  {link}", ""])
             if browser:
                 _open(link)
 
-        if client := client_of(mem):
+        if connection := connection_of(mem):
             if port is not None:
                 raise stet.InvalidInputError("That store's server has an inspector of its own. Leave out --port.")
-            reply = client.carrier.post("/v1/links")
+            reply = connection.post("/v1/links")
             if call.tenant not in (None, reply["tenant"]):
                 raise stet.NotPermittedError(
                     f"The page shows only the token's tenant, {reply['tenant']!r}. Use another."
                 )
-            offer(client.carrier.url, reply["code"])
+            offer(connection.url, reply["code"])
             return Report(None)
 
         server = _serve(mem, port, stack)

@@ -170,10 +170,10 @@ def remote_memory(carrier: Carrier, caller: Caller) -> Memory:
     return mem
 
 
-def client_of(mem: Memory) -> Client | None:
+def connection_of(mem: Memory) -> Connection | None:
     """`None` if the store is open in this process."""
     client: Client | None = getattr(mem, "_client", None)
-    return client
+    return client.carrier if client and isinstance(client.carrier, Connection) else None
 
 
 @cache
