@@ -47,7 +47,7 @@ class Follower:
                 raise ValueError("a block is missing")
         except BaseException as error:
             self.reset()
-            if isinstance(error, ValueError | IndexError | KeyError | struct.error):
+            if isinstance(error, ValueError | LookupError | OverflowError | struct.error):
                 raise StoreFormatError("The store's index is damaged. Run `stet reindex` to rebuild it.") from error
             raise
         self._epoch, self._revision, self._seq = head.epoch, head.revision, head.seq

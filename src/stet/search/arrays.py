@@ -61,9 +61,10 @@ def union(*parts: Numbers) -> Numbers:
 
 
 def pack(*arrays: NDArray[Any]) -> bytes:
-    """Each array's length, then each array, aligned to 8 bytes."""
+    """Each array's length, then each array, aligned to 8 bytes, then a checksum."""
     lengths = struct.pack(f"<{len(arrays)}Q", *(array.size for array in arrays))
-    return b"".join([lengths, *(part for array in arrays for part in (array.tobytes(), bytes(-array.nbytes % 8)))])
+    data = b"".join([lengths, *(part for array in arrays for part in (array.tobytes(), bytes(-array.nbytes % 8)))])
+    return data + _checksum(data, len(data))
 
 
 def unpack(data: bytes, dtypes: Sequence[DTypeLike]) -> list[NDArray[Any]]:
@@ -72,4 +73,11 @@ def unpack(data: bytes, dtypes: Sequence[DTypeLike]) -> list[NDArray[Any]]:
     for dtype, length in zip(dtypes, struct.unpack_from(f"<{len(dtypes)}Q", data), strict=True):
         arrays.append(array := np.frombuffer(data, dtype, length, offset))
         offset += array.nbytes + -array.nbytes % 8
+    if data[offset:] not in (_checksum(data, offset), b""):  # format 1 has none
+        raise ValueError("the checksum does not match")
     return arrays
+
+
+def _checksum(data: bytes, size: int) -> bytes:
+    """A plain sum shows a flipped bit or a lost page, and unlike a CRC adds next to nothing to a cold start."""
+    return struct.pack("<Q", ~np.frombuffer(data, "<u8", size // 8).sum())
