@@ -9,13 +9,21 @@ import pytest
 
 import stet
 from stet.model.ledger import Slip
+from stet.server.tokens import Tokens
 from stet.store.opening import open_store
+from stet.store.sqlite.schema import MIGRATIONS
+
+FIXTURES = sorted(Path(__file__).parent.glob("format-*.db.gz"))
 
 
-@pytest.fixture(params=sorted(Path(__file__).parent.glob("format-*.db.gz")), ids=lambda file: file.name)
+@pytest.fixture(params=FIXTURES, ids=lambda file: file.name)
 def old(request, tmp_path):
     (file := tmp_path / "memory.db").write_bytes(gzip.decompress(request.param.read_bytes()))
     return file
+
+
+def test_the_current_format_has_its_fixture():
+    assert len(FIXTURES) == len(MIGRATIONS), "Run `python -m tests.released.write`."
 
 
 def assert_whole(mem):
@@ -52,6 +60,15 @@ def test_it_is_read_as_it_is_where_it_cannot_be_written(old, monkeypatch):
 def test_it_restores_as_a_backup(old, mem):
     mem.upkeep.restore(old)
     assert_whole(mem)
+
+
+@pytest.mark.parametrize("old", FIXTURES[1:], indirect=True, ids=lambda file: file.name)
+def test_its_shelf_tokens_and_imports_are_there(old):
+    with stet.open(old, project="apollo") as mem:
+        assert mem.shelf.get("chats/1").value == {"step": 3}
+        assert [(grant.name, grant.role) for grant in Tokens(mem._session.backend.store).list()] == [("ci", "reader")]
+        mem.sources.undo()
+        assert not mem.recall("Marco", mode="keyword")
 
 
 def test_it_gains_slips(old):
