@@ -130,6 +130,9 @@ def _terms(token: str, language: str) -> tuple[str, ...]:
 
 def _pieces(token: str) -> Iterator[tuple[str, bool]]:
     """Each folded piece of a token, and whether it must be kept whole instead of stemmed."""
+    if token.isascii() and token.isalpha() and token[1:].islower():  # most are plain words, which have no joints
+        yield token.lower(), len(token) > _LONGEST_WORD
+        return
     if _IS_UNSPACED(token):
         yield from ((token[i : i + 2], True) for i in range(len(token) - 1))
         if _IS_SPELLED(token):  # two letters of an alphabet tell less than two ideographs
