@@ -61,6 +61,9 @@ class _Basis:
     scanned: int = 0
     literal: frozenset[int] = frozenset()
     """Of the first `scanned` records, those that hold the literal text. A record's content never changes."""
+    setting: object = None
+    found: ErasurePlan | None = None
+    """What came of it in that setting, which need not be looked for again while the setting lasts."""
 
     def brought_up_to(self, state: Snapshot) -> "_Basis":
         if not self.request.containing:
@@ -151,7 +154,7 @@ def _scrub_when_free(session: Session) -> None:
 def _as_planned(session: Session, state: Snapshot, planned: ErasurePlan, basis: _Basis, copies: bool) -> list[Record]:
     """What is to go, read afresh. It is just what was shown, and no copy has turned up that was not."""
     try:
-        now = _plan(session, state, basis)
+        now = basis.found if basis.found and basis.setting == _setting(session, state) else _plan(session, state, basis)
     except NotFoundError:
         now = ErasurePlan(targets=(), copies=())
     shown, found = _ids(planned.copies), _ids(now.copies)
@@ -175,12 +178,17 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
     if not all(in_scope[record.number] for record in (*reach.targets, *copies)):
         session.require_person("erase what other projects have built on")
     elsewhere = chosen & ~in_scope & ~only(len(index), (record.number for record in reach.targets))
-    return ErasurePlan(
+    found = ErasurePlan(
         targets=tuple(reach.targets),
         copies=tuple(copies),
         elsewhere=0 if request.project else int(np.count_nonzero(elsewhere)),
-        basis=basis,
     )
+    return replace(found, basis=replace(basis, setting=_setting(session, state), found=found))
+
+
+def _setting(session: Session, state: Snapshot) -> object:
+    """All that a plan depends on besides its request: the state of the store, and who asks from where."""
+    return state.head.epoch, state.head.revision, state.head.hash, state.scope, session.channel
 
 
 def _scope(state: Snapshot, request: Request) -> Mask:
