@@ -1,5 +1,6 @@
 """All that Stet offers, read from the code. `python -m tests.surface` writes it into the reference, and pins it."""
 
+import dataclasses
 import inspect
 import re
 from pathlib import Path
@@ -7,14 +8,16 @@ from pathlib import Path
 import typer
 
 import stet
+from stet import aio, config, llm
 from stet.cli import frame
+from stet.server import openapi
 
 ROOT = Path(__file__).parent.parent
 REFERENCE, PINNED = ROOT / "docs" / "reference.md", ROOT / "tests" / "released" / "interface.txt"
 _HEAD = """# Reference
 
 Made from the code by `python -m tests.surface`. See also the [options of every command](cli.md), the
-[settings](library.md#settings) and the [MCP tools](mcp.md).
+[settings](library.md#settings), the [MCP tools](mcp.md) and the [REST routes](server.md#rest).
 """
 
 
@@ -29,7 +32,7 @@ def commands():
 
 def members():
     """Each function and method, by the name that a user calls it."""
-    yield from ((f"stet.{name}", f) for name in stet.__all__ if inspect.isfunction(f := getattr(stet, name)))
+    yield from ((name, value) for name, value in _exports() if inspect.isfunction(value))
     for name, member in _public(stet.Memory):
         if inspect.isclass(member):
             yield from ((f"mem.{name}.{verb}", method) for verb, method in _public(member))
@@ -39,7 +42,12 @@ def members():
 
 def names(tools):
     """One line for each thing that a program may rely on."""
-    yield from (f"stet.{name}" for name in stet.__all__)
+    for name, value in _exports():
+        yield name
+        yield from (f"{name}.{f.name}" for f in dataclasses.fields(value)) if dataclasses.is_dataclass(value) else ()
+    yield from (f"setting {name}" for name in (*config._TYPES, *config._VARIABLES.values()))
+    for path, methods in openapi.document()["paths"].items():
+        yield from (f"route {method.upper()} {path}" for method in methods)
     for name, _, parameters in commands():
         yield name
         yield from (f"{name} {flag}" for p in parameters for flag in p.opts if flag.startswith("-"))
@@ -63,6 +71,10 @@ def reference():
         returns = re.sub(r"[\w.]+\.|'", "", re.sub(r"Literal\[.*?]", "str", returns))
         lines.append(f"| `{name}{_signature(function)}` | `{_line(returns)}` | {_line(function.__doc__)} |")
     return "\n".join(lines) + "\n"
+
+
+def _exports():
+    return [(f"{home.__name__}.{name}", getattr(home, name)) for home in (stet, aio, llm) for name in home.__all__]
 
 
 def _public(kind):

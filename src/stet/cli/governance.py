@@ -199,7 +199,7 @@ def _rule(record: Record) -> Iterator[str]:
 
 def _verdict(result: Verification) -> str:
     if not result.ok:
-        return f"The store was tampered with. {result.problem}"
+        return f"The store is damaged, or was tampered with. {result.problem}"
     held = f"{display.counted(result.entries, 'entry', 'entries')} and {display.counted(result.records, 'record')}"
     return f"Verified {held}, {result.erased:,} of them erased."
 
