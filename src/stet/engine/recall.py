@@ -7,7 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
-from stet.engine import origins, vectors
+from stet.engine import ahead, origins, vectors
 from stet.engine.models import Embedder
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
@@ -18,9 +18,10 @@ from stet.model.queries import Filter, Query
 from stet.model.records import Status
 from stet.model.results import Hit, Hits
 from stet.search import visibility
-from stet.search.arrays import best
+from stet.search.arrays import Mask, best
 from stet.search.candidates import DEPTH, Search
 from stet.search.confidence import confidence
+from stet.search.index import Index
 from stet.search.ranking import Ranking, rank
 from stet.search.traits import title_of
 from stet.search.vectors import Proposer
@@ -38,10 +39,19 @@ class Asked:
     meaning: Meaning | None = None
     embedder: Embedder | None = None
     """`None` if no vectors were wanted."""
+    begun: Search | None = None
+    """By words, against the index as it was while the query was being embedded."""
 
     def meaning_in(self, state: Snapshot) -> Meaning | None:
         """Another process may have changed the store's model since the query was embedded."""
         return self.meaning if self.embedder and self.embedder.fitting(state.head).encoder else None
+
+    def search(self, state: Snapshot, allowed: Mask, depth: int) -> Search:
+        """A view is kept only until the index changes, so the very same mask means that nothing has."""
+        graph = Proposer(kept.size, kept.nearest) if (kept := state.reader.graph()) else None
+        if (begun := self.begun) and begun.allowed is allowed and begun.depth == depth:
+            return begun.meaning_also(self.meaning_in(state), graph)
+        return Search(state.index, allowed, self.question, self.meaning_in(state), depth, graph)
 
 
 def recall(session: Session, query: Query) -> Hits:
@@ -51,8 +61,9 @@ def recall(session: Session, query: Query) -> Hits:
 
 
 def ask(session: Session, query: Query) -> Asked:
-    """The slow part, which holds no lock."""
-    session.backend.follower(session.tenant).asked_at = time.monotonic()
+    """The slow part, during which the store is not locked."""
+    follower = session.backend.follower(session.tenant)
+    follower.asked_at = time.monotonic()
     with session.read() as state:
         head, is_behind = state.head, len(vectors.awaiting(state)) > 0
         asked = question(query.text, query.now, state.index.is_speaker)
@@ -61,21 +72,32 @@ def ask(session: Session, query: Query) -> Asked:
     embedder = session.backend.models.embedder(head)
     if is_behind:
         vectors.top_up(session, embedder)
-    return Asked(asked, *embedder.query(asked.gist))
+    if head.size < ahead.WORTHWHILE or session.backend.settings.threads == 1 or query.filter.known_at:
+        return Asked(asked, *embedder.query(asked.gist))
+
+    def by_words(index: Index) -> Search:
+        view = visibility.view(index, state.scope.visible, query.filter, state.now)
+        return Search(index, view.matchable, asked, None, _depth(query))
+
+    with ahead.meanwhile(follower, by_words) as begun:
+        embedded = embedder.query(asked.gist)
+    return Asked(asked, *embedded, *begun)
+
+
+def _depth(query: Query) -> int:
+    return max(DEPTH, 2 * query.limit)
 
 
 def answer(session: Session, state: Snapshot, query: Query, asked: Asked, view: View | None = None) -> Hits:
     if not state.scope.enabled:
         return Hits(degraded="This project is switched off. Run `stet projects on` to recall in it again.")
-    meaning = asked.meaning_in(state)
     degraded = _weakness(state, asked.embedder.fitting(state.head)) if asked.embedder else None
     view = view or view_of(state, query.filter)
     if not len(state.index):
         return Hits(degraded=degraded)
-    graph = Proposer(kept.size, kept.nearest) if (kept := state.reader.graph()) else None
     # Superseded statements lead to their successors. If they crowd out all else, the search is made without them.
     for allowed in (view.matchable, view.returnable):
-        search = Search(state.index, allowed, asked.question, meaning, max(DEPTH, 2 * query.limit), graph)
+        search = asked.search(state, allowed, _depth(query))
         ranking = rank(search, query.mode, session.backend.settings.fusion, explain=query.explain)
         order = Precedence(state, view, search.looked_up())
         if query.mode == "hybrid" and session.backend.settings.reranker:

@@ -1,5 +1,7 @@
 """The two searches of a recall, and the few records that they put forward to be ranked."""
 
+from collections.abc import Iterator
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -38,9 +40,24 @@ class Search:
         graph: Proposer | None = None,
     ) -> None:
         self.index, self.allowed, self.question, self.depth = index, allowed, question, depth
-        self.meaning = meaning if len(index.vectors) else None
-        self.similarity = Similarity(index.vectors, self.meaning.vector, graph) if self.meaning else None
         self.keywords = Keywords(index, question.text)
+        self._mean(meaning, graph)
+
+    def _mean(self, meaning: Meaning | None, graph: Proposer | None) -> None:
+        self.meaning = meaning if len(self.index.vectors) else None
+        self.similarity = Similarity(self.index.vectors, self.meaning.vector, graph) if self.meaning else None
+
+    def prepared(self) -> "Search":
+        """With all worked out that does not depend on the query's meaning."""
+        _ = self.best_bm25, self._focuses, self.keywords.by_thread
+        self.index.vectors.signs.packed(self.index.vectors.codes.array)
+        return self
+
+    def meaning_also(self, meaning: Meaning | None, graph: Proposer | None) -> "Search":
+        """Go on from a search that has only been `prepared`."""
+        search = copy(self)
+        search._mean(meaning, graph)
+        return search
 
     @cached_property
     def by_words(self) -> tuple[Numbers, Scores]:
@@ -150,18 +167,23 @@ class Search:
         near = near[near >= 0]
         return union(numbers, near[self.allowed[near]]), leaders
 
-    def _focused(self) -> list[Numbers]:
+    def _focused(self) -> Iterator[Numbers]:
         """The best of the period and of the kind that the question names, which may share no word with it."""
+        for by_words, crowded in self._focuses:
+            yield by_words
+            if self.similarity and crowded is not None:
+                yield self.similarity.nearest(_FOCUSED, crowded)[0]
+
+    @cached_property
+    def _focuses(self) -> list[tuple[Numbers, Mask | None]]:
+        """Of each, the best by words, and all of it if that leaves some out."""
         everything, masks = slice(None), []
         if self.question.periods:
             masks.append(self.allowed & (self.said_within(everything) | self.tells_of(everything)))
         if self.question.kinds:
             masks.append((masks[0] if masks else self.allowed) & self.is_of_kind(everything))
-        found = []
-        for mask in masks:
-            if len(numbers := np.flatnonzero(mask)) <= _FOCUSED:
-                found.append(numbers)
-                continue
-            found.append(numbers[best(self.keywords.scores[numbers], _FOCUSED)])
-            found += [self.similarity.nearest(_FOCUSED, mask)[0]] if self.similarity else []
-        return found
+        return [
+            (numbers[best(self.keywords.scores[numbers], _FOCUSED)], mask if len(numbers) > _FOCUSED else None)
+            for mask in masks
+            for numbers in [mask.nonzero()[0]]
+        ]

@@ -1,5 +1,6 @@
 """BM25 over the postings."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import compress
@@ -85,18 +86,19 @@ class Keywords:
         start = max(0, at - _REACH)
         return next((start + a, start + b) for a, b in sentence_spans(text[start : at + _REACH]) if start + b > at)
 
-    def of_threads(self, threads: Numbers) -> tuple[Scores, Scores]:
-        """The score of each of these conversations, taken as one text, and the share of the query that it holds."""
+    @cached_property
+    def by_thread(self) -> tuple[Scores, Scores]:
+        """The score of each conversation, taken as one text, and the share of the query that it holds."""
         thread, lengths = self._index["thread"], self._index.thread_length.array
-        table = np.zeros((len(self.matches), len(threads)), np.float32)
-        holders = np.zeros(len(self.matches), np.float32)
-        for row, (numbers, counts) in enumerate(self.matches):
-            totals = np.bincount(thread.take(numbers), counts, len(lengths))
-            table[row], holders[row] = totals[threads], np.count_nonzero(totals)
-        idf = np.log1p((len(lengths) - holders + 0.5) / (holders + 0.5))
-        average = max((self._index.total_length - lengths[0]) / max(len(lengths) - 1, 1), 1)
-        damping = K1 * (1 - B + B * lengths[threads] / average)
-        return np.asarray(idf @ (table / (table + damping)), np.float32), self.weights @ (table > 0)
+        average = max((self._index.total_length - lengths[:1].sum()) / max(len(lengths) - 1, 1), 1)
+        damping = (K1 * (1 - B + B * lengths / average)).astype(np.float32)
+        scores, shares = np.zeros((2, len(lengths)), np.float32)
+        for weight, (numbers, counts) in zip(self.weights, self.matches, strict=True):
+            totals = np.bincount(thread.take(numbers), counts, len(lengths)).astype(np.float32)
+            holders = np.count_nonzero(holds := totals > 0)
+            scores += math.log1p((len(lengths) - holders + 0.5) / (holders + 0.5)) * totals / (totals + damping)
+            shares += weight * holds
+        return scores, shares
 
 
 def _places(text: str, word: str, most: int = 8) -> Iterator[int]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stet.search.arrays import Growing, Numbers
 
 _HASH_BITS = 48  # the other 16 bits of a key name the block
+_BLOCK = 1 << _HASH_BITS
 
 
 class Matches(NamedTuple):
@@ -74,21 +75,26 @@ class Dictionary:
     """The postings of every block, behind one sorted array of (block, term) keys: one search finds a whole query."""
 
     def __init__(self) -> None:
-        self._blocks: list[Postings] = []
+        self._docs: list[NDArray[np.uint16]] = []
+        self._counts: list[NDArray[np.uint8]] = []
         self._firsts: NDArray[np.intp] = np.empty(0, np.intp)
         self._keys = Growing(np.uint64)
         self._spans = Growing(np.uint32, 2)
 
     def replace(self, place: int, count: int, first: int, postings: Postings) -> None:
         """Put one block in the place of `count` blocks."""
-        self._blocks[place : place + count] = [postings]
-        self._firsts = np.concatenate([self._firsts[:place], [first], self._firsts[place + count :]])
-        kept = int(self._keys.array.searchsorted(np.uint64(place << _HASH_BITS)))
-        self._keys.resize(kept)
-        self._spans.resize(kept)
-        for ordinal, block in enumerate(self._blocks[place:], place):
-            self._keys.extend(block.terms | np.uint64(ordinal << _HASH_BITS))
-            self._spans.extend(np.stack([block.bounds[:-1], block.bounds[1:]], axis=1))
+        past, keys, spans = place + count, self._keys, self._spans
+        # Copied, since a view would keep all of the block's bytes in memory.
+        self._docs[place:past], self._counts[place:past] = [postings.docs.copy()], [postings.counts.copy()]
+        self._firsts = np.concatenate([self._firsts[:place], [first], self._firsts[past:]])
+        start, end = keys.array.searchsorted(np.array([place, past], np.uint64) * _BLOCK).tolist()
+        later_keys, later_spans = keys.array[end:] - count * _BLOCK + _BLOCK, spans.array[end:].copy()
+        keys.resize(start)
+        keys.extend(postings.terms | place * _BLOCK)
+        keys.extend(later_keys)
+        spans.resize(start)
+        spans.extend(np.stack([postings.bounds[:-1], postings.bounds[1:]], axis=1))
+        spans.extend(later_spans)
 
     def find(self, groups: Sequence[Sequence[str]]) -> list[Matches]:
         """For each group of alternative terms, the records that hold any."""
@@ -99,17 +105,17 @@ class Dictionary:
         keys = self._keys.array
         if not len(keys):
             return [_NOTHING] * len(terms)
-        wanted = hashes(terms)[:, None] | np.arange(len(self._blocks), dtype=np.uint64) << np.uint64(_HASH_BITS)
+        wanted = hashes(terms)[:, None] | np.arange(len(self._docs), dtype=np.uint64) * _BLOCK
         places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
         term, block = np.nonzero(keys[places] == wanted)
         if not len(term):
             return [_NOTHING] * len(terms)
         spans = self._spans.array[places[term, block]].astype(np.intp)
         sizes = spans[:, 1] - spans[:, 0]
-        parts = [(self._blocks[b], slice(*span)) for b, span in zip(block.tolist(), spans.tolist(), strict=True)]
+        parts = list(zip(block.tolist(), map(slice, *spans.T.tolist()), strict=True))
         numbers = np.repeat(self._firsts[block], sizes)
-        numbers += np.concatenate([postings.docs[span] for postings, span in parts])
-        counts = np.concatenate([postings.counts[span] for postings, span in parts])
+        numbers += np.concatenate([self._docs[ordinal][span] for ordinal, span in parts])
+        counts = np.concatenate([self._counts[ordinal][span] for ordinal, span in parts])
         ends = np.bincount(term, sizes, len(terms)).cumsum().astype(np.intp).tolist()
         return [Matches(numbers[start:end], counts[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
 

@@ -79,7 +79,7 @@ class Signals:
             yield f"neighbours: bm25 of the {name}", bm25
             yield f"neighbours: share in the {name}", self._idf @ (joined > 0)
         threads, places = self._distinct_threads, self._thread_places
-        whole, share = keywords.of_threads(threads)
+        whole, share = (values[threads] for values in keywords.by_thread)
         yield "conversation: bm25", np.where(self._alone, scores[_OWN], _of_best(whole * (threads > 0))[places])
         yield "conversation: share", np.where(self._alone, own, share[places])
         yield "conversation: best window", self._best_in_thread(bm25)

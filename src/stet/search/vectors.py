@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numkong
 import numpy as np
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from stet.model.encoding import Embedding, Matrix, Span
 from stet.search.arrays import Growing, Mask, Numbers, Scores, best, pack, ranges, union, unpack
+from stet.search.signs import Signs
 
 EXACT_UP_TO = 4096
 """Records that are all scored, with no shortlist."""
 _SHORTLIST = 1536  # rows, of 100,000
 _STEP = 17  # a prime, so that the sample does not keep step with the turns of a conversation
-_STRETCH = 32_768
 _SAMPLE = 256
 _FROM_GRAPH = range(400, 1001)  # rows. pgvector gives no more
 
@@ -87,8 +87,7 @@ class Vectors:
         self.spans = Growing(np.uint32, 2)
         self.scales = Growing(np.float32)
         self.codes = Growing(np.int8, 0)
-        self.signs: list[Growing] = []
-        """One array for each 64 dimensions."""
+        self.signs = Signs()
 
     def __len__(self) -> int:
         return len(self.owners)
@@ -100,8 +99,9 @@ class Vectors:
         had, has = self.row_count.array[first : first + size], np.bincount(rows.owners, minlength=size)
         if len(gone := first + np.flatnonzero((had > 0) & (has == 0))):
             wiped = self.rows_of(gone)
-            for column in (self.codes, self.scales, self.spans, *self.signs):
+            for column in (self.codes, self.scales, self.spans):
                 column.array[wiped] = 0
+            self.signs.outdate(wiped)
         new = (had == 0) & (has > 0)
         if new.any():
             self.first_row.array[first : first + size][new] = len(self) + np.cumsum(has[new]) - has[new]
@@ -124,16 +124,14 @@ class Vectors:
         return np.asarray((self.codes.array[rows] * weights[:, None]).sum(axis=0), np.float32)
 
     def _append(self, first: int, rows: Rows, expected: int) -> None:
-        signs = _signs(rows.codes)
         if not len(self):
-            self.codes, self.signs = Growing(np.int8, rows.codes.shape[1]), [Growing(np.uint64) for _ in signs]
+            self.codes = Growing(np.int8, rows.codes.shape[1])
             self.codes.reserve(expected)  # growing would hold two copies at once
+        self.signs.outdate(np.array([len(self)]))
         self.owners.extend(rows.owners.astype(np.int32) + first)
         self.spans.extend(rows.spans)
         self.scales.extend(rows.scales)
         self.codes.extend(rows.codes)
-        for column, word in zip(self.signs, signs, strict=True):
-            column.extend(word)
 
 
 class Similarity:
@@ -215,23 +213,10 @@ class Similarity:
         owners, distances = self._vectors.owners.array, self._distances
         size = max(_SHORTLIST * (len(owners) / 100_000) ** 0.5, _SHORTLIST, 16 * count)
         sampled, wanted = distances[::_STEP][allowed.take(owners[::_STEP])], int(size) // _STEP
-        line = np.bincount(sampled).cumsum().searchsorted(wanted) if wanted < len(sampled) else np.iinfo(np.uint16).max
+        line = np.bincount(sampled).cumsum().searchsorted(wanted) if wanted < len(sampled) else distances.max()
         rows = (distances <= int(line)).nonzero()[0]
         return rows[allowed.take(owners.take(rows)) & (self._vectors.scales.array.take(rows) > 0)]
 
     @cached_property
-    def _distances(self) -> NDArray[np.uint16]:
-        """Worked out a stretch at a time, so that the intermediate arrays stay in the processor's cache."""
-        distances, words = np.zeros(len(self._vectors), np.uint16), _signs(self._codes)[:, 0]
-        for start in range(0, len(distances), _STRETCH):
-            stretch = distances[start : start + _STRETCH]
-            for column, word in zip(self._vectors.signs, words, strict=True):
-                stretch += np.bitwise_count(column.array[start : start + _STRETCH] ^ word)
-        return distances
-
-
-def _signs(codes: NDArray[np.int8]) -> NDArray[Any]:
-    bits = np.packbits(codes > 0, axis=1)
-    if spare := -bits.shape[1] % 8:
-        bits = np.pad(bits, ((0, 0), (0, spare)))
-    return bits.view(np.uint64).T
+    def _distances(self) -> NDArray[np.uint32]:
+        return self._vectors.signs.distances(self._vectors.codes.array, self._codes)
