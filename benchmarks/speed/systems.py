@@ -38,9 +38,8 @@ class Stet:
         embedder.sentences = corpus.sentence_vectors()
         encoders.load_encoder = lambda choice, *, threads: embedder
         with cls(folder).mem as mem:
+            mem.upkeep.policy(revision=size <= EMBEDDED)  # beyond that each sentence recurs so often that all are echoes
             for numbers, texts, vectors in corpus.batches(size):
-                if numbers.start == EMBEDDED:  # by now each sentence has been said 35 times, and looks like an echo
-                    mem.upkeep.policy(revision=False)
                 embedder.known = dict(zip(texts, vectors, strict=True))
                 mem.add(turn(corpus, number, size) for number in numbers)
             mem.upkeep.policy(revision=True)

@@ -112,12 +112,17 @@ def _without_echoes(tx: Transaction, records: Sequence[Record]) -> Sequence[Reco
     """Mark those that repeat a corrected value, and give the others."""
     watch = tx.memo.setdefault("watch", _Watch())
     watch.catch_up(tx)
-
-    def is_echo(record: Record) -> bool:
-        olds = tx.select(numbers=numbers, scopes=tx.scope.own) if (numbers := watch.repeated_in(record.text)) else []
-        return any(_mark(tx, record, old, correction) for old, correction in corrections(tx, olds))
-
-    return [record for record in records if not is_echo(record)] if watch.telling else records
+    if not watch.telling:
+        return records
+    suspects = [watch.repeated_in(record.text) for record in records]
+    numbers = {number for repeated in suspects for number in repeated}
+    olds = tx.select(numbers=numbers, scopes=tx.scope.own) if numbers else []
+    corrected = {old.number: (old, correction) for old, correction in corrections(tx, olds)}
+    return [
+        record
+        for record, repeated in zip(records, suspects, strict=True)
+        if not any(_mark(tx, record, *corrected[number]) for number in sorted(repeated) if number in corrected)
+    ]
 
 
 def _compare(tx: Transaction, record: Record, allowed: Mask) -> None:
