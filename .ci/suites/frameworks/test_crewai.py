@@ -65,7 +65,7 @@ def test_a_correction_wins_over_importance_with_any_embedder(mem, depth, embedde
     memory = memory_of(mem, embedder=embedder)
     memory.remember(OLD, **FILED | {"importance": 1.0}), memory.remember(NEW, **FILED | {"importance": 0.1})
     new, old = (match.record.content for match in memory.recall(QUESTION, depth=depth))
-    assert (new, old) == (NEW, f"[there is a later word on this] {OLD}")
+    assert (new, old) == (NEW, f"[probably corrected] {OLD}")
 
 
 def test_scopes_neither_see_nor_correct_each_other(mem):

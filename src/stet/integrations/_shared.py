@@ -58,7 +58,7 @@ def question(text: str) -> str:
 
 def marked(hit: Hit, text: str | None = None) -> str:
     """Frameworks show a model the text alone, so that is where it must learn of a correction."""
-    mark = "[outdated] " if hit.status != "current" else "[there is a later word on this] " if hit.followed_by else ""
+    mark = "[outdated] " if hit.status != "current" else "[probably corrected] " if hit.followed_by else ""
     return mark + (hit.text if text is None else text)
 
 
