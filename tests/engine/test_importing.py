@@ -19,6 +19,7 @@ from tests.traces import on_disk
 SAMPLES = Path(__file__).parent.parent / "ingest" / "samples"
 MARCH, JUNE, JULY = (datetime(2025, month, 1, tzinfo=UTC) for month in (3, 6, 7))
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+COMMIT = "9fceb02d0ae598e95dc970b74767f19372d61af8"
 
 
 def turn(number, text=None, **more):
@@ -124,6 +125,30 @@ def test_each_transcript_goes_to_its_own_project(mem, saved, tmp_path):
     assert mem.sources.load(paths[2]).stored == 0
 
 
+def test_claude_codes_own_memories_go_to_the_project_of_their_sessions(mem, saved):
+    saved(".claude/projects/-gone-zeus/s.jsonl", [{"type": "mode"}, turn(1, cwd="/gone/zeus")])
+    saved(".claude/projects/-gone-zeus/memory/MEMORY.md", "- Feed the Walrus")
+    saved(".claude/projects/-gone-zeus/memory/pool.md", "---\nname: pool\n---\nThe pool is cold")
+    folder = saved(".claude/projects/-gone-hera/memory/MEMORY.md", "- Wash the Walrus").parents[2]
+    assert mem.sources.load(folder).projects == {"zeus": 3, "-gone-hera": 1}
+
+
+def test_a_branch_of_a_session_adds_only_its_own_turns(mem, saved):
+    mem.sources.load(saved("a.jsonl", [turn(1)]))
+    copy = turn(1, sessionId="b", uuid="new", forkedFrom={"sessionId": "s", "messageUuid": "u1"})
+    assert counts(mem.sources.load(saved("b.jsonl", [copy, turn(2, sessionId="b")]))) == (1, 1)
+
+
+def test_a_note_in_an_archive_keeps_its_front_matter_and_adds_only_what_it_has_gained(mem, saved, tmp_path):
+    def load(name, body):
+        folder = saved("zoo.md", f"---\ndate: 2025-03-01T00:00Z\ntags: zoo\n---\n{body}").parent
+        return counts(mem.sources.load(shutil.make_archive(tmp_path / name, "zip", folder)))
+
+    assert load("a", "# One\n\nA walrus sleeps") == (1, 0)
+    assert load("b", "# One\n\nA walrus sleeps\n\n# Two\n\nA walrus swims") == (1, 1)
+    assert {(hit.at, hit.tags) for hit in mem.recall("walrus")} == {(MARCH, ("zoo",))}
+
+
 def test_a_project_that_is_off_takes_nothing(mem, saved):
     mem.remember("Anything")
     mem.projects.switch(enabled=False)
@@ -137,7 +162,7 @@ def test_statements_are_revised_in_order_of_time_and_never_override_a_later_word
         [{"text": "The staging database is db-7", "at": JUNE}, {"text": "The port is 81", "key": "port", "at": JUNE}],
     )
     saved("b.jsonl", [{"text": "The port is 80", "key": "port", "at": MARCH}])
-    mem.sources.load(saved("c.jsonl", [turn(1, "The staging database is db-3")]).parent)
+    assert mem.sources.load(saved("c.jsonl", [turn(1, "The staging database is db-3")]).parent).retired == 1
     assert mem.recall("which is the staging database?")[0].text == "The staging database is db-9"
     assert "The staging database is db-7" not in held(mem, "staging")
     assert [(v.text, v.until) for v in mem.history("port")] == [("The port is 80", JUNE), ("The port is 81", None)]
@@ -198,16 +223,18 @@ def test_credentials_reach_neither_the_store_nor_a_message(mem, db, saved):
     for name in ("CLAUDE.md", "note.md"):
         saved(name, f"# Use {TOKEN}\n\n{key}\n\nConnect to postgres://ana:hunter2hunter2@db/x\n")
     saved("a.csv", f"text,date,password\nUse {TOKEN},,hunter2hunter2\nx,{TOKEN},\n")
-    done = mem.sources.load(saved("b.jsonl", [turn(1, f"Use {TOKEN}")]).parent)
+    done = mem.sources.load(saved("b.jsonl", [turn(1, f"Use {TOKEN} at {COMMIT}")]).parent)
     assert done.masked and done.problems
     everything = on_disk(db.parent) + repr(done).encode()
     assert not any(secret.encode() in everything for secret in (TOKEN, "MIIEvQIBADAN", "hunter2"))
+    assert held(mem, COMMIT) == [f"Use [masked: github token] at {COMMIT}"]
 
 
 def test_a_folder_or_its_zip_is_read_by_each_files_format(mem, saved, tmp_path):
     for name in ("chatgpt.json", "table.csv"):
         saved(f"export/{name}", (SAMPLES / name).read_text())
     saved(".cursor/rules/a.mdc", "Use pnpm")
+    saved("export/file-Ab3dEf6hIj9lMn2pQr5tUv-attached.csv", "text\nA dump")
     saved("package.json", '{"name": "apollo"}')
     folder = saved("note.md", "A walrus").parent
     (folder / "photo.json").write_bytes(bytes(range(256)) * 9)
@@ -222,7 +249,7 @@ def test_a_folder_or_its_zip_is_read_by_each_files_format(mem, saved, tmp_path):
         == (done.stored, done.formats)
         == (8, {"chatgpt": 1, "csv": 1, "rules": 1, "notes": 1})
     )
-    assert done.skipped["files in no known format"] == 1
+    assert done.skipped["files in no known format"] == 2
     assert all(cause in " ".join(done.problems) for cause in ("binary", "symbolic links", "more than 64 folders"))
     assert counts(mem.sources.load(folder)) == (0, 8)
     assert mem.sources.load(folder, format="csv").formats == {"csv": 1}

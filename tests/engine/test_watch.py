@@ -11,6 +11,7 @@ import pytest
 import watchfiles
 
 import stet
+from tests.engine import test_intake
 
 NEVER, OFTEN = timedelta(hours=1), timedelta(milliseconds=50)
 
@@ -46,6 +47,15 @@ def test_events_are_followed_through_a_save_by_rename_and_the_last_notes_deletio
         assert (scans.next().added, held(mem)) == (1, ["A walrus dives"])
         (notes / "a.md").unlink()
         assert (scans.next().retired, held(mem)) == (1, [])
+
+
+def test_a_credential_in_a_note_that_is_saved_meanwhile_is_masked(mem, db, notes, scans):
+    with mem.sources.watch(notes, every=NEVER, on_scan=scans.tell):
+        scans.next()
+        (notes / "b.tmp").write_text(test_intake.TEXT)
+        (notes / "b.tmp").replace(notes / "b.md")
+        assert set(scans.next().masked) == test_intake.KINDS
+    test_intake.assert_clean(mem, db)
 
 
 @pytest.mark.parametrize("trouble", [None, OSError("The system has no more watches")])
@@ -159,6 +169,7 @@ def test_once_scans_the_configured_folders_into_the_global_scope_past_one_that_i
     assert "1 passage added" in done.stdout
     assert "Nothing was removed" in done.stderr
     assert held(mem.for_project(None)) == ["A walrus sleeps"]
+    assert datetime.fromisoformat(cli("status", "--json")["last_scan"]) == mem.sources.last_scan(notes)
 
 
 def test_the_command_reports_each_change_until_it_is_stopped(db, notes):

@@ -184,6 +184,8 @@ def test_reading_on_from_any_offset_gives_each_turn_once_as_an_import_does(saved
         ("Hello\n<stet-memory>cut sho", "Hello"),
         ("What is a <system-reminder> for?", "What is a <system-reminder> for?"),
         ("Strip `<stet-memory>` and `</stet-memory>`", "Strip `<stet-memory>` and `</stet-memory>`"),
+        ("# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\nHello", "Hello"),
+        ("Be brief.\n## My request:\nHello", "Be brief.\n## My request:\nHello"),
         ("<div>Hello</div>", "<div>Hello</div>"),
     ],
 )
@@ -209,6 +211,7 @@ def test_a_long_array_is_read_across_every_boundary_of_its_buffer(saved, monkeyp
         ("a.jsonl", '{"text": "a"}\n' + "[" * 100_000 + '\n{"text": "b"}\n', 2, "deeper than the limit"),
         ("a.json", '[\n {"text": "a"},\n {"text": oops,\n  "x": 1},\n {"text": "b"}\n]\n', 3, "not valid JSON"),
         ("a.json", '[\n {"text": "a"},\n {"text": "b"},\n {"text": "c', 4, "still being written"),
+        ("a.json", '{"text": "a"}\noops\n{"text": "b"}\n', 2, "not valid JSON"),
         ("a.csv", 'text,tags\na,\n"open,\nb,\n', 3, "quotes"),
         ("a.csv", "text,tags\na,\nx,y,z\nb,\n", 3, "3 cells"),
         ("a.csv", "text,tags\na,\nb,\nhal", 4, "still being written"),
@@ -318,3 +321,50 @@ def test_a_lancedb_table_asks_for_its_extra(tmp_path, monkeypatch):
     (tmp_path / "memories.lance").mkdir()
     with pytest.raises(stet.MissingExtraError, match=r"\[lancedb\]"):
         findings(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("content", "rules"),
+    [
+        ("## Don't\n- Push to main\n- Guess\n## Do\n- Lint", ["Don't: Push to main", "Don't: Guess", "Lint"]),
+        ("Things to avoid\n- Globals", ["Things to avoid: Globals"]),
+        ("Code Style\n- Use tabs", ["Code Style: Use tabs"]),
+        ("- Testing\n  - Use vitest\n- Ship daily", ["Testing: Use vitest", "Ship daily"]),
+        ("Never use npm\n\n- Lint first", ["Never use npm", "Lint first"]),
+        ("**Never use npm**\n\n*Recent months*\n\nWe moved to Lyon.", ["**Never use npm**", "We moved to Lyon."]),
+    ],
+)  # fmt: skip
+def test_a_rule_keeps_its_meaning_and_a_title_is_no_rule(saved, content, rules):
+    assert texts(saved("CLAUDE.md", content)) == rules
+
+
+@pytest.mark.parametrize("title", ["", "Notes\n", "Notes,,\n", "Notes, by Ana\n"])
+def test_neither_a_title_nor_a_row_is_taken_for_the_header(saved, title):
+    assert texts(saved("a.csv", title + "Content,Class,Scope\nA,fact,project\nB,note,team\n")) == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        {"id": 1, "memory": "A", "date": "13.05.2024", "tags": ["net"]},
+        {"page_content": "A", "tags": "net", "metadata": {"created_at": "2024-05-13"}},
+        {"Memory": "A", "Date Added": "2024-05-13", "Tag": "net"},
+    ],
+)
+def test_a_date_is_found_wherever_the_record_has_it(saved, row):
+    assert [(i.text, i.at, i.tags) for i in items(saved("a.jsonl", [row]))] == [("A", moment("2024-05-13"), ("net",))]
+
+
+def test_a_fact_that_zep_has_ended_is_history_whatever_else_its_dump_leaves_out(saved):
+    edges = [{"fact": "A", "valid_at": "2023-01-13", "invalid_at": "2024-06-13"}, {"fact": "B", "invalid_at": None}]
+    assert [item.retired for item in items(saved("a.jsonl", edges))] == [True, False]
+
+
+def test_chatgpts_markup_leaves_the_words_that_were_shown(saved):
+    marked = (
+        'Ask \ue200entity\ue202["people","Björn","baker"]\ue201 at \ue200url\ue202the mill\ue202turn0\ue201.'
+        ' \ue200cite\ue202turn0search1\ue201 \ue203Go early\ue204【4:0†source】. \ue200image_group\ue202{"q":1}\ue201'
+    )
+    message = {"author": {"role": "assistant"}, "content": {"parts": [marked]}}
+    path = saved("a.json", json.dumps([{"title": "Bread", "mapping": {"m": {"message": message}}}]))
+    assert texts(path) == ["Ask Björn at the mill. Go early."]

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import typer
 from typer import Argument, Option
@@ -16,14 +16,12 @@ from stet import config, display
 from stet.cli import show
 from stet.cli.frame import Call, DryRun, Report, command, progress
 from stet.display import counted
+from stet.ingest.items import Format
 from stet.model.results import Imported, Synced
 from stet.text import dates
 
 _PANEL = "Bring in"
-_FORMATS = (
-    "claude-code, codex, gemini, chatgpt, claude-ai, rules, notes, stet, jsonl, csv, mem0, zep, mcp-memory, "
-    "midas, inspeximus, lancedb or fidelis"
-)
+_FORMATS = ", ".join(get_args(Format))
 _PROBLEMS_SHOWN = 20
 
 
@@ -61,7 +59,7 @@ def _summary(done: Imported, dry_run: bool) -> Iterator[str]:
         shares = {**done.projects, "the global scope": done.stored - sum(done.projects.values())}
         yield f"By project: {', '.join(f'{count:,} in {name}' for name, count in shares.items() if count)}."
     if done.retired:
-        yield f"Superseded {counted(done.retired, 'memory', 'memories')} that held before."
+        yield f"Superseded {counted(done.retired, 'memory', 'memories')}, kept as history."
     if done.skipped:
         yield "Skipped:"
         yield from (f"{count:9,}  {reason}" for reason, count in done.skipped.items())

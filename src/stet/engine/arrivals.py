@@ -94,7 +94,7 @@ def _arrival(data: Mapping[str, Any]) -> Arrival:
     cleaner = intake.Cleaner()
     states = [(checks.moment(_time(was["known_at"]), "known_at"), _state(was)) for was in data.get("states") or ()]
     record = draft.record._replace(
-        id=_id(data["id"]),
+        id=checked_id(data["id"]),
         text=checks.text(draft.record.text),
         at=checks.moment(times["at"], "at"),
         recorded_at=checks.moment(_time(data["recorded_at"]), "recorded_at"),
@@ -124,7 +124,12 @@ def _anchor(data: Mapping[str, Any] | None) -> dict[str, Any]:
 
 def _tie(data: Mapping[str, Any]) -> Tie:
     reason = intake.Cleaner().text(checks.text(data["reason"], "reason", _LONGEST_REASON)) if data.get("reason") else ""
-    return Tie(_id(data["source"]), checks.choice(data["relation"], Relation, "relation"), _id(data["target"]), reason)
+    return Tie(
+        checked_id(data["source"]),
+        checks.choice(data["relation"], Relation, "relation"),
+        checked_id(data["target"]),
+        reason,
+    )
 
 
 def _project(data: Mapping[str, Any]) -> Project:
@@ -134,7 +139,7 @@ def _project(data: Mapping[str, Any]) -> Project:
     return Project(number=0, name=checks.label(data["name"], "project"), enabled=_flag(data, "enabled"), marks=marks)
 
 
-def _id(value: object) -> str:
+def checked_id(value: object) -> str:
     """An id enters the audit chain, where nothing can be erased, so it may not be just any text."""
     if not isinstance(value, str) or not _ID.fullmatch(value):
         raise InvalidInputError(f"{str(value)[:40]!r} is not an id. Give twelve lower-case letters and digits.")

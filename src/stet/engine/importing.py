@@ -245,7 +245,8 @@ def load(session: Session, path: Path, options: Options) -> Imported:
 def receive(session: Session, items: Sequence[Item], batch: str, *, dry_run: bool) -> Imported:
     """Items that were read elsewhere. They all go to this project."""
     session.require_person("import")
-    receiving = Receiving(Batched.of(session, arrivals._id(batch)), tally := Tally(), dry_run=dry_run, is_local=False)
+    batched, tally = Batched.of(session, arrivals.checked_id(batch)), Tally()
+    receiving = Receiving(batched, tally, dry_run=dry_run, is_local=False)
     for _ in receiving.take(items):
         pass
     return tally.result()

@@ -87,7 +87,7 @@ class Receiving:
         """The statements by their source and ref, for their successors to find."""
         self._siblings: dict[str | None, set[int]] = {}
         with session.read() as state:
-            self._project, self._is_enabled, self._size = state.scope.name, state.scope.enabled, state.head.size
+            self._project, self._is_enabled = state.scope.name, state.scope.enabled
 
     def take(self, items: Sequence[Item]) -> Iterator[int]:
         """Yields how many are done, as it goes."""
@@ -203,7 +203,7 @@ class Receiving:
             return False
         self._note(item, record)
         replaced = tx.select(ids=write.related, statuses=["superseded"]) if write.outcome == "replaced" else []
-        self._tally.counts["retired"] += sum(old.number < self._size for old in replaced)
+        self._tally.counts["retired"] += len(replaced)
         for old in tx.select(numbers=[old.number for old in versions], statuses=["current"]) if versions else ():
             if record.status == "current":
                 self._retire(tx, old, record, None)
@@ -223,7 +223,7 @@ class Receiving:
     def _retire(self, tx: Transaction, old: Record, new: Record | None, until: datetime | None) -> None:
         if old.status == "current" and revision.is_laid_down(old):
             return
-        self._tally.counts["retired"] += old.status == "current" and old.number < self._size
+        self._tally.counts["retired"] += old.status == "current"
         if new:
             marks.retire(tx, old, new, IN_SOURCE, max(old.at, until or new.at))
         elif old.status == "current":

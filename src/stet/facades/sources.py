@@ -9,7 +9,7 @@ from stet.engine import batches, notes, sources, watch
 from stet.engine.vectors import Progress
 from stet.engine.watch import OnScan
 from stet.facades import Facade
-from stet.ingest.items import Format, Item
+from stet.ingest.items import Format
 from stet.ingest.times import DateOrder
 from stet.model import checks
 from stet.model.governance import SourceReport
@@ -66,12 +66,6 @@ class Sources(Facade):
             format=format, dates=dates, dry_run=bool(dry_run), here=bool(here), progress=progress
         )
         return importing.load(self._session, checks.path(file), options)
-
-    def receive(self, items: list[Item], *, batch: str, dry_run: bool = False) -> Imported:
-        """Store, in this project, part of an import that another machine reads. `load` calls it on a server."""
-        from stet.engine import importing
-
-        return importing.receive(self._session, items, batch, dry_run=bool(dry_run))
 
     def batches(self) -> list[Batch]:
         """The tenant's imports, oldest first."""

@@ -1,7 +1,9 @@
 """The conversations in the data exports of ChatGPT and Claude.ai."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,7 +16,7 @@ from stet.model.records import Role
 from stet.text.wrappers import unwrapped
 
 ABANDONED = Omission("turns that were edited or retried")
-_CITATION = re.compile(" ?\ue200(?:file)?cite[^\ue201]{0,500}\ue201")
+_WIDGET = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201|[\ue203\ue204\ue206]|【[\\d:]+†[^【】]*】")
 
 
 def chatgpt(row: Row) -> Iterator[Finding]:
@@ -34,9 +36,18 @@ def chatgpt(row: Row) -> Iterator[Finding]:
         elif role not in ("user", "assistant") or not is_spoken:
             yield TOOLS
         else:
-            parts = [_CITATION.sub("", part) for part in parts_of(inner(message, "content", "parts"))]
+            parts = [_WIDGET.sub(_as_words, part) for part in parts_of(inner(message, "content", "parts"))]
             yield (turn := _turn(shared, role, parts, id, message.get("create_time") or at))
             at = turn.at if isinstance(turn, Item) else at
+
+
+def _as_words(widget: re.Match[str]) -> str:
+    """ChatGPT marks up citations, pictures, links and names. Only the last two are part of the sentence."""
+    sort, _, rest = (widget[2] or "").partition("\ue202")
+    words = rest.partition("\ue202")[0] if sort in ("entity", "product_entity", "url", "video") else ""
+    with suppress(ValueError, IndexError, RecursionError):
+        words = str(json.loads(words)[1]) if words.startswith("[") else words
+    return widget[1] + words if words else ""
 
 
 def claude_ai(row: Row) -> Iterator[Finding]:

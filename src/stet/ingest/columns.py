@@ -9,10 +9,12 @@ from typing import Any, get_args
 from stet.errors import InvalidInputError
 from stet.ingest.front_matter import entries
 from stet.ingest.items import HARNESS, TOOLS, Item, Omission, Row, label, parts_of
+from stet.ingest.times import moment
 from stet.model.records import Kind
 from stet.text import lexicon
 from stet.text.wrappers import unwrapped
 
+When = Callable[[Any], datetime | None]
 NAMES: dict[str, list[str]] = lexicon.load("columns")["names"]
 _MEANINGS = {name: (field, rank) for field, names in NAMES.items() for rank, name in enumerate(names)}
 _ROLES: dict[str, Any] = {name: role for role, names in lexicon.load("columns")["roles"].items() for name in names}
@@ -41,7 +43,7 @@ def fields_of(row: Row) -> tuple[Row, Row]:
     return known, rest
 
 
-def item_of(row: Row, when: Callable[[Any], datetime | None]) -> Item | Omission:
+def item_of(row: Row, when: When = moment) -> Item | Omission:
     """A turn if it has a role, or a speaker in a conversation. Fields that mean nothing here are kept in `meta`."""
     known, rest = fields_of(row)
     speaker, conversation = label(known.get("speaker")), label(known.get("conversation"))
@@ -64,14 +66,17 @@ def item_of(row: Row, when: Callable[[Any], datetime | None]) -> Item | Omission
     if role and not speaker:
         speaker = label(rest.pop("name", None)) or (None if named in _ROLES else label(known.get("role")))
     rest |= {name: known[name] for name in ("kind", "status") if name in known and not kind_of(known[name])}
+    rest |= {"role": known["role"]} if named and not role else {}
+    meta, at = known["meta"] if isinstance(known.get("meta"), dict) else {}, when(known.get("at"))
+    with suppress(InvalidInputError):
+        at = at or when(fields_of(meta)[0].get("at"))
     return Item(
-        text=text, role=role, speaker=None if (speaker or "").lower() in _ROLES else speaker, at=when(known.get("at")),
+        text=text, role=role, speaker=None if (speaker or "").lower() in _ROLES else speaker, at=at,
         conversation=conversation, ref=label(known.get("ref")), key=None if role else label(known.get("key")),
         kind=kind_of(known.get("kind")), tags=labels_of(known.get("tags")), subjects=labels_of(known.get("subjects")),
         project=label(known.get("project")), source=label(known.get("source")),
         expires_at=when(known.get("expires_at")), importance=_share(known.get("importance")),
-        retired=str(known.get("status")).lower() == "superseded",
-        meta=extras(rest | (known["meta"] if isinstance(known.get("meta"), dict) else {})),
+        retired=str(known.get("status")).lower() == "superseded", meta=extras(rest | meta),
     )  # fmt: skip
 
 

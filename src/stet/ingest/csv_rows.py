@@ -15,6 +15,7 @@ from stet.ingest.json_rows import UNFINISHED, Numbered
 from stet.model.checks import LONGEST_TEXT
 
 _DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"  # with one column, a comma is part of the text
 _HEADER_WITHIN = 30  # lines
 _FORMULA = re.compile(r'="([^"]*)"')
 
@@ -35,15 +36,18 @@ def csv_rows(input: Input) -> Iterator[Numbered]:
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
     """The line and the delimiter that give the most columns with a known name, one of them the text."""
-    best, most = None, (0, 0)
+    best, most, width = None, 0, 0
     for number, line in enumerate(lines, 1):
         for delimiter in _DELIMITERS:
             with suppress(csv.Error):
                 names = [name.strip() for name in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
-                meanings = {columns.meaning(name) for name in names} - {None}
-                if "text" in meanings and (score := (len(meanings), len(names) > 1)) > most:
-                    # With one column, a comma is part of the text.
-                    best, most = (number, delimiter if len(names) > 1 else "\x1f", names), score
+                meanings = [columns.meaning(name) for name in names if name]
+                known = len({*meanings} - {None})
+                # A title may say "Notes", and is narrower than the header. A row may say "fact", and is not.
+                is_better = (len(meanings) > width and known >= most) or (all(meanings) and known > most)
+                if "text" in meanings and is_better:
+                    best = number, delimiter if len(names) > 1 else _NO_DELIMITER, names
+                    most, width = known, len(names) if len(meanings) > 1 else 1
     return best
 
 

@@ -1,5 +1,6 @@
 """The records that other memory tools export: mem0's, Zep's, and those of the MCP reference memory server."""
 
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
@@ -8,18 +9,17 @@ from stet.ingest import columns
 from stet.ingest.items import Item, Omission, Row, label
 from stet.ingest.times import moment
 
+_READ_OF_MEM0 = ("memory", "updated_at", "actor_id", "hash", "role")  # a role does not make its memory a turn
 
-def mem0(row: Row) -> Iterator[Item | Omission]:
+
+def mem0(row: Row, when: columns.When) -> Iterator[Item | Omission]:
+    """A file of someone's own may have `id` and `memory` too, so the other fields are read as in one of those."""
     if "memory" not in row and {"source", "relationship"} <= row.keys():
         yield _relation(row["source"], row["relationship"], row.get("target") or row.get("destination"))
         return
-    origin = {name: row.get(name) for name in ("agent_id", "run_id", "attributed_to")}
-    yield Item(
-        text=required(row, "memory"), ref=label(row.get("id")), speaker=label(row.get("actor_id")),
-        at=moment(row.get("updated_at") or row.get("created_at")), subjects=_named(row.get("user_id")),
-        tags=columns.labels_of(row.get("categories")), expires_at=moment(row.get("expiration_date")),
-        meta=columns.extras(origin | (columns.extras(row.get("metadata")) or {})),
-    )  # fmt: skip
+    own = {"text": required(row, "memory"), "at": row.get("updated_at"), "speaker": row.get("actor_id")}
+    others = {name: value for name, value in row.items() if name not in _READ_OF_MEM0}
+    yield columns.item_of(others | {name: value for name, value in own.items() if value}, when)
 
 
 def zep(row: Row) -> Iterator[Item | Omission]:
@@ -48,7 +48,7 @@ def zep(row: Row) -> Iterator[Item | Omission]:
             "speaker": name or (row.get("role") if row.get("role_type") else None),
             "conversation": row.get("thread_id") or row.get("thread_uuid"),
         }  # fmt: skip
-        yield columns.item_of(fields, moment)
+        yield columns.item_of(fields)
 
 
 def mcp_memory(row: Row) -> Iterator[Item | Omission]:
@@ -60,7 +60,7 @@ def mcp_memory(row: Row) -> Iterator[Item | Omission]:
     if not isinstance(observations, list) or not all(isinstance(text, str) for text in observations):
         raise InvalidInputError("The entity's observations are not a list of texts. Mend it.")
     for text in [text.strip() for text in observations if text.strip()] or filter(None, [sort]):
-        yield Item(text=_about(name, text), subjects=(name,), tags=_named(sort), together=True)
+        yield Item(text=_about(name, text), subjects=(name,), tags=columns.labels_of([sort]), together=True)
 
 
 def required(row: Row, name: str) -> str:
@@ -77,8 +77,5 @@ def _relation(*parts: object) -> Item:
 
 
 def _about(name: str, text: str) -> str:
-    return text if f" {name.casefold()} " in f" {text.casefold()} " else f"{name}: {text}"
-
-
-def _named(value: object) -> tuple[str, ...]:
-    return (name,) if (name := label(value)) else ()
+    is_named = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE)
+    return text if is_named else f"{name}: {text}"

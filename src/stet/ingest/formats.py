@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import islice, takewhile
@@ -11,6 +12,7 @@ from typing import Any
 from stet.errors import InvalidInputError
 from stet.ingest import chats, columns, exports, rules, stores, times, transcripts
 from stet.ingest.csv_rows import csv_rows
+from stet.ingest.front_matter import front_matter
 from stet.ingest.inputs import CLIENTS, Input, parts_of_path
 from stet.ingest.items import Fault, Finding, Format, Item, Row, inner
 from stet.ingest.json_rows import LISTS, Heading, Numbered, json_rows
@@ -34,16 +36,19 @@ _SIGNS: dict[Format, Callable[[Row], object]] = {
     ),
     "mcp-memory": lambda row: row.keys() & {"entityType", "relationType"},
     "inspeximus": lambda row: {"text", "mtype", "status"} <= row.keys(),
-    "zep": lambda row: row.keys() & {"uuid", "uuid_"} and "created_at" in row and row.keys() & _ZEP,
+    "zep": lambda row: (
+        (row.keys() & {"uuid", "uuid_"} and "created_at" in row and row.keys() & _ZEP)
+        or ("fact" in row and row.keys() & {"valid_at", "invalid_at", "expired_at"})
+    ),
     "mem0": lambda row: {"memory", "id"} <= row.keys(),
 }
 _CONVERT: dict[str, Convert] = {
-    "chatgpt": chats.chatgpt, "claude-ai": chats.claude_ai, "mem0": exports.mem0, "zep": exports.zep,
-    "mcp-memory": exports.mcp_memory, "midas": stores.midas, "inspeximus": stores.inspeximus,
-    "lancedb": stores.lancedb, "fidelis": stores.fidelis,
+    "chatgpt": chats.chatgpt, "claude-ai": chats.claude_ai, "zep": exports.zep, "mcp-memory": exports.mcp_memory,
+    "midas": stores.midas, "inspeximus": stores.inspeximus, "lancedb": stores.lancedb, "fidelis": stores.fidelis,
 }  # fmt: skip
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
-_RATINGS = "message_feedback.json"  # in ChatGPT's export, with a field named `content`
+# In ChatGPT's export: the ratings, which have a field named `content`, and the files that were attached.
+_BESIDE_CHATS = re.compile(r"[/\\](?:message_feedback\.json|file[-_][A-Za-z0-9]{22,32}-[^/\\]+)$")
 _DUMPS = "tool-results", "tool-outputs"
 _SAMPLE = 200  # records
 _UNIQUE = re.compile(r"(?=\d*[a-f])[0-9a-f]{10}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-\d{12}$")
@@ -53,7 +58,7 @@ def detect(input: Input, *, is_named: bool) -> Format | None:
     """A file that was named is looked into whatever it is called, and must be text. In a folder, its name decides."""
     if input.suffix == ".lance":
         return "lancedb"
-    may_guess = is_named or not (_is_clients_state(input.name) or input.name.endswith(_RATINGS))
+    may_guess = is_named or not (_is_clients_state(input.name) or _BESIDE_CHATS.search(input.name))
     if rules.is_rule_file(input.name):
         return "rules" if may_guess else None
     if is_note(input.name) and not (is_named and input.suffix == ".txt"):
@@ -142,6 +147,8 @@ def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert
         except InvalidInputError:
             return times.moment(value, order or order_of_file())
 
+    if format == "mem0":
+        return lambda row: exports.mem0(row, when)
     return _CONVERT.get(format) or (lambda row: [columns.item_of(row, when)])
 
 
@@ -190,11 +197,19 @@ def _converted(rows: Iterable[Numbered], convert: Convert) -> Iterator[Finding]:
 
 
 def _passages(input: Input) -> Iterator[Item]:
-    """For notes that cannot be kept in sync, as in an archive."""
-    text = mask(drop_private(input.text(LARGEST_NOTE), keep_lines=True))[0]
-    name = f"{input.name.rpartition('/')[2]} {input.size}"
-    for cut in passages(text, markdown=input.suffix in MARKDOWN):
-        yield Item(text=cut.text, role="user", kind="note", heading=cut.heading, line=cut.lines[0], conversation=name)
+    """For notes that cannot be kept in sync, as in an archive. An edit elsewhere changes no passage's `ref`."""
+    text, is_markdown = mask(drop_private(input.text(LARGEST_NOTE), keep_lines=True))[0], input.suffix in MARKDOWN
+    settings = front_matter(text if is_markdown else "")
+    note = Item(
+        text="",
+        role="user",
+        kind="note",
+        conversation=parts_of_path(input.name)[-1],
+        at=settings.date,
+        tags=settings.tags,
+    )
+    for cut in passages(text, markdown=is_markdown):
+        yield replace(note, text=cut.text, heading=cut.heading, line=cut.lines[0], ref=f"{len(cut.text)} characters")
 
 
 def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:

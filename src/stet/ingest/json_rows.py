@@ -36,7 +36,8 @@ def json_rows(input: Input) -> Iterator[Numbered]:
     if input.suffix in (".jsonl", ".ndjson"):
         is_document = first.strip() in ("{", "[") or (first.startswith("[{") and not second.startswith("{"))
     else:
-        is_document = first.strip() in ("{", "[") or first.lstrip().startswith("[") or not second.startswith("{")
+        is_lined = second.startswith("{") or (second and first.startswith("{") and first.rstrip().endswith("}"))
+        is_document = first.strip() in ("{", "[") or first.lstrip().startswith("[") or not is_lined
     with input.stream() as text:
         for found in _Document(text).values() if is_document else _lines(text):
             if isinstance(found, Fault) or isinstance(found[1], dict):

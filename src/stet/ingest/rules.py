@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
-from stet.ingest import columns
+from stet.ingest import columns, transcripts
 from stet.ingest.front_matter import front_matter
 from stet.ingest.inputs import CLIENTS, RULE_FILES, Input, parts_of_path
 from stet.ingest.items import Item
 from stet.ingest.repository import Repository
+from stet.text import lexicon
 from stet.text.passages import block_parser
 from stet.text.secrets import drop_private, mask
 
@@ -20,7 +21,12 @@ _ENTRY = re.compile(r"^§ *$", re.MULTILINE)  # Hermes puts this line between it
 _MARKER = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)+(?:\[[ xX]\]\s+)?")
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _NO_RULE = re.compile(r"(?:@\S++\s*|</?[\w-]+>\s*)+|[\W_]*")  # includes of other files, bare tags, ornaments
-_BOLD_TITLE = re.compile(r"\*\*([^*.!\n]{1,40})\*\*")
+_BOLD_TITLE = re.compile(r"(\*\*?)[^*.!\n]{1,40}\1")
+_SHORT = re.compile(r"(?:[^\s.!?。]+ ){0,4}[^\s.!?。]+")
+_TURNING, _ORDERING = (
+    re.compile(lexicon.load("rule_files")[name], re.IGNORECASE | re.VERBOSE) for name in ("turning", "ordering")
+)
+_CLAUDES_MEMORY = re.compile(r"/\.claude/projects/[^/]+/memory/[^/]+\.md$")
 _PASTED = re.compile(r"^[\s\d.)#*+•-]+")  # marks as a word processor writes them
 _WRAPPED_AT = 60
 
@@ -28,7 +34,12 @@ _WRAPPED_AT = 60
 def is_rule_file(name: str) -> bool:
     *folders, own = parts_of_path(name.lower())
     is_in_rules = "rules" in folders and folders[folders.index("rules") - 1] in (".cursor", ".claude")
-    return own in RULE_FILES or own.endswith(".mdc") or (is_in_rules and own.endswith(".md"))
+    return own in RULE_FILES or own.endswith(".mdc") or (is_in_rules and own.endswith(".md")) or _is_claudes(name)
+
+
+def _is_claudes(name: str) -> bool:
+    """Whether it is one of the memories that Claude Code keeps for a project."""
+    return "memory" in name and bool(_CLAUDES_MEMORY.search("/".join(parts_of_path(name))))
 
 
 def read(input: Input) -> Iterator[Item]:
@@ -84,13 +95,18 @@ def _blocks(lines: list[str]) -> list[_Block]:
     for token, following in pairwise([*tokens, *tokens[-1:]]):
         first, stop = token.map or (0, 0)
         is_bold = token.type == "paragraph_open" and token.level == 0 and _BOLD_TITLE.fullmatch(following.content)
-        if token.type == "heading_open" or (is_bold and ":" not in following.content):
+        is_title = is_bold and ":" not in following.content and not _ORDERING.search(following.content)
+        if token.type == "heading_open" or is_title:
             level, is_open = 7 if is_bold else int(token.tag[1]), False
             titles = [*(title for title in titles if title[0] < level), (level, following.content.strip("*")[:200])]
         elif token.type.endswith("_list_open"):
             last = _MARKER.sub("", "\n".join(lines[blocks[-1].first : blocks[-1].stop])).strip() if is_open else ""
-            is_lead = len(last) <= 200 and (last.rstrip("*_").endswith(":") or _BOLD_TITLE.fullmatch(last))
-            leads.append(f"{blocks.pop().lead}{last} " if is_lead else leads[-1])
+            if _is_lead(last):
+                leads.append(blocks.pop().lead + _as_lead(last))
+            elif token.level == 0 and titles and _TURNING.search(titles[-1][1]):
+                leads.append(_as_lead(titles[-1][1]))
+            else:
+                leads.append(leads[-1])
         elif token.type.endswith("_list_close") or token.type in ("list_item_open", "hr"):
             leads, is_open = leads[:-1] if token.type.endswith("_list_close") else leads, False
         elif token.type in ("paragraph_open", "fence", "code_block", "table_open", "html_block"):
@@ -102,6 +118,21 @@ def _blocks(lines: list[str]) -> list[_Block]:
                 blocks.append(_Block(first, stop, heading, leads[-1], is_prose and token.level == 0))
             is_open = True
     return blocks
+
+
+def _is_lead(text: str) -> bool:
+    """Whether what stands before a list only introduces it, with a colon or as a title that has no marks."""
+    if len(text) <= 200 and (text.rstrip("*_").endswith(":") or _BOLD_TITLE.fullmatch(text)):
+        return True
+    if not _SHORT.fullmatch(text):
+        return False
+    first, *others = text.split()
+    is_capitalized = first.istitle() and all(word.istitle() or word in ("and", "&", "of") for word in others)
+    return is_capitalized or bool(_TURNING.search(text) and not _ORDERING.search(text))
+
+
+def _as_lead(text: str) -> str:
+    return f"{text} " if text.rstrip("*_").endswith(":") else f"{text}: "
 
 
 def _separate(lines: list[str], block: _Block) -> list[tuple[int, int]]:
@@ -117,6 +148,8 @@ def _separate(lines: list[str], block: _Block) -> list[tuple[int, int]]:
 
 def _home_of(path: Path | None) -> str | None:
     """Rules in a client's own folder are for every project, and those in a repository are for that one."""
+    if path and _is_claudes(str(path)):
+        return transcripts.working_folder(path.parents[1])
     if path and any(path.is_relative_to(Path.home().resolve() / name) for name in CLIENTS):
-        return None if "projects" in path.parts[len(Path.home().parts) :] else path.anchor
+        return path.anchor
     return str(path.parent) if path and Repository.enclosing(path.parent) else None

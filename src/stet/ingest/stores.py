@@ -109,7 +109,7 @@ def lancedb(row: Row) -> Iterator[Item | Omission]:
         name: row.get(name) for name in ("id", "content", "session_id", "created_at", "user_id", "tags", "platform")
     }
     role = row.get("role") if row.get("kind") == "turn" else None
-    yield columns.item_of(fields | {"role": role, "kind": row.get("category")}, moment)
+    yield columns.item_of(fields | {"role": role, "kind": row.get("category")})
 
 
 def fidelis(row: Row) -> Iterator[Item | Omission]:

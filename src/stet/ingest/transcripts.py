@@ -9,6 +9,7 @@ import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from stet.text.wrappers import unwrapped
 
 SUMMARY = Omission("summaries")
 SUBAGENT = Omission("subagents' turns")
+_OPENING = 20  # lines
 Said = Item | Omission | None
 
 
@@ -32,6 +34,8 @@ class Transcript:
     name: str
     home: tuple[str, str, str]
     """The variable that moves the client's folder, where that is otherwise, and the transcripts' folder in it."""
+    pattern: str
+    """Its transcripts in that folder, without its subagents'."""
 
     def __init__(self, path: Path | None = None) -> None:
         self._path = path
@@ -59,9 +63,12 @@ class Transcript:
 class ClaudeCode(Transcript):
     name = "claude-code"
     home = "CLAUDE_CONFIG_DIR", "~/.claude", "projects"
+    pattern = "*/*.jsonl"
 
     def take(self, row: Row) -> Said:
-        self._session = label(row.get("sessionId")) or self._session
+        # A branch begins with copies of its parent's lines, which are the same turns.
+        self._session = label(inner(row, "forkedFrom", "sessionId") or row.get("sessionId")) or self._session
+        id = inner(row, "forkedFrom", "messageUuid") or row.get("uuid")
         # The agent may change folder, and the session still belongs where it began.
         self._folder = self._folder or label(row.get("cwd"))
         self._is_subagent = bool(row.get("isSidechain"))
@@ -74,14 +81,14 @@ class ClaudeCode(Transcript):
             case "user" if row.get("isMeta") or row.get("promptSource") == "system" or not _is_human(row):
                 return HARNESS
             case "user":
-                return self._turn("user", content, row.get("promptId") or row.get("uuid"), row)
+                return self._turn("user", content, row.get("promptId") or id, row)
             case "assistant" if row.get("isApiErrorMessage") or inner(row, "message", "model") == "<synthetic>":
                 return HARNESS
             case "assistant":
-                return self._turn("assistant", content, row.get("uuid"), row)
+                return self._turn("assistant", content, id, row)
             case "attachment" if inner(queued, "type") == "queued_command":
                 is_typed = inner(queued, "commandMode") in ("prompt", None) and _is_human(queued)
-                return self._turn("user", inner(queued, "prompt"), row.get("uuid"), row) if is_typed else HARNESS
+                return self._turn("user", inner(queued, "prompt"), id, row) if is_typed else HARNESS
         return None
 
 
@@ -90,6 +97,7 @@ class Codex(Transcript):
 
     name = "codex"
     home = "CODEX_HOME", "~/.codex", "sessions"
+    pattern = "**/rollout-*.jsonl"
 
     def take(self, row: Row) -> Said:
         payload, item = row.get("payload"), inner(row, "payload", "item")
@@ -115,6 +123,7 @@ class Codex(Transcript):
 class Gemini(Transcript):
     name = "gemini"
     home = "GEMINI_CLI_HOME", "~", ".gemini/tmp"
+    pattern = "*/chats/session-*.json*"
     _is_replaying = False
 
     def take(self, row: Row) -> Said:
@@ -158,11 +167,20 @@ def read(path: Path, client: str, offset: int = 0) -> tuple[list[Item], int]:
 
 
 def past(client: str) -> tuple[Path, list[Path]]:
-    """The folder where a client keeps its transcripts, and those in it, without its subagents'."""
+    """The folder where a client keeps its transcripts, and those in it."""
     variable, otherwise, within = READERS[client].home
     folder = Path(config.variable(variable) or otherwise).expanduser() / within
-    pattern = {"claude-code": "*/*.jsonl", "codex": "**/rollout-*.jsonl", "gemini": "*/chats/session-*.json*"}
-    return folder, sorted(folder.glob(pattern[client]))
+    return folder, sorted(folder.glob(READERS[client].pattern))
+
+
+def working_folder(project: Path) -> str:
+    """The folder that one of Claude Code's projects stands for. Its name cannot tell: each slash became a dash."""
+    for transcript in sorted(project.glob("*.jsonl")):
+        with suppress(InvalidInputError, OSError), open_bytes(transcript) as file:
+            for row in (row for line in islice(file, _OPENING) for row in _rows(line)):
+                if folder := label(row.get("cwd")):
+                    return folder
+    return project.name
 
 
 def _rows(line: bytes) -> Iterator[Row]:

@@ -110,7 +110,7 @@ class Imported:
     batch: str | None = None
     """What to give `sources.undo`. `None` if nothing was changed."""
     retired: int = 0
-    """Memories that held before, and that this has superseded."""
+    """Memories that this has superseded, among them any of its own that a later one replaced."""
     formats: Mapping[str, int] = field(default_factory=dict)
     """How many files were read in each."""
     projects: Mapping[str, int] = field(default_factory=dict)

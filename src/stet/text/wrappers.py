@@ -7,6 +7,7 @@ from stet.text import lexicon
 _WORDS = lexicon.load("wrappers")
 _OPENING = re.compile(rf"(?<!`)<({'|'.join(_WORDS['tags'])})(?: [^<>\n]{{0,500}})?>")
 _KEPT = re.compile(rf"</?(?:{'|'.join(_WORDS['kept'])})>")
+_PREFACE = re.compile(rf"(?:{'|'.join(_WORDS['prefaces'])}).*?(?:{'|'.join(_WORDS['beginnings'])})", re.DOTALL)
 _HOSTS_OWN = tuple(_WORDS["openings"])
 
 
@@ -14,6 +15,8 @@ def unwrapped(*parts: str) -> str:
     """The words of a message without injected context and the host's notices. Empty if that is all it has."""
     kept = ((_KEPT.sub("", _without_elements(part)) if "<" in part else part).strip() for part in parts)
     said = "\n\n".join(part for part in kept if part and not part.startswith(_HOSTS_OWN))
+    if preface := _PREFACE.match(said):
+        said = said[preface.end() :].lstrip()
     for ending in _WORDS["endings"]:
         said = said.partition(ending)[0]
     return said.rstrip()
