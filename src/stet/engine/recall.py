@@ -106,7 +106,8 @@ def answer(session: Session, state: Snapshot, query: Query, asked: Asked, view: 
             except ModelError as error:
                 degraded = degraded or f"The reranker was left out. {error}"
         hits = list(_hits(ranking, search, order, query))
-        if len(hits) == query.limit or view.returnable[ranking.numbers].all():
+        is_crowded = len(ranking.numbers) >= search.depth and not view.returnable[ranking.numbers].all()
+        if len(hits) == query.limit or not is_crowded:
             break
     return Hits(hits, confidence(search, ranking.numbers) if hits else "none", degraded)
 
