@@ -122,3 +122,11 @@ def test_an_erasure_everywhere_finds_copies_in_other_projects(mem):
 def test_a_wrong_argument_is_refused(db, wrong):
     with stet.open(db) as mem, pytest.raises(stet.InvalidInputError):
         mem.review.browse(**wrong)
+
+
+def test_a_search_leaves_out_what_ranks_only_by_its_pin(db):
+    with stet.open(db) as mem:
+        mem.remember("Answer in British English", pinned=True)
+        mem.remember("The staging database is db-7")
+        assert len(mem.recall("staging database")) == 2
+        assert texts(mem.review.browse("staging database")) == ["The staging database is db-7"]

@@ -16,8 +16,9 @@ AXE = Path(os.environ.get("STET_TOOLS") or Path(__file__).parents[2] / ".cache/t
 AXE /= "axe/node_modules/axe-core/axe.min.js"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the session: while Playwright runs, no other test can start an event loop."""
     if not shutil.which("chromium"):
         pytest.skip("Chromium is not on the PATH. On Debian, .ci/browser installs it.")
     pytest.importorskip("playwright")
@@ -57,9 +58,9 @@ def server(mem):
         yield started
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def shared_tab(browser):
-    """One for all tests, since starting a renderer takes longer than most of them. Each has an origin of its own."""
+    """One for a module's tests, since starting a renderer takes longer than most of them. Each has an origin of its own."""
     (context := browser.new_context(locale="en-GB")).set_default_timeout(20_000)
     return context.new_page()
 

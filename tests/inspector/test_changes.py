@@ -125,7 +125,7 @@ def test_the_guard_gives_verdicts_and_its_rules_are_granted_and_revoked(ui, mem)
         return ui.page.locator(".outcome strong").inner_text()
 
     ui.go("guard")
-    ui.field("Acting in").select_option("apollo")
+    expect(ui.field("Acting in")).to_have_value("apollo")
     assert verdict("git push --force origin main") == "Deny"
     ui.lists("git push --force*", within=ui.card("Try an action"))
     assert verdict("delete bucket logs") == "Ask"

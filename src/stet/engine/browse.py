@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 
@@ -22,7 +22,6 @@ from stet.search.segments import FORM, STATUS
 from stet.search.visibility import View
 
 _MOST_FOUND = 100
-_ALWAYS_FOUND = 3
 _UNFINISHED = re.compile(r"(?<!\S)[^\W\d_]{2,40}\Z")
 _COMPLETED_FROM = 20  # memories
 
@@ -96,15 +95,15 @@ def _search(session: Session, listing: Listing) -> Page:
 
 
 def _related(hits: Hits, search: Search) -> list[Hit]:
-    """Recall fills its limit with whatever is nearest. A person expects the list to end where the matches do."""
+    """Recall fills its limit with whatever is nearest. A person expects to see only what matches."""
     if not hits:
         return []
     numbers = np.array([hit.number for hit in hits], np.intp)
     is_related = (search.keywords.scores[numbers] > 0) | (search.relevance(numbers) > 0)
     is_related |= search.said_within(numbers) | search.is_of_kind(numbers)
     is_related |= np.array(["later word" in (hit.explanation or ()) for hit in hits])
-    is_related[:_ALWAYS_FOUND] |= hits.confidence != "none"
-    return hits[: int(np.flatnonzero(is_related).max(initial=-1)) + 1]
+    is_related[0] |= hits.confidence != "none"
+    return list(compress(hits, is_related))
 
 
 def _completed(state: Snapshot, view: View, text: str) -> str:

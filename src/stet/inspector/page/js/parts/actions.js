@@ -70,6 +70,14 @@ export async function revert(chosen) {
 const editor = (label, name, text = "") =>
   field(label, h("textarea", { name, required: true, dir: "auto", ...PRIVATE }, text));
 
+/** Raw text has no versions to go back through, so its mark is taken off and the correction itself is erased. */
+async function takeBack({ old, id }) {
+  if (old.form === "statement") return api.revert(old, { to: old.id });
+  await api.revert(old);
+  const plan = await api.plan({ ids: [id] });
+  if (plan.targets.length === 1) await api.erase({ plan });
+}
+
 /** `finish` gets the id of each new version, or none if the user gave up. */
 export function correctionForm(chosen, finish) {
   async function save(values) {
@@ -77,7 +85,7 @@ export function correctionForm(chosen, finish) {
     const changed = chosen.filter(({ id, text }) => values[id] !== text.replace(/\r\n?/g, "\n"));
     const writes = await each(changed, async (old) => ({ old, ...(await api.correct(old, { text: values[old.id] })) }));
     const made = writes.filter((write) => write.outcome === "replaced");
-    const undo = () => each(made, ({ old }) => api.revert(old, old.form === "statement" ? { to: old.id } : {}));
+    const undo = () => each(made, takeBack);
     finish(made.map((write) => write.id));
     await (made.length
       ? done(`Corrected ${memories(made.length)}.${masking(writes)}`, undo)

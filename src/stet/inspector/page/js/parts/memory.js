@@ -25,7 +25,7 @@ export const badges = (memory) => [
   memory.status === "superseded" && badge(isRule(memory) ? "Revoked" : "Superseded", "plain", "history"),
   memory.closed && badge(isRule(memory) ? "Used" : "Done", "good", "check"),
   memory.conflicts?.length > 0 && badge("In conflict", "warn", "warning"),
-  memory.followed_by?.length > 0 && badge("Has a later word", "warn", "history"),
+  memory.followed_by?.length > 0 && badge("Probably corrected", "warn", "history"),
   ORIGINS[memory.origin] && badge(ORIGINS[memory.origin], "warn", "warning"),
 ];
 

@@ -12,7 +12,7 @@ const SIGNALS = {
   speaker: "Who said it",
   wording: "How it is worded",
   time: "When it was said",
-  standing: "Pin and importance",
+  standing: "Importance",
 };
 const nameOf = (signal) => SIGNALS[signal] ?? capital(signal);
 

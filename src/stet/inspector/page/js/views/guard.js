@@ -22,13 +22,14 @@ const LIFETIMES = [
 const VERDICTS = { allow: ["good", "ok", "Allow"], ask: ["warn", "ask", "Ask"], deny: ["bad", "deny", "Deny"] };
 
 export function guard({ project }) {
-  // An action happens in one project, so among all of them the user has to say which.
+  // An action happens in one project, so among all of them it is tried in the first, until the user says which.
   const place = select([["", "No project"]], "", { onchange: () => verdict.reload() });
   const where = () => project ?? place.value;
-  if (project === undefined)
-    projectChoices().then((choices) =>
-      place.append(...choices.filter((c) => c.project).map((c) => new Option(c.label, c.project))),
-    );
+  const offer = (choices) => {
+    place.prepend(...choices.filter((c) => c.project).map((c) => new Option(c.label, c.project)));
+    place.selectedIndex = 0;
+  };
+  if (project === undefined) projectChoices().then(offer);
 
   let asked;
   const verdict = region(

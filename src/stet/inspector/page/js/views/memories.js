@@ -14,6 +14,7 @@ import { current, href, note } from "../route.js";
 import { argumentsOf, filters, isNarrowed } from "./filters.js";
 
 const PAGE = 50;
+const MOST_FOUND = 100;
 const CONFIDENCE = {
   high: ["Confident", "good", "check"],
   low: ["Unsure", "warn", "ask"],
@@ -89,10 +90,10 @@ function table({ memories, total, query, confidence, params }, selected) {
     all.checked = chosen.length === memories.length;
     all.indeterminate = chosen.length > 0 && !all.checked;
     if (chosen.length) return fill(status, h("b", `${chosen.length} selected`), bulk(chosen));
-    const found = query ? counted(total, "match", "matches") : count(total);
+    const matches = `${total === MOST_FOUND ? "The best " : ""}${counted(total, "match", "matches")}`;
     fill(
       status,
-      h("b", found),
+      h("b", query ? matches : count(total)),
       query && query !== params.q && h("span", `for “${query}”`),
       confidence && badge(...CONFIDENCE[confidence]),
     );
