@@ -15,6 +15,7 @@ import uuid
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -68,7 +69,7 @@ def measure(path: Path, clock: Callable[[], float]) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as scratch, stet.open(Path(scratch, "memory.db")) as mem:
         mem.remember("This loads the model")
         found = {"first": timed(mem.sources.load), "imported": timed(mem.sources.load)}
-        found |= {"scanned": timed(mem.sources.scan)} if path.is_dir() else {}
+        found |= {"scanned": timed(partial(mem.sources.sync, watched=True))} if path.is_dir() else {}
         (batch,) = mem.sources.batches()
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
     return found | {"stored": batch.stored, "peak": peak}

@@ -112,10 +112,10 @@ def test_a_subfolder_that_cannot_be_read_removes_nothing(mem, notes, monkeypatch
 
     (notes / "inner").mkdir()
     (notes / "a.md").rename(notes / "inner" / "a.md")
-    mem.sources.scan(notes)
+    mem.sources.sync(notes)
     monkeypatch.setattr(os, "scandir", scandir)
     (notes / "inner" / "a.md").unlink()
-    assert mem.sources.scan(notes).skipped == {str(notes / "inner"): "Permission denied."}
+    assert mem.sources.sync(notes).skipped == {str(notes / "inner"): "Permission denied."}
     assert held(mem) == ["A walrus sleeps"]
 
 
@@ -126,12 +126,12 @@ def test_ignore_files_apply_from_the_repository_down_and_to_what_is_stored_alrea
         (notes / name).parent.mkdir(exist_ok=True)
         (notes / name).write_text("A walrus")
     (notes / "inner" / ".gitignore").write_text("!kept.*\r\n")
-    mem.sources.scan(notes)
+    mem.sources.sync(notes)
     assert sources(mem) == {"a.md", "kept.draft.md", "c.md"}
     (notes / ".stetignore").write_text("/private\n")
-    mem.sources.scan(notes)
+    mem.sources.sync(notes)
     assert sources(mem) == {"a.md", "kept.draft.md"}
-    assert mem.sources.scan(notes / "build").added == 1
+    assert mem.sources.sync(notes / "build").added == 1
 
 
 @pytest.mark.parametrize(
@@ -145,7 +145,7 @@ def test_ignore_files_apply_from_the_repository_down_and_to_what_is_stored_alrea
 )
 def test_front_matter_gives_the_date_and_the_tags(mem, notes, settings):
     (notes / "a.md").write_text(f"{settings}\nA walrus sleeps")
-    mem.sources.scan(notes)
+    mem.sources.sync(notes)
     assert [(h.at, h.tags) for h in mem.recall("walrus")] == [(datetime(2024, 5, 13).astimezone(), ("zoo", "sea life"))]
 
 
@@ -155,7 +155,7 @@ def test_a_new_tag_reaches_every_passage_and_only_the_edited_one_is_embedded(db,
         for tag in ("old", "new"):
             embedded.clear()
             (notes / "a.md").write_text(f"---\ntags: {tag}\n---\n{body}")
-            mem.sources.scan(notes)
+            mem.sources.sync(notes)
         assert not any("swims" in text for text in embedded)
         assert [hit.tags for hit in mem.recall("walrus", mode="keyword")] == [("new",)] * 2
 

@@ -121,7 +121,7 @@ def _scan(mem: "stet.Memory", folder: Path, *, alone: bool) -> Synced | stet.Ste
     """One folder that cannot be read does not stop the others."""
     try:
         with progress(f"Reading {display.printable(folder.name)}") as advance:
-            return mem.sources.scan(folder, progress=advance)
+            return mem.sources.sync(folder, progress=advance, watched=True)
     except stet.InvalidInputError as error:
         if alone:
             raise

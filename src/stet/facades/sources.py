@@ -19,9 +19,12 @@ Location = str | os.PathLike[str]
 
 
 class Sources(Facade):
-    def sync(self, folder: str | os.PathLike[str], *, progress: Progress | None = None) -> Synced:
-        """Bring the store level with a folder of Markdown and text, reading only what has changed."""
-        return notes.sync(self._session, checks.path(folder), progress)
+    def sync(self, folder: Location, *, progress: Progress | None = None, watched: bool = False) -> Synced:
+        """Bring the store level with a folder of Markdown and text, reading only what has changed.
+
+        With `watched`, it counts as a scan of `watch`, and `last_scan` tells of it.
+        """
+        return (watch.scan if watched else notes.sync)(self._session, checks.path(folder), progress)
 
     def watch(
         self,
@@ -37,17 +40,13 @@ class Sources(Facade):
         paths = [checks.path(folder) for folder in checks.several(folders)]
         return watch.watching(self._session, paths, checks.lifetime(every, "every"), on_scan)
 
-    def scan(self, folder: Location, *, progress: Progress | None = None) -> Synced:
-        """One pass of `watch`: a `sync` that `last_scan` knows of."""
-        return watch.scan(self._session, checks.path(folder), progress)
-
     def last_scan(self, folder: Location | None = None) -> datetime | None:
         """When a watched folder, or else any of them, was last scanned to its end."""
         return watch.last_scan(self._session, None if folder is None else checks.path(folder))
 
     def load(
         self,
-        file: str | os.PathLike[str],
+        file: Location,
         *,
         dry_run: bool = False,
         format: Format | None = None,

@@ -77,7 +77,7 @@ OPERATIONS = {
         Operation("guard/rules", "guard.rules", "reader"),
         Operation("guard/applicability", "guard.applicability", "reader"),
         Operation("sources/check", "sources.check", "reader"),
-        Operation("sources/receive", "sources.receive", "owner", writes=True, resumes=True),
+        Operation("sources/load", "sources.load", "owner", writes=True, resumes=True),
         Operation("sources/batches", "sources.batches", "reader", is_tenant_wide=True),
         Operation("sources/undo", "sources.undo", "owner", writes=True, is_tenant_wide=True),
         Operation("projects/list", "projects.list", "reader"),
@@ -99,6 +99,6 @@ OPERATIONS = {
 
 LOCAL = frozenset({
     "for_tenant", "for_project", "for_agent", "close", "upkeep.warm", "upkeep.backup", "upkeep.restore",
-    "sources.sync", "sources.load", "sources.watch", "sources.scan", "sources.last_scan",
+    "sources.sync", "sources.watch", "sources.last_scan",
 })  # fmt: skip
 """The members that no route serves. The client does them itself where it can, and else refuses."""
