@@ -3,8 +3,8 @@
 import struct
 import threading
 import time
-from collections.abc import Iterable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from stet.errors import StoreFormatError
 from stet.model.ledger import Head
@@ -13,6 +13,8 @@ from stet.search.segments import Segment
 from stet.store import Reader
 from stet.text import forget_all
 
+_OVERHEAD = 50  # records that take as much memory as an empty index
+
 
 class Follower:
     """One a tenant in a process. Hold `lock` while using it."""
@@ -20,9 +22,7 @@ class Follower:
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self.asked_at = time.monotonic()
-        """When it last answered a query."""
-        self.is_resting = False
-        """Its index was let go of, and nothing has needed it since."""
+        """When it last served a query or a write."""
         self.reset()
 
     def reset(self) -> None:
@@ -37,7 +37,6 @@ class Follower:
             return
         if head.epoch != self._epoch or head.revision < self._revision:  # the second, after a database's failover
             self.reset()
-            self.asked_at, self.is_resting = time.monotonic(), False
         erased = self.index.erased
         try:
             for block in reader.blocks(after=self._revision):
@@ -56,12 +55,31 @@ class Follower:
             forget_all()
 
 
-def trim(followers: Iterable[Follower], most: int) -> None:
-    """Let go of the indexes that were asked least lately, until the others hold at most so many records."""
-    held = 0
-    for place, follower in enumerate(sorted(followers, key=lambda follower: -follower.asked_at)):
-        held += len(follower.index)
-        if place and held > most and follower.lock.acquire(blocking=False):
-            follower.reset()
-            follower.is_resting = True
-            follower.lock.release()
+class Followers:
+    """One for each tenant. One that is let go of lives on while a call still uses it."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, Follower] = {}
+        self._alive: WeakValueDictionary[str, Follower] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def of(self, tenant: str) -> Follower:
+        if (follower := self._held.get(tenant)) is None:
+            with self._lock:
+                follower = self._held[tenant] = self._alive.setdefault(tenant, Follower())
+        return follower
+
+    def used_within(self, seconds: float) -> list[str]:
+        since = time.monotonic() - seconds
+        return [tenant for tenant, follower in self._held.copy().items() if follower.asked_at > since]
+
+    def trim(self, most: int, *, but_for: str) -> None:
+        """Let go of those that were asked least lately, until the others hold at most so many records."""
+        held = 0
+        for place, (tenant, follower) in enumerate(sorted(self._held.copy().items(), key=lambda it: -it[1].asked_at)):
+            held += max(len(follower.index), _OVERHEAD)
+            if place and held > most and tenant != but_for:
+                self._held.pop(tenant, None)
+
+    def clear(self) -> None:
+        self._held.clear()

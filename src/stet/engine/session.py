@@ -2,13 +2,14 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 
 from stet.config import Settings
 from stet.engine.checkouts import Checkout
-from stet.engine.follower import Follower
+from stet.engine.follower import Follower, Followers
 from stet.engine.models import Models
 from stet.engine.scope import Place, Scope, resolve
 from stet.engine.transaction import Snapshot, Transaction
@@ -28,18 +29,15 @@ class Backend:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store, self.settings, self.models = store, settings, Models(settings)
         self.closed = threading.Event()
-        self._followers: dict[str, Follower] = {}
+        self.followers = Followers()
 
     def follower(self, tenant: str) -> Follower:
-        return self._followers.get(tenant) or self._followers.setdefault(tenant, Follower())
-
-    def tenants_in_use(self) -> list[str]:
-        return list(self._followers)
+        return self.followers.of(tenant)
 
     def close(self) -> None:
         self.closed.set()
         self.store.close()
-        self._followers.clear()
+        self.followers.clear()
 
 
 @dataclass
@@ -101,6 +99,7 @@ class Session:
     def committing(self, on_lock: Callable[[Writer], None] = lambda _: None) -> Iterator[Pending]:
         """The index may take in what is not yet committed, so readers are kept from it until the commit."""
         follower = self.backend.follower(self.tenant)
+        follower.asked_at = time.monotonic()
 
         def take_lock() -> Writer:
             writer = writing.enter_context(self.backend.store.write(self.tenant))

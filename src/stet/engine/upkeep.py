@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from stet.engine import audit, graphs, vectors
-from stet.engine.follower import trim
 from stet.engine.models import NONE
 from stet.engine.session import DEFAULT_TENANT, Backend, Session, new_epoch
 from stet.errors import InvalidInputError, ModelError, NotPermittedError, StetError, StoreFormatError
@@ -27,6 +26,7 @@ from stet.store import KEYHOLDER, Graphing
 
 _LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
 _GRAPH_EVERY = 15.0
+_IDLE_AFTER = 60.0  # seconds without a call, after which a tenant is left alone: there may be thousands
 MOST_HELD = 2_000_000
 """Records whose index a warm process keeps in memory, at about a kilobyte each, over all tenants."""
 
@@ -70,10 +70,9 @@ def warm(session: Session) -> None:
 def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> None:
     backend = session.backend
     while not backend.closed.is_set():
-        followers = {tenant: backend.follower(tenant) for tenant in (session.tenant, *backend.tenants_in_use())}
-        trim(followers.values(), MOST_HELD)
+        backend.followers.trim(MOST_HELD, but_for=session.tenant)
         has_worked = False
-        for tenant in (tenant for tenant, follower in followers.items() if not follower.is_resting):
+        for tenant in dict.fromkeys([session.tenant, *backend.followers.used_within(_IDLE_AFTER)]):
             with suppress(StetError):
                 has_worked |= chore(replace(session, tenant=tenant))
         backend.closed.wait(0 if has_worked else pause)
