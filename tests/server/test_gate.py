@@ -1,6 +1,8 @@
 """What no route may skip."""
 
 import logging
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -76,6 +78,18 @@ def test_no_route_is_without_limits(start, http, route):
     client = http(start(rate=1, max_body=20_000))
     assert client.post(route, content=b" " * 20_001).status_code == 413
     assert any(client.head(route).status_code == 429 for _ in range(100))
+
+
+def test_a_tenant_that_is_held_up_holds_up_no_other(postgres, closing, http):
+    mem = closing(stet.open(postgres, embedder="none"))
+    server = closing(stet.server.running(mem, port=0))
+    slow, other = (http(server, server.tokens.create(tenant, "reader")[0]) for tenant in ("slow", "other"))
+    with ThreadPoolExecutor(45) as pool, mem.for_tenant("slow")._session.read():
+        waiting = [pool.submit(slow.post, "/v1/recall", json={"query": "x"}) for _ in range(45)]
+        while "stet_requests_active 46" not in other.get("/metrics").text:
+            time.sleep(0.05)
+        assert other.post("/v1/recall", json={"query": "x"}).is_success and other.get("/health").is_success
+    assert all(reply.result().is_success for reply in waiting)
 
 
 def test_a_bucket_fills_again():

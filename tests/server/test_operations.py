@@ -38,7 +38,7 @@ def test_no_route_takes_a_path_and_an_adapter_takes_what_its_member_does():
     for operation in OPERATIONS.values():
         assert "Path" not in str(wire.hints(handler(operation)).values()), operation.member
         lost = wire.hints(operation.function).keys() - wire.hints(handler(operation)).keys()
-        assert lost <= {"out", "progress", "changes"}, operation.member
+        assert lost <= {"out", "progress", "changes"} or operation.member == "sources.load", operation.member
 
 
 def test_a_reply_that_is_kept_for_retries_can_hold_no_content():

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -106,6 +107,7 @@ class Tools(Rest):
         return re.search("scrubbed|removed", self.call("forget", confirm=code))[0]
 
 
+@pytest.mark.parametrize("db", ["sqlite", "postgres"], indirect=True)
 @pytest.mark.parametrize("name", ["library", "cli", "remote library", "remote cli", "rest", "mcp"])
 def test_correct_echo_revert_erase_audit(name, db, start, http, closing, capsys, monkeypatch):
     if name in ("library", "cli"):
@@ -127,8 +129,8 @@ def test_correct_echo_revert_erase_audit(name, db, start, http, closing, capsys,
     assert (surface.remember(ECHO), surface.best()) == ("echo", NEW)
     surface.revert()
     assert surface.best() in (OLD, ECHO)
-    assert surface.erase("db-3.internal") == "scrubbed"
+    assert surface.erase("db-3.internal") == ("scrubbed" if (is_a_file := isinstance(db, Path)) else "removed")
     assert surface.best() not in (OLD, ECHO)
-    assert not any(b"db-3.internal" in file.read_bytes() for file in db.parent.iterdir())
+    assert not (is_a_file and any(b"db-3.internal" in file.read_bytes() for file in db.parent.iterdir()))
     verified = surface.verify()
     assert verified["ok"] and (verified["records"], verified["erased"]) == (4, 3)

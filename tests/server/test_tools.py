@@ -50,6 +50,15 @@ async def test_any_server_answers_any_request(server, start, connect, mode):
         assert "555-0142" not in await call("recall", query="phone")
 
 
+async def test_no_stream_is_left_open_to_hold_up_a_shutdown(server, http):
+    assert http(server).get("/mcp", headers={"Accept": "text/event-stream"}).status_code == 405
+    async with (
+        httpx2.AsyncClient(headers=http(server).headers, trust_env=False, verify=False) as connection,
+        Client(streamable_http_client(f"{server.url}/mcp", http_client=connection)) as client,
+    ):
+        assert not client.server_capabilities.tools.list_changed
+
+
 async def test_a_reader_only_reads(server, connect):
     connect().remember("Lunch is at noon")
     async with tools([server], server.tokens.create("default", "reader")[0]) as call:

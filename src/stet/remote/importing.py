@@ -1,25 +1,25 @@
 """An import into a server's store. The files are read here, and what they say is sent in parts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from stet.engine import intake
 from stet.engine.importing import Import, Options
 from stet.errors import InvalidInputError
-from stet.facades.sources import Sources
 from stet.ingest.inputs import Input
 from stet.ingest.items import Format, Item
 from stet.model import checks
 from stet.model.results import Imported
 
+Send = Callable[[dict[str, Any]], Imported]
 _MOST_ITEMS, _MOST_CHARACTERS = 256, 300_000  # in one request, which the server commits as one transaction
 
 
 class _Remote(Import):
-    def __init__(self, sources: Sources, file: object, options: Options) -> None:
+    def __init__(self, send: Send, file: object, options: Options) -> None:
         super().__init__(checks.path(file), options)
-        self._sources, self.batch = sources, intake.new_id()
+        self._send, self.batch = send, intake.new_id()
 
     def store(self, items: list[Item]) -> Iterator[int]:
         items = sorted(items, key=lambda item: item.at.timestamp() if item.at and not item.role else 0)
@@ -27,7 +27,7 @@ class _Remote(Import):
         for done, item in enumerate(items, 1):
             part.append(replace(item, text=item.fields()["text"], folder=None))
             if (size := size + len(item.text)) > _MOST_CHARACTERS or len(part) == _MOST_ITEMS or done == len(items):
-                self.tally.add(self._sources.receive(part, batch=self.batch, dry_run=self.options.dry_run))
+                self.tally.add(self._send({"items": part, "batch": self.batch, "dry_run": self.options.dry_run}))
                 part, size = [], 0
                 yield done
 
@@ -37,7 +37,7 @@ class _Remote(Import):
         return found
 
 
-def load(sources: Sources, file: object, **options: Any) -> Imported:
-    running = _Remote(sources, file, Options(**options))
+def load(send: Send, file: object, **options: Any) -> Imported:
+    running = _Remote(send, file, Options(**options))
     tally = running.run()
     return tally.result(running.batch if tally.counts["stored"] and not running.options.dry_run else None)

@@ -133,7 +133,7 @@ def _export(client: Client, /, out: Any, **options: Any) -> None:
 def _load(client: Client, /, **arguments: Any) -> Any:
     from stet.remote import importing
 
-    return importing.load(_as(client).sources, **arguments)
+    return importing.load(partial(client.ask, "sources.load"), **arguments)
 
 
 def _as(client: Client, **changes: Any) -> Memory:

@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NotRequired, Required, TypedDict, Unpack, cast
 
+from stet.engine import importing
 from stet.engine.intake import Details
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError, StalePlanError
 from stet.facades.upkeep import ExportFormat
+from stet.ingest.items import Item
 from stet.memory import Memory
 from stet.model.governance import ErasurePlan, Receipt
 from stet.model.items import NewItem
 from stet.model.ledger import Policy
 from stet.model.records import Kind, Record, Role
-from stet.model.results import Overview, ProjectSummary, Write
+from stet.model.results import Imported, Overview, ProjectSummary, Write
 
 
 class Turn(Details, total=False):
@@ -122,6 +124,11 @@ def _ids(records: Iterable[Record | Shown]) -> set[str]:
     return {record.id for record in records}
 
 
+def _load(mem: Memory, /, items: list[Item], batch: str, dry_run: bool = False) -> Imported:
+    """The client reads the files, and sends what they say in parts, each with the same `batch`."""
+    return importing.receive(mem._session, items, batch, dry_run=dry_run)
+
+
 def _projects(mem: Memory, /) -> list[ProjectSummary]:
     allowed = mem._session.projects
     return [project for project in mem.projects.list() if allowed is None or project.name in allowed]
@@ -164,6 +171,7 @@ ADAPTERS: dict[str, Callable[..., Any]] = {
     "shelf.put": _put,
     "erasure.plan": _plan,
     "erasure.apply": _apply,
+    "sources.load": _load,
     "projects.list": _projects,
     "upkeep.status": _status,
     "upkeep.policy": _policy,

@@ -1,9 +1,11 @@
 """What every request passes before any route sees it: its host and origin, its token, its rate and its size."""
 
+import asyncio
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from urllib.parse import urlsplit
+from weakref import WeakValueDictionary
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
@@ -17,6 +19,7 @@ from stet.server.tokens import Grant, Tokens
 
 _BURST = 10  # seconds' worth of requests
 _MOST_BUCKETS = 10_000
+_AT_ONCE = 8  # requests of one tenant. Starlette has 40 threads
 _LARGEST_OPEN_BODY = 10_000  # bytes, of a request that has shown no token
 
 
@@ -46,18 +49,20 @@ class Gate:
         self._named = {_host_of(f"//{host}") or host for host in options.allowed_hosts}
         self._hosts = {*LOOPBACK, options.host.lower(), *self._named} - {"0.0.0.0", "::"}
         self._buckets = Buckets(options.rate)
+        self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
         try:
-            waiting = [await self._admit(Request(scope, receive))]
+            waiting = [await self._admit(request := Request(scope, receive))]
 
             async def replay() -> Message:
                 return {"type": "http.request", "body": waiting.pop()} if waiting else await receive()
 
-            await self._app(scope, replay, send)
+            async with self._turn(request):
+                await self._app(scope, replay, send)
         except Refusal as refusal:
             await refusal.response(scope, receive, send)
         except StetError as error:
@@ -78,6 +83,12 @@ class Gate:
         self._check_rate(grant.digest)
         request.state.grant = grant
         return await _body(request, self._max_body)
+
+    def _turn(self, request: Request) -> AbstractAsyncContextManager[None]:
+        """Requests that queue behind a tenant's slow one wait here, where they keep no thread from other tenants."""
+        if (grant := getattr(request.state, "grant", None)) is None:
+            return nullcontext()
+        return self._turns.setdefault(grant.tenant, asyncio.Semaphore(_AT_ONCE))
 
     def _check_origin(self, request: Request) -> None:
         """A page on the web can reach loopback under its own name, or post to it from another."""

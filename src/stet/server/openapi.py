@@ -85,10 +85,11 @@ def _operation(operation: Operation, schemas: "_Schemas") -> Schema:
     result = schemas.of(hint := wire.returned_by(function))
     takes_key = operation.writes and not operation.resumes
     needs = f"Needs the role {operation.role}{', for all projects' if operation.is_tenant_wide else ''}."
+    about = dict.fromkeys([inspect.getdoc(operation.function), inspect.getdoc(function), needs])
     return {
         "operationId": operation.member.replace(".", "_"),
         "tags": [operation.member.rpartition(".")[0] or "memories"],
-        "description": f"{inspect.getdoc(operation.function) or ''}\n\n{needs}".strip(),
+        "description": "\n\n".join(filter(None, about)),
         "parameters": [_link("parameters", name) for name in _PARAMETERS if name != wire.KEY or takes_key],
         "requestBody": {"required": bool(required), "content": _json(_object(body, required))},
         "responses": _responses(_json(result if wire.is_object(hint) else _object({wire.RESULT: result}))),

@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP. It keeps no sessions, so that any server may answer any request.
+"""MCP over streamable HTTP. It keeps no sessions or streams, so that any server may answer any request.
 
 The tools are those of `stet mcp`. Their `Memory` passes each call to the same code as a REST request, as the token of
 the request that is being answered.
@@ -43,6 +43,7 @@ class Tools:
         mem = remote_memory(_Here(backend), Caller())
         self._server = build(
             mem,
+            subscriptions=False,  # the tools never change, and an open stream would hold up a shutdown
             previews=_SharedPreviews(backend, mem.for_agent()),
             may_approve=lambda: _asker.get().grant.role == "owner" and _asker.get().channel in ("library", "cli"),
             request_state_security=RequestStateSecurity(
