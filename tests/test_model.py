@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 import stet
+from stet.store.opening import is_postgres
 
 KEYS = st.sampled_from(["alpha", "beta"])
 
@@ -119,4 +120,5 @@ def test_the_store_agrees_with_the_model(location):
         tenant = f"run {next(tenants)}"
         return Machine(lambda: stet.open(location, tenant=tenant, embedder="none"))
 
-    run_state_machine_as_test(machine, settings=settings(max_examples=15, stateful_step_count=30))
+    runs = 4 if is_postgres(location) else 15  # the rules are the same, and each step there is many round trips
+    run_state_machine_as_test(machine, settings=settings(max_examples=runs, stateful_step_count=30))

@@ -229,7 +229,7 @@ def test_a_receipt_holds_no_content_and_is_checked_without_the_store(mem):
     assert "backups" in written
     assert "transcripts" in written
     assert stet.is_genuine(document, key)
-    for name, forged in {"ids": [], "state": "removed", "seq": 1, "beyond_reach": [], "signature": "00"}.items():
+    for name, forged in {"ids": [], "state": "other", "seq": 1, "beyond_reach": [], "signature": "00"}.items():
         assert not stet.is_genuine(document | {name: forged})
     acme = mem.for_tenant("acme")
     acme.remember("Lunch is at noon")

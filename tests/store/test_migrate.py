@@ -1,9 +1,11 @@
 """`stet migrate`: a store goes to PostgreSQL and back, and nobody can tell."""
 
+import gzip
 import io
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,7 @@ from stet.model.ledger import Slip
 from stet.store import KEYHOLDER, copying
 from stet.store.opening import open_store
 from stet.store.tables import Tables
+from tests.released.test_formats import assert_whole
 
 NOW = datetime(2024, 6, 1, tzinfo=UTC)
 
@@ -63,6 +66,17 @@ def test_a_store_goes_there_and_back_whole(full, postgres, tmp_path, cli):
         assert mem.add([{"text": "Ring 555-0142", "ref": "1"}], conversation="c")[0].outcome == "skipped"
         assert mem.remember("The staging database is db-9", key="db").outcome == "replaced"
         assert mem.audit.verify().ok
+
+
+def test_a_store_of_the_first_release_goes_there_and_back(postgres, tmp_path):
+    released = Path(__file__).parents[1] / "released" / "format-1.db.gz"
+    (old := tmp_path / "old.db").write_bytes(gzip.decompress(released.read_bytes()))
+    migrate(str(old), postgres, None)
+    migrate(postgres, back := str(tmp_path / "back.db"), None)
+    for location in (postgres, back):
+        with stet.open(location, project="apollo") as mem:
+            assert_whole(mem)
+            assert mem.remember("The staging database is db-3.internal").outcome == "echo"
 
 
 def test_a_store_that_holds_anything_is_never_overwritten(full, location):
