@@ -11,6 +11,7 @@ import pytest
 CONFIG = """\
 # The user's own comment
 model: {{provider: custom, default: mock, base_url: "{url}", api_key: dummy, context_length: 128000}}
+security: {{allow_lazy_installs: false}}
 """
 
 
@@ -60,9 +61,9 @@ class Hermes:
         self.config.parent.mkdir()
         self.config.write_text(CONFIG.format(url=f"http://127.0.0.1:{model.server_port}/v1"))
 
-    def run(self, *command, input=""):
+    def run(self, *command, cwd=None):
         done = subprocess.run(
-            command, input=input, env=os.environ | {"HOME": str(self.home)}, cwd=self.home,
+            command, input="", env=os.environ | {"HOME": str(self.home)}, cwd=cwd or self.home,
             capture_output=True, text=True, timeout=300, check=False,
         )  # fmt: skip
         assert done.returncode == 0, done.stdout + done.stderr

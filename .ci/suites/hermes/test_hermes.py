@@ -75,7 +75,9 @@ def test_setup_offers_it_status_confirms_it_and_uninstall_undoes_it(hermes):
     assert re.search(r"Provider: +stet.*installed ✓.*available ✓", hermes.run("hermes", "memory", "status"), re.DOTALL)
     (entry,) = entry_points(group="hermes_agent.memory_providers", name="stet")
     hermes.run(PYTHON, INSIDE, "setup", entry.value)
-    assert "store: profile" in hermes.run("hermes", "memory", "status")
+    (hermes.config.parent / "stet").mkdir()  # the profile's store, which the gateway's service has on its import path
+    status = hermes.run(PYTHON, "-m", "hermes_cli.main", "memory", "status", cwd=hermes.config.parent)
+    assert "store: profile" in status and "available ✓" in status
 
     hermes.run("stet", "uninstall", "--yes")
     assert "stet" not in hermes.run("hermes", "memory", "status")

@@ -34,8 +34,9 @@ VARIABLES = {variables!r}
 for name, value in VARIABLES.items():
     os.environ.setdefault(name, value)
 
-if util.find_spec("stet") is None:  # by its own path: the libraries beside it may not suit Hermes
-    spec = util.spec_from_file_location("stet", STET)
+# Without an origin it is a mere folder, such as the profile's store in the gateway's working directory.
+if not getattr(util.find_spec("stet"), "origin", None):
+    spec = util.spec_from_file_location("stet", STET)  # by its own path: the libraries beside it may not suit Hermes
     sys.modules["stet"] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["stet"])
 
