@@ -41,23 +41,39 @@ class Growing:
 def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Numbers:
     """`start, start + 1, …` for each start and count, joined."""
     ends = counts.cumsum(dtype=np.intp)
-    joined: Numbers = np.arange(ends[-1] if len(ends) else 0) + (starts - (ends - counts)).repeat(counts)
+    joined: Numbers = np.arange(ends[-1] if len(ends) else 0) + (starts + counts - ends).repeat(counts)
     return joined
 
 
 def best(scores: NDArray[Any], count: int) -> Numbers:
-    """The places of the highest scores, highest first."""
-    top = scores.argpartition(-count)[-count:] if len(scores) > count else np.arange(len(scores))
-    return top[np.lexsort((-top, -scores[top]))]
+    """The places of the highest scores, highest first, and of equal ones the later."""
+    if len(scores) <= count:
+        return scores.argsort(kind="stable")[::-1]
+    top = scores.argpartition(-count)[-count:]
+    top.sort()
+    return top.take(scores.take(top).argsort(kind="stable")[::-1])
 
 
 def union(*parts: Numbers) -> Numbers:
     """Ascending and distinct. `np.unique` would import masked arrays, which slows a cold start."""
     numbers = np.concatenate(parts)
     numbers.sort()
-    is_first = np.ones(len(numbers), bool)
-    is_first[1:] = numbers[1:] != numbers[:-1]
-    return numbers[is_first]
+    return numbers[_is_first(numbers)]
+
+
+def distinct(numbers: NDArray[Any]) -> tuple[Numbers, Numbers]:
+    """The numbers' `union`, and the place of each in it. Quick for runs that ascend."""
+    order = numbers.argsort(axis=None, kind="stable")
+    ascending, places = numbers.take(order), np.empty(numbers.size, np.intp)
+    is_first = _is_first(ascending)
+    places[order] = is_first.cumsum() - 1
+    return ascending[is_first], places.reshape(numbers.shape)
+
+
+def _is_first(ascending: Numbers) -> Mask:
+    is_first = np.empty(len(ascending), bool)
+    is_first[:1], is_first[1:] = True, ascending[1:] != ascending[:-1]
+    return is_first
 
 
 def pack(*arrays: NDArray[Any]) -> bytes:

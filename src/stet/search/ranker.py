@@ -33,8 +33,8 @@ class Ranker:
         return cls(tuple(data["signals"]), rows[:, 0].copy(), rows[:, 1:].T.copy(), bias, output)
 
     def score(self, table: Matrix) -> Scores:
-        # With `@`, BLAS would wake its threads, which then spin.
-        units = np.maximum(np.einsum("us,sc->uc", self.hidden, table) + self.bias[:, None], 0)
+        # A unit at a time: for one product of two matrices, BLAS would wake its threads, which then spin.
+        units = np.maximum((self.hidden[:, None] @ table)[:, 0] + self.bias[:, None], 0)
         scores: Scores = self.direct @ table + self.output @ units
         return scores
 

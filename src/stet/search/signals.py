@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from stet.model.encoding import Matrix
 from stet.model.times import to_ticks
-from stet.search.arrays import Numbers
+from stet.search.arrays import Numbers, Scores, distinct
 from stet.search.candidates import Search
 from stet.search.keywords import K1, B
 from stet.search.segments import FORM, KIND, ROLE
@@ -21,6 +21,7 @@ from stet.search.vectors import Similarity
 Signal = tuple[str, Any]
 _OWN = 2  # the row of the candidates themselves, in a window of five
 _FEEDBACK = 3
+_PARTS = np.log([1, *range(1, 9)])
 
 
 class Signals:
@@ -29,13 +30,12 @@ class Signals:
         self.numbers, self.leaders = search.candidates()
         self._window = self._neighbourhood()
         self._present = self._window >= 0
-        self._members, places = np.unique(np.where(self._present, self._window, self.numbers), return_inverse=True)
-        self._places = places.reshape(self._window.shape)
+        self._members, self._places = distinct(np.where(self._present, self._window, self.numbers))
         self._threads = self._index["thread"][self.numbers]
         self._alone = self._threads == 0
         self._is_turn = self._index["form"][self.numbers] == FORM["turn"]
         self._is_reply = self._is_turn & (self._index["role"][self.numbers] != ROLE["user"])
-        self._distinct_threads, self._thread_places = np.unique(self._threads, return_inverse=True)
+        self._distinct_threads, self._thread_places = distinct(self._threads)
         self._idf = search.keywords.weights
 
     def table(self) -> tuple[tuple[str, ...], Matrix]:
@@ -46,7 +46,7 @@ class Signals:
         table = np.empty((len(signals), len(self.numbers)), np.float32)
         for row, (_, values) in enumerate(signals):
             table[row] = values
-        return tuple(name for name, _ in signals), table
+        return next(zip(*signals, strict=True)), table
 
     def _neighbourhood(self) -> Numbers:
         """Two records on each side of every candidate, or -1."""
@@ -59,7 +59,7 @@ class Signals:
     def _words(self) -> Iterator[Signal]:
         search, keywords = self.search, self.search.keywords
         scores = keywords.scores[self._window] * self._present / search.best_bm25
-        counts = keywords.counts(self._members)[:, self._places] * self._present
+        counts = keywords.counts(self._members).take(self._places, axis=1) * self._present
         lengths = self._index["length"][self._window] * self._present
         held = counts > 0
         own = self._idf @ held[:, _OWN]
@@ -67,7 +67,7 @@ class Signals:
         yield "words: bm25, for a foreign question", scores[_OWN] * 3 * (not search.question.is_english)
         yield "words: rank", _rank(scores[_OWN])
         yield "words: share of the query", own
-        yield "words: share of its words", held[:, _OWN].mean(axis=0) if len(held) else 0
+        yield "words: share of its words", held[:, _OWN].sum(axis=0) / max(len(held), 1)
         yield "words: new to the conversation", self._idf @ (held[:, _OWN] & ~held[:, 1] & ~held[:, 0])
         yield "question: best share", own.max()
         for name, row in (("two before", 0), ("before", 1), ("after", 3), ("two after", 4)):
@@ -89,12 +89,15 @@ class Signals:
         search, vectors = self.search, self._index.vectors
         cosines, means = search.best_and_mean(self._members)
         cosines, means = cosines[self._places], means[self._places[_OWN]]
-        standard = np.clip(search.standard(cosines), -3, 8) * self._present
+        standard = _standard(search, cosines) * self._present
         close, own = search.closeness(cosines[_OWN]), standard[_OWN]
         is_asked = self._present[1] & (self._index["wording"][self._window[1]] & Wording.ASKS.value > 0)
         yield "meaning: cosine", own
-        yield "meaning: mean of its parts", np.clip(search.standard(means), -3, 8)
-        yield "meaning: parts", np.log(np.clip(vectors.row_count.array[self.numbers], 1, 8)) * bool(search.similarity)
+        yield "meaning: mean of its parts", _standard(search, means)
+        yield (
+            "meaning: parts",
+            _PARTS.take(vectors.row_count.array[self.numbers], mode="clip") * bool(search.similarity),
+        )
         yield "meaning: closeness", close
         yield "meaning: behind the best", close - close.max()
         yield "meaning: rank", _rank(own) if search.similarity else 0
@@ -114,7 +117,8 @@ class Signals:
         yield "question: the assistant's lead", min(own.max() - by_user.max(), 3)
         leading = Similarity(vectors, vectors.centre(self.leaders[:_FEEDBACK])) if search.similarity else None
         echo = leading.of(self.numbers) if leading else np.zeros(1, np.float32)
-        yield "feedback: like the leaders", (echo - echo.mean()) / (echo.std() + 1e-3)
+        echo = echo - echo.sum() / len(echo)
+        yield "feedback: like the leaders", echo / ((echo @ echo / len(echo)) ** 0.5 + 1e-3)
 
     def _sort(self) -> Iterator[Signal]:
         index, numbers, wants = self._index, self.numbers, self.search.question.wants
@@ -177,6 +181,10 @@ class Signals:
 _FLAGS = [str(flag.name).lower().replace("_", " ") for flag in Wording]
 
 
+def _standard(search: Search, cosines: Scores) -> Scores:
+    return np.minimum(np.maximum(search.standard(cosines), -3), 8)  # `clip` takes several times as long
+
+
 def _of_best(scores: NDArray[Any]) -> NDArray[Any]:
     share: NDArray[Any] = scores / max(float(scores.max()), 1e-9)
     return share
@@ -184,5 +192,7 @@ def _of_best(scores: NDArray[Any]) -> NDArray[Any]:
 
 def _rank(scores: NDArray[Any]) -> NDArray[Any]:
     """The log of how many score as high or higher."""
-    ranks: NDArray[Any] = np.log(len(scores) - np.searchsorted(np.sort(scores), scores))
+    order = scores.argsort()
+    ascending, ranks = scores.take(order), np.empty(len(scores))
+    ranks[order] = np.log(len(scores) - ascending.searchsorted(ascending))
     return ranks

@@ -109,7 +109,7 @@ class Vectors:
         had[:] = has
 
     def rows_of(self, numbers: Numbers) -> Numbers:
-        return ranges(self.first_row.array[numbers], self.row_count.array[numbers])
+        return ranges(self.first_row.array.take(numbers), self.row_count.array.take(numbers))
 
     def embedding(self, number: int) -> Embedding | None:
         if not len(rows := self.rows_of(np.array([number]))):
@@ -139,8 +139,8 @@ class Similarity:
 
     def __init__(self, vectors: Vectors, query: NDArray[np.float32], graph: Proposer | None = None) -> None:
         self._vectors, self._graph = vectors, graph
-        codes, scales = quantize(query[None])
-        self._codes, self._scale = codes, scales[0]
+        codes = np.rint(query * (127 / max(np.abs(query).max(), np.float32(1e-12))))  # as `quantize`, in fewer steps
+        self._codes, self._scale = codes.astype(np.int8)[None], 1 / max(float(codes @ codes), 1) ** 0.5
 
     def nearest(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
         """The closest of the allowed records, closest first."""
@@ -149,11 +149,12 @@ class Similarity:
         cosines = self._cosines(rows)
         for depth in (2 * count, 8 * count, len(rows)):  # a few long records may take every place
             order = best(cosines, depth)
-            numbers, firsts = np.unique(vectors.owners.array[rows[order]], return_index=True)
-            if len(numbers) >= count or len(order) == len(rows):
+            owners = vectors.owners.array.take(rows.take(order)).tolist()
+            places = dict(zip(reversed(owners), range(len(owners) - 1, -1, -1), strict=True))  # of each one's first
+            if len(places) >= count or len(order) == len(rows):
                 break
-        top = firsts.argsort()[:count]
-        return numbers[top].astype(np.intp), cosines[order[firsts[top]]]
+        top = order.take(sorted(places.values())[:count])
+        return vectors.owners.array.take(rows.take(top)).astype(np.intp), cosines.take(top)
 
     def of(self, numbers: Numbers, missing: float = 0.0) -> Scores:
         """The cosine of each of these records, or `missing` where there is no vector."""
@@ -161,14 +162,15 @@ class Similarity:
 
     def best_and_mean(self, numbers: Numbers, missing: float) -> tuple[Scores, Scores]:
         """Over each record's spans."""
-        counts = self._vectors.row_count.array[numbers]
-        highest, mean = np.full((2, len(numbers)), missing, np.float32)
-        if len(rows := self._vectors.rows_of(numbers)):
-            held, cosines = counts > 0, self._cosines(rows)
-            starts = (counts.cumsum() - counts)[held]
-            highest[held] = np.maximum.reduceat(cosines, starts)
-            mean[held] = np.add.reduceat(cosines, starts) / counts[held]
-        return highest, mean
+        firsts, counts = self._vectors.first_row.array.take(numbers), self._vectors.row_count.array.take(numbers)
+        if not counts.all():
+            highest, mean = np.full((2, len(numbers)), missing, np.float32)
+            highest[counts > 0], mean[counts > 0] = self.best_and_mean(numbers[counts > 0], missing)
+            return highest, mean
+        if counts.max(initial=1) == 1:
+            return (only := self._cosines(firsts)), only
+        cosines, starts = self._cosines(ranges(firsts, counts)), counts.cumsum() - counts
+        return np.maximum.reduceat(cosines, starts), np.add.reduceat(cosines, starts) / counts.astype(np.float32)
 
     def best_span(self, number: int) -> Span | None:
         """The closest part of a record that has several."""
@@ -182,13 +184,13 @@ class Similarity:
     def sample(self) -> Scores:
         """Cosines to an even sample of the tenant's vectors: what an unrelated record scores."""
         rows = np.arange(0, len(self._vectors), max(1, len(self._vectors) // _SAMPLE))
-        return self._cosines(rows[self._vectors.scales.array[rows] > 0])
+        return self._cosines(rows[self._vectors.scales.array.take(rows) > 0])
 
     def _cosines(self, rows: Numbers) -> Scores:
         if not len(rows):
             return np.empty(0, np.float32)
         dots = numkong.cdist(self._codes, self._vectors.codes.array.take(rows, axis=0), metric="dot")
-        cosines: Scores = np.asarray(dots, np.float32)[0] * self._vectors.scales.array[rows] * self._scale
+        cosines: Scores = np.asarray(dots, np.float32)[0] * self._vectors.scales.array.take(rows) * self._scale
         return cosines
 
     def _rows(self, allowed: Mask, count: int) -> Numbers:
