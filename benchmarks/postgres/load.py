@@ -26,6 +26,7 @@ from stet.server.tokens import Tokens
 from stet.store.opening import open_store
 
 CLIENTS = 32
+_PATIENCE = 120  # seconds past the end, in which a failed call may still be repeated
 _MIX = {"recall": 8, "add": 1, "remember": 1}
 
 
@@ -93,7 +94,7 @@ def report(work: Path, server: str, corpus: Corpus, records: int, seconds: float
         _print(f"{CLIENTS} clients, a server killed and the database crashed", shaken, seconds)
         later = [began + took - back for _, began, took in shaken.calls if began + took > back]
         print(f"The database was down for {back - crashed:.1f} s. {len(later):,} calls succeeded after that.")
-    is_clear = all(isinstance(e, stet.StoreError) for run in (alone, steady, shaken) for e in run.errors)
+    is_clear = all(isinstance(e, stet.StoreBusyError) for run in (alone, steady, shaken) for e in run.errors)
     held = _is_whole(url, records, alone.acknowledged | steady.acknowledged | shaken.acknowledged)
     return held and is_clear and bool(later) and not (alone.errors or steady.errors)
 
@@ -117,27 +118,33 @@ def _warm(server: Server, tokens: dict[str, str]) -> None:
 def _drive(
     servers: list[Server], tokens: dict[str, str], corpus: Corpus, seconds: float, *, clients: int, seed: int
 ) -> Outcome:
-    """Each client calls without a pause, for a tenant drawn in proportion to its size."""
+    """Each client calls without a pause, for a tenant drawn in proportion to its size.
+
+    It repeats a call that fails, on the other server if its own has gone.
+    """
     outcome, end, weights = Outcome(), time.monotonic() + seconds, team.sizes(1_000_000)
 
     def client(number: int) -> None:
         dice, opened, place = random.Random(f"{seed} {number}"), {}, number
         while (began := time.monotonic()) < end:
             tenant, verb = dice.choices(team.TENANTS, weights)[0], dice.choices(list(_MIX), list(_MIX.values()))[0]
-            where = servers[place % 2].url, tenant
-            mem = opened.get(where) or opened.setdefault(where, stet.open(where[0], token=tokens[tenant]))
             text = f"{dice.choice(corpus.statements)} Ticket {dice.getrandbits(48):012x}."
-            try:
-                if verb == "recall":
-                    assert len(mem.recall(dice.choice(corpus.queries))) == 10
-                else:
-                    write = mem.add([{"text": text}], conversation="load")[0] if verb == "add" else mem.remember(text)
-                    if write.outcome not in ("duplicate", "skipped"):
-                        outcome.acknowledged[tenant, text] = write.id
-                outcome.calls.append((verb, began, time.monotonic() - began))
-            except stet.StetError as error:
-                outcome.errors.append(error)
-                place += not isinstance(error, stet.StoreBusyError)  # on to the other server, as a proxy would
+            while time.monotonic() < end + _PATIENCE:
+                where = servers[place % 2].url, tenant
+                mem = opened.get(where) or opened.setdefault(where, stet.open(where[0], token=tokens[tenant]))
+                try:
+                    if verb == "recall":
+                        assert len(mem.recall(dice.choice(corpus.queries))) == 10
+                    else:
+                        turns = [{"text": text, "conversation": "load"}]
+                        write = mem.add(turns)[0] if verb == "add" else mem.remember(text)
+                        if write.outcome not in ("duplicate", "skipped"):
+                            outcome.acknowledged[tenant, text] = write.id
+                    outcome.calls.append((verb, began, time.monotonic() - began))
+                    break
+                except stet.StetError as error:
+                    outcome.errors.append(error)
+                    place += "does not answer" in str(error)
         for mem in opened.values():
             mem.close()
 

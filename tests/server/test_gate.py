@@ -111,6 +111,7 @@ def test_a_bad_request_gets_a_clear_error(server, http):
         (b'{"text": 5}', "Give a string"),
         (b'{"text": "x", "self": 1}', "Its fields are"),
         (b'{"text": "x", "tenant": "acme"}', "no field 'tenant'"),
+        (b'{"text": "x", "project": "apollo"}', "?project=NAME"),
         (b'{"text": "x", "at": "soon"}', "Give a time"),
         (b'{"text": "x", "reaffirm": "no"}', "true or false"),
         (b'{"text": "x", "expires_in": 1e999}', "number of seconds"),

@@ -62,6 +62,17 @@ def test_a_write_whose_replies_are_lost_is_made_once(server):
         assert len(ports) == 5 and remote.audit.verify().records == 3
 
 
+def test_the_callers_own_retry_is_made_once_too_also_on_another_server(server, start, closing):
+    other = closing(stet.open(start(token=server.token).url, token=server.token))
+    other.add([{"text": "first"}, {"text": "second"}], conversation="c")
+    with proxy(server, *["drop"] * 5) as (remote, _), pytest.raises(stet.StoreBusyError, match="try again"):
+        remote.add([{"text": "yes"}], conversation="c")
+    other.add([{"text": "between"}], conversation="c")
+    for records in (4, 5):  # the second is no retry
+        assert other.add([{"text": "yes"}], conversation="c")[0].outcome == "stored"
+        assert other.audit.verify().records == records
+
+
 def test_it_keeps_its_connection(server):
     with proxy(server) as (remote, ports):
         remote.remember("one"), remote.for_agent().recall("one"), remote.for_project("x").review.brief()
@@ -84,7 +95,7 @@ def test_it_follows_no_redirect_and_gives_up_clearly(server):
 def test_a_server_that_has_stopped_is_named(db):
     with stet.open(db, embedder="none") as mem, stet.server.running(mem, port=0) as server:
         (remote := stet.open(server.url, token=server.token)).recall("x")
-    with pytest.raises(stet.StoreError, match=f"{server.url} does not answer"):
+    with pytest.raises(stet.StoreBusyError, match=f"{server.url} does not answer"):
         remote.recall("x")
 
 

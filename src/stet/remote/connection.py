@@ -22,7 +22,7 @@ from stet.engine.scope import Place
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreBusyError, StoreError
 from stet.ingest.repository import Repository
 from stet.model.records import Channel
-from stet.remote import wire
+from stet.remote import keys, wire
 from stet.remote.operations import Operation
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -69,13 +69,17 @@ class Connection:
         self._process, self._is_closed = os.getpid(), False
 
     def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
-        headers = {wire.CHANNEL: caller.channel, **({wire.KEY: secrets.token_urlsafe()} if operation.writes else {})}
+        headers = {wire.CHANNEL: str(caller.channel)}
         if caller.tenant is not None:
             headers[wire.TENANT] = quote(caller.tenant)
         if isinstance(caller.place, Repository):
             headers[wire.REPOSITORY] = json.dumps(astuple(Checkout.of(caller.place)))
         query = f"?project={quote(caller.place, safe='')}" if isinstance(caller.place, str) else ""
-        return self.post(operation.route + query, wire.encode(arguments), headers)
+        route, body = operation.route + query, wire.encode(arguments)
+        if not operation.writes:
+            return self.post(route, body, headers)
+        with keys.key_for(wire.encode([self._token, route, headers]) + body) as key:
+            return self.post(route, body, headers | {wire.KEY: key})
 
     def post(self, route: str, body: bytes = b"{}", headers: Mapping[str, str] | None = None) -> Any:
         """Every try carries the same idempotency key, so a write whose reply was lost is not made twice."""
@@ -165,7 +169,9 @@ class Connection:
 
     def _absent(self, error: Exception) -> StoreError:
         why = getattr(error, "strerror", None) or type(error).__name__
-        return StoreError(f"{self.url} does not answer ({why}). Check the address, and that `stet serve` runs there.")
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return StoreError(f"{self.url} has a certificate that is not trusted ({why}). Check the address.")
+        return StoreBusyError(f"{self.url} does not answer ({why}). Check that `stet serve` runs there, and try again.")
 
 
 def proof(token: str, challenge: str, address: Sequence[Any]) -> str:

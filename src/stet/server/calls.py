@@ -79,6 +79,8 @@ def _session(backend: Backend, asker: Asker, operation: Operation) -> Session:
 
 
 def _arguments(function: Callable[..., Any], body: Mapping[str, Any]) -> dict[str, Any]:
+    if "project" in body and "project" not in wire.hints(function):
+        raise InvalidInputError("The project is no part of the body. Put it in the address, as ?project=NAME.")
     try:
         _signature(function).bind(None, **body)
     except TypeError as error:
