@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
@@ -77,13 +78,15 @@ def report(work: Path, server: str, corpus: Corpus, records: int, seconds: float
     with _servers(url) as servers:
         for each in servers:
             _warm(each, tokens)
-        alone = _drive(servers, tokens, corpus, seconds / 6, clients=1, seed=1)
+        unsaid = {tenant: random.Random(tenant).sample(corpus.statements, len(corpus.statements)) for tenant in tokens}
+        drive = partial(_drive, servers, tokens, corpus, unsaid)
+        alone = drive(seconds / 6, clients=1, seed=1)
         _print("One client", alone, seconds / 6)
-        steady = _drive(servers, tokens, corpus, seconds / 2, clients=CLIENTS, seed=2)
+        steady = drive(seconds / 2, clients=CLIENTS, seed=2)
         _print(f"{CLIENTS} clients", steady, seconds / 2)
         print("Peak memory of each server:", ", ".join(each.memory() for each in servers))
         with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(_drive, servers, tokens, corpus, seconds, clients=CLIENTS, seed=3)
+            running = pool.submit(drive, seconds, clients=CLIENTS, seed=3)
             time.sleep(seconds / 3)
             servers[0].close()
             time.sleep(seconds / 3)
@@ -116,8 +119,9 @@ def _warm(server: Server, tokens: dict[str, str]) -> None:
 
 
 def _drive(
-    servers: list[Server], tokens: dict[str, str], corpus: Corpus, seconds: float, *, clients: int, seed: int
-) -> Outcome:
+    servers: list[Server], tokens: dict[str, str], corpus: Corpus, unsaid: dict[str, list[str]],
+    seconds: float, *, clients: int, seed: int,
+) -> Outcome:  # fmt: skip
     """Each client calls without a pause, for a tenant drawn in proportion to its size.
 
     It repeats a call that fails, on the other server if its own has gone.
@@ -128,13 +132,13 @@ def _drive(
         dice, opened, place = random.Random(f"{seed} {number}"), {}, number
         while (began := time.monotonic()) < end:
             tenant, verb = dice.choices(team.TENANTS, weights)[0], dice.choices(list(_MIX), list(_MIX.values()))[0]
-            text = f"{dice.choice(corpus.statements)} Ticket {dice.getrandbits(48):012x}."
+            text = dice.choice(corpus.queries) if verb == "recall" else unsaid[tenant].pop()
             while time.monotonic() < end + _PATIENCE:
                 where = servers[place % 2].url, tenant
                 mem = opened.get(where) or opened.setdefault(where, stet.open(where[0], token=tokens[tenant]))
                 try:
                     if verb == "recall":
-                        assert len(mem.recall(dice.choice(corpus.queries))) == 10
+                        assert len(mem.recall(text)) == 10
                     else:
                         turns = [{"text": text, "conversation": "load"}]
                         write = mem.add(turns)[0] if verb == "add" else mem.remember(text)
