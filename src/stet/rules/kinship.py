@@ -62,15 +62,14 @@ class Kinship:
             if self._shared and self.are_two_things:
                 return None
             return _STRONG if self._shared or self._fit >= POSSIBLE else _FAIR
-        if self.are_two_things:
-            return None
         is_affirmed = bool(new.dropped) or not new.has("negation")
         if any(word in self._left for word in rival):
             needed = is_affirmed and (self._if_cued() if new.announces_change else self._if_plain())
         else:
             needed = self._if_set_aside(rival[0])
         is_reworked = is_affirmed and new.announces_change and self._coverage == 1 and not self._old.has("many", "use")
-        return needed or (_ALONE if is_reworked and not self._old.announces_change else None)
+        needed = needed or (_ALONE if is_reworked and not self._old.announces_change else None)
+        return None if not needed or self.are_two_things else needed  # asked last, as it costs most
 
     def _if_set_aside(self, value: Word) -> float | None:
         """The old value is named, and parted from its subject: "the Ritz was full, so dinner is at Ottavo"."""
