@@ -22,6 +22,12 @@ export function go(address) {
   location.hash = address;
 }
 
+/** Goes to another address than the present one, and waits until the page has followed. */
+export function arrive(address) {
+  go(address);
+  return new Promise((resolve) => addEventListener("hashchange", resolve, { once: true }));
+}
+
 /** Keeps the address in step with a control, without building the view again. */
 export function note(changes) {
   history.replaceState(null, "", here(changes));

@@ -3,7 +3,7 @@
 import { api } from "../api.js";
 import { download, fill, h } from "../dom.js";
 import { capital, counted, memories, moment, number } from "../format.js";
-import { current, go, here } from "../route.js";
+import { arrive, current, here } from "../route.js";
 import { button, checkbox, form, submit } from "./controls.js";
 import { dialog } from "./dialog.js";
 import { empty, facts, list, notice, outcome } from "./layout.js";
@@ -31,7 +31,7 @@ export function preview(plan, { cancel, erased }) {
     const receipt = await api.erase({ plan, copies: "copies" in values });
     fill(element, receiptOf(receipt)).querySelector("button").focus();
     erased?.();
-    if (receipt.ids.includes(current().params.memory)) go(here({ memory: undefined }));
+    if (receipt.ids.includes(current().params.memory)) await arrive(here({ memory: undefined }));
     await refresh();
   }
   const alsoCopies = `Also erase ${counted(copies.length, "other memory that seems", "other memories that seem")} to say the same`;
