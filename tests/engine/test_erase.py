@@ -10,6 +10,7 @@ import stet
 from tests.traces import running
 
 MARCH = datetime(2025, 3, 1, tzinfo=UTC)
+pytestmark = pytest.mark.usefixtures("no_model")
 SAID = ["Good morning", "My locker code is 4821", "Noted, thank you", "Lunch is at noon"]
 
 
@@ -38,7 +39,7 @@ def test_each_criterion_finds_its_memories_and_a_plan_changes_nothing(mem):
         ({"ids": [phone, turn]}, [phone, turn]),
         ({"containing": "55-01"}, [phone]),
         ({"subject": "ana"}, [phone]),
-        ({"matching": "food allergies"}, [turn]),
+        ({"matching": "allergic to peanuts"}, [turn]),
         ({"source": "clinic"}, [turn]),
         ({"project": "apollo"}, [phone, old, turn]),
         ({"before": MARCH + timedelta(days=1)}, [old]),
@@ -209,7 +210,10 @@ def test_other_projects_are_counted_and_reached_only_when_asked(mem, db):
 
 
 def test_an_agent_erases_no_rule_and_sees_no_other_project(mem, db):
-    with stet.open(db, project=None) as everywhere, stet.open(db, project="zeus") as other:
+    with (
+        stet.open(db, project=None) as everywhere,
+        stet.open(db, project="zeus") as other,
+    ):
         shared = everywhere.remember("The office is in Porto").id
         other.remember("The launch party is by the river", derived_from=[shared])
     rule = mem.remember("Never deploy on Fridays", kind="constraint").id

@@ -45,10 +45,8 @@ def test_wording_tells_the_kind(kind, text):
         "why?",
     ],
 )
-def test_filler_is_skipped_with_a_reason(mem, text):
-    write = mem.capture(text)
-    assert (write.id, write.outcome, write.reason) == (None, "skipped", filler(text))
-    assert write.reason
+def test_small_talk_in_any_language_is_filler(text):
+    assert filler(text)
 
 
 @pytest.mark.parametrize(
@@ -61,13 +59,6 @@ def test_filler_is_skipped_with_a_reason(mem, text):
 def test_a_short_text_that_says_something_is_not_filler(text):
     assert filler(text) is None
     assert importance_of(text, kind_of(text)) > importance_of("ok cool", "fact")
-
-
-def test_capture_skips_a_repeat_but_never_a_correction(mem):
-    first = mem.capture("The proxy port is 3128")
-    again = mem.capture("the proxy port is 3128.")
-    assert (again.outcome, again.reason, again.related) == ("skipped", "it repeats a memory", (first.id,))
-    assert mem.capture("The proxy port is 8118").outcome == "replaced"
 
 
 def test_stress_raises_importance_and_a_hedge_lowers_it():

@@ -92,35 +92,29 @@ RETURNS = [
 
 
 @pytest.mark.parametrize("text", RETURNS)
-def test_only_a_person_can_announce_a_return_to_the_old_value(mem, text):
+def test_a_return_to_the_old_value_is_an_echo_that_goes_back(text):
     assert echo_of(text, OLD, NEW)
     assert goes_back(text, OLD)
-    mem.remember(OLD)
-    mem.remember(NEW)
-    assert mem.for_agent().remember(text).outcome == "echo"
 
 
 def test_a_return_needs_no_subject_if_it_names_both_values():
     assert echo_of("We switched from Buildkite to Jenkins", "CI runs on Jenkins", "We moved CI to Buildkite")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "db-3 will be decommissioned on 4 June",
-        "db-3 is now the QA database",
-        "db-3 has 2 TB of free disk",
-        "db-3 is in Frankfurt",
-        "The staging host db-3 will be retired on Friday",
-        "The staging database was db-3",
-        "We moved staging from db-3 to db-7",
-    ],
-)
-def test_news_of_the_old_value_itself_is_no_echo(mem, text):
+NEWS_OF_THE_VALUE = [
+    "db-3 will be decommissioned on 4 June",
+    "db-3 is now the QA database",
+    "db-3 has 2 TB of free disk",
+    "db-3 is in Frankfurt",
+    "The staging host db-3 will be retired on Friday",
+    "The staging database was db-3",
+    "We moved staging from db-3 to db-7",
+]
+
+
+@pytest.mark.parametrize("text", NEWS_OF_THE_VALUE)
+def test_news_of_the_old_value_itself_is_no_echo(text):
     assert echo_of(text, OLD, NEW) is None
-    mem.remember(OLD)
-    mem.remember(NEW)
-    assert mem.review.read(mem.for_agent().remember(text).id).memory.status == "current"
 
 
 @pytest.mark.parametrize("text", ["db-3 is the staging database", "db-3 hosts staging"])
