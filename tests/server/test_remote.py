@@ -1,13 +1,19 @@
 """The client: on a bad network, in a git checkout, and asking for what a server must not do."""
 
+import ssl
 import subprocess
 import sys
 import threading
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
 
 import httpx2
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 import stet
 from stet.engine.checkouts import Checkout
@@ -21,7 +27,7 @@ def no_pauses(monkeypatch):
 
 
 @contextmanager
-def proxy(server, *faults):
+def proxy(server, *faults, tls=None):
     """Passes requests on, and then mistreats the first replies. Yields its address and the port of each request."""
     waiting, ports = list(faults), []
 
@@ -49,8 +55,12 @@ def proxy(server, *faults):
         httpx2.Client(trust_env=False, verify=False) as onward,
         ThreadingHTTPServer(("127.0.0.1", 0), Handler) as front,
     ):
+        if tls:
+            front.socket = tls.wrap_socket(front.socket, server_side=True)
         threading.Thread(target=front.serve_forever, args=(0.01,), daemon=True).start()
-        with stet.open(f"http://127.0.0.1:{front.server_port}/stet/", token=server.token) as remote:
+        with stet.open(
+            f"{'https' if tls else 'http'}://127.0.0.1:{front.server_port}/stet/", token=server.token
+        ) as remote:
             yield remote, ports
         front.shutdown()
 
@@ -90,6 +100,24 @@ def test_it_follows_no_redirect_and_gives_up_clearly(server):
             remote.recall("x")
         with pytest.raises(stet.StoreBusyError):
             remote.recall("x")
+
+
+def test_it_speaks_tls_and_only_to_a_server_that_it_trusts(server, tmp_path, monkeypatch):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=proxy")
+    now, day = datetime.now(UTC), timedelta(days=1)
+    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+    draft = draft.add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address("127.0.0.1"))]), critical=False)
+    (file := tmp_path / "proxy.pem").write_bytes(
+        draft.sign(key, hashes.SHA256()).public_bytes(pem := serialization.Encoding.PEM)
+        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    (tls := ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)).load_cert_chain(file)
+    with proxy(server, tls=tls) as (remote, ports), pytest.raises(stet.StoreError, match="not trusted"):
+        remote.remember("Lunch is at noon")
+    assert not ports
+    monkeypatch.setenv("SSL_CERT_FILE", str(file))
+    with proxy(server, tls=tls) as (remote, _):
+        assert remote.remember("Lunch is at noon").outcome == "stored"
 
 
 def test_a_server_that_has_stopped_is_named(db):

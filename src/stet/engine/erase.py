@@ -34,6 +34,7 @@ BEYOND_REACH = (
 )
 PLACES_STAY = "salted hashes of the names of its conversation, ref, file or project, which keep a re-import out"
 _PATIENCE = 2.0  # seconds that a receipt waits for other processes' reads to end
+STALE = "The store has changed since this plan was made, and nothing was erased. Plan again."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -159,7 +160,7 @@ def _as_planned(session: Session, state: Snapshot, planned: ErasurePlan, basis: 
         now = ErasurePlan(targets=(), copies=())
     shown, found = _ids(planned.copies), _ids(now.copies)
     if _ids(now.targets) != _ids(planned.targets) or not (found == shown if copies else found <= shown):
-        raise StalePlanError("The store has changed since this plan was made, and nothing was erased. Plan again.")
+        raise StalePlanError(STALE)
     return [*now.targets, *now.copies] if copies else [*now.targets]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NotRequired, Required, TypedDict, Unpack, cast
 
-from stet.engine import importing
+from stet.engine import erase, importing
 from stet.engine.intake import Details
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError, StalePlanError
 from stet.facades.upkeep import ExportFormat
@@ -104,7 +104,7 @@ def _is_within(mem: Memory, record: Record) -> bool:
 
 def _apply(mem: Memory, /, plan: ShownPlan, copies: bool = False) -> Receipt:
     """Planned again, and carried out only if that comes to what the caller was shown."""
-    stale = StalePlanError("The store has changed since this plan was made, and nothing was erased. Plan again.")
+    stale = StalePlanError(erase.STALE)
     try:
         now = _plan(mem, **plan.request)
     except NotFoundError:

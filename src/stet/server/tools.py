@@ -18,6 +18,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
+from stet.engine import erase
 from stet.engine.session import Backend
 from stet.errors import NotFoundError, StalePlanError
 from stet.mcp.replies import Previews
@@ -109,7 +110,7 @@ class _SharedPreviews(Previews):
         except NotFoundError:
             plan = ErasurePlan(targets=(), copies=())
         if {record.id for record in plan.targets} != set(shown):
-            raise StalePlanError("The store has changed since this plan was made, and nothing was erased. Plan again.")
+            raise StalePlanError(erase.STALE)
         return plan
 
 
