@@ -20,6 +20,12 @@ From now on, write commit messages in English
 I prefer tabs over spaces
 Build artifacts go to s3://acme-builds
 The importer crashes on empty files because csv.Sniffer needs a header
+We'll keep the job queue in Redis.
+We use Sentry for error tracking.
+The logging library is structlog.
+I want to use Tailwind for styling.
+Wait, access tokens should expire after 10 minutes.
+Memcached was a mistake. The cache will be Valkey.
 Decidimos usar Postgres para los pedidos
 我们决定用 Postgres
 """.strip().splitlines()
@@ -28,7 +34,8 @@ PASSING = [
     "Which database does staging use?", "what port is the dev server on", "Maybe we should use Kafka",
     "Run the tests", "Don't commit yet", "don't do that", "Use a for loop here", "Make sure it compiles",
     "Looks good, now add tests for parser.py", "Actually, rename it to foo instead",
-    "You can delete the staging bucket",
+    "You can delete the staging bucket", "The output should be JSON", "Let's keep going with step 3",
+    "We should write a test for parse_date", "The logging library is slow", "I want all the tests to pass",
     "Here is the log:\nThe server is at 10.0.0.1\nNever retry after a timeout",
     "2025-01-01 12:00:00 ERROR the connection must be closed", "> We decided to use Redis",
     "```\nNever call f twice\n```",

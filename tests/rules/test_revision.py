@@ -218,3 +218,35 @@ def test_sentences_tile_their_text(text):
 )
 def test_another_thing_for_the_same_purpose_replaces_a_choice_only_as_a_change(new, is_replaced):
     assert (relation("We decided to use structlog for logging.", new) == "replaces") == is_replaced
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("For logging, we'll use structlog.", "Actually, use loguru for logging instead of structlog.", "replaces"),
+        ("I decided on bcrypt for hashing.", "New decision: argon2 for hashing.", "replaces"),
+        ("We use eliot for logging.", "Correction: the logging library is now logbook.", "follows"),
+        ("We'll keep the job queue in Redis.", "We're moving the job queue to RabbitMQ.", "follows"),
+        ("Tokens expire after 1 hour.", "Wait, tokens should expire after 10 minutes.", "follows"),
+        ("Let's use structlog for logging.", "Actually, let's use loguru instead.", "follows"),
+        ("We use Postgres as the database.", "Actually, let's use Tailwind instead.", None),
+        ("We use Kafka for events.", "Use SQS for emails, not Kafka.", None),
+    ],
+)
+def test_a_choice_is_known_again_in_another_form_and_only_a_sure_change_retires_it(old, new, expected):
+    assert relation(old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_outdone"),
+    [
+        ("The API timeout is 30 seconds.", "Change the API timeout to 10 seconds.", True),
+        ("We use Sentry for error tracking.", "We dropped Sentry in favour of Rollbar.", True),
+        ("The API listens on port 8080.", "The admin panel now listens on port 9090.", False),
+        ("We use Postgres for billing.", "Actually, billing is broken.", False),
+        ("We use eliot for logging.", "Actually, the logging library is outdated.", False),
+        ("Let's use structlog for logging.", "Actually, let's use loguru instead.", False),
+    ],
+)
+def test_a_linked_memory_is_outdone_only_by_one_that_can_stand_in_for_it(old, new, is_outdone):
+    assert revision.is_outdone(old, new) == is_outdone

@@ -54,6 +54,12 @@ class Keeper:
         with self._progress:
             self._progress.wait_for(is_settled, patience)
 
+    def take_over(self) -> None:
+        """What an earlier process left waiting is waited for as if it had just been heard."""
+        if self.spool.waiting():
+            with self._progress:
+                self._unsettled[""] = time.monotonic()
+
     def tidy(self) -> None:
         for cursor in self._cursors.glob("*"):
             with suppress(FileNotFoundError):

@@ -64,6 +64,7 @@ class _Server:
         self._used = time.monotonic()
 
     def run(self, idle: float) -> None:
+        self._desk.keeper.take_over()
         (keeping := threading.Thread(target=self._keep, name="stet-keep", daemon=True)).start()
         while not self._leaving.is_set() and time.monotonic() < self._used + max(idle, _TICK):
             connection = None

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from stet.rules import admission
+from stet.rules import admission, choices
 from stet.text import lexicon, words
-from stet.text.claims import announces_value, claims
+from stet.text.claims import Claim, announces_value, claims
 from stet.text.secrets import drop_private, mask
 from stet.text.sentences import sentences
 
@@ -61,6 +61,8 @@ def _typed(prompt: str) -> Iterator[str]:
 
 
 def _only_cues(sentence: str) -> bool:
+    if _has("retracting", words.fold(sentence)) and len(sentence) < 80 and not any(map(_gives, claims(sentence))):
+        return True
     return len(sentence) < 30 and not claims(sentence) and announces_value(f"{sentence} The port is 80.")
 
 
@@ -77,8 +79,12 @@ def _is_durable(sentence: str, with_cue: str) -> bool:
         return False
     if _has("policy", gist):
         return not _has("pointing", gist) or announces_value(with_cue)
+    if _is_settled(sentence, gist):
+        return True
     if _has("request", gist):
         return False
+    if any(claim.announces_change and choices.is_meant(claim) and _gives(claim) for claim in claims(with_cue)):
+        return True
     if announces_value(with_cue):
         return True
     if _has("pointing", gist):
@@ -88,14 +94,30 @@ def _is_durable(sentence: str, with_cue: str) -> bool:
     return _has("cause", gist) if kind == "bug" else _is_a_fact(sentence, gist)
 
 
+def _gives(claim: Claim) -> bool:
+    return choices.is_choice(claim) or bool(claim.topic and any(word.sorts - {"opener"} for word in claim.value))
+
+
+def _is_settled(sentence: str, gist: str) -> bool:
+    """ "We'll keep the queue in Redis", "IDs should be ULIDs": to an agent, a plan or a wish is a decision."""
+    is_open = _has("doubt", gist) or _has("pointing", gist)
+    return _has("resolve", gist) and not is_open and any(map(_is_definite, claims(sentence)))
+
+
+def _is_definite(claim: Claim) -> bool:
+    return choices.is_choice(claim) or any(word.sorts - {"opener"} for word in claim.words[1:])
+
+
 def _is_a_fact(sentence: str, gist: str) -> bool:
     """It says firmly what something is or uses, and is no report of what is on the screen."""
+    if _has("ours", gist) and any(claim.is_firm and choices.is_choice(claim) for claim in claims(sentence)):
+        return True
     if _has("trouble", gist) or not any(claim.is_firm and not claim.is_past for claim in claims(sentence)):
         return False
     if _has("ours", gist):
         return True
     is_told = any(claim.topic and (claim.value or claim.loose) for claim in claims(sentence))
-    is_definite = _DEFINITE.search(sentence) or any(claim.has("holder", "use") for claim in claims(sentence))
+    is_definite = _DEFINITE.search(sentence) or any(c.has("holder", "use") or _gives(c) for c in claims(sentence))
     return is_told and bool(is_definite) and not re.match(r"(?:i|you|we)\b", gist)
 
 

@@ -6,11 +6,12 @@ A wrong retirement is the worst error, so each rule says why it is sure, and wha
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
-from stet.rules.choices import chooses_anew
+from stet.rules import choices
 from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
 from stet.rules.subjects import are_of_two
@@ -23,6 +24,8 @@ _WITHOUT_MODEL = 0.45  # stands in for the cosine
 _AS_STRONG = 0.05
 _CONTRADICTION = 0.98
 _SHORT = 400  # characters. Of a longer text, only a few sentences are read
+_AT_ONCE, _ONE_SITTING = timedelta(minutes=1), timedelta(minutes=30)
+_LOOSELY = 0.25
 _WEIGHT = {"follows": 0, "conflicts": 1, "replaces": 2}
 
 
@@ -38,11 +41,11 @@ class Finding:
 
 def compare(earlier: Record, later: Record, similarity: float | None, judge: Judge | None = None) -> Finding | None:
     """`similarity` is their cosine, if there is an embedder. Raw text that is "replaced" is only marked outdated."""
-    if _are_apart(earlier, later) or _are_prose(earlier, later):
+    if _are_apart(earlier, later) or _are_prose(earlier, later) or _is_drawn_from(earlier, later):
         return None
     is_read_whole = len(later.text) <= _SHORT if later.form == "statement" else is_bare_fact(later.text)
     news = claims(later.text) if is_read_whole else announcements(later.text)
-    pairs = [(old, new) for new in news if new.is_firm for old in claims_near(earlier.text, new)]
+    pairs = [(old, new) for new in news if choices.is_meant(new) for old in claims_near(earlier.text, new)]
     if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
         pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
     is_reply = (earlier.role, earlier.provenance) != (later.role, later.provenance)
@@ -52,14 +55,19 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
         is_terse = len(earlier.text) <= _SHORT and len(claims(earlier.text)) == len(claims(later.text[:_SHORT])) == 1
         overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
     findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
-    if not is_talk and any(chooses_anew(old, new) for old, new in pairs):
-        findings.insert(0, Finding("replaces", "it chooses another thing for the same purpose"))
+    if not is_talk:
+        findings[:0] = _choices(pairs, similarity, later.at - earlier.at)
     finding = max(findings, key=lambda finding: (_WEIGHT[finding.relation], finding.strength or math.inf), default=None)
     if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, overlaps, judge):
         finding = Finding("replaces", "the judge found that it contradicts the earlier one")
     if finding is None or finding.relation != "replaces":
         return finding
-    if later.form != "statement" or (earlier.form != "statement" and finding.unsaid and finding.reason != _NAMED):
+    is_softened = not any(new.is_firm for _, new in pairs)
+    if (
+        is_softened
+        or later.form != "statement"
+        or (earlier.form != "statement" and finding.unsaid and finding.reason != _NAMED)
+    ):
         return replace(finding, relation="follows", strength=math.inf)
     if earlier.form != "statement":
         return finding
@@ -85,6 +93,21 @@ def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Fin
     ]
 
 
+def is_outdone(earlier: str, later: str) -> bool:
+    """Of two that are linked: the later one changes all that the earlier says, and can be understood without it."""
+    if [old.is_simple for old in claims(earlier[:_SHORT])] != [True] or len(earlier) > _SHORT:
+        return False
+    (old,) = claims(earlier)
+    for new in filter(choices.is_meant, claims(later) if len(later) <= _SHORT else announcements(later)):
+        both, bearing = Overlap(old, new), choices.bearing(old, new)
+        is_elsewhere = both.names_another or (firm(both.missing) and firm(both.extra))
+        is_renamed = new.has("change", "fix") and both.shared and any("name" in word.sorts for word in both.fresh)
+        is_its_rival = both.names_rival or (both.likeness >= (POSSIBLE if is_renamed else ALIKE) and not is_elsewhere)
+        if bearing in ("sure", "likely") or (new.announces_change and new.value and is_its_rival):
+            return True
+    return False
+
+
 def is_laid_down(record: Record) -> bool:
     return (record.kind in RULE_KINDS or record.pinned) and record.provenance == "user"
 
@@ -106,6 +129,12 @@ def _are_prose(earlier: Record, later: Record) -> bool:
     return all(record.form == "statement" and len(record.text.encode()) > _SHORT for record in (earlier, later))
 
 
+def _is_drawn_from(earlier: Record, later: Record) -> bool:
+    """A hook stores a statement and then the turn that holds it, which is no later word on it."""
+    is_its_turn = (earlier.form, later.form) == ("statement", "turn") and earlier.source in later.tags
+    return is_its_turn and later.at - earlier.at <= _AT_ONCE and earlier.text in later.text
+
+
 def _is_judged(earlier: Record, later: Record, overlaps: Sequence[Overlap], judge: Judge) -> bool:
     """Such a model sees a contradiction between any two subjects, so it is asked only when no new one is named."""
     is_cued = any(both.new.announces_change and not firm(both.missing) for both in overlaps)
@@ -114,6 +143,15 @@ def _is_judged(earlier: Record, later: Record, overlaps: Sequence[Overlap], judg
 
 _NAMED = "it names the value that it ends"
 _PROBABLY = "it is probably a later word on the same thing"
+
+
+def _choices(pairs: Sequence[tuple[Claim, Claim]], similarity: float | None, gap: timedelta) -> list[Finding]:
+    found, similarity = {choices.bearing(*pair) for pair in pairs}, similarity or _WITHOUT_MODEL
+    if found & {"sure", "likely", "possible"}:
+        reason = "it chooses another thing for the same purpose"
+        return [Finding("replaces" if "sure" in found else "follows", reason)]
+    is_near = "bare" in found and similarity >= (_LOOSELY if gap <= _ONE_SITTING else _CLOSE)
+    return [Finding("follows", _PROBABLY, strength=similarity)] if is_near else []
 
 
 def _is_evident(both: Overlap, is_terse: bool) -> bool:
