@@ -106,7 +106,7 @@ def derive(mem: Memory, model: Model, step: Step, originals: Sequence[Record]) -
                 facts.append(_store(agent, text, sources, step))
     if trouble and read:
         trouble = f"{display.counted(len(windows) - read, 'part')} of {len(windows):,} gave nothing. {trouble}"
-    trouble = trouble or (None if facts else "The model found nothing to keep.")
+    trouble = trouble or (None if any(write.id for write in facts) else "The model found nothing to keep.")
     ids = tuple(record.id for record in originals)
     return Derived(facts, ids, trouble and f"{trouble} The original is stored verbatim.")
 
@@ -124,7 +124,8 @@ def _originals(mem: Memory, source: Source, conversation: str | None) -> list[Re
         found += page
     if not (found := [record for record in found if record.form != "statement"]):
         raise NotFoundError(
-            f"No turn or passage of {source[:80]!r} is stored here. Name a conversation, or a file or folder of notes."
+            f"No turn or passage of {source[:80]!r} is stored here. Name a conversation, or a file or folder of notes "
+            "(in Python, as a Path)."
         )
     return sorted(found, key=lambda record: (record.source or "", record.conversation or "", record.lines or ()))
 

@@ -78,6 +78,14 @@ def test_a_paraphrase_finds_what_another_conversation_said_once_and_small_talk_n
     assert TEA in turn(agent, "What should I drink with breakfast?")[0]
 
 
+def test_a_taste_is_attached_to_a_request_that_shares_no_word_with_it(start):
+    for number, said in enumerate([TEA, "I love jazz, especially Coltrane.", "I prefer aisle seats on flights."]):
+        turn(start(str(number)), said)
+    (attached,) = turn(start(), "Put on some music")
+    assert "jazz" in attached and "oolong" not in attached
+    assert turn(start(), "Write a haiku about rain") == [""]
+
+
 def test_facts_are_kept_only_after_three_turns_also_over_a_resumption(start, own):
     chat(start(), CHAT[:2])
     assert texts(own, form="statement") == [] and len(texts(own, form="turn")) == 4

@@ -13,7 +13,7 @@ from stet.text import lexicon, words
 
 _A_HIT, _MOST = 150, 2000  # tokens. Hermes moves a longer recall to a file
 _BEHIND = 3.0  # how far a hit may trail the best, in the ranker's logits
-_GUESSES = 2
+_GUESSES, _NEAR = 2, 0.25  # how many, and the least cosine of one that was not asked for
 _WEAK = "Nothing stored matches well. The nearest:"
 _SAYS_SOMETHING = (None, "question", "one-off command")
 _PERSONAL = re.compile("|".join(table["cue"] for table in lexicon.load("personal").values()))
@@ -27,11 +27,24 @@ def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str
     if found.ids or admission.filler(prompt) not in _SAYS_SOMETHING:
         return found
     hits = mem.recall(prompt, limit=3 * limit, mode=mode)
-    if is_weak := hits.confidence == "none":
-        limit = min(limit, _GUESSES) if _PERSONAL.search(words.fold(prompt)) else 0
-    packer, new = Packer(budget), [hit for hit in list(_telling(hits))[:limit] if hit.id not in known]
-    ids = tuple(hit.id for hit in new if packer.add(hit, _A_HIT, title=_WEAK if is_weak else None))
+    ranked = [] if hits.confidence == "none" else list(_telling(hits))
+    nearest = mem.recall(prompt, limit=3 * limit, mode="vector") if mode == "hybrid" else hits
+    guesses = _guesses(prompt, nearest)
+    chosen = {hit.id: hit for hit in (*ranked[: max(limit - len(guesses), 1)], *guesses, *ranked)}
+    packer, new = Packer(budget), [hit for hit in list(chosen.values())[:limit] if hit.id not in known]
+    ids = tuple(hit.id for hit in new if packer.add(hit, _A_HIT, title=None if ranked else _WEAK))
     return Orientation("related", packer.text(), ids) if ids else found
+
+
+def _guesses(prompt: str, nearest: Hits) -> list[Hit]:
+    """By meaning alone, since the ranker leans on shared words. Only a message about its writer may get any memory."""
+    is_personal = _PERSONAL.search(words.fold(prompt))
+    return [hit for hit in list(_telling(nearest))[:_GUESSES] if is_personal or _is_a_near_taste(hit)]
+
+
+def _is_a_near_taste(hit: Hit) -> bool:
+    kind = hit.kind if hit.form == "statement" else hit.role == "user" and admission.kind_of(hit.text)
+    return hit.score >= _NEAR and kind in ("preference", "constraint")
 
 
 def _telling(hits: Hits) -> Iterator[Hit]:
