@@ -84,6 +84,14 @@ def test_the_four_coverages_are_reported_apart(mem, file):
     assert counts(mem) == {"FRESH": 3, "UNCHECKABLE": 2}
 
 
+def test_turns_are_counted_with_their_bindings(location):
+    with stet.open(location, embedder="none") as mem:
+        mem.add([{"text": "Hello"}, {"text": "Ana likes tea", "binding": {"actor": "ana"}}], conversation="c1")
+        mem.add([{"text": "On its own"}, {"text": "And again"}])
+        assert mem.sources.check().coverage == {"named": 0.5, "rereadable": 0, "listable": 0, "bound": 0.25}
+        assert counts(mem) == {"UNCHECKABLE": 4}
+
+
 @pytest.mark.parametrize("field", FIELDS)
 def test_a_bound_memory_matches_only_where_that_is_known_to_be_the_same(db, file, field):
     value = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f00a08"

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import get_args
 
+import numpy as np
+
 from stet.engine import origins
 from stet.engine.history import find
 from stet.engine.session import DEFAULT_TENANT, Session
@@ -14,6 +16,9 @@ from stet.model.governance import Applicability, Freshness, SourceReport
 from stet.model.queries import RECALLED, Selection
 from stet.model.records import Record
 from stet.rules import applicability
+from stet.search.arrays import Mask
+from stet.search.segments import FORM, STATUS
+from stet.search.visibility import among
 
 
 def check(session: Session) -> SourceReport:
@@ -21,8 +26,9 @@ def check(session: Session) -> SourceReport:
     counts, covered = Counter[Freshness](), Counter[str]()
     found: dict[Freshness, list[Record]] = {"DRIFTED": [], "ORPHANED": []}
     with session.read() as state:
-        live = Selection(scopes=state.scope.visible, forms=RECALLED, statuses=("current", "outdated"))
-        for record in state.reader.records(live):
+        live, talk = _live(state)
+        counts["UNCHECKABLE"] = covered["named"] = int(talk.sum())
+        for record in state.reader.records(Selection(numbers=np.flatnonzero(live & ~talk).tolist())):
             counts[freshness := origins.freshness(record)] += 1
             found.get(freshness, []).append(record)
             covered["named"] += bool(record.source or record.conversation)
@@ -37,6 +43,17 @@ def check(session: Session) -> SourceReport:
         drifted=found["DRIFTED"],
         orphaned=found["ORPHANED"],
     )
+
+
+def _live(state: Snapshot) -> tuple[Mask, Mask]:
+    """Also those among them that need not be read: turns of a conversation, with no file and no binding."""
+    index = state.index
+    live = among(index["scope"], state.scope.visible) & among(index["form"], [FORM[form] for form in RECALLED])
+    live &= among(index["status"], [STATUS["current"], STATUS["outdated"]])
+    talk = live & (index["form"] == FORM["turn"]) & (index["thread"] > 0)
+    for label in ("anchor", "binding"):
+        talk[[number for number, content in state.reader.contents(label) if label in content]] = False
+    return live, talk
 
 
 def assess(session: Session, key_or_id: str, supplied: Mapping[str, str] | None) -> Applicability:
