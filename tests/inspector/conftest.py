@@ -19,7 +19,7 @@ AXE /= "axe/node_modules/axe-core/axe.min.js"
 @pytest.fixture(scope="module")
 def browser():
     """Not for the session: while Playwright runs, no other test can start an event loop."""
-    if not shutil.which("chromium"):
+    if not (shutil.which("chromium-headless-shell") or shutil.which("chromium")):
         pytest.skip("Chromium is not on the PATH. On Debian, .ci/browser installs it.")
     pytest.importorskip("playwright")
     from tests.inspector.driving import chromium
@@ -61,7 +61,7 @@ def server(mem):
 @pytest.fixture(scope="module")
 def shared_tab(browser):
     """One for a module's tests, since starting a renderer takes longer than most of them. Each has an origin of its own."""
-    (context := browser.new_context(locale="en-GB")).set_default_timeout(20_000)
+    (context := browser.new_context(locale="en-GB", reduced_motion="reduce")).set_default_timeout(20_000)
     return context.new_page()
 
 

@@ -19,8 +19,9 @@ expect.set_options(timeout=20_000)
 
 @contextmanager
 def chromium():
+    program = shutil.which("chromium-headless-shell") or shutil.which("chromium")  # the first starts far sooner
     with sync_playwright() as playwright:
-        yield (browser := playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET))
+        yield (browser := playwright.chromium.launch(executable_path=program, args=_QUIET))
         browser.close()
 
 
