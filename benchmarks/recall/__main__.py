@@ -94,6 +94,16 @@ def _table(rows: list[Row]) -> Iterator[str]:
         levels[outcome][row["confidence"]] += 1
     for kind, counts in levels.items():
         yield f"confidence, {kind}: " + ", ".join(f"{counts[level]} {level}" for level in ("high", "low", "none"))
+    yield from _escalation(ours)
+
+
+def _escalation(rows: list[Row]) -> Iterator[str]:
+    """A miss is mendable if no answer is in the top 5, and one is among the candidates that a model would be shown."""
+    mendable = [row for row in rows if row.get("recall@20") and not row["top 5"]]
+    for rule in measure.RULES:
+        asked, caught = (sum(rule in row["escalated"] for row in group) for group in (rows, mendable))
+        rate = f"{asked / len(rows):.1%} of {len(rows)} questions"
+        yield f"escalate={rule}: {rate}, with {caught} of the {len(mendable)} mendable misses"
 
 
 main()

@@ -10,10 +10,13 @@ from typing import Any
 import stet
 from benchmarks.recall import stores
 from benchmarks.recall.datasets import Corpus, Question
+from stet.llm import tiers
 
 BUDGET = 1000
 DEPTH = 50
 """Hits asked for. Five distinct sessions can take more than twenty turns."""
+RULES = ("unsure", "low")
+"""For asking a model to reorder the hits. None is called."""
 Row = dict[str, Any]
 
 
@@ -45,9 +48,10 @@ def _default(mem: stet.Memory, question: Question, ids: dict[str, str] | None) -
     started = time.perf_counter()
     hits = mem.recall(question.text, limit=DEPTH if ids is None else 10, now=question.now)
     row = {"system": "stet", "ms": 1000 * (time.perf_counter() - started), "confidence": hits.confidence}
+    hits = hits if ids is None else mem.recall(question.text, limit=DEPTH, now=question.now)
+    row["escalated"] = [rule for rule in RULES if tiers.needs_model(hits, rule)]
     if not question.gold:
         return row
-    hits = hits if ids is None else mem.recall(question.text, limit=DEPTH, now=question.now)
     row |= _scored("stet", _labels(hits, question), question)
     if ids:
         cited = re.findall(r" \[(\w{12})[],]", mem.context(question.text, budget=BUDGET, now=question.now))
