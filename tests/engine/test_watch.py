@@ -92,6 +92,23 @@ def test_a_folder_that_goes_away_warns_removes_nothing_and_is_followed_when_it_i
     assert mem.sources.last_scan(notes) > last_good
 
 
+def test_a_folder_that_cannot_be_read_is_followed_once_it_can(mem, notes, scans, monkeypatch):
+    def scandir(path, real=os.scandir):
+        if not os.access(path, os.R_OK):
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    mem.sources.sync(notes)
+    monkeypatch.setattr(os, "scandir", scandir)  # no mode keeps root out
+    with monkeypatch.context() as closed:
+        closed.setattr(os, "access", lambda *_, **__: False)
+        with mem.sources.watch(notes, every=NEVER, on_scan=scans.tell):
+            assert "Permission denied" in str(scans.next())
+            closed.undo()
+            assert scans.next().files == 1
+    assert held(mem) == ["A walrus sleeps"]
+
+
 def test_events_still_come_through_a_link_and_after_the_folder_is_made_anew(mem, notes, scans):
     (link := notes.with_name("link")).symlink_to(notes)
     with mem.sources.watch(link, every=NEVER, on_scan=scans.tell):
@@ -101,6 +118,16 @@ def test_events_still_come_through_a_link_and_after_the_folder_is_made_anew(mem,
         for text in ("A walrus dives", "A walrus swims"):
             (notes / "a.md").write_text(text)
             while held(mem) != [text]:
+                scans.next()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_events_still_come_after_one_for_a_name_that_is_no_utf8(mem, notes, scans):
+    with mem.sources.watch(notes, every=NEVER, on_scan=scans.tell):
+        scans.next()
+        for name, text in (("caf\udce9.md", "A walrus dives"), ("b.md", "A walrus swims")):
+            (notes / name).write_text(text)
+            while text not in held(mem):
                 scans.next()
 
 

@@ -23,7 +23,7 @@ from stet.rules import chain
 OnScan = Callable[[Path, Synced | StetError], None]
 _SCAN, _KEPT = "scan", timedelta(days=90)
 _TICK = 250  # milliseconds between looks at the clock
-_ABSENT = 2.0  # seconds between looks for a folder that is not there
+_RETRY = 2.0  # seconds until a folder is tried again
 _FAREWELL = 5.0  # seconds that a scan is given to commit what it has, before it is left behind
 _log = logging.getLogger("stet.watch")
 
@@ -76,15 +76,19 @@ class _Watcher:
         while not self._stop.is_set():
             try:
                 self._follow()
-            except (OSError, RuntimeError):  # no such folder yet, or the system has no more watches to give
+            except (OSError, RuntimeError):  # the folder cannot be read, or the system has no more watches to give
+                was_followed = self._due > 0  # so one event broke it, as a name that is no UTF-8 does
                 self._scan()
-                self._stop.wait(self._every if os.path.exists(self._folder) else min(self._every, _ABSENT))  # noqa: PTH110
+                may_mend = was_followed or not os.access(self._folder, os.R_OK)
+                self._stop.wait(min(self._every, _RETRY) if may_mend else self._every)
 
     def _follow(self) -> None:
         """Until the folder itself is touched: one that is deleted and made again sends no more events."""
         import watchfiles
 
         root, self._due = os.path.realpath(self._folder, strict=True), 0.0
+        if not os.access(root, os.R_OK):  # it would be watched in silence, even once it can be read again
+            raise PermissionError(root)
 
         def matters(change: watchfiles.Change, path: str) -> bool:
             """Not the store's own files, should they lie in the folder."""
