@@ -260,6 +260,7 @@ def test_one_clear_date_or_an_option_tells_how_to_read_the_others(saved):
     [
         1715610600, "1715610600000", 1715610600e6, "2024-05-13T16:30:00+02:00", "2024-05-13 14:30:00 UTC",
         "Mon, 13 May 2024 14:30:00 GMT", "May 13, 2024 2:30 PM Z", "Mon May 13 2024 16:30:00 GMT+0200 (CEST)",
+        "5/13/2024 7:30 AM PDT",
     ],
 )  # fmt: skip
 def test_spellings_of_one_time(spelling):
@@ -327,6 +328,7 @@ def test_a_lancedb_table_asks_for_its_extra(tmp_path, monkeypatch):
     ("content", "rules"),
     [
         ("## Don't\n- Push to main\n- Guess\n## Do\n- Lint", ["Don't: Push to main", "Don't: Guess", "Lint"]),
+        ("# Always use pnpm\n# Use cases\nShops.", ["Always use pnpm", "Shops."]),
         ("Things to avoid\n- Globals", ["Things to avoid: Globals"]),
         ("Code Style\n- Use tabs", ["Code Style: Use tabs"]),
         ("- Testing\n  - Use vitest\n- Ship daily", ["Testing: Use vitest", "Ship daily"]),
@@ -368,3 +370,14 @@ def test_chatgpts_markup_leaves_the_words_that_were_shown(saved):
     message = {"author": {"role": "assistant"}, "content": {"parts": [marked]}}
     path = saved("a.json", json.dumps([{"title": "Bread", "mapping": {"m": {"message": message}}}]))
     assert texts(path) == ["Ask Björn at the mill. Go early."]
+
+
+def test_a_file_that_only_resembles_a_format_is_not_read_as_it(saved):
+    record = {"uuid": "a", "created_at": "2024-01-13", "name": "Ana", "summary": "Short", "text": "The whole of it"}
+    assert texts(saved("a.jsonl", [record])) == ["The whole of it"]
+    assert texts(saved("a.txt", note := 'The API answers\n{"text": "ok"}')) == [note]
+
+
+def test_a_list_too_deep_to_read_is_refused_with_the_limit(saved):
+    path = saved("CLAUDE.md", "".join(f"{'  ' * depth}- Go on\n" for depth in range(40)))
+    assert faults(path) == [(None, "Line 21 is nested more than 20 lists deep. Flatten it.")]

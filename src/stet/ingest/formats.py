@@ -37,7 +37,7 @@ _SIGNS: dict[Format, Callable[[Row], object]] = {
     "mcp-memory": lambda row: row.keys() & {"entityType", "relationType"},
     "inspeximus": lambda row: {"text", "mtype", "status"} <= row.keys(),
     "zep": lambda row: (
-        (row.keys() & {"uuid", "uuid_"} and "created_at" in row and row.keys() & _ZEP)
+        (row.keys() & {"uuid", "uuid_"} and "created_at" in row and row.keys() & _ZEP and "text" not in row)
         or ("fact" in row and row.keys() & {"valid_at", "invalid_at", "expired_at"})
     ),
     "mem0": lambda row: {"memory", "id"} <= row.keys(),
@@ -79,7 +79,8 @@ def detect(input: Input, *, is_named: bool) -> Format | None:
         with_text += (
             isinstance(columns.fields_of(row)[0].get("text"), str | list) and not {"type", "sessionId"} <= row.keys()
         )
-    if may_guess and with_text > (0 if is_named else len(sample) // 3):
+    needed = 1 / 2 if input.suffix == ".txt" else 0 if is_named else 1 / 3  # a note may quote a record
+    if may_guess and with_text > needed * len(sample):
         return "jsonl"
     if input.suffix in _JSON and is_named and (fault := next(filter(None, sample), None)):
         raise InvalidInputError(f"{input.name}, line {fault.line}: {fault.reason}")

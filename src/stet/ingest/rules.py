@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from stet.errors import InvalidInputError
 from stet.ingest import columns, transcripts
 from stet.ingest.front_matter import front_matter
 from stet.ingest.inputs import CLIENTS, RULE_FILES, Input, parts_of_path
-from stet.ingest.items import Item
+from stet.ingest.items import Fault, Item
 from stet.ingest.repository import Repository
 from stet.text import lexicon
 from stet.text.passages import block_parser
@@ -18,7 +19,7 @@ from stet.text.secrets import drop_private, mask
 LARGEST = 1_000_000  # bytes
 _CITED = 100_000  # characters. To follow a rule in its file takes a pass over all of that
 _ENTRY = re.compile(r"^§ *$", re.MULTILINE)  # Hermes puts this line between its entries
-_MARKER = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)+(?:\[[ xX]\]\s+)?")
+_MARKER = re.compile(r"^\s*(?:(?:[-*+•]|\d{1,9}[.)])\s+)+(?:\[[ xX]\]\s+)?|^#{1,6} +")
 _COMMENT = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _NO_RULE = re.compile(r"(?:@\S++\s*|</?[\w-]+>\s*)+|[\W_]*")  # includes of other files, bare tags, ornaments
 _BOLD_TITLE = re.compile(r"(\*\*?)[^*.!\n]{1,40}\1")
@@ -29,6 +30,7 @@ _TURNING, _ORDERING = (
 _CLAUDES_MEMORY = re.compile(r"/\.claude/projects/[^/]+/memory/[^/]+\.md$")
 _PASTED = re.compile(r"^[\s\d.)#*+•-]+")  # marks as a word processor writes them
 _WRAPPED_AT = 60
+_DEEPEST = 20  # lists. Not far below that, the parser passes over the rest of the file
 
 
 def is_rule_file(name: str) -> bool:
@@ -42,16 +44,19 @@ def _is_claudes(name: str) -> bool:
     return "memory" in name and bool(_CLAUDES_MEMORY.search("/".join(parts_of_path(name))))
 
 
-def read(input: Input) -> Iterator[Item]:
+def read(input: Input) -> Iterator[Item | Fault]:
     """A credential is masked before the cut, which might part it, so the lines that are cited can be a few off."""
     text = drop_private(input.text(LARGEST), keep_lines=True)
     settings, folder = front_matter(text), _home_of(input.path)
     meta = columns.extras({"globs": ", ".join(settings.listed("globs") + settings.listed("paths"))})
     at, tags = settings.date, settings.tags
     body = "\n" * settings.length + "\n".join(text.split("\n")[settings.length :])
-    for rule in rules_in(body):
-        lines = rule.lines if input.path and len(text) <= _CITED else None
-        yield replace(rule, at=at, tags=tags, meta=meta, folder=folder, lines=lines)
+    try:
+        for rule in rules_in(body):
+            lines = rule.lines if input.path and len(text) <= _CITED else None
+            yield replace(rule, at=at, tags=tags, meta=meta, folder=folder, lines=lines)
+    except InvalidInputError as error:
+        yield Fault(None, str(error))
 
 
 def rules_in(text: str) -> Iterator[Item]:
@@ -98,8 +103,13 @@ def _blocks(lines: list[str]) -> list[_Block]:
         is_title = is_bold and ":" not in following.content and not _ORDERING.search(following.content)
         if token.type == "heading_open" or is_title:
             level, is_open = 7 if is_bold else int(token.tag[1]), False
-            titles = [*(title for title in titles if title[0] < level), (level, following.content.strip("*")[:200])]
+            titles = [title for title in titles if title[0] < level]
+            if _ORDERING.match(following.content):
+                blocks.append(_Block(first, first + 1, _trail(titles), "", is_prose=False))
+            titles.append((level, following.content.strip("*")[:200]))
         elif token.type.endswith("_list_open"):
+            if len(leads) > _DEEPEST:
+                raise InvalidInputError(f"Line {first + 1} is nested more than {_DEEPEST} lists deep. Flatten it.")
             last = _MARKER.sub("", "\n".join(lines[blocks[-1].first : blocks[-1].stop])).strip() if is_open else ""
             if _is_lead(last):
                 leads.append(blocks.pop().lead + _as_lead(last))
@@ -114,10 +124,13 @@ def _blocks(lines: list[str]) -> list[_Block]:
             if is_open and (not is_prose or token.level > 0):
                 blocks[-1].stop, blocks[-1].is_prose = stop, False
             else:
-                heading = " > ".join(title for _, title in titles if title) or None
-                blocks.append(_Block(first, stop, heading, leads[-1], is_prose and token.level == 0))
+                blocks.append(_Block(first, stop, _trail(titles), leads[-1], is_prose and token.level == 0))
             is_open = True
     return blocks
+
+
+def _trail(titles: list[tuple[int, str]]) -> str | None:
+    return " > ".join(title for _, title in titles if title) or None
 
 
 def _is_lead(text: str) -> bool:

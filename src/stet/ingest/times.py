@@ -10,13 +10,17 @@ from stet.errors import InvalidInputError
 from stet.model import checks
 
 DateOrder = Literal["dmy", "mdy"]
-_NONE = frozenset({"", "null", "none", "nan", "nat", "n/a", "na", "-", "\\n"})
+_NONE = frozenset({"", "null", "none", "nan", "nat", "n/a", "na", "never", "-", "\\n"})
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
 _OFFSET_OF_GMT = re.compile(r"(?:GMT|UTC)(?=[-+]\d)|\s*\([^()]*\)$")  # dateutil would take GMT+2 for two hours behind
 _SPREADSHEET_DAYS, _SPREADSHEET_START = (20_000, 80_000), datetime(1899, 12, 30)
+_HOURS_AHEAD = {  # CST, IST and BST each name several zones
+    "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "EET": 2,
+    "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11,
+}  # fmt: skip
 _LONGEST = 80
 
 
@@ -32,7 +36,10 @@ def moment(value: Any, order: DateOrder | None = None) -> datetime | None:
     with suppress(ValueError, OSError, ArithmeticError):
         if isinstance(value, str | int | float) and len(text) <= _LONGEST:
             return checks.moment(_read(text, order or order_in(text)), "time")
-    raise InvalidInputError(f"{text[:_LONGEST]!r} is not a date. Write it as 2024-05-08 or 2024-05-08T14:30.")
+    raise InvalidInputError(
+        f"{text[:_LONGEST]!r} is not a date with a clear year, day and zone. "
+        "Write it as 2024-05-08, 2024-05-08T14:30 or 2024-05-08T14:30+02:00."
+    )
 
 
 def order_in(text: str) -> DateOrder | None:
@@ -72,7 +79,8 @@ def _spelled(text: str, *, day_first: bool) -> datetime:
     text = _OFFSET_OF_GMT.sub("", text)
     with warnings.catch_warnings(action="error"), suppress(ValueError, Warning):  # it only warns of an unknown zone
         defaults = datetime(2000, 1, 1), datetime(2004, 3, 2)
-        one, other = (parser.parse(text, default=default, dayfirst=day_first) for default in defaults)
+        zones = {name: hours * 3600 for name, hours in _HOURS_AHEAD.items()}
+        one, other = (parser.parse(text, default=default, dayfirst=day_first, tzinfos=zones) for default in defaults)
         if one == other:  # so it has a year, a month and a day of its own
             return one
     with suppress(InvalidInputError):  # months in other languages
