@@ -93,3 +93,13 @@ def test_the_nearest_vectors_are_those_of_a_full_scan(monkeypatch, exact_up_to, 
         assert len(set(numbers)) == 10
         assert cosines == pytest.approx(truth[numbers], abs=0.004)
         assert cosines == pytest.approx(np.sort(truth[allowed])[::-1][:10], abs=0.004)
+
+
+def test_the_signs_follow_additions_and_erasures():
+    random, index = np.random.default_rng(3), Vectors()
+    rows = Rows.of({i: Embedding(row[None], [(0, 1)]) for i, row in enumerate(clustered(random, 3000))})
+    query = rows.codes[:1]
+    for first, block in ((0, rows), (3000, rows), (0, rows.only(rows.owners % 2 == 0)), (6000, rows)):
+        index.absorb(first, 3000, block, 0)
+        codes = index.codes.array
+        assert (index.signs.distances(codes, query) == ((codes > 0) != (query > 0)).sum(axis=1)).all()

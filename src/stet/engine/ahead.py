@@ -1,39 +1,42 @@
-"""The part of a search that needs no vector, done on another core while the query is being embedded."""
+"""The work that needs no vector, done on another core while a text is being embedded."""
 
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import TypeVar
 
-from stet.engine.follower import Follower
-from stet.search.candidates import Search
+from stet.engine.session import Session
 from stet.search.index import Index
 
-WORTHWHILE = 2000
+Result = TypeVar("Result")
+WORTHWHILE = 500
 """Records. With fewer, handing the work over takes as long as doing it."""
 
 
 @contextmanager
-def meanwhile(follower: Follower, make: Callable[[Index], Search]) -> Iterator[list[Search]]:
-    """Gives a list that holds the search once the block is left, unless the thread or the index was busy."""
-    searches: list[Search] = []
-    work: Future[None] | None = None
+def meanwhile(session: Session, work: Callable[[Index], Result]) -> Iterator[list[Result]]:
+    """Gives a list that holds the result once the block is left. It stays empty if the thread or the index is busy."""
+    follower = session.backend.follower(session.tenant)
+    results: list[Result] = []
+    job: Future[None] | None = None
 
-    def prepare() -> None:
+    def run() -> None:
         if follower.lock.acquire(blocking=False):  # the caller may hold it, and is going to wait for this
             try:
-                searches.append(make(follower.index).prepared())
+                results.append(work(follower.index))
             finally:
                 follower.lock.release()
 
-    with suppress(RuntimeError):  # no thread can be had, as when the interpreter is shutting down
-        work = _thread(os.getpid()).submit(prepare)
+    if len(follower.index) >= WORTHWHILE and session.backend.settings.threads > 1:
+        with suppress(RuntimeError):  # no thread can be had, as when the interpreter is shutting down
+            job = _thread(os.getpid()).submit(run)
     try:
-        yield searches
+        yield results
     finally:
-        if work and not work.cancel():
-            work.result()
+        if job and not job.cancel():
+            job.result()
 
 
 @cache

@@ -62,8 +62,7 @@ def recall(session: Session, query: Query) -> Hits:
 
 def ask(session: Session, query: Query) -> Asked:
     """The slow part, during which the store is not locked."""
-    follower = session.backend.follower(session.tenant)
-    follower.asked_at = time.monotonic()
+    session.backend.follower(session.tenant).asked_at = time.monotonic()
     with session.read() as state:
         head, is_behind = state.head, len(vectors.awaiting(state)) > 0
         asked = question(query.text, query.now, state.index.is_speaker)
@@ -72,14 +71,14 @@ def ask(session: Session, query: Query) -> Asked:
     embedder = session.backend.models.embedder(head)
     if is_behind:
         vectors.top_up(session, embedder)
-    if head.size < ahead.WORTHWHILE or session.backend.settings.threads == 1 or query.filter.known_at:
+    if query.filter.known_at:  # that view is read from the store
         return Asked(asked, *embedder.query(asked.gist))
 
     def by_words(index: Index) -> Search:
         view = visibility.view(index, state.scope.visible, query.filter, state.now)
-        return Search(index, view.matchable, asked, None, _depth(query))
+        return Search(index, view.matchable, asked, None, _depth(query)).prepared()
 
-    with ahead.meanwhile(follower, by_words) as begun:
+    with ahead.meanwhile(session, by_words) as begun:
         embedded = embedder.query(asked.gist)
     return Asked(asked, *embedded, *begun)
 

@@ -9,6 +9,7 @@ from stet.engine.transaction import Snapshot
 from stet.model.encoding import Embedding
 from stet.model.records import Form, Record, Status
 from stet.search.arrays import Mask, union
+from stet.search.index import Index
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, STATUS
 from stet.search.vectors import Similarity
@@ -30,12 +31,20 @@ def own(state: Snapshot, forms: Collection[Form], statuses: Collection[Status]) 
     return in_form & among(index["scope"], state.scope.own) & among(index["status"], [STATUS[s] for s in statuses])
 
 
+def keywords_of(index: Index, text: str) -> Keywords:
+    """The last text's are kept until the index changes, so that a write can have them ready when it gets the lock."""
+    if index.cache.get("probed") != text:
+        index.cache.update(probed=text, keywords=Keywords(index, text[:2000]))
+    keywords: Keywords = index.cache["keywords"]
+    return keywords
+
+
 class Probe:
     """One text, by its words and by its meaning."""
 
     def __init__(self, state: Snapshot, text: str, embedding: Embedding | None) -> None:
         self._state, index = state, state.index
-        self._keywords = Keywords(index, text[:2000])
+        self._keywords = keywords_of(index, text)
         self._similarity = (
             Similarity(index.vectors, embedding.rows.sum(axis=0)) if embedding and len(index.vectors) else None
         )

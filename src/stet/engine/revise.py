@@ -9,7 +9,7 @@ import numpy as np
 
 from stet.engine import marks
 from stet.engine.intake import TRUST
-from stet.engine.related import Probe, Related, own
+from stet.engine.related import Probe, Related, keywords_of, own
 from stet.engine.transaction import Transaction
 from stet.model.encoding import Embedding, Judge
 from stet.model.records import GLOBAL, Link, Record, Status
@@ -17,6 +17,7 @@ from stet.model.results import Outcome, Write
 from stet.model.times import NEVER, to_ticks
 from stet.rules import admission, echo, revision
 from stet.rules.revision import Finding
+from stet.search.index import Index
 from stet.text import words
 from stet.text.claims import announces_value, claims
 from stet.text.labels import same_key, same_words
@@ -38,6 +39,11 @@ class _Echo:
     old: Record
     correction: Record
     degree: echo.Echo
+
+
+def prepare(text: str, index: Index) -> None:
+    """Work out what `Revision` will ask for and needs neither the vector nor the lock. It is all kept in caches."""
+    _ = keywords_of(index, text).scores, index.vectors.signs.packed(index.vectors.codes.array), claims(text)
 
 
 class Revision:

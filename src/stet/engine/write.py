@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from stet.engine import intake, origins, retention, vectors
-from stet.engine.revise import Revision
+from stet.engine import ahead, intake, origins, retention, vectors
+from stet.engine.revise import Revision, prepare
 from stet.engine.session import Session
 from stet.model import checks
 from stet.model.records import Link
@@ -37,7 +38,9 @@ def remember(
     draft = replace(draft, record=origins.anchored(draft.record))
     with session.read() as state:
         head, is_behind = state.head, len(vectors.awaiting(state)) > 0
-    embeddings, embedder = session.backend.models.embedder(head).embed([draft.record])
+    embedder = session.backend.models.embedder(head)
+    with ahead.meanwhile(session, partial(prepare, draft.record.text)):
+        embeddings, embedder = embedder.embed([draft.record])
     judge = session.backend.models.judge(head)
 
     with session.write() as tx:

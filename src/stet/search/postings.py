@@ -75,8 +75,8 @@ class Dictionary:
     """The postings of every block, behind one sorted array of (block, term) keys: one search finds a whole query."""
 
     def __init__(self) -> None:
-        self._docs: list[NDArray[np.uint16]] = []
-        self._counts: list[NDArray[np.uint8]] = []
+        self._docs: list[bytes] = []
+        self._counts: list[bytes] = []
         self._firsts: NDArray[np.intp] = np.empty(0, np.intp)
         self._keys = Growing(np.uint64)
         self._spans = Growing(np.uint32, 2)
@@ -84,8 +84,8 @@ class Dictionary:
     def replace(self, place: int, count: int, first: int, postings: Postings) -> None:
         """Put one block in the place of `count` blocks."""
         past, keys, spans = place + count, self._keys, self._spans
-        # Copied, since a view would keep all of the block's bytes in memory.
-        self._docs[place:past], self._counts[place:past] = [postings.docs.copy()], [postings.counts.copy()]
+        # A view would keep all of the block in memory, and is slower than bytes to cut and join.
+        self._docs[place:past], self._counts[place:past] = [postings.docs.tobytes()], [postings.counts.tobytes()]
         self._firsts = np.concatenate([self._firsts[:place], [first], self._firsts[past:]])
         start, end = keys.array.searchsorted(np.array([place, past], np.uint64) * _BLOCK).tolist()
         later_keys, later_spans = keys.array[end:] - count * _BLOCK + _BLOCK, spans.array[end:].copy()
@@ -112,10 +112,10 @@ class Dictionary:
             return [_NOTHING] * len(terms)
         spans = self._spans.array[places[term, block]].astype(np.intp)
         sizes = spans[:, 1] - spans[:, 0]
-        parts = list(zip(block.tolist(), map(slice, *spans.T.tolist()), strict=True))
-        numbers = np.repeat(self._firsts[block], sizes)
-        numbers += np.concatenate([self._docs[ordinal][span] for ordinal, span in parts])
-        counts = np.concatenate([self._counts[ordinal][span] for ordinal, span in parts])
+        parts = list(zip(block.tolist(), *spans.T.tolist(), strict=True))
+        numbers = self._firsts[block].repeat(sizes)
+        numbers += np.frombuffer(b"".join([self._docs[b][2 * start : 2 * end] for b, start, end in parts]), "<u2")
+        counts = np.frombuffer(b"".join([self._counts[b][start:end] for b, start, end in parts]), np.uint8)
         ends = np.bincount(term, sizes, len(terms)).cumsum().astype(np.intp).tolist()
         return [Matches(numbers[start:end], counts[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
 
