@@ -81,11 +81,11 @@ def lift(tx: Transaction, current: Record) -> None:
 def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record, Record]]:
     """Each of these that has been replaced or followed, with the word that stands."""
     olds = {record.number: record for record in records}
-    ties = state.reader.links(olds, "follows") if olds else []
+    ties = state.reader.links(olds, "follows")
     followers = {tie.target: tie.source for tie in ties if tie.reason != REPEATS}
     later = {n: followers.get(n) if old.status == "current" else lineage.holding(state, old) for n, old in olds.items()}
     numbers = {number for number in later.values() if number is not None}
-    current = state.select(numbers=numbers, statuses=["current"]) if numbers else []
+    current = state.select(numbers=numbers, statuses=["current"])
     standing = {record.number: record for record in current if not record.has_expired(state.now)}
     return [(olds[old], standing[new]) for old, new in later.items() if new is not None and new in standing]
 
@@ -116,7 +116,7 @@ def _without_echoes(tx: Transaction, records: Sequence[Record]) -> Sequence[Reco
         return records
     suspects = [watch.repeated_in(record.text) for record in records]
     numbers = {number for repeated in suspects for number in repeated}
-    olds = tx.select(numbers=numbers, scopes=tx.scope.own) if numbers else []
+    olds = tx.select(numbers=numbers, scopes=tx.scope.own)
     corrected = {old.number: (old, correction) for old, correction in corrections(tx, olds)}
     return [
         record

@@ -181,7 +181,7 @@ def _loose_twins(tx: Transaction, turns: list[Record]) -> list[Record | None]:
 
 def _loose_twin(tx: Transaction, turn: Record) -> Record | None:
     numbers = tx.index.labelled("wording", turn.text)[-20:]
-    found = tx.select(numbers=numbers, forms=["turn"], scopes=tx.scope.own) if len(numbers) else []
+    found = tx.select(numbers=numbers, forms=["turn"], scopes=tx.scope.own)
     return next((r for r in found if _is_same(r, turn)), None)
 
 

@@ -50,7 +50,7 @@ def fill(session: Session, embedder: Embedder, *, wait: bool = False) -> int:
 def _fill(session: Session, embedder: Embedder) -> int:
     with session.read() as state:
         epoch, numbers = state.head.epoch, awaiting(state)[-BATCH:]
-        records = state.select(numbers=numbers, scopes=None) if len(numbers) else []
+        records = state.select(numbers=numbers, scopes=None)
     embeddings, embedder = embedder.embed(records)
     if records and embedder.encoder:
         with session.write() as tx:

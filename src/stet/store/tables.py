@@ -68,6 +68,8 @@ class Tables(ABC):
         return None
 
     def records(self, selection: Selection) -> Iterator[Record]:
+        if any(keys is not None and not len(keys) for keys in (selection.numbers, selection.ids, selection.positions)):
+            return iter(())
         index, conditions = self._plan(selection)
         sql = f"""{self._select_records(rows.RECORD, index)} {"".join(f" AND {condition}" for condition in conditions)}
                   ORDER BY r.number {"DESC" if selection.newest_first else ""}
@@ -92,6 +94,8 @@ class Tables(ABC):
         return self._db.run(sql, self._tenant, after)
 
     def links(self, numbers: Collection[int] | None = None, relation: Relation | None = None) -> list[Link]:
+        if numbers is not None and not len(numbers):
+            return []
         select = f"SELECT {COLUMNS['links']} FROM links"
         if numbers is None:
             found = self._db.run(f"{select} WHERE tenant = ?", self._tenant)

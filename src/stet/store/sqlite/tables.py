@@ -11,6 +11,9 @@ from stet.store.sqlite.connection import Connection
 from stet.store.sqlite.schema import PAGE_SIZE
 from stet.store.tables import Tables, slots
 
+_UNINDEXED = ("r.scope", "r.kind", "r.status")
+"""Their values are numbers, or single words of our own."""
+
 
 class SQLiteTables(Tables):
     _CONTENTS = "LEFT JOIN contents c ON c.content = r.content AND c.tenant = r.tenant"
@@ -32,6 +35,8 @@ class SQLiteTables(Tables):
         return super().slips(kind, key) if _has_slips(self._db) else []
 
     def _among(self, column: str, values: Collection[Any]) -> tuple[str, object]:
+        if column in _UNINDEXED:  # for each `IN`, SQLite builds a table, which takes longer than reading a few rows
+            return f"instr(?, ',' || {column} || ',')", f",{','.join(map(str, values))},"
         listed = json.dumps([value if isinstance(value, str) else int(value) for value in values])
         return f"{column} IN (SELECT value FROM json_each(?))", listed
 
