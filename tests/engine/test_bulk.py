@@ -26,6 +26,25 @@ with stet.open(sys.argv[1], embedder="default") as mem:
         pass
 """
 
+IMPORT = """
+import resource, sys, stet
+from stet.encoders import load_encoder
+
+model = load_encoder("default", threads=2)
+
+def embed(texts):  # the real model reads one text in a hundred, of every length
+    return model.embed(texts[::100]).repeat(100, axis=0)[: len(texts)]
+
+def chunks():
+    for number in range(20_001):
+        if number % 5000 == 0:
+            print(int(open("/proc/self/statm").read().split()[1]) * resource.getpagesize() >> 20)
+        yield {"text": f"Chunk {number}" + " and so on" * (300 if number % 97 == 0 else number % 7), "role": "tool"}
+
+with stet.open(sys.argv[1], embedder=embed) as mem:
+    mem.add(chunks(), conversation="import")
+"""
+
 
 class Counting:
     fingerprint = "counting"
@@ -92,6 +111,14 @@ def test_a_stream_is_stored_a_bounded_batch_at_a_time(db, count, padding):
     with stet.open(db, embedder="none") as mem:
         assert len(mem.add(watched(), conversation="stream")) == count
     assert max(waiting) <= min(512, 1_100_000 // (len(padding) + 1))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_resident_memory_levels_off_during_a_long_import(db):
+    printed = subprocess.run([sys.executable, "-c", IMPORT, db], capture_output=True, check=True, timeout=900).stdout
+    *_, half, _, whole = map(int, printed.split())
+    assert whole < 250  # MiB
+    assert whole - half < 25  # the index of 10,000 more takes about 7
 
 
 def test_an_interrupted_import_goes_on_where_it_stopped(db):
