@@ -15,7 +15,7 @@ from stet import config
 from stet.encoders import load_encoder
 from stet.search import vectors
 
-_BULK = 2000
+_BULK = 1024
 _CHURN = 100_000
 _KEPT = 200
 
@@ -39,7 +39,7 @@ def bulk(work: Path) -> Iterator[str]:
     """`add` with the real model, in turns with the model by itself on the same texts."""
     corpus, model = Corpus(work / "corpus"), load_encoder("default", threads=config.load().threads)
     with tempfile.TemporaryDirectory(dir=work) as folder, stet.open(Path(folder, "memory.db")) as mem:
-        for start in range(0, 10 * _BULK, _BULK):
+        for start in range(0, 6 * _BULK, _BULK):
             turns = [turn(corpus, number, EMBEDDED) for number in range(start, start + _BULK)]
             bare = _timed(model.embed, [one["text"] for one in turns])
             whole = _timed(mem.add, turns)
@@ -48,7 +48,10 @@ def bulk(work: Path) -> Iterator[str]:
 
 
 def churn(work: Path) -> Iterator[str]:
-    """Single writes and erasures in equal numbers, on a store that stays the same size."""
+    """Single writes and erasures in equal numbers, on a store that stays the same size.
+
+    A write is timed by the processor's clock, which shows the upkeep that it does and not how busy the machine is.
+    """
     corpus, random, ids, seconds = Corpus(work / "corpus"), np.random.default_rng(0), [], []
 
     def embed(texts: list[str]) -> np.ndarray:
@@ -56,9 +59,9 @@ def churn(work: Path) -> Iterator[str]:
 
     with tempfile.TemporaryDirectory(dir=work) as folder, stet.open(Path(folder, "memory.db"), embedder=embed) as mem:
         for number in range(_CHURN // 2 + _KEPT):
-            started = time.perf_counter()
+            started = time.thread_time()
             ids.append(mem.add([turn(corpus, number, _CHURN)])[0].id)
-            seconds.append(time.perf_counter() - started)
+            seconds.append(time.thread_time() - started)
             if len(ids) > _KEPT:
                 mem.erasure.apply(mem.erasure.plan(ids=[ids.pop(0)]))
             if (done := 2 * (number + 1 - _KEPT)) >= 0 and done % (_CHURN // 10) == 0:

@@ -38,7 +38,7 @@ class Stet:
         embedder.sentences = corpus.sentence_vectors()
         encoders.load_encoder = lambda choice, *, threads: embedder
         with cls(folder).mem as mem:
-            mem.upkeep.policy(revision=size <= EMBEDDED)  # beyond that each sentence recurs so often that all are echoes
+            mem.upkeep.policy(revision=size <= EMBEDDED)  # beyond that, every sentence recurs like an echo
             for numbers, texts, vectors in corpus.batches(size):
                 embedder.known = dict(zip(texts, vectors, strict=True))
                 mem.add(turn(corpus, number, size) for number in numbers)
