@@ -60,7 +60,7 @@ def server(mem):
 
 @pytest.fixture(scope="module")
 def shared_tab(browser):
-    """One for a module's tests, since starting a renderer takes longer than most of them. Each has an origin of its own."""
+    """Starting a renderer takes longer than most tests. Each of them still has an origin of its own."""
     (context := browser.new_context(locale="en-GB", reduced_motion="reduce")).set_default_timeout(20_000)
     return context.new_page()
 
