@@ -11,13 +11,14 @@ let timer;
 
 export function toast(message, { undo, isError } = {}) {
   async function takeBack() {
-    fill(toasts);
+    fill(toasts).ariaBusy = "true";
     try {
       await undo();
       await done("Undone.");
     } catch (error) {
       toast(error.message, { isError: true });
     }
+    toasts.ariaBusy = null;
   }
   const action = undo && h("button", { onclick: takeBack, "data-key": "u" }, "Undo");
   fill(toasts, h(".toast", icon(isError ? "warning" : "check"), h("span", prose(message)), action));
