@@ -70,3 +70,80 @@ def test_stress_raises_importance_and_a_hedge_lowers_it():
 def test_any_text_gets_a_kind_and_an_importance(text):
     assert kind_of(text) in KINDS
     assert 0 <= importance_of(text, kind_of(text)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Must we use tabs? The boiler is old.", "fact"),
+        ("Is it late? Never deploy on Fridays.", "constraint"),
+        ("The boiler is old. Never deploy on Fridays.", "constraint"),
+        ("I would never deploy on Fridays", "fact"),
+        ("Our bug tracker crashes", "bug"),
+        ("The debugger and the bug-report are in bug_list", "fact"),
+        ("It deadlocked", "bug"),
+        ("We standardised on Go", "decision"),
+        ("No deploys on Fridays", "constraint"),
+        ("Plan: move house", "plan"),
+        ("x" * 595 + " bugs", "bug"),
+        ("x" * 600 + " bugs", "fact"),
+    ],
+)
+def test_a_cue_counts_only_whole_in_its_place_and_outside_a_question(text, kind):
+    assert kind_of(text) == kind
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "importance"),
+    [
+        ("the boiler is old", "fact", 0.5),
+        ("the boiler is old", "decision", 0.7),
+        ("the boiler is critical", "fact", 0.65),
+        ("the boiler is probably old", "fact", 0.35),
+        ("the boiler is 12", "fact", 0.55),
+        ("urgent: the boiler is 12", "constraint", 1.0),
+        ("old boiler", "fact", 0.4),
+        ("the old boiler", "fact", 0.5),
+        ("old " + "boiler".ljust(56, "s"), "fact", 0.4),
+        ("old " + "boiler".ljust(57, "s"), "fact", 0.5),
+        ("ok cool".ljust(60, "!"), "fact", 0.1),
+        ("ok cool".ljust(61, "!"), "fact", 0.5),
+    ],
+)
+def test_importance_is_the_kinds_weight_moved_by_the_wording(text, kind, importance):
+    assert importance_of(text, kind) == importance
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("", "no words"),
+        (":D", "no words"),
+        ("!" * 201, "no words"),
+        ("ok".ljust(200, "!"), "acknowledgement"),
+        ("ok".ljust(201, "!"), None),
+        ("👍👍👍👍👍👍! Hi", "greeting"),
+        ("Ok. Thanks a lot.", "thanks"),
+        ("Thanks a lot. Port 80.", None),
+        ("ok thanks", "thanks"),
+        ("thanks, ok, bye", "thanks"),
+        ("so, hello", "greeting"),
+        ("okkkk", "acknowledgement"),
+        ("coooool", "acknowledgement"),
+        ("that is it", None),
+        ("why?", "question"),
+        ("did you know that the lift is slow?", None),
+        ("where" + " else" * 11 + "?", "question"),
+        ("where" + " else" * 12 + "?", None),
+        ("ok, please run the tests", "one-off command"),
+        ("restart", "one-off command"),
+        ("fix the crash", "one-off command"),
+        ("运行测试", "one-off command"),
+        ("the run is it", None),
+        ("run the tests before lunch", None),
+        ("open the one I prefer", None),
+        ("build time doubled", None),
+    ],
+)
+def test_filler_has_its_reason(text, reason):
+    assert filler(text) == reason

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stet.rules.patterns import approves, forbids
+from stet.rules.patterns import approves, forbids, reaches, unquoted
 
 word = st.text("abcdefgh0123_", min_size=1, max_size=8)
 command = st.lists(word, min_size=1, max_size=5)
@@ -103,3 +103,117 @@ def test_whatever_a_pattern_would_approve_it_would_forbid(words, name):
 def test_many_wildcards_do_not_backtrack():
     assert not approves("rm " + "a*" * 200 + "b", "rm " + "a" * 50_000)
     assert not forbids("a*" * 200 + "b", "a" * 50_000)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "action", "is_approved"),
+    [
+        ("Restart  the\tworker", " restart the worker\n", True),
+        ("RESTART it", "restart it", False),
+        ("Make2 it", "make2 it", False),
+        ("restart X", "restart x", False),
+        ("X it", "it", False),
+        ("echo 'a  b'", "echo 'a b'", False),
+        ("echo 'a' b*", "echo 'a' bc", True),
+        ("echo 'a'\tb*", "echo 'a' bc", False),
+        ("rm a* b", "rm ab c", False),
+        ("rm a*", "rm a b", False),
+        ("cp *.log d*", "cp *.log dir", True),
+        ("rm a*", "rm b", False),
+        ("rm a*a", "rm a", False),
+        ("rm a*b", "rm ab", True),
+        ("rm a*b*c", "rm a1b2c", True),
+        ("rm a*b*c", "rm a1c", False),
+        ("rm a*b*c", "rm a;b2c", False),
+        ("rm a*b*c", "rm a1b;c", False),
+        ("rm a*b*c*d", "rm a1b2c3d", True),
+        ("rm ab*b*c", "rm abc", False),
+        ("rm a*b*bc", "rm abbc", True),
+        ("rm a*/*", "rm a1/2/", True),
+        ("rm dir/*", "rm dir/../x", False),
+        ("rm dir/*", "rm dir/a..b", False),
+        ("rm ../dir/*", "rm ../dir/a", True),
+        ("rm a/*..*", "rm a/b/../c", False),
+        ("rm dir/*", "rm dir/./", False),
+        ("rm dir/*", "rm dir/X", True),
+        ("rm a*/*", "rm a1/", False),
+        ("rm a*/*.log", "rm a/b.log", True),
+        ("删除*", "删除日志", False),
+        ("删除*", "删除logs", True),
+        ("rm a*", "rm a日志", True),
+        ("curl https://*.acme.com", "curl https://api.acme.com", True),
+        ("curl https://*.acme.com", "curl https://other.org/.acme.com", False),
+        ("curl https://acme.com*", "curl https://acme.com@other.org", False),
+        ("curl https://acme.com*", "curl https://acme.com/a", True),
+        ("curl https://acme.com/*.js", "curl https://acme.com/@a/b.js", True),
+        ("curl https://a*.*.com", "curl https://a1.b/.com", False),
+        ("mail *@acme.com", "mail ana@acme.com", True),
+        ("mail *@acme.com", "mail ana@other.org@acme.com", False),
+        ("mail a*.*@acme.com", "mail a@b.c@acme.com", False),
+        ("rm *", "rm X", True),
+        ("rm *", "rm a-b", True),
+        ("rm *", "rm -r", False),
+        ("rm *", "rm /a", False),
+        ("rm *", "rm .", False),
+        ("rm '*'", "rm '-r'", False),
+        ("rm X*", "rm X-r", True),
+        ("rm *.*", "rm a.-", True),
+    ],
+)
+def test_what_a_pattern_approves(pattern, action, is_approved):
+    assert approves(pattern, action) == is_approved
+
+
+@pytest.mark.parametrize(
+    ("pattern", "action", "is_forbidden"),
+    [
+        ("", "rm", False),
+        ("rm", "farm it", False),
+        ("rm *", "rm", True),
+        ("curl * | sh", "curl a | sh", True),
+        ("drop table", "TABLE drop", True),
+        ("drop table", "drop it; table it", False),
+        ("drop table", "ls; table drop", True),
+        ("rm -rf", "/bin/rm -f -r", True),
+        ("rm -rf", "rm -r", False),
+        ("rm", "/usr/local/bin/rm", True),
+        ("ls -la*", "-lart ls", True),
+        ("deploy --env prod", "deploy --env=prod", True),
+        ("delete backups", "Delete the backups.", True),
+        ("delete backups", "backups, delete", True),
+        ("rm .", "rm -r .", True),
+        ("rm .", "rm -r ,", False),
+        ("rm ~/notes", 'rm "$HOME"//x/../notes/', True),
+        ("rm /", "rm //", True),
+        ("rm /", "rm", False),
+        ("git push", 'git${IFS}pu""sh', True),
+        ("drop", "drop(table)", True),
+        ("ls;", "ls", True),
+    ],
+)
+def test_what_a_pattern_forbids(pattern, action, is_forbidden):
+    assert forbids(pattern, action) == is_forbidden
+
+
+@pytest.mark.parametrize(
+    ("path", "action", "is_reached"),
+    [
+        ("/Data/db", "rm /data/db/file", True),
+        ("/data/db", "rm /data", True),
+        ("/data/db", "rm /d*/db", True),
+        ("/data/*", "rm /data/db", True),
+        ("/data/db", "rm /data/other", False),
+        ("data", "rm data/db", True),
+        ("/", "rm /*", True),
+        ("/", "rm /", True),
+        ("/", "rm /tmp", False),
+        ("~", "rm ~/notes", False),
+        ("~/notes", "rm ~/notes/a", True),
+    ],
+)
+def test_a_path_is_reached_through_its_parts_and_its_folders(path, action, is_reached):
+    assert reaches(path, action) == is_reached
+
+
+def test_unquoted_is_what_a_shell_would_pass_on():
+    assert unquoted('r\u200bm$IFS"$home"/a\\b f(x)') == "rm ~/ab f (x)"
