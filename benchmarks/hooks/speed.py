@@ -79,8 +79,24 @@ def measure(data: Path, work: Path, size: int, rounds: int) -> Iterator[str]:
             hooks.stop(home)
         if (log := Path(home, "hooks.log")).exists() and log.stat().st_size:
             raise SystemExit(log.read_text())
+        listed, called = np.median([_opening(environment | {"STET_HOME": home}) for _ in range(5)], axis=0)
+        yield f"`stet mcp` has listed its tools after {listed:.2f} s, and answered a first call after {called:.2f} s"
     bare = np.percentile(seconds["bare Python"], 95)
     for name, taken in seconds.items():
         p50, p95 = np.percentile(taken, [50, 95])
         times = f"p50 {1000 * p50:5.1f} ms, p95 {1000 * p95:5.1f} ms, {p95 / bare:.2f}× bare"
         yield f"{name:14} {times}; injected {answered[name]} of {rounds} times"
+
+
+def _opening(environment: dict[str, str]) -> list[float]:
+    """From the start of the server's process to its list of tools, and to its answer to a call."""
+    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "bench", "version": "1"}}
+    requests = {"initialize": hello, "tools/list": {}, "tools/call": {"name": "status"}}
+    command, started, seconds = [Path(sys.executable).with_name("stet"), "mcp"], time.perf_counter(), []
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, text=True) as server:
+        for method, given in requests.items():
+            request = {"jsonrpc": "2.0", "id": method, "method": method, "params": given}
+            print(json.dumps(request), file=server.stdin, flush=True)
+            assert "result" in json.loads(server.stdout.readline())
+            seconds.append(time.perf_counter() - started)
+    return seconds[1:]

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
+import stet
 from stet.text.budget import tokens_in
+from tests.hooks.conftest import Host
 
 
 def test_a_decision_and_its_correction_reach_other_conversations_with_no_tool_call(host):
@@ -33,6 +35,31 @@ def test_injections_keep_to_their_budget_and_are_never_repeated(host, mem):
     host.restart()
     assert host.ask("How is rack r3 cooled?") == ""
     assert "rack r3 " in host.ask("How is rack r3 cooled?", agent_id="a subagent")
+
+
+def test_five_thousand_memories_fill_no_more_than_the_budget(tmp_path):
+    with stet.open(db := tmp_path / "large.db", project="apollo", embedder="none") as mem:
+        mem.add({"text": f"We decided that rack r{number} is cooled by unit {number}."} for number in range(5000))
+        host = Host(mem, db, tmp_path)
+        assert tokens_in(host.told("SessionStart", source="startup")) <= 600 and host.ask("thanks") == ""
+        first, second = (host.ask("How is rack r4321 cooled?") for _ in range(2))
+    assert "r4321 " in first and tokens_in(first) <= 300 and second == ""
+
+
+def test_what_was_said_and_not_taken_for_a_statement_is_still_recalled(host, mem):
+    host.exchange("s1", "invoices get numbered by calendar year", "Fine.")
+    host.exchange("s1", "Parse the JSON payload of invoices", "Done.")
+    assert not mem.review.state()
+    told = host.ask("How are invoices numbered?", "s2")
+    assert "calendar year" in told and "payload" not in told
+
+
+def test_a_statement_is_not_hidden_by_its_own_turn_or_by_news_of_another_subject(host):
+    host.exchange("s1", "We've moved off Grafana. Dashboards are in Datadog.", "OK")
+    host.exchange("s2", "The API listens on port 8080.", "OK")
+    host.exchange("s3", "The admin panel now listens on port 9090.", "OK")
+    brief = host.told("SessionStart", "s4")
+    assert brief.count("Datadog") == 1 and "user:" not in brief and "8080" in brief
 
 
 def test_the_brief_comes_again_after_compaction_and_not_on_resuming(host, mem):

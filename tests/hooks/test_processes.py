@@ -17,10 +17,21 @@ import stet
 from stet import config, hooks
 from stet.hooks import warm
 from stet.hooks.door import Door
+from tests.test_bad_input import obey_permissions
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are counted through /proc")
 HOOK = [sys.executable, "-m", "stet.hooks"]
 PUSH = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "git push --force"}}
+# It has a server that has answered, and a hook that still waits for its input.
+CLIENT = """
+import subprocess, sys, time
+start = lambda *words: subprocess.Popen([sys.executable, "-m", *words], stdin=-1, stdout=-1, bufsize=0)
+server, hook = start("stet", "mcp"), start("stet.hooks", "codex")
+server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\\n')
+server.stdout.readline()
+print("ready", flush=True)
+time.sleep(600)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -42,10 +53,12 @@ def mem(home):
         yield opened
 
 
-def hook(payload, *arguments, **env):
+def hook(payload, *arguments, confine=None, **env):
     sent = payload if isinstance(payload, bytes) else json.dumps(payload, ensure_ascii=False).encode()
     command = [*HOOK, *(arguments or ["claude-code"])]
-    done = subprocess.run(command, input=sent, capture_output=True, env=os.environ | env, timeout=60)
+    done = subprocess.run(
+        command, input=sent, capture_output=True, env=os.environ | env, timeout=60, preexec_fn=confine
+    )
     assert (done.returncode, done.stderr) == (0, b"")
     return done.stdout.decode("ascii")
 
@@ -105,6 +118,31 @@ def test_a_store_that_cannot_be_used_blocks_nothing_and_is_reported(home, log):
     assert problem and problem in log()
 
 
+def test_a_read_only_store_blocks_nothing_and_is_logged_and_the_capture_waits(home, log):
+    with stet.open(project=None) as mem:
+        mem.remember("Never deploy on Fridays")
+    (store := home / "memory.db").chmod(0o400)
+    if subprocess.run(["test", "-w", store], preexec_fn=obey_permissions, check=False).returncode == 0:
+        pytest.skip("permissions do not bind this user")
+    assert "Fridays" in hook({"hook_event_name": "SessionStart"}, confine=obey_permissions)
+    assert hook(prompt("The queue worker listens on 7412")) == hook(PUSH) == ""
+    until(lambda: "read-only" in log())
+    hooks.stop()
+    store.chmod(0o600)
+    hook({"hook_event_name": "SessionEnd"})
+    with stet.open(project=None) as mem:
+        until(lambda: mem.recall("7412"))
+
+
+def test_a_killed_client_leaves_no_server_and_only_the_shared_process(mem, home):
+    pytest.importorskip("mcp")
+    with subprocess.Popen([sys.executable, "-c", CLIENT], stdout=subprocess.PIPE) as client:
+        assert client.stdout.readline() == b"ready\n" and ours(home, b"\0mcp")
+        client.kill()
+    until(lambda: not ours(home, b"\0mcp") and not ours(home, b"stet.hooks"))
+    assert len(ours(home)) <= 1
+
+
 def test_any_text_round_trips_in_any_locale(mem):
     env = {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0"}
     hook(prompt(text := "We decided on Đà Nẵng → 東京 ✅"), **env)
@@ -143,7 +181,7 @@ def test_hooks_fired_together_share_one_process_which_leaves_when_idle(mem, home
 
 
 def test_the_warm_process_is_private_and_is_replaced_when_it_is_out_of_date(mem, home):
-    for _ in range(25):
+    for _ in range(50):
         assert hook({"hook_event_name": "SessionEnd"}) == ""
     (first,) = until(lambda: len(found := ours(home)) == 1 and found)
     assert os.getsid(first) == first

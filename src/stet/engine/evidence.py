@@ -28,6 +28,7 @@ _HANDICAP = 0.04
 _REPLY_HANDICAP = 0.15  # a turn says more besides the point than a statement does, and a reply still more
 _CHANCE = 0.04  # more is needed for each tenfold of records above a hundred, as one comes close by chance
 _BEHIND = 0.15  # how far a memory may trail the best
+_tells_something = remembered(1024)(durable.tells_something)
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,13 +111,8 @@ def _tells(turn: Record | None, stated: Iterable[str]) -> bool:
     """An earlier question, request or edit is no evidence, and nor is the turn that a statement was drawn from."""
     if turn is None or _holds(turn, stated) or (turn.role, turn.kind) == ("tool", "event"):
         return False
-    return turn.role != "user" or _says_something(turn.text)
+    return turn.role != "user" or _tells_something(turn.text)
 
 
 def _holds(turn: Record, stated: Iterable[str]) -> bool:
     return any(text in turn.text for text in stated)
-
-
-@remembered(1024)
-def _says_something(text: str) -> bool:
-    return bool(durable.statements(text))

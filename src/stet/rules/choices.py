@@ -30,10 +30,11 @@ class _Choice(NamedTuple):
 
 
 def is_meant(claim: Claim) -> bool:
-    """Firm, or a correction that is softened only as people soften an order."""
-    hedges = {word.text for word in claim.words if word.has("hedge")}
-    is_softened = claim.has("fix") and bool(hedges) and hedges <= {*_listed("intents")}
-    return claim.is_firm or (is_softened and not (claim.is_question or claim.has("future", "reversed", "negation")))
+    """Firm, or a correction or a choice that is softened only as people soften an order."""
+    if claim.is_firm or claim.is_question or claim.has("reversed", "negation"):
+        return claim.is_firm
+    is_soft = {word.text for word in claim.words if word.has("hedge", "future")} <= {*_listed("intents")}
+    return is_soft and (claim.has("fix") or (not claim.has("hedge") and is_choice(claim)))
 
 
 def is_choice(claim: Claim) -> bool:
@@ -52,8 +53,7 @@ def bearing(old: Claim, new: Claim) -> Bearing | None:
     if after and not after.about:
         return "bare" if new.has("fix", "back") and not _are_unlike(before, after) else None
     if after and after.about < before.about:
-        is_ours = old.has("speaker", "changing")  # so what it leaves out is no other chooser
-        return "likely" if is_ours and before.families & after.families and _is_a_change(new) else None
+        return _if_for_less(before, after, old, new)
     return _if_for_the_same(before, after, old, new) if after and after.about == before.about else None
 
 
@@ -64,6 +64,13 @@ def _if_ended(before: _Choice, after: _Choice | None, new: Claim) -> Bearing | N
     if after.about == before.about and after.is_sure:
         return "sure"
     return "likely" if after.about <= before.about else None
+
+
+def _if_for_less(before: _Choice, after: _Choice, old: Claim, new: Claim) -> Bearing | None:
+    """The later one leaves out a part of the purpose. Unless the earlier is the speaker's, that may be who chose."""
+    if not (old.has("speaker", "changing") and _is_a_change(new)) or _are_unlike(before, after):
+        return None
+    return "likely" if before.families & after.families else "possible" if after.is_sure else None
 
 
 def _if_for_the_same(before: _Choice, after: _Choice, old: Claim, new: Claim) -> Bearing | None:

@@ -12,7 +12,7 @@ from stet.text.sentences import sentences
 
 _LONGEST_SENTENCE = 400
 _LONGEST_TYPED = 3000  # characters of prose. Of more, only the first and the last paragraph are taken to be the user's
-_MOST = 20
+_MOST, _MOST_TERMS = 20, 30
 _MACHINE_MADE = re.compile(r"\s*(?:<[\w-]+[ >]|/[\w:-]+(?:\s|$)|[{\[]\s*[\"{]|You are (?:an?|the) )")
 _SET_APART = re.compile(r"(```|~~~|\"\"\").*?(?:\1|\Z)|[\"“][^\"“”\n]*[.!?] [^\"“”\n]*[\"”]", re.DOTALL)
 _NOT_PROSE = re.compile(
@@ -39,6 +39,19 @@ def statements(prompt: str) -> list[str]:
             if not cue and _is_durable(sentence, said):
                 found.append(said)
     return list(dict.fromkeys(found))[:_MOST]
+
+
+def tells_something(prompt: str) -> bool:
+    """Less is asked than of a statement: a typed sentence that stands by itself, and is no question or request."""
+    typed = (sentence for line in _typed(prompt) for sentence in sentences(line))
+    return any(map(_stands_alone, typed)) or bool(statements(prompt))
+
+
+def _stands_alone(sentence: str) -> bool:
+    gist = _gist(sentence)
+    if _QUESTION.search(sentence) or not 3 <= len(words.query_terms(gist)) <= _MOST_TERMS:
+        return False
+    return not any(_has(name, gist) for name in ("request", "passing", "pointing", "leave", "trouble", "doubt"))
 
 
 def _typed(prompt: str) -> Iterator[str]:
@@ -95,13 +108,15 @@ def _is_durable(sentence: str, with_cue: str) -> bool:
 
 
 def _gives(claim: Claim) -> bool:
+    """It gives something a definite value."""
     return choices.is_choice(claim) or bool(claim.topic and any(word.sorts - {"opener"} for word in claim.value))
 
 
 def _is_settled(sentence: str, gist: str) -> bool:
     """ "We'll keep the queue in Redis", "IDs should be ULIDs": to an agent, a plan or a wish is a decision."""
     is_open = _has("doubt", gist) or _has("pointing", gist)
-    return _has("resolve", gist) and not is_open and any(map(_is_definite, claims(sentence)))
+    is_definite = _has("means", gist) or any(map(_is_definite, claims(sentence)))
+    return _has("resolve", gist) and is_definite and not is_open
 
 
 def _is_definite(claim: Claim) -> bool:

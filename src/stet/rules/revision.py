@@ -25,7 +25,7 @@ _AS_STRONG = 0.05
 _CONTRADICTION = 0.98
 _SHORT = 400  # characters. Of a longer text, only a few sentences are read
 _AT_ONCE, _ONE_SITTING = timedelta(minutes=1), timedelta(minutes=30)
-_LOOSELY = 0.25
+_LOOSELY = 0.15
 _WEIGHT = {"follows": 0, "conflicts": 1, "replaces": 2}
 
 
