@@ -20,9 +20,10 @@ def main() -> None:
     timed.add_argument("--work", type=Path, required=True, help="where the built store is kept for the next run")
     timed.add_argument("--size", type=int, default=100_000)
     timed.add_argument("--rounds", type=int, default=100)
+    timed.add_argument("--pause", type=float, default=0.2, help="seconds between hooks, as while a model thinks")
     given = parser.parse_args()
     if given.measure == "speed":
-        lines = speed.measure(given.data, given.work, given.size, given.rounds)
+        lines = speed.measure(given.data, given.work, given.size, given.rounds, given.pause)
     else:
         measure = _JUDGED[given.measure][0].measure
         lines = (line for name in given.sets for line in measure(name, failures=given.failures))

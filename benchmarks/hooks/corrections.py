@@ -41,7 +41,7 @@ def measure(name: str, *, failures: bool = False) -> Iterator[str]:
             kept += (is_kept := any(_has(text, value) and text in first for text, _ in after))
             missed += [f"  {first} | {second} -> {after}"] * (not is_kept)
     told = "; ".join(f"{what}: {count}" for what, count in counts.items())
-    yield f"{name}: of {len(sheet['corrections'])}, {told}. Of {len(sheet['both_true'])} look-alikes, still told: {kept}"
+    yield f"{name}: of {len(sheet['corrections'])}, {told}. Of {len(sheet['both_true'])} look-alikes, told: {kept}"
     yield from missed if failures else ()
 
 

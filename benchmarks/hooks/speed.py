@@ -23,7 +23,6 @@ from stet import hooks
 
 _PROJECT = tomllib.loads((Path(__file__).parent / "projects" / "shop.toml").read_text())
 _COMMANDS = ("git push origin main", "pytest -q tests", "rm -rf build", "pip install httpx", "ls -la", "make deploy")
-_PAUSE = 0.1  # seconds. A host waits for its model between hooks, and meanwhile the warm process stores what it heard
 
 
 def build(data: Path, work: Path, size: int) -> Path:
@@ -44,7 +43,7 @@ def build(data: Path, work: Path, size: int) -> Path:
     return partial.rename(store)
 
 
-def measure(data: Path, work: Path, size: int, rounds: int) -> Iterator[str]:
+def measure(data: Path, work: Path, size: int, rounds: int, pause: float) -> Iterator[str]:
     store = build(data, work, size)
     questions = iter(corpus.Corpus(work / "corpus").queries)
     prompts = cycle([prompt for related in _PROJECT["related"] for prompt in (related, next(questions))])
@@ -60,7 +59,7 @@ def measure(data: Path, work: Path, size: int, rounds: int) -> Iterator[str]:
             done = subprocess.run(command, input=sent, capture_output=True, env=environment | {"STET_HOME": home})
             seconds[name].append(time.perf_counter() - started)
             answered[name] += b"stet-memory" in done.stdout
-            time.sleep(_PAUSE)
+            time.sleep(pause)
 
         try:
             run("cold", hook, hook_event_name="UserPromptSubmit", session_id="cold", prompt="Where does CI run?")

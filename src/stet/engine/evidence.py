@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from stet.search.candidates import Search
 from stet.search.segments import FORM, ROLE
 from stet.text import remembered
 
-_DEPTH = 12
+_DEPTH, _MOST_TURNS = 12, 3
 _ENOUGH = 0.33
 """Of `_strength`. It was chosen on the working set of benchmarks/hooks."""
 _WORDS_WEIGHT = 0.3
@@ -49,9 +50,7 @@ class Evidence:
         search = Search(state.index, matchable, asked.question, asked.meaning_in(state), _DEPTH)
         strengths = self._strong(search, matchable & ~self._is_turn)
         if with_turns:
-            stated = [record.text for number in strengths if (record := self._order.record(number))]
-            said = self._strong(search, matchable & self._is_turn)
-            strengths |= {number: said[number] for number in said if _tells(self._order.record(number), stated)}
+            strengths |= self._telling(self._strong(search, matchable & self._is_turn), strengths)
         least = max(strengths.values(), default=0) - _BEHIND
         return [
             Found(hit, strength)
@@ -81,6 +80,14 @@ class Evidence:
         is_strong = strengths >= _ENOUGH + _CHANCE * max(math.log10(count) - 2, 0)
         self._order.load(numbers[is_strong].tolist())
         return dict(zip(numbers[is_strong].tolist(), strengths[is_strong].tolist(), strict=True))
+
+    def _telling(self, turns: dict[int, float], statements: dict[int, float]) -> dict[int, float]:
+        """Reading a turn is slow, so only the strongest are read."""
+        stated = [record.text for number in statements if (record := self._order.record(number))]
+        least = max(statements.values(), default=0) - _BEHIND
+        strongest = sorted((number for number in turns if turns[number] >= least), key=lambda number: -turns[number])
+        telling = (number for number in strongest if _tells(self._order.record(number), stated))
+        return {number: turns[number] for number in islice(telling, _MOST_TURNS)}
 
     def _placed(self, number: int, search: Search | None = None) -> list[Hit]:
         records = filter(None, map(self._order.record, self._order.place(number)))

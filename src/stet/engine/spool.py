@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
@@ -50,9 +51,10 @@ class Spool:
     def __init__(self, store: str, key: str | None) -> None:
         self._name, self._key = _name_of(store), key
         self.folder = config.home() / "spool" / self._name
+        self._unflushed = deque[Path](maxlen=_MOST)
 
     def put(self, capture: Capture) -> None:
-        if len(self.waiting()) >= _MOST:
+        if len(self._names()) >= _MOST:
             raise StoreError(f"{_MOST:,} captures wait for the store, so this one is dropped. Run `stet doctor`.")
         capture = replace(capture, statements=_masked(capture.statements), turns=_masked(capture.turns))
         data = json.dumps(asdict(capture), default=datetime.isoformat).encode()
@@ -61,16 +63,20 @@ class Spool:
         partial = self.folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.partial"
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(self._cipher.encrypt(data) if self._key else data)
-            file.flush()
-            if capture.statements or capture.turns:  # the rest can be made up for
-                os.fsync(file.fileno())
-        partial.rename(partial.with_suffix(".json"))
+        whole = partial.rename(partial.with_suffix(".json"))
+        if capture.statements or capture.turns:  # the rest can be made up for
+            self._unflushed.append(whole)
+
+    def flush(self) -> None:
+        """What was put outlives any process. After this, which may take long, it also outlives a power cut."""
+        with suppress(IndexError):
+            while file := self._unflushed.popleft():
+                with suppress(FileNotFoundError), file.open("r+b") as held:
+                    os.fsync(held.fileno())
 
     def waiting(self) -> list[Path]:
         """Oldest first."""
-        with suppress(FileNotFoundError, NotADirectoryError):
-            return sorted(file for file in self.folder.iterdir() if file.suffix == ".json")
-        return []
+        return [self.folder / name for name in sorted(self._names())]
 
     def read(self, file: Path) -> Capture | None:
         """`None` if it has been stored meanwhile."""
@@ -87,9 +93,9 @@ class Spool:
 
     def drain(self, store: Callable[[Capture], None]) -> None:
         """Each is removed once `store` has returned. One that cannot be stored as it is does not hold up the rest."""
-        while self.waiting():
-            with self.held():
-                for file in self.waiting()[:1]:
+        while waiting := self.waiting():
+            for file in waiting:
+                with self.held():
                     try:
                         if capture := self.read(file):
                             store(capture)
@@ -107,6 +113,11 @@ class Spool:
                     if partial.stat().st_mtime < time.time() - _ABANDONED:
                         partial.unlink()
             yield
+
+    def _names(self) -> list[str]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return [name for name in os.listdir(self.folder) if name.endswith(".json")]  # noqa: PTH208
+        return []
 
     @cached_property
     def _cipher(self) -> "Fernet":

@@ -49,7 +49,7 @@ class Desk:
         self._opening = self._open()
 
     def serve(self, request: bytes, send: Callable[[bytes], object]) -> None:
-        """It never raises. What was heard is on disk before the answer is sent."""
+        """It never raises. What was heard is in the spool before the answer is sent."""
         call, answer = None, Answer()
         with self._logged():
             call = payloads.parse(request)
@@ -66,6 +66,8 @@ class Desk:
             send(payloads.render(call, answer) if call else b"")
             if call and answer.ids:
                 self._log(call, call.event, answer.ids)
+        with self._logged():
+            self.keeper.spool.flush()
 
     def drain(self) -> bool:
         """False if something still waits."""
@@ -187,6 +189,7 @@ class Desk:
 def _rehearse(mem: Memory) -> None:
     """So that no hook waits for the index, the model or a lexicon to load."""
     mem.review.orient("What was decided about the build?")
+    mem.review.orient("Did the build fail today, last week, on a Monday in May 2025, or two days ago?")
     mem.upkeep.warm()
     mem.guard.screen("git push")
     durable.statements("Actually, we use Postgres 17. Do not guess.")

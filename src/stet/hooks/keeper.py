@@ -54,6 +54,11 @@ class Keeper:
         with self._progress:
             self._progress.wait_for(is_settled, patience)
 
+    @property
+    def is_awaited(self) -> bool:
+        """Something waits that the next hook may have to know of."""
+        return bool(self._unsettled)
+
     def take_over(self) -> None:
         """What an earlier process left waiting is waited for as if it had just been heard."""
         if self.spool.waiting():

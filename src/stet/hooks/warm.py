@@ -18,6 +18,7 @@ from stet.memory import Memory, is_a_server
 _TICK = 0.5  # seconds between looks at whether it is time to leave
 _FOR_REQUEST, _FOR_LEAVING = 5, 15
 _RETRY, _LONGEST_RETRY = 2, 300
+_LULL, _LONGEST_BURST = 0.06, 20
 
 
 def serve_until_idle(db: str | None) -> None:
@@ -139,6 +140,15 @@ class _Server:
             if is_last:
                 return
             self._work.wait(pause)
+            self._wait_for_a_lull()
+
+    def _wait_for_a_lull(self) -> None:
+        """Hooks come in bursts, and storing would slow those that follow."""
+        latest = time.monotonic() + _LONGEST_BURST
+        while not (self._desk.keeper.is_awaited or self._leaving.is_set()):
+            if time.monotonic() >= min(self._used + _LULL, latest):
+                return
+            time.sleep(_LULL / 4)
 
     def _is_anothers(self, key: str = "", token: str = "") -> bool:
         """Some clients pass no variables on, so a hook that has none is served."""
