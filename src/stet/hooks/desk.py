@@ -24,7 +24,7 @@ from stet.ingest.transcripts import READERS
 from stet.memory import Memory
 from stet.rules import durable
 
-_FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 1.0  # seconds
+_FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 2.0  # seconds
 _MOST_CONVERSATIONS = 500
 _PROJECT_KEPT = 60  # seconds, after which a repository's first commit and remote are looked up again
 
@@ -46,6 +46,7 @@ class Desk:
             settings, self.options, self.store, self._trouble = None, Options(), door.db or "", error
         spool = Spool(self.store or str(Path(door.home, "memory.db")), settings.key if settings else None)
         self.keeper = Keeper(spool, lambda c: self._memory(c, None), lambda name: self._talk(name).own)
+        self._inherited = spool.waiting()
         self._opening = self._open()
 
     def serve(self, request: bytes, send: Callable[[bytes], object]) -> None:
@@ -124,9 +125,10 @@ class Desk:
         self.keeper.put(_capture(call, injection=told))
 
     def _shown_in(self, mem: Memory, reader: str) -> set[str]:
-        """The spool is read first, because what leaves it meanwhile is then in the store."""
+        """By earlier processes. The spool is read first, because what leaves it meanwhile is then in the store."""
         spool, logged = self.keeper.spool, []
-        for file in spool.waiting():
+        self._inherited = [file for file in self._inherited if file.exists()]
+        for file in self._inherited:
             with suppress(stet.InvalidInputError):
                 if (capture := spool.read(file)) and (told := capture.injection) and told["conversation"] == reader:
                     logged.append((told["at"], told["event"], told["ids"]))

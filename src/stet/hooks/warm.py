@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from stet.hooks.door import CREDENTIALS, HANDED, STOP, Door, received
 from stet.memory import Memory, is_a_server
 
 _TICK = 0.5  # seconds between looks at whether it is time to leave
+_TURN = 0.0005  # of a thread. A hook gives up the interpreter at every query, and must soon get it back
 _FOR_REQUEST, _FOR_LEAVING = 5, 15
 _RETRY, _LONGEST_RETRY = 2, 300
 _LULL, _LONGEST_BURST = 0.06, 20
@@ -25,6 +27,7 @@ def serve_until_idle(db: str | None) -> None:
     """Returns at once if another process serves that store's hooks."""
     door, handed = Door(db=db), os.environ.pop(HANDED, "").split()
     if claimed := (int(handed[0]), int(handed[1])) if handed else door.can_exist and door.claim():
+        sys.setswitchinterval(_TURN)
         desk = Desk(door)
         _Server(door, desk, *claimed).run(desk.options.idle)
 
