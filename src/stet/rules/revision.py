@@ -142,14 +142,16 @@ def _is_judged(earlier: Record, later: Record, overlaps: Sequence[Overlap], judg
 
 
 _NAMED = "it names the value that it ends"
+_CHOSEN = "it chooses another thing for the same purpose"
 _PROBABLY = "it is probably a later word on the same thing"
 
 
 def _choices(pairs: Sequence[tuple[Claim, Claim]], similarity: float | None, gap: timedelta) -> list[Finding]:
     found, similarity = {choices.bearing(*pair) for pair in pairs}, similarity or _WITHOUT_MODEL
-    if found & {"sure", "likely", "possible"}:
-        reason = "it chooses another thing for the same purpose"
-        return [Finding("replaces" if "sure" in found else "follows", reason)]
+    if "sure" in found:
+        return [Finding("replaces", _CHOSEN)]
+    if found & {"likely", "possible"}:
+        return [Finding("follows", _CHOSEN, strength=similarity + 1)]
     is_near = "bare" in found and similarity >= (_LOOSELY if gap <= _ONE_SITTING else _CLOSE)
     return [Finding("follows", _PROBABLY, strength=similarity)] if is_near else []
 
