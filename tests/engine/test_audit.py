@@ -95,6 +95,13 @@ TAMPERING = {  # what is done, and the entry, the record and the problem that ar
     "garbled record inserted": (
         copied("records", "number = 0", f"number = 6, id = {GARBLED}"), 14, None, "a record cannot be read"
     ),
+    "unreadable record inserted": (
+        copied("records", "number = 0", f"number = 6, id = 'forged', at = {2**63 - 1}"), 14, None, INSERTED
+    ),
+    "the first found of two at one entry": (
+        "INSERT INTO links VALUES (1, 4, 'replaces', 0, '');" + copied("records", "number = 0", "number = 6, id = 'x'"),
+        14, "x", INSERTED,
+    ),
     "content inserted": (
         copied("contents", "content = 1", "content = 99"), 14, None, "content was inserted that belongs to no record"
     ),
@@ -177,8 +184,8 @@ def test_a_head_must_name_a_place_in_this_chain_under_this_key(db, ids):
         for seq in (0, 2**62, "1"):
             with pytest.raises(stet.InvalidInputError, match=r"^That is not a signed head"):
                 mem.audit.verify(signing.signed(replace(theirs, seq=seq), b"theirs"))
-        said = "At entry 14: the chain was shortened, since it once reached entry 20."
-        assert mem.audit.verify(signing.signed(replace(theirs, seq=20), b"theirs")).problem == said
+        said = "At entry 14: the chain was shortened, since it once reached entry 200."
+        assert mem.audit.verify(signing.signed(replace(theirs, seq=200), b"theirs")).problem == said
         head = mem.audit.head()
         edit(db, entry(13, "at = 9223372036854775807"))
         assert mem.audit.verify(head).problem == "At entry 13: it cannot be read."
@@ -224,6 +231,13 @@ def test_a_signed_head_exposes_a_chain_that_was_shortened_or_rebuilt(db, ids, tm
         assert "rebuilt" in mem.audit.verify(head).problem
     with opened(tmp_path / "empty.db") as mem:
         assert not mem.audit.verify(head).ok
+
+
+def test_undoing_a_link_that_never_was_is_no_tampering(db):
+    with opened(db) as mem:
+        first, *_ = [mem.remember(f"The port is {port}", key="port") for port in (1, 2, 3)]
+        mem.revert("port", to=first.id, keep_both=True)
+        assert mem.audit.verify().ok
 
 
 @pytest.mark.parametrize("seed", range(3))

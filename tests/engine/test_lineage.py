@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 
 from stet.engine import lineage, marks
+from stet.engine.recall import view_of
+from stet.model.queries import Filter
 from tests.engine.test_erase import MARCH, ids
 
 pytestmark = pytest.mark.usefixtures("no_model")
@@ -12,9 +14,9 @@ pytestmark = pytest.mark.usefixtures("no_model")
 DB = "The staging database is db-{}".format
 
 
-def holding(mem, write):
+def holding(mem, write, as_of=None):
     with mem._session.read() as state:
-        number = lineage.holding(state, state.get(write.id))
+        number = lineage.holding(state, state.get(write.id), as_of and view_of(state, Filter(as_of=as_of)).holds)
         return None if number is None else state.fetch([number])[number].id
 
 
@@ -37,8 +39,8 @@ def test_versions_are_in_the_order_in_which_they_were_said(mem):
 
 def test_as_of_a_time_a_retired_version_leads_to_the_one_that_held_then(mem):
     for key, project in (("staging", "apollo"), (None, "zeus")):
-        corrected(there := mem.for_project(project), 1, 2, 9, key=key)
-        assert [hit.text for hit in there.recall("db-1", as_of=MARCH + timedelta(days=5))] == [DB(2)]
+        writes = corrected(there := mem.for_project(project), 1, 2, 9, key=key)
+        assert holding(there, writes[0], MARCH + timedelta(days=5)) == writes[1].id
 
 
 def test_a_key_is_one_projects_own(mem):
@@ -92,3 +94,30 @@ def test_of_two_successors_the_one_said_last_holds(mem):
         for new in (latest, *others):
             marks.retire(tx, tx.get(first.id), tx.get(new.id), "test")
     assert holding(mem, first) == latest.id
+
+
+def test_only_an_echo_leads_to_another_beliefs_versions(mem):
+    writes = corrected(mem, 1, 2)
+    mem.for_agent().remember("Staging still runs on db-1")
+    derived = mem.remember("Lunch is at noon", derived_from=[writes[1].id])
+    assert (holding(mem, derived), ids(mem.history(derived.id))) == (None, [derived.id])
+
+
+def test_an_echo_of_a_middle_version_leads_to_the_first_too(mem):
+    writes = corrected(mem, 1, 2, 3)
+    (turn,) = mem.add([{"text": DB(2), "role": "assistant"}])
+    assert ids(mem.history(turn.id)) == ids([*writes, turn])
+
+
+def test_a_version_may_bring_a_key_that_the_earlier_lacked(mem):
+    writes = corrected(mem, 1) + corrected(mem, 2, key="staging")
+    assert ids(mem.history("staging")) == ids(writes)
+
+
+def test_a_key_reaches_across_the_checkouts_of_one_project(mem):
+    writes = corrected(mem.for_project("zeus"), 1, key="staging") + corrected(mem, 2, key="staging")
+    mem.projects.merge("zeus", "apollo")
+    with mem._session.write() as tx:
+        for tie in tx.reader.links():
+            tx.untie(tie)
+    assert ids(mem.history(writes[0].id)) == ids(writes)

@@ -2,11 +2,14 @@
 
 import re
 from datetime import timedelta
+from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import stet
+from stet.engine import erase as erasing
 from stet.model.governance import ErasurePlan
 from tests.engine.test_erase import MARCH, erase, ids, texts
 
@@ -53,7 +56,12 @@ def test_matching_takes_the_nearest_up_to_the_limit_and_never_the_unrelated(angl
     added(angled.for_project("zeus"), "Fir at 0")
     assert ids(angled.erasure.plan(matching="Trees at 0").targets) == [far, near, nearest]
     assert ids(angled.erasure.plan(matching="Trees at 0", limit=2).targets) == [near, nearest]
-    assert ids(angled.erasure.plan(matching="Trees at 0", containing="Elm", limit=1).targets) == [far]
+    assert ids(angled.erasure.plan(matching="Trees at 0", containing="e", limit=1).targets) == [far]
+
+
+def test_matching_may_speak_of_a_day(mem):
+    (id,) = added(mem, "We had soup yesterday")
+    assert ids(mem.erasure.plan(matching="soup yesterday").targets) == [id]
 
 
 def test_a_copy_by_meaning_is_very_near(angled):
@@ -135,20 +143,32 @@ def test_every_criterion_must_hold(mem, other):
     assert ids(mem.erasure.plan(ids=both, **criteria).targets) == both[:1]
 
 
+def test_ids_narrow_a_subject(mem):
+    first, _ = (mem.remember(text, subjects=["ana"]).id for text in ("Lunch is at noon", "She likes tea"))
+    assert ids(mem.erasure.plan(ids=[first], subject="ana").targets) == [first]
+
+
+def test_matching_reaches_as_many_as_the_limit_says(mem):
+    added(mem, *(f"Shelf {n} holds cables" for n in range(102)))
+    assert len(mem.erasure.plan(matching="cables", limit=101).targets) == 101
+
+
 def test_a_subject_is_named_by_all_of_its_words(mem):
     whole, _ = added(mem, "Ana Ruiz likes tea", "Ana Soto likes coffee")
     assert ids(mem.erasure.plan(subject="Ana Ruiz").copies) == [whole]
     assert mem.erasure.plan(subject="?").copies == ()
 
 
-def test_literal_text_is_found_in_a_name_of_the_metadata_and_in_a_path_but_not_in_stets_own_words(mem, tmp_path):
-    (file := tmp_path / "ledger.md").write_text("Lunch is at noon\n")
-    named, drawn = mem.remember("x", meta={"pin4821": None}), mem.remember("Lunch is at noon", source=str(file))
+def test_literal_text_is_found_in_a_name_of_the_metadata_and_in_a_path_but_not_in_stets_own_words(mem, monkeypatch):
+    (folder := Path("ledger").absolute()).mkdir()
+    monkeypatch.chdir(folder)
+    (folder / "a.md").write_text("Lunch is at noon\n")
+    named, drawn = mem.remember("x", meta={"pin4821": None}), mem.remember("Lunch is at noon", source="a.md")
     mem.shelf.put([{"key": "k", "value": {"hidden": "zebra"}}])
     assert ids(mem.erasure.plan(containing="pin48").targets) == [named.id]
     assert ids(mem.erasure.plan(containing="ledger").targets) == [drawn.id]
     assert mem.erasure.plan(containing="zebra").targets
-    assert not any(mem.erasure.plan(containing=word).targets for word in ("null", "none", '"path"'))
+    assert not any(mem.erasure.plan(containing=word).targets for word in ("null", "none", "digest"))
 
 
 def test_the_global_scope_is_in_reach_and_another_projects_id_is_not_found(mem):
@@ -219,12 +239,24 @@ def test_a_copy_that_has_gone_spoils_a_plan_only_if_copies_were_to_go(mem):
 
 
 def test_a_plan_is_read_afresh_in_a_store_that_was_restored(mem, tmp_path):
-    mem.upkeep.backup(tmp_path / "empty.db")
-    added(mem, "Lunch is at noon", "The PIN is 4821")
-    mem.upkeep.backup(tmp_path / "full.db")
-    plan = mem.erasure.plan(containing="4821")
-    mem.upkeep.restore(tmp_path / "full.db", overwrite=True)
-    assert mem.erasure.apply(plan).ids == tuple(ids(plan.targets))
+    added(mem, "The zebra is loose")
+    mem.upkeep.backup(tmp_path / "backup.db")
+    added(mem, "Lunch is at noon")
+    plan = mem.erasure.plan(containing="ebra")
+    mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
+    added(mem, "Algebra begins on Monday")
+    with pytest.raises(stet.StalePlanError):
+        mem.erasure.apply(plan)
+
+
+@pytest.mark.parametrize("has_changed", [False, True])
+def test_under_the_write_lock_only_what_is_new_is_scanned(mem, monkeypatch, has_changed):
+    added(mem, "The zebra is loose", "Lunch is at noon")
+    plan = mem.erasure.plan(containing="ebra")
+    added(mem, *["Tea is at four"] * has_changed)
+    monkeypatch.setattr(erasing, "_holding", scan := Mock(wraps=erasing._holding))
+    mem.erasure.apply(plan)
+    assert [call.args[2] for call in scan.call_args_list] == [2] * has_changed
 
 
 def test_erasing_the_later_word_leaves_what_it_corrected_outdated(mem):

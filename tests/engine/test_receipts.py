@@ -9,6 +9,8 @@ import pytest
 
 import stet
 from stet.engine import erase as erasing
+from stet.model.governance import LOGICAL
+from stet.rules import signing
 from stet.rules.bans import bans
 from tests.engine.test_erase import erase
 
@@ -93,3 +95,32 @@ def test_only_a_receipt_of_this_chain_is_renewed(mem, tmp_path):
     mem.add([{"text": text} for text in ("The chain grows", "past that entry")])
     with pytest.raises(stet.NotFoundError, match=r"^That erasure is not in this store"):
         mem.erasure.finish(receipt)
+    mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
+    with mem._session.read() as state:
+        unheard_of = signing.signed(replace(receipt, seq=99), state.head.secret)
+    with pytest.raises(stet.NotFoundError):
+        mem.erasure.finish(unheard_of)
+
+
+def test_an_erasure_that_is_not_yet_committed_is_not_called_scrubbed(mem):
+    plan = mem.erasure.plan(ids=[mem.remember("The code is 4821").id])
+    with mem._session.committing() as pending:
+        receipt = erasing.apply(replace(mem._session, pending=pending), plan, copies=False)
+        assert (receipt.state, scrubbers()) == ("removed", [])
+    assert mem.erasure.finish(receipt).state == "scrubbed"
+
+
+def test_a_receipt_from_a_store_that_cannot_scrub_is_never_called_scrubbed(mem, monkeypatch):
+    """Not even after a move to one that can: the bytes may still be in the first."""
+    with monkeypatch.context() as patch:
+        patch.setattr(type(mem._session.backend.store), "scrubs", False)
+        receipt = erase(mem, ids=[mem.remember("The code is 4821").id])
+    assert (receipt.state, receipt.beyond_reach[0]) == ("removed", LOGICAL)
+    assert mem.erasure.finish(receipt) == receipt
+
+
+def test_a_receipt_speaks_of_no_place_unless_there_was_one(mem):
+    (id,) = erase(mem, ids=[mem.remember("The code is 4821").id]).ids
+    with mem._session.read() as state:
+        head, doomed = state.head, state.select(ids=[id], statuses=None)
+    assert erasing.receipt_for(mem._session, head, doomed).beyond_reach == erasing.BEYOND_REACH

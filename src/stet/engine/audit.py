@@ -51,7 +51,7 @@ def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Veri
     if earlier is not None and not (signing.is_genuine(earlier) and _is_a_place(plain(earlier))):
         raise InvalidInputError("That is not a signed head or receipt, or it has been altered. Give the original.")
     with session.read() as state:
-        return check(state, session.tenant, None if earlier is None else plain(earlier))
+        return check(state, session.tenant, plain(earlier))
 
 
 def check(state: Snapshot, tenant: str, earlier: Mapping[str, Any] | None = None) -> Verification:

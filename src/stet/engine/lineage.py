@@ -16,10 +16,15 @@ def holding(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) 
     numbers = index.labelled("key", record.key) if record.key else np.empty(0, np.intp)
     numbers = numbers[index["scope"][numbers] == record.scope]
     if not len(numbers := _that_hold(state, numbers, holds)):
-        starts = {record.number} | {link.target for link in state.reader.links([record.number], "echoes")}
-        later = starts | {number for start in starts for number in state.reader.lineage(start, later=True)}
-        numbers = _that_hold(state, np.array(sorted(later - {record.number}), np.intp), holds)
+        starts, later = _onward(state, record)
+        numbers = _that_hold(state, np.array(sorted((starts | later) - {record.number}), np.intp), holds)
     return int(numbers[np.lexsort((numbers, index["at"][numbers]))[-1]]) if len(numbers) else None
+
+
+def _onward(state: Snapshot, record: Record) -> tuple[set[int], set[int]]:
+    """The record with what it echoes, and all that has replaced those."""
+    starts = {record.number} | {link.target for link in state.reader.links([record.number], "echoes")}
+    return starts, {number for start in starts for number in state.reader.lineage(start, later=True)}
 
 
 def _that_hold(state: Snapshot, numbers: NDArray[Any], holds: NDArray[Any] | None) -> NDArray[Any]:
@@ -30,18 +35,15 @@ def _that_hold(state: Snapshot, numbers: NDArray[Any], holds: NDArray[Any] | Non
 
 def versions(state: Snapshot, record: Record) -> list[Record]:
     """Every version, oldest first. An echo is none, but leads to those of what it echoed."""
-    reader = state.reader
-    starts = {link.target for link in reader.links([record.number], "echoes") if link.source == record.number}
-    numbers = starts if record.form == "statement" and starts else starts | {record.number}
-    numbers |= {later for number in numbers for later in reader.lineage(number, later=True)}
-    numbers |= set(reader.lineage(max(numbers), later=False)) | set(reader.lineage(record.number, later=False))
-    found = state.fetch(numbers)
+    starts, later = _onward(state, record)
+    ends = {*starts, *sorted(later)[-1:]}  # the last may have replaced others too
+    found = state.fetch(starts | later | {number for end in ends for number in state.reader.lineage(end, later=False)})
     for key in {version.key for version in found.values() if version.key}:
         found |= {
             r.number: r for r in state.select(numbers=state.index.labelled("key", key), scopes=_kin(state, record))
         }
-    echoes = {link.source for link in reader.links(found, "echoes") if link.source != record.number or starts}
-    kept = [r for r in found.values() if r.number not in echoes or (r is record or r.form != "statement")]
+    echoes = {link.source for link in state.reader.links(found, "echoes")}
+    kept = [version for version in found.values() if version.number not in echoes or version.form != "statement"]
     return sorted(kept, key=lambda version: (version.at, version.number))
 
 
