@@ -73,6 +73,7 @@ def test_gateway_users_compression_and_the_auxiliary_model(hermes):
 def test_setup_offers_it_status_confirms_it_and_uninstall_undoes_it(hermes):
     assert "The user's own comment" in hermes.config.read_text()
     assert re.search(r"Provider: +stet.*installed ✓.*available ✓", hermes.run("hermes", "memory", "status"), re.DOTALL)
+    assert "MCP server" not in hermes.run("stet", "doctor")
     (entry,) = entry_points(group="hermes_agent.memory_providers", name="stet")
     hermes.run(PYTHON, INSIDE, "setup", entry.value)
     (hermes.config.parent / "stet").mkdir()  # the profile's store, which the gateway's service has on its import path

@@ -36,7 +36,8 @@ def examine(open_store: Callable[[], "stet.Memory"], launch: Launch) -> Iterator
     trials = [trial for client in CLIENTS for target in wiring.known(client) for trial in clients.trials(target)]
     if not trials:
         yield Check("clients", True, "none is wired; `stet init` wires them")
-    if store.ok and not any(name.endswith(Server.label) for name, _ in trials):
+    # Hermes needs no server, and the advice to install one would break its own MCP client.
+    if store.ok and not any(name.endswith((Server.label, Provider.label)) for name, _ in trials):
         trials.append((Server.label, lambda: probes.server(launch.server, launch.environment, launch.secrets)))
     yield from (_check(name, trial, launch) for name, trial in trials)
 

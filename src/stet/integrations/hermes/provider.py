@@ -65,7 +65,7 @@ class StetProvider(MemoryProvider):  # type: ignore[misc]
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
         try:
-            reply = {"result": self._bridge.call(tool_name, args)} if self._bridge else {"error": self._trouble}
+            reply = {"result": self._bridge.call(tool_name, args or {})} if self._bridge else {"error": self._trouble}
         except StetError as error:
             reply = {"error": str(error)}
         return json.dumps(reply, ensure_ascii=False)
