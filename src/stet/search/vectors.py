@@ -170,7 +170,8 @@ class Similarity:
         if counts.max(initial=1) == 1:
             return (only := self._cosines(firsts)), only
         cosines, starts = self._cosines(ranges(firsts, counts)), counts.cumsum() - counts
-        return np.maximum.reduceat(cosines, starts), np.add.reduceat(cosines, starts) / counts.astype(np.float32)
+        sums = np.add.reduceat(cosines, starts)
+        return np.maximum.reduceat(cosines, starts), np.divide(sums, counts, dtype=np.float32)
 
     def best_span(self, number: int) -> Span | None:
         """The closest part of a record that has several."""
