@@ -2,6 +2,7 @@
 
 import io
 import json
+import queue
 import re
 from datetime import UTC, datetime
 from types import SimpleNamespace
@@ -40,6 +41,13 @@ CALLS = {
     "review.commitments": lambda m, t: m.review.commitments(),
     "review.close": lambda m, t: m.review.close("promise"),
     "review.pin": lambda m, t: m.review.pin(t.id, pinned=False),
+    "review.browse": lambda m, t: [m.review.browse(query) for query in ("", "zeb", "stag")],
+    "review.summary": lambda m, t: m.review.summary(now=NOW),
+    "review.replacements": lambda m, t: m.review.replacements(),
+    "review.correct": lambda m, t: m.review.correct(t.id, "The launch is off"),
+    "review.orient": lambda m, t: (m.review.orient(), m.review.orient(QUERY)),
+    "review.log_injection": lambda m, t: m.review.log_injection([], client="codex", event="start", conversation="chat"),
+    "review.injections": lambda m, t: (m.review.injections(), m.review.injections(conversation="chat")),
     "revert": lambda m, t: (attempt(m.revert, "db", to=t.id), m.revert("db")),
     "guard.rules": lambda m, t: m.guard.rules(),
     "guard.check": lambda m, t: [
@@ -47,12 +55,15 @@ CALLS = {
         for action in ("deploy", "reboot", "delete zebra")
         for use in ("answer", "external")
     ],
+    "guard.screen": lambda m, t: [m.guard.screen(action) for action in ("reboot", "delete the zebra")],
     "guard.approve": lambda m, t: m.guard.approve("deploy", everywhere=True),
     "guard.forbid": lambda m, t: m.guard.forbid("reboot*", everywhere=True),
     "guard.revoke": lambda m, t: m.guard.revoke(t.rule),
     "guard.applicability": lambda m, t: m.guard.applicability(t.id),
     "sources.check": lambda m, t: m.sources.check(),
+    "sources.last_scan": lambda m, t: (m.sources.last_scan(), m.sources.last_scan(t.notes)),
     "sources.sync": lambda m, t: m.sources.sync(t.notes),
+    "sources.watch": lambda m, t: first_scan(m, t.notes),
     "projects.list": lambda m, t: m.projects.list(),
     "projects.merge": lambda m, t: m.projects.merge("apollo", "zebra-works"),
     "projects.switch": lambda m, t: [m.projects.switch(enabled=enabled) for enabled in (False, True)],
@@ -65,6 +76,8 @@ CALLS = {
     "shelf.erase": lambda m, t: m.shelf.erase(folders=["a"]),
     "upkeep.export": lambda m, t: (exported(m), exported(m, format="markdown")),
     "sources.load": lambda m, t: m.sources.load(t.export),
+    "sources.batches": lambda m, t: m.sources.batches(),
+    "sources.undo": lambda m, t: (attempt(m.sources.undo, t.batch), m.sources.undo()),
     "upkeep.backup": lambda m, t: m.upkeep.backup(t.notes / "copy.db"),
     "upkeep.restore": lambda m, t: m.upkeep.restore(t.backup, overwrite=True),
     "erasure.plan": lambda m, t: [
@@ -79,6 +92,7 @@ CALLS = {
     "audit.head": lambda m, t: m.audit.head(),
     "audit.verify": lambda m, t: (m.audit.verify(), attempt(m.audit.verify, t.head)),
     "for_agent": lambda m, t: m.for_agent().upkeep.status(),
+    "for_project": lambda m, t: m.for_project("zebra-works").recall(QUERY, now=NOW),
     "for_tenant": lambda m, t: m.for_tenant("a third").recall(QUERY),
     "upkeep.warm": lambda m, t: m.upkeep.warm(),
     "close": lambda m, t: m.close(),
@@ -97,6 +111,12 @@ def exported(mem, **options):
     return out.getvalue()
 
 
+def first_scan(mem, folder):
+    scans = queue.Queue()
+    with mem.sources.watch(folder, on_scan=lambda _, result: scans.put(result)):
+        return scans.get(timeout=60)
+
+
 def operations(thing, prefix=""):
     for name in (name for name in dir(thing) if not name.startswith("_")):
         member = getattr(thing, name)
@@ -112,13 +132,17 @@ def settle_in(mem, notes):
     mem.remember("I promised to feed the zebra", key="promise")
     turns = [{"text": f"The staging database has {n} zebras", "ref": str(n), "speaker": "Ana"} for n in range(30)]
     mem.add(turns, conversation="chat")
-    mem.sources.sync(notes)
+    mem.sources.sync(notes, watched=True)
+    (table := notes.with_name("zoo.csv")).write_text("text\nThe zebra eats at noon\n")
+    batch = mem.sources.load(table, here=True).batch
+    mem.review.log_injection([id], client="codex", event="prompt", conversation="chat")
     mem.shelf.put({"key": key, "value": "zebras", "turn": {"text": "the zebra"}} for key in ("a/b", "a/theirs"))
     mem.guard.approve("deploy", everywhere=True)
     rule = mem.guard.forbid("reboot*", everywhere=True).id
     mem.upkeep.policy(max_records=5000)
     receipt = mem.erasure.apply(mem.erasure.plan(containing="has 7 zebras"))
-    return {"id": id, "rule": rule, "receipt": receipt, "plan": mem.erasure.plan(ids=[id]), "head": mem.audit.head()}
+    plan = mem.erasure.plan(ids=[id])
+    return {"id": id, "rule": rule, "batch": batch, "receipt": receipt, "plan": plan, "head": mem.audit.head()}
 
 
 def walk(db, theirs):
