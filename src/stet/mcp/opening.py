@@ -27,6 +27,7 @@ STATELESS = "2026-07-28"
 
 _Json = dict[str, Any]
 _PREFIX = "io.modelcontextprotocol/"
+_ENVELOPE = ("protocolVersion", "clientInfo", "clientCapabilities")
 _EMPTY = {"prompts/list": "prompts", "resources/list": "resources", "resources/templates/list": "resourceTemplates"}
 _REPLAYED = "stet-opening"
 _LONGEST = 50_000  # bytes of a line that is worth looking into
@@ -52,8 +53,8 @@ class Greeter:
         """The SDK never sees a discovery, so a client that has given up on one can still initialize."""
         server, meta = {"name": "stet", "version": stet.__version__}, given.get("_meta", {})
         if f"{_PREFIX}protocolVersion" in meta:
-            opening = (meta[f"{_PREFIX}{name}"] for name in ("protocolVersion", "clientInfo", "clientCapabilities"))
-            if self._has_greeted or len(given) > 1 or not _is_sound(*opening, (STATELESS,)):
+            version, client, able = (meta[_PREFIX + name] for name in _ENVELOPE)
+            if self._has_greeted or len(given) > 1 or not _is_sound(version, client, able, (STATELESS,)):
                 return None
             found = _about(True) | {"supportedVersions": [STATELESS]} if method == "server/discover" else _list(method)
             stamps = {"cacheScope": "private", "resultType": "complete", "ttlMs": 0}
