@@ -278,3 +278,42 @@ def test_erasing_the_later_word_leaves_what_it_corrected_outdated(mem):
 def test_a_refusal_says_why(mem, deed, said):
     with pytest.raises(stet.StetError, match=f"^{said}"):
         deed(mem)
+
+
+def test_other_links_than_an_echo_of_a_target_mark_no_copy(mem):
+    mem.remember("CI runs on Jenkins", key="ci")
+    mem.remember("CI runs on Buildkite", key="ci")
+    assert mem.for_agent().remember("Our CI runs on Jenkins").outcome == "echo"
+    first = mem.remember("The cluster has 3 nodes")
+    assert mem.remember("The cluster has 7 nodes now").related == (first.id,)
+    assert mem.erasure.plan(ids=[first.id]).copies == ()
+
+
+def test_a_version_takes_the_earlier_ones_and_a_later_one_may_quote_those(mem):
+    said = "The door code is 4821", "The door code is 7350", "The door code is 1199, and 4821 opens the shed"
+    writes = [mem.remember(text, key="door") for text in said]
+    plan = mem.erasure.plan(ids=[writes[1].id])
+    assert (ids(plan.targets), plan.copies) == (ids(writes[:2]), ())
+
+
+def test_only_the_successors_of_targets_are_spared_in_whichever_project(angled):
+    zeus = angled.for_project("zeus")
+    firsts = [zeus.remember(f"The {key} stands at {angle}", key=key) for key, angle in (("dial", 1), ("fan", 90))]
+    for key, angle in (("dial", 2), ("fan", 91), ("elm", 180)):
+        zeus.remember(f"The {key} stands at {angle}", key=key)
+    other = zeus.remember("Oak at 3", key="elm")
+    assert other.id == (copies := angled.erasure.plan(ids=ids(firsts), everywhere=True).copies)[-1].id
+    assert {copy.key for copy in copies} == {"elm"}
+
+
+def test_an_items_words_mark_no_copy(mem):
+    mem.shelf.put([{"key": key, "value": value} for key, value in (("a/482193", "zebra"), ("b/482193", "horse"))])
+    added(mem, "Try a/482193")
+    assert mem.erasure.plan(containing="zebra").copies == ()
+
+
+def test_a_passage_takes_the_passage_that_it_replaced(mem, tmp_path):
+    for code in ("4821", "735012"):
+        (note := tmp_path / "door.md").write_text(f"The door code is {code}\n")
+        mem.sources.sync(note)
+    assert len(mem.erasure.plan(containing="735012").targets) == 2

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stet.rules.admission import filler, importance_of, kind_of
+from stet.text import lexicon
 
 KINDS = {
     "fact": [
@@ -76,6 +77,9 @@ def test_any_text_gets_a_kind_and_an_importance(text):
     ("text", "kind"),
     [
         ("Must we use tabs? The boiler is old.", "fact"),
+        ("Bugs? The boiler is old.", "fact"),
+        ("The debug log and the bug-report", "fact"),
+        ("API必须验证签名", "constraint"),
         ("Is it late? Never deploy on Fridays.", "constraint"),
         ("The boiler is old. Never deploy on Fridays.", "constraint"),
         ("I would never deploy on Fridays", "fact"),
@@ -125,6 +129,8 @@ def test_importance_is_the_kinds_weight_moved_by_the_wording(text, kind, importa
         ("👍👍👍👍👍👍! Hi", "greeting"),
         ("Ok. Thanks a lot.", "thanks"),
         ("Thanks a lot. Port 80.", None),
+        ("Thanks a lot. Yo.", "thanks"),
+        ("The test that failed", None),
         ("ok thanks", "thanks"),
         ("thanks, ok, bye", "thanks"),
         ("so, hello", "greeting"),
@@ -147,3 +153,11 @@ def test_importance_is_the_kinds_weight_moved_by_the_wording(text, kind, importa
 )
 def test_filler_has_its_reason(text, reason):
     assert filler(text) == reason
+
+
+def test_every_cue_of_every_language_tells_a_kind():
+    languages = [table for table in lexicon.load("admission").values() if isinstance(table, dict)]
+    for table in languages:
+        gap = " " if table.get("spaced", True) else "丙"
+        for cue in "|".join(table.get("kinds", {}).values()).split("|"):
+            assert kind_of(f"{cue.strip().lstrip('^').replace('*', 'zz')}{gap}") != "fact", cue

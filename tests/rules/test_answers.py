@@ -57,6 +57,25 @@ We use Postgres => What is the database? => fact
 The max connections are 10 => max_connections? => fact
 The max connections are 10 => max-connections? => fact
 Ana's editor is Vim => What is Ana's editor? => fact
+From now on Ana will own billing => Who owns billing? => fact
+Ana has taken over billing => Who owns billing? => fact
+Redis => Redis? => fact
+max connections => max_connections? => fact
+We chose Redis => Who uses Redis? => fact
+We use Postgres => Is there a database? => fact
+Lunch is in a basement => Where is lunch? => fact
+Lunch is soup => What is lunch? => fact
+Lunch starts early => What is lunch? =>
+The API key rotates daily => What's the API key? =>
+The staging API key rotates daily => What is the staging API key? =>
+Ana likes tea => Ana's tea? => fact
+Use Django => Which framework do we use? => fact
+We use Django => Which framework uses Django? =>
+We use. Things => Which widget do we use? =>
+Ana leads Foo => Which widget is it? =>
+Ana owns billing with Foo => Which widget does Ana own? => fact
+We use gizmo-3 => Which language do we use? => fact
+We use Foo => Which Friday do we use? =>
 Ana likes tea => Ana likes — tea? => fact
 La base de datos es db-3 => ¿Cuál es la base de datos? => fact
 生产数据库是 db-9 => 生产数据库是什么？ => fact

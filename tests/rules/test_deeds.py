@@ -21,6 +21,9 @@ from stet.rules.deeds import amounts, cue, is_listed, plain, senses, spellings, 
         ("copia de seguridad", "name:backup"),
         ("get   rid of it", "deed:read name:rid"),
         ("get rid of it", "deed:delete deed:read"),
+        ("delete it in the repo", "deed:delete"),
+        ("drop the other's widgets", "deed:delete name:widget"),
+        ("一二三", "name:一二 name:二三"),
         ("删除数据库", "deed:delete store:database"),
         ("删除苹果树", "deed:delete name:苹果 name:果树"),
         ("删除猫", "deed:delete name:猫"),
@@ -51,6 +54,7 @@ def test_a_deed_brings_its_kin():
 def test_spellings_are_one_bare_word_for_each_entry_and_for_the_deeds_that_bear_on_it():
     assert spellings(frozenset({"tag", "volume"})) == "tag tags volume disk pvc"
     assert {"restart", "power", "disabl", "switch"} <= set(spellings(frozenset({"restart"})).split())
+    assert "factory" in spellings(frozenset({"delete"})).split()
     assert "datenbank" in spellings(frozenset({"database"})).split()
 
 

@@ -41,6 +41,8 @@ def test_padding_hides_neither_a_rule_nor_a_deed():
 def test_a_commit_is_made_on_the_present_branch():
     assert bears_on("Never commit to main", Action.of("git commit -m tidy", branch="main"))
     assert not bears_on("Never commit to main", Action.of("git commit -m tidy", branch="cart"))
+    assert not bears_on("Never push to main", Action.of("git push cart", branch="main"))
+    assert Action.of("git commit", branch="main").said >= {"commit", "main"}
 
 
 @pytest.mark.parametrize(
@@ -48,6 +50,10 @@ def test_a_commit_is_made_on_the_present_branch():
 )
 def test_not_every_negation_forbids(text):
     assert not is_prohibitive(text)
+
+
+def test_a_plain_never_forbids():
+    assert is_prohibitive("Never delete widgets")
 
 
 VERDICTS = """
@@ -153,6 +159,31 @@ terraform destroy widgets => terraform delete widgets => passes
 * => ls => passes
 rm logs => rm logs => asks
 rm logs => rm /var/logs => passes
+Never drop the database => drop it => passes
+Never restart the cart service => restart service db-prod => passes
+Never restart the cart service => restart service prod-3 => passes
+Never restart widgets => restart db-3 => passes
+Never restart the cart service => restart prod-service => passes
+Never restart the cart service => restart log-service => passes
+Never pay more than $50 => pay $50 => passes
+Never pay more than $50 => pay $5 and $51 => asks
+Never use force => force => asks
+Only deploy to staging => staging => passes
+Never share widget logs => email the logs => passes
+Never delete widget logs => zap widgets => asks
+Never delete widgets => widgets => asks
+Never frobnicate red shiny => polish red shiny => asks
+Never drop db-3 => drop it => passes
+Never drop prod-db => prod db => asks
+Never frobnicate red shiny gizmo-3 => gizmo-3 => asks
+Never delete ./widgets => delete widgets => asks
+Never delete ./widgets in production => delete production gadgets => passes
+Never delete ./logs in production => delete the production logs => asks
+Never delete ./logs => delete the log => asks
+Never delete ./logs or ./databases => delete the table => asks
+destroy widgets => zap widgets => asks
+rm * => rm => asks
+rm widgets logs => rm logs ./widgets/a => asks
 rm widgets and gadgets => delete widgets gadgets => asks
 """
 

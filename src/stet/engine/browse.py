@@ -70,10 +70,10 @@ def _view(state: Snapshot, listing: Listing) -> View:
 
 def _sorted(index: Index, numbers: Numbers, order: Order) -> Numbers:
     """With no query to be relevant to, the newest come first."""
-    oldest_first = numbers[index["at"][numbers].argsort(kind="stable")]
+    oldest_first: Numbers = numbers[index["at"][numbers].argsort(kind="stable")]
     if order == "importance":
         weight = index["importance"][oldest_first] + np.uint16(256) * index["pinned"][oldest_first]
-        return oldest_first[weight.argsort(kind="stable")][::-1]
+        oldest_first = oldest_first[weight.argsort(kind="stable")]
     return oldest_first if order == "oldest" else oldest_first[::-1]
 
 

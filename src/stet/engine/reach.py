@@ -46,7 +46,7 @@ class Reach:
         """What has replaced the records that were asked for, and the old versions that it has brought back."""
         reader, later = self._state.reader, set[int]()
         for tie in reader.links(self._tainted, "replaces"):
-            if tie.source not in self._tainted and tie.source not in later:
+            if tie.source not in later:
                 line = {tie.source, *reader.lineage(tie.source, later=True)}
                 if tie.target in asked_for or line.isdisjoint(asked_for):  # else it is the past of what was asked for
                     later |= line

@@ -58,7 +58,7 @@ def importance_of(text: str, kind: Kind) -> float:
     importance = _WEIGHTS[kind]
     importance += 0.15 * _has(folded, cues.get("stress", ())) + 0.05 * bool(_SPECIFIC.search(opening))
     importance -= 0.15 * _has(folded, cues.get("hedge", ())) + 0.1 * is_slight
-    return round(min(importance, 1.0), 2)
+    return round(importance, 2)
 
 
 def filler(text: str) -> str | None:
@@ -156,7 +156,7 @@ def _listed(group: str, name: str | None) -> list[_Cue]:
     return [
         (phrase.strip(), table.get("spaced", True))
         for table in _languages()
-        for phrase in fold(table.get(group, {}).get(name, "") if name else table.get(group, "")).split("|")
+        for phrase in fold(table[group].get(name, "") if name else table.get(group, "")).split("|")
         if phrase.strip()
     ]
 

@@ -101,7 +101,7 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
         head = terms(earlier)
     elif re.match(r"(?:in|on|for|en) |在", earlier):
         head += [term for term in terms(earlier) if term.sort in _TARGETS]
-    for deeds, rest in _alternatives(head, tail, is_ordered=clause.isascii() or english):
+    for deeds, rest in _alternatives(head, tail, is_ordered=clause.isascii()):
         target = tuple(
             _as_target(term) for term in rest if term.sort not in ("manner", ANY_DEED) and term.word != "git"
         )
