@@ -38,7 +38,8 @@ def test_a_git_install_follows_its_branch_with_the_extras_that_are_there(install
 
 def test_an_editable_install_stays_one(installed, home):
     installed({"url": home.as_uri(), "dir_info": {"editable": True}})
-    assert update.plan()[-1] == [sys.executable, "-m", "pip", "install", "--editable", f"{home}[here]"]
+    pip = [sys.executable, "-m", "pip", "install", "--no-cache-dir"]
+    assert update.plan()[-1] == [*pip, "--editable", f"{home}[here]"]
 
 
 @pytest.mark.parametrize("origin", [None, "{", json.dumps({"url": "file:///gone/stet", "dir_info": {}})])

@@ -63,6 +63,8 @@ def _installs(installed: metadata.Distribution, source: list[str]) -> list[list[
         return [["uv", "pip", "install", "--python", sys.executable, "--reinstall-package", _NAME, *source]]
     else:
         pip = [sys.executable, "-m", "pip", "install"]
+    # pip keeps the wheel that it built from a folder with a hyphen in its name, and would install that again.
+    pip.append("--no-cache-dir")
     return [[*pip, "--force-reinstall", "--no-deps", *source], [*pip, *source]]
 
 
