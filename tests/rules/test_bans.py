@@ -96,6 +96,7 @@ Never force push widgets or gadgets => push ~force name:widget | push ~force nam
 Never tweet or blog => post name:blog | post name:blog
 Never send widgets => send name:widget
 Never delete the payment => delete name:payment
+Never pay more than $.50 => pay
 Never do not delete widgets => delete name:widget
 Those are the widgets. Never delete them. => delete name:widget
 """

@@ -184,6 +184,8 @@ Never delete ./logs or ./databases => delete the table => asks
 destroy widgets => zap widgets => asks
 rm * => rm => asks
 rm widgets logs => rm logs ./widgets/a => asks
+push * => push => asks
+rm logs => rm logging /var/logs => passes
 rm widgets and gadgets => delete widgets gadgets => asks
 """
 

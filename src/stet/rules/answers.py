@@ -43,11 +43,11 @@ def _is_firm(sentence: str) -> bool:
 def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
     said = [word for text in texts for word in tagged(text[:_LONGEST_QUESTION])]
     held = _senses(said) | words.count_terms(" ".join(texts))[0].keys()
-    found = 0
+    is_found = False
     for before, word, after in _telling(asked):
         parts = words.count_terms(word.text)[0].keys()
         if held & {word.key, *word.senses} or parts <= held or _parts_of(word.text) <= held:
-            found += 1
+            is_found = True
         elif sorts := _sorts().get(words.fold(word.text)):
             if not held & sorts:
                 return False
@@ -56,7 +56,7 @@ def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
                 return False
         elif not (_is_light(word, before) or (before in _WHICH and _may_be_one(word, said, asked))):
             return False
-    return found > 0 and not _says_else_of_it(said, asked)
+    return is_found and not _says_else_of_it(said, asked)
 
 
 def _is_light(word: Word, before: str) -> bool:
