@@ -3,6 +3,7 @@
 import { api } from "../api.js";
 import { h } from "../dom.js";
 import { capital, KINDS, memories } from "../format.js";
+import { arrive, current, here } from "../route.js";
 import { button, field, form, input, PRIVATE, select, submit } from "./controls.js";
 import { dialog } from "./dialog.js";
 import { refresh } from "./region.js";
@@ -74,6 +75,7 @@ const editor = (label, name, text = "") =>
 async function takeBack({ old, id }) {
   if (old.form === "statement") return api.revert(old, { to: old.id });
   await api.revert(old);
+  if (current().params.memory === id) await arrive(here({ memory: old.id }));
   const plan = await api.plan({ ids: [id] });
   if (plan.targets.length === 1) await api.erase({ plan });
 }
