@@ -39,9 +39,9 @@ def rules(state: Snapshot, action: Action, environment: Mapping[str, str]) -> li
 
 
 def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
-    """For a quick look, in any environment: every prohibition, and the latest statements and turns that lay down a rule.
+    """For a quick look, in any environment: each prohibition, and the latest statements and turns that set a rule.
 
-    "Don't commit yet" lays down none.
+    "Don't commit yet" sets none.
     """
     index = state.index
     likely = _eligible(state) & _cued(state) & _sharing_a_word(state, action)
