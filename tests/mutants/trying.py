@@ -19,7 +19,7 @@ from _pytest.runner import runtestprotocol
 from stet.text import forget_all
 from tests.mutants.making import SOURCE, module_of
 
-_LONGEST_WAIT = 15  # seconds, for a test that hangs without using the processor
+_LONGEST_WAIT = 15  # seconds, for a test that hangs idle. A machine that stalls for longer gives a false kill
 
 
 class Trial:

@@ -58,7 +58,7 @@ The max connections are 10 => max_connections? => fact
 The max connections are 10 => max-connections? => fact
 It is Python => Language? => fact
 Ana owns Foo => Which widget is Ana's? =>
-Ana is late. Things matter. => Which widget is Ana's? =>
+Ana is late. Giraffes matter. => Which widget is Ana's? =>
 Ana's editor is Vim => What is Ana's editor? => fact
 From now on Ana will own billing => Who owns billing? => fact
 Ana has taken over billing => Who owns billing? => fact

@@ -1,7 +1,7 @@
 """What browsing asks for, and what it returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
@@ -18,7 +18,7 @@ class Listing:
     """Which memories to list, and which page of them. Empty fields do not narrow it."""
 
     query: str = ""
-    filter: Filter = Filter()
+    filter: Filter = field(default_factory=Filter)
     form: ListedForm | None = None
     status: ListedStatus | None = None
     """Left out, it is all but the superseded."""
