@@ -2,7 +2,8 @@
 
 import pytest
 
-from stet.rules.echo import echo_of, goes_back
+from stet.rules.echo import echo_of, goes_back, retired
+from tests.rules.tables import rows
 
 OLD, NEW = "The staging database is db-3.internal", "We moved staging to db-7"
 
@@ -31,6 +32,10 @@ The flight is BA117 on 3 May | The flight is VS45 on 3 May | The flight is BA117
 La responsable es Ana Ruiz | La responsable es Eva Gil | La responsable es Ana Soto
 La clase es el lunes a las 9:00 | La clase es el lunes a las 11:00 | La clase es el jueves a las 9:00
 第3期的截止日期是5月14日 | 第4期的截止日期是5月21日 | 第5期的截止日期是5月14日
+Staging runs on db-3 | Staging runs on db-7 | Staging runs on db-3 and replicas
+Staging runs on db-3 | Staging runs on db-7 | Staging runs on db-3 except holidays
+Staging runs on db-3 | Staging runs on db-7 | Port 5432: db-3
+The quota is 5 GB | The quota is 8 GB | The quota is 5 GB. It lasts 5 days.
 """
 REWORDINGS = """
 Staging runs on db-3 | Staging runs on db-7 | Staging still runs on db-3, as usual
@@ -56,6 +61,21 @@ The cache is Postgres | The cache is Valkey | The cache is PostgreSQL, as far as
 The walls are beige | The walls are ochre | The walls are beige as always
 El puerto es 3128 | El puerto es 8118 | El puerto sigue siendo 3128, como siempre
 日志保留时间是30天 | 日志保留时间是90天 | 日志还是保留30天
+Staging runs on db-3 | Staging runs on db-7 | Staging runs on the db-3 that nobody in support trusts
+Staging runs on db-3 | Staging runs on db-7 | Staging on db-3 is fine for testing
+Staging runs on db-3 | Staging runs on db-7 | Staging on db-3 runs with no trouble
+Staging runs on db-3 | Staging runs on db-7 | Staging runs on db-3, with no trouble
+Staging runs on db-3 | Staging runs on db-7 | We confirmed staging runs on db-3
+Staging runs on db-3 | Staging runs on db-7 | Existing staging runs on db-3
+Staging runs on db-3 | Staging runs on db-7 | The log confirms staging runs on db-3
+Staging runs on db-3 | Staging runs on db-7 | Evidently staging runs on db-3
+Staging runs on db-3 | Staging runs on db-7 | I know staging runs on db-3
+The staging database is db-3 | We moved staging to db-7 | The staging relational database is db-3
+The nightly billing export format is CSV | It is Parquet now | The export is CSV
+Practice is 2 hours daily | It is 3 hours weekly now | It is 2 hours daily
+It is John Smith | It is Mary Lee | It is John. John Smith.
+Never deploy on Fridays | Deploy on Fridays | Deploy on Fridays is not allowed
+日志保留时间是30天 | 日志保留时间是90天 | 看来日志保留时间是30天
 """
 
 
@@ -120,3 +140,216 @@ def test_news_of_the_old_value_itself_is_no_echo(text):
 @pytest.mark.parametrize("text", ["db-3 is the staging database", "db-3 hosts staging"])
 def test_the_old_value_as_the_subject_can_still_be_an_echo(text):
     assert echo_of(text, OLD, NEW)
+
+
+def spelled(words):
+    return " ".join(word.text for word in words)
+
+
+# The value that is retired, and its successor.
+CHANGES = """
+The cache is Redis | The cache is Valkey => redis => valkey
+The doctor is Dr Patel | The doctor is Mr Okafor => patel => okafor
+The queue is Celery | We dropped Celery => celery =>
+The cache is Redis. The port is 8080. | The port is 9090 => 8080 => 9090
+The cache is Redis. The queue is Celery. | We dropped Celery => celery =>
+The owner is Ana. The reviewer is Marco. | The reviewer is Kofi => marco => kofi
+The port is 8080 | Hello team. The port is 9090. => 8080 => 9090
+Open ports: 80 443 | Open ports: 80 => 443 =>
+The cache is Redis | The cache is not Redis => cache redis =>
+Deploy on Fridays | Never deploy on Fridays => deploy fridays =>
+Tests pass | Tests fail => pass =>
+The rent is $90 monthly | The rent is $120 => 90 => 120
+The meeting is on Monday | Monday's meeting moved to Tuesday => monday => tuesday
+The cache is Redis | The Redis cache moved to Zorblax => redis => zorblax
+The cache is Redis | Never cache => cache redis =>
+"""
+
+
+@pytest.mark.parametrize(("pair", "value", "successor"), rows(CHANGES))
+def test_a_correction_retires_one_value_for_another(pair, value, successor):
+    change = retired(*pair.split(" | "))
+    assert (spelled(change.value), spelled(change.successor)) == (value, successor)
+
+
+# The topic, and the part of it that the correction repeats.
+TOPICS = """
+The staging database is db-3 | We moved staging to db-7 => staging database => staging
+Ana likes Python | Ana likes Rust => ana likes => ana
+The upload limit is 100 files | The upload limit is 200 files => upload limit files => upload files
+"""
+
+
+@pytest.mark.parametrize(("pair", "topic", "gist"), rows(TOPICS))
+def test_what_is_left_of_the_old_claim_is_the_topic(pair, topic, gist):
+    change = retired(*pair.split(" | "))
+    assert (spelled(change.topic), spelled(change.gist)) == (topic, gist)
+
+
+KEPT = """
+The cache is Redis | The cache is Redis
+The cache is Redis | Redis is the cache
+The cache is Redis | OK
+The staging cache is Redis | The cache is Redis
+The cache is Redis | Redis cache
+"""
+
+
+@pytest.mark.parametrize(("old", "new"), sequences(KEPT))
+def test_a_text_that_keeps_the_value_retires_nothing(old, new):
+    assert retired(old, new) is None
+    assert echo_of(old, old, new) is None
+
+
+# Under each correction, later texts and how they echo what it retired, if they do.
+ECHOES = {
+    "The staging database is db-3 | We moved staging to db-7": """
+        The staging database is db-3 => restates
+        Staging is on db-3 => restates
+        The staging database is db-3. Lunch is at noon. => mentions
+        The staging database is db-3, the cache is Redis => mentions
+        Connect to db-3 =>
+        Use db-3 => restates
+        Is the staging database db-3? =>
+        The staging database is not db-3 =>
+        The production database is db-3 =>
+        The staging database is db-3. No, it is db-7. =>
+        The staging host db-3 is retired =>
+        Staging was swapped to db-3 => restates
+        Staging was back on db-3 => restates
+        Last year staging ran on db-3 =>
+        The staging host db-3 is retired for good =>
+        The staging host db-3 is scrapped tonight =>
+        Staging was finally swapped for db-3 => restates
+    """,
+    "Billing uses Postgres | Billing uses MySQL now": """
+        Billing uses Postgres => restates
+        Search uses Postgres =>
+        Search for billing uses Postgres => mentions
+        The billing export uses Postgres =>
+        We use Postgres =>
+        Postgres is fast =>
+        The Acme fork of the billing service uses Postgres =>
+        The Acme gateway to billing uses Postgres =>
+        We told billing to use Postgres => mentions
+    """,
+    "I drive a Civic | I drive a Corolla now": """
+        I drive a Civic => restates
+        Time to wash your Civic => mentions
+        Ana drives a Civic =>
+        The Civic is a popular model =>
+    """,
+    "We use Slack | We switched to Discord": """
+        We use Slack => restates
+        It is Slack => restates
+        Acme uses Slack =>
+        Slack is expensive =>
+        We use Slack, it is handy => mentions
+    """,
+    "Never deploy on Fridays | Deploy on Fridays": """
+        Never deploy on Fridays => restates
+        Deploy on Fridays =>
+    """,
+    "The launch was on Monday | The launch was on Tuesday": """
+        The launch was on Monday => restates
+        The launch party was on Monday =>
+    """,
+    "The billing database is Postgres | It is MySQL now": """
+        Point the reports at the database on Postgres => mentions
+        Ana says the billing database is Postgres => mentions
+        The billing database replica is Postgres =>
+        The Acme billing database is Postgres =>
+    """,
+    "The primary staging database is db-3 | It is db-7 now": """
+        Export invoices from the database db-3 => mentions
+    """,
+    "The nightly billing export format is CSV | It is Parquet now": """
+        The export is CSV => restates
+        Finance opens the billing export in CSV => mentions
+        Finance opens the export in CSV =>
+    """,
+    "The launch happened yesterday at 9:00 | The launch happened at 10:00": """
+        Yesterday at 9:00 the launch happened => restates
+    """,
+    "Billing migrated to Postgres | Billing migrated to MySQL": """
+        The billing export migrated to Postgres =>
+    """,
+    "John Smith owns billing | Mary Lee owns billing": """
+        John owns billing => restates
+    """,
+    "Lunch is tomato soup | Lunch is pasta": """
+        Lunch is tomato salad =>
+    """,
+    "Ana likes Python | Ana likes Rust": """
+        Everyone likes Python =>
+    """,
+    "I use db-3 | I use db-7 now": """
+        Your billing service uses db-3 =>
+    """,
+    "日志保留时间是30天 | 日志保留时间是90天": """
+        日志保留时间确实是30天 => mentions
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("pair", "text", "echo"), [(pair, *row) for pair, table in ECHOES.items() for row in rows(table)]
+)
+def test_with_no_key_an_echo_asserts_the_old_value_of_the_same_thing(pair, text, echo):
+    assert echo_of(text, *pair.split(" | ")) == (echo or None)
+
+
+GOING_BACK = """
+Staging is back on db-3 => yes
+We moved staging to db-3 => yes
+We are moving staging to db-3 => yes
+Switch staging to db-3 => yes
+Actually, staging is on db-3 => yes
+Staging is now on db-3 => yes
+Staging is on db-3, not db-7 => yes
+Staging is on db-3 => no
+Is staging back on db-3? => no
+Maybe staging is back on db-3 => no
+Staging was replaced by db-3 => yes
+"""
+
+
+@pytest.mark.parametrize(("text", "answer"), rows(GOING_BACK))
+def test_going_back_takes_a_firm_word_of_change(text, answer):
+    assert goes_back(text, OLD) is (answer == "yes")
+
+
+def test_a_word_of_change_that_the_old_text_had_is_only_repeated():
+    assert not goes_back("We moved staging to db-3", "We moved staging to db-3")
+
+
+ASIDES = ["It was slow but staging is db-3", "Staging is on db-3 and old backups are removed nightly"]
+
+
+@pytest.mark.parametrize("text", ASIDES)
+def test_a_past_or_an_ending_far_from_the_value_is_not_said_of_it(text):
+    assert echo_of(text, OLD, NEW)
+
+
+SMALL_TALK = "Lunch is at noon. "
+
+
+def test_an_echo_is_found_however_far_into_a_text():
+    assert echo_of(SMALL_TALK * 250 + OLD, OLD, NEW) == "mentions"
+
+
+def test_each_sentence_with_the_value_is_read_on_its_own():
+    assert echo_of("db-3.internal is in Frankfurt\ndb-3.internal is the staging database", OLD, NEW) == "mentions"
+
+
+def test_under_one_key_a_page_that_ends_with_the_old_value_is_news():
+    assert echo_of(SMALL_TALK * 12 + OLD, OLD, NEW, same_key=True) is None
+
+
+def test_only_a_short_text_says_nothing_else():
+    assert [echo_of(OLD.ljust(length), OLD, NEW) for length in (300, 301)] == ["restates", "mentions"]
+
+
+def test_a_long_text_must_be_plainer_about_going_back():
+    assert [goes_back("Switch staging to db-3".ljust(length), OLD) for length in (300, 301)] == [True, False]
+    assert goes_back(SMALL_TALK * 20 + "We moved staging to db-3.", OLD)
