@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stet.rules.durable import statements
+from stet.rules.durable import statements, tells_something
+from tests.rules.tables import rows
 
 LASTING = """
 We decided to use structlog for logging.
@@ -42,6 +43,70 @@ PASSING = [
     "Summarise this:\n\nAlways wash hands. We decided to use soap.", "/review always check the tests",
     "You are a helpful assistant. Always answer in JSON.", "<private>Fine. We use the PIN 4711.</private>",
 ]  # fmt: skip
+JUDGED = """
+Can you remember that we deploy on Fridays? => kept
+Do we always deploy on Fridays? => passes
+Do you remember that bug in the importer? => passes
+Always do that => passes
+Always run it first => passes
+That must always match the schema => kept
+That must always match production => passes
+Always lint => kept
+Always => passes
+Avoid mocks => kept
+From now on you can delete the staging bucket => passes
+We decided to use Redis for now => kept
+We use Redis for now => passes
+Use that instead => passes
+Make it 30 seconds => kept
+We'll deploy with care => kept
+We'll deploy with Helm tomorrow => passes
+That will be Postgres => passes
+Lunch will be lovely => passes
+Lunch will be at 1pm => kept
+Postgres will be annoying => passes
+The logging library will be structlog => kept
+It moved to port 8080 => kept
+It runs on port 8080 => passes
+The importer crashes on empty files => passes
+We use Sentry for errors => kept
+We might use Sentry for errors => passes
+Our build is slow => passes
+Our office has a garden => kept
+Our office was a bakery => passes
+The office is lovely => passes
+The office is in Lisbon => kept
+Priya owns billing => kept
+The importer uses pandas => kept
+The cache is redis => kept
+The office in Lisbon => kept
+You are in Lisbon => passes
+I saw Priya in Lisbon => passes
+"Always lint" => kept
+OK, so, run the tests on Python 3.12 => passes
+*Run the tests on Python 3.12* => passes
+Patience is the key => passes
+OK, Lunch will be lovely => passes
+All JWTs should expire quickly => kept
+Over in Buenos Aires => passes
+PDF thumbnails => passes
+You have 3 unread messages => passes
+"""
+TELLING = """
+The garden gate sticks in wet weather => yes
+Always lint => yes
+Garden gate sticks => yes
+Garden gate => no
+The garden gate sticks in wet weather? => no
+Describe the garden gate in wet weather => no
+The garden gate sticks for now => no
+It sticks in wet weather => no
+You can paint the garden gate => no
+The garden gate looks rusty => no
+Maybe the garden gate sticks => no
+> The garden gate sticks in wet weather => no
+"""
+RULE, OTHER_RULE = "Never force-push to main.", "Always sign commits."
 
 
 @pytest.mark.parametrize("text", LASTING)
@@ -57,6 +122,69 @@ def test_what_belongs_to_the_moment_or_to_someone_else_is_not(text):
 def test_each_sentence_and_each_bullet_is_judged_by_itself():
     prompt = "Fix the build. We use Node 22. Why is it slow?\nOur conventions:\n- Always use snake_case\n- Run it again"
     assert statements(prompt) == ["We use Node 22.", "Always use snake_case"]
+
+
+@pytest.mark.parametrize(("text", "answer"), rows(JUDGED))
+def test_a_sentence_is_kept_if_it_is_firm_definite_and_stands_by_itself(text, answer):
+    assert statements(text) == ([text] if answer == "kept" else [])
+
+
+@pytest.mark.parametrize(("text", "answer"), rows(TELLING))
+def test_less_is_asked_of_a_prompt_that_tells_something(text, answer):
+    assert tells_something(text) is (answer == "yes")
+
+
+@pytest.mark.parametrize(("terms", "tells"), [(30, True), (31, False)])
+def test_a_long_heap_of_words_tells_nothing(terms, tells):
+    assert tells_something(" ".join(f"{a}{b}ox" for a in "bcdfghj" for b in "aeiou")[: terms * 5]) is tells
+
+
+@pytest.mark.parametrize(
+    ("prompt", "kept"),
+    [
+        (f"Here is the log:\n{RULE}", []),
+        (f"Here is the log:  \n{RULE}", []),
+        (f"日志如下：\n{RULE}", []),
+        (f"Translate into French:\n{RULE}", []),
+        (f"{RULE} Here is the log:\n{OTHER_RULE}", [RULE]),
+        (f"Remember the following:\n{RULE}", [RULE]),
+        (f"> quoted\n{RULE}", [RULE]),
+        (f"{RULE}```make```{OTHER_RULE}", [RULE, OTHER_RULE]),
+        (f"{RULE} {RULE}", [RULE]),
+    ],
+)
+def test_what_is_pasted_is_left_out_and_what_is_typed_around_it_is_not(prompt, kept):
+    assert statements(prompt) == kept
+
+
+def padded(text, length):
+    return f"{text}\n".ljust(length, ">")
+
+
+@pytest.mark.parametrize(
+    ("lengths", "kept"),
+    [((999, 1002, 999), [0, 1, 2]), ((999, 1003, 999), [0, 2]), ((1000, 1003, 999), [2]), ((999, 1003, 1000), [0])],
+)
+def test_of_a_long_prompt_only_a_short_first_and_last_paragraph_count(lengths, kept):
+    rules = [RULE, OTHER_RULE, "Never skip reviews."]
+    assert statements("\n\n".join(map(padded, rules, lengths))) == [rules[place] for place in kept]
+
+
+@pytest.mark.parametrize(("length", "count"), [(400, 1), (401, 0)])
+def test_a_very_long_sentence_is_no_statement(length, count):
+    assert len(statements(("Always sign commits" + " and tags" * 50)[:length])) == count
+
+
+@pytest.mark.parametrize(("cue", "longest"), [("Scratch that", 29), ("That was a mistake", 79)])
+def test_only_a_short_cue_stays_with_the_next_sentence(cue, longest):
+    short, long = cue.ljust(longest, "!"), cue.ljust(longest + 1, "!")
+    assert statements(f"{short} {RULE}") == [f"{short} {RULE}"]
+    assert statements(f"{long} {RULE}") == [RULE]
+
+
+def test_a_prompt_gives_at_most_twenty_statements():
+    rules = [f"Never restart db-{number}" for number in range(21)]
+    assert statements("\n".join(rules)) == rules[:20]
 
 
 @given(st.lists(st.sampled_from([*LASTING, *PASSING]) | st.text(max_size=20), max_size=5))
