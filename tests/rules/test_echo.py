@@ -222,16 +222,16 @@ ECHOES = {
         The staging host db-3 is scrapped tonight =>
         Staging was finally swapped for db-3 => restates
     """,
-    "Billing uses Postgres | Billing uses MySQL now": """
-        Billing uses Postgres => restates
-        Search uses Postgres =>
-        Search for billing uses Postgres => mentions
-        The billing export uses Postgres =>
-        We use Postgres =>
-        Postgres is fast =>
-        The Acme fork of the billing service uses Postgres =>
-        The Acme gateway to billing uses Postgres =>
-        We told billing to use Postgres => mentions
+    "Billing uses MariaDB | Billing uses MySQL now": """
+        Billing uses MariaDB => restates
+        Search uses MariaDB =>
+        Search for billing uses MariaDB => mentions
+        The billing export uses MariaDB =>
+        We use MariaDB =>
+        MariaDB is fast =>
+        The Acme fork of the billing service uses MariaDB =>
+        The Acme gateway to billing uses MariaDB =>
+        We told billing to use MariaDB => mentions
     """,
     "I drive a Civic | I drive a Corolla now": """
         I drive a Civic => restates
@@ -254,11 +254,11 @@ ECHOES = {
         The launch was on Monday => restates
         The launch party was on Monday =>
     """,
-    "The billing database is Postgres | It is MySQL now": """
-        Point the reports at the database on Postgres => mentions
-        Ana says the billing database is Postgres => mentions
-        The billing database replica is Postgres =>
-        The Acme billing database is Postgres =>
+    "The billing database is MariaDB | It is MySQL now": """
+        Point the reports at the database on MariaDB => mentions
+        Ana says the billing database is MariaDB => mentions
+        The billing database replica is MariaDB =>
+        The Acme billing database is MariaDB =>
     """,
     "The primary staging database is db-3 | It is db-7 now": """
         Export invoices from the database db-3 => mentions
@@ -271,8 +271,8 @@ ECHOES = {
     "The launch happened yesterday at 9:00 | The launch happened at 10:00": """
         Yesterday at 9:00 the launch happened => restates
     """,
-    "Billing migrated to Postgres | Billing migrated to MySQL": """
-        The billing export migrated to Postgres =>
+    "Billing migrated to MariaDB | Billing migrated to MySQL": """
+        The billing export migrated to MariaDB =>
     """,
     "John Smith owns billing | Mary Lee owns billing": """
         John owns billing => restates

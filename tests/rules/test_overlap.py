@@ -29,7 +29,7 @@ The owner is John Smith | The owner is John Baker => baker => smith
 Redis is the cache | The cache is Redis => =>
 The standup is at 9:00 on Monday | The standup is on Tuesday => tuesday => monday
 The standup is at 9:00 on Monday | Monday's standup is on Tuesday => tuesday => 9:00
-Replication from Postgres goes to MySQL | Replication goes to SQLite => sqlite => mysql
+Replication from MariaDB goes to MySQL | Replication goes to SQLite => sqlite => mysql
 The workshop is in Lisbon with Ana | The workshop is with Marco instead of Ana => marco => ana
 The workshop is in Lisbon with Ana | We moved the workshop from Lisbon to Porto, without Ana => porto => lisbon
 The workshop is in Lisbon on Monday | We moved the workshop from Lisbon to Tuesday => tuesday => lisbon
@@ -50,7 +50,7 @@ The staging database is db-3 | The staging database is db-7 => staging database 
 The staging database is db-3 | The production database is db-7 => database => staging => production
 The limit is 100 requests | The request limit is 200 => limit requests => =>
 The owner is John Smith | The owner is John Baker => owner john => =>
-Billing uses Postgres | Billing uses MySQL => billing => =>
+Billing uses MariaDB | Billing uses MySQL => billing => =>
 The cache is Redis | Redis is slow => => cache =>
 """
 
@@ -138,7 +138,7 @@ def test_what_is_the_speakers_is_not_a_named_persons(pair, expected):
 
 
 RELATIONS = """
-Billing uses Postgres | Billing relies on MySQL => yes
+Billing uses MariaDB | Billing relies on MySQL => yes
 Ana lives in Rome | Ana lives in Paris => yes
 Ana lives in Rome | Ana moved to Paris => yes
 Ana's home is Rome | Ana lives in Paris => yes
@@ -157,9 +157,9 @@ def test_the_relation_is_the_same_if_the_verbs_agree(pair, expected):
 
 LIKENESSES = """
 Redis => => UNLIKE
-Postgres => MySQL => ALIKE
-Postgres => Python => FAINT
-Postgres => Zorblax => POSSIBLE
+MariaDB => MySQL => ALIKE
+MariaDB => Python => FAINT
+MariaDB => Zorblax => POSSIBLE
 Ana => Marco => POSSIBLE
 soup => pasta => POSSIBLE
 $5 => $900 => ALIKE
@@ -196,7 +196,7 @@ def test_values_of_one_sort_are_alike_whichever_comes_first(one, other, expected
 
 
 SPELLINGS = """
-Postgres | PostgreSQL => yes
+Mongo | MongoDB => yes
 60 seconds | 1 minute => yes
 db-3 | db-3.internal => yes
 db-3 | db-3.a1 => yes
@@ -235,7 +235,7 @@ def test_a_title_does_not_tell_one_value_from_another(text, expected):
     assert spelled(distinctive(value(text))) == expected
 
 
-@pytest.mark.parametrize("text", ["Billing runs on Postgres", "Billing uses Postgres", "The billing tool is Stripe"])
+@pytest.mark.parametrize("text", ["Billing runs on MariaDB", "Billing uses MariaDB", "The billing tool is Stripe"])
 def test_words_that_may_be_left_out_are_not_firm(text):
     assert spelled(firm(claims(text)[0].topic)) == "billing"
 
