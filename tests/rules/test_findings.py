@@ -83,6 +83,10 @@ The backup interval is 2 hours => The backup window is now 6 hours => nothing
 My car is a Volvo => My car is now a Volvo => nothing
 I work at Stripe => I work at Stripe now => nothing
 The cache is Postgres => The cache is now slow => nothing
+Billing is owned by Priya => Marco has taken over billing => replaces, announced
+The cache is Redis => We replaced the cache with Valkey => replaces, announced
+The goal is 5 km => The goal is now 10 km => follows, probably
+The wiki runs on Outline => The wiki now uses Slab => follows, probably
 """
 ENDED = """
 I work at Google => I no longer work at Google => replaces, named
@@ -96,6 +100,7 @@ Ana is the lead => Ana is no longer the lead => replaces, ended
 The standup is on Friday => We cancelled the standup on Friday => replaces, ended
 The meeting was on Monday => The meeting is no longer on Monday => nothing
 The budget meeting is not on Monday => The meeting is no longer on Monday => nothing
+The cache is Redis => Sessions now use Valkey instead of Redis => follows, probably
 """
 DENIED = """
 The budget meeting is not on Monday => The budget meeting is on Monday => conflicts, denied
@@ -130,6 +135,14 @@ My friend is Ana => My friend is Luis => nothing
 We use Valkey => We use Redis => nothing
 The cache uses Valkey => The cache uses Zstandard => nothing
 Ana is Swiss => Ana was Swiss => nothing
+The nightly 2-hour job maintains the index => The crawler maintains the index => conflicts, unsettled
+The timeout is 30 seconds => The timeout is 10 seconds max => follows, later
+The backup interval is 2 hours => The backup window is 6 hours => nothing
+The cache is Redis => The cache is slow => nothing
+Actually, Ana paid $5 => The amount Ana paid is $7 => nothing
+The timeout is 10 seconds max => The timeout threshold is 5 seconds => follows, probably
+The office is in central Leeds => The office is in Leeds => nothing
+The office is in Leeds => The office is in north York => follows, probably
 """
 FRAMED = """
 Acme was founded by Ana Ruiz => Acme was founded by Ana Soto => follows, later
@@ -154,6 +167,13 @@ the firm is a member of EFTA => the firm is a member of NATO => nothing
 the firm is in the small port town of Graz => the firm is in the port town of Graz => nothing
 Acme was founded by Ana Soto => Acme was founded by Ana => nothing
 Acme was founded by Ana => Acme was founded by students => nothing
+the song is available in the key of Do => the song is available in the key of Sol => follows, later
+Acme sells under the brand of Apex => Acme sells under the brand of Zenith => follows, later
+The Acme office in Leeds is busy => The Acme office in York is busy => nothing
+The Acme office in Leeds was busy => The Acme office in York was busy => nothing
+Acme was funded by Ana too => Acme was funded by Luis => nothing
+Acme asked Ana to sign in => Acme asked Ana to sign in and vote => nothing
+The mill was our trusted supplier of paper => The mill was our trusted supplier of ink => nothing
 """
 
 
@@ -180,6 +200,38 @@ def test_with_no_word_of_change_only_what_can_have_one_value_is_replaced(old, ne
 @pytest.mark.parametrize(("old", "new", "expected"), rows(FRAMED))
 def test_the_same_words_with_another_ending_are_linked_if_they_single_one_thing_out(old, new, expected):
     assert verdict(old, new) == expected
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    rows("""
+    Billing runs on Stripe => Marco has taken over billing
+    The billing contact is in room 2 => Billing moved to room 7
+    """),
+)
+def test_a_post_and_its_subject_do_not_replace_each_other(old, new):
+    assert not verdict(old, new).startswith("replaces")
+
+
+@pytest.mark.parametrize(
+    ("new", "expected"),
+    rows("""
+    Actually, we use loguru for logging => replaces, chosen
+    We use loguru for logging => follows, chosen
+    """),
+)
+def test_another_choice_for_one_purpose_replaces_only_as_a_change(new, expected):
+    assert verdict("We decided to use structlog for logging", new) == expected
+
+
+def test_a_turn_of_over_400_characters_is_not_taken_for_a_terse_one():
+    old, new = "The billing lead is Priya", turn("The billing lead is Marco")
+    assert [verdict(turn(padded(old, size)), new) for size in (400, 401)] == ["follows, single", "nothing"]
+
+
+def test_more_is_asked_of_a_statement_of_over_400_bytes():
+    old, new = "Acme was founded by Ana", "Acme was founded by Luis"
+    assert [verdict(padded(old, size), new) for size in (400, 401)] == ["follows, later", "nothing"]
 
 
 BY_WORDING = """
@@ -210,6 +262,7 @@ The billing lead is Priya => The billing lead is Marco => follows, single
 The billing lead is Priya. Lunch is free. => The billing lead is Marco => nothing
 The billing lead is Priya => The billing lead is now Marco. Lunch is free. => nothing
 Ana is Swiss. Lunch is free. => Ana was Swiss => nothing
+保证金是500元。午饭免费。 => 保证金额改为800元 => follows, probably
 """
 
 
@@ -232,6 +285,7 @@ The API timeout is 30 seconds => The timeout is now 60 seconds => yes
 The office is in Leeds => The office is now in Bloom => no
 The office is in Leeds => The office moved to York => yes
 Marco owns billing and search => Marco owns billing => no
+The office is in Leeds => Actually, the office is in York => yes
 """
 
 
@@ -246,6 +300,7 @@ def test_a_memory_is_outdone_by_a_firm_change_of_the_same_thing(old, new, expect
         ({"subjects": ("ana",)}, {"subjects": ("luis",)}, True),
         ({"subjects": ("ana",)}, {"subjects": ("ana", "luis")}, False),
         ({"key": "proxy"}, {"key": "gateway"}, True),
+        ({}, {"provenance": "plan"}, True),
         ({"key": "proxy"}, {}, False),
         ({}, {"key": "proxy"}, False),
         ({"binding": {"env": "staging"}}, {"binding": {"env": "production"}}, True),
