@@ -9,7 +9,8 @@ _QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-backgr
 _QUIET += ["--disable-component-update", "--disable-sync", "--disable-features=AutofillServerCommunication"]
 _SETTLED = """async () => {
   const tick = () => new Promise((resolve) => setTimeout(resolve, 10));
-  do await tick(); while (!document.querySelector("h1") || document.querySelector("[aria-busy=true]"));
+  const isBusy = () => !document.querySelector("h1") || document.querySelector("[aria-busy=true]");
+  for (let calm = 0; calm < 3; calm = isBusy() ? 0 : calm + 1) await tick(); // one step may be handing over to the next
 }"""
 _SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"], preload: false })).violations
   .filter(({ impact }) => ["serious", "critical"].includes(impact))
@@ -74,6 +75,12 @@ class Tab:
 
     def shows(self, text, within=None):
         expect(within or self.page.locator("body")).to_contain_text(text)
+
+    def lacks(self, text):
+        """Nowhere in the page, not even in an attribute."""
+        expect(self.page.locator("body")).not_to_contain_text(text)
+        self.settle()
+        assert text not in self.page.content()
 
     def lists(self, *texts, within=None):
         """These memories and no others, in this order."""

@@ -39,7 +39,7 @@ def test_a_link_works_once_and_the_session_lasts_until_signing_out(tab, server):
 
     tab.click("Sign out")
     tab.shows("Sign in from your terminal")
-    assert "Friday" not in tab.page.content()
+    tab.lacks("Friday")
     with pytest.raises(stet.NotPermittedError):
         session.post("/v1/review/summary")
     for spent in (code, server.tokens.lend(server.owner, timedelta(microseconds=1), once=True), server.token):

@@ -43,7 +43,7 @@ def test_one_memory_is_corrected_pinned_reverted_and_forgotten_in_place(ui, mem)
     ui.click("Forget", ui.panel)
     ui.click("Erase 4 memories for good")
     ui.shows("Erased 4 memories", ui.dialog)
-    assert "mobile" not in ui.page.content()
+    ui.lacks("mobile")
     assert not borealis.erasure.plan(containing="mobile").targets
 
 
@@ -176,7 +176,8 @@ def test_an_erasure_is_previewed_and_its_receipt_is_found_in_the_chain(ui, mem, 
     ui.click("Erase 2 memories for good")
     receipt = json.loads((file := downloaded(ui, "Download receipt")).read_text())
     assert late.id in receipt["ids"] and receipt["state"] == "scrubbed" and mem.audit.verify(receipt).ok
-    assert "555-0142" not in ui.page.url + ui.page.content() + ui.field("Containing this text").input_value()
+    ui.lacks("555-0142")
+    assert "555-0142" not in ui.page.url + ui.field("Containing this text").input_value()
 
     ui.go("audit")
     ui.shows("2 of them erased")
