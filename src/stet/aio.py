@@ -77,7 +77,10 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
 
     class _Sources(_Awaited):
         sync = threaded(Sources.sync)
+        last_scan = threaded(Sources.last_scan)
         load = threaded(Sources.load)
+        batches = threaded(Sources.batches)
+        undo = threaded(Sources.undo)
         check = threaded(Sources.check)
 
     class _Projects(_Awaited):
