@@ -10,7 +10,8 @@ from stet.remote import wire
 from stet.remote.operations import OPERATIONS, ROLES
 from stet.server.calls import handler
 
-SECRET = "The zeus vault code is kumquat-4471"
+CODE = "quince-jam"  # no hash, id or time in a reply can spell it by chance
+SECRET = f"The zeus vault code is kumquat {CODE}"
 
 
 def everything_said(client, id, **request):
@@ -53,10 +54,10 @@ def test_another_tenant_or_project_gets_nothing_on_any_route(server, connect, ht
         ("default", ["apollo", "hermes"], {}),
     ]:
         said = everything_said(http(server, server.tokens.create(tenant, "owner", projects)[0]), id, **request)
-        assert "4471" not in said and '"elsewhere":1' not in said, (tenant, projects, request)
+        assert CODE not in said and '"elsewhere":1' not in said, (tenant, projects, request)
     assert (zeus.history(id), zeus.upkeep.policy(), zeus.upkeep.status().degraded) == before
     assert zeus.audit.verify().ok
-    assert "4471" in http(server).post("/v1/recall?project=*", json={"query": "vault code"}).text
+    assert CODE in http(server).post("/v1/recall?project=*", json={"query": "vault code"}).text
 
 
 def test_a_limited_token_reads_the_global_scope_and_changes_only_its_own(connect):
