@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import closing
 from dataclasses import replace
@@ -211,7 +212,7 @@ def test_an_erasure_is_not_tampering(db, ids):
     with opened(db) as mem:
         found = mem.audit.verify()
         assert (found.ok, found.entries, found.records, found.erased) == (True, 13, 6, 1)
-        assert "4821" not in "".join(entry.data for entry in mem.audit.entries())
+        assert not any(re.search(r"locker|\b4821\b", entry.data) for entry in mem.audit.entries())
 
 
 def test_a_signed_head_exposes_a_chain_that_was_shortened_or_rebuilt(db, ids, tmp_path):

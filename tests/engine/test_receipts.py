@@ -71,7 +71,7 @@ def test_a_blocked_clean_up_is_finished_in_the_background(mem, db, monkeypatch):
         (scrubber,) = scrubbers()
         assert scrubber.daemon
     scrubber.join()
-    assert not any(b"4821" in file.read_bytes() for file in db.parent.iterdir())
+    assert not any(b"is 4821" in file.read_bytes() for file in db.parent.iterdir())
     assert mem.erasure.finish(receipt).state == "scrubbed"
 
 

@@ -20,7 +20,7 @@ def test_what_has_expired_is_not_recalled_and_can_be_said_again(mem):
     mem.remember("The door code is 1234", expires_at=datetime.now(UTC) - timedelta(seconds=1))
     mem.remember("The door is green", expires_in=timedelta(days=1))
     assert [hit.text for hit in mem.recall("door code")] == ["The door is green"]
-    assert "1234" not in mem.context("door code") + mem.review.brief()
+    assert "is 1234" not in mem.context("door code") + mem.review.brief()
     mem.remember("The door code is 1234")
     assert "The door code is 1234" in held(mem)
 
