@@ -77,7 +77,7 @@ def revert(session: Session, key_or_id: str, *, to: str | None, keep_both: bool)
     with session.write() as tx:
         record = find(tx, key_or_id)
         if record.form not in RECALLED:
-            raise InvalidInputError(f"That is an {record.form}, which cannot be reverted. Make a new one.")
+            raise InvalidInputError(f"The {record.form} {record.id} cannot be reverted. Make a new one.")
         ties = tx.reader.links([record.number])
         if record.status == "outdated":
             return _unmark(tx, record, ties)

@@ -153,12 +153,9 @@ def _meta(value: object, name: str) -> Any:
         encoded = "null"
     if encoded == "null":
         raise InvalidInputError("`meta` cannot be stored. Give a dict of plain JSON values.")
-    level = [meta := json.loads(checks.text(encoded, name, _LARGEST_META))]
-    for _ in range(_DEEPEST_META):
-        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
-        if not (level := [inner for items in nested for inner in items]):
-            return meta
-    raise InvalidInputError(f"`meta` is nested more than {_DEEPEST_META} deep. Flatten it.")
+    if checks.is_deeper(meta := json.loads(checks.text(encoded, name, _LARGEST_META)), _DEEPEST_META):
+        raise InvalidInputError(f"`meta` is nested more than {_DEEPEST_META} deep. Flatten it.")
+    return meta
 
 
 _CHECKS: dict[str, Any] = {

@@ -130,7 +130,7 @@ def resolve(session: Session, id: str, *, keep_both: bool) -> Write:
 def close(session: Session, id: str, *, closed: bool) -> Record:
     with session.write() as tx:
         if (record := find(tx, id)).kind != "commitment":
-            raise InvalidInputError(f"{record.id} is a {record.kind}, not a commitment. See `stet commitments`.")
+            raise InvalidInputError(f"The {record.kind} {record.id} is not a commitment. See `stet commitments`.")
         return tx.restate(record, closed=closed)
 
 

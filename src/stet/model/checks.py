@@ -111,5 +111,15 @@ def lifetime(value: object, name: str) -> timedelta:
     return value
 
 
+def is_deeper(value: object, levels: int) -> bool:
+    """Of plain JSON. It goes level by level, since recursion is what such a value would break."""
+    level = [value]
+    for _ in range(levels):
+        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
+        if not (level := [inner for items in nested for inner in items]):
+            return False
+    return True
+
+
 def _described(value: object) -> str:
     return "missing" if value is None else f"of type {type(value).__name__}"

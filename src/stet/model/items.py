@@ -55,7 +55,7 @@ def anchor_of(key: object, value: object) -> dict[str, Any]:
         raise InvalidInputError(f"An item has {len(text):,} characters as JSON. Cut it to {LARGEST:,} or fewer.")
     oddities: list[str] = []
     plain = json.loads(text, parse_constant=oddities.append)
-    if oddities or _UNSTORABLE.search(text) or _is_deep(plain):
+    if oddities or _UNSTORABLE.search(text) or checks.is_deeper(plain, _DEEPEST):
         return {"key": checks.label(key, "key"), "value": _UNSTORABLE.sub(" ", text), "escaped": json.dumps(value)}
     return {"key": checks.label(key, "key"), "value": plain}
 
@@ -84,12 +84,3 @@ def _digest(name: str) -> str:
 
 def _value_in(anchor: Mapping[str, Any]) -> Any:
     return json.loads(anchor["escaped"]) if "escaped" in anchor else anchor["value"]
-
-
-def _is_deep(value: object) -> bool:
-    level = [value]
-    for _ in range(_DEEPEST):
-        nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
-        if not (level := [inner for items in nested for inner in items]):
-            return False
-    return True
