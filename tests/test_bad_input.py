@@ -128,6 +128,12 @@ def test_a_file_that_cannot_be_used_is_refused_and_left_as_it_was(db, cli, make,
     assert (db.read_bytes(), os.listdir(db.parent)) == (before, [db.name])  # noqa: PTH208
 
 
+def test_a_loop_of_links_is_no_store(tmp_path):
+    (loop := tmp_path / "loop").symlink_to(loop)
+    with pytest.raises(stet.StoreError, match="loop"):
+        stet.open(loop)
+
+
 def test_a_closed_store_says_so(mem):
     mem.close()
     with pytest.raises(stet.StoreError, match="closed"):

@@ -194,3 +194,14 @@ def test_encrypting_takes_in_what_a_killed_process_left_in_the_log(db, tmp_path)
     assert left_in(copy.parent, {"text": b"Reply"}) == set()
     with opened(copy, "a key") as mem:
         assert mem.audit.verify().records >= 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems want a name in Unicode")
+def test_a_folder_may_have_a_name_in_an_old_encoding(tmp_path):
+    folder = tmp_path / "caf\udce9 100%?"
+    with opened(folder / "memory.db") as mem:
+        mem.remember("The port is 7412")
+        mem.upkeep.backup(folder / "copy.db")
+    change_key(folder / "copy.db", None, "a key")
+    with opened(folder / "copy.db", "a key") as copy:
+        assert texts(copy) == ["The port is 7412"]

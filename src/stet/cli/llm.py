@@ -1,5 +1,6 @@
 """Commands that call the language model of `[llm]` in config.toml."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,10 +52,7 @@ def distil(mem: "stet.Memory", source: Source) -> Report:
 
 
 def _path_or_name(source: str) -> Path | str:
-    try:
-        return Path(source) if source and Path(source).exists() else source
-    except OSError:
-        return source
+    return Path(source) if os.path.exists(source) else source  # noqa: PTH110 (never raises)
 
 
 def _report(mem: "stet.Memory", derived: "Derived") -> Report:

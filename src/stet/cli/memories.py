@@ -1,9 +1,9 @@
 """Commands that store, find and correct."""
 
+import os
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -141,7 +141,7 @@ def moment_of(when: str | None) -> Any:
 
 def source_of(name: str | None) -> str | None:
     """Notes are stored under their full paths."""
-    return str(Path(name).resolve()) if name and len(name) < 256 and "\0" not in name and Path(name).exists() else name
+    return os.path.realpath(name) if name and os.path.exists(name) else name  # noqa: PTH110 (never raises)
 
 
 def _sync(mem: "stet.Memory", folder: str) -> None:

@@ -27,13 +27,14 @@ class Connection:
 
     def __init__(self, path: Path, key: str | None) -> None:
         self.path, self.location, self._keyed = path, str(path), bool(key)
-        self.is_writable = os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+        real = Path(os.path.realpath(path))  # `resolve` raises on a loop of links
+        self.is_writable = os.access(path, os.W_OK) and os.access(real.parent, os.W_OK)
         self._turn = threading.RLock()
         self._db: Any = None
         self._is_closed = False
         # A read-only store with no log to replay is read without side files. They could not be made, or would be made
         # read-only too and outlast the cause.
-        frozen = not self.is_writable and not Path(f"{path.resolve()}-wal").exists()
+        frozen = not self.is_writable and not Path(f"{real}-wal").exists()
         uri = path.absolute().as_uri() + ("?immutable=1" if frozen else "")
         driver = apsw if key is None else _sqlcipher()
         self._failure = driver.Error

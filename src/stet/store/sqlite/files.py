@@ -70,7 +70,7 @@ def copy(source: Connection, target: Path, key: str | None) -> None:
     with source.guarded():
         if not schema.format_of(source):
             raise StoreFormatError(f"{source.path} is empty, and not a Stet store. Name another file.")
-        source.run("VACUUM INTO ?", str(target.absolute()))
+        source.run("VACUUM INTO ?", target.absolute().as_uri())  # a path need not be valid text
     with closing(Connection(target, key)) as made:
         made.enable_wal()
     _sync(target)
@@ -85,7 +85,7 @@ def change_key(path: Path, old: str | None, new: str) -> None:
         _take_alone(db)
         former = last.enter_context(path.open("r+b"))
         with db.guarded():
-            db.run("ATTACH ? AS fresh KEY ?", str(scratch), new)
+            db.run("ATTACH ? AS fresh KEY ?", scratch.as_uri(), new)
             db.run("SELECT sqlcipher_export('fresh')")
             db.run(f"PRAGMA fresh.application_id = {schema.APPLICATION_ID}")
             db.run(f"PRAGMA fresh.user_version = {schema.format_of(db)}")
