@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import stet
+from stet.ingest.items import INCOMPLETE
 
 MARCH = datetime(2025, 3, 1, tzinfo=UTC)
 TURNS = [{"text": "CI runs on Jenkins", "ref": "t1", "at": MARCH}, {"text": "My locker code is 4821", "ref": "t2"}]
@@ -136,29 +137,64 @@ def test_another_stores_old_value_does_not_displace_a_correction(mem, other, exp
 
 
 @pytest.mark.parametrize(
-    ("spoil", "said"),
+    ("spoil", "stored", "said"),
     [
-        (lambda lines: [], "empty"),
-        (lambda lines: lines[1:], "not an export"),
-        (lambda lines: ["# Memories", *lines], "not an export"),
-        (lambda lines: lines[:-1], "cut short"),
-        (lambda lines: [*lines[:3], lines[3][:40]], "Line 4"),
-        (lambda lines: [*lines[:3], "[1]", *lines[3:]], "Line 4"),
-        (lambda lines: [*lines[:3], lines[3].replace('"text"', '"txt"'), lines[4]], "Line 4: The text is missing"),
-        (lambda lines: [*lines[:3], lines[3].replace('"id": "', '"id": "my pin '), lines[4]], "not an id"),
-        (lambda lines: [*lines[:3], lines[3].replace("false", '"false"'), lines[4]], "true or false"),
+        (lambda lines: lines[1:], 2, "line 1: What comes before this is missing"),
+        (lambda lines: lines[:-1], 2, "cut short"),
+        (lambda lines: [*lines[:3], *lines], 2, "line 4: The export is cut short"),
+        (lambda lines: [*lines[:3], lines[3][:40]], 1, "line 4: The file ends within a record"),
+        (lambda lines: [*lines[:2], "[1]", *lines[2:]], 2, "line 3"),
+        (lambda lines: [*lines[:2], lines[2].replace('"text"', '"txt"'), *lines[3:]], 1, "line 3: The text is missing"),
+        (lambda lines: [*lines[:2], lines[2].replace('"id": "', '"id": "my pin '), *lines[3:]], 1, "not an id"),
+        (lambda lines: [*lines[:2], lines[2].replace("false", '"false"'), *lines[3:]], 1, "true or false"),
     ],
 )
-def test_a_bad_file_is_refused_before_any_of_it_is_stored(mem, other, exported, spoil, said):
+def test_a_bad_line_is_reported_and_the_rest_is_stored(mem, other, exported, spoil, stored, said):
     mem.add(TURNS)
     file = exported(mem)
     file.write_text("\n".join(spoil(file.read_text().splitlines())))
+    done = other.sources.load(file)
+    assert (done.stored, done.skipped[INCOMPLETE]) == (stored, 1)
+    assert done.problems[0].startswith(str(file)) and said in done.problems[0]
+
+
+@pytest.mark.parametrize("has_the_old_value", [False, True])
+def test_no_lost_line_revives_a_value_and_a_whole_copy_completes_the_import(db, exported, tmp_path, has_the_old_value):
+    with stet.open(db, embedder="none") as mem:
+        mem.remember("The staging database is db-3.internal")
+        older, new = exported(mem), mem.remember("We moved the staging database to db-7")
+        lines = (whole := exported(mem)).read_text().splitlines()
+        damaged = [[*lines[:n], lines[n][:12], *lines[n + 1 :]] for n in range(len(lines))]
+        damaged += [lines[:n] for n in range(2, len(lines))]
+        damaged += [[line.replace('"superseded"', '"current"', 1) for line in lines]]
+        damaged += [['"current"'.join(line.rsplit('"superseded"', 1)) for line in lines]]
+        for number, spoiled in enumerate(damaged):
+            other = mem.for_tenant(f"t{number}")
+            if has_the_old_value:
+                other.sources.load(older)
+            (file := tmp_path / "damaged.jsonl").write_text("\n".join(spoiled))
+            assert INCOMPLETE in other.sources.load(file).skipped
+            assert not any("db-3" in text for text in current(other, "staging"))
+            other.sources.load(whole)
+            assert [(v.id, v.status) for v in other.history(new.id)] == [(v.id, v.status) for v in mem.history(new.id)]
+            assert other.audit.verify().ok
+
+
+def test_the_command_fails_on_an_export_that_is_not_whole(mem, cli, exported):
+    mem.add(TURNS)
+    (file := exported(mem)).write_text("\n".join(file.read_text().splitlines()[:-2]))
+    done = cli("--tenant", "other", "import", str(file), status=1)
+    assert "Stored 1" in done.stdout and "cut short" in done.stderr
+
+
+@pytest.mark.parametrize(("text", "said"), [("", "empty"), ('{"format": "stet", "version": 2}', "version 2")])
+def test_an_export_that_is_empty_or_of_a_newer_stet_is_refused(mem, tmp_path, text, said):
+    (file := tmp_path / "export.jsonl").write_text(text)
     with pytest.raises(stet.InvalidInputError, match=said):
-        other.sources.load(file)
-    assert not other.audit.entries()
+        mem.sources.load(file, format="stet")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_an_export_that_windows_has_saved_again_still_imports(mem, other, exported, encoding):
     id = mem.remember(ODD).id
     file = exported(mem)

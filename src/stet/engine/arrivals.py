@@ -10,6 +10,8 @@ from typing import Any
 from stet.engine import intake
 from stet.engine.transaction import History
 from stet.errors import InvalidInputError
+from stet.ingest.items import Fault, Row
+from stet.ingest.json_rows import Numbered
 from stet.model import checks
 from stet.model.items import imported_anchor
 from stet.model.ledger import Project
@@ -22,6 +24,7 @@ _GIVEN = (
 )  # fmt: skip
 _ID = re.compile(r"[0-9a-z]{12}")
 _LONGEST_REASON = 200
+_CUT_SHORT = f"The export is cut short: its last line is not {json.dumps(END)}. Export again."
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,39 +49,40 @@ class Tie:
     reason: str
 
 
-def parsed(lines: Iterable[str]) -> Iterator[Arrival | Tie | Project]:
-    """Exports may be joined end to end."""
-    last = None
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
+def parsed(rows: Iterable[Numbered]) -> Iterator[Arrival | Tie | Project | Fault]:
+    """Exports may be joined end to end. A memory's line says all of its standing, so no lost line can revive it."""
+    is_open, is_empty = False, True
+    for found in rows:
+        is_empty = False
+        if isinstance(found, Fault):
+            yield found
             continue
-        if last is None and _decoded(line) != HEADER:
-            raise InvalidInputError(
-                f"This is not an export that this Stet can read: its first line is not {json.dumps(HEADER)}. "
-                "Make one with `stet export`."
-            )
-        try:
-            if (last := json.loads(line)) not in (HEADER, END):
-                yield _item(last)
-        except InvalidInputError as error:
-            raise InvalidInputError(f"Line {number}: {error}") from None
-        except KeyError as error:
-            raise InvalidInputError(f"Line {number} has no {error}. Mend it, or export again.") from None
-        except (ValueError, TypeError, AttributeError, RecursionError) as error:
-            raise InvalidInputError(
-                f"Line {number} cannot be read ({error!s:.80}). Mend it, or export again."
-            ) from None
-    if last is None:
+        line, row = found
+        if row.get("format") == HEADER["format"]:
+            if row.get("version") != HEADER["version"]:
+                raise InvalidInputError(
+                    f"The export has the version {row.get('version')!r:.20}, and this Stet reads "
+                    f"{HEADER['version']}. Upgrade it."
+                )
+            yield from [Fault(line, _CUT_SHORT)] * is_open
+        elif not is_open:
+            yield Fault(line, f"What comes before this is missing: an export begins with {json.dumps(HEADER)}.")
+        if (is_open := row != END) and "format" not in row:
+            yield _read(line, row)
+    if is_empty:
         raise InvalidInputError("The file is empty. Make an export with `stet export`.")
-    if last != END:
-        raise InvalidInputError(f"The export is cut short: its last line is not {json.dumps(END)}. Export again.")
+    yield from [Fault(None, _CUT_SHORT)] * is_open
 
 
-def _decoded(line: str) -> object:
+def _read(line: int, row: Row) -> Arrival | Tie | Project | Fault:
     try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        return None
+        return _item(row)
+    except InvalidInputError as error:
+        return Fault(line, str(error))
+    except KeyError as error:
+        return Fault(line, f"The record has no {error}. Mend it, or export again.")
+    except (ValueError, TypeError, AttributeError, RecursionError) as error:
+        return Fault(line, f"The record cannot be read ({error!s:.80}). Mend it, or export again.")
 
 
 def _item(data: Mapping[str, Any]) -> Arrival | Tie | Project:
@@ -93,6 +97,8 @@ def _arrival(data: Mapping[str, Any]) -> Arrival:
     draft = intake.draft(checks.choice(data["form"], Form, "form"), given, "library")
     cleaner = intake.Cleaner()
     states = [(checks.moment(_time(was["known_at"]), "known_at"), _state(was)) for was in data.get("states") or ()]
+    if states and states[-1][1]["status"] != data["status"]:
+        raise InvalidInputError("The memory's status is not that of the last of its `states`. Make them agree.")
     record = draft.record._replace(
         id=checked_id(data["id"]),
         text=checks.text(draft.record.text),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from typing import Any, Self
 
+from stet.engine.notes import STALE
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import NotFoundError
@@ -21,7 +22,6 @@ from stet.text import forget_all
 IN_SOURCE = "its source replaced it"
 _UNDONE = -1  # the position of a record that is gone without keeping anything out
 _UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
-_STALE = "0 0"  # a stamp that no file has, so that the note is read again
 _HOLDS: dict[str, Any] = {"status": "current", "until": None}
 
 
@@ -146,7 +146,7 @@ class _Undoing:
         removed = sum(map(self._remove, _parts(self._own)))
         for number in self._files & stamped.keys():
             is_left = tx.select(thread=number, scopes=None, statuses=["current", "outdated"], limit=1)
-            tx.writer.put_thread(stamped[number].digest, _STALE if is_left else None)
+            tx.writer.put_thread(stamped[number].digest, STALE if is_left else None)
         return Undone(batch=self.batch, removed=removed, restored=restored)
 
     def _trace(self) -> None:

@@ -15,7 +15,7 @@ from stet.engine.scope import Place
 from stet.engine.session import Session
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError, MissingExtraError
-from stet.ingest import files, formats
+from stet.ingest import formats
 from stet.ingest.folders import resolved
 from stet.ingest.inputs import Input, inputs
 from stet.ingest.items import Fault, Format, Item, Omission
@@ -195,26 +195,22 @@ class _Local(Import):
     def _sync(self, sizes: dict[str, int]) -> None:
         found, size = listing(self.root), sum(sizes.values())
         found.stamps = {path: stamp for path, stamp in found.stamps.items() if path in sizes}
-        sync = notes.Sync(found, lambda done, total: self.advance(part=size * done / total), self.options.dry_run)
-        synced = sync.run(self.session)
-        with self.session.read() as state:
-            self.tally.stored(synced.added, state.scope.name)
-        known = sync.counts["kept"]
-        self.tally.add(
-            Imported(stored=0, known=known, retired=synced.retired, masked=synced.masked, degraded=synced.degraded)
+        sync = notes.Sync(
+            found, lambda done, total: self.advance(part=size * done / total), self.options.dry_run, only_new=True
         )
+        synced, moved = sync.run(self.session), sync.counts["moved"]
+        with self.session.read() as state:
+            self.tally.stored(synced.added - moved, state.scope.name)
+        known, retired = sync.counts["kept"] + moved, max(synced.retired - moved, 0)
+        self.tally.add(Imported(stored=0, known=known, retired=retired, masked=synced.masked, degraded=synced.degraded))
         for reason in sync.skipped.values():
             self.tally.problem(reason)
         self.tally.skipped.update(["hidden files"] * (len(sizes) - len(found.stamps)))
         self.advance(size)
 
     def _transfer(self, input: Input) -> None:
-        def lines() -> Iterator[str]:
-            with input.bytes() as file:
-                yield from files.unicode_lines(file)
-
         try:
-            self.tally.add(transfer.load(self.session, lines, dry_run=self.options.dry_run))
+            transfer.load(self.session, input, self.tally, dry_run=self.options.dry_run)
         except InvalidInputError as error:
             raise error if self.is_alone else InvalidInputError(f"{input.name}: {error}") from None
         self.advance(input.size)

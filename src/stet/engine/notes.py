@@ -2,10 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from difflib import SequenceMatcher
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +32,7 @@ from stet.text.passages import passages
 from stet.text.secrets import mask
 
 _GROUP, _GROUP_BYTES = 128, 500_000  # notes that are embedded and committed together
+STALE = "0 0"  # a stamp that no file has, so that the note is read again
 
 
 def source_of(path: str | Path) -> str:
@@ -40,15 +43,28 @@ def _name(path: str) -> str:
     return f"file {source_of(path)}"
 
 
+class _Twin(NamedTuple):
+    """A stored passage that a new note has too."""
+
+    number: int
+    at: datetime
+    is_leaving: bool
+    """Its own note is gone, so the new one is that note under another name."""
+
+
 @dataclass
 class _Note:
     path: str
     stamp: str
     earlier: Thread | None
     """Its thread, under this name or the one that it had."""
+    is_new: bool
+    """It is not followed under this name, or not all of it was stored."""
     drafts: list[Record] = field(default_factory=list)
     is_dated: bool = False
     """By its front matter."""
+    twins: dict[str, _Twin] = field(default_factory=dict)
+    """By the ids of its drafts."""
 
 
 @dataclass
@@ -58,10 +74,13 @@ class Sync:
     found: Listing
     progress: Progress | None = None
     dry_run: bool = False
+    only_new: bool = False
+    """An import leaves out what another note has. A folder that is followed cannot: each file may change or go."""
     counts: Counter[str] = field(default_factory=Counter)
     skipped: dict[str, str] = field(default_factory=dict)
     masked: dict[str, None] = field(default_factory=dict)
     degraded: str | None = None
+    _twins: dict[int, _Twin] = field(default_factory=dict)
 
     def run(self, session: Session) -> Synced:
         found, shared = self.found, set[str]()
@@ -99,7 +118,7 @@ class Sync:
         with session.read() as state:
             threads = self._threads(state)
             changed = [
-                _Note(path, stamp, threads.get(path))
+                _Note(path, stamp, threads.get(path), is_new=path not in threads or threads[path].stamp == STALE)
                 for path, stamp in self.found.stamps.items()
                 if path in wanted and (path not in threads or threads[path].stamp != stamp)
             ]
@@ -107,9 +126,8 @@ class Sync:
             gone = _vanished(state, self.found, [thread.number for thread in threads.values()], moved)
             gone += [thread for path, thread in threads.items() if path not in wanted]
             unchanged = wanted - {note.path for note in changed}
-            self.counts["kept"] += len(
-                _live(state, np.isin(state.index["thread"], [threads[p].number for p in unchanged]))
-            )
+            self.counts["kept"] += len(_live(state, _of(state, [threads[path] for path in unchanged])))
+            self._twins = dict(self._find_twins(state, changed, gone))
         done = 0
         for group in _groups(changed):
             self._store(session, [read for note in group if (read := self._read(session, note))])
@@ -132,6 +150,15 @@ class Sync:
                 moved.append(thread.number)
         return moved
 
+    def _find_twins(self, state: Snapshot, changed: list[_Note], gone: list[Thread]) -> Iterator[tuple[int, _Twin]]:
+        """By a hash, so that no more than a block of texts is held at once. A changed note may lose its passages."""
+        is_leaving = _of(state, gone)
+        is_staying = ~_of(state, [note.earlier for note in changed if note.earlier]) & self.only_new
+        numbers = _live(state, is_leaving | is_staying).tolist() if any(note.is_new for note in changed) else []
+        for start in range(0, len(numbers), FULL):
+            for number, old in state.fetch(numbers[start : start + FULL]).items():
+                yield _likeness(old), _Twin(number, old.at, bool(is_leaving[number]))
+
     def _read(self, session: Session, note: _Note) -> _Note | None:
         try:
             text, masked = masked_text(path := Path(note.path))
@@ -145,16 +172,20 @@ class Sync:
         at = date or from_ticks(int(note.stamp.partition(" ")[0]) // 1000)
         cuts = passages(text, markdown=is_markdown)
         drafts = [intake.passage(cut, source, at, session.channel)._replace(tags=tags) for cut in cuts]
-        return replace(note, drafts=drafts, is_dated=date is not None)
+        found = {draft.id: self._twins.get(_likeness(draft)) for draft in drafts if note.is_new}
+        twins = {id: twin for id, twin in found.items() if twin and date in (None, twin.at)}
+        return replace(note, drafts=drafts, is_dated=date is not None, twins=twins)
 
     def _store(self, session: Session, notes: list[_Note]) -> None:
         drafts = [draft for note in notes for draft in note.drafts]
         with session.read() as state:
             head, known = state.head, [_standing(state, note.earlier) if note.earlier else [] for note in notes]
             reused = {_identity(r): state.index.vectors.embedding(r.number) for old in known for r in old if r.text}
+            twins = [(draft, note.twins[draft.id]) for note in notes for draft in note.drafts if draft.id in note.twins]
+            reused |= {_identity(draft): state.index.vectors.embedding(twin.number) for draft, twin in twins}
         if self.dry_run or not notes:
-            kept = sum(len(_match(old, note.drafts)) for old, note in zip(known, notes, strict=True))
-            self.counts.update(read=len(notes), added=len(drafts) - kept, kept=kept)
+            for old, note in zip(known, notes, strict=True):
+                self._fresh(note, _match(old, note.drafts))
             return
         wanted = [draft for draft in drafts if not reused.get(_identity(draft))]
         made, embedder = session.backend.models.embedder(head).embed(wanted)
@@ -184,10 +215,18 @@ class Sync:
                 retired.setdefault(record.heading, []).append(_retire(tx, record))
             else:
                 tx.restate(record, lines=None)
-        fresh = [draft._replace(thread=thread.number) for place, draft in enumerate(drafts) if place not in matched]
-        self.counts.update(read=1, added=len(fresh), kept=len(kept), retired=sum(map(len, retired.values())))
-        tx.writer.put_thread(thread.digest, note.stamp)
+        fresh = [draft._replace(thread=thread.number) for draft in self._fresh(note, matched)]
+        self.counts["retired"] += sum(map(len, retired.values()))
+        tx.writer.put_thread(thread.digest, note.stamp if len(matched) + len(fresh) == len(drafts) else STALE)
         return [(draft, retired[draft.heading].pop(0) if retired.get(draft.heading) else None) for draft in fresh]
+
+    def _fresh(self, note: _Note, matched: Container[int]) -> list[Record]:
+        """Counts the note's passages, and gives those to store."""
+        copied = {id for id, twin in note.twins.items() if not twin.is_leaving}
+        fresh = [draft for place, draft in enumerate(note.drafts) if place not in matched and draft.id not in copied]
+        moved = sum(draft.id in note.twins for draft in fresh)
+        self.counts.update(read=1, added=len(fresh), kept=len(note.drafts) - len(fresh), moved=moved)
+        return fresh
 
     def _insert(
         self, tx: Transaction, changes: list[tuple[Record, Record | None]], embeddings: Mapping[str, Embedding | None]
@@ -218,6 +257,10 @@ def _groups(notes: list[_Note]) -> Iterator[list[_Note]]:
 
 def _moveable(stamp: str) -> str:
     return stamp.rpartition(" ")[0]
+
+
+def _of(state: Snapshot, threads: list[Thread]) -> Mask:
+    return np.isin(state.index["thread"], [thread.number for thread in threads])
 
 
 def _live(state: Snapshot, chosen: Mask) -> Numbers:
@@ -296,3 +339,7 @@ def _retire(tx: Transaction, record: Record) -> Record:
 
 def _identity(record: Record) -> tuple[str | None, str]:
     return record.heading, record.text
+
+
+def _likeness(record: Record) -> int:
+    return hash((_identity(record), record.tags))

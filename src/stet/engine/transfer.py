@@ -2,17 +2,21 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
 from stet.engine import arrivals, marks, vectors
 from stet.engine.arrivals import Arrival, Tie
 from stet.engine.batches import is_undone
+from stet.engine.receive import Tally
 from stet.engine.scope import resolve
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.turns import Places, position, thread_name
+from stet.ingest.inputs import Input
+from stet.ingest.items import INCOMPLETE, Fault
+from stet.ingest.json_rows import json_rows
 from stet.model.encoding import Embedding
 from stet.model.ledger import Project
 from stet.model.queries import RECALLED
@@ -25,20 +29,32 @@ _BATCH = 512
 Place = tuple[object, ...] | None
 
 
-def load(session: Session, lines: Callable[[], Iterable[str]], *, dry_run: bool) -> Imported:
+def load(session: Session, file: Input, tally: Tally, *, dry_run: bool) -> None:
     """Ids are kept, so a second run adds nothing, or what a first one did not get to. What is erased stays so."""
-    loading = _Loading(replace(session, place=None), lines())
-    memories = (item for item in arrivals.parsed(lines()) if isinstance(item, Arrival))
+    loading = _Loading(replace(session, place=None), _sound(file, tally))
+    memories = (item for item in arrivals.parsed(json_rows(file)) if isinstance(item, Arrival))
     while batch := list(islice(memories, _BATCH)):
         loading.take(batch, dry_run=dry_run)
     if not dry_run:
         loading.finish()
-    return Imported(stored=len(loading.fresh), known=len(loading.ids - loading.fresh), masked=(*loading.masked,))
+    tally.add(Imported(stored=len(loading.fresh), known=len(loading.ids - loading.fresh), masked=(*loading.masked,)))
+
+
+def _sound(file: Input, tally: Tally) -> Iterator[Arrival | Tie | Project]:
+    """What can be read of it. The rest is reported."""
+    is_whole = True
+    for item in arrivals.parsed(json_rows(file)):
+        if isinstance(item, Fault):
+            tally.problem(item.reason, file.name, item.line)
+            is_whole = False
+        else:
+            yield item
+    tally.skipped.update([] if is_whole else [INCOMPLETE])
 
 
 class _Loading:
-    def __init__(self, session: Session, lines: Iterable[str]) -> None:
-        """Reads the whole file first, so that a bad line stores nothing."""
+    def __init__(self, session: Session, items: Iterable[Arrival | Tie | Project]) -> None:
+        """Reads the whole file first, since a project's line and a link may stand anywhere in it."""
         self._session, self._places = session, Places()
         self.ids, self.fresh, self.masked = set[str](), set[str](), dict[str, None]()
         self._ties: list[Tie] = []
@@ -46,7 +62,7 @@ class _Loading:
         self._in_use: set[str | None] = set()
         self._twins: dict[str, str] = {}
         """For an id in the file, that of the store's own record of the same thing."""
-        for item in arrivals.parsed(lines):
+        for item in items:
             if isinstance(item, Arrival):
                 self.ids.add(item.record.id)
                 self._in_use.add(item.record.project)
@@ -92,6 +108,10 @@ class _Loading:
                 if ends not in known and ends[0] != ends[2]:
                     tx.tie(Link(*ends, tie.reason))
                     known.add(ends)
+                    if tie.relation == "replaces" and tie.target not in self.ids:  # the line that says so is lost
+                        old, new = held[tie.target], held[tie.source]
+                        status = "superseded" if old.form == new.form != "turn" else "outdated"
+                        self._follow(tx, old, old._replace(status=status, until=max(old.at, new.at)))
 
     def _held(self, state: Snapshot, ids: Iterable[str]) -> dict[str, Record]:
         ours = {id: self._twins.get(id, id) for id in ids}

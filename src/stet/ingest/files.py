@@ -42,17 +42,6 @@ def decoded(data: bytes) -> str:
     return text.lstrip("\ufeff").removesuffix("\x1a")
 
 
-def unicode_lines(file: IO[bytes]) -> Iterator[str]:
-    """The lines of a Unicode file of any size, such as Stet's own export. A stray byte is refused, not guessed at."""
-    encoding = _marked_encoding(file.read(4)) or "utf-8"
-    file.seek(0)
-    with io.TextIOWrapper(file, encoding) as text:
-        while line := text.readline(LONGEST_LINE):
-            if len(line) == LONGEST_LINE:
-                raise ValueError(f"a line has more than {LONGEST_LINE:,} characters. Check the file")
-            yield line.lstrip("\ufeff").removesuffix("\x1a")
-
-
 def as_text(file: IO[bytes]) -> IO[str]:
     """A stream of any size, in the encoding that its opening shows. What is read from it must be `mended`."""
     opening = file.read(_SAMPLE)
