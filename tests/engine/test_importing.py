@@ -149,6 +149,40 @@ def test_a_note_in_an_archive_keeps_its_front_matter_and_adds_only_what_it_has_g
     assert {(hit.at, hit.tags) for hit in mem.recall("walrus")} == {(MARCH, ("zoo",))}
 
 
+def zoo(*numbers):
+    return "".join(f"# Pool {n}\n\nWalrus {n} is asleep.\n\n" for n in numbers)
+
+
+def test_a_copied_or_renamed_note_adds_only_what_is_new(mem, saved):
+    def load(path):
+        rehearsed, done = mem.sources.load(path, dry_run=True), mem.sources.load(path)
+        assert counts(rehearsed) == counts(done) and mem.sources.load(path).batch is None
+        return *counts(done), done.retired, len(held(mem, "Walrus"))
+
+    assert load(note := saved("a.md", zoo(1, 2))) == (2, 0, 0, 2)
+    note = note.rename(note.with_name("b.md"))
+    assert load(note) == (0, 2, 0, 2)
+    assert load(saved("copy.md", zoo(1, 2))) == (0, 2, 0, 2)
+    assert load(saved("copy.md", zoo(1, 2, 3))) == (1, 2, 0, 3)
+    note.unlink()
+    assert load(note.parent) == (0, 3, 0, 3)
+    assert {Path(hit.source).name for hit in mem.recall("Walrus")} == {"copy.md"}
+
+
+def test_the_same_words_are_new_on_another_date_and_in_a_folder_that_is_followed(mem, saved):
+    for day in (1, 2):
+        assert mem.sources.load(note := saved(f"{day}.md", f"---\ndate: 2025-03-0{day}\n---\n{zoo(1)}")).stored == 1
+    assert mem.sources.load(saved("copy.md", note.read_text())).stored == 0
+    assert mem.sources.sync(note.parent).added == 1
+
+
+def test_a_records_title_is_searched_with_it(mem, saved):
+    mem.sources.load(saved("a.csv", "Title,Content\nWalrus,It sleeps by the pool\n"))
+    assert [(hit.text, hit.heading) for hit in mem.recall("walrus", mode="keyword")] == [
+        ("It sleeps by the pool", "Walrus")
+    ]
+
+
 def test_a_project_that_is_off_takes_nothing(mem, saved):
     mem.remember("Anything")
     mem.projects.switch(enabled=False)

@@ -73,12 +73,17 @@ def test_an_edit_can_be_undone(mem, notes):
     assert (len(found(mem, "Tuesdays")), found(mem, "Fridays")) == (1, [])
 
 
-def test_a_renamed_note_is_cited_by_its_new_name_and_not_embedded_again(db, notes):
+@pytest.mark.parametrize("is_another_file", [False, True])
+def test_a_renamed_note_is_cited_by_its_new_name_and_not_embedded_again(db, notes, is_another_file):
     embedded = []
     with stet.open(db, embedder=lambda texts: embedded.extend(texts) or [[1, len(text)] for text in texts]) as mem:
         mem.sources.sync(notes)
         embedded.clear()
-        (notes / "deploy.md").rename(notes / "release.md")
+        if is_another_file:  # as git and file syncing do it
+            (notes / "release.md").write_text(DEPLOY)
+            (notes / "deploy.md").unlink()
+        else:
+            (notes / "deploy.md").rename(notes / "release.md")
         mem.sources.sync(notes)
         assert embedded == []
         assert found(mem, "Tuesdays") == [("## When\n\nOn Tuesdays.", "release.md", (3, 5))]

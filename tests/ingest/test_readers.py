@@ -267,6 +267,11 @@ def test_spellings_of_one_time(spelling):
     assert moment(spelling) == datetime(2024, 5, 13, 14, 30, tzinfo=UTC)
 
 
+@pytest.mark.parametrize("spelling", ["4 mars 2025", "4. März 2025", "4 de março de 2025", "04-Mrz-25", "4 maart 2025"])
+def test_months_in_other_languages(spelling):
+    assert moment(spelling) == moment("2025-03-04")
+
+
 @pytest.mark.parametrize("unclear", ["May 13", "2024", "yesterday", "13 May 2024 14:30 IST", "31/31/2024", [1], 1e300])
 def test_what_names_no_one_time_is_refused(unclear):
     with pytest.raises(stet.InvalidInputError, match="not a date"):

@@ -67,6 +67,7 @@ def item_of(row: Row, when: When = moment) -> Item | Omission:
         speaker = label(rest.pop("name", None)) or (None if named in _ROLES else label(known.get("role")))
     rest |= {name: known[name] for name in ("kind", "status") if name in known and not kind_of(known[name])}
     rest |= {"role": known["role"]} if named and not role else {}
+    rest |= {"title": known["heading"]} if role and "heading" in known else {}
     meta, at = known["meta"] if isinstance(known.get("meta"), dict) else {}, when(known.get("at"))
     with suppress(InvalidInputError):
         at = at or when(fields_of(meta)[0].get("at"))
@@ -77,6 +78,7 @@ def item_of(row: Row, when: When = moment) -> Item | Omission:
         project=label(known.get("project")), source=label(known.get("source")),
         expires_at=when(known.get("expires_at")), importance=_share(known.get("importance")),
         retired=str(known.get("status")).lower() == "superseded", meta=extras(rest | meta),
+        heading=None if role else label(known.get("heading")),
     )  # fmt: skip
 
 

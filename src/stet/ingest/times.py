@@ -15,6 +15,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _COMPACT = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
 _YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+_WORD = re.compile(r"(?:\bde )?([^\W\d]+)(?:\.| de\b)?")
 _OFFSET_OF_GMT = re.compile(r"(?:GMT|UTC)(?=[-+]\d)|\s*\([^()]*\)$")  # dateutil would take GMT+2 for two hours behind
 _SPREADSHEET_DAYS, _SPREADSHEET_START = (20_000, 80_000), datetime(1899, 12, 30)
 _HOURS_AHEAD = {  # CST, IST and BST each name several zones
@@ -74,16 +75,18 @@ def _counted(number: float) -> datetime:
 def _spelled(text: str, *, day_first: bool) -> datetime:
     from dateutil import parser
 
-    from stet.text import dates
+    from stet.text import dates, lexicon
 
     text = _OFFSET_OF_GMT.sub("", text)
+    months = {name: month for month, names in lexicon.load("columns")["months"].items() for name in names}
+    english = _WORD.sub(lambda word: months.get(word[1].lower(), word[0]), text)
     with warnings.catch_warnings(action="error"), suppress(ValueError, Warning):  # it only warns of an unknown zone
         defaults = datetime(2000, 1, 1), datetime(2004, 3, 2)
         zones = {name: hours * 3600 for name, hours in _HOURS_AHEAD.items()}
-        one, other = (parser.parse(text, default=default, dayfirst=day_first, tzinfos=zones) for default in defaults)
+        one, other = (parser.parse(english, default=day, dayfirst=day_first, tzinfos=zones) for day in defaults)
         if one == other:  # so it has a year, a month and a day of its own
             return one
-    with suppress(InvalidInputError):  # months in other languages
+    with suppress(InvalidInputError):  # as a question may give it, in any language of the lexicon
         if _YEAR.search(text) and (period := dates.moment(text, datetime.now())).end - period.start < timedelta(days=2):
             return period.start
     raise ValueError(text)

@@ -113,7 +113,7 @@ class Codex(Transcript):
             case "event_msg", "item_completed", "UserMessage":
                 return self._turn("user", item.get("content"), inner(payload, "turn_id") or item.get("id"), row)
             case "event_msg", "item_completed", "AgentMessage":
-                return self._turn("assistant", item.get("content"), item.get("id"), row)
+                return self._turn("assistant", item.get("content") or item.get("text"), item.get("id"), row)
             case "event_msg", "user_message" | "agent_message" as sort, _:
                 role: Role = "user" if sort == "user_message" else "assistant"
                 return self._turn(role, inner(payload, "message"), None, row)
