@@ -14,7 +14,8 @@ from tests.traces import left_in
 def converse(db, talk):
     async def run():
         arguments = ["-m", "stet", "--db", str(db), "--project", "apollo", "mcp"]
-        async with Client(StdioServerParameters(command=sys.executable, args=arguments, env={**os.environ})) as client:
+        env = {**os.environ, "STET_EMBEDDER": "none"}  # so that no thread is filling in vectors during an erasure
+        async with Client(StdioServerParameters(command=sys.executable, args=arguments, env=env)) as client:
 
             async def call(tool, fails=False, **given):
                 result = await client.call_tool(tool, given)

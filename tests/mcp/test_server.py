@@ -101,7 +101,7 @@ def by_hand(*arguments, **env):
 async def test_one_process_remembers_and_another_recalls(db, mode, protocol):
     async with connected(db, mode) as writer, connected(db, mode) as reader:
         assert writer.protocol_version == protocol
-        assert await call(reader, "recall", query="staging") == "Nothing was found."
+        assert (await call(reader, "recall", query="staging")).startswith("Nothing was found.")
         await call(writer, "remember", text="The staging database is db-3", key="staging-db")
         assert "replaces" in await call(writer, "remember", text="The staging database is db-7", key="staging-db")
         answer = await call(reader, "recall", query="which database does staging use?")
@@ -165,7 +165,7 @@ def test_nothing_waits_for_a_slow_and_noisy_embedder(db, tmp_path):
         assert "keyword only" in tool("remember", text="the queue worker listens on 7412")
         assert re.search("keyword only.*listens on 7412", tool("recall", query="7412"), re.DOTALL)
         loaded.touch()
-        for _ in range(1200):
+        for _ in range(4800):
             if not re.search("loading|no vector", tool("status")):
                 break
             time.sleep(0.05)

@@ -1,6 +1,7 @@
 """Commands that serve the store, and that say who may reach it."""
 
 import os
+import signal
 import sys
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
@@ -30,6 +31,7 @@ def mcp(call: Call) -> NoReturn:
     """Serve an agent over MCP on standard input and output."""
     from stet.mcp import serve
 
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # asyncio would wait for the SDK's read of the next line
     with call.open() as mem:
         serve(mem)
     _leave()

@@ -17,8 +17,10 @@ def serve(mem: "Memory") -> None:
     """Over standard input and output, until the client closes them."""
     if not (find_spec("mcp") and find_spec("mcp_types")):  # the second came with version 2
         raise MissingExtraError.of("The MCP server", "mcp")
-    with greeting():
-        _built(mem).run()
+    with greeting() as tell_loaded:
+        server = _built(mem)
+        tell_loaded()
+        server.run()
 
 
 def _built(mem: "Memory") -> "MCPServer":

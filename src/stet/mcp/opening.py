@@ -7,7 +7,7 @@ SDK's own. Whatever is not plainly one of those requests is left to the SDK.
 import json
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,7 @@ _EMPTY = {"prompts/list": "prompts", "resources/list": "resources", "resources/t
 _REPLAYED = "stet-opening"
 _LONGEST = 50_000  # bytes of a line that is worth looking into
 _END = b"\n"
+_FOR_LAST_REPLIES = 3  # seconds
 
 
 class Greeter:
@@ -67,11 +68,36 @@ class Greeter:
         return _about(False) | {"protocolVersion": version, "serverInfo": server} if self._has_greeted else None
 
 
+class _Owed:
+    """The requests that the SDK has yet to answer. It would drop them when its input ends, as a script's soon does."""
+
+    def __init__(self) -> None:
+        self._ids: set[object] = set()
+        self._changed = threading.Condition()
+
+    def note(self, line: bytes, *, is_inward: bool) -> None:
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError), self._changed:
+            message = json.loads(line)
+            if is_inward and message["method"] != "subscriptions/listen":  # that one lasts as long as the connection
+                self._ids.add(message["id"])
+            elif not is_inward and "method" not in message:
+                self._ids.discard(message["id"])
+                self._changed.notify()
+
+    def wait(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._ids, _FOR_LAST_REPLIES)
+
+
 @contextmanager
-def greeting() -> Iterator[None]:
-    """Meanwhile, standard input and output are pipes, with a `Greeter` between them and the client."""
+def greeting() -> Iterator[Callable[[], None]]:
+    """Meanwhile, standard input and output are pipes, with a `Greeter` between them and the client.
+
+    It gives a function to call once the SDK is loaded.
+    """
     client_in, client_out, (sdk_in, feed), (drain, sdk_out) = os.dup(0), os.dup(1), os.pipe(), os.pipe()
     out, lock = os.fdopen(os.dup(client_out), "wb"), threading.Lock()
+    owed, loaded = _Owed(), threading.Event()
 
     def send(line: bytes) -> None:
         with lock, suppress(OSError, ValueError):  # the client has gone, which its input will tell
@@ -84,22 +110,27 @@ def greeting() -> Iterator[None]:
             for reply, passed_on in map(greeter.take, lines):
                 if reply:
                     send(_line(reply))
+                owed.note(passed_on, is_inward=True)
                 sdk.write(passed_on)
                 sdk.flush()
+            loaded.wait()
+            owed.wait()
 
     def outward() -> None:
         with suppress(OSError), os.fdopen(drain, "rb") as lines, out:
             for line in iter(lines.readline, _END):
                 if f'"id":"{_REPLAYED}"'.encode() not in line[:50]:
                     send(line)
+                owed.note(line, is_inward=False)
 
     _move(sdk_in, 0)
     _move(os.dup(sdk_out), 1)
     threading.Thread(target=inward, args=(os.dup(client_in),), name="stet-input", daemon=True).start()
     (sending := threading.Thread(target=outward, name="stet-output", daemon=True)).start()
     try:
-        yield
+        yield loaded.set
     finally:
+        loaded.set()
         _move(client_in, 0)
         _move(client_out, 1)
         os.write(sdk_out, _END)  # the SDK keeps a copy of the pipe open, so closing it would tell nothing
