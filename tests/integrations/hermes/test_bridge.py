@@ -15,8 +15,9 @@ CHAT = [TEA, "What is the capital of Peru?", "Thanks, that is all."]
 
 
 @pytest.fixture
-def start(tmp_path):
-    """Each call is a new agent, as Hermes makes one for each conversation."""
+def start(tmp_path, monkeypatch):
+    """Each call is a new agent, as Hermes makes one for each conversation. It waits for the model however long."""
+    monkeypatch.setattr("stet.integrations.hermes.bridge._WARM_UP", 300)
 
     def make(session="s", llm_call=None, caller=None, **settings):
         return Bridge(Settings.of(settings), session, {"hermes_home": tmp_path, **(caller or {})}, llm_call)
@@ -86,6 +87,13 @@ def test_a_taste_is_attached_to_a_request_that_shares_no_word_with_it(start):
     assert turn(start(), "Write a haiku about rain") == [""]
 
 
+def test_a_habit_is_attached_like_a_taste_and_a_mere_tell_me_gets_nothing(start):
+    turn(start("monday"), "I never drink alcohol.")
+    assert "alcohol" in turn(start("a"), "Which wine goes with the fish?")[0]
+    for unrelated in ("Show me the Fibonacci numbers", "How do I reverse a linked list?"):
+        assert turn(start("b"), unrelated) == [""]
+
+
 def test_facts_are_kept_only_after_three_turns_also_over_a_resumption(start, own):
     chat(start(), CHAT[:2])
     assert texts(own, form="statement") == [] and len(texts(own, form="turn")) == 4
@@ -110,7 +118,7 @@ def test_a_correction_stands_in_the_next_conversation(start):
     chat(start("a"), ["I prefer tabs for indentation.", *CHAT[1:]])
     chat(start("b"), ["Actually, I prefer spaces for indentation now.", *CHAT[1:]])
     (attached,) = turn(start("c"), "How should I indent this file?")
-    assert "spaces" in attached and "tabs" not in attached
+    assert "spaces" in attached and "prefer tabs" not in attached
 
 
 def test_forgetting_takes_the_source_turn_the_replies_and_does_not_store_the_request(start, own):

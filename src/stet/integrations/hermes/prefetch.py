@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from stet.integrations.hermes.settings import Settings
 from stet.memory import Memory
 from stet.model.orientation import Orientation
+from stet.model.records import RULE_KINDS
 from stet.model.results import Hit, Hits
 from stet.rules import admission
 from stet.search.packing import Packer
@@ -13,7 +14,8 @@ from stet.text import lexicon, words
 
 _A_HIT, _MOST = 150, 2000  # tokens. Hermes moves a longer recall to a file
 _BEHIND = 3.0  # how far a hit may trail the best, in the ranker's logits
-_GUESSES, _NEAR = 2, 0.25  # how many, and the least cosine of one that was not asked for
+_GUESSES = 2
+_NEAR, _IN_SIGHT = 0.25, 0.1  # the least cosine of a guess, and of one for a message about its writer
 _WEAK = "Nothing stored matches well. The nearest:"
 _SAYS_SOMETHING = (None, "question", "one-off command")
 _PERSONAL = re.compile("|".join(table["cue"] for table in lexicon.load("personal").values()))
@@ -37,14 +39,20 @@ def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str
 
 
 def _guesses(prompt: str, nearest: Hits) -> list[Hit]:
-    """By meaning alone, since the ranker leans on shared words. Only a message about its writer may get any memory."""
-    is_personal = _PERSONAL.search(words.fold(prompt))
-    return [hit for hit in list(_telling(nearest))[:_GUESSES] if is_personal or _is_a_near_taste(hit)]
+    """By meaning alone, since the ranker leans on shared words. A message about its writer needs less to go on."""
+    is_personal = _is_personal(prompt)
+    near = (hit for hit in _telling(nearest) if hit.score >= (_IN_SIGHT if is_personal else _NEAR))
+    return [hit for hit in near if is_personal or _describes_the_user(hit)][:_GUESSES]
 
 
-def _is_a_near_taste(hit: Hit) -> bool:
-    kind = hit.kind if hit.form == "statement" else hit.role == "user" and admission.kind_of(hit.text)
-    return hit.score >= _NEAR and kind in ("preference", "constraint")
+def _describes_the_user(hit: Hit) -> bool:
+    if hit.form == "passage" or (hit.form == "turn" and hit.role != "user"):
+        return False
+    return hit.kind in ("preference", *RULE_KINDS) or _is_personal(hit.text)
+
+
+def _is_personal(text: str) -> bool:
+    return bool(_PERSONAL.search(words.fold(text)))
 
 
 def _telling(hits: Hits) -> Iterator[Hit]:
