@@ -49,6 +49,11 @@ def test_a_user_shares_nothing_with_another_or_with_the_global_scope(db):
             assert other.recall("kettle") == []
 
 
+def test_a_path_in_place_of_a_memory_is_refused_at_once():
+    with pytest.raises(stet.InvalidInputError, match=r"stet\.open"):
+        scoped("memory.db")
+
+
 @pytest.mark.parametrize("name", ["", None, 7])
 def test_a_missing_name_is_refused_and_does_not_mean_everyone(mem, name):
     with pytest.raises(stet.InvalidInputError, match="cannot name a user"):

@@ -47,7 +47,7 @@ def test_augment_answers_from_the_default_store_with_the_memories_as_data():
 
 def test_augment_around_augment_sends_the_same_prompt(mem):
     mem.remember("My greyhound is called Pixel")
-    asked = {"mem": mem, "question_type": "temporal"}
+    asked = {"mem": mem, "question_type": "temporal", "now": datetime(2025, 3, 4, 12)}
 
     def inner(prompt):
         return stet.augment(prompt, llm_call=lambda prompt: prompt, mem=mem)

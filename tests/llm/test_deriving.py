@@ -38,6 +38,15 @@ def test_a_fact_that_cites_the_wrong_turn_is_still_erased_with_the_right_one(mem
     assert derived.facts[0].id in {record.id for record in mem.erasure.plan(ids=[derived.sources[0]]).targets}
 
 
+@pytest.mark.parametrize("form", ["- {}", "3) {}", "**[1]** {}", "[1-2] {}", "{} [1]"])
+def test_a_model_that_strays_from_the_form_is_understood_and_its_fact_still_has_its_source(mem, form):
+    fact = "The user got a greyhound named Pixel"
+    reply = f"About the greyhound Pixel\n- **Greyhound:**\n{form.format(fact)}\n- Pixel won a race in Monaco"
+    derived = llm.extract(mem, TURNS, llm_call=lambda prompt: reply)
+    assert [found.text for found in statements(mem)] == [fact]
+    assert derived.facts[0].id in {record.id for record in mem.erasure.plan(ids=[derived.sources[0]]).targets}
+
+
 def test_when_the_model_fails_the_original_is_stored_and_nothing_else(mem, failing):
     derived = llm.extract(mem, TURNS, conversation="c", **failing)
     assert derived.facts == statements(mem) == [] and "stored verbatim" in derived.degraded

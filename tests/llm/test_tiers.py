@@ -16,7 +16,9 @@ def local(mem):
     return [hit.text for hit in mem.recall(QUERY)]
 
 
-@pytest.mark.parametrize("reply", ["[3, 2]", "3, 2", "[3] [2]", "```json\n[3,2,3]\n```", "I pick [3, 2], reworded."])
+@pytest.mark.parametrize(
+    "reply", ['["3", "2"]', "3, 2", "[3] [2]", "```json\n[3,2,3]\n```", "I pick [3, 2], reworded."]
+)
 def test_the_picks_come_first_word_for_word(mem, local, reply):
     hits = llm.recall(mem, QUERY, llm_call=lambda prompt: reply, escalate="always", limit=3)
     assert [hit.text for hit in hits] == [local[2], local[1], local[0]]
@@ -57,6 +59,12 @@ def test_by_default_a_low_answer_is_escalated_only_if_no_hit_stands_out(mem, loc
 def test_bad_arguments_are_refused(mem, wrong):
     with pytest.raises(stet.InvalidInputError):
         llm.recall(mem, QUERY, **{"llm_call": lambda prompt: "[]"} | wrong)
+
+
+def test_each_step_refuses_what_is_no_memory():
+    for step in (llm.recall, llm.extract, lambda mem, text, **given: stet.augment(text, mem=mem, **given)):
+        with pytest.raises(stet.InvalidInputError, match=r"stet\.open"):
+            step("memory.db", QUERY, llm_call=lambda prompt: "[]")
 
 
 @given(st.text("[]0123456789, .-\n`a٣", max_size=30))

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
+import stet
 from stet.errors import InvalidInputError
 
 if TYPE_CHECKING:
@@ -19,7 +20,8 @@ def scoped(mem: "Memory | AsyncMemory", *names: str) -> "Memory":
 
     Within the tenant `acme`, the names `("shop", "ana")` give the tenant `acme/@shop/@ana`. No names give `mem` itself.
     """
-    own: Memory = getattr(mem, "sync", mem)  # type: ignore[arg-type]
+    if not isinstance(own := getattr(mem, "sync", mem), stet.Memory):
+        raise InvalidInputError(f"A {type(mem).__name__} is not a memory. Give what `stet.open` returns.")
     if not names:
         return own
     for name in names:

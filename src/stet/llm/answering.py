@@ -8,7 +8,7 @@ import stet
 from stet.errors import ModelError
 from stet.facades import Narrowing
 from stet.llm import scaffolds
-from stet.llm.calling import LLMCall, Model, numbered
+from stet.llm.calling import LLMCall, Model, checked_memory, numbered
 from stet.llm.scaffolds import QuestionType
 from stet.model import checks
 from stet.model.results import Hits
@@ -51,7 +51,7 @@ def augment(
     if _is_wrapped(question, system):
         return Answer._of(model.ask(system, question), Hits(), question_type)
     system = scaffolds.scaffold(system, question_type)
-    with stet.open() if mem is None else nullcontext(mem) as opened:
+    with stet.open() if mem is None else nullcontext(checked_memory(mem)) as opened:
         hits = opened.recall(question, limit=limit, now=now, **only)
     if not hits:
         return Answer._of(scaffolds.NO_EVIDENCE, hits, question_type)

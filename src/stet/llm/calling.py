@@ -11,6 +11,7 @@ from stet import display
 from stet.encoders.failures import explained
 from stet.errors import InvalidInputError, ModelError
 from stet.llm import chat
+from stet.memory import Memory
 from stet.model.records import Record
 from stet.text.budget import clip
 
@@ -49,6 +50,14 @@ class Model:
         if not isinstance(reply, str) or not (reply := _THINKING.sub("", reply[:_LONGEST_REPLY]).strip()):
             raise ModelError("The model's reply was empty, or not text. Try another model, or more max_tokens.")
         return reply
+
+
+def checked_memory(mem: object) -> Memory:
+    if not isinstance(mem, Memory):
+        raise InvalidInputError(
+            f"mem is a {type(mem).__name__}. Give what `stet.open` returns, or an async one's .sync."
+        )
+    return mem
 
 
 def numbered(records: Sequence[Record], tokens: int) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from stet import display
 from stet.errors import InvalidInputError, ModelError, NotFoundError
-from stet.llm.calling import DATA, LLMCall, Model, numbered, own_lines
+from stet.llm.calling import DATA, LLMCall, Model, checked_memory, numbered, own_lines
 from stet.memory import Memory
 from stet.model import checks
 from stet.model.records import Record
@@ -22,13 +22,15 @@ Source = str | os.PathLike[str] | Iterable[Mapping[str, Any]]
 _PIECE, _WINDOW, _LABEL = 800, 2000, 20  # tokens. A window fits the smallest context that local servers start with
 _PAGE = 500
 _GIVE_UP = 3  # failures in a row
-_GROUNDED = 0.25  # the share of a fact's words that must be in the text that the model was shown
+_GROUNDED, _GROUNDED_UNCITED = 0.25, 0.6  # the share of a fact's words that must be in what the model was shown
 _LONGEST_FACT = 1000
 _ROLES = {"user", "assist", "assistant"}
-_CITED = r"(?:\[\s*\d{1,4}(?:\s*,\s*\d{1,4})*\s*\][\s,]*)+"
+_BULLET = r"(?:[-*•]|\d+[.)])"
+_CITED = r"(?:(?:\*\*)?\[\s*\d{1,4}(?:\s*[-–,]\s*\d{1,4})*\s*\](?:\*\*)?[\s,]*)+"
 _FORMS = (
-    re.compile(rf"(?:[-*•]|\d+[.)])?\s*(?P<cited>{_CITED})[\s:]*(?P<text>.+)"),
-    re.compile(rf"(?:[-*•]|\d+[.)])?\s*(?P<text>[^\[]+)(?P<cited>{_CITED})\.?"),
+    re.compile(rf"{_BULLET}?\s*(?P<cited>{_CITED})[\s:]*(?P<text>.+)"),
+    re.compile(rf"{_BULLET}?\s*(?P<text>[^\[]+)(?P<cited>{_CITED})\.?"),
+    re.compile(rf"{_BULLET}\s+(?P<cited>)(?P<text>.+[^:*])"),  # any item of a list, but a heading
 )
 _HOW = (
     "Each must make sense alone: name who and what, turn relative times into dates, and keep the texts' language. Add "
@@ -113,6 +115,7 @@ def derive(mem: Memory, model: Model, step: Step, originals: Sequence[Record]) -
 
 def _originals(mem: Memory, source: Source, conversation: str | None) -> list[Record]:
     """As stored, so that the model is shown no credential and nothing that was marked private."""
+    checked_memory(mem)
     if isinstance(source, os.PathLike):
         mem.sources.load(path := checks.path(source).resolve())
         source = str(path)
@@ -150,7 +153,7 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _statements(reply: str, window: Sequence[Record]) -> list[tuple[str, list[Record]]]:
-    """A line that cites nothing real, or that the texts do not bear out, is dropped."""
+    """A line that cites a text which is not there, or that the texts do not bear out, is dropped."""
     held, found = [_terms(f"{r.speaker or ''} {r.heading or ''} {r.text}") for r in window], {}
     for line in (line for line in own_lines(reply) if len(line) <= _LONGEST_FACT):
         if match := next(filter(None, (form.fullmatch(line) for form in _FORMS)), None):
@@ -165,7 +168,7 @@ def _statements(reply: str, window: Sequence[Record]) -> list[tuple[str, list[Re
 def _resting_on(terms: set[str], cited: set[int], held: Sequence[set[str]]) -> set[int]:
     """Models cite carelessly, and a fact must be erased with any text that its words came from."""
     borne_out = terms & set().union(*held)
-    if not borne_out or len(borne_out) < _GROUNDED * len(terms):
+    if not borne_out or len(borne_out) < (_GROUNDED if cited else _GROUNDED_UNCITED) * len(terms):
         return set()
     places = set(cited)
     while left := borne_out.difference(*(held[place] for place in places)):

@@ -8,7 +8,7 @@ from typing import Literal, Unpack
 
 from stet.errors import ModelError
 from stet.facades import Narrowing
-from stet.llm.calling import DATA, LLMCall, Model, numbered, own_lines
+from stet.llm.calling import DATA, LLMCall, Model, checked_memory, numbered, own_lines
 from stet.llm.chat import Tier
 from stet.memory import Memory
 from stet.model import checks
@@ -49,7 +49,8 @@ def recall(
     **only: Unpack[Narrowing],
 ) -> TieredHits:
     """Like `mem.recall`, but when the local answer is in doubt, the memories that a model picks come first."""
-    model, limit = Model(llm_call, timeout, checks.choice(tier, Tier, "tier")), checks.limit(limit)
+    mem, limit = checked_memory(mem), checks.limit(limit)
+    model = Model(llm_call, timeout, checks.choice(tier, Tier, "tier"))
     checks.choice(escalate, Escalation, "escalation")
     local = mem.recall(query, limit=max(limit, CANDIDATES[tier]), mode=mode, now=now, explain=explain, **only)
     hits = TieredHits(local[:limit], local.confidence, local.degraded)
@@ -79,7 +80,7 @@ def _lead(hits: Sequence[Hit]) -> float:
 
 def _picks(reply: str, count: int) -> list[int]:
     """One number out of range shows that the model has lost the thread, so the rest is not trusted either."""
-    bare = " ".join(own_lines(reply)).removeprefix("```json").strip("` ")
+    bare = " ".join(own_lines(reply)).replace('"', "").removeprefix("```json").strip("` ")
     lists = [bare] if _LIST.fullmatch(bare) else _ARRAY.findall(bare)
     if len(lists) != 1:  # of several in prose, some may be the ones that it rejects
         raise ModelError("The model's reply was not a list of numbers. Try a stronger model.")
