@@ -18,6 +18,7 @@ class Host:
 
     def restart(self):
         self.desk = Desk(Door(db=str(self._db)), self._mem)
+        self.desk._loaded.wait()  # a hook waits only so long for the model, and then answers by keyword
 
     def __call__(self, event, session="s1", client="claude-code", stores=True, **fields):
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.folder), **fields}

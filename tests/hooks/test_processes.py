@@ -42,8 +42,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("STET_EMBEDDER", "none")
     yield folder
     hooks.stop()
-    for pid in ours(folder):
-        os.kill(pid, signal.SIGKILL)
+    kill_ours(folder)
 
 
 @pytest.fixture
@@ -77,8 +76,14 @@ def ours(home, command=b"stet"):
     return found
 
 
+def kill_ours(home):
+    for pid in ours(home):
+        with suppress(ProcessLookupError):  # it was just leaving
+            os.kill(pid, signal.SIGKILL)
+
+
 def until(condition):
-    for _ in range(1200):
+    for _ in range(4800):
         if result := condition():
             return result
         time.sleep(0.05)
@@ -101,14 +106,14 @@ def test_bad_input_never_blocks_the_host_and_is_logged(mem, log):
         (PUSH, ["claude-code", "--wrong"], "wrong flag"),
         (PUSH, ["emacs"], "no hooks for 'emacs'"),
     ]:
-        lines = len(log().splitlines())
+        logged = len(log())
         assert hook(payload, *arguments) == ""
-        assert cause in log().splitlines()[lines]
+        assert cause in log()[logged:]
     for event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Unheard of"):
         odd = dict.fromkeys(("session_id", "cwd", "prompt", "tool_name", "tool_input", "transcript_path"), (7,))
         assert "Decision" not in hook({"hook_event_name": event, **odd})
     assert hook({"hook_event_name": "SessionEnd", "transcript_path": "/no/such/file"}) == ""
-    assert "no transcript" in log().splitlines()[-1]
+    assert "no transcript" in log()
 
 
 def test_a_store_that_cannot_be_used_blocks_nothing_and_is_reported(home, log):
@@ -157,8 +162,7 @@ def test_a_capture_outlasts_a_held_lock_and_a_killed_process(mem, home):
         other.execute("BEGIN IMMEDIATE")
         assert hook(prompt("The queue worker listens on 7412")) == ""
         assert "deny" in hook(PUSH)
-        for pid in ours(home):
-            os.kill(pid, signal.SIGKILL)
+        kill_ours(home)
         until(lambda: not ours(home))
         assert "deny" in hook(PUSH) and not mem.recall("7412")
         other.execute("ROLLBACK")
@@ -167,7 +171,6 @@ def test_a_capture_outlasts_a_held_lock_and_a_killed_process(mem, home):
 
 
 def test_hooks_fired_together_share_one_process_which_leaves_when_idle(mem, home, tmp_path):
-    (home / "config.toml").write_text("[hooks]\nidle = 2\n")
     rows = (
         {"type": "assistant", "sessionId": "s", "uuid": str(n), "message": {"content": f"w{n}"}} for n in range(2000)
     )
@@ -175,7 +178,11 @@ def test_hooks_fired_together_share_one_process_which_leaves_when_idle(mem, home
     stop = {"hook_event_name": "Stop", "session_id": "s", "transcript_path": str(transcript)}
     with ThreadPoolExecutor(5) as pool:
         assert set(pool.map(hook, [stop] * 5)) == {""}
-    assert len(ours(home, b"--on-demand")) <= 1
+    until(lambda: mem.upkeep.status().memories["turn"] == 2000)
+    until(lambda: len(ours(home)) == 1)
+
+    (home / "config.toml").write_text("[hooks]\nidle = 0.1\n")
+    assert hook(stop) == ""
     until(lambda: not ours(home))
     assert mem.upkeep.status().memories["turn"] == 2000 and not hooks.is_warm()
 

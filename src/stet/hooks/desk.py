@@ -96,7 +96,7 @@ class Desk:
             self._log(call, AFRESH, ())
         if call.moment in ("reply", "end", "compaction") or (call.moment == "after tool" and not call.takes_context):
             return Answer()
-        mem = self._memory(call, _FOR_STORE)
+        mem = self._memory(call, max(self._loaded_by - time.monotonic(), _FOR_STORE))  # a cold start may be slow
         if call.moment == "prompt":
             self._loaded.wait(max(self._loaded_by - time.monotonic(), 0))
         mem.upkeep.warm()  # from here on, no call waits for a model that is slow to load
