@@ -36,6 +36,7 @@ def mem(tmp_path_factory):
         ("How has the staging database changed?", "history", ["db-7", "No longer true", "db-3", "superseded"]),
         ("Compare Redis and Memcached", "comparison", ["sessions", "rendered pages"]),
         ("What is still open?", "upkeep", ["Marco"]),
+        ("Is there anything to follow up on?", "upkeep", ["Marco"]),
         ("Can we reuse the fix for that deadlock?", "reuse", ["id order"]),
         ("Send a welcome email to each new user", "related", ["Postmark"]),
     ],
