@@ -92,7 +92,23 @@ def test_a_folder_that_goes_away_warns_removes_nothing_and_is_followed_when_it_i
     assert mem.sources.last_scan(notes) > last_good
 
 
+def test_a_folder_that_goes_away_during_a_scan_removes_nothing(mem, notes, monkeypatch):
+    def leaving(name):
+        notes.rename(notes.with_name("away"))
+        return True
+
+    mem.sources.sync(notes)
+    monkeypatch.setattr("stet.ingest.notes.is_note", leaving)
+    with pytest.raises(stet.InvalidInputError, match="cannot be read"):
+        mem.sources.sync(notes)
+    assert held(mem) == ["A walrus sleeps"]
+
+
 def test_a_folder_that_cannot_be_read_is_followed_once_it_can(mem, notes, scans, monkeypatch):
+    def mend(folder, result):
+        closed.undo()
+        scans.tell(folder, result)
+
     def scandir(path, real=os.scandir):
         if not os.access(path, os.R_OK):
             raise PermissionError(13, "Permission denied")
@@ -102,9 +118,8 @@ def test_a_folder_that_cannot_be_read_is_followed_once_it_can(mem, notes, scans,
     monkeypatch.setattr(os, "scandir", scandir)  # no mode keeps root out
     with monkeypatch.context() as closed:
         closed.setattr(os, "access", lambda *_, **__: False)
-        with mem.sources.watch(notes, every=NEVER, on_scan=scans.tell):
+        with mem.sources.watch(notes, every=NEVER, on_scan=mend):
             assert "Permission denied" in str(scans.next())
-            closed.undo()
             assert scans.next().files == 1
     assert held(mem) == ["A walrus sleeps"]
 

@@ -76,10 +76,10 @@ class _Watcher:
         while not self._stop.is_set():
             try:
                 self._follow()
-            except (OSError, RuntimeError):  # the folder cannot be read, or the system has no more watches to give
+            except (OSError, RuntimeError) as error:  # it cannot be read, or the system has no more watches to give
                 was_followed = self._due > 0  # so one event broke it, as a name that is no UTF-8 does
                 self._scan()
-                may_mend = was_followed or not os.access(self._folder, os.R_OK)
+                may_mend = was_followed or isinstance(error, FileNotFoundError | PermissionError)
                 self._stop.wait(min(self._every, _RETRY) if may_mend else self._every)
 
     def _follow(self) -> None:

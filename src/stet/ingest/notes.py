@@ -37,6 +37,7 @@ def listing(folder: str | os.PathLike[str]) -> Listing:
         else:
             if not stat.S_ISDIR(status.st_mode):
                 found.stamps[file] = f"{status.st_mtime_ns} {status.st_size} {status.st_ino} {status.st_ctime_ns}"
+    resolved(folder, "notes")  # if it was moved or unmounted meanwhile, its notes only seem deleted
     return found
 
 
