@@ -2,7 +2,7 @@
 
 import json
 import signal
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -108,12 +108,13 @@ def watch(
             good = [{"folder": str(folder), **stet.plain(s)} for folder, s in scans.items() if isinstance(s, Synced)]
             lines = [line for scan in scans.items() for line in _told(*scan)]
             return Report({"folders": good}, lines, status=int(len(good) < len(scans)))
-        for scan in scans.items():
-            tell(*scan)
-        stopped = threading.Event()
-        signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-        with mem.sources.watch(folders, every=pause, on_scan=tell), suppress(KeyboardInterrupt):
-            stopped.wait()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            for scan in scans.items():
+                tell(*scan)
+            with mem.sources.watch(folders, every=pause, on_scan=tell):
+                while True:
+                    time.sleep(60)
     return Report(None)
 
 

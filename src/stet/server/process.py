@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 from contextlib import ExitStack
 from functools import partial
 from typing import Any
@@ -22,9 +23,9 @@ _FOR_THE_MODEL = 10  # seconds
 
 
 def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
-    settings, stop = (session := session_of(mem, "serve it")).backend.settings, threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+    settings, signals = (session := session_of(mem, "serve it")).backend.settings, list[int]()
+    for number in (signal.SIGINT, signal.SIGTERM):  # no Event, whose lock the interrupted code might hold
+        signal.signal(number, lambda number, _: signals.append(number))
     logs.to_stderr()
     require_extra()
     whole_tenant(session.tenant)
@@ -40,8 +41,8 @@ def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
             log.warning("Other machines can reach it, and it speaks no TLS. Put a proxy in front of it.")
             if len(server.token) < _SHORTEST_TOKEN:
                 log.warning("STET_TOKEN is short enough to guess. Give it %d or more random letters.", _SHORTEST_TOKEN)
-        while not stop.wait(1):  # in steps, since on Windows a signal does not end a wait
-            pass
+        while not signals:
+            time.sleep(0.2)
     log.info("Stopped.")
 
 
