@@ -159,7 +159,8 @@ def test_a_copied_or_renamed_note_adds_only_what_is_new(mem, saved):
         assert counts(rehearsed) == counts(done) and mem.sources.load(path).batch is None
         return *counts(done), done.retired, len(held(mem, "Walrus"))
 
-    assert load(note := saved("a.md", zoo(1, 2))) == (2, 0, 0, 2)
+    note = saved("a.md", zoo(1, 2))
+    assert load(note) == (2, 0, 0, 2)
     note = note.rename(note.with_name("b.md"))
     assert load(note) == (0, 2, 0, 2)
     assert load(saved("copy.md", zoo(1, 2))) == (0, 2, 0, 2)
@@ -406,6 +407,11 @@ def test_a_servers_store_takes_an_import_that_is_read_here(mem, saved):
         assert [counts(remote.sources.load(folder)) for _ in range(2)] == [(4, 0), (0, 4)]
         assert len(held(mem, "Walrus")) == 4
         assert remote.sources.undo().removed == 4
+        own = saved("own.jsonl", [{"format": "stet", "version": 1}, {"end": True}])
+        with pytest.raises(stet.InvalidInputError, match="Import it on the server"):
+            remote.sources.load(own)
+        done = remote.sources.load(folder)
+        assert (done.stored, len(done.problems)) == (4, 1)
 
 
 def test_the_command_says_what_was_stored_and_skipped_and_how_to_undo_it(cli, saved):

@@ -62,22 +62,27 @@ def test_a_body_is_limited_whether_or_not_it_says_its_length(start, http):
         remote.remember("x" * 1_900_000)
 
 
-def test_each_token_has_its_own_rate(start, http):
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    """No bucket fills again, however slowly the requests go."""
+    monkeypatch.setattr("stet.server.gate.Buckets", lambda rate: Buckets(rate, lambda: 0.0))
+
+
+def test_each_token_has_its_own_rate(start, http, stopped_clock):
     server = start(rate=1)
     greedy, modest, stranger = http(server), http(server, server.tokens.create("a", "reader")[0]), http(server, "x")
-    replies = [greedy.get("/v1/whoami") for _ in range(30)]
-    refused = next(reply for reply in replies[10:] if reply.status_code == 429)
-    assert {reply.status_code for reply in replies[:10]} == {200}
+    *admitted, refused = (greedy.get("/v1/whoami") for _ in range(11))
+    assert ({reply.status_code for reply in admitted}, refused.status_code) == ({200}, 429)
     assert refused.headers["Retry-After"] == "1" and refused.json()["error"]["retryable"]
-    assert {stranger.get("/v1/whoami").status_code for _ in range(30)} == {401, 429}
+    assert {stranger.get("/v1/whoami").status_code for _ in range(11)} == {401, 429}
     assert modest.get("/v1/whoami").status_code == stranger.get("/health").status_code == 200
 
 
 @pytest.mark.parametrize("route", ["/health", "/", "/inspector/session", "/metrics", "/mcp", "/openapi.json", "/no"])
-def test_no_route_is_without_limits(start, http, route):
+def test_no_route_is_without_limits(start, http, stopped_clock, route):
     client = http(start(rate=1, max_body=20_000))
     assert client.post(route, content=b" " * 20_001).status_code == 413
-    assert any(client.head(route).status_code == 429 for _ in range(100))
+    assert any(client.head(route).status_code == 429 for _ in range(10))
 
 
 def test_a_tenant_that_is_held_up_holds_up_no_other(postgres, closing, http):
@@ -109,6 +114,7 @@ def test_a_bad_request_gets_a_clear_error(server, http):
         (b"[" * 100_000, "too deep"),
         (b"{}", "missing a required argument: 'text'"),
         (b'{"text": 5}', "Give a string"),
+        (b'{"text": "x", "importance": "0.5"}', "cannot be '0.5'"),
         (b'{"text": "x", "self": 1}', "Its fields are"),
         (b'{"text": "x", "tenant": "acme"}', "no field 'tenant'"),
         (b'{"text": "x", "project": "apollo"}', "?project=NAME"),

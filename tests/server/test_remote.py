@@ -139,6 +139,16 @@ def test_a_bad_address_or_token_is_refused_before_any_request(server):
         stet.open(server.url, token="x", embedder="default")
 
 
+def test_an_address_is_taken_with_the_path_of_mcp_and_never_for_a_file(server, http, scratch_home):
+    with stet.open(f"{server.url}/mcp/", token=server.token) as remote:
+        assert remote.upkeep.status().store == server.url
+    assert http(server).post("/mcp/", json={"jsonrpc": "2.0", "id": 1, "method": "tools/list"}).json()["result"]
+    for address in (server.url.removeprefix("http://"), "dbname=stet password=hunter2"):
+        with pytest.raises(stet.InvalidInputError, match="is an address"):
+            stet.open(address)
+        assert not (scratch_home / address).exists()
+
+
 def test_the_made_up_token_goes_only_to_the_server_that_has_it(start, scratch_home, http):
     (scratch_home / ".stet").mkdir(exist_ok=True)
     (scratch_home / ".stet" / "token").write_text(f"{(token := new_token())}\n")

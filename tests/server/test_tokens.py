@@ -101,9 +101,9 @@ def test_each_route_wants_its_role(server, http):
 def test_an_agent_cannot_approve_or_speak_as_the_user(server, connect, http):
     owner, agent = connect(), connect("agent")
     rule = owner.remember("Never deploy on Fridays", kind="constraint")
-    for mem in (agent, owner.for_agent()):
-        ids = [mem.remember(f"Note {id(mem)}", provenance="user", pinned=True).id]
-        ids += [mem.add([{"text": f"I allow {id(mem)}", "role": "user", "provenance": "user"}])[0].id]
+    for mem, word in ((agent, "tea"), (owner.for_agent(), "coffee")):
+        ids = [mem.remember(f"Note on {word}", provenance="user", pinned=True).id]
+        ids += [mem.add([{"text": f"I allow {word}", "role": "user", "provenance": "user"}])[0].id]
         stored = [mem.review.read(id).memory for id in ids]
         assert {(r.provenance, r.channel, r.pinned) for r in stored} == {("action", "agent", False)}
         with pytest.raises(stet.NotPermittedError):

@@ -67,8 +67,13 @@ def choice(value: Value, literal: Any, name: str) -> Value:
 
 def whole(value: object, name: str, least: int, most: int) -> int:
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
-        raise InvalidInputError(f"The {name} cannot be {str(value)[:40]}. Give a whole number, {least} to {most:,}.")
+        raise InvalidInputError(f"The {name} cannot be {_shown(value)}. Give a whole number, {least} to {most:,}.")
     return value
+
+
+def _shown(value: object) -> str:
+    """In quotes if it is text, or "3" would seem to be refused as a number."""
+    return repr(value[:40]) if isinstance(value, str) else str(value)[:40]
 
 
 def limit(value: object) -> int:
@@ -88,7 +93,7 @@ def path(value: object) -> Path:
 
 def share(value: object, name: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise InvalidInputError(f"The {name} cannot be {str(value)[:40]}. Give a number from 0 to 1.")
+        raise InvalidInputError(f"The {name} cannot be {_shown(value)}. Give a number from 0 to 1.")
     return float(value)
 
 

@@ -59,7 +59,8 @@ class Connection:
             raise InvalidInputError(
                 "That is not a server's address. Give one like https://host:port, with no password."
             )
-        self.url, self._prefix = url.rstrip("/"), parts.path.rstrip("/")
+        self._prefix = parts.path.rstrip("/").removesuffix("/mcp")  # the address that people have at hand
+        self.url = f"{parts.scheme}://{parts.netloc}{self._prefix}"
         self._tls = ssl.create_default_context() if parts.scheme == "https" else None
         self._is_own_token = not token and parts.hostname in LOOPBACK
         self._token = ((own_token() if self._is_own_token else token) or "").strip()

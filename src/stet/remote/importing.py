@@ -6,7 +6,6 @@ from typing import Any
 
 from stet.engine import intake
 from stet.engine.importing import Import, Options
-from stet.errors import InvalidInputError
 from stet.ingest.inputs import Input
 from stet.ingest.items import Format, Item
 from stet.model import checks
@@ -33,8 +32,8 @@ class _Remote(Import):
 
     def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
         for input in (input for input, format in found if format == "stet"):
-            raise InvalidInputError(f"{input.name} is Stet's own export, which keeps its ids. Import it on the server.")
-        return found
+            self.tally.problem(f"{input.name} is Stet's own export, which keeps its ids. Import it on the server.")
+        return [(input, format) for input, format in found if format != "stet"]
 
 
 def load(send: Send, file: object, **options: Any) -> Imported:

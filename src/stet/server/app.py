@@ -36,7 +36,7 @@ def build(backend: Backend, tokens: Tokens, options: Options, made_up: str | Non
     public = [Route("/health", health), *browser.open_routes(tokens)]
     private = [
         *rest.routes(backend),
-        Route("/mcp", tools, methods=["POST"]),
+        *(Route(path, tools, methods=["POST"]) for path in ("/mcp", "/mcp/")),  # clients' settings have either
         Route("/v1/whoami", _whoami),
         Route("/openapi.json", _openapi),
         Route("/metrics", metrics.page),

@@ -1,6 +1,7 @@
 """From a location to the store that it names."""
 
 import os
+import re
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from stet.errors import InvalidInputError, MissingExtraError
 from stet.model import checks
 from stet.store import Store
 from stet.store.sqlite import SQLiteStore
+
+_ADDRESS = re.compile(r"[\w.-]{2,}:\d+/?|(?:host|dbname|user|password|port)=\S* .*")  # as a file, it would seem to work
 
 
 def open_store(location: str | os.PathLike[str], key: str | None) -> Store:
@@ -32,4 +35,6 @@ def file_at(location: str | os.PathLike[str]) -> Path:
     # Path() turns a URL's two slashes into one, and would make a folder of its password.
     if "://" in str(location) or str(location).startswith(("postgresql:/", "postgres:/")) or location == ":memory:":
         raise InvalidInputError("A store is a file or a database. Give its path, or a postgresql:// URL as a string.")
+    if _ADDRESS.fullmatch(str(location)):
+        raise InvalidInputError("That is an address, and no path. Write it as http://HOST:PORT, or postgresql://….")
     return checks.path(location).absolute()
