@@ -322,6 +322,13 @@ def test_a_store_in_use_is_read_with_its_log_and_left_as_it_is_and_damage_gives_
                 assert all(item.text for item in items(path))
 
 
+def test_mem0s_index_of_entities_holds_no_memories(tmp_path):
+    with closing(sqlite3.connect(path := tmp_path / "chroma.sqlite3", isolation_level=None)) as db:
+        db.executescript((SAMPLES / "fidelis.sql").read_text())
+        db.execute("INSERT INTO embedding_metadata (id, key, string_value) VALUES (2, 'entity_type', 'PROPER')")
+    assert [item.text for item in items(path)] == ["Backups run at 02:00"]
+
+
 def test_a_lancedb_table_asks_for_its_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "lancedb", None)
     (tmp_path / "memories.lance").mkdir()

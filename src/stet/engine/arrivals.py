@@ -59,7 +59,7 @@ def parsed(rows: Iterable[Numbered]) -> Iterator[Arrival | Tie | Project | Fault
             continue
         line, row = found
         if row.get("format") == HEADER["format"]:
-            if row.get("version") != HEADER["version"]:
+            if str(row.get("version")) != str(HEADER["version"]):
                 raise InvalidInputError(
                     f"The export has the version {row.get('version')!r:.20}, and this Stet reads "
                     f"{HEADER['version']}. Upgrade it."

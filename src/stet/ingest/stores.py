@@ -114,6 +114,9 @@ def lancedb(row: Row) -> Iterator[Item | Omission]:
 
 def fidelis(row: Row) -> Iterator[Item | Omission]:
     """mem0 keeps the text beside its vector, under `data`. A whole session is raw text, and no statement."""
+    if "entity_type" in row:
+        yield Omission("names in mem0's index of entities")
+        return
     at = next((row[name] for name in ("updated_at", "created_at", "start_ts") if row.get(name)), row.get("added"))
     item = Item(
         text=required(row, "data" if "data" in row else "chroma:document"), ref=label(row.get("id")), at=moment(at),
