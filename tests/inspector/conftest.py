@@ -61,8 +61,19 @@ def server(mem):
 @pytest.fixture(scope="module")
 def shared_tab(browser):
     """Starting a renderer takes longer than most tests. Each of them still has an origin of its own."""
+    from tests.inspector.driving import NOTING_WORK
+
     (context := browser.new_context(locale="en-GB", reduced_motion="reduce")).set_default_timeout(20_000)
+    context.add_init_script(NOTING_WORK)
     return context.new_page()
+
+
+def _forget(page, origin):
+    """A later server may be given the same port."""
+    (session := page.context.new_cdp_session(page)).send(
+        "Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "local_storage"}
+    )
+    session.detach()
 
 
 @pytest.fixture
@@ -71,6 +82,7 @@ def tab(shared_tab, server):
     from tests.inspector.driving import Tab
 
     with ExitStack() as stack:
+        stack.callback(_forget, shared_tab, server.url)
         stack.callback(shared_tab.goto, "about:blank")
         shared_tab.set_viewport_size({"width": 1360, "height": 860})
         shared_tab.emulate_media(color_scheme="light")

@@ -7,9 +7,31 @@ from playwright.sync_api import expect, sync_playwright
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 _QUIET += ["--disable-component-update", "--disable-sync", "--disable-features=AutofillServerCommunication"]
+# Run before the page's own scripts. A long timer never fires, so an offer to undo waits for the slowest machine.
+NOTING_WORK = """{
+  const [send, start, stop] = [fetch, setTimeout, clearTimeout];
+  const pending = (window.pending = new Set());
+  window.fetch = async (...request) => {
+    pending.add(request);
+    try {
+      const reply = await send(...request);
+      await reply.clone().blob();
+      return reply;
+    } finally {
+      pending.delete(request);
+    }
+  };
+  window.setTimeout = (action, wait) => {
+    if (wait > 5000) return 0;
+    const id = start(() => (pending.delete(id), action()), wait);
+    return pending.add(id), id;
+  };
+  window.clearTimeout = (id) => (pending.delete(id), stop(id));
+}"""
 _SETTLED = """async () => {
   const tick = () => new Promise((resolve) => setTimeout(resolve, 10));
-  const isBusy = () => !document.querySelector("h1") || document.querySelector("[aria-busy=true]");
+  const has = (selector) => document.querySelector(selector);
+  const isBusy = () => window.pending?.size || !has("h1") || has("[aria-busy=true], dialog:not([open])");
   for (let calm = 0; calm < 3; calm = isBusy() ? 0 : calm + 1) await tick(); // one step may be handing over to the next
 }"""
 _SERIOUS = """async () => (await axe.run({ resultTypes: ["violations"], preload: false })).violations
@@ -88,6 +110,8 @@ class Tab:
 
     def refused(self, *statuses):
         """Chromium itself logs each request that fails. The test expects just these."""
+        while len(self.errors) < len(statuses):  # the log comes by another way than the reply
+            self.page.wait_for_event("console")
         assert len(self.errors) == len(statuses), self.errors
         assert all(str(status) in error for status, error in zip(statuses, self.errors, strict=True)), self.errors
         self.errors.clear()
