@@ -169,6 +169,13 @@ def test_a_damaged_capture_does_not_hold_up_the_next(mem, db, log):
     assert desk.drain() and stored(mem) == ["whole"] and "damaged" in log()
 
 
+def test_storing_gives_way_between_captures_and_then_goes_on_in_order(host, mem):
+    for text in ("first", "second"):
+        host("afterAgentResponse", client="cursor", text=text, stores=False)
+    assert host.desk.drain(lambda: bool(stored(mem))) and stored(mem) == ["first"]
+    assert host.desk.drain() and stored(mem) == ["first", "second"]
+
+
 def test_for_an_encrypted_store_nothing_waits_in_the_clear(db, log):
     pytest.importorskip("sqlcipher3")
     capture = Capture(folder="/", client="codex", conversation="c", turns=[{"text": "xylophagous"}])

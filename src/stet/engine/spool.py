@@ -91,10 +91,12 @@ class Spool:
         except (InvalidToken, ValueError, TypeError):
             raise InvalidInputError("A waiting capture is damaged, or was made with another key.") from None
 
-    def drain(self, store: Callable[[Capture], None]) -> None:
-        """Each is removed once `store` has returned. One that cannot be stored as it is does not hold up the rest."""
+    def drain(self, store: Callable[[Capture], None], gives_way: Callable[[], bool]) -> bool:
+        """Each is removed once `store` has returned, or has found that it cannot be stored. False if it gave way."""
         while waiting := self.waiting():
             for file in waiting:
+                if gives_way():
+                    return False
                 with self.held():
                     try:
                         if capture := self.read(file):
@@ -103,6 +105,7 @@ class Spool:
                         file.unlink()
                         raise
                     file.unlink(missing_ok=True)
+        return True
 
     @contextmanager
     def held(self) -> Iterator[None]:

@@ -70,13 +70,13 @@ class Desk:
         with self._logged():
             self.keeper.spool.flush()
 
-    def drain(self) -> bool:
-        """False if something still waits."""
+    def drain(self, gives_way: Callable[[], bool] = lambda: False) -> bool:
+        """False if the store is out of reach. Before each capture, `gives_way` may put the rest off."""
         if self.keeper.spool.waiting():
             self._loaded.wait(max(self._loaded_by + _FOR_MODEL - time.monotonic(), 0))  # revision is surer with vectors
         while True:
             try:
-                self.keeper.drain()
+                self.keeper.drain(gives_way)
             except stet.InvalidInputError as error:  # that capture is gone, and the next can be stored
                 self._door.log(error)
             except Exception as error:

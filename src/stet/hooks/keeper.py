@@ -34,10 +34,11 @@ class Keeper:
             with self._progress:
                 self._unsettled[capture.conversation] = time.monotonic()
 
-    def drain(self) -> None:
+    def drain(self, gives_way: Callable[[], bool]) -> None:
         while True:
             began = time.monotonic()
-            self.spool.drain(self._store)
+            if not self.spool.drain(self._store, gives_way):
+                return
             with self._progress:
                 self._unsettled = {name: since for name, since in self._unsettled.items() if since >= began}
                 self._progress.notify_all()

@@ -65,7 +65,8 @@ class _Server:
         self._leaving, self._is_shut, self._work = threading.Event(), threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self._stoppers: list[socket.socket] = []
-        self._used = time.monotonic()
+        self._used = self._due = time.monotonic()
+        """When a hook last came, and when what waits is to be stored even if they keep coming."""
 
     def run(self, idle: float) -> None:
         self._desk.keeper.take_over()
@@ -139,19 +140,19 @@ class _Server:
         while True:
             is_last = self._leaving.is_set() and not self._threads
             self._work.clear()
-            pause = _RETRY if self._desk.drain() else min(2 * pause, _LONGEST_RETRY)
+            pause = _RETRY if self._desk.drain(self._gives_way) else min(2 * pause, _LONGEST_RETRY)
             if is_last:
                 return
+            is_behind = bool(self._desk.keeper.spool.waiting())
             self._work.wait(pause)
-            self._wait_for_a_lull()
+            self._due = self._due if is_behind else time.monotonic() + _LONGEST_BURST
+            while self._gives_way():
+                time.sleep(_LULL / 4)
 
-    def _wait_for_a_lull(self) -> None:
+    def _gives_way(self) -> bool:
         """Hooks come in bursts, and storing would slow those that follow."""
-        latest = time.monotonic() + _LONGEST_BURST
-        while not (self._desk.keeper.is_awaited or self._leaving.is_set()):
-            if time.monotonic() >= min(self._used + _LULL, latest):
-                return
-            time.sleep(_LULL / 4)
+        is_urgent = self._desk.keeper.is_awaited or self._leaving.is_set()
+        return not is_urgent and time.monotonic() < min(self._used + _LULL, self._due)
 
     def _is_anothers(self, key: str = "", token: str = "") -> bool:
         """Some clients pass no variables on, so a hook that has none is served."""
