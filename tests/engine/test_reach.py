@@ -97,6 +97,19 @@ def test_the_very_same_words_are_copies_however_many(mem):
     assert ids(mem.erasure.plan(ids=[writes[0].id], everywhere=True).copies) == ids(writes[1:])
 
 
+@pytest.mark.parametrize("said", ["Lunch is at noon", "It is", "🍜", "午饭在中午"])
+def test_turns_in_the_very_same_words_are_copies_however_many(mem, said):
+    added(mem, "At noon lunch is late", "🍕")
+    target, *copies = (mem.add([{"text": said}], conversation=f"c{n}")[0].id for n in range(25))
+    assert ids(mem.erasure.plan(ids=[target]).copies) == copies
+
+
+def test_each_of_very_many_targets_has_its_exact_copies(mem):
+    said = [f"Guest {n} has arrived" for n in range(110)]
+    targets, copies = (ids(mem.add([{"text": text} for text in said], conversation=name)) for name in "ab")
+    assert ids(mem.erasure.plan(ids=targets).copies) == copies
+
+
 def test_each_of_several_targets_has_its_copies(mem):
     *targets, one, other = added(mem, "The PIN is 4821", "The safe is 7350", "Try 4821", "Try 7350")
     assert ids(mem.erasure.plan(ids=targets).copies) == [one, other]

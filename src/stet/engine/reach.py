@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _MOST_PROBED = 100
 _SAME_MEANING = 0.85
 _VALUE = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}|(?=.*[\d@]).{6,}")  # a PIN, a telephone number, an address; no year
 _RARE = 10
+_TELLING = 8  # words of a text, the longest, by which its copies are sought
 
 Takes = Callable[[Link, int], bool]
 """Whether the record at this end of the link takes the other with it."""
@@ -36,7 +38,10 @@ class Reach:
         numbers = {number for number in named if others[number]}
         numbers |= {tie.source for tie in self._state.reader.links(taken, "echoes") if strangers[tie.source]}
         worded = [target for target in self.targets if target.form != "item"]
-        for target in worded[-_MOST_PROBED:] if others.any() else ():
+        worded = worded if others.any() else []
+        numbers.update(self._identical([target for target in worded if target.number in self._tainted], others))
+        numbers.update(self._identical([target for target in worded if target.number not in self._tainted], strangers))
+        for target in worded[-_MOST_PROBED:]:
             numbers.update(self._quoting(target, others if target.number in self._tainted else strangers))
             numbers.update(self._resembling(target, strangers))
         found = self._with_history(self._state.select(numbers=numbers, scopes=None))
@@ -79,9 +84,19 @@ class Reach:
             found |= fresh
         return found
 
+    def _identical(self, targets: Collection[Record], allowed: Mask) -> Iterator[int]:
+        """However many there are. Turns are not indexed by their wording, so they are found by their words."""
+        index, texts = self._state.index, {same_words(target.text): target.text for target in targets}
+        sought = [sorted(index.terms(text), key=lambda stems: -len(stems[0]))[:_TELLING] for text in texts.values()]
+        terms = list({term for group in sought for term in group})
+        holders = {term: m.numbers[allowed[m.numbers]] for term, m in zip(terms, index.find(terms), strict=True)}
+        likely = {n for group in filter(None, sought) for n in reduce(np.intersect1d, map(holders.__getitem__, group))}
+        if not all(sought):  # a text of nothing but signs
+            likely.update(np.flatnonzero(allowed & (index["length"] == 0)))
+        return (r.number for r in self._state.select(numbers=likely, scopes=None) if same_words(r.text) in texts)
+
     def _quoting(self, target: Record, allowed: Mask) -> Iterator[int]:
         index = self._state.index
-        yield from (number for number in index.labelled("wording", target.text).tolist() if allowed[number])
         values = [(words.fold(token),) for token in words.tokens(target.text[:2000]) if _VALUE.fullmatch(token)]
         for numbers, _ in index.find(values):
             if len(numbers := numbers[allowed[numbers]]) <= _RARE:
