@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 
 from stet.rules.deeds import Term, amounts, cue, is_listed, plain, senses, terms
 from stet.text import lexicon, remembered, words
@@ -22,6 +22,8 @@ _CLAUSE = re.compile(
 _LIST = re.compile(r",\s*(?=(?:(?:[^\s,]+ ){0,2}[^\s,]+,\s*){0,8}(?:(?:[^\s,]+ ){1,3})?(?:or|nor|ni|o) )")
 _QUESTION = re.compile(r"^(?!(?:can|could|would|will) you)(?!.*\bplease\b).*\?\W*$")
 _ASIDE = re.compile(r"(?<=never),? ?ever,?|(?<=not),(?: \w+){1,4},|(?<=never),(?: \w+){1,4},")
+_ONLY_AT_THE_END = re.compile(r" only\W*$")
+_ONLY_FOR_ORDERS = re.compile(r" (?:to|in|on) |\W*$")
 _WORD = re.compile(r"[a-z][a-z']*")
 _PROPER = re.compile(r"(?<=[a-z] )[A-Z]\w+")
 _LONGEST_SENTENCE = 1000
@@ -52,10 +54,12 @@ def bans(text: str) -> tuple[Ban, ...]:
             earlier = sentence
             continue
         proper, english = frozenset(map(words.fold, _PROPER.findall(as_written))), is_english(sentence)
-        clauses = _CLAUSE.split(_LIST.sub(" or ", _ASIDE.sub("", cue("harmless").sub("_", sentence))))
+        sentence = _ASIDE.sub("", cue("harmless").sub("_", sentence))
+        clauses = _CLAUSE.split(_LIST.sub(" or ", sentence))
         for clause in filter(None, map(str.strip, clauses)):
             found += _of_clause(clause, earlier, english, proper)
             earlier = clause
+        found += _of_exception(sentence, english)
     return tuple(found)
 
 
@@ -74,6 +78,22 @@ def _hints() -> frozenset[str]:
     return frozenset(lexicon.load("actions")["cues"]["hints"].split())
 
 
+def _of_exception(sentence: str, english: bool) -> Iterator[Ban]:
+    """To say "delete any branch except main" forbids deleting main."""
+    order, *spared = cue("but_not").split(cue("leave").sub("", sentence), maxsplit=1)
+    if spared and (verb := _leading_deed(order)):
+        for part in _parted(terms(_CLAUSE.split(_LIST.sub(" or ", spared[0]))[0])):
+            if target := tuple(_as_target(term) for term in part):
+                yield Ban(frozenset({verb.sense}), frozenset(), target, english)
+
+
+def _leading_deed(text: str) -> Term | None:
+    """The verb of an order, which only its manner may come before."""
+    first = next((term for term in terms(text) if term.sort not in ("manner", "program")), None)
+    is_an_order = first and first.sort == "deed" and first.sense != "read" and not cue("no_order").match(text)
+    return first if is_an_order else None
+
+
 def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str]) -> Iterator[Ban]:
     name, match = next(((n, m) for n in ("forbids", "keeps", "shields", "only") if (m := cue(n).search(clause))), _NONE)
     if match is None:
@@ -86,13 +106,22 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
     if _only_reports(clause, match[0], head, after):
         return
     if name == "only":
-        yield from _all_but(head, tail, english, is_conditional=bool(conditions))
-        return
-    if name != "forbids":
+        if _ONLY_AT_THE_END.search(clause):  # "deploy to staging only"
+            head, tail, after = [], head, before
+        if verb := next((term for term in head if term.sort == "deed"), _leading_deed(after)):
+            yield _all_but(verb, head, tail, english, is_conditional=bool(conditions or cue("occasion").search(after)))
+            return
+        # "Only Dana deploys to production": who acts cannot be checked.
+        tail = list(dropwhile(lambda term: term.sort != "deed" or not term.word.endswith("s"), tail[1:]))
+        if head or not tail:
+            return
+    elif name != "forbids":
         verb = Term("deed", "delete", "") if name == "keeps" else Term(ANY_DEED, ANY_DEED, "")
         head, tail = [], [verb, *head, *([] if head else tail)]
     elif head and match[0].startswith(("req", "need", "must be")) and not senses(tail, *_VERBAL):
         head, tail = [], head  # "refunds must be approved by Dana"
+    elif senses(head, "deed") and _is_said_of_it(before, match[0], after):
+        head, tail = [], head + (tail if after.startswith((" in ", " on ")) else [])  # by whom, or why, narrows nothing
     elif not senses(tail, *_VERBAL) and not (tail and english):
         head, tail = [], head + tail  # "deleting backups is not allowed", "lösche niemals die Datenbank"
     if not head + tail:  # "before deleting anything, ask me"
@@ -113,7 +142,19 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
 _NONE = ("", None)
 
 
+def _is_said_of_it(before: str, cued: str, after: str) -> bool:
+    """What is forbidden came first, as in "deleting is forbidden here", and not as in "it is forbidden to delete"."""
+    is_passive = re.search(r"\b(?:is|are) ?(?:\w+ly )?$", before) or cued.startswith(("is ", "are ", "freeze"))
+    return bool(is_passive) and not after.startswith((" to ", " from "))
+
+
 def _only_reports(clause: str, cued: str, head: list[Term], after: str) -> bool:
+    if cue("before_a_deed").search(cued):  # "we don't have backups"
+        return not _leading_deed(after)
+    if cue("after_a_deed").search(cued):  # "the music is paused"
+        return not senses(head, "deed")
+    if cued == "only" and head and _ONLY_FOR_ORDERS.match(after):  # "deploy logs are shown only to admins"
+        return not _leading_deed(clause)
     if cued == "only":  # "the deploy fails only when it is cold"
         return bool(head) and not clause.startswith(head[0].word)
     if cued in ("no", "nobody", "no one"):  # "no errors in the logs", "nobody uses it"
@@ -137,16 +178,14 @@ def _without_ceiling(text: str) -> tuple[str, float | None]:
     return text, None
 
 
-def _all_but(head: list[Term], tail: list[Term], english: bool, *, is_conditional: bool) -> Iterator[Ban]:
+def _all_but(verb: Term, head: list[Term], tail: list[Term], english: bool, *, is_conditional: bool) -> Ban:
     """To say "only deploy to staging" forbids any other deploy, and "only deploy to staging after review" that one."""
-    verb = next((term for term in (*tail[:1], *head) if term.sort == "deed"), None)
-    if verb is None:
-        return
-    named, spared = ([_as_target(term) for term in part if term is not verb] for part in (head, tail))
+    named, spared = ([_as_target(term) for term in part if term != verb] for part in (head, tail))
+    manners = senses(named + spared, "manner")
     if is_conditional:
         named, spared = named + spared, []
     target = tuple(term for term in named if term.sort in _TARGETS)
-    yield Ban(frozenset({verb.sense}), senses(named, "manner"), target, english, exception=senses(spared, *_TARGETS))
+    return Ban(frozenset({verb.sense}), manners, target, english, exception=senses(spared, *_TARGETS))
 
 
 def _alternatives(
