@@ -62,6 +62,31 @@ def test_a_short_text_that_says_something_is_not_filler(text):
     assert importance_of(text, kind_of(text)) > importance_of("ok cool", "fact")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Dear Priya", "Dear Dr. Chen,", "Hello from Lisbon", "Oh, hi there Marco!", "Best regards, Ana",
+        "Saludos desde Madrid", "Things changed a lot", "Everything is different now",
+    ],
+)  # fmt: skip
+def test_a_greeting_with_a_name_or_a_remark_that_names_nothing_is_filler(text):
+    assert filler(text) == "greeting"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hello, I'm Priya",
+        "Thanks, use Postgres",
+        "Tomorrow in Lisbon",
+        "Priya says hello from Lisbon",
+        "Hi to Ana from Lisbon",
+    ],
+)
+def test_a_greeting_that_tells_something_is_kept(text):
+    assert filler(text) is None
+
+
 def test_stress_raises_importance_and_a_hedge_lowers_it():
     scores = [importance_of(f"{opening}the boiler is old", "fact") for opening in ("Maybe ", "", "Important: ")]
     assert scores == sorted(set(scores))

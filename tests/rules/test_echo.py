@@ -121,6 +121,49 @@ def test_a_return_needs_no_subject_if_it_names_both_values():
     assert echo_of("We switched from Buildkite to Jenkins", "CI runs on Jenkins", "We moved CI to Buildkite")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "not db-7 but db-3",
+        "Staging is not db-7 but db-3",
+        "It's not db-7, it's db-3",
+        "Staging isn't on db-7. It's on db-3.",
+    ],
+)
+def test_to_deny_the_new_value_for_the_old_is_an_echo_that_goes_back(text):
+    assert echo_of(text, OLD, NEW)
+    assert goes_back(text, OLD)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Staging is not db-3 but db-7",
+        "Production is not on db-7 but on db-3",
+        "Staging is not only on db-7 but also on db-3",
+    ],
+)
+def test_another_contrast_is_no_echo(text):
+    assert echo_of(text, OLD, NEW) is None
+
+
+@pytest.mark.parametrize("more", [1, 30])
+def test_a_short_form_of_the_value_is_an_echo_beside_other_sentences(more):
+    assert echo_of("Staging is on db-3. " + "Lunch is at noon. " * more, OLD, NEW) == "mentions"
+
+
+def test_another_unit_is_an_echo_beside_another_sentence():
+    assert echo_of("The timeout is 1 minute. That will do.", "The timeout is 60 seconds", "The timeout is now 5 s")
+
+
+def test_a_host_or_a_port_is_known_within_an_address_unless_the_address_was_the_value():
+    assert echo_of("Staging is at postgres://app@db-3.internal/shop", OLD, NEW)
+    assert echo_of("The API is at localhost:3000", "The API runs on port 3000", "The API moved to port 4000")
+    old, new = "The API is at https://acme.test/v1", "The API moved to https://acme.test/v2"
+    assert echo_of("Call the API at https://acme.test/v1", old, new)
+    assert echo_of("Call the API at https://acme.test/v3", old, new) is None
+
+
 NEWS_OF_THE_VALUE = [
     "db-3 will be decommissioned on 4 June",
     "db-3 is now the QA database",

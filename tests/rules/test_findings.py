@@ -385,6 +385,20 @@ def test_a_turn_is_outdated_by_a_statement_that_names_its_whole_subject_or_its_v
     assert verdict(turn(old), new) == expected
 
 
+@pytest.mark.parametrize("make", [memory, turn])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("I like oolong tea", "Actually I prefer black coffee now"),
+        ("User likes oolong tea", "User now prefers black coffee"),
+        ("User prefers oolong tea", "User now loves black coffee"),
+    ],
+)
+def test_a_new_taste_follows_an_old_one_only_if_they_are_close_in_meaning(old, new, make):
+    assert verdict(make(old), make(new), 0.45) == "follows, probably"
+    assert verdict(make(old), make(new), 0.35) == "nothing"
+
+
 def test_talk_is_not_read_for_choices():
     old, new = "Let's use structlog for logging.", "Actually, let's use loguru instead."
     two, three = f"Hello. {old}", f"Hello. Thanks. {old}"

@@ -31,6 +31,7 @@ _CLAUSE_START = (
 _WORD = regex.compile(rf"[{UNSPACED}]{{1,2}}|[[\w']--[{UNSPACED}]]+", regex.V1)
 _SPECIFIC = re.compile(r"[0-9`_/@.A-Z](?:(?<=[0-9`])|(?<=\w[_/@])\w|(?<=[a-z][A-Z])|(?<=\w\.)\w\w|(?<=[\w,] [A-Z])\w)")
 _QUESTION_MARK = re.compile(r"[?？؟][\W_]*$|^\W*¿|[吗嗎]\W*$")
+_NAME_AT_THE_END = regex.compile(r"(?: \p{Lu}\p{Ll}+\.?){1,3}[^\w?]*$")
 _STRETCHED = re.compile(r"([^\W\d])\1{2,}")
 _EMOTICON = re.compile(r"(?<!\S)(?:[:;]-?[dp]|xd|<3|\+1|:[a-z_+1]{2,24}:)(?!\S)")
 
@@ -81,6 +82,8 @@ def _filler_sentence(sentence: str) -> str | None:
         reason, rest = _after_talk(spelling)
         if not rest:
             return reason
+    if (named := _NAME_AT_THE_END.search(sentence)) and _is_a_hail(fold(sentence[: named.start()])):
+        return "greeting"
     rest = _after_talk(folded, padded=False)[1]
     if len(_WORD.findall(rest)) > _LONGEST_ONE_OFF:
         return None
@@ -88,6 +91,14 @@ def _filler_sentence(sentence: str) -> str | None:
         return None if _cues("telling").search(rest) else "question"
     is_one_off = _is_command(rest) and not _cues("lasting").search(rest) and kind_of(rest) in ("fact", "bug")
     return "one-off command" if is_one_off else None
+
+
+def _is_a_hail(text: str) -> bool:
+    """All that it lacks is a name: "dear", "hello from"."""
+    return any(
+        not _after_talk(text[: found.start()])[1] and not _cues("toward").sub("", text[found.end() :]).strip(" ,")
+        for found in _cues("hails").finditer(text)
+    )
 
 
 def _after_talk(text: str, *, padded: bool = True) -> tuple[str | None, str]:

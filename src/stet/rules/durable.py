@@ -6,7 +6,7 @@ from functools import cache
 
 from stet.rules import admission, choices
 from stet.text import lexicon, words
-from stet.text.claims import Claim, announces_value, claims
+from stet.text.claims import Claim, announcements, announces_value, claims
 from stet.text.secrets import drop_private, mask
 from stet.text.sentences import sentences
 
@@ -83,6 +83,8 @@ def _is_durable(sentence: str, with_cue: str) -> bool:
     gist = _gist(sentence)
     if len(sentence) > _LONGEST_SENTENCE or len(words.query_terms(gist)) < 2 or _has("leave", gist):
         return False
+    if admission.filler(sentence) in ("greeting", "thanks"):
+        return False
     if _QUESTION.search(sentence):
         return _has("lasting", gist) and "remember that" in gist
     if _has("lasting", gist):
@@ -98,7 +100,7 @@ def _is_durable(sentence: str, with_cue: str) -> bool:
         return False
     if any(claim.announces_change and choices.is_meant(claim) and _gives(claim) for claim in claims(with_cue)):
         return True
-    if announces_value(with_cue):
+    if any(map(_says_what, announcements(with_cue))):
         return True
     if _has("pointing", gist):
         return False
@@ -110,6 +112,12 @@ def _is_durable(sentence: str, with_cue: str) -> bool:
 def _gives(claim: Claim) -> bool:
     """It gives something a definite value."""
     return choices.is_choice(claim) or bool(claim.topic and any(word.sorts - {"opener"} for word in claim.value))
+
+
+def _says_what(change: Claim) -> bool:
+    """Not only that there was a change, as in "plans changed" and "I updated the file"."""
+    is_given = change.topic or change.has("to", "with", "use") or any(word.sorts for word in change.value)
+    return bool(change.dropped or (change.value and is_given))
 
 
 def _is_settled(sentence: str, gist: str) -> bool:

@@ -1,5 +1,6 @@
 """Whether a text repeats a value that has been corrected, in whatever words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby, pairwise, takewhile
@@ -19,6 +20,10 @@ Echo = Literal["restates", "mentions"]
 
 _MOST_CLAIMS = 12
 _SHORT = 300  # characters
+_DOMAIN = re.compile(r"(?<=\w)\.[a-z].*")  # db-3.internal is also known as db-3
+_ADDRESS = re.compile(
+    r"(?<![\w.-])(?:[a-z]+://(?:[^\s@/]+@)?|(?=[\w.-]+:\d\d))(?P<host>[a-z][\w.-]*)(?::(?P<port>\d+))?(?:/\S*\w)?"
+)
 _BREAKS = ("pause", "but", "reason")
 
 
@@ -59,8 +64,10 @@ def echo_of(text: str, old: str, new: str, *, same_key: bool = False) -> Echo | 
     change = retired(old, new)
     if change is None:
         return None
+    if not _ADDRESS.search(f"{old} {new}"):
+        text = _ADDRESS.sub(r"\g<host> \g<port>", text)
     is_one = len(text) <= _SHORT and len(sentences(text)) == 1
-    told = claims(text if is_one else _sentences_with(text, change))
+    told = claims(text if len(text) <= _SHORT else _sentences_with(text, change))
     if _holds([word for claim in told for word in claim.words if word not in claim.dropped], change.successor):
         return None
     for claim in (claim for claim in told if _asserts(claim, change)):
@@ -90,6 +97,7 @@ def goes_back(text: str, old: str) -> bool:
 def _sentences_with(text: str, change: Retired) -> str:
     """Only those that could hold either value are worth reading."""
     marks = {fold(mark) for word in (*change.value, *change.successor) for mark in (word.text, word.key)}
+    marks = {_DOMAIN.sub("", mark) for mark in marks}
     return "\n".join(part for part in sentences(text) if any(map(fold(part).__contains__, marks)))
 
 

@@ -65,11 +65,18 @@ class Kinship:
         is_affirmed = bool(new.dropped) or not new.has("negation")
         if any(word in self._left for word in rival):
             needed = is_affirmed and (self._if_cued() if new.announces_change else self._if_plain())
+            if needed and self._fit < ALIKE and self._are_tastes():
+                needed = max(needed, _WEAK)
         else:
             needed = self._if_set_aside(rival[0])
         is_reworked = is_affirmed and new.announces_change and self._coverage == 1 and not self._old.has("many", "use")
         needed = needed or (_ALONE if is_reworked and not self._old.announces_change else None)
         return None if not needed or self.are_two_things else needed  # asked last, as it costs most
+
+    def _are_tastes(self) -> bool:
+        """One may like many things, so only the embedder can tell that "I prefer coffee" bears on "I like tea"."""
+        old, new = self._old, self._new
+        return (old.has("many") or new.has("many")) and any(among(verb, old.verbs) for verb in new.verbs)
 
     def _if_set_aside(self, value: Word) -> float | None:
         """The old value is named, and parted from its subject: "the Ritz was full, so dinner is at Ottavo"."""
@@ -93,7 +100,7 @@ class Kinship:
         if self._fit < FAINT or not any(word in self._left for word in distinctive(self._rival)):
             return None
         is_many = old.has("many", "several") or (old.has("one of many") and self._coverage < 1)
-        if is_many and self._fit < ALIKE and not new.has(*_OUSTING):
+        if is_many and self._fit < ALIKE and not (new.has(*_OUSTING) or (new.has("single") and self._are_tastes())):
             return None
         if sum(_weight(word) for word in self._subject if word in self._shared) >= 1:
             is_whole = all(word in self._shared for word in self._subject) and new.has(*_OUSTING)
@@ -104,9 +111,9 @@ class Kinship:
         """ "I live in Lisbon", "Just moved to Porto"."""
         old, new = self._old, self._new
         has_own = any(word in self._come and not word.has(*VERBS) for word in firm(new.topic))
-        is_of_speaker = old.has("self") and (new.has("self") or not has_own)
+        is_of_speaker = old.has("self") and not has_own
         if any(word.is_han for word in old.words):  # to an English embedder, all Chinese is alike
-            return _WEAK if is_of_speaker and not has_own and (self._shared or self._fit == ALIKE) else None
+            return _WEAK if is_of_speaker and (self._shared or self._fit == ALIKE) else None
         is_vague = has_own or not (new.has("to") or any(map(_is_typed, self._come)))
         if is_vague and not self._shared and (old.announces_change or _is_deed(old)):
             return None  # two things that were done
@@ -178,7 +185,7 @@ def _places(claim: Claim, own: Sequence[Word], is_reworded: bool) -> Iterator[tu
         is_followed = after.has(*_PREDICATES) and not word.text.endswith("ed")
         if after.is_content or after.text == "的":
             yield "before", after
-        is_agent = after.has("change", "swap") and not beyond.has("to")  # "finance cut the budget"
+        is_agent = after.has("change") and not beyond.has("to")  # "finance cut the budget"
         if before is EDGE and is_followed and not is_agent and not word.has("attribute"):
             yield "subject", EDGE
         if "label" in word.sorts:

@@ -11,7 +11,7 @@ from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
-from stet.rules import choices
+from stet.rules import choices, doubts
 from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
 from stet.rules.subjects import are_of_two
@@ -200,9 +200,11 @@ def _reversal(both: Overlap) -> Finding | None:
     old, new = ([w for w in firm(claim.words) if w.is_content] for claim in (both.old, both.new))
     if not old or not all(among(word, new) for word in old) or both.old.is_past or both.new.is_past:
         return None
-    added = sum(not among(word, old) for word in new)
-    if both.new.announces_change:
-        return Finding("replaces" if added <= 1 else "follows", "it reverses the earlier one")
+    added = [word for word in new if not among(word, old)]
+    if doubts.is_one_case(both, added):
+        return None
+    if both.new.announces_change and not doubts.is_an_order_for_now(both):
+        return Finding("replaces" if len(added) <= 1 else "follows", "it reverses the earlier one")
     return None if added else Finding("conflicts", "one affirms what the other denies")
 
 
@@ -211,7 +213,7 @@ def _ending(both: Overlap) -> Finding | None:
     old, new = both.old, both.new
     missing, extra, unsaid = firm(both.missing), firm(both.extra), _keys(firm(both.extra))
     if both.names_rival:
-        if not missing:
+        if not (missing or doubts.ends_a_part(both)):
             return Finding("replaces", _NAMED, unsaid)
         is_same_subject = firm(both.shared) or not extra or (both.likeness == ALIKE and not new.has("single", "use"))
         return Finding("follows", _NAMED, unsaid) if is_same_subject else None
@@ -231,8 +233,6 @@ def _announced(both: Overlap, similarity: float) -> Finding | None:
         return None
     missing, extra, shared = firm(both.missing), firm(both.extra), both.shared
     is_many = any(claim.has("many", "one of many", "several") for claim in (old, new))
-    if is_many and not new.has("change", "order", "fix") and likeness < ALIKE:
-        return None
     if shared and not missing and not both.names_another and not is_many and _is_same_slot(both, similarity):
         return Finding("replaces", "it announces a new value for the same thing", _keys(extra))
     is_typical = any(sort.startswith("family") for word in both.fresh for sort in word.sorts)
@@ -246,6 +246,8 @@ def _is_same_slot(both: Overlap, similarity: float) -> bool:
     attributes = [[word for word in side if word.has("attribute")] for side in (both.missing, both.extra)]
     if all(attributes) or (attributes[0] and similarity < _CLOSE) or (not firm(both.shared) and firm(both.extra)):
         return False
+    if doubts.is_a_circumstance(both):
+        return False
     if both.likeness == ALIKE:
         return True
     if any("number" in word.sorts for word in both.rival):
@@ -257,7 +259,7 @@ def _is_same_slot(both: Overlap, similarity: float) -> bool:
         is_single = old.has("single", "holder") or any(word.has("attribute", "role") for word in both.shared)
         return not old.has("use") and (both.likeness == POSSIBLE if are_named else is_single)
     is_move = (new.has("change", "order") or not new.verbs) and all(verb.has("light") for verb in old.verbs)
-    return both.likeness == POSSIBLE and are_named and is_move and not old.has("use")
+    return both.likeness == POSSIBLE and are_named and is_move
 
 
 def _restated(both: Overlap) -> Finding | None:

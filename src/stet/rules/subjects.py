@@ -140,7 +140,7 @@ def _nouns(claim: Claim) -> list[Word]:
 
 def _may_be_name(word: Word) -> bool:
     """A capital that opens a sentence is taken for a name's, unless the word is known or looks like a common noun."""
-    is_common = bool(word.tags) or _has_synonyms(word) or word.text.endswith(("s", "ing", "ion", "ment", "age", "ly"))
+    is_common = _has_synonyms(word) or word.text.endswith(("s", "ing", "ion", "ment", "age", "ly"))
     return "opener" in word.sorts and not is_common
 
 

@@ -7,7 +7,7 @@ build on it then change nothing.
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import dropwhile, islice, pairwise
 
 from stet.text import remembered
 from stet.text.neighbours import COPULAS, JOINTS, in_context
@@ -25,6 +25,10 @@ _MOST_WORDS = 40
 _MOST_ANNOUNCEMENTS = 3
 _PLAIN_CUES = CUES - {"order", "changing", "back", "lately"} | {"now"}
 _TALK = re.compile(r"[?!？！。\n]|\. ")
+_ASKING = re.compile(r"""¿|[?？][ )"'!]*$|, (?:right|or not|\w+n['’]t (?:we|it|you|they))$""")
+_AUXILIARIES = ("is", "are", "was", "were", "does", "did", "has", "have", "can", "could", "should", "shall")
+# "It isn't 80. It's 443." is one claim.
+_DENIAL = re.compile(r"((?:n['’]t|\bnot) (?:\S+ ){0,2}\S{1,60})\. (?=[Ii]t(?:['’]s| is) )")
 # A figure, a name that is not merely who is spoken to, or a script without capitals.
 _DEFINITE = re.compile(r"[0-9A-Z\u4e00-\u9fff](?:(?<![A-Z])|(?<=[a-z] [A-Z])\w)")
 
@@ -69,7 +73,7 @@ class Claim:
     def is_firm(self) -> bool:
         """Not a question, a hedge, a plan, or a change that did not happen or did not last."""
         is_plan = self.has("future") and not self.has("fix") and (self.has("will") or not self.has("change"))
-        is_refused = self.has("negation") and self.has("change", "changing", "order")
+        is_refused = self.has("negation") and self.has(*_CHANGES)
         return not (self.is_question or self.has("hedge", "reversed") or is_plan or is_refused)
 
 
@@ -78,7 +82,7 @@ def claims(text: str) -> tuple[Claim, ...]:
     """One for each sentence. A sentence that only cues, such as "Scratch that.", lends its cue to the next."""
     found: list[Claim] = []
     lent = frozenset[str]()
-    for sentence in sentences(text)[:_MOST_SENTENCES]:
+    for sentence in sentences(_DENIAL.sub(r"\1, ", text))[:_MOST_SENTENCES]:
         claim = _claim(sentence[:_LONGEST_SENTENCE], lent)
         if found and found[-1].announces_change and not claim.topic and _undoes(claim.words):
             found[-1] = replace(found[-1], tags=found[-1].tags | {"reversed"})
@@ -138,9 +142,13 @@ def _is_plain(sentence: str) -> bool:
 
 
 def _claim(sentence: str, lent: frozenset[str]) -> Claim:
-    words = in_context(tagged(sentence))
+    words = in_context(_without_run_up(tagged(sentence)))
     parts = _parts(words)
     clauses = [_clause(part, follows=place > 0) for place, (part, _) in enumerate(parts)]
+    for (denied, given), (part, _) in zip(pairwise(clauses), parts, strict=False):
+        if _gives_instead(denied, given) and not any(word.text in ("never", "only") for word in part):
+            denied.dropped, denied.value = denied.value, []
+            denied.tags = denied.tags - {"negation"} | {"contrast"}
     told = [clause for clause, (_, is_reason) in zip(clauses, parts, strict=True) if not is_reason] or clauses
     valued = [clause for clause in told if clause.value and not clause.tags & {"was", "when"}]
     cued = [clause for clause in valued if clause.tags & CUES - {"drop", "gone", "ended"}]
@@ -168,6 +176,21 @@ def _claim(sentence: str, lent: frozenset[str]) -> Claim:
     )
 
 
+def _without_run_up(words: Sequence[Word]) -> Sequence[Word]:
+    """In "ok so we use Redis", the "so" gives no reason."""
+    place = next((place for place, word in enumerate(words) if word.text == "so" or word.is_content), 0)
+    if not words or words[place].text != "so":
+        return words
+    return [*(word for word in words[:place] if word.has(*CUES, "hedge")), *words[place + 1 :]]
+
+
+def _gives_instead(denied: Clause, given: Clause) -> bool:
+    """The second only puts a value of the same sort in the place of one that the first denies: "not 80 but 443"."""
+    ours, theirs = ({sort for word in clause.value for sort in word.sorts} for clause in (denied, given))
+    is_bare = all(word.has(*VERBS) for word in given.topic) and given.tags.isdisjoint({"negation", "also", "was"})
+    return "negation" in denied.tags and denied.tags.isdisjoint(_CHANGES) and is_bare and bool(ours & theirs)
+
+
 def _undoes(words: Sequence[Word]) -> bool:
     """It takes a change back, and names no value: "but rolled it back", "then switched back"."""
     is_return = any(word.has("change") for word in words) and words[-1].text == "back"
@@ -176,10 +199,15 @@ def _undoes(words: Sequence[Word]) -> bool:
 
 
 def _is_question(sentence: str, words: Sequence[Word]) -> bool:
-    if sentence.rstrip(" )\"'").endswith(("?", "？")) or "¿" in sentence:
+    """People often leave the mark out: "wait, did we move it", "we moved it, right"."""
+    if _ASKING.search(sentence) or any(word.is_han and word.has("question") for word in words):
+        return True
+    rest = list(dropwhile(lambda word: word.has("interjection", "pause", "fix") or word.text == "wait", words))
+    verb, subject, *_ = *rest, EDGE, EDGE
+    if verb.text in _AUXILIARIES and subject.has("we", "self", "you", "definite"):
         return True
     opens = bool(words) and words[0].has("question") and not (words[1:] and words[1].has("negation"))
-    return (opens and not any(w.has("pause") for w in words)) or any(w.is_han and w.has("question") for w in words)
+    return opens and not any(word.has("pause") for word in words)
 
 
 def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
@@ -193,7 +221,9 @@ def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
         is_second &= any(w.has(*COPULAS, *_CHANGES, *VERBS, "undone") for w in ahead)
         if word.has("pause") and part and part[0].has(*JOINTS) and not part[0].has(*CUES) and not _has_pivot(part):
             continue
-        if word.has(*_BREAKS) or is_label or is_second or (word.has("relative") and _has_pivot(part)):
+        if word.text == "not" and part and ahead and part[-1].sorts & ahead[0].sorts:  # "4000 not 3000"
+            parts.append(([word], False))
+        elif word.has(*_BREAKS) or is_label or is_second or (word.has("relative") and _has_pivot(part)):
             parts.append(([], word.has("reason", "relative")))
         else:
             part.append(word)

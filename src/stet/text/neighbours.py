@@ -7,7 +7,7 @@ from stet.text.tagging import EDGE, NOUNS, NUMERIC, VERBS, Word
 JOINTS = ("to", "from", "with", "preposition", "of")
 COPULAS = ("copula", "was")
 _NOUN_AFTER_ARTICLE = VERBS | {"filler", "order", "change", "changing", "fix", "hedge", "drop", "back", "swap"}
-_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo", "sorry")
+_ONLY_ALONE = ("update", "edit", "correct", "wait", "typo", "sorry", "wrong", "incorrect")
 
 
 def in_context(words: Sequence[Word]) -> tuple[Word, ...]:
@@ -20,17 +20,26 @@ def in_context(words: Sequence[Word]) -> tuple[Word, ...]:
             tags -= _NOUN_AFTER_ARTICLE
         if before.has(*JOINTS) and not word.is_han and (word.sorts or before.text != "to"):
             tags -= VERBS
-        if word.text in _ONLY_ALONE and not closes:
+        is_a_protest = (
+            before is EDGE and word.text == "wrong" and any(w.has("pause") for w in words[:3])
+        )  # "wrong port,"
+        if word.text in _ONLY_ALONE and not (closes or is_a_protest):
             tags.discard("fix")
-        if word.text in ("no", "nope") and before is EDGE and after.has("pause"):
+        if (
+            word.text in ("no", "nope")
+            and before is EDGE
+            and (after.has("pause", "we") or after.text in ("the", "it's"))
+        ):
             tags = {"fix"}
         if word.text == "going to" and (after.sorts or after.has("definite")):
             tags = {"to"}
         if word.has("gone") and (after.is_content or after.has("of")) and not word.is_han:
             tags = {"copula"} if word.text.startswith(("is", "are", "'s")) else tags  # "is out of memory"
-        if before.has("negation") and not word.is_han:
-            tags.discard("drop")  # "don't quit"
-        if word.text in ("since", "desde") and after.sorts & {"weekday", "date"}:
+        if (before.has("negation") and not word.is_han) or (word.text in ("stopped", "killed") and after.sorts):
+            tags.discard("drop")  # "don't quit", and what is done to a process
+        if word.text in ("scratch", "scrap", "ditch") and not (opens and after.sorts):
+            tags.discard("drop")  # "from scratch"
+        if word.text in ("since", "desde") and (after.sorts & {"weekday", "date"} or after.has("change")):
             tags = {"lately"}
         if word.text == "too" and not closes:
             tags = {"filler"}
