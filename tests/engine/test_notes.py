@@ -89,6 +89,19 @@ def test_a_renamed_note_is_cited_by_its_new_name_and_not_embedded_again(db, note
         assert found(mem, "Tuesdays") == [("## When\n\nOn Tuesdays.", "release.md", (3, 5))]
 
 
+def test_a_renamed_note_keeps_its_history_its_pins_and_its_corrections(mem, notes):
+    mem.sources.sync(notes)
+    (notes / "deploy.md").write_text(DEPLOY.replace("previous", "last good"))
+    mem.sources.sync(notes)
+    mem.review.pin(mem.recall("image", mode="keyword")[0].id)
+    mem.review.correct(mem.recall("Tuesdays", mode="keyword")[0].id, "We release whenever the tests pass")
+    (notes / "deploy.md").rename(notes / "release.md")
+    assert did(mem.sources.sync(notes)) == (1, 2, 2)
+    hits = {hit.lines: hit for hit in mem.recall("deploying", mode="keyword") if hit.form == "passage"}
+    assert (hits[3, 5].status, hits[7, 9].pinned) == ("outdated", True)
+    assert "previous" in mem.history(hits[7, 9].id)[0].text
+
+
 def test_a_moved_folder_is_not_recalled_twice(mem, notes):
     mem.sources.sync(notes)
     mem.sources.sync(notes.rename(notes.with_name("wiki")))

@@ -198,7 +198,7 @@ class Sync:
         self.degraded = self.degraded or embedder.unwritten
 
     def _changes(self, tx: Transaction, note: _Note) -> list[tuple[Record, Record | None]]:
-        """Retires what the note no longer says. Gives each new passage, with the one that it is an edit of."""
+        """Retires what the note no longer says. Gives each new passage, with the one that it comes from."""
         thread, drafts = tx.thread(_name(note.path)), note.drafts
         if thread.stamp == note.stamp:  # another process came first
             return []
@@ -216,9 +216,18 @@ class Sync:
             else:
                 tx.restate(record, lines=None)
         fresh = [draft._replace(thread=thread.number) for draft in self._fresh(note, matched)]
-        self.counts["retired"] += sum(map(len, retired.values()))
+        twins = {draft.id: note.twins[draft.id].number for draft in fresh if draft.id in note.twins}
+        leaving = tx.select(numbers=set(twins.values()), statuses=("current", "outdated")) if twins else []
+        moved = {record.number: _retire(tx, record) for record in leaving}
+        self.counts["retired"] += sum(map(len, retired.values())) + len(moved)
         tx.writer.put_thread(thread.digest, note.stamp if len(matched) + len(fresh) == len(drafts) else STALE)
-        return [(draft, retired[draft.heading].pop(0) if retired.get(draft.heading) else None) for draft in fresh]
+
+        def paired(draft: Record) -> tuple[Record, Record | None]:
+            if same := moved.pop(twins.get(draft.id, -1), None):
+                return draft._replace(pinned=same.pinned), same
+            return draft, retired[draft.heading].pop(0) if retired.get(draft.heading) else None
+
+        return [*map(paired, fresh)]
 
     def _fresh(self, note: _Note, matched: Container[int]) -> list[Record]:
         """Counts the note's passages, and gives those to store."""
@@ -233,10 +242,11 @@ class Sync:
     ) -> None:
         for part in (changes[start : start + FULL] for start in range(0, len(changes), FULL)):
             added = tx.insert_all([(draft, embeddings[draft.id]) for draft, _ in part])
-            for record, (_, edited) in zip(added, part, strict=True):
-                if edited:
-                    tx.tie(Link(record.number, "replaces", edited.number, "the note was edited"))
-                    carry(tx, edited, record)
+            for record, (_, old) in zip(added, part, strict=True):
+                if old:
+                    reason = "the note was edited" if old.thread == record.thread else "the note was moved"
+                    tx.tie(Link(record.number, "replaces", old.number, reason))
+                    carry(tx, old, record)
             mark_new(tx, added)
 
 
