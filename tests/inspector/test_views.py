@@ -47,6 +47,14 @@ def test_search_follows_the_typing_and_explains_each_rank(ui):
     ui.lists(*CHAT[::-1])
 
 
+def test_a_note_is_listed_by_its_words_and_opens_with_its_front_matter(ui, mem, tmp_path):
+    (note := tmp_path / "zoo.md").write_text("---\ntitle: Zoo\ntags: zoo\n---\nA walrus sleeps")
+    mem.sources.sync(note)
+    ui.go("memories?tag=zoo")
+    ui.click("A walrus sleeps", role="link")
+    ui.shows("title: Zoo", ui.panel.locator("blockquote"))
+
+
 def test_filters_sorting_and_pages_are_kept_in_the_address(ui, mem):
     ui.go("memories?project=apollo")
     ui.click("Next")

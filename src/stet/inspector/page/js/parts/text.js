@@ -4,14 +4,16 @@ import { h } from "../dom.js";
 
 const LONGEST = 420;
 const MOST_WORDS = 300;
+const FRONT_MATTER = /^(---|\+\+\+)\n.*?\n\1\n\s*(?=\S)/s;
 
-/** For a list: without blank lines, and of a long text only the part that matched best. */
+/** For a list: without front matter and blank lines, and of a long text only the part that matched best. */
 export const excerpt = (memory) => cut(memory).replace(/\n\s*\n/g, "\n");
 
 /** The server counts code points, and JavaScript does not. */
-function cut({ text, span }) {
-  if (text.length <= LONGEST) return text;
-  const start = span?.[0] ?? 0;
+function cut({ text, span, form }) {
+  const settings = (form === "passage" && text.match(FRONT_MATTER)?.[0]) || "";
+  if (text.length - settings.length <= LONGEST) return text.slice(settings.length);
+  const start = Math.max(span?.[0] ?? 0, Array.from(settings).length);
   const points = Array.from(text.slice(0, 2 * (start + LONGEST + 1)));
   return `${start ? "… " : ""}${points.slice(start, start + LONGEST).join("")}${points[start + LONGEST] ? " …" : ""}`;
 }
