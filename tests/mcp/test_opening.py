@@ -24,7 +24,7 @@ HELD_BACK = """
 import os, sys, time, stet, stet.mcp
 
 def hold(event, arguments):
-    while event == "import" and arguments[0] == "stet.mcp.server" and not os.path.exists(sys.argv[2]):
+    while event == "import" and arguments[0] == "mcp.server" and not os.path.exists(sys.argv[2]):
         time.sleep(0.01)
 
 sys.addaudithook(hold)
@@ -96,6 +96,12 @@ def test_the_opening_does_not_wait_for_the_sdk_even_after_a_discovery_that_was_g
         assert "0 statements" in reply_to(request("tools/call", name="status"))["result"]["content"][0]["text"]
         server.stdin.close()
         assert (server.stdout.read(), server.wait()) == ("", 0)
+
+
+def test_a_client_that_only_lists_the_tools_is_not_outlived_by_the_sdks_import(db, tmp_path):
+    command = [sys.executable, "-c", HELD_BACK, db, tmp_path / "never"]
+    sent = f"{json.dumps(hello())}\n{json.dumps(request('tools/list'))}\n"
+    assert len(subprocess.check_output(command, input=sent, text=True, timeout=240).splitlines()) == 2
 
 
 if __name__ == "__main__":

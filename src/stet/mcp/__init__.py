@@ -1,6 +1,8 @@
 """The MCP server. It needs the extra `mcp`, whose SDK is imported only here."""
 
 import gc
+from contextlib import suppress
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -8,8 +10,6 @@ from stet.errors import MissingExtraError
 from stet.mcp.opening import greeting
 
 if TYPE_CHECKING:
-    from mcp.server import MCPServer
-
     from stet.memory import Memory
 
 
@@ -17,20 +17,20 @@ def serve(mem: "Memory") -> None:
     """Over standard input and output, until the client closes them."""
     if not (find_spec("mcp") and find_spec("mcp_types")):  # the second came with version 2
         raise MissingExtraError.of("The MCP server", "mcp")
-    with greeting() as tell_loaded:
-        server = _built(mem)
-        tell_loaded()
-        server.run()
+    with greeting(_load) as is_wanted:
+        if not is_wanted:
+            return
+        try:
+            from stet.mcp.server import build
+        except ImportError as error:
+            raise MissingExtraError.of("The MCP server", "mcp") from error
+        build(mem, owns_stdout=True).run()
 
 
-def _built(mem: "Memory") -> "MCPServer":
+def _load() -> None:
     collects = gc.isenabled()
     gc.disable()  # the first call waits for this import, a tenth of which would go on looking for garbage
-    try:
-        from stet.mcp.server import build
-    except ImportError as error:
-        raise MissingExtraError.of("The MCP server", "mcp") from error
-    finally:
-        if collects:
-            gc.enable()
-    return build(mem, owns_stdout=True)
+    with suppress(Exception):  # `serve` will meet it again
+        import_module("stet.mcp.server")
+    if collects:
+        gc.enable()

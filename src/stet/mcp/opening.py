@@ -84,20 +84,23 @@ class _Owed:
                 self._ids.discard(message["id"])
                 self._changed.notify()
 
+    def __bool__(self) -> bool:
+        return bool(self._ids)
+
     def wait(self) -> None:
         with self._changed:
             self._changed.wait_for(lambda: not self._ids, _FOR_LAST_REPLIES)
 
 
 @contextmanager
-def greeting() -> Iterator[Callable[[], None]]:
+def greeting(load: Callable[[], None]) -> Iterator[bool]:
     """Meanwhile, standard input and output are pipes, with a `Greeter` between them and the client.
 
-    It gives a function to call once the SDK is loaded.
+    It is entered once `load` has returned, or with False as soon as the client has left and is owed nothing.
     """
     client_in, client_out, (sdk_in, feed), (drain, sdk_out) = os.dup(0), os.dup(1), os.pipe(), os.pipe()
     out, lock = os.fdopen(os.dup(client_out), "wb"), threading.Lock()
-    owed, loaded = _Owed(), threading.Event()
+    owed, decided, left = _Owed(), threading.Event(), threading.Event()
 
     def send(line: bytes) -> None:
         with lock, suppress(OSError, ValueError):  # the client has gone, which its input will tell
@@ -110,11 +113,19 @@ def greeting() -> Iterator[Callable[[], None]]:
             for reply, passed_on in map(greeter.take, lines):
                 if reply:
                     send(_line(reply))
-                owed.note(passed_on, is_inward=True)
+                else:
+                    owed.note(passed_on, is_inward=True)
                 sdk.write(passed_on)
                 sdk.flush()
-            loaded.wait()
-            owed.wait()
+            if owed:
+                decided.wait()
+                owed.wait()
+        left.set()
+        decided.set()
+
+    def loading() -> None:
+        load()
+        decided.set()
 
     def outward() -> None:
         with suppress(OSError), os.fdopen(drain, "rb") as lines, out:
@@ -127,10 +138,11 @@ def greeting() -> Iterator[Callable[[], None]]:
     _move(os.dup(sdk_out), 1)
     threading.Thread(target=inward, args=(os.dup(client_in),), name="stet-input", daemon=True).start()
     (sending := threading.Thread(target=outward, name="stet-output", daemon=True)).start()
+    threading.Thread(target=loading, name="stet-load", daemon=True).start()
     try:
-        yield loaded.set
+        decided.wait()
+        yield not left.is_set()
     finally:
-        loaded.set()
         _move(client_in, 0)
         _move(client_out, 1)
         os.write(sdk_out, _END)  # the SDK keeps a copy of the pipe open, so closing it would tell nothing
