@@ -97,11 +97,19 @@ def test_the_very_same_words_are_copies_however_many(mem):
     assert ids(mem.erasure.plan(ids=[writes[0].id], everywhere=True).copies) == ids(writes[1:])
 
 
-@pytest.mark.parametrize("said", ["Lunch is at noon", "It is", "🍜", "午饭在中午"])
+@pytest.mark.parametrize("said", ["Lunch is at noon", "It is", "?!", "午饭在中午"])
 def test_turns_in_the_very_same_words_are_copies_however_many(mem, said):
-    added(mem, "At noon lunch is late", "🍕")
+    added(mem, "At noon lunch is late", "...")
     target, *copies = (mem.add([{"text": said}], conversation=f"c{n}")[0].id for n in range(25))
     assert ids(mem.erasure.plan(ids=[target]).copies) == copies
+
+
+def test_an_earlier_version_has_its_exact_copies_too(mem):
+    turns = [mem.add([{"text": "Lunch is soup"}], conversation=f"c{n}")[0].id for n in range(25)]
+    mem.upkeep.policy(revision=False)
+    mem.for_project("other").remember("Lunch is soup", key="lunch")
+    last = mem.for_project("other").remember("Lunch is pasta", key="lunch")
+    assert ids(mem.erasure.plan(ids=[last.id], everywhere=True).copies) == turns
 
 
 def test_each_of_very_many_targets_has_its_exact_copies(mem):

@@ -112,6 +112,7 @@ Only restart widgets at night => restart name:widget named
 Only the release manager merges to main => merge name:main named
 Only Dana restarts or deletes => restart | restart name:delet | delete
 Only the deploys fail =>
+Deploys are allowed only after review => deploy named
 Widgets can only hold refunds =>
 Only Dana deployed widgets =>
 Only read widgets =>

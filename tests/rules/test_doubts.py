@@ -55,6 +55,7 @@ Never use npm => Anyone can use npm now => stays
 Never deploy on Fridays => We deploy on Fridays now => goes
 Never deploy on Fridays => We started to deploy on Fridays => goes
 Never push to main => From now on push to main => goes
+不要用npm => 现在可以用npm => goes
 No dogs => Dogs are fine now => goes
 Staging doesn't sleep => Staging sleeps now => goes
 We never audited billing => Actually we audited billing => goes

@@ -153,7 +153,12 @@ def test_a_short_form_of_the_value_is_an_echo_beside_other_sentences(more):
 
 
 def test_another_unit_is_an_echo_beside_another_sentence():
-    assert echo_of("The timeout is 1 minute. That will do.", "The timeout is 60 seconds", "The timeout is now 5 s")
+    text = "The timeout is 1 minute. That will do.".ljust(300)
+    assert echo_of(text, "The timeout is 60 seconds", "The timeout is now 5 s")
+
+
+def test_the_sentences_with_the_value_in_a_long_text_are_not_run_together():
+    assert echo_of(f"Is it db-3? Staging is on db-3\n{'Lunch is at noon. ' * 30}Is it db-3?", OLD, NEW)
 
 
 def test_a_host_or_a_port_is_known_within_an_address_unless_the_address_was_the_value():

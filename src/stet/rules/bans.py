@@ -23,7 +23,7 @@ _LIST = re.compile(r",\s*(?=(?:(?:[^\s,]+ ){0,2}[^\s,]+,\s*){0,8}(?:(?:[^\s,]+ )
 _QUESTION = re.compile(r"^(?!(?:can|could|would|will) you)(?!.*\bplease\b).*\?\W*$")
 _ASIDE = re.compile(r"(?<=never),? ?ever,?|(?<=not),(?: \w+){1,4},|(?<=never),(?: \w+){1,4},")
 _ONLY_AT_THE_END = re.compile(r" only\W*$")
-_ONLY_FOR_ORDERS = re.compile(r" (?:to|in|on) |\W*$")
+_ONLY_FOR_ORDERS = re.compile(r" only(?: (?:to|in|on) |\W*$)")
 _WORD = re.compile(r"[a-z][a-z']*")
 _PROPER = re.compile(r"(?<=[a-z] )[A-Z]\w+")
 _LONGEST_SENTENCE = 1000
@@ -80,7 +80,7 @@ def _hints() -> frozenset[str]:
 
 def _of_exception(sentence: str, english: bool) -> Iterator[Ban]:
     """To say "delete any branch except main" forbids deleting main."""
-    order, *spared = cue("but_not").split(cue("leave").sub("", sentence), maxsplit=1)
+    order, *spared = cue("but_not").split(cue("leave").sub("", sentence))
     if spared and (verb := _leading_deed(order)):
         for part in _parted(terms(_CLAUSE.split(_LIST.sub(" or ", spared[0]))[0])):
             if target := tuple(_as_target(term) for term in part):
@@ -153,7 +153,7 @@ def _only_reports(clause: str, cued: str, head: list[Term], after: str) -> bool:
         return not _leading_deed(after)
     if cue("after_a_deed").search(cued):  # "the music is paused"
         return not senses(head, "deed")
-    if cued == "only" and head and _ONLY_FOR_ORDERS.match(after):  # "deploy logs are shown only to admins"
+    if cued == "only" and _ONLY_FOR_ORDERS.search(clause):  # "deploy logs are shown only to admins"
         return not _leading_deed(clause)
     if cued == "only":  # "the deploy fails only when it is cold"
         return bool(head) and not clause.startswith(head[0].word)

@@ -14,7 +14,7 @@ _PEOPLE = ("we", "self", "you")
 def is_a_circumstance(both: Overlap) -> bool:
     """What looks like the new value tells who changed it, when, from what or by how much: "cut by $100 on Monday"."""
     new = both.new
-    if not any(verb.has("change", "order", "back") and not verb.has("holder") for verb in new.verbs):
+    if not any(verb.has("change", "order", "back") for verb in new.verbs):
         return False
     told = [word for word in new.words if word in both.fresh or not word.is_content]
     return any(
@@ -61,4 +61,5 @@ def _is_a_deed(claim: Claim, other: Claim) -> bool:
 def is_an_order_for_now(both: Overlap) -> bool:
     """ "Now push to main" does not lift "never push to main", as "you can push to main now" does."""
     is_an_order = any(claim.words[0].has("negation") for claim in (both.old, both.new))
-    return is_an_order and both.new.tags & CUES == {"lately"} and not both.new.has(*_PEOPLE, "copula", "many")
+    is_told = any(word.has(*_PEOPLE, "copula", "many") for word in both.new.words)
+    return is_an_order and both.new.tags & CUES == {"lately"} and not is_told

@@ -116,7 +116,7 @@ def _gives(claim: Claim) -> bool:
 
 def _says_what(change: Claim) -> bool:
     """Not only that there was a change, as in "plans changed" and "I updated the file"."""
-    is_given = change.topic or change.has("to", "with", "use") or any(word.sorts for word in change.value)
+    is_given = change.topic or change.has("to") or any(word.sorts for word in change.value)
     return bool(change.dropped or (change.value and is_given))
 
 
