@@ -100,6 +100,7 @@ def test_the_very_same_words_are_copies_however_many(mem):
 @pytest.mark.parametrize("said", ["Lunch is at noon", "It is", "?!", "午饭在中午"])
 def test_turns_in_the_very_same_words_are_copies_however_many(mem, said):
     added(mem, "At noon lunch is late", "...")
+    added(mem.for_project("other"), said)
     target, *copies = (mem.add([{"text": said}], conversation=f"c{n}")[0].id for n in range(25))
     assert ids(mem.erasure.plan(ids=[target]).copies) == copies
 
