@@ -10,7 +10,7 @@ from uuid import uuid4
 from benchmarks.hooks.host import Host, scratch
 
 WORDINGS = Path(__file__).parent / "wordings"
-_LINE = re.compile(r"^- \S+ (.*) \[(.*)\]$", re.MULTILINE)
+_LINE = re.compile(r"^- \S+ (?:user: )?(.*) \[(.*)\]$", re.MULTILINE)
 
 
 def measure(name: str, *, failures: bool = False) -> Iterator[str]:

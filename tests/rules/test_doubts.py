@@ -27,6 +27,17 @@ The API runs on port 3000 => The API moved from port 3000 to port 4000 => goes
 Priya owns billing => Marco took over billing => goes
 Acme is funded by Ana => Acme is now funded by Luis => goes
 """
+LESSER = """
+Priya owns the billing service => Priya is out => stays
+Priya owns the billing service => Priya is out, Marco owns the billing service now => goes
+The cache is Redis => Redis is out => goes
+I live in Lisbon => I left Lisbon for a holiday => stays
+I live in Lisbon => I left Lisbon => goes
+I drive a Honda Civic => Traded the Civic in for a Kia Niro => goes
+The timeout is 30s => the timeout is under 60s => stays
+The timeout is under 30s => the timeout is under 60s => goes
+The timeout is 30s => the timeout is 60s => goes
+"""
 PARTS = """
 We use Redis => We removed Redis => goes
 We use Redis => We removed the Redis password => stays
@@ -67,13 +78,14 @@ UNMARKED_QUESTIONS = [
     "we havent moved the API to port 4000", "The API runs on port 4000 now, just kidding",
 ]  # fmt: skip
 CASUAL = [
+    "3000 was taken, so we moved the API to port 4000", "The API port changed. It's 4000.",
     "ok so we moved the API to port 4000", "the API port is 4000 not 3000", "the API port isn't 3000, it's 4000",
     "The API port isn't 3000. It's 4000.", "The API port is not 3000 but 4000", "no the API port is 4000",
     "we've since moved the API to port 4000",
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize(("old", "new", "fate"), [*rows(CIRCUMSTANCES), *rows(PARTS), *rows(RULES)])
+@pytest.mark.parametrize(("old", "new", "fate"), [*rows(CIRCUMSTANCES), *rows(LESSER), *rows(PARTS), *rows(RULES)])
 def test_a_memory_goes_only_if_the_later_one_says_as_much(old, new, fate):
     finding = found(old, new)
     assert bool(finding and finding.relation == "replaces") == (fate == "goes")
@@ -89,6 +101,8 @@ def test_a_correction_replaces_however_it_is_typed(new):
     assert found("The API port is 3000", new).relation == "replaces"
 
 
-@pytest.mark.parametrize("new", ["wrong port, it's 4000", "Have moved the API to port 4000"])
+@pytest.mark.parametrize(
+    "new", ["wrong port, it's 4000", "Have moved the API to port 4000", "make the API port 4000 rather than 3000"]
+)
 def test_a_clipped_correction_is_at_least_linked(new):
     assert found("The API port is 3000", new)

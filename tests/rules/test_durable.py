@@ -44,6 +44,13 @@ PASSING = [
     "You are a helpful assistant. Always answer in JSON.", "<private>Fine. We use the PIN 4711.</private>",
 ]  # fmt: skip
 JUDGED = """
+Redis is out. We're on Valkey. => kept
+Sessions aren't in Redis any more. They're stored in DynamoDB. => kept
+Hash passwords with bcrypt. => kept
+Format files in src/app with black => passes
+Coverage must stay above 80%. => kept
+Write-ups go in Notion. => kept
+New policy: PRs get a rebase merge => kept
 Can you remember that we deploy on Fridays? => kept
 Do we always deploy on Fridays? => passes
 Do you remember that bug in the importer? => passes
@@ -132,6 +139,14 @@ def test_what_is_meant_to_last_is_a_statement(text):
 @pytest.mark.parametrize("text", PASSING)
 def test_what_belongs_to_the_moment_or_to_someone_else_is_not(text):
     assert statements(text) == []
+
+
+@pytest.mark.parametrize(("length", "are_one"), [(400, True), (401, False)])
+def test_a_sentence_that_completes_another_stays_with_it_up_to_a_length(length, are_one):
+    first, second = "We dropped Redis.", "We're on Valkey."
+    prompt = f"We use Node 22. {first.replace('.', ' ' * (length - 34) + '.')} {second}"
+    assert statements(prompt)[0] == "We use Node 22."
+    assert any("Redis" in text and second in text for text in statements(prompt)) == are_one
 
 
 def test_each_sentence_and_each_bullet_is_judged_by_itself():

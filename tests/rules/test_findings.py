@@ -272,6 +272,7 @@ def test_more_is_asked_of_two_turns_and_most_of_those_that_say_several_things(ol
 
 
 OUTDONE = """
+Internal services talk over gRPC => The partner link uses REST instead of gRPC => no
 The cache is Redis => The cache is no longer Redis => yes
 The cache is Redis => We replaced Redis with Valkey => yes
 Priya is the billing lead => We changed the billing lead to Marco => yes

@@ -34,7 +34,7 @@ def is_meant(claim: Claim) -> bool:
     if claim.is_firm or claim.is_question or claim.has("reversed", "negation"):
         return claim.is_firm
     is_soft = {word.text for word in claim.words if word.has("hedge", "future")} <= {*_listed("intents")}
-    return is_soft and (claim.has("fix") or (not claim.has("hedge") and is_choice(claim)))
+    return is_soft and (claim.has("fix", "back", "contrast") or (not claim.has("hedge") and is_choice(claim)))
 
 
 def is_choice(claim: Claim) -> bool:

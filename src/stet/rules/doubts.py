@@ -8,6 +8,7 @@ from stet.text.claims import CUES, Claim
 from stet.text.tagging import NUMERIC, VERBS, Word
 
 _WHEN = {"on": {"date", "weekday"}, "at": {"time"}, "in": {"date", "version"}, "for": {"duration"}}
+_BOUNDS = ("under", "over", "above", "below", "within")
 _PEOPLE = ("we", "self", "you")
 
 
@@ -41,6 +42,19 @@ def ends_a_part(both: Overlap) -> bool:
 
 def _goes_with_a_name(word: Word) -> bool:
     return word.is_han or word.has("attribute") or "name" in word.sorts
+
+
+def is_an_absence(both: Overlap) -> bool:
+    """People are away for a while: "Priya is out", "I left Lisbon for a holiday"."""
+    new = both.new
+    is_for_something = any(joint.text == "for" and after.has("indefinite") for joint, after in pairwise(new.words))
+    is_away = is_for_something or (both.old.has("holder") and new.has("gone"))
+    return is_away and not any(word.sorts for word in new.value)
+
+
+def is_a_bound(claim: Claim) -> bool:
+    """ "It is under 60 s" and "it is 30 s" can both be true."""
+    return any(before.text in _BOUNDS and NUMERIC in word.sorts for before, word in pairwise(claim.words))
 
 
 def is_one_case(both: Overlap, added: Sequence[Word]) -> bool:

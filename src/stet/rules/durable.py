@@ -33,7 +33,7 @@ def statements(prompt: str) -> list[str]:
     """Each in the user's own words. A sentence that only cues, as "Scratch that." does, stays with the next."""
     found, cue = [], ""
     for line in _typed(mask(drop_private(prompt))[0]):  # first, because a secret may span sentences
-        for sentence in sentences(line):
+        for sentence in _thoughts(line):
             said = f"{cue} {sentence}".lstrip()
             cue = sentence if _only_cues(sentence) else ""
             if not cue and _is_durable(sentence, said):
@@ -71,6 +71,22 @@ def _typed(prompt: str) -> Iterator[str]:
         yield from before
         if not _has("lasting", gist := _gist(last)) and (_has("handing", gist) or _has("request", gist)):
             return
+
+
+def _thoughts(line: str) -> list[str]:
+    """Its sentences. One that only completes the one before stays with it: "Redis is out. We're on Valkey."."""
+    thoughts: list[str] = []
+    for sentence in sentences(line):
+        if thoughts and _are_one(thoughts[-1], sentence):
+            thoughts[-1] += f" {sentence}"
+        else:
+            thoughts.append(sentence)
+    return thoughts
+
+
+def _are_one(first: str, second: str) -> bool:
+    both = f"{first} {second}"
+    return len(both) <= _LONGEST_SENTENCE and all(len(claims(text)) == 1 for text in (first, second, both))
 
 
 def _only_cues(sentence: str) -> bool:

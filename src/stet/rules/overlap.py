@@ -64,6 +64,11 @@ class Overlap:
             if after.text == "'s" or after.has(*VERBS)
         )
 
+    @property
+    def differ_in_attribute(self) -> bool:
+        """The backup's interval, and its window."""
+        return all(any(word.has("attribute") for word in side) for side in (self.missing, self.extra))
+
     @cached_property
     def same_relation(self) -> bool:
         """Their verbs are one, or synonyms, or absent."""

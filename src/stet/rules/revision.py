@@ -11,7 +11,7 @@ from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
-from stet.rules import choices, doubts
+from stet.rules import choices, doubts, edits
 from stet.rules.kinship import Kinship
 from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
 from stet.rules.subjects import are_of_two
@@ -56,7 +56,7 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
         overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
     findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
     if not is_talk:
-        findings[:0] = _choices(pairs, similarity, later.at - earlier.at)
+        findings = [*_choices(pairs, similarity, later.at - earlier.at), *findings] or _edits(overlaps, similarity)
     finding = max(findings, key=lambda finding: (_WEIGHT[finding.relation], finding.strength or math.inf), default=None)
     if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, overlaps, judge):
         finding = Finding("replaces", "the judge found that it contradicts the earlier one")
@@ -100,9 +100,10 @@ def is_outdone(earlier: str, later: str) -> bool:
     (old,) = claims(earlier)
     for new in filter(choices.is_meant, claims(later) if len(later) <= _SHORT else announcements(later)):
         both, bearing = Overlap(old, new), choices.bearing(old, new)
-        is_elsewhere = both.names_another or (firm(both.missing) and firm(both.extra))
+        are_two_subjects = firm(both.missing) and firm(both.extra)
         is_renamed = new.has("change", "fix") and both.shared and any("name" in word.sorts for word in both.fresh)
-        is_its_rival = both.names_rival or (both.likeness >= (POSSIBLE if is_renamed else ALIKE) and not is_elsewhere)
+        is_alike = both.likeness >= (POSSIBLE if is_renamed else ALIKE) and not both.names_another
+        is_its_rival = (both.names_rival or is_alike) and not are_two_subjects
         if bearing in ("sure", "likely") or (new.announces_change and new.value and is_its_rival):
             return True
     return False
@@ -154,6 +155,12 @@ def _choices(pairs: Sequence[tuple[Claim, Claim]], similarity: float | None, gap
         return [Finding("follows", _CHOSEN, strength=similarity + 1)]
     is_near = "bare" in found and similarity >= (_LOOSELY if gap <= _ONE_SITTING else _CLOSE)
     return [Finding("follows", _PROBABLY, strength=similarity)] if is_near else []
+
+
+def _edits(overlaps: Sequence[Overlap], similarity: float | None) -> list[Finding]:
+    similarity = similarity or _WITHOUT_MODEL
+    is_linked = similarity >= _CLOSE and any(map(edits.is_an_edit, overlaps))
+    return [Finding("follows", _PROBABLY, strength=similarity)] if is_linked else []
 
 
 def _is_evident(both: Overlap, is_terse: bool) -> bool:
@@ -213,7 +220,7 @@ def _ending(both: Overlap) -> Finding | None:
     old, new = both.old, both.new
     missing, extra, unsaid = firm(both.missing), firm(both.extra), _keys(firm(both.extra))
     if both.names_rival:
-        if not (missing or doubts.ends_a_part(both)):
+        if not (missing or doubts.ends_a_part(both) or doubts.is_an_absence(both)):
             return Finding("replaces", _NAMED, unsaid)
         is_same_subject = firm(both.shared) or not extra or (both.likeness == ALIKE and not new.has("single", "use"))
         return Finding("follows", _NAMED, unsaid) if is_same_subject else None
@@ -243,8 +250,8 @@ def _announced(both: Overlap, similarity: float) -> Finding | None:
 def _is_same_slot(both: Overlap, similarity: float) -> bool:
     """Whether the two values answer one question about the shared topic."""
     old, new = both.old, both.new
-    attributes = [[word for word in side if word.has("attribute")] for side in (both.missing, both.extra)]
-    if all(attributes) or (attributes[0] and similarity < _CLOSE) or (not firm(both.shared) and firm(both.extra)):
+    is_far = similarity < _CLOSE and any(word.has("attribute") for word in both.missing)
+    if both.differ_in_attribute or is_far or (not firm(both.shared) and firm(both.extra)):
         return False
     if doubts.is_a_circumstance(both):
         return False
@@ -266,6 +273,8 @@ def _restated(both: Overlap) -> Finding | None:
     """The same topic with another value, and no word of change."""
     old, new = both.old, both.new
     if both.likeness < POSSIBLE or firm(both.missing) or firm(both.extra) or not both.shared:
+        return None
+    if doubts.is_a_bound(old) != doubts.is_a_bound(new):
         return None
     if any(claim.has("many", "one of many", "several", "event") for claim in (old, new)):
         return None

@@ -27,8 +27,6 @@ _PLAIN_CUES = CUES - {"order", "changing", "back", "lately"} | {"now"}
 _TALK = re.compile(r"[?!？！。\n]|\. ")
 _ASKING = re.compile(r"""¿|[?？][ )"'!]*$|, (?:right|or not|\w+n['’]t (?:we|it|you|they))$""")
 _AUXILIARIES = ("is", "are", "was", "were", "does", "did", "has", "have", "can", "could", "should", "shall")
-# "It isn't 80. It's 443." is one claim.
-_DENIAL = re.compile(r"((?:n['’]t|\bnot) (?:\S+ ){0,2}\S{1,60})\. (?=[Ii]t(?:['’]s| is) )")
 # A figure, a name that is not merely who is spoken to, or a script without capitals.
 _DEFINITE = re.compile(r"[0-9A-Z\u4e00-\u9fff](?:(?<![A-Z])|(?<=[a-z] [A-Z])\w)")
 
@@ -81,16 +79,25 @@ class Claim:
 def claims(text: str) -> tuple[Claim, ...]:
     """One for each sentence. A sentence that only cues, such as "Scratch that.", lends its cue to the next."""
     found: list[Claim] = []
-    lent = frozenset[str]()
-    for sentence in sentences(_DENIAL.sub(r"\1, ", text))[:_MOST_SENTENCES]:
+    lent, last = frozenset[str](), ""
+    for sentence in sentences(text)[:_MOST_SENTENCES]:
         claim = _claim(sentence[:_LONGEST_SENTENCE], lent)
+        if last and _completes(claim, found[-1]):
+            claim = _claim(f"{last.rstrip('.')}, {sentence}"[:_LONGEST_SENTENCE], found.pop().tags & CUES)
         if found and found[-1].announces_change and not claim.topic and _undoes(claim.words):
             found[-1] = replace(found[-1], tags=found[-1].tags | {"reversed"})
             continue
         lent = frozenset() if claim.topic or claim.value or claim.dropped else claim.tags & CUES
-        if claim.topic or claim.value or claim.dropped:
-            found.append(claim)
+        last = sentence if claim.topic or claim.value or claim.dropped else ""
+        found += [claim] if last else []
     return tuple(found)
+
+
+def _completes(claim: Claim, before: Claim) -> bool:
+    """It only gives the value that the sentence before left open: "It isn't 80. It's 443."."""
+    is_open = before.has("negation") or (before.announces_change and not any(word.sorts for word in before.value))
+    is_bare = all(word.has(*VERBS) for word in claim.topic) and any(word.sorts - {"opener"} for word in claim.value)
+    return is_open and is_bare and claim.is_firm and not (before.is_question or claim.is_past or claim.has("negation"))
 
 
 def announces_value(text: str) -> bool:
@@ -223,11 +230,19 @@ def _parts(words: Sequence[Word]) -> list[tuple[list[Word], bool]]:
             continue
         if word.text == "not" and part and ahead and part[-1].sorts & ahead[0].sorts:  # "4000 not 3000"
             parts.append(([word], False))
+        elif word.text == "so" and _is_a_result(words[:place], words[place + 1 :]):
+            parts = [*((cause, True) for cause, _ in parts), ([], False)]
         elif word.has(*_BREAKS) or is_label or is_second or (word.has("relative") and _has_pivot(part)):
             parts.append(([], word.has("reason", "relative")))
         else:
             part.append(word)
     return [part for part in parts if part[0]] or [([], False)]
+
+
+def _is_a_result(before: Sequence[Word], after: Sequence[Word]) -> bool:
+    """The change comes after its reason: "it was slow, so we moved to Postmark"."""
+    is_told = any(word.has("change", "fix", "now") for word in after) and not any(word.has("many") for word in after)
+    return is_told and not any(word.has(*_CHANGES, "now") for word in before)
 
 
 def _has_pivot(words: Iterable[Word]) -> bool:
@@ -310,6 +325,8 @@ def _value_start(words: list[Word], clause: Clause) -> tuple[int | None, bool]:
             return joint + 1, False
         if words[swap].has("swap") and _content(words[:swap]):
             return _subject_or_object(words, swap)
+        if words[swap].has("contrast") and not _has_pivot(words[:swap]):
+            return None, False
         if not _has_pivot(words[:swap]) or words[swap].has("ended", "negation"):
             return (len(words), False) if change is None or change <= swap else (change + 1, False)
     if change is not None and not (copula is not None and change < copula and _content(words[change:copula])):

@@ -16,7 +16,7 @@ def in_context(words: Sequence[Word]) -> tuple[Word, ...]:
     for before, word, after in zip([EDGE, *words], words, [*words[1:], EDGE], strict=False):
         tags = set(word.tags)
         opens, closes = before.has("pause", "colon", "but", "filler", "and"), after.has("pause", "colon")
-        if before.has("definite", "indefinite") and " " not in word.text:
+        if (before.has("definite", "indefinite") or before.text.endswith(" the")) and " " not in word.text:
             tags -= _NOUN_AFTER_ARTICLE
         if before.has(*JOINTS) and not word.is_han and (word.sorts or before.text != "to"):
             tags -= VERBS

@@ -38,6 +38,7 @@ _IDENTIFIER = regex.compile(r".*(?:\d|\w[._/@:]\w|^[-#./])")
 _IS_HAN = regex.compile(r"\p{Han}").match
 _PUNCTUATION = {",": "pause", ";": "pause", "(": "pause", ")": "pause", "—": "pause", "、": "and", ":": "colon"}
 _LONGEST_PHRASE = 5
+_UNCOUNTED = (("one", "of"), ("one", "change"))
 _MARKS = (("->", "change"), ("→", "change"), (", not ", "contrast"), (", no ", "contrast"), ("，不是", "contrast"))
 
 
@@ -184,7 +185,7 @@ def _quantity(known: _Lexicon, lower: list[str], at: int) -> tuple[list[Word], i
     elif token in known.numbers or token in ("a", "an"):
         digits = token
     spelled = not digits[:1].isdigit()
-    if spelled and (digits not in (*known.numbers, "a", "an") or lower[at : at + 2] == ["one", "of"]):
+    if spelled and (digits not in (*known.numbers, "a", "an") or (token, *lower[at + 1 : at + 2]) in _UNCOUNTED):
         return None
     amount = float(known.numbers.get(digits, 1) if spelled else digits[:30].replace(",", ""))
     size = 1
