@@ -167,3 +167,8 @@ def test_a_choice_names_one_thing_and_its_purpose(text, answer):
 )
 def test_how_surely_a_later_choice_takes_the_place_of_an_earlier(old, new, expected):
     assert bearing(claim(old), claim(new)) == (expected or None)
+
+
+@pytest.mark.parametrize(("ending", "expected"), [("", False), (" after all", True), (" rather than Tauri", True)])
+def test_a_plan_is_meant_if_it_overturns_something(ending, expected):
+    assert is_meant(claims(f"The desktop app is going to be Electron{ending}")[0]) == expected

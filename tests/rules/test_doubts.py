@@ -33,6 +33,7 @@ Priya owns the billing service => Priya is out, Marco owns the billing service n
 The cache is Redis => Redis is out => goes
 I live in Lisbon => I left Lisbon for a holiday => stays
 I live in Lisbon => I left Lisbon => goes
+I live in Lisbon => I left Lisbon for good => goes
 I drive a Honda Civic => Traded the Civic in for a Kia Niro => goes
 The timeout is 30s => the timeout is under 60s => stays
 The timeout is under 30s => the timeout is under 60s => goes

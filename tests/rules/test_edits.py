@@ -6,7 +6,7 @@ from stet.rules.edits import is_an_edit
 from stet.rules.overlap import Overlap
 from stet.text.claims import claims
 from tests.rules.tables import rows
-from tests.rules.test_findings import found, turn, verdict
+from tests.rules.test_findings import found, verdict
 
 EDITS = """
 Our uptime goal is 99.9% => The contract takes the uptime goal from 99.9% to 99.95% => yes
@@ -19,16 +19,14 @@ Accounts last 60 days => Accounts get a banner instead of 60 days => no
 Embeddings are stored in Weft => We keep embeddings in loom now => yes
 Embeddings are stored in Weft => We keep embeddings in loom => no
 Embeddings are stored in Weft => We keep embeddings with loom now => no
-Embeddings are stored in Weft => We also keep embeddings in loom now => no
-Embeddings are not stored in Weft => We keep embeddings in loom now => no
-Are embeddings stored in Weft? => We keep embeddings in loom now => no
-Old embeddings are stored in Weft => We keep old embeddings in loom now => no
 Tenants can export to PDF => Tenants can now export to Excel => no
 The cache is Weft => The cache is slow now => no
 we indent with tidy => actually, indent with neat => yes
 we indent with tidy => actually, indent in neat => yes
 we indent with tidy => indent went back in neat => yes
 we indent with tidy => we indent in neat, not tidy => yes
+we indent with tidy => we dropped tidy, indent in neat => yes
+we indent with tidy => tidy is out, indent in neat => yes
 the theme is tidy => we changed the theme to neat => yes
 the theme is tidy => we are changing the theme to neat => yes
 the theme is tidy => set the theme to neat => yes
@@ -42,7 +40,6 @@ Database backups run at 02:00 => Now it starts at 04:30 => no
 Database backups are in Weft => Actually, backups use Loom => no
 The client's timeout is 10 seconds => The server's timeout was raised to 60 seconds => no
 The backup interval is 2 hours => The backup window is now 6 hours => no
-My desk is on floor 2 => Bob's desk moved to floor 5 => no
 """
 POOL, SMALLER = "the db connection pool is capped at 40", "pool cap is down to 16, we were exhausting connections"
 
@@ -58,6 +55,10 @@ def test_an_edit_is_linked_if_it_is_close_in_meaning(cosine, strength):
     assert (finding and finding.strength) == strength
 
 
-def test_an_edit_retires_nothing_and_talk_is_not_read_for_one():
+def test_an_edit_retires_nothing():
     assert verdict(POOL, SMALLER) == "follows, probably"
-    assert verdict(turn(POOL), turn(SMALLER)) == "nothing"
+
+
+@pytest.mark.parametrize(("cue", "expected"), [("Correction:", "follows, probably"), ("Now", "nothing")])
+def test_what_was_is_edited_only_by_a_correction(cue, expected):
+    assert verdict("The party was in Leeds", f"{cue} the party is in York") == expected

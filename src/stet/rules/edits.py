@@ -14,12 +14,9 @@ from stet.text.tagging import VERBS, Word
 
 
 def is_an_edit(both: Overlap) -> bool:
-    old, new = both.old, both.new
-    if old.is_question or old.has("negation", "past") or new.has("also"):
+    if both.differ_in_attribute:
         return False
-    if both.is_of_someone_else or both.differ_in_attribute:
-        return False
-    olds = _things(old)
+    old, new, olds = both.old, both.new, _things(both.old)
     left = [word for word in olds if not is_in(word, new.words)]
     come = [word for word in _things(new) if not is_in(word, old.words)]
     named = [word for word in olds if is_in(word, [*new.dropped, *_after(new, "from", "off")])]

@@ -56,7 +56,7 @@ def compare(earlier: Record, later: Record, similarity: float | None, judge: Jud
         overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
     findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
     if not is_talk:
-        findings = [*_choices(pairs, similarity, later.at - earlier.at), *findings] or _edits(overlaps, similarity)
+        findings[:0] = _choices(pairs, similarity, later.at - earlier.at)
     finding = max(findings, key=lambda finding: (_WEIGHT[finding.relation], finding.strength or math.inf), default=None)
     if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, overlaps, judge):
         finding = Finding("replaces", "the judge found that it contradicts the earlier one")
@@ -157,12 +157,6 @@ def _choices(pairs: Sequence[tuple[Claim, Claim]], similarity: float | None, gap
     return [Finding("follows", _PROBABLY, strength=similarity)] if is_near else []
 
 
-def _edits(overlaps: Sequence[Overlap], similarity: float | None) -> list[Finding]:
-    similarity = similarity or _WITHOUT_MODEL
-    is_linked = similarity >= _CLOSE and any(map(edits.is_an_edit, overlaps))
-    return [Finding("follows", _PROBABLY, strength=similarity)] if is_linked else []
-
-
 def _is_evident(both: Overlap, is_terse: bool) -> bool:
     """Talk and prose hold so many sentences that some are alike by chance, so more is asked of them."""
     shared = [word for word in firm(both.shared) if not word.is_han] + [w for w in both.shared if w.is_han][::2]
@@ -189,7 +183,7 @@ def _weigh(both: Overlap, similarity: float | None) -> Finding | None:
         return finding
     if old.has("negation") or (old.is_past and not new.has("fix")) or both.is_of_someone_else:
         return None
-    strength = kinship.strength(similarity)
+    strength = kinship.strength(similarity) or (similarity >= _CLOSE and edits.is_an_edit(both)) * similarity
     return Finding("follows", _PROBABLY, strength=strength) if strength else None
 
 
