@@ -14,7 +14,7 @@ Kind = Literal[
     "plan", "commitment", "event", "entity", "pattern", "note",
 ]  # fmt: skip
 
-Provenance = Literal["user", "action", "observation", "plan"]  # from most trusted to least
+Provenance = Literal["user", "action", "observation", "noticed", "plan"]  # from most trusted to least
 Channel = Literal["library", "cli", "agent", "import"]
 Relation = Literal["replaces", "restores", "follows", "conflicts", "echoes", "derives"]
 
@@ -90,6 +90,11 @@ class Record:
     def is_of_others_than(self, other: "Record") -> bool:
         """Both name their subjects, and share none."""
         return bool(self.subjects and other.subjects) and set(self.subjects).isdisjoint(other.subjects)
+
+    @property
+    def is_noticed(self) -> bool:
+        """Tell whether these are a user's passing words that a classifier expects to last, and nobody has confirmed."""
+        return self.provenance == "noticed"
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now

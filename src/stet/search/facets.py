@@ -8,9 +8,9 @@ from stet.model.records import Record
 from stet.text.labels import same_key, same_words
 from stet.text.words import fold
 
-Facet = Literal["key", "wording", "tag", "subject", "source"]
+Facet = Literal["key", "wording", "tag", "subject", "source", "provenance"]
 
-_NORMAL = {"key": same_key, "wording": same_words, "tag": fold, "subject": fold, "source": str}
+_NORMAL = {"key": same_key, "wording": same_words, "tag": fold, "subject": fold, "source": str, "provenance": str}
 
 
 def facet(name: Facet, value: str) -> str:
@@ -21,6 +21,8 @@ def facet(name: Facet, value: str) -> str:
 def facets_of(record: Record) -> Iterator[str]:
     if not record.thread:
         yield facet("wording", record.text)
+    if record.is_noticed:
+        yield facet("provenance", record.provenance)
     if record.key:
         yield facet("key", record.key)
     yield from (facet("tag", tag) for tag in record.tags)
