@@ -10,7 +10,7 @@ from mcp import Client
 
 import stet
 from stet import config, llm, server
-from stet.hooks.moments import Options as HookOptions
+from stet.hooks.inject import Options as HookOptions
 from stet.mcp.server import build
 from stet.model import checks
 from stet.server.options import Options as ServerOptions

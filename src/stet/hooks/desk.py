@@ -13,11 +13,11 @@ from pathlib import Path
 import stet
 from stet import config
 from stet.engine.spool import Capture, Fields, Spool
-from stet.hooks import moments, payloads
+from stet.hooks import capture, inject, payloads
 from stet.hooks.door import Door
 from stet.hooks.events import PROBE
+from stet.hooks.inject import AFRESH, Conversation, Options
 from stet.hooks.keeper import Keeper
-from stet.hooks.moments import AFRESH, Conversation, Options
 from stet.hooks.payloads import Answer, Call
 from stet.ingest.repository import Repository
 from stet.ingest.transcripts import READERS
@@ -35,6 +35,7 @@ class Desk:
         self._door, self._given, self._is_warm = door, mem, is_warm
         self._lock = threading.Lock()
         self._conversation = lru_cache(_MOST_CONVERSATIONS)(lambda _: Conversation())
+        self._failures = lru_cache(_MOST_CONVERSATIONS)(lambda _: capture.Failures())
         self._scoped = lru_cache(64)(_scoped)
         self._loaded, self._loaded_by = threading.Event(), time.monotonic() + _FOR_MODEL
         self._trouble: stet.StetError | None = None
@@ -91,7 +92,7 @@ class Desk:
 
     def _answer(self, call: Call) -> Answer:
         talk = self._talk(call.reader)
-        if moments.empties_context(call):
+        if inject.empties_context(call):
             talk.shown, talk.own, talk.is_owed_a_brief = set(), set(), True
             self._log(call, AFRESH, ())
         if call.moment in ("reply", "end", "compaction") or (call.moment == "after tool" and not call.takes_context):
@@ -104,14 +105,14 @@ class Desk:
             self.keeper.wait(_FOR_CAPTURES, but_for=call.conversation)
         if talk.shown is None:
             talk.shown = self._shown_in(mem, call.reader)
-        return moments.answer(call, mem, talk, self.options)
+        return inject.answer(call, mem, talk, self.options)
 
     def _hear(self, call: Call) -> None:
         """Nothing is spooled while the settings are wrong: the store may want a key, or be another."""
         is_due = call.moment in ("reply", "end") and call.client in READERS and call.text("transcript_path")
-        if is_due and not moments.transcript_of(call):
+        if is_due and not capture.transcript_of(call):
             self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
-        if self.options.capture and (heard := moments.heard(call, self._talk(call.conversation))):
+        if self.options.capture and (heard := capture.heard(call, self._failures(call.conversation))):
             with suppress(TimeoutError):
                 error = self._opening.exception(_FOR_STORE)
                 if isinstance(error, stet.StoreFormatError | stet.InvalidInputError):
@@ -130,7 +131,7 @@ class Desk:
         self._inherited = [file for file in self._inherited if file.exists()]
         for file in self._inherited:
             with suppress(stet.InvalidInputError):
-                if (capture := spool.read(file)) and (told := capture.injection) and told["conversation"] == reader:
+                if (waiting := spool.read(file)) and (told := waiting.injection) and told["conversation"] == reader:
                     logged.append((told["at"], told["event"], told["ids"]))
         logged += [(told.at, told.event, told.ids) for told in mem.review.injections(conversation=reader, limit=500)]
         afresh = max((at for at, event, _ in logged if event == AFRESH), default=None)
