@@ -22,9 +22,30 @@ def unwrapped(*parts: str) -> str:
     return said.rstrip()
 
 
+def host_spans(message: str) -> list[tuple[int, int]]:
+    """Return the stretches of a message that `unwrapped` leaves out as the host's. They may overlap."""
+    if _without_elements(message).lstrip().startswith(_HOSTS_OWN):
+        return [(0, len(message))]
+    spans = _elements(message)
+    if preface := _PREFACE.match(message):
+        spans.append(preface.span())
+    return spans + [(message.find(ending), len(message)) for ending in _WORDS["endings"] if ending in message]
+
+
 def _without_elements(message: str) -> str:
-    """One that is never closed was cut short if it opens a line, and is only mentioned if it does not."""
-    parts, start, unclosed = [], 0, set[str]()
+    parts, start = [], 0
+    for first, last in _elements(message):
+        parts.append(message[start:first])
+        start = last
+    return "".join([*parts, message[start:]])
+
+
+def _elements(message: str) -> list[tuple[int, int]]:
+    """Return the spans of the host's elements.
+
+    One that is never closed was cut short if it opens a line, and is only mentioned if it does not.
+    """
+    spans, start, unclosed = [], 0, set[str]()
     for opening in _OPENING.finditer(message):
         if opening.start() < start:
             continue
@@ -34,6 +55,6 @@ def _without_elements(message: str) -> str:
             unclosed.add(closing)
             if opening.start() > start and message[opening.start() - 1] != "\n":
                 continue
-        parts.append(message[start : opening.start()])
         start = len(message) if end < 0 else end + len(closing)
-    return "".join([*parts, message[start:]])
+        spans.append((opening.start(), start))
+    return spans
