@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import stet
-from stet.ingest.items import INCOMPLETE
+from stet.model.reasons import Skip
 
 MARCH = datetime(2025, 3, 1, tzinfo=UTC)
 TURNS = [{"text": "CI runs on Jenkins", "ref": "t1", "at": MARCH}, {"text": "My locker code is 4821", "ref": "t2"}]
@@ -154,7 +154,7 @@ def test_a_bad_line_is_reported_and_the_rest_is_stored(mem, other, exported, spo
     file = exported(mem)
     file.write_text("\n".join(spoil(file.read_text().splitlines())))
     done = other.sources.load(file)
-    assert (done.stored, done.skipped[INCOMPLETE]) == (stored, 1)
+    assert (done.stored, done.skipped[Skip.INCOMPLETE]) == (stored, 1)
     assert done.problems[0].startswith(str(file)) and said in done.problems[0]
 
 
@@ -173,7 +173,7 @@ def test_no_lost_line_revives_a_value_and_a_whole_copy_completes_the_import(db, 
             if has_the_old_value:
                 other.sources.load(older)
             (file := tmp_path / "damaged.jsonl").write_text("\n".join(spoiled))
-            assert INCOMPLETE in other.sources.load(file).skipped
+            assert Skip.INCOMPLETE in other.sources.load(file).skipped
             assert not any("db-3" in text for text in current(other, "staging"))
             other.sources.load(whole)
             assert [(v.id, v.status) for v in other.history(new.id)] == [(v.id, v.status) for v in mem.history(new.id)]

@@ -16,7 +16,8 @@ from stet import config, display
 from stet.cli import show
 from stet.cli.frame import Call, DryRun, Report, command, progress
 from stet.display import counted
-from stet.ingest.items import INCOMPLETE, Format
+from stet.ingest.items import Format
+from stet.model.reasons import Skip
 from stet.model.results import Imported, Synced
 from stet.text import dates
 
@@ -48,7 +49,7 @@ def import_(
             done = mem.sources.load(path, dry_run=dry_run, progress=advance, **options)
     for warning in filter(None, (*done.problems[:_PROBLEMS_SHOWN], done.degraded)):
         show.warn(warning)
-    return Report(done, _summary(done, dry_run), status=int(INCOMPLETE in done.skipped))
+    return Report(done, _summary(done, dry_run), status=int(Skip.INCOMPLETE in done.skipped))
 
 
 def _summary(done: Imported, dry_run: bool) -> Iterator[str]:

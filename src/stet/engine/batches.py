@@ -1,6 +1,5 @@
 """An import as a batch that can be undone. The audit chain is its log: each of its transactions ends in a mark."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
@@ -12,6 +11,7 @@ from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import NotFoundError
 from stet.model.ledger import Entry, Slip
+from stet.model.reasons import Reason
 from stet.model.records import Link, Record
 from stet.model.results import Batch, Undone
 from stet.model.times import from_ticks
@@ -19,7 +19,6 @@ from stet.rules import chain
 from stet.search.segments import FULL
 from stet.text import forget_all
 
-IN_SOURCE = "its source replaced it"
 _UNDONE = -1  # the position of a record that is gone without keeping anything out
 _UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
 _HOLDS: dict[str, Any] = {"status": "current", "until": None}
@@ -79,7 +78,7 @@ def batches(session: Session) -> list[Batch]:
 def _batches(state: Snapshot) -> list[Batch]:
     found: dict[str, Batch] = {}
     for entry in state.reader.entries(ops=["import", "undo"]):
-        id = (mark := json.loads(entry.data))["batch"]
+        id = (mark := entry.details)["batch"]
         batch = found.get(id) or Batch(id=id, at=entry.at, stored=0, undone=False)
         found[id] = replace(batch, stored=batch.stored + mark.get("stored", 0), undone=entry.op == "undo")
     return list(found.values())
@@ -121,10 +120,10 @@ class _Undoing:
         tx = self.tx
         self._trace()
         ties = [tie for part in _parts(self._own) for tie in tx.reader.links(part)]
-        decided = (tie for tie in ties if tie.relation == "replaces" and tie.reason != IN_SOURCE)
+        decided = (tie for tie in ties if tie.relation == "replaces" and tie.reason != Reason.IN_SOURCE)
         held_down = {tie.target for tie in decided if tie.source in self._own} - self._own
         self._before = dict.fromkeys(held_down, _HOLDS) | self._before
-        for untied in (json.loads(entry.data) for entry in tx.reader.entries(ops=["unlink"])):
+        for untied in (entry.details for entry in tx.reader.entries(ops=["unlink"])):
             if untied["relation"] == "replaces" and untied["target"] in held_down:  # what held it down before is gone
                 self._before[untied["target"]] = {**self._before[untied["target"]], **_HOLDS}
         echoes = [t for t in tx.reader.links(None, "echoes") if t.target in self._own or t.target in self._before]
@@ -165,7 +164,7 @@ class _Undoing:
             latest[number] = chain.state_in(entry)
 
     def _entries(self) -> Iterator[Entry]:
-        marks = ((entry.seq, json.loads(entry.data)) for entry in self.tx.reader.entries(ops=["import"]))
+        marks = ((entry.seq, entry.details) for entry in self.tx.reader.entries(ops=["import"]))
         spans = [(mark["since"], seq) for seq, mark in marks if mark["batch"] == self.batch][::-1]
         for entry in self.tx.reader.entries(spans[-1][0]):
             if spans and entry.seq >= spans[-1][1]:
@@ -183,7 +182,7 @@ class _Undoing:
             self._files.add(record.thread)
         if heir is not None and state["status"] == "current" != record.status:
             if not any(tie.source == record.number for tie in tx.reader.links([record.number], "echoes")):
-                tx.tie(Link(heir, "replaces", record.number, "it replaced an import that was undone"))
+                tx.tie(Link(heir, "replaces", record.number, Reason.IMPORT_UNDONE))
             if record.form == "statement":
                 tx.restate(record, until=max(record.at, from_ticks(int(tx.index["at"][heir]))))
             return False

@@ -14,6 +14,7 @@ from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.model.browsing import Listing, Order, Page
 from stet.model.queries import Filter, Query
+from stet.model.reasons import BY_PERSON
 from stet.model.results import Change, Hit, Hits
 from stet.search.arrays import Numbers
 from stet.search.candidates import Search
@@ -41,7 +42,7 @@ def replacements(session: Session, limit: int) -> list[Change]:
     """Those that a rule decided, and that still stand."""
     with session.read() as state:
         view, at = recall.view_of(state, Filter()), state.index["at"]
-        by_rule = (tie for tie in state.reader.links(relation="replaces") if not tie.reason.startswith("a person"))
+        by_rule = (tie for tie in state.reader.links(relation="replaces") if tie.reason not in BY_PERSON)
         ties = [t for t in by_rule if view.holds[t.source] and view.exists[t.target] and not view.holds[t.target]]
         ties.sort(key=lambda tie: (at[tie.source], tie.source), reverse=True)
         found: list[Change] = []

@@ -5,12 +5,11 @@ from dataclasses import replace
 from stet.engine import intake, marks, retention, vectors
 from stet.engine.history import find
 from stet.engine.session import Session
-from stet.engine.write import ALL_PRIVATE
 from stet.errors import InvalidInputError
 from stet.model.queries import RECALLED
+from stet.model.reasons import Reason, Skip
 from stet.model.results import Write
 
-_CORRECTED = "a person corrected it"
 _LABELS = ("key", "pinned", "tags", "subjects", "binding", "expires_at")
 _OF_A_STATEMENT = ("kind", "importance")
 
@@ -20,7 +19,7 @@ def correct(session: Session, key_or_id: str, text: str) -> Write:
     session.require_person("correct a memory by hand")
     draft = intake.draft("statement", {"text": text}, session.channel)
     if not draft.record.text:
-        return Write(None, "skipped", ALL_PRIVATE)
+        return Write(None, "skipped", Skip.ALL_PRIVATE)
     with session.read() as state:
         head, key = state.head, find(state, key_or_id).key
     embeddings, embedder = session.backend.models.embedder(head).embed([replace(draft.record, key=key)])
@@ -37,7 +36,7 @@ def correct(session: Session, key_or_id: str, text: str) -> Write:
         new = replace(draft, record=replace(draft.record, **kept, at=max(tx.now, old.at))).stamped(tx)
         (embedding,), embedder = vectors.admit(tx, embedder, embeddings)
         new = tx.insert(new, embedding, scope=old.scope)
-        marks.retire(tx, old, new, _CORRECTED)
+        marks.retire(tx, old, new, Reason.CORRECTED)
         marks.lift(tx, new)
         retention.enforce(tx)
-    return Write(new.id, "replaced", _CORRECTED, (old.id,), draft.masked, embedder.unwritten)
+    return Write(new.id, "replaced", Reason.CORRECTED, (old.id,), draft.masked, embedder.unwritten)

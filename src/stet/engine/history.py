@@ -8,15 +8,19 @@ from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError, NotFoundError
 from stet.model import checks
 from stet.model.queries import RECALLED
+from stet.model.reasons import Reason, Seen
 from stet.model.records import GLOBAL, Link, Record
 from stet.model.results import Connection, Reading, Write
 
-_REVERTED = "a person reverted it"
 _SEEN_FROM_TARGET = {
-    "replaces": "replaced by", "restores": "restored by", "follows": "followed by",
-    "conflicts": "conflicts with", "echoes": "echoed by", "derives": "source of",
-}  # fmt: skip
-_SEEN_FROM_SOURCE = {"conflicts": "conflicts with", "derives": "derived from"}
+    "replaces": Seen.REPLACED_BY,
+    "restores": Seen.RESTORED_BY,
+    "follows": Seen.FOLLOWED_BY,
+    "conflicts": Seen.CONFLICTS_WITH,
+    "echoes": Seen.ECHOED_BY,
+    "derives": Seen.SOURCE_OF,
+}
+_SEEN_FROM_SOURCE = {"conflicts": Seen.CONFLICTS_WITH, "derives": Seen.DERIVED_FROM}
 _MOST_LINKS = 50
 
 
@@ -129,7 +133,7 @@ def _first_in_these_words(tx: Transaction, record: Record) -> tuple[Record, list
 
 
 def _was_reverted(tx: Transaction, record: Record) -> bool:
-    return any(entry.data == f'{{"number":{record.number}}}' for entry in tx.reader.entries(ops=["revert"]))
+    return any(entry.details["number"] == record.number for entry in tx.reader.entries(ops=["revert"]))
 
 
 def _restore(tx: Transaction, current: Record, versions: list[Record], keep_both: bool) -> Write:
@@ -139,18 +143,18 @@ def _restore(tx: Transaction, current: Record, versions: list[Record], keep_both
         again = replace(old, id=intake.new_id(), at=at, status="current", until=None, channel=tx.channel)
         again = replace(again, key=None) if keep_both and old.key == current.key else again
         restored.append(tx.insert(again, tx.index.vectors.embedding(old.number), scope=old.scope))
-        tx.tie(Link(restored[-1].number, "restores", old.number, _REVERTED))
+        tx.tie(Link(restored[-1].number, "restores", old.number, Reason.REVERTED))
         for parent in tx.reader.links([old.number], "derives"):
             if parent.source == old.number:
                 tx.tie(replace(parent, source=restored[-1].number))
         if keep_both:
             tx.untie(Link(current.number, "replaces", old.number))
-            tx.tie(Link(restored[-1].number, "replaces", old.number, _REVERTED))
+            tx.tie(Link(restored[-1].number, "replaces", old.number, Reason.REVERTED))
     if not keep_both:
-        marks.retire(tx, current, restored[0], _REVERTED)
+        marks.retire(tx, current, restored[0], Reason.REVERTED)
     for record in restored:
         marks.lift(tx, record)
-    return Write(restored[0].id, "stored" if keep_both else "replaced", _REVERTED, (current.id,))
+    return Write(restored[0].id, "stored" if keep_both else "replaced", Reason.REVERTED, (current.id,))
 
 
 def _unmark(tx: Transaction, record: Record, ties: list[Link]) -> Write:

@@ -10,7 +10,7 @@ from typing import get_args
 from stet.engine import arrivals, intake, notes, transfer
 from stet.engine.batches import Batched
 from stet.engine.checkouts import Checkout
-from stet.engine.receive import UNREADABLE, Receiving, Tally
+from stet.engine.receive import Receiving, Tally
 from stet.engine.scope import Place
 from stet.engine.session import Session
 from stet.engine.vectors import Progress
@@ -23,6 +23,7 @@ from stet.ingest.notes import listing
 from stet.ingest.repository import Repository, storable
 from stet.ingest.times import DateOrder
 from stet.model import checks
+from stet.model.reasons import Skip
 from stet.model.results import Imported
 
 _TURNS = 512, 1_000_000  # so many, or so many characters, are stored at once
@@ -92,7 +93,7 @@ class Import:
         self._flush(self._statements)
         tally = self.tally
         if tally.problems and not (tally.counts["stored"] or tally.counts["known"]) and self.is_alone:
-            others = tally.skipped[UNREADABLE] - 1
+            others = tally.skipped[Skip.UNREADABLE] - 1
             raise InvalidInputError(tally.problems[0] + f" {others:,} more could not be read." * bool(others))
         return tally
 

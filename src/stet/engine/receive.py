@@ -7,22 +7,20 @@ from datetime import datetime
 from typing import TypeVar
 
 from stet.engine import intake, marks, origins, retention, turns, vectors
-from stet.engine.batches import IN_SOURCE
 from stet.engine.intake import Draft
 from stet.engine.revise import Revision
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
-from stet.engine.write import ALL_PRIVATE, SWITCHED_OFF
 from stet.errors import InvalidInputError
 from stet.ingest.items import Item
 from stet.model import checks
 from stet.model.encoding import Embedding, Judge
+from stet.model.reasons import Reason, Skip
 from stet.model.records import Record
 from stet.model.results import Imported
 from stet.rules import revision
 from stet.text.labels import same_key, same_words
 
-UNREADABLE = "records or files that could not be read"
 Value = TypeVar("Value")
 MOST_PROBLEMS = 100
 _TOGETHER = 64  # statements in one transaction, so that other writers do not wait long
@@ -47,7 +45,7 @@ class Tally:
         self.projects.update({project: count} if project and count else {})
 
     def problem(self, message: str, file: str | None = None, line: int | None = None) -> None:
-        self.skipped[UNREADABLE] += 1
+        self.skipped[Skip.UNREADABLE] += 1
         if len(self.problems) < MOST_PROBLEMS:
             place = f"{file}, line {line}" if line else file
             self.problems.append(intake.Cleaner().text(f"{place}: {message}" if place else message))
@@ -92,7 +90,7 @@ class Receiving:
     def take(self, items: Sequence[Item]) -> Iterator[int]:
         """Yields how many are done, as it goes."""
         if not self._is_enabled:
-            self._tally.skipped[SWITCHED_OFF] += len(items)
+            self._tally.skipped[Skip.SWITCHED_OFF] += len(items)
             return
         self._add(self._unknown(self._drafted(item for item in items if item.role)))
         # What a source has retired goes in first, since it is no part of what holds.
@@ -120,7 +118,7 @@ class Receiving:
             if draft.record.text:
                 entries.append(_Entry(item, replace(draft, record=draft.record._replace(heading=heading or None))))
             else:
-                self._tally.skipped[ALL_PRIVATE] += 1
+                self._tally.skipped[Skip.ALL_PRIVATE] += 1
         return entries
 
     def _unknown(self, entries: list[_Entry]) -> list[_Entry]:
@@ -195,7 +193,7 @@ class Receiving:
             until = max(new.at, later.at if later else item.until or new.at)
             self._note(item, stored := tx.insert(new._replace(status="superseded", until=until), embedding))
             if later:
-                marks.retire(tx, stored, later, IN_SOURCE)
+                marks.retire(tx, stored, later, Reason.IN_SOURCE)
             return True
         spared = self._siblings.get(item.source, ()) if item.together else ()
         write, record = Revision(tx, new, embedding, judge, spared).store(reaffirm=False, selective=False)
@@ -225,7 +223,7 @@ class Receiving:
             return
         self._tally.counts["retired"] += old.status == "current"
         if new:
-            marks.retire(tx, old, new, IN_SOURCE, max(old.at, until or new.at))
+            marks.retire(tx, old, new, Reason.IN_SOURCE, max(old.at, until or new.at))
         elif old.status == "current":
             tx.restate(old, status="superseded", until=max(old.at, until or tx.now))
 

@@ -15,11 +15,12 @@ from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.turns import Places, position, thread_name
 from stet.ingest.inputs import Input
-from stet.ingest.items import INCOMPLETE, Fault
+from stet.ingest.items import Fault
 from stet.ingest.json_rows import json_rows
 from stet.model.encoding import Embedding
 from stet.model.ledger import Project
 from stet.model.queries import RECALLED
+from stet.model.reasons import Skip
 from stet.model.records import Link, Record
 from stet.model.results import Imported
 from stet.rules import revision
@@ -49,7 +50,7 @@ def _sound(file: Input, tally: Tally) -> Iterator[Arrival | Tie | Project]:
             is_whole = False
         else:
             yield item
-    tally.skipped.update([] if is_whole else [INCOMPLETE])
+    tally.skipped.update([] if is_whole else [Skip.INCOMPLETE])
 
 
 class _Loading:

@@ -11,16 +11,15 @@ from stet.engine.intake import Draft
 from stet.engine.marks import mark_new
 from stet.engine.session import Session
 from stet.engine.transaction import Transaction
-from stet.engine.write import ALL_PRIVATE, SWITCHED_OFF
 from stet.errors import InvalidInputError
 from stet.model.encoding import Embedding
+from stet.model.reasons import Skip
 from stet.model.records import Record
 from stet.model.results import Write
 from stet.rules import chain
 
 _BATCH = 512
 _BATCH_CHARACTERS = 1_000_000
-ERASED = "it was erased"
 
 
 def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Write]:
@@ -83,7 +82,7 @@ class Adding:
 
         with self._session.write() as tx:
             if not tx.scope.enabled:
-                return [Write(None, "skipped", SWITCHED_OFF)] * len(drafts)
+                return [Write(None, "skipped", Skip.SWITCHED_OFF)] * len(drafts)
             admitted, embedder = vectors.admit(tx, embedder, made)
             writes = self._commit(tx, drafts, places, dict(zip(wanted, admitted, strict=True)))
             retention.enforce(tx)
@@ -111,9 +110,9 @@ class Adding:
             identity = _identity(record, record.position)
             twin = held.get(place) or held.get(identity) or held.get((record.position, "", None))
             if not record.text:
-                writes.append(Write(None, "skipped", ALL_PRIVATE))
+                writes.append(Write(None, "skipped", Skip.ALL_PRIVATE))
             elif twin:
-                writes.append(Write(twin.id, "duplicate") if twin.text else Write(None, "skipped", ERASED))
+                writes.append(Write(twin.id, "duplicate") if twin.text else Write(None, "skipped", Skip.ERASED))
             else:
                 writes.append(Write(record.id, "stored"))
                 fresh.append((record, embeddings.get(place)))

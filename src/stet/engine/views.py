@@ -16,6 +16,7 @@ from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError
 from stet.model.orientation import Orientation
 from stet.model.queries import Filter
+from stet.model.reasons import Reason
 from stet.model.records import RULE_KINDS, Kind, Record
 from stet.model.results import Change, Conflict, Hit, Write
 from stet.model.times import to_ticks
@@ -34,7 +35,6 @@ _SECTIONS: dict[str, tuple[Kind, ...]] = {
 _LONGEST_IN_BRIEF = 120  # tokens
 _SHORTEST_LINE = 15
 _CHOICE = 10  # times what fits is read, so that newer notes of an agent do not crowd out what the user said
-_SETTLED = "a person chose between them"
 
 
 def state(session: Session, only: Filter, limit: int) -> dict[Kind, list[Hit]]:
@@ -97,7 +97,7 @@ def changes(session: Session, since: datetime, limit: int) -> list[Change]:
             else Change("added", new.at, new)
             for number, new in begun.items()
         ]
-        closings = {e.number: e.at for e in snapshot.reader.entries(ops=["state"]) if '"closed":true' in e.data}
+        closings = {e.number: e.at for e in snapshot.reader.entries(ops=["state"]) if e.details.get("closed")}
         closed = snapshot.select(numbers=[n or 0 for n, at in closings.items() if at >= since], forms=["statement"])
         found += [Change("closed", closings[record.number], record) for record in closed if record.closed]
     return sorted(found, key=lambda change: (change.at, change.memory.number), reverse=True)[:limit]
@@ -123,8 +123,8 @@ def resolve(session: Session, id: str, *, keep_both: bool) -> Write:
         for tie in ties:
             tx.untie(tie)
         for rival in () if keep_both else rivals:
-            marks.retire(tx, rival, kept, _SETTLED, until=max(tx.now, rival.at))
-    return Write(kept.id, "stored" if keep_both else "replaced", _SETTLED, tuple(rival.id for rival in rivals))
+            marks.retire(tx, rival, kept, Reason.SETTLED, until=max(tx.now, rival.at))
+    return Write(kept.id, "stored" if keep_both else "replaced", Reason.SETTLED, tuple(rival.id for rival in rivals))
 
 
 def close(session: Session, id: str, *, closed: bool) -> Record:

@@ -9,12 +9,10 @@ from stet.engine import ahead, intake, origins, retention, vectors
 from stet.engine.revise import Revision, prepare
 from stet.engine.session import Session
 from stet.model import checks
+from stet.model.reasons import Skip
 from stet.model.records import Link
 from stet.model.results import Write
 from stet.rules import admission
-
-ALL_PRIVATE = "all of it is marked private"
-SWITCHED_OFF = "this project is switched off"
 
 
 def remember(
@@ -32,7 +30,7 @@ def remember(
     draft = intake.draft("statement", fields, session.channel, keep_secrets=keep_secrets)
     parent_ids = checks.labels(derived_from, "derived_from")
     if not draft.record.text:
-        return Write(None, "skipped", ALL_PRIVATE)
+        return Write(None, "skipped", Skip.ALL_PRIVATE)
     if selective and (reason := admission.filler(draft.record.text)):
         return Write(None, "skipped", reason)
     draft = replace(draft, record=origins.anchored(draft.record))
@@ -45,7 +43,7 @@ def remember(
 
     with session.write() as tx:
         if not tx.scope.enabled:
-            return Write(None, "skipped", SWITCHED_OFF)
+            return Write(None, "skipped", Skip.SWITCHED_OFF)
         parents = [tx.get(id) for id in parent_ids]
         record = draft.stamped(tx)
         record = replace(record, provenance=intake.lowest(record.provenance, *(p.provenance for p in parents)))

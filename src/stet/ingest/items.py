@@ -82,7 +82,6 @@ class Fault:
 Finding = Item | Omission | Fault
 TOOLS = Omission("tool calls, their results and reasoning")
 HARNESS = Omission("the host's own text, and injected context")
-INCOMPLETE = "exports of Stet's that are damaged or cut short, and were taken only in part"
 
 
 def inner(value: Any, *names: str) -> Any:

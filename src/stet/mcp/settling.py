@@ -5,6 +5,7 @@ from typing import Literal
 
 from stet import display
 from stet.memory import Memory
+from stet.model.reasons import Seen
 from stet.model.records import Record
 
 Action = Literal["revert", "close", "reopen", "resolve"]
@@ -27,7 +28,7 @@ class Settling:
         else:
             ask = f"end a conflict by keeping{' both' * self.keep_both}:\n\n{display.line(reading.memory, _SHOWN)}\n\n"
             ask += "and" if self.keep_both else "and retiring"
-            overruled = [link.memory for link in reading.links if link.relation == "conflicts with"]
+            overruled = [link.memory for link in reading.links if link.relation == Seen.CONFLICTS_WITH]
             overruled = [rival for rival in overruled if rival.status == "current"]
         if all(map(_is_an_agents, overruled)):
             return None

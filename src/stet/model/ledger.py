@@ -1,5 +1,6 @@
 """What a transaction changes, and the bookkeeping that a store holds beside its records."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -140,3 +141,9 @@ class Entry:
     digest: bytes
     """For a record that was stored or erased, a commitment to its row."""
     hash: bytes
+
+    @property
+    def details(self) -> dict[str, Any]:
+        """Return `data`, decoded."""
+        details: dict[str, Any] = json.loads(self.data)
+        return details

@@ -58,14 +58,15 @@ def commitment(record: Record, salt: bytes) -> bytes:
 
 def state_in(entry: Entry) -> dict[str, Any]:
     """The state fields that a `store`, `state` or `erase` entry gave its record."""
-    data = json.loads(entry.data)
+    data = entry.details
     state = {name: data.get(name, fresh) for name, fresh in _FRESH.items()}
     until, lines = state["until"], state["lines"]
     return state | {"until": None if until is None else from_ticks(until), "lines": lines and tuple(lines)}
 
 
 def known_at(entry: Entry) -> datetime:
-    return from_ticks(json.loads(entry.data)["known_at"]) if '"known_at"' in entry.data else entry.at
+    ticks = entry.details.get("known_at")
+    return entry.at if ticks is None else from_ticks(ticks)
 
 
 def project_state(project: Project, projects: Sequence[Project]) -> dict[str, Any]:

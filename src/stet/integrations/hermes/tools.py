@@ -13,6 +13,7 @@ from stet.memory import Memory
 from stet.model import checks
 from stet.model.governance import ErasurePlan
 from stet.model.queries import Mode
+from stet.model.reasons import Seen
 from stet.model.records import Kind, Record
 from stet.rules.prohibitions import is_prohibitive
 
@@ -97,7 +98,7 @@ class Tools:
 
     def _read(self, turn: Turn | None, /, id: str, offset: int = 0) -> str:
         reading = self._agent.review.read(id)
-        sources = [link.memory for link in reading.links if link.relation == "derived from"]
+        sources = [link.memory for link in reading.links if link.relation == Seen.DERIVED_FROM]
         _note(turn, [reading.memory, *sources])
         whole = replies.of_reading(reading, checks.whole(offset, "offset", 0, checks.LONGEST_TEXT))
         quoted, _ = replies.bounded((display.line(source, _A_SOURCE) for source in sources), _SOURCES)
@@ -150,7 +151,7 @@ class Tools:
     def _turns_of(self, record: Record) -> Iterator[Record]:
         """Those that it came from, the reply to it, and the replies that retold it."""
         reading = self._agent.review.read(record.id, around=1)
-        found = [link.memory for link in reading.links if link.relation == "derived from"]
+        found = [link.memory for link in reading.links if link.relation == Seen.DERIVED_FROM]
         found += [after for after in reading.after if (record.role, after.role) == ("user", "assistant")]
         found += self._agent.erasure.plan(containing=record.id, source=SOURCE).targets
         return (other for other in found if other.form == "turn")

@@ -1,0 +1,48 @@
+"""The closed sets of reasons and labels that logic may branch on.
+
+Their values are stored, or documented for programs to compare, so they never change. A link's reason also enters the
+audit chain. Any other reason is a plain string that is only ever shown.
+"""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    """Why two memories are linked."""
+
+    REPEATS = "it repeats a value on which there is a later word"
+    GOES_BACK = "it goes back to an old value"
+    SAME_KEY = "it has the same key"
+    IN_SOURCE = "its source replaced it"
+    NOTE_EDITED = "the note was edited"
+    NOTE_MOVED = "the note was moved"
+    IMPORT_UNDONE = "it replaced an import that was undone"
+    CORRECTED = "a person corrected it"
+    REVERTED = "a person reverted it"
+    SETTLED = "a person chose between them"
+
+
+BY_PERSON = frozenset({Reason.CORRECTED, Reason.REVERTED, Reason.SETTLED})
+"""The reasons of links that a person decided, and no rule."""
+
+
+class Skip(StrEnum):
+    """Why something was not stored."""
+
+    ALL_PRIVATE = "all of it is marked private"
+    SWITCHED_OFF = "this project is switched off"
+    ERASED = "it was erased"
+    UNREADABLE = "records or files that could not be read"
+    INCOMPLETE = "exports of Stet's that are damaged or cut short, and were taken only in part"
+
+
+class Seen(StrEnum):
+    """What a link is called from one of its ends, where that is not the name of its relation."""
+
+    REPLACED_BY = "replaced by"
+    RESTORED_BY = "restored by"
+    FOLLOWED_BY = "followed by"
+    CONFLICTS_WITH = "conflicts with"
+    ECHOED_BY = "echoed by"
+    SOURCE_OF = "source of"
+    DERIVED_FROM = "derived from"
