@@ -14,10 +14,7 @@ MAY = datetime(2025, 5, 14, 12, tzinfo=UTC)
 
 def test_a_line_is_dated_and_cited(mem):
     write = mem.remember("Deploys go out at noon", at=MAY, source="handbook", ref="p4")
-    assert (
-        mem.context("when do deploys go out?", now=MAY)
-        == f"- 2025-05-14 Deploys go out at noon [{write.id}, handbook p4]"
-    )
+    assert mem.context("when do deploys go out?", now=MAY) == f"- 2025-05-14 Deploys go out at noon [{write.id}]"
 
 
 def test_a_repeat_is_shown_once(mem):

@@ -33,6 +33,10 @@ class Hit(Record):
     score: float = 0.0
     span: tuple[int, int] | None = None
     """In a long text, the characters that matched best."""
+    passages: tuple[tuple[int, int], ...] = ()
+    """In an assistant's final reply, the parts that are likely to answer, best first. The first is `span`."""
+    in_reply_to: str | None = None
+    """For an assistant's final reply, the opening of the prompt that it answered."""
     correction: Record | None = None
     """If it is outdated, the statement that holds now."""
     follows: tuple[str, ...] = ()
