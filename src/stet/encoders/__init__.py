@@ -7,6 +7,7 @@ from stet.encoders.failures import explained
 from stet.model.encoding import Encoder, Endpoint
 
 if TYPE_CHECKING:
+    from stet.encoders.lasting import LastingClassifier
     from stet.encoders.local import CrossEncoder
 
 PRESETS = {
@@ -44,6 +45,14 @@ def load_cross_encoder(name: str, threads: int) -> "CrossEncoder":
     from stet.encoders.local import CrossEncoder
 
     return CrossEncoder(name, threads=threads)
+
+
+@lru_cache(maxsize=1)
+def load_lasting(threads: int) -> "LastingClassifier":
+    """Return the classifier of lasting sentences."""
+    from stet.encoders.lasting import LastingClassifier
+
+    return LastingClassifier(threads=threads)
 
 
 @lru_cache(maxsize=2)

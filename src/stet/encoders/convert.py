@@ -6,18 +6,20 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
+from stet.encoders.adapters import Weights
 from stet.encoders.files import ModelFiles
-from stet.encoders.graph import Checkpoint, Graph, quantise
+from stet.encoders.graph import Graph, quantise
 from stet.errors import ModelError
 from stet.model.encoding import Matrix
 
 _SEVEN_BITS = 64  # with all eight, sums of products overflow on x86 processors that lack VNNI
 
 
-def convert(files: ModelFiles, target: Path, *, classifier: bool) -> None:
+def convert(files: ModelFiles, target: Path, *, classifier: bool, adapter: Path | None = None) -> None:
+    """Write the model to `target`, with the adapter merged into its weights."""
     family = _Deberta if files.config["model_type"] == "deberta-v2" else _Bert
     with target.with_suffix(".data").open("wb") as data:
-        model = family(files, Graph(data))
+        model = family(files, Weights(files, adapter), Graph(data))
         states = model.states()
         if classifier:
             model.graph.save(target, model.logits(states), "logits")
@@ -34,15 +36,14 @@ class _Bert:
     )
     pooler_activation = "tanh"
 
-    def __init__(self, files: ModelFiles, graph: Graph) -> None:
+    def __init__(self, files: ModelFiles, tensors: Weights, graph: Graph) -> None:
         for setting, default, supported in self.settings:
             if (value := files.config.get(setting, default)) not in supported:
                 raise ModelError(
                     f"The model {files.name} has no ONNX file, and Stet cannot convert one whose {setting} is "
                     f"{value!r}. Export it to model.onnx, or choose another."
                 )
-        self.files, self.graph = files, graph
-        self.tensors = Checkpoint(files.folder / files.weights)
+        self.files, self.tensors, self.graph = files, tensors, graph
         self.heads: int = files.config["num_attention_heads"]
         self.epsilon: float = files.config.get("layer_norm_eps", 1e-12)
         self.length = graph.op("Shape", "input_ids", start=1)
@@ -120,8 +121,8 @@ class _Deberta(_Bert):
     )
     pooler_activation = "gelu"
 
-    def __init__(self, files: ModelFiles, graph: Graph) -> None:
-        super().__init__(files, graph)
+    def __init__(self, files: ModelFiles, tensors: Weights, graph: Graph) -> None:
+        super().__init__(files, tensors, graph)
         op = graph.op
         table = self.tensors["encoder.rel_embeddings.weight"]
         gain, bias = self.parameters("encoder.LayerNorm")

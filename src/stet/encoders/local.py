@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -54,11 +55,11 @@ class LocalEncoder:
 class CrossEncoder:
     """Reads two texts together: a reranker, or a model of entailment."""
 
-    def __init__(self, name: str, *, threads: int) -> None:
+    def __init__(self, name: str, *, threads: int, adapter: Path | None = None) -> None:
         self._name = name
         with explained(f"The cross-encoder {name} cannot be loaded", _REMEDY):
             files = hub.locate(name)
-            self._network, self._tokenizer = _load(files, classifier=True, threads=threads)
+            self._network, self._tokenizer = _load(files, classifier=True, threads=threads, adapter=adapter)
             labels = files.config.get("id2label", {"0": "relevance"})
             self.labels: list[str] = [labels[str(place)].lower() for place in range(len(labels))]
 
@@ -77,13 +78,15 @@ class CrossEncoder:
         return self._network.run(self._tokenizer.encode_pair(*pair))
 
 
-def _load(files: ModelFiles, *, classifier: bool, threads: int) -> tuple["Network", Tokenizer]:
+def _load(
+    files: ModelFiles, *, classifier: bool, threads: int, adapter: Path | None = None
+) -> tuple["Network", Tokenizer]:
     """Building the tokenizer takes as long as importing and starting the runtime, so they go side by side."""
     with ThreadPoolExecutor(1, "stet-tokenizer") as pool:
         tokenizer = pool.submit(Tokenizer, files.folder / "tokenizer.json", length=files.length, threads=threads)
         from stet.encoders.runtime import Network
 
-        return Network(files, classifier=classifier, threads=threads), tokenizer.result()
+        return Network(files, classifier=classifier, threads=threads, adapter=adapter), tokenizer.result()
 
 
 def _pooling(files: ModelFiles) -> str:

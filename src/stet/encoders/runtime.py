@@ -40,11 +40,13 @@ _INPUTS: dict[str, Callable[[Any], Sequence[int]]] = {
 }
 
 
-def _load(files: ModelFiles, *, classifier: bool) -> Any:
-    """The model's own ONNX file, or else one that is converted from its safetensors, once."""
-    if not files.is_onnx:
-        name = f"converted/{cache.short_digest(files.digests, files.config, files.length, classifier)}"
-        return _open_derived(name, partial(_convert, files, classifier=classifier), _LEVELS.ORT_ENABLE_EXTENDED)
+def _load(files: ModelFiles, *, classifier: bool, adapter: Path | None) -> Any:
+    """Return a session of the model's own ONNX file, or of one that is built once from its weights and an adapter."""
+    if adapter or not files.is_onnx:
+        digests = [*files.digests, cache.file_digest(adapter)] if adapter else files.digests
+        name = f"converted/{cache.short_digest(digests, files.config, files.length, classifier)}"
+        make = partial(_convert, files, classifier=classifier, adapter=adapter)
+        return _open_derived(name, make, _LEVELS.ORT_ENABLE_EXTENDED)
     graph = files.folder / files.weights
     if sum(file.stat().st_size for file in files.weight_files) <= _LARGEST_COPIED:
         # Fusing a graph takes four fifths of the time to load it, so the fused one is kept, where the cache allows.
@@ -58,11 +60,11 @@ def _open_derived(name: str, make: Callable[[Path], None], level: Any) -> Any:
     return _open(cache.derived(name, make) / "model.onnx", _options(level))
 
 
-def _convert(files: ModelFiles, folder: Path, *, classifier: bool) -> None:
+def _convert(files: ModelFiles, folder: Path, *, classifier: bool, adapter: Path | None) -> None:
     from stet.encoders.convert import convert
 
     files.check_runnable()
-    convert(files, folder / "model.onnx", classifier=classifier)
+    convert(files, folder / "model.onnx", classifier=classifier, adapter=adapter)
 
 
 def _fuse(graph: Path, folder: Path) -> None:
@@ -86,8 +88,8 @@ def _open(graph: Path, options: Any) -> Any:
 
 
 class Network:
-    def __init__(self, files: ModelFiles, *, classifier: bool, threads: int) -> None:
-        self._session = session = _load(files, classifier=classifier)
+    def __init__(self, files: ModelFiles, *, classifier: bool, threads: int, adapter: Path | None = None) -> None:
+        self._session = session = _load(files, classifier=classifier, adapter=adapter)
         self._inputs = {entry.name: np.int32 if "int32" in entry.type else np.int64 for entry in session.get_inputs()}
         offered = [entry.name for entry in session.get_outputs()]
         self.output: str = "sentence_embedding" if "sentence_embedding" in offered else offered[0]

@@ -27,6 +27,7 @@ from stet.text import remembered
 from stet.text.sentences import sentence_spans
 
 if TYPE_CHECKING:
+    from stet.encoders.lasting import LastingClassifier
     from stet.encoders.local import CrossEncoder
 
 NONE = "none"
@@ -35,6 +36,7 @@ _RETRY_AFTER = 60.0
 _GRACE = 0.75  # seconds that a call waits for a model which is loading in the background
 _TITLE = 120
 _A_FEW_WORDS, _ONE_THING, _SEVERAL_THINGS = 30, 180, range(240, 2000)  # bytes
+_NOTHING_NOTICED = "Turns are stored, but no lasting statements are noticed in them."
 LOADING = "The embedder is still loading. Try again shortly."
 
 
@@ -96,6 +98,9 @@ class Models:
         self.in_background = False
         self._lock = threading.Lock()
         self._loads: dict[str, tuple[Future[Encoder], float]] = {}
+        self.lasting_trouble: str | None = None
+        """Why `lasting` last returned None."""
+        self._lasting_retry = 0.0
 
     def chosen(self, head: Head) -> object:
         """The caller's choice, or else the store's own. Texts are never sent anywhere on a store's say-so."""
@@ -119,6 +124,25 @@ class Models:
 
     def cross_encoder(self, name: str) -> "CrossEncoder":
         return encoders.load_cross_encoder(name, self._threads)
+
+    def lasting(self) -> "LastingClassifier | None":
+        """Return the classifier of lasting sentences, or None if models are turned off or it cannot be loaded.
+
+        The first call may download and convert its base model, so no recall or hook's answer may wait on this.
+        """
+        if self.choice == NONE:
+            self.lasting_trouble = f"{_NOTHING_NOTICED} The embedder is set to none, so no model is loaded."
+            return None
+        if time.monotonic() < self._lasting_retry:
+            return None
+        try:
+            classifier = encoders.load_lasting(self._threads)
+        except ModelError as error:
+            self.lasting_trouble = f"{_NOTHING_NOTICED} {error}"
+            self._lasting_retry = time.monotonic() + _RETRY_AFTER
+            return None
+        self.lasting_trouble = None
+        return classifier
 
     def judge(self, head: Head) -> Judge | None:
         """How sure the store's NLI model is that two texts contradict each other. Without it, the rules decide."""

@@ -1,0 +1,56 @@
+"""The classifier that picks out of a prompt what is meant to outlast it: rules, preferences, facts and decisions."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from stet.encoders import PRESETS, hub
+from stet.encoders.failures import explained
+from stet.encoders.runtime import Network
+from stet.encoders.tokens import Tokenizer
+from stet.model.encoding import Matrix
+from stet.model.lasting import NOTICED_FROM, Lasting
+from stet.text import chinese
+from stet.text.stretches import stretches
+from stet.text.typed import typed_spans
+
+BASE = PRESETS["default"]
+WEIGHTS = Path(__file__).with_name("lasting.npz")
+LONGEST = 64  # tokens of a sentence that are read
+_CUED = 0.6  # the probability of a Chinese sentence with a cue
+_REMEDY = "Run `stet doctor` while online."
+
+
+class LastingClassifier:
+    """An adapter on the default embedder that scores sentences. Safe to share between threads."""
+
+    def __init__(self, *, threads: int, weights: Path = WEIGHTS) -> None:
+        with explained("The classifier of lasting sentences cannot be loaded", _REMEDY):
+            files = hub.locate(BASE)
+            self._tokenizer = Tokenizer(files.folder / "tokenizer.json", length=LONGEST, threads=threads)
+            self._network = Network(files, classifier=False, threads=threads, adapter=weights)
+            with np.load(weights) as stored:
+                self._weight, self._bias = stored["head.weight"].astype(np.float32), float(stored["head.bias"])
+
+    def pick(self, prompts: Sequence[str]) -> list[list[Lasting]]:
+        """Return the lasting stretches of each prompt, in the order in which they were typed."""
+        spans = [typed_spans(prompt) for prompt in prompts]
+        typed = [[prompt[start:end] for start, end in parts] for prompt, parts in zip(prompts, spans, strict=True)]
+        distinct = list({sentence for sentences in typed for sentence in sentences})
+        scores = dict(zip(distinct, self.probabilities(distinct), strict=True))
+        return [
+            stretches(prompt, parts, [scores[sentence] for sentence in sentences], NOTICED_FROM)
+            for prompt, parts, sentences in zip(prompts, spans, typed, strict=True)
+        ]
+
+    def probabilities(self, sentences: Sequence[str]) -> list[float]:
+        """Return the probability that each sentence is worth keeping."""
+        with explained("The classifier of lasting sentences failed", _REMEDY):
+            return [float(row[0]) for row in self._network.rows(self._probability, sentences, 1)]
+
+    def _probability(self, sentence: str) -> Matrix:
+        if chinese.is_chinese(sentence):  # the base model's vocabulary lacks most of its characters
+            return np.array([_CUED if chinese.is_lasting(sentence) else 0.0], np.float32)
+        logit = self._network.run(self._tokenizer.encode(sentence)).mean(axis=0) @ self._weight + self._bias
+        return np.array([1 / (1 + np.exp(-logit))], np.float32)

@@ -1,0 +1,16 @@
+"""What the classifier of lasting sentences picks out of a prompt."""
+
+from dataclasses import dataclass
+
+NOTICED_FROM = 0.5
+"""The least probability at which a sentence is picked."""
+BRIEFED_FROM = 0.8
+"""The least probability at which a noticed statement is sure enough for a conversation's opening brief."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lasting:
+    """One contiguous stretch of a prompt, and the probability that it is worth keeping."""
+
+    text: str
+    probability: float

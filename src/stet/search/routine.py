@@ -1,0 +1,67 @@
+"""Telling the prompts that need no memory, such as "commit and push", from the rest.
+
+The head is a small network on the default embedder's vector of the prompt, which a recall computes anyway. Under any
+other embedder, or none, a second one reads only the prompt's words and form.
+"""
+
+import math
+import re
+import zlib
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from stet.model.encoding import Matrix
+from stet.text.sentences import rough_words
+
+WEIGHTS = Path(__file__).with_name("routine.npz")
+BUCKETS = 4096
+ROUTINE_FROM = 0.5
+_OPENING = 600  # characters that are read
+_IDENTIFIER = re.compile(r"`|\w[_/.]\w|[a-z][A-Z]")
+
+
+def is_routine(text: str, vector: Matrix | None = None) -> bool:
+    """Return whether a prompt only steers the work in hand, so that no memory can help with it.
+
+    Pass `vector` only if it is the default embedder's (`Meaning.is_only_english`).
+    """
+    return probability(text, vector) >= ROUTINE_FROM
+
+
+def probability(text: str, vector: Matrix | None = None, weights: Path = WEIGHTS) -> float:
+    """Return the probability that a prompt is routine."""
+    head, stored = "words" if vector is None else "vector", _load(weights)
+    dense = form(text) if vector is None else np.concatenate([form(text), vector])
+    hidden = np.maximum(dense @ stored[f"{head}.hidden"] + stored[f"{head}.hidden_bias"], 0)
+    logit = hidden @ stored[f"{head}.output"] + stored[f"{head}.terms"][terms(text)].sum() + stored[f"{head}.bias"]
+    return (1 + math.tanh(float(logit) / 2)) / 2
+
+
+def form(text: str) -> Matrix:
+    """Return the features of a prompt that do not depend on its language."""
+    opening = text.strip()[:_OPENING]
+    features = [
+        math.log1p(len(opening.encode())) - 4,
+        math.log1p(len(rough_words(opening))) - 2,
+        any(mark in opening for mark in "?？¿"),
+        opening.startswith("/"),
+        "\n" in opening,
+        bool(_IDENTIFIER.search(opening)),
+        not opening.isascii(),
+    ]
+    return np.array(features, np.float32)
+
+
+def terms(text: str) -> list[int]:
+    """Return the buckets of a prompt's words and pairs of words, with its start and end counted as words."""
+    words = ["<", *rough_words(text.strip()[:_OPENING]), ">"]
+    return sorted({zlib.crc32(term.encode()) % BUCKETS for term in [*words, *map(" ".join, pairwise(words))]})
+
+
+@cache
+def _load(weights: Path) -> dict[str, Matrix]:
+    with np.load(weights) as stored:
+        return {name: values.astype(np.float32) for name, values in stored.items()}
