@@ -10,6 +10,7 @@ from stet.engine.notes import STALE
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import NotFoundError
+from stet.model.batching import batched
 from stet.model.ledger import Entry, Slip
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
@@ -198,5 +199,4 @@ class _Undoing:
 
 
 def _parts(numbers: set[int]) -> Iterator[list[int]]:
-    ordered = sorted(numbers)
-    return (ordered[start : start + FULL] for start in range(0, len(ordered), FULL))
+    return batched(sorted(numbers), FULL)

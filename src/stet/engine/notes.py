@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from difflib import SequenceMatcher
@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from stet.engine import intake, vectors
-from stet.engine.marks import carry, mark_new
+from stet.engine import intake, pipeline
+from stet.engine.marks import carry
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.vectors import Progress
@@ -20,8 +20,9 @@ from stet.errors import InvalidInputError
 from stet.ingest.front_matter import front_matter
 from stet.ingest.notes import MARKDOWN, Listing, listing, masked_text
 from stet.ingest.repository import storable
-from stet.model.encoding import Embedding
+from stet.model.batching import batched
 from stet.model.ledger import Thread
+from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Link, Record
 from stet.model.results import Synced
 from stet.model.times import from_ticks
@@ -129,7 +130,7 @@ class Sync:
             self.counts["kept"] += len(_live(state, _of(state, [threads[path] for path in unchanged])))
             self._twins = dict(self._find_twins(state, changed, gone))
         done = 0
-        for group in _groups(changed):
+        for group in batched(changed, _GROUP, size=lambda note: int(note.stamp.split()[1]), largest=_GROUP_BYTES):
             self._store(session, [read for note in group if (read := self._read(session, note))])
             if self.progress:
                 self.progress(done := done + len(group), len(changed))
@@ -155,8 +156,8 @@ class Sync:
         is_leaving = _of(state, gone)
         is_staying = ~_of(state, [note.earlier for note in changed if note.earlier]) & self.only_new
         numbers = _live(state, is_leaving | is_staying).tolist() if any(note.is_new for note in changed) else []
-        for start in range(0, len(numbers), FULL):
-            for number, old in state.fetch(numbers[start : start + FULL]).items():
+        for part in batched(numbers, FULL):
+            for number, old in state.fetch(part).items():
                 yield _likeness(old), _Twin(number, old.at, bool(is_leaving[number]))
 
     def _read(self, session: Session, note: _Note) -> _Note | None:
@@ -179,7 +180,7 @@ class Sync:
     def _store(self, session: Session, notes: list[_Note]) -> None:
         drafts = [draft for note in notes for draft in note.drafts]
         with session.read() as state:
-            head, known = state.head, [_standing(state, note.earlier) if note.earlier else [] for note in notes]
+            known = [_standing(state, note.earlier) if note.earlier else [] for note in notes]
             reused = {_identity(r): state.index.vectors.embedding(r.number) for old in known for r in old if r.text}
             twins = [(draft, note.twins[draft.id]) for note in notes for draft in note.drafts if draft.id in note.twins]
             reused |= {_identity(draft): state.index.vectors.embedding(twin.number) for draft, twin in twins}
@@ -187,15 +188,9 @@ class Sync:
             for old, note in zip(known, notes, strict=True):
                 self._fresh(note, _match(old, note.drafts))
             return
-        wanted = [draft for draft in drafts if not reused.get(_identity(draft))]
-        made, embedder = session.backend.models.embedder(head).embed(wanted)
-        by_id = {draft.id: embedding for draft, embedding in zip(wanted, made, strict=True)}
-        embeddings = [by_id.get(draft.id) or reused.get(_identity(draft)) for draft in drafts]
-        with session.write() as tx:
-            admitted, embedder = vectors.admit(tx, embedder, embeddings)
-            by_id = {draft.id: embedding for draft, embedding in zip(drafts, admitted, strict=True)}
-            self._insert(tx, [change for note in notes for change in self._changes(tx, note)], by_id)
-        self.degraded = self.degraded or embedder.unwritten
+        embedded = {draft.id: reused.get(_identity(draft)) for draft in drafts}
+        done = pipeline.commit(session, drafts, lambda batch: self._place(batch, notes), embedded=embedded)
+        self.degraded = self.degraded or done.degraded
 
     def _changes(self, tx: Transaction, note: _Note) -> list[tuple[Record, Record | None]]:
         """Retires what the note no longer says. Gives each new passage, with the one that it comes from."""
@@ -237,32 +232,20 @@ class Sync:
         self.counts.update(read=1, added=len(fresh), kept=len(note.drafts) - len(fresh), moved=moved)
         return fresh
 
-    def _insert(
-        self, tx: Transaction, changes: list[tuple[Record, Record | None]], embeddings: Mapping[str, Embedding | None]
-    ) -> None:
-        for part in (changes[start : start + FULL] for start in range(0, len(changes), FULL)):
-            added = tx.insert_all([(draft, embeddings[draft.id]) for draft, _ in part])
+    def _place(self, batch: pipeline.Batch, notes: list[_Note]) -> None:
+        changes = [change for note in notes for change in self._changes(batch.tx, note)]
+        for part in batched(changes, FULL):
+            added = batch.insert([draft for draft, _ in part])
+            batch.tx.flush()
             for record, (_, old) in zip(added, part, strict=True):
                 if old:
-                    reason = "the note was edited" if old.thread == record.thread else "the note was moved"
-                    tx.tie(Link(record.number, "replaces", old.number, reason))
-                    carry(tx, old, record)
-            mark_new(tx, added)
+                    reason = Reason.NOTE_EDITED if old.thread == record.thread else Reason.NOTE_MOVED
+                    batch.tx.tie(Link(record.number, "replaces", old.number, reason))
+                    carry(batch.tx, old, record)
 
 
 def sync(session: Session, folder: str | os.PathLike[str], progress: Progress | None) -> Synced:
     return Sync(listing(folder), progress).run(session)
-
-
-def _groups(notes: list[_Note]) -> Iterator[list[_Note]]:
-    group, size = list[_Note](), 0
-    for note in notes:
-        group.append(note)
-        if (size := size + int(note.stamp.split()[1])) > _GROUP_BYTES or len(group) == _GROUP:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
 
 
 def _moveable(stamp: str) -> str:

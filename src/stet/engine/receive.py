@@ -4,24 +4,21 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TypeVar
 
-from stet.engine import intake, marks, origins, retention, turns, vectors
+from stet.engine import intake, marks, origins, pipeline, turns
 from stet.engine.intake import Draft
-from stet.engine.revise import Revision
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError
 from stet.ingest.items import Item
 from stet.model import checks
-from stet.model.encoding import Embedding, Judge
+from stet.model.batching import batched
 from stet.model.reasons import Reason, Skip
 from stet.model.records import Record
 from stet.model.results import Imported
 from stet.rules import revision
 from stet.text.labels import same_key, same_words
 
-Value = TypeVar("Value")
 MOST_PROBLEMS = 100
 _TOGETHER = 64  # statements in one transaction, so that other writers do not wait long
 
@@ -43,6 +40,12 @@ class Tally:
     def stored(self, count: int, project: str | None) -> None:
         self.counts["stored"] += count
         self.projects.update({project: count} if project and count else {})
+
+    def known(self, *, is_erased: bool) -> None:
+        """Count one that the store has, or has erased. The latter is also reported as skipped."""
+        self.counts["known"] += 1
+        if is_erased:
+            self.skipped[Skip.ERASED] += 1
 
     def problem(self, message: str, file: str | None = None, line: int | None = None) -> None:
         self.skipped[Skip.UNREADABLE] += 1
@@ -96,9 +99,9 @@ class Receiving:
         # What a source has retired goes in first, since it is no part of what holds.
         statements = self._drafted(item for item in items if not item.role)
         statements.sort(key=lambda entry: (not entry.item.retired, entry.draft.record.at))
-        fresh = [entry for part in _parts(statements) for entry in self._unknown(part)]
+        fresh = [entry for part in batched(statements, _TOGETHER) for entry in self._unknown(part)]
         yield (done := len(items) - len(fresh))
-        for part in _parts(fresh):
+        for part in batched(fresh, _TOGETHER):
             self._state(part)
             yield (done := done + len(part))
         if not self._dry_run:
@@ -161,17 +164,15 @@ class Receiving:
         self._tally.degraded = self._tally.degraded or next((write.degraded for write in writes), None)
 
     def _state(self, entries: list[_Entry]) -> None:
-        models, head = self._session.backend.models, self._session.head()
         entries = [replace(entry, draft=replace(entry.draft, record=self._anchored(entry))) for entry in entries]
-        made, embedder = models.embedder(head).embed([entry.draft.record for entry in entries])
-        judge = models.judge(head)
-        with self._session.write() as tx:
-            admitted, embedder = vectors.admit(tx, embedder, made)
-            stored = sum(self._revise(tx, *pair, judge) for pair in zip(entries, admitted, strict=True))
-            retention.enforce(tx)
-        self._tally.stored(stored, self._project)
-        self._tally.counts["known"] += len(entries) - stored
-        self._tally.degraded = self._tally.degraded or embedder.unwritten
+        records = [entry.draft.record for entry in entries]
+        done = pipeline.commit(self._session, records, lambda batch: sum(self._revise(batch, e) for e in entries))
+        if done.result is None:
+            self._tally.skipped[Skip.SWITCHED_OFF] += len(entries)
+            return
+        self._tally.stored(done.result, self._project)
+        self._tally.counts["known"] += len(entries) - done.result
+        self._tally.degraded = self._tally.degraded or done.degraded
 
     def _anchored(self, entry: _Entry) -> Record:
         """A rule is cited by its lines, and marked once its file no longer says it."""
@@ -182,7 +183,8 @@ class Receiving:
         anchor = origins.anchored(record._replace(source=f"{record.source}:{first}-{last}")).anchor
         return record._replace(anchor=anchor, lines=(first, last))
 
-    def _revise(self, tx: Transaction, entry: _Entry, embedding: Embedding | None, judge: Judge | None) -> bool:
+    def _revise(self, batch: pipeline.Batch, entry: _Entry) -> bool:
+        tx = batch.tx
         item, new = entry.item, entry.draft.stamped(tx)._replace(position=entry.position(tx))
         same_place = tx.select(positions=[new.position], scopes=tx.scope.own, statuses=None)
         if _twin(tx, entry, same_place):  # it stands twice in the file, or another process came first
@@ -191,12 +193,13 @@ class Receiving:
         later = next((old for old in versions if old.at > new.at), None)
         if item.retired or later:
             until = max(new.at, later.at if later else item.until or new.at)
-            self._note(item, stored := tx.insert(new._replace(status="superseded", until=until), embedding))
+            (stored,) = batch.insert([new._replace(status="superseded", until=until)])
+            self._note(item, stored)
             if later:
                 marks.retire(tx, stored, later, Reason.IN_SOURCE)
             return True
         spared = self._siblings.get(item.source, ()) if item.together else ()
-        write, record = Revision(tx, new, embedding, judge, spared).store(reaffirm=False, selective=False)
+        write, record = batch.revise(new, spared=spared)
         if not record or record.id != new.id:
             return False
         self._note(item, record)
@@ -209,7 +212,7 @@ class Receiving:
 
     def _tie(self, items: list[Item]) -> None:
         """Gives each retired statement its successor. One that held at an earlier import is retired now."""
-        for part in _parts([item for item in items if (item.source, item.ref) in self._numbers]):
+        for part in batched([item for item in items if (item.source, item.ref) in self._numbers], _TOGETHER):
             with self._session.write() as tx:
                 for item in part:
                     numbers = self._numbers[item.source, item.ref], self._numbers.get((item.source, item.successor), -1)
@@ -244,7 +247,3 @@ def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | 
         if is_same and has_its_key and (still_holds or old.at == new.at or not entry.item.dated):
             return old
     return None
-
-
-def _parts(values: list[Value]) -> Iterator[list[Value]]:
-    return (values[start : start + _TOGETHER] for start in range(0, len(values), _TOGETHER))

@@ -43,7 +43,12 @@ def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
     is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
     has_expired = is_live & (index["expires_at"] <= now)
     is_rule = among(index["kind"], [KIND[kind] for kind in RULE_KINDS]) & (index["form"] == FORM["statement"])
-    is_spared = index["pinned"] | is_rule | (index["form"] == FORM["passage"]) | (index["recorded_at"] == now)
+    is_spared = index["pinned"] | is_rule | (index["form"] == FORM["passage"])
+    is_new = is_live & (index["recorded_at"] == now)
+    if (
+        cap is None or np.count_nonzero(is_new) <= cap
+    ):  # a write evicts its own only if it passes the cap alone
+        is_spared |= is_new
     numbers = np.flatnonzero(is_live & ~is_spared & ~has_expired)
     age = np.maximum(now - index["at"][numbers], 0) / _HALF_LIFE
     worth = np.log2(index["importance"][numbers] + 1.0) + (index["form"][numbers] == FORM["statement"]) - np.log1p(age)

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import erase, intake, marks, recall, retention, vectors
+from stet.engine import erase, intake, marks, pipeline, recall
 from stet.engine.intake import Draft
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.turns import thread_name
 from stet.errors import InvalidInputError, NotPermittedError
 from stet.model import items
-from stet.model.encoding import Embedding
 from stet.model.governance import Receipt
 from stet.model.items import Item, Match, NewItem
 from stet.model.queries import Query
@@ -49,22 +48,24 @@ def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
     by_key = {one.key: one for one in (drafted if overwrite else reversed(drafted))}
     drafted = [one for one in drafted if by_key[one.key] is one]
     turns = [one.turn.record for one in drafted if one.turn]
-    embeddings, embedder = session.backend.models.embedder(session.head()).embed(turns) if turns else ([], None)
 
-    with session.write() as tx:
-        if not tx.scope.enabled:
-            raise NotPermittedError("This project is switched off, so nothing was stored. Run `stet projects on`.")
-        admitted = vectors.admit(tx, embedder, embeddings)[0] if embedder else []
-        olds = _records(tx, _numbers(tx, map(items.key_tag, by_key)))
-        if not overwrite:
-            held = {old.anchor["key"] for old in olds}
-            drafted, olds = [one for one in drafted if one.key not in held], []
-        if drafted:
-            _replace(tx, olds, drafted, {turn.id: made for turn, made in zip(turns, admitted, strict=True)})
-            retention.enforce(tx)
-    if olds:
+    def place(batch: pipeline.Batch) -> tuple[int, int]:
+        olds = _records(batch.tx, _numbers(batch.tx, map(items.key_tag, by_key)))
+        if overwrite:
+            _replace(batch, olds, drafted)
+            return len(drafted), len(olds)
+        held = {old.anchor["key"] for old in olds}
+        fresh = [one for one in drafted if one.key not in held]
+        _replace(batch, [], fresh)
+        return len(fresh), 0
+
+    counts = pipeline.commit(session, turns, place).result
+    if counts is None:
+        raise NotPermittedError("This project is switched off, so nothing was stored. Run `stet projects on`.")
+    stored, erased = counts
+    if erased:
         forget_all()
-    return len(drafted)
+    return stored
 
 
 def get(session: Session, key: str) -> Item | None:
@@ -114,10 +115,9 @@ def _drafted(session: Session, given: Any) -> _Drafted:
     return _Drafted(item, replace(said, record=said.record._replace(tags=(*said.record.tags, *tags[1:]))))
 
 
-def _replace(
-    tx: Transaction, olds: list[Record], drafted: list[_Drafted], embeddings: Mapping[str, Embedding | None]
-) -> None:
+def _replace(batch: pipeline.Batch, olds: list[Record], drafted: list[_Drafted]) -> None:
     """A turn whose words stay the same is kept, so that a new value does not make old words the latest."""
+    tx = batch.tx
     old_by_key, fresh, kept = {old.anchor["key"]: old for old in olds}, [], []
     for one in drafted:
         record, old = one.item.stamped(tx), old_by_key.get(one.key)
@@ -128,13 +128,11 @@ def _replace(
         same = [was for was in _derived(tx, [old]) if was.form == "turn" and was.text == turn.text] if old else []
         if not same:
             thread = tx.thread(f"conversation {name}").number if (name := thread_name(turn)) else 0
-            fresh.append(tx.insert(turn._replace(thread=thread), embeddings[turn.id]))
+            fresh += batch.insert([turn._replace(thread=thread)])
         kept += same[:1]
         tx.tie(Link((same[0] if same else fresh[-1]).number, "derives", item.number))
     if olds:
         _erase(tx, _with_derived(tx, olds, sparing=kept))
-    if fresh:
-        marks.mark_new(tx, fresh)
 
 
 def _erase(tx: Transaction, doomed: list[Record]) -> None:

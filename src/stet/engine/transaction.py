@@ -84,6 +84,8 @@ class Transaction(Snapshot):
         self.writer, self.channel = writer, channel
         self._tenant = tenant
         self._unindexed: list[Embedded] = []
+        self.inserted: list[Record] = []
+        """What this transaction has stored, as it was at first."""
         self.changed = False
         self.is_confined = False
         """Whether it may change only its own project, and not even the global scope."""
@@ -126,6 +128,7 @@ class Transaction(Snapshot):
         """Store records as they are, but for their numbers and these fields."""
         first = self.head.size + len(self._unindexed)
         records = [record._replace(number=number, **fields) for number, (record, _) in enumerate(drafts, first)]
+        self.inserted += records
         self._unindexed += [(record, embedding) for record, (_, embedding) in zip(records, drafts, strict=True)]
         self._apply([Insert(record, b"" if record.status == "erased" else os.urandom(16)) for record in records])
         return records

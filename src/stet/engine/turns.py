@@ -3,16 +3,14 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
 from typing import Any
 
-from stet.engine import intake, retention, vectors
+from stet.engine import intake, pipeline
 from stet.engine.intake import Draft
-from stet.engine.marks import mark_new
 from stet.engine.session import Session
 from stet.engine.transaction import Transaction
 from stet.errors import InvalidInputError
-from stet.model.encoding import Embedding
+from stet.model.batching import batched
 from stet.model.reasons import Skip
 from stet.model.records import Record
 from stet.model.results import Write
@@ -29,7 +27,7 @@ def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[st
         pass
     drafts = _each(turns, shared, lambda fields: intake.draft("turn", fields, session.channel))
     adding, writes = Adding(session), []
-    while batch := _batch(drafts):
+    for batch in batched(drafts, _BATCH, size=lambda draft: len(draft.record.text), largest=_BATCH_CHARACTERS):
         writes += adding.store(batch)
     return writes
 
@@ -51,15 +49,6 @@ def _each(turns: Iterable[Any], shared: Mapping[str, Any], make: Any) -> Iterato
             raise InvalidInputError(f"Turn {place}: {error}") from None
 
 
-def _batch(drafts: Iterator[Draft]) -> list[Draft]:
-    batch, size = [], 0
-    for draft in islice(drafts, _BATCH):
-        batch.append(draft)
-        if (size := size + len(draft.record.text)) > _BATCH_CHARACTERS:
-            break
-    return batch
-
-
 class Adding:
     """One call of `add`, or one import, over its batches."""
 
@@ -72,32 +61,24 @@ class Adding:
     def store(self, drafts: list[Draft]) -> list[Write]:
         places = [self._places.of(draft.record) for draft in drafts]
         with self._session.read() as state:
-            head, is_behind = state.head, len(vectors.awaiting(state)) > 0
+            head = state.head
             positions = [position(head.secret, place) if place else None for place in places]
             known = {
                 _identity(r, r.position) for r in state.select(positions=_given(positions), scopes=state.scope.own)
             }
         wanted = [i for i, d in enumerate(drafts) if d.record.text and _identity(d.record, positions[i]) not in known]
-        made, embedder = self._session.backend.models.embedder(head).embed([drafts[i].record for i in wanted])
-
-        with self._session.write() as tx:
-            if not tx.scope.enabled:
-                return [Write(None, "skipped", Skip.SWITCHED_OFF)] * len(drafts)
-            admitted, embedder = vectors.admit(tx, embedder, made)
-            writes = self._commit(tx, drafts, places, dict(zip(wanted, admitted, strict=True)))
-            retention.enforce(tx)
-        if is_behind:
-            vectors.top_up(self._session, embedder)
+        done = pipeline.commit(
+            self._session, [drafts[i].record for i in wanted], lambda batch: self._place(batch, drafts, places)
+        )
+        if done.result is None:
+            return [Write(None, "skipped", Skip.SWITCHED_OFF)] * len(drafts)
         return [
-            replace(write, masked=draft.masked, degraded=embedder.unwritten)
-            if draft.masked or embedder.trouble
-            else write
-            for write, draft in zip(writes, drafts, strict=True)
+            replace(write, masked=draft.masked, degraded=done.degraded) if draft.masked or done.degraded else write
+            for write, draft in zip(done.result, drafts, strict=True)
         ]
 
-    def _commit(
-        self, tx: Transaction, drafts: list[Draft], places: list[Any], embeddings: Mapping[int, Embedding | None]
-    ) -> list[Write]:
+    def _place(self, batch: pipeline.Batch, drafts: list[Draft], places: list[Any]) -> list[Write]:
+        tx = batch.tx
         names = {thread_name(draft.record) for draft in drafts}
         threads = {name: tx.thread(f"conversation {name}").number if name else 0 for name in names}
         records = [
@@ -115,11 +96,10 @@ class Adding:
                 writes.append(Write(twin.id, "duplicate") if twin.text else Write(None, "skipped", Skip.ERASED))
             else:
                 writes.append(Write(record.id, "stored"))
-                fresh.append((record, embeddings.get(place)))
+                fresh.append(record)
                 if record.position is not None:
                     held[identity] = record
-        if fresh:
-            mark_new(tx, tx.insert_all(fresh))
+        batch.insert(fresh)
         return writes
 
     def _held(self, tx: Transaction, records: list[Record]) -> dict[object, Record]:

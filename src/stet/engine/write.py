@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
-from stet.engine import ahead, intake, origins, retention, vectors
-from stet.engine.revise import Revision, prepare
+from stet.engine import intake, origins, pipeline
 from stet.engine.session import Session
 from stet.model import checks
 from stet.model.reasons import Skip
@@ -24,7 +22,7 @@ def remember(
     keep_secrets: bool = False,
     selective: bool = False,
 ) -> Write:
-    """`selective` lets filler and repeats be skipped. All that is slow happens before the lock is taken."""
+    """Store a statement, and return what became of it. `selective` lets filler and repeats be skipped."""
     if keep_secrets:
         session.require_person("store a credential unmasked")
     draft = intake.draft("statement", fields, session.channel, keep_secrets=keep_secrets)
@@ -34,26 +32,18 @@ def remember(
     if selective and (reason := admission.filler(draft.record.text)):
         return Write(None, "skipped", reason)
     draft = replace(draft, record=origins.anchored(draft.record))
-    with session.read() as state:
-        head, is_behind = state.head, len(vectors.awaiting(state)) > 0
-    embedder = session.backend.models.embedder(head)
-    with ahead.meanwhile(session, partial(prepare, draft.record.text)):
-        embeddings, embedder = embedder.embed([draft.record])
-    judge = session.backend.models.judge(head)
 
-    with session.write() as tx:
-        if not tx.scope.enabled:
-            return Write(None, "skipped", Skip.SWITCHED_OFF)
-        parents = [tx.get(id) for id in parent_ids]
-        record = draft.stamped(tx)
+    def place(batch: pipeline.Batch) -> Write:
+        parents = [batch.tx.get(id) for id in parent_ids]
+        record = draft.stamped(batch.tx)
         record = replace(record, provenance=intake.lowest(record.provenance, *(p.provenance for p in parents)))
-        (embedding,), embedder = vectors.admit(tx, embedder, embeddings)
-        revision = Revision(tx, record, embedding, judge)
-        write, stored = revision.store(reaffirm=reaffirm, selective=selective)
+        write, stored = batch.revise(record, reaffirm=reaffirm, selective=selective)
         for parent in parents:
             if stored and stored.number != parent.number:
-                tx.tie(Link(stored.number, "derives", parent.number))
-        retention.enforce(tx)
-    if is_behind:
-        vectors.top_up(session, embedder)
-    return replace(write, masked=draft.masked, degraded=embedder.unwritten)
+                batch.tx.tie(Link(stored.number, "derives", parent.number))
+        return write
+
+    done = pipeline.commit(session, [draft.record], place)
+    if done.result is None:
+        return Write(None, "skipped", Skip.SWITCHED_OFF)
+    return replace(done.result, masked=draft.masked, degraded=done.degraded)

@@ -9,6 +9,7 @@ from stet.engine.importing import Import, Options
 from stet.ingest.inputs import Input
 from stet.ingest.items import Format, Item
 from stet.model import checks
+from stet.model.batching import batched
 from stet.model.results import Imported
 
 Send = Callable[[dict[str, Any]], Imported]
@@ -22,13 +23,12 @@ class _Remote(Import):
 
     def store(self, items: list[Item]) -> Iterator[int]:
         items = sorted(items, key=lambda item: item.at.timestamp() if item.at and not item.role else 0)
-        part, size = list[Item](), 0
-        for done, item in enumerate(items, 1):
-            part.append(replace(item, text=item.fields()["text"], folder=None))
-            if (size := size + len(item.text)) > _MOST_CHARACTERS or len(part) == _MOST_ITEMS or done == len(items):
-                self.tally.add(self._send({"items": part, "batch": self.batch, "dry_run": self.options.dry_run}))
-                part, size = [], 0
-                yield done
+        sendable = (replace(item, text=item.fields()["text"], folder=None) for item in items)
+        done = 0
+        for part in batched(sendable, _MOST_ITEMS, size=lambda item: len(item.text), largest=_MOST_CHARACTERS):
+            self.tally.add(self._send({"items": part, "batch": self.batch, "dry_run": self.options.dry_run}))
+            done += len(part)
+            yield done
 
     def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
         for input in (input for input, format in found if format == "stet"):

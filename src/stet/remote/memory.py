@@ -1,7 +1,7 @@
 """`Memory` and its parts, with each member sent to a server in place of being run here."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 from functools import cache, partial, wraps
@@ -14,6 +14,7 @@ from stet.errors import InvalidInputError, NotPermittedError
 from stet.ingest.repository import Repository
 from stet.memory import Memory, place_of
 from stet.model import checks
+from stet.model.batching import batched
 from stet.model.governance import ErasurePlan
 from stet.model.items import anchor_of
 from stet.model.records import Channel
@@ -91,19 +92,9 @@ def _put(client: Client, /, items: Any, **options: Any) -> Any:
 
 def _add(client: Client, /, items: Any, **shared: Any) -> Any:
     checked = turns.checked(items, shared)
-    batches = _batches(list(checked) if isinstance(items, Collection) else checked)
+    given = list(checked) if isinstance(items, Collection) else checked
+    batches = batched(given, _MOST_TURNS, size=lambda turn: len(wire.encode(turn)), largest=_MOST_BYTES)
     return [write for batch in batches for write in client.ask("add", {"items": batch})]
-
-
-def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
-    batch, size = list[Any](), 0
-    for item in items:
-        size += (own := len(wire.encode(item)))
-        if batch and (len(batch) == _MOST_TURNS or size > _MOST_BYTES):
-            yield batch
-            batch, size = [], own
-        batch.append(item)
-    yield batch
 
 
 def _plan(client: Client, /, **request: Any) -> ErasurePlan:

@@ -1,0 +1,133 @@
+"""The one write sequence. Every statement, turn, passage and item enters the store through `commit`.
+
+A caller checks and masks what it was given (`intake`), and says how its records are placed among those that are stored.
+All else is done here, so that no path can forget a promise.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+from stet.engine import ahead, marks, retention, revise, vectors
+from stet.engine.models import NONE, Embedder
+from stet.engine.scope import resolve
+from stet.engine.session import Session
+from stet.engine.transaction import Transaction
+from stet.model.encoding import Embedding, Judge
+from stet.model.ledger import Head
+from stet.model.records import Record
+from stet.model.results import Write
+from stet.search.segments import STATUS
+
+Result = TypeVar("Result")
+Embeddings = Mapping[str, Embedding | None]
+"""By the id of a record."""
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """The open transaction, with all that was worked out for its records before the lock was taken."""
+
+    tx: Transaction
+    embeddings: Embeddings
+    judge: Judge | None
+
+    def insert(self, records: Sequence[Record], *, scope: int | None = None) -> list[Record]:
+        """Store records as they are, and return them with their numbers."""
+        if not records:
+            return []
+        return self.tx.insert_all([(record, self.embeddings.get(record.id)) for record in records], scope=scope)
+
+    def revise(
+        self, statement: Record, *, spared: Collection[int] = (), reaffirm: bool = False, selective: bool = False
+    ) -> tuple[Write, Record | None]:
+        """Store a statement that may correct, repeat or echo others. Return the outcome, and the record that has it.
+
+        `spared` are the numbers of statements that are known to hold beside this one.
+        """
+        revision = revise.Revision(self.tx, statement, self.embeddings.get(statement.id), self.judge, spared)
+        return revision.store(reaffirm=reaffirm, selective=selective)
+
+
+@dataclass(frozen=True, slots=True)
+class Committed(Generic[Result]):
+    result: Result | None
+    """What `place` returned. `None` if the project is switched off, so that nothing was stored."""
+    degraded: str | None = None
+
+
+def commit(
+    session: Session,
+    records: Sequence[Record],
+    place: Callable[[Batch], Result],
+    *,
+    embedded: Embeddings | None = None,
+    mark: bool = True,
+    cap: bool = True,
+) -> Committed[Result]:
+    """Embed records outside the write lock, and then have `place` store them in one transaction.
+
+    Args:
+        session: Who writes, and to which project.
+        records: What `place` may store, checked and masked.
+        place: Stores what is new of them. It is not called in a project that is switched off.
+        embedded: Vectors that the store has already, which are not made again.
+        mark: Whether new turns and passages are checked against corrected values. Only the restore of an export into
+            an empty store turns this off, since the export brings its own marks.
+        cap: Whether the cap on records is enforced now. An export's import leaves that to its last transaction,
+            when the links are known that tell what must be kept.
+    """
+    with session.read() as state:
+        head, is_behind = state.head, len(vectors.awaiting(state)) > 0
+    embeddings, embedder = _embed(session, head, records, embedded or {})
+    judge = _judge(session, head, records, embeddings)
+
+    with session.write() as tx:
+        if not tx.scope.enabled:
+            return Committed(None)
+        if embeddings:
+            admitted, embedder = vectors.admit(tx, embedder, list(embeddings.values()))
+            embeddings = dict(zip(embeddings, admitted, strict=True))
+        batch = Batch(tx, embeddings, judge)
+        result = place(batch)
+        if mark:
+            _mark_outdated(batch)
+        if cap:
+            retention.enforce(tx)
+    if is_behind:
+        vectors.top_up(session, embedder)
+    return Committed(result, embedder.unwritten)
+
+
+def _embed(session: Session, head: Head, records: Sequence[Record], known: Embeddings) -> tuple[Embeddings, Embedder]:
+    """Return each record's vector, and the embedder, which says why if there are none."""
+    if not records:  # a write with no text must not wait for the model to load
+        return {}, Embedder(NONE)
+    wanted = [record for record in records if not known.get(record.id)]
+    embedder = session.backend.models.embedder(head)
+    is_one_statement = len(wanted) == 1 and wanted[0].form == "statement"
+    with ahead.meanwhile(session, partial(revise.prepare, wanted[0].text)) if is_one_statement else nullcontext():
+        made, embedder = embedder.embed(wanted)
+    return {**known, **{record.id: vector for record, vector in zip(wanted, made, strict=True)}}, embedder
+
+
+def _judge(session: Session, head: Head, records: Sequence[Record], embeddings: Embeddings) -> Judge | None:
+    """Return the judge of corrections. This runs before the lock is taken, so slow work belongs here."""
+    has_statements = any(record.form == "statement" for record in records)
+    return session.backend.models.judge(head) if has_statements else None
+
+
+def _mark_outdated(batch: Batch) -> None:
+    """Check the new turns and passages against the corrections of the project that each went to."""
+    tx = batch.tx
+    by_project: dict[str | None, list[Record]] = {}
+    for record in tx.inserted:
+        if record.form in ("turn", "passage") and record.status == "current":
+            by_project.setdefault(record.project, []).append(record)
+    for project, records in by_project.items():
+        if project != tx.scope.name:
+            tx.scope = resolve(project, tx.reader.projects())
+        statuses = tx.index["status"]
+        marks.mark_new(tx, [record for record in records if statuses[record.number] == STATUS["current"]])
