@@ -45,9 +45,7 @@ def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
     is_rule = among(index["kind"], [KIND[kind] for kind in RULE_KINDS]) & (index["form"] == FORM["statement"])
     is_spared = index["pinned"] | is_rule | (index["form"] == FORM["passage"])
     is_new = is_live & (index["recorded_at"] == now)
-    if (
-        cap is None or np.count_nonzero(is_new) <= cap
-    ):  # a write evicts its own only if it passes the cap alone
+    if cap is None or np.count_nonzero(is_new) <= cap:  # a write evicts its own only if it passes the cap alone
         is_spared |= is_new
     numbers = np.flatnonzero(is_live & ~is_spared & ~has_expired)
     age = np.maximum(now - index["at"][numbers], 0) / _HALF_LIFE

@@ -1,6 +1,6 @@
 """Labels as terms, so that the postings are the only index of content, and the only one to erase from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Literal
 
@@ -8,14 +8,16 @@ from stet.model.records import Record
 from stet.text.labels import same_key, same_words
 from stet.text.words import fold
 
-Facet = Literal["key", "wording", "tag", "subject", "source", "provenance"]
+Facet = Literal["key", "wording", "tag", "subject", "source", "provenance", "branch", "worktree", "noted"]
 
-_NORMAL = {"key": same_key, "wording": same_words, "tag": fold, "subject": fold, "source": str, "provenance": str}
+_NORMAL: dict[Facet, Callable[[str], str]] = {"key": same_key, "wording": same_words, "tag": fold, "subject": fold}
+_PLACES: tuple[Facet, ...] = ("branch", "worktree")
+"""The fields of a turn's `meta` that say where it was said. The facet "noted" tells which of them it has."""
 
 
 def facet(name: Facet, value: str) -> str:
     """No word holds a NUL, so no query can match a facet."""
-    return f"\0{name}\0{_NORMAL[name](value)}"
+    return f"\0{name}\0{_NORMAL.get(name, str)(value)}"
 
 
 def facets_of(record: Record) -> Iterator[str]:
@@ -28,6 +30,11 @@ def facets_of(record: Record) -> Iterator[str]:
     yield from (facet("tag", tag) for tag in record.tags)
     yield from (facet("subject", subject) for subject in record.subjects)
     yield from (facet("source", name) for name in source_names(record))
+    for name in _PLACES if record.form == "turn" else ():
+        value = record.meta.get(name)
+        if value and isinstance(value, str):
+            yield facet(name, value)
+            yield facet("noted", name)
 
 
 def source_names(record: Record) -> set[str]:
