@@ -64,6 +64,7 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
         brief = threaded(Review.brief)
         conflicts = threaded(Review.conflicts)
         resolve = threaded(Review.resolve)
+        unlink = threaded(Review.unlink)
         commitments = threaded(Review.commitments)
         close = threaded(Review.close)
         pin = threaded(Review.pin)

@@ -121,15 +121,37 @@ class Memory:
         text: str,
         *,
         key: str | None = None,
+        replaces: str | Iterable[str] = (),
         derived_from: Iterable[str] = (),
         reaffirm: bool = False,
         keep_secrets: bool = False,
         **details: Unpack[Details],
     ) -> Write:
-        """Store a statement, which may revise others. `reaffirm` goes back to a value that was corrected."""
+        """Store a statement, which may correct others.
+
+        Args:
+            text: One self-contained statement.
+            key: A name for the fact. The next value under it replaces this one.
+            replaces: The ids or keys of memories that this one ends, whatever their words.
+            derived_from: The ids of what it rests on.
+            reaffirm: Go back to a value that was corrected.
+            keep_secrets: Leave credentials in it unmasked.
+
+        Returns:
+            What became of it, and why.
+
+        Raises:
+            NotFoundError: A memory in `replaces` or `derived_from` is not here.
+            InvalidInputError: A memory in `replaces` has been replaced already, or is outside this project.
+        """
         fields = {**details, "text": text, "key": key}
         return write.remember(
-            self._session, fields, derived_from=derived_from, reaffirm=reaffirm, keep_secrets=keep_secrets
+            self._session,
+            fields,
+            replaces=replaces,
+            derived_from=derived_from,
+            reaffirm=reaffirm,
+            keep_secrets=keep_secrets,
         )
 
     def capture(

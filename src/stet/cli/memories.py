@@ -30,6 +30,7 @@ def remember(
     mem: "stet.Memory",
     text: Text,
     key: Annotated[str | None, Option(help="A name for the fact. The next value under it replaces this one.")] = None,
+    replaces: Annotated[list[str] | None, Option(metavar="ID", help="A memory that it ends. May be repeated.")] = None,
     kind: Annotated[str | None, Option(help="Such as decision or constraint. Else told from the wording.")] = None,
     tags: Tags = None,
     subjects: Annotated[list[str] | None, Option("--subject", help="Whom it is about. May be repeated.")] = None,
@@ -50,7 +51,11 @@ def remember(
         "provenance": provenance, "importance": importance, "derived_from": derived_from, "pinned": pin,
         "expires_in": lifetime_of(expires_in), "binding": pairs_of(bindings),
     }  # fmt: skip
-    write = mem.remember(text_of(text), reaffirm=reaffirm, keep_secrets=keep_secrets, **details)
+    # A person who types an earlier value under its key means to go back to it.
+    reaffirm = reaffirm or (key is not None and provenance in (None, "user") and at is None)
+    write = mem.remember(
+        text_of(text), replaces=replaces or (), reaffirm=reaffirm, keep_secrets=keep_secrets, **details
+    )
     return Report(write, display.of_write(write))
 
 
@@ -128,6 +133,13 @@ def revert(
     """Undo the last correction. Safe to repeat."""
     write = mem.revert(id, to=to, keep_both=keep_both)
     return Report(write, display.of_write(write))
+
+
+@command(_PANEL)
+def unlink(mem: "stet.Memory", id: Id, other: Annotated[str, Argument(help="The memory at the other end.")]) -> Report:
+    """Remove the links between two memories. `stet read` shows them."""
+    write = mem.review.unlink(id, other)
+    return Report(write, [f"{write.id}: {write.reason}."])
 
 
 def lifetime_of(duration: str | None) -> timedelta | None:

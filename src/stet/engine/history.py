@@ -1,5 +1,6 @@
 """Looking back over a belief, and undoing what was decided about it."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from stet.engine import intake, lineage, marks
@@ -93,6 +94,53 @@ def revert(session: Session, key_or_id: str, *, to: str | None, keep_both: bool)
         if to is not None or is_echo:
             return _go_to(tx, current, record if to is None else tx.get(to), keep_both)
         return _undo(tx, current, keep_both)
+
+
+def unlink(session: Session, key_or_id: str, other: str) -> Write:
+    """Remove every link between two memories, and undo what each did. Asked again, it changes nothing."""
+    session.require_person("remove a link")
+    with session.write() as tx:
+        one, two = find(tx, key_or_id), find(tx, other)
+        links = [link for link in tx.reader.links([one.number]) if link.other(one.number) == two.number]
+        if not links:
+            return Write(one.id, "duplicate", f"it has no link to {two.id}")
+        standing = one
+        for link in links:
+            source, target = (one, two) if link.source == one.number else (two, one)
+            standing = _remove_link(tx, link, source, target) or standing
+        return Write(standing.id, "stored", "the link was removed", (one.id, two.id))
+
+
+def _remove_link(tx: Transaction, link: Link, source: Record, target: Record) -> Record | None:
+    """Remove one link. Return the record that it had retired or marked, which now holds again."""
+    if link.relation == "replaces" and target.status == "superseded":
+        return tx.get(_restore(tx, source, [target], keep_both=True).id or "")
+    tx.untie(link)
+    if link.relation == "follows":
+        marks.unlink_repeats(tx, target, source)
+    marked = {"replaces": target, "echoes": source}.get(link.relation)
+    if marked is None or marked.status == "current":
+        return None
+    if marked.key:  # two statements cannot hold under one key
+        return tx.get(_restore(tx, marked, [marked], keep_both=True).id or "")
+    return tx.restate(marked, status="current", until=None)
+
+
+def replaced_by(tx: Transaction, new: Record, keys_or_ids: Iterable[str]) -> list[Record]:
+    """Return the memories that a writer says a new statement replaces. A retry finds its work done, and gets none."""
+    targets = []
+    for old in (find(tx, key_or_id) for key_or_id in keys_or_ids):
+        if old.form not in RECALLED:
+            raise InvalidInputError(f"{old.id} is a rule of the guard. Revoke it, and make a new one.")
+        if old.scope not in tx.scope.own:
+            raise InvalidInputError(f"{old.id} holds in every project. Write its replacement in the global scope.")
+        if old.status == "current":
+            targets.append(old)
+            continue
+        holding = tx.select(numbers=[lineage.holding(tx, old) or old.number], statuses=["current"])
+        if holding and holding[0].text != new.text:
+            raise InvalidInputError(f"{old.id} has been replaced already. Replace {holding[0].id}, which holds now.")
+    return targets
 
 
 def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -> Write:

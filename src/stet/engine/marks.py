@@ -11,6 +11,7 @@ import numpy as np
 from stet.engine import lineage
 from stet.engine.related import Probe, own
 from stet.engine.transaction import Snapshot, Transaction
+from stet.model.reasons import Reason
 from stet.model.records import Link, Record
 from stet.model.times import to_ticks
 from stet.rules import echo, revision
@@ -76,6 +77,15 @@ def lift(tx: Transaction, current: Record) -> None:
         for record in tx.select(numbers=[tie.source], statuses=["outdated"]):
             tx.untie(tie)
             tx.restate(record, status="current", until=None)
+
+
+def unlink_repeats(tx: Transaction, old: Record, new: Record) -> None:
+    """Remove the links that put `new` above repeats of `old`, since it no longer corrects it."""
+    links = [link for link in tx.reader.links([new.number], "follows") if link.reason == Reason.REPEATS]
+    repeats = tx.fetch(link.target for link in links if link.source == new.number)
+    for link in links:
+        if link.target in repeats and echo.echo_of(repeats[link.target].text, old.text, new.text):
+            tx.untie(link)
 
 
 def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record, Record]]:

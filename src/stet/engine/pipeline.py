@@ -41,14 +41,21 @@ class Batch:
         return self.tx.insert_all([(record, self.embeddings.get(record.id)) for record in records], scope=scope)
 
     def revise(
-        self, statement: Record, *, spared: Collection[int] = (), reaffirm: bool = False, selective: bool = False
+        self,
+        statement: Record,
+        *,
+        spared: Collection[int] = (),
+        replaces: Sequence[Record] = (),
+        reaffirm: bool = False,
+        selective: bool = False,
     ) -> tuple[Write, Record | None]:
         """Store a statement that may correct, repeat or echo others. Return the outcome, and the record that has it.
 
-        `spared` are the numbers of statements that are known to hold beside this one.
+        `spared` are the numbers of statements that are known to hold beside this one. `replaces` are those that its
+        writer says it ends.
         """
         revision = revise.Revision(self.tx, statement, self.embeddings.get(statement.id), self.judge, spared)
-        return revision.store(reaffirm=reaffirm, selective=selective)
+        return revision.store(replaces=replaces, reaffirm=reaffirm, selective=selective)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Deciding what a new statement does to those that are stored, and doing it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -12,6 +12,7 @@ from stet.engine.intake import TRUST
 from stet.engine.related import Probe, Related, keywords_of, own
 from stet.engine.transaction import Transaction
 from stet.model.encoding import Embedding, Judge
+from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Link, Record, Status
 from stet.model.results import Outcome, Write
 from stet.model.times import NEVER, to_ticks
@@ -60,11 +61,15 @@ class Revision:
         self._tx, self._new, self._embedding, self._judge = tx, record, embedding, judge
         self._is_keyless_on = tx.head.policy.revision
 
-    def store(self, *, reaffirm: bool, selective: bool) -> tuple[Write, Record | None]:
+    def store(self, *, replaces: Sequence[Record] = (), reaffirm: bool, selective: bool) -> tuple[Write, Record | None]:
         """The outcome, and the record that now carries these words."""
         twins = self._twins()
         twin = next((t for t in twins if t.status == "current"), None)
-        if twin and not reaffirm:
+        named = [old for old in replaces if old != twin]
+        if named:
+            self._new = replace(self._new, at=max(self._new.at, *(old.at for old in named)))
+            reaffirm = reaffirm or self._new.provenance == "user"
+        if twin and not reaffirm and not named:
             return self._repeat(twin, selective)
         versions = self._versions()
         related = [r for r in self._related() if r.record.number not in self._spared] if self._is_keyless_on else []
@@ -72,6 +77,7 @@ class Revision:
         if found and not self._may_go_back(found, reaffirm):
             return self._store_echo(found, twins[0] if twins else None)
         verdicts = {record.number: (record, finding) for record, finding in self._verdicts(versions, related)}
+        verdicts |= {old.number: (old, Finding("replaces", Reason.NAMED)) for old in named}
         found = found if found and found.correction.scope in self._tx.scope.own else None
         if found and found.old.status != "current":
             verdicts[found.correction.number] = found.correction, Finding("replaces", marks.GOES_BACK)
@@ -84,7 +90,10 @@ class Revision:
         write, stored = self._apply(list(verdicts.values()))
         if found:
             marks.lift(self._tx, stored)
-        return write, stored
+        held = [r for r in related if r.record.form == "statement" and r.record.status == "current"]
+        held = sorted((r for r in held if (r.similarity or 0) >= 0.4), key=lambda r: -(r.similarity or 0))
+        similar = [r.record.id for r in held if write.outcome != "replaced" or r.record.id not in write.related]
+        return replace(write, similar=tuple(similar[:3])), stored
 
     def _twins(self) -> list[Record]:
         """Statements in the same words, newest first. Two keys may hold one text, and so may two environments."""

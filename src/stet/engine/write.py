@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from stet.engine import intake, origins, pipeline
+from stet.engine import history, intake, origins, pipeline
 from stet.engine.session import Session
 from stet.model import checks
 from stet.model.reasons import Skip
@@ -17,6 +17,7 @@ def remember(
     session: Session,
     fields: Mapping[str, Any],
     *,
+    replaces: str | Iterable[str] = (),
     derived_from: Iterable[str] = (),
     reaffirm: bool = False,
     keep_secrets: bool = False,
@@ -27,6 +28,7 @@ def remember(
         session.require_person("store a credential unmasked")
     draft = intake.draft("statement", fields, session.channel, keep_secrets=keep_secrets)
     parent_ids = checks.labels(derived_from, "derived_from")
+    replaced_ids = checks.labels(replaces, "replaces")
     if not draft.record.text:
         return Write(None, "skipped", Skip.ALL_PRIVATE)
     if selective and (reason := admission.filler(draft.record.text)):
@@ -37,7 +39,8 @@ def remember(
         parents = [batch.tx.get(id) for id in parent_ids]
         record = draft.stamped(batch.tx)
         record = replace(record, provenance=intake.lowest(record.provenance, *(p.provenance for p in parents)))
-        write, stored = batch.revise(record, reaffirm=reaffirm, selective=selective)
+        replaced = history.replaced_by(batch.tx, record, replaced_ids)
+        write, stored = batch.revise(record, replaces=replaced, reaffirm=reaffirm, selective=selective)
         for parent in parents:
             if stored and stored.number != parent.number:
                 batch.tx.tie(Link(stored.number, "derives", parent.number))

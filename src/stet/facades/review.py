@@ -41,6 +41,21 @@ class Review(Facade):
         """Let this memory stand, and retire those that it conflicts with."""
         return views.resolve(self._session, id, keep_both=keep_both)
 
+    def unlink(self, id: str, other: str) -> Write:
+        """Remove the links between two memories, whatever made them.
+
+        Args:
+            id: The id or key of one memory.
+            other: The id or key of the other. The order does not matter.
+
+        Returns:
+            The outcome. A statement that the link had retired holds again, under the id given here.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
+        return history.unlink(self._session, id, other)
+
     def commitments(self, *, limit: int = 100) -> list[Hit]:
         """Those that are open."""
         return views.commitments(self._session, checks.limit(limit))

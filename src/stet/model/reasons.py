@@ -13,6 +13,7 @@ class Reason(StrEnum):
     REPEATS = "it repeats a value on which there is a later word"
     GOES_BACK = "it goes back to an old value"
     SAME_KEY = "it has the same key"
+    NAMED = "it was written to replace that memory"
     IN_SOURCE = "its source replaced it"
     NOTE_EDITED = "the note was edited"
     NOTE_MOVED = "the note was moved"

@@ -24,6 +24,8 @@ class Write:
     masked: tuple[str, ...] = ()
     """The kinds of credential that were masked."""
     degraded: str | None = None
+    similar: tuple[str, ...] = field(default=(), compare=False)
+    """The ids of earlier statements that still hold and may be on the same subject: candidates for `replaces`."""
 
 
 @dataclass(frozen=True, kw_only=True)

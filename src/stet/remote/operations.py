@@ -53,6 +53,7 @@ OPERATIONS = {
         Operation("review/brief", "review.brief", "reader"),
         Operation("review/conflicts", "review.conflicts", "reader"),
         Operation("review/resolve", "review.resolve", "owner", writes=True),
+        Operation("review/unlink", "review.unlink", "owner", writes=True),
         Operation("review/commitments", "review.commitments", "reader"),
         Operation("review/close", "review.close", "agent", writes=True),
         Operation("review/pin", "review.pin", "owner", writes=True),

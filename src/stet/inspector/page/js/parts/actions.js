@@ -117,7 +117,9 @@ export function remember() {
   dialog("Remember something", (close) =>
     form(
       async ({ text, kind, key }) => {
-        const write = await api.remember({ text, kind: kind || undefined, key: key.trim() || undefined });
+        // A person who types an earlier value here means to go back to it.
+        const details = { kind: kind || undefined, key: key.trim() || undefined, reaffirm: true };
+        const write = await api.remember({ text, ...details });
         close();
         await done(`${OUTCOMES[write.outcome]}${write.reason ? `: ${write.reason}` : ""}.${masking([write])}`);
       },
