@@ -114,7 +114,7 @@ def unlink(session: Session, key_or_id: str, other: str) -> Write:
 def _remove_link(tx: Transaction, link: Link, source: Record, target: Record) -> Record | None:
     """Remove one link. Return the record that it had retired or marked, which now holds again."""
     if link.relation == "replaces" and target.status == "superseded":
-        return tx.get(_restore(tx, source, [target], keep_both=True).id or "")
+        return tx.get(restore(tx, source, [target], keep_both=True).id or "")
     tx.untie(link)
     if link.relation == "follows":
         marks.unlink_repeats(tx, target, source)
@@ -122,7 +122,7 @@ def _remove_link(tx: Transaction, link: Link, source: Record, target: Record) ->
     if marked is None or marked.status == "current":
         return None
     if marked.key:  # two statements cannot hold under one key
-        return tx.get(_restore(tx, marked, [marked], keep_both=True).id or "")
+        return tx.get(restore(tx, marked, [marked], keep_both=True).id or "")
     return tx.restate(marked, status="current", until=None)
 
 
@@ -148,7 +148,7 @@ def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -
         raise InvalidInputError(f"{version.id} is not a version of that memory. See `history` for those that are.")
     if version.text == current.text:
         return Write(current.id, "duplicate", "that version holds already")
-    return _restore(tx, current, [version], keep_both)
+    return restore(tx, current, [version], keep_both)
 
 
 def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
@@ -166,7 +166,7 @@ def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
             tx.restate(old, status="current", until=None)
     tx.event("revert", number=current.number)
     if retired:
-        return _restore(tx, current, retired, keep_both)
+        return restore(tx, current, retired, keep_both)
     return Write(current.id, "stored", "its links were undone", tuple(old.id for old in targets.values()))
 
 
@@ -184,13 +184,14 @@ def _was_reverted(tx: Transaction, record: Record) -> bool:
     return any(entry.details["number"] == record.number for entry in tx.reader.entries(ops=["revert"]))
 
 
-def _restore(tx: Transaction, current: Record, versions: list[Record], keep_both: bool) -> Write:
-    """History only grows: an old version comes back as a new record, so that what held in between stays on record."""
+def restore(tx: Transaction, current: Record, versions: list[Record], keep_both: bool) -> Write:
+    """Bring old versions back as new records, so that what held in between stays on record."""
     at, restored = max(tx.now, current.at), []
     for old in versions:
         again = replace(old, id=intake.new_id(), at=at, status="current", until=None, channel=tx.channel)
         again = replace(again, key=None) if keep_both and old.key == current.key else again
-        restored.append(tx.insert(again, tx.index.vectors.embedding(old.number), scope=old.scope))
+        scope = current.scope if _has_moved(tx, current) else old.scope
+        restored.append(tx.insert(again, tx.index.vectors.embedding(old.number), scope=scope))
         tx.tie(Link(restored[-1].number, "restores", old.number, Reason.REVERTED))
         for parent in tx.reader.links([old.number], "derives"):
             if parent.source == old.number:
@@ -212,3 +213,7 @@ def _unmark(tx: Transaction, record: Record, ties: list[Link]) -> Write:
     tx.restate(record, status="current", until=None)
     tx.event("revert", number=record.number)
     return Write(record.id, "stored", "it is no longer marked outdated")
+
+
+def _has_moved(state: Snapshot, record: Record) -> bool:
+    return any(tie.reason == Reason.MOVED for tie in state.reader.links([record.number], "replaces"))

@@ -10,7 +10,7 @@ from typing import Any, TypedDict, get_args
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError
 from stet.model import checks
-from stet.model.records import Channel, Form, Kind, Provenance, Record, Role
+from stet.model.records import Channel, Claimed, Form, Kind, Provenance, Record, Role
 from stet.model.times import from_ticks
 from stet.rules import admission, applicability
 from stet.text.passages import Passage
@@ -30,7 +30,7 @@ class Details(TypedDict, total=False):
 
     at: datetime | None
     kind: Kind | None
-    provenance: Provenance | None
+    provenance: Claimed | None
     importance: float | None
     pinned: bool
     source: str | None
@@ -107,7 +107,9 @@ def checked(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def lowest(*provenances: Provenance) -> Provenance:
-    return max(provenances, key=TRUST.index)
+    """Return the least trusted of these. Only Stet notices, so what rests on a noticed statement is an observation."""
+    least = max(provenances, key=TRUST.index)
+    return "observation" if least == "noticed" else least
 
 
 def new_id() -> str:
@@ -166,7 +168,7 @@ _CHECKS: dict[str, Any] = {
     "expires_in": checks.lifetime,
     "role": lambda value, name: checks.choice(value, Role, name),
     "kind": lambda value, name: checks.choice(value, Kind, name),
-    "provenance": lambda value, name: checks.choice(value, Provenance, name),
+    "provenance": lambda value, name: checks.choice(value, Claimed, name),
     "importance": checks.share,
     "pinned": lambda value, _: bool(value),
     "binding": lambda value, _: applicability.checked_binding(value),

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from stet.engine import history, intake, origins, pipeline
+from stet.engine.scope import Scope
 from stet.engine.session import Session
 from stet.model import checks
 from stet.model.reasons import Skip
@@ -27,6 +28,21 @@ def remember(
     if keep_secrets:
         session.require_person("store a credential unmasked")
     draft = intake.draft("statement", fields, session.channel, keep_secrets=keep_secrets)
+    return store(session, draft, replaces=replaces, derived_from=derived_from, reaffirm=reaffirm, selective=selective)
+
+
+def store(
+    session: Session,
+    draft: intake.Draft,
+    *,
+    replaces: str | Iterable[str] = (),
+    derived_from: Iterable[str] = (),
+    why_derived: str = "",
+    reaffirm: bool = False,
+    selective: bool = False,
+    everywhere: bool = False,
+) -> Write:
+    """Store a checked statement. With `everywhere` it goes to the global scope, and may still name this project's."""
     parent_ids = checks.labels(derived_from, "derived_from")
     replaced_ids = checks.labels(replaces, "replaces")
     if not draft.record.text:
@@ -39,11 +55,15 @@ def remember(
         parents = [batch.tx.get(id) for id in parent_ids]
         record = draft.stamped(batch.tx)
         record = replace(record, provenance=intake.lowest(record.provenance, *(p.provenance for p in parents)))
+        if everywhere:
+            batch.tx.scope = replace(batch.tx.scope, own=batch.tx.scope.visible)
         replaced = history.replaced_by(batch.tx, record, replaced_ids)
+        if everywhere:
+            batch.tx.scope = Scope()
         write, stored = batch.revise(record, replaces=replaced, reaffirm=reaffirm, selective=selective)
         for parent in parents:
-            if stored and stored.number != parent.number:
-                batch.tx.tie(Link(stored.number, "derives", parent.number))
+            if stored and stored.number != parent.number and (stored.id == record.id or not why_derived):
+                batch.tx.tie(Link(stored.number, "derives", parent.number, why_derived))
         return write
 
     done = pipeline.commit(session, [draft.record], place)

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Unpack
 
-from stet.engine import browse, correct, history, injections, orient, summary, views
+from stet.engine import browse, correct, history, injections, noticing, orient, quoting, reviewing, summary, views
 from stet.facades import Facade, Narrowing, filter_of
 from stet.model import checks
-from stet.model.browsing import ListedForm, ListedStatus, Listing, Order, Page, Summary
+from stet.model.browsing import Destination, ListedForm, ListedStatus, Listing, Order, Page, Summary
 from stet.model.orientation import Injection, Orientation
 from stet.model.queries import Mode
-from stet.model.records import Kind, Record
+from stet.model.records import Claimed, Kind, Record
 from stet.model.results import Change, Conflict, Hit, Reading, Write
 
 
@@ -105,6 +105,103 @@ class Review(Facade):
     def correct(self, key_or_id: str, text: str) -> Write:
         """Replace that very memory with these words, whether or not it has a key."""
         return correct.correct(self._session, key_or_id, text)
+
+    def notice(self, ids: Iterable[str] | None = None) -> list[Write]:
+        """Keep the lasting sentences of stored turns as noticed statements. Asked again, it adds nothing.
+
+        Args:
+            ids: The turns. All but the user's own are ignored. Left out, they are the turns that had to wait for
+                the classifier.
+
+        Returns:
+            What became of each stretch that was picked. Without the classifier the turns wait, and `degraded` says why.
+        """
+        if ids is None:
+            return noticing.catch_up(self._session)
+        return noticing.notice(self._session, [checks.label(id, "id") for id in checks.several(ids)])
+
+    def unreviewed(self, *, limit: int = 100) -> list[Record]:
+        """Return the statements that an agent quoted from the user, and then the noticed ones, each newest first."""
+        return reviewing.unreviewed(self._session, checks.limit(limit))
+
+    def keep(self, id: str, *, kind: Kind | None = None, everywhere: bool = False) -> Write:
+        """Confirm a noticed or quoted statement, also one that was dropped.
+
+        Args:
+            id: The statement.
+            kind: Its kind, in place of the one that its wording tells.
+            everywhere: Also move it to the global scope.
+
+        Returns:
+            The outcome, with the id of the confirmed version.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
+        kind = None if kind is None else checks.choice(kind, Kind, "kind")
+        return reviewing.keep(self._session, id, kind=kind, everywhere=bool(everywhere))
+
+    def drop(self, id: str) -> Write:
+        """Retire a noticed statement for good, or undo a quoted one. Nothing is erased, and its turn stays.
+
+        Returns:
+            The outcome. If the statement had replaced another, `related` has the id under which that holds again.
+
+        Raises:
+            InvalidInputError: The statement is confirmed.
+            NotPermittedError: The caller is an agent, and the statement is the user's word.
+        """
+        return reviewing.drop(self._session, id)
+
+    def move(self, key_or_id: str, *, to: Destination | None = None) -> Write:
+        """Move a statement between this project and the global scope, with its history, key, pin and links.
+
+        Args:
+            key_or_id: The statement.
+            to: `global` or `project`. Left out, it is the one that the statement is not in.
+
+        Returns:
+            The outcome, with the statement's new id. It replaces what had the same key at the destination.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
+        return reviewing.move(self._session, key_or_id, None if to is None else checks.choice(to, Destination, "place"))
+
+    def quote(
+        self,
+        text: str,
+        *,
+        replaces: str | Iterable[str] = (),
+        scope: Destination | None = None,
+        key: str | None = None,
+        kind: Kind | None = None,
+        tags: Iterable[str] = (),
+        provenance: Claimed | None = None,
+        source: str | None = None,
+        derived_from: Iterable[str] = (),
+        reaffirm: bool = False,
+    ) -> Write:
+        """Store what an agent wants remembered: as the user's word if the user typed it, and else as the agent's.
+
+        Args:
+            text: It is the user's word if it is whole sentences that they typed in this project in the last 24 hours.
+                It then takes that turn's time and source, and waits in `unreviewed`.
+            replaces: The ids or keys of memories that it ends. A pin or a prohibition makes a conflict instead.
+            scope: `project` or `global`. Left out, it is the project, unless all that it replaces is global.
+
+        Returns:
+            What became of it. The other arguments are those of `remember`.
+        """
+        fields = {"text": text, "key": key, "kind": kind, "tags": tags, "provenance": provenance, "source": source}
+        return quoting.quote(
+            self._session,
+            fields,
+            scope=None if scope is None else checks.choice(scope, Destination, "scope"),
+            replaces=checks.labels(replaces, "replaces"),
+            derived_from=derived_from,
+            reaffirm=bool(reaffirm),
+        )
 
     def orient(
         self,

@@ -9,6 +9,7 @@ from stet.model.queries import Filter
 from stet.model.results import Confidence, Hit
 
 Order = Literal["relevance", "newest", "oldest", "importance"]
+Destination = Literal["project", "global"]
 ListedForm = Literal["statement", "turn", "passage"]
 ListedStatus = Literal["current", "outdated", "superseded"]
 

@@ -21,10 +21,18 @@ class Reason(StrEnum):
     CORRECTED = "a person corrected it"
     REVERTED = "a person reverted it"
     SETTLED = "a person chose between them"
+    KEPT = "a person confirmed it"
+    MOVED = "a person moved it"
+    TYPED = "the user typed it in that turn"
+    QUOTED = "an agent pointed at the user's words in that turn"
+    UNJUDGED = "an earlier Stet picked it from that turn"
+    REGRADED = "it is only noticed, as nobody confirmed it"
 
 
-BY_PERSON = frozenset({Reason.CORRECTED, Reason.REVERTED, Reason.SETTLED})
+BY_PERSON = frozenset({Reason.CORRECTED, Reason.REVERTED, Reason.SETTLED, Reason.KEPT, Reason.MOVED})
 """The reasons of links that a person decided, and no rule."""
+FROM_A_TURN = frozenset({Reason.TYPED, Reason.QUOTED, Reason.UNJUDGED})
+"""The reasons of `derives` links from a statement to a turn that holds its very words."""
 
 
 class Skip(StrEnum):

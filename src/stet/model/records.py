@@ -15,6 +15,7 @@ Kind = Literal[
 ]  # fmt: skip
 
 Provenance = Literal["user", "action", "observation", "noticed", "plan"]  # from most trusted to least
+Claimed = Literal["user", "action", "observation", "plan"]  # what a caller may give: only Stet notices
 Channel = Literal["library", "cli", "agent", "import"]
 Relation = Literal["replaces", "restores", "follows", "conflicts", "echoes", "derives"]
 
