@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, Unpack
 
 from stet import config
-from stet.engine import context, history, recall, turns, write
+from stet.engine import context, history, recall, turns, upgrade, write
 from stet.engine.intake import Details
 from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT, Backend, Session
@@ -68,7 +68,9 @@ def open(
         if chosen := [name for name, value in given.items() if value is not None]:
             raise InvalidInputError(f"The {chosen[0]} of a store on a server is the server's to set. Leave it out.")
         return connect(str(location), settings.token if token is None else checks.label(token, "token"), *who)
-    return Memory(Session(Backend(open_store(location, settings.key), settings), *who))
+    backend = Backend(open_store(location, settings.key), settings)
+    upgrade.finish(backend)
+    return Memory(Session(backend, *who))
 
 
 def is_a_server(location: Location) -> bool:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stet.engine import intake, lineage, pipeline
+from stet.engine import intake, lineage, pipeline, reviewing
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.model.batching import batched
@@ -120,15 +120,26 @@ def _judge(session: Session, classifier: "LastingClassifier", turns: list[Record
 
 def _store(session: Session, turns: list[Record], picks: list[list[Lasting]]) -> list[Write]:
     said = [(turn, statement_of(turn, one)) for turn, picked in zip(turns, picks, strict=True) for one in picked]
-    if not said:
-        return []
-    done = pipeline.commit(session, [statement for _, statement in said], partial(_place, said))
+    with session.read() as state:
+        if not said and not _unjudged(state, turns):
+            return []
+    done = pipeline.commit(session, [statement for _, statement in said], partial(_place, turns, said))
     return [replace(write, degraded=done.degraded) for write in done.result or ()]
 
 
-def _place(said: list[tuple[Record, Record]], batch: pipeline.Batch) -> list[Write]:
+def _place(turns: list[Record], said: list[tuple[Record, Record]], batch: pipeline.Batch) -> list[Write]:
     open_turns = _without_erasures(batch.tx, {turn.number for turn, _ in said})
-    return [_place_one(batch, turn, statement) for turn, statement in said if turn.number in open_turns]
+    writes = [_place_one(batch, turn, statement) for turn, statement in said if turn.number in open_turns]
+    for rejected in _unjudged(batch.tx, turns):
+        batch.tx.restate(rejected, status="superseded", until=rejected.at)
+    return writes
+
+
+def _unjudged(state: Snapshot, turns: list[Record]) -> list[Record]:
+    """Return the noticed statements of these turns that an earlier Stet picked, and the classifier has not."""
+    ties = state.reader.links([turn.number for turn in turns], "derives")
+    picked = state.select(numbers=[tie.source for tie in ties if tie.reason == Reason.UNJUDGED], statuses=["current"])
+    return [record for record in picked if record.is_noticed]
 
 
 def _without_erasures(state: Snapshot, turns: set[int]) -> set[int]:
@@ -145,6 +156,9 @@ def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
         return Write(None, "skipped", "a confirmed statement says it already", (confirmed.id,))
     twins = _twins(tx, statement)
     if noticed := next((twin for twin in twins if twin.is_noticed and twin.status == "current"), None):
+        if any(tie.reason == Reason.UNJUDGED for tie in tx.reader.links([noticed.number], "derives")):
+            judged = {"importance": statement.importance, "kind": statement.kind}
+            noticed = reviewing.succeed(tx, noticed, Reason.REGRADED, **judged)
         _tie(tx, noticed, turn)
         return Write(noticed.id, "duplicate")
     for twin in twins:

@@ -13,7 +13,7 @@ from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError
 from stet.model.browsing import Destination
-from stet.model.reasons import Reason, Skip
+from stet.model.reasons import FROM_A_TURN, Reason, Skip
 from stet.model.records import GLOBAL, Kind, Link, Record
 from stet.model.results import Write
 from stet.rules import admission
@@ -105,7 +105,7 @@ def succeed(tx: Transaction, old: Record, reason: Reason, **changes: Any) -> Rec
             continue
         if tie.target == old.number:
             tx.tie(replace(tie, target=new.number))
-        elif tie.reason == Reason.QUOTED and reason == Reason.KEPT:
+        elif tie.reason in FROM_A_TURN and reason != Reason.MOVED:
             tx.tie(replace(tie, source=new.number, reason=Reason.TYPED))
         else:
             tx.tie(replace(tie, source=new.number))

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import audit, graphs, vectors
+from stet.engine import audit, graphs, noticing, upgrade, vectors
 from stet.engine.models import NONE
 from stet.engine.session import DEFAULT_TENANT, Backend, Session, new_epoch
 from stet.errors import InvalidInputError, ModelError, NotPermittedError, StetError, StoreFormatError
@@ -25,7 +25,7 @@ from stet.search.visibility import among
 from stet.store import KEYHOLDER, Graphing
 
 _LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
-_GRAPH_EVERY = 15.0
+_GRAPH_EVERY = _NOTICE_EVERY = 15.0
 _IDLE_AFTER = 60.0  # seconds without a call, after which a tenant is left alone: there may be thousands
 MOST_HELD = 2_000_000
 """Records whose index a warm process keeps in memory, at about a kilobyte each, over all tenants."""
@@ -37,11 +37,16 @@ def status(session: Session) -> Overview:
         index, head, awaiting = state.index, state.head, len(vectors.awaiting(state))
         here = among(index["scope"], state.scope.visible) & (index["expires_at"] > to_ticks(state.now))
         live = index["form"][here & (index["status"] < STATUS["superseded"])]
+        unread = noticing.waiting(state)
         superseded = int(np.count_nonzero(here & (index["status"] == STATUS["superseded"])))
     name, trouble = session.backend.models.known_state(head)
     awaiting = 0 if name == NONE else awaiting
     if not trouble and awaiting:
         trouble = f"{awaiting:,} memories have no vector yet. `stet reindex` fills them in."
+    if not trouble and unread:
+        trouble = session.backend.models.lasting_trouble or (
+            f"{unread:,} turns wait for the classifier of lasting sentences. `stet review` has it read them."
+        )
     return Overview(
         store=session.backend.store.location,
         encrypted=session.backend.store.encrypted,
@@ -61,6 +66,7 @@ def warm(session: Session) -> None:
         return
     session.backend.models.in_background = True
     threading.Thread(target=_keep, args=(session, _fill, _LOOK_EVERY), name="stet-fill", daemon=True).start()
+    threading.Thread(target=_keep, args=(session, _notice, _NOTICE_EVERY), name="stet-notice", daemon=True).start()
     if isinstance(session.backend.store, Graphing):
         threading.Thread(
             target=_keep, args=(session, graphs.extend, _GRAPH_EVERY), name="stet-graph", daemon=True
@@ -86,11 +92,23 @@ def _fill(session: Session) -> bool:
     return is_behind and vectors.fill(session, embedder) > 0
 
 
+def _notice(session: Session) -> bool:
+    """Give the classifier one batch of the turns that wait for it. Return whether fewer wait now."""
+    with session.read() as state:
+        before = noticing.waiting(state)
+    if not before:
+        return False
+    noticing.catch_up(session, batches=1)
+    with session.read() as state:
+        return noticing.waiting(state) < before
+
+
 def reindex(session: Session, choice: object, progress: vectors.Progress | None) -> int:
     session.require_person("reindex the store")
     count = vectors.reindex(session, choice, progress)
     while graphs.extend(session):
         pass
+    noticing.catch_up(session)
     return count
 
 
@@ -153,6 +171,7 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
                     tx.restate(approval, status="superseded", until=tx.now)
                 tx.event("restore")
                 tx.amend(epoch=new_epoch())
+        upgrade.finish(staged.backend)
         with store.read(KEYHOLDER) as present, copy.write(KEYHOLDER) as keys:
             for slip in keys.slips():
                 keys.drop_slip(slip.kind, slip.key)

@@ -106,7 +106,13 @@ CREATE POLICY listing ON tenants FOR SELECT USING (current_setting('stet.listing
 CREATE POLICY listing ON slips FOR SELECT USING (current_setting('stet.listing', true) = 'on');
 """
 
-MIGRATIONS = [_FORMAT_1]
+# Format 2 has noticed statements, which an earlier Stet would take for confirmed. `engine.regrading` reads the slip.
+_FORMAT_2 = """
+SELECT set_config('stet.listing', 'on', true), set_config('stet.tenant', ':', true);
+INSERT INTO slips SELECT '', 'upgrade', 'regrade', '{}', NULL WHERE EXISTS (SELECT 1 FROM tenants);
+"""
+
+MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 """Step n takes a schema from format n to n + 1. A released step never changes."""
 
 

@@ -80,7 +80,10 @@ CREATE TABLE slips (
 CREATE INDEX slips_by_expiry ON slips (tenant, expires_at) WHERE expires_at IS NOT NULL
 """
 
-MIGRATIONS = [_FORMAT_1, _FORMAT_2]
+# Format 3 has noticed statements, which an earlier Stet would take for confirmed. `engine.regrading` reads the slip.
+_FORMAT_3 = "INSERT INTO slips SELECT '', 'upgrade', 'regrade', '{}', NULL WHERE EXISTS (SELECT 1 FROM tenants)"
+
+MIGRATIONS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]
 """Step n takes a file from format n to n + 1. A released step never changes."""
 
 
@@ -89,7 +92,7 @@ def prepare(db: Connection) -> None:
     with db.transaction():
         if (found := format_of(db)) == len(MIGRATIONS):
             return
-        if found and not db.is_writable:  # it lacks only slips, and is read as having none
+        if found and not db.is_writable:  # it is read as it is, and if it lacks slips, as having none
             return
         db.run(f"PRAGMA page_size = {PAGE_SIZE}")
     db.enable_wal()
