@@ -56,6 +56,10 @@ def of_masked(kinds: tuple[str, ...]) -> Iterator[str]:
         yield f"Masked before storing: {', '.join(kinds)}."
 
 
+def of_withheld(count: int) -> str:
+    return f"Left out {counted(count, 'passage')} in the place of erased text. What is reworded there comes in."
+
+
 def of_overview(overview: Overview) -> Iterator[str]:
     held = ", ".join(counted(count, form) for form, count in overview.memories.items())
     yield f"Store     {overview.store}{' (encrypted)' if overview.encrypted else ''}"

@@ -187,7 +187,7 @@ def test_the_command_fails_on_an_export_that_is_not_whole(mem, cli, exported):
     assert "Stored 1" in done.stdout and "cut short" in done.stderr
 
 
-@pytest.mark.parametrize(("text", "said"), [("", "empty"), ('{"format": "stet", "version": 2}', "version 2")])
+@pytest.mark.parametrize(("text", "said"), [("", "empty"), ('{"format": "stet", "version": 3}', "version 3")])
 def test_an_export_that_is_empty_or_of_a_newer_stet_is_refused(mem, tmp_path, text, said):
     (file := tmp_path / "export.jsonl").write_text(text)
     with pytest.raises(stet.InvalidInputError, match=said):

@@ -151,3 +151,14 @@ def test_a_synced_note_is_still_tied_to_its_file_after_an_export(mem, folder, fa
         wanted = [("A walrus dives", "0.md")]
     mem.sources.sync(folder)
     assert [(hit.text, hit.source) for hit in mem.recall("walrus")] == [(t, str(folder / name)) for t, name in wanted]
+
+
+def test_an_export_comes_back_with_what_masking_or_inheritance_made_larger_than_a_caller_may_give(mem, tmp_path):
+    for version in range(2):
+        mem.remember(f"The port is 8{version}", key="port", tags=[f"tag{version}-{n}" for n in range(100)])
+    mem.add([{"text": "short", "source": "postgres://ana:pw1@db " * 45}])
+    with (tmp_path / "export.jsonl").open("w") as out:
+        mem.upkeep.export(out)
+    with stet.open(tmp_path / "other.db") as other:
+        done = other.sources.load(tmp_path / "export.jsonl")
+    assert (done.stored, done.problems) == (3, ())

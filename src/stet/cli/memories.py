@@ -161,6 +161,8 @@ def _sync(mem: "stet.Memory", folder: str) -> None:
         synced = mem.sources.sync(folder, progress=advance)
     for path, why in synced.skipped.items():
         show.warn(why if path in why else f"Skipped {path}: {why}")
+    if synced.erased:
+        show.warn(display.of_withheld(synced.erased))
     for message in display.of_masked(synced.masked):
         show.warn(message)
     if not synced.files:

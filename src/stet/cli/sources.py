@@ -59,6 +59,8 @@ def _summary(done: Imported, dry_run: bool) -> Iterator[str]:
     if done.projects:
         shares = {**done.projects, "the global scope": done.stored - sum(done.projects.values())}
         yield f"By project: {', '.join(f'{count:,} in {name}' for name, count in shares.items() if count)}."
+    if done.noticed:
+        yield f"Noticed {counted(done.noticed, 'lasting sentence')}. `stet review` shows them."
     if done.retired:
         yield f"Superseded {counted(done.retired, 'memory', 'memories')}, kept as history."
     if done.skipped:
@@ -136,5 +138,7 @@ def _told(folder: Path, result: Synced | stet.StetError) -> list[str]:
         return []
     for warning in filter(None, (*(f"Skipped {path}: {why}" for path, why in result.skipped.items()), result.degraded)):
         show.warn(warning)
+    if result.erased:
+        show.warn(display.of_withheld(result.erased))
     changes = f"{result.read:,} read, {counted(result.added, 'passage')} added, {result.retired:,} retired"
     return [f"{folder}: {counted(result.files, 'note')}, {changes}.", *display.of_masked(result.masked)]

@@ -13,11 +13,14 @@ from stet.errors import InvalidInputError
 from stet.ingest.items import Fault, Row
 from stet.ingest.json_rows import Numbered
 from stet.model import checks
-from stet.model.items import imported_anchor
+from stet.model.items import LARGEST, imported_anchor
 from stet.model.ledger import Project
 from stet.model.records import STATE, Channel, Form, Record, Relation, Status
 
-HEADER, END = {"format": "stet", "version": 1}, {"end": True}
+HEADER, END = {"format": "stet", "version": 2}, {"end": True}
+LONGEST_LINE = 20 * LARGEST
+"""Characters. That holds the largest value of the shelf, also if all of it is escaped."""
+_READABLE = ("1", "2")
 _GIVEN = (
     "text", "key", "source", "conversation", "ref", "speaker", "tags", "subjects", "role", "kind", "provenance",
     "importance", "binding", "meta",
@@ -59,10 +62,10 @@ def parsed(rows: Iterable[Numbered]) -> Iterator[Arrival | Tie | Project | Fault
             continue
         line, row = found
         if row.get("format") == HEADER["format"]:
-            if str(row.get("version")) != str(HEADER["version"]):
+            if str(row.get("version")) not in _READABLE:
                 raise InvalidInputError(
                     f"The export has the version {row.get('version')!r:.20}, and this Stet reads "
-                    f"{HEADER['version']}. Upgrade it."
+                    f"up to {HEADER['version']}. Upgrade it."
                 )
             yield from [Fault(line, _CUT_SHORT)] * is_open
         elif not is_open:
@@ -94,14 +97,18 @@ def _item(data: Mapping[str, Any]) -> Arrival | Tie | Project:
 def _arrival(data: Mapping[str, Any]) -> Arrival:
     times = {"at": _time(data["at"]), "expires_at": _time(data.get("expires_at"))}
     given = {name: data.get(name) for name in _GIVEN} | times
-    draft = intake.draft(checks.choice(data["form"], Form, "form"), given, "library")
+    is_noticed = data["form"] == "statement" and given["provenance"] == "noticed"
+    if is_noticed:  # no caller may claim that, so it is set afterwards
+        given["provenance"] = None
+    draft = intake.draft(checks.choice(data["form"], Form, "form"), given, "library", was_stored=True)
     cleaner = intake.Cleaner()
     states = [(checks.moment(_time(was["known_at"]), "known_at"), _state(was)) for was in data.get("states") or ()]
     if states and states[-1][1]["status"] != data["status"]:
         raise InvalidInputError("The memory's status is not that of the last of its `states`. Make them agree.")
     record = draft.record._replace(
         id=checked_id(data["id"]),
-        text=checks.text(draft.record.text),
+        text=checks.text(draft.record.text, longest=LONGEST_LINE),
+        provenance="noticed" if is_noticed else draft.record.provenance,
         at=checks.moment(times["at"], "at"),
         recorded_at=checks.moment(_time(data["recorded_at"]), "recorded_at"),
         channel=checks.choice(data["channel"], Channel, "channel"),

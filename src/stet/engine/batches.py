@@ -6,8 +6,11 @@ from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from typing import Any, Self
 
+import numpy as np
+
 from stet.engine.notes import STALE
 from stet.engine.session import Session
+from stet.engine.tombstones import UNDONE
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import NotFoundError
 from stet.model.batching import batched
@@ -15,12 +18,11 @@ from stet.model.ledger import Entry, Slip
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
 from stet.model.results import Batch, Undone
-from stet.model.times import from_ticks
+from stet.model.times import from_ticks, to_ticks
 from stet.rules import chain
-from stet.search.segments import FULL
+from stet.search.segments import FORM, FULL
 from stet.text import forget_all
 
-_UNDONE = -1  # the position of a record that is gone without keeping anything out
 _UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
 _HOLDS: dict[str, Any] = {"status": "current", "until": None}
 
@@ -53,6 +55,15 @@ class Batched(Session):
                     value = {"batch": self.batch}
                     tx.writer.put(Slip(_UNFINISHED, _key(tx, self.origin), value, tx.now + _RESUMED_WITHIN))
 
+    def statements(self) -> set[int]:
+        """Return the numbers of the statements that were stored since the batch began."""
+        with self.read() as state:
+            began = next((e.at for e in state.reader.entries(ops=["import"]) if e.details["batch"] == self.batch), None)
+            if began is None:
+                return set()
+            is_since = state.index["recorded_at"] >= to_ticks(began)
+            return set(np.flatnonzero(is_since & (state.index["form"] == FORM["statement"])).tolist())
+
     def finish(self) -> str | None:
         """The batch's id, if it has changed anything."""
         with self.read() as state:
@@ -68,7 +79,7 @@ def _key(state: Snapshot, origin: str | None) -> str:
 
 
 def is_undone(record: Record) -> bool:
-    return record.status == "erased" and record.position == _UNDONE
+    return record.status == "erased" and record.position == UNDONE
 
 
 def batches(session: Session) -> list[Batch]:
@@ -120,6 +131,7 @@ class _Undoing:
     def run(self) -> Undone:
         tx = self.tx
         self._trace()
+        self._own |= self._noticed_later()
         ties = [tie for part in _parts(self._own) for tie in tx.reader.links(part)]
         decided = (tie for tie in ties if tie.relation == "replaces" and tie.reason != Reason.IN_SOURCE)
         held_down = {tie.target for tie in decided if tie.source in self._own} - self._own
@@ -164,6 +176,15 @@ class _Undoing:
                 self._before.pop(number, None)  # someone has decided it since
             latest[number] = chain.state_in(entry)
 
+    def _noticed_later(self) -> set[int]:
+        """Return the statements that were noticed in the batch's turns alone, after the import had ended."""
+        reader = self.tx.reader
+        drawn = {tie.source for part in _parts(self._own) for tie in reader.links(part, "derives")} - self._own
+        ties = [tie for part in _parts(drawn) for tie in reader.links(part, "derives")]
+        drawn -= {tie.source for tie in ties if tie.target not in self._own}
+        records = (record for part in _parts(drawn) for record in self.tx.select(numbers=part, scopes=None))
+        return {record.number for record in records if record.is_noticed}
+
     def _entries(self) -> Iterator[Entry]:
         marks = ((entry.seq, entry.details) for entry in self.tx.reader.entries(ops=["import"]))
         spans = [(mark["since"], seq) for seq, mark in marks if mark["batch"] == self.batch][::-1]
@@ -194,8 +215,8 @@ class _Undoing:
         records = self.tx.select(numbers=numbers, scopes=None)
         self._files |= {record.thread for record in records if record.form == "passage"}
         if records:
-            self.tx.erase([record._replace(position=_UNDONE, thread=0, lines=None) for record in records])
-        return len(records)
+            self.tx.erase([record._replace(position=UNDONE, thread=0, lines=None) for record in records])
+        return sum(not (record.is_noticed and record.channel == "import") for record in records)
 
 
 def _parts(numbers: set[int]) -> Iterator[list[int]]:

@@ -1,6 +1,7 @@
 """Bringing in a file, a folder or a ZIP: each file in its own format, and each memory to its own project."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -204,6 +205,8 @@ class _Local(Import):
             self.tally.stored(synced.added - moved, state.scope.name)
         known, retired = sync.counts["kept"] + moved, max(synced.retired - moved, 0)
         self.tally.add(Imported(stored=0, known=known, retired=retired, masked=synced.masked, degraded=synced.degraded))
+        self.tally.counts["known"] += synced.erased
+        self.tally.skipped += Counter({Skip.ERASED: synced.erased})
         for reason in sync.skipped.values():
             self.tally.problem(reason)
         self.tally.skipped.update(["hidden files"] * (len(sizes) - len(found.stamps)))
@@ -230,7 +233,8 @@ class _Local(Import):
         above = [p.name for p in projects if (root := p.marks.get("path")) and path.is_relative_to(root)]
         name = above[-1] if above else path.name
         is_known = any(project.name == name for project in projects)
-        return _name(name) if name and (is_known or not self.is_alone) else self._place(None, None)
+        is_named = is_known or not self.is_alone or self.session.place is None  # it must not become global
+        return _name(name) if name and is_named else self.session.place
 
 
 def load(session: Session, path: Path, options: Options) -> Imported:
@@ -243,6 +247,7 @@ def receive(session: Session, items: Sequence[Item], batch: str, *, dry_run: boo
     """Items that were read elsewhere. They all go to this project."""
     session.require_person("import")
     batched, tally = Batched.of(session, arrivals.checked_id(batch)), Tally()
+    tally.statements = batched.statements()
     receiving = Receiving(batched, tally, dry_run=dry_run, is_local=False)
     for _ in receiving.take(items):
         pass

@@ -2,9 +2,11 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, TypedDict, get_args
 
 from stet.engine.transaction import Snapshot
@@ -60,8 +62,11 @@ class Draft:
         return record._replace(at=at, expires_at=state.now + lifetime if lifetime else record.expires_at)
 
 
-def draft(form: Form, fields: Mapping[str, Any], channel: Channel, *, keep_secrets: bool = False) -> Draft:
-    given = checked(fields)
+def draft(
+    form: Form, fields: Mapping[str, Any], channel: Channel, *, keep_secrets: bool = False, was_stored: bool = False
+) -> Draft:
+    """Return a record, checked and masked. What a store has held may have any size, since masking adds to it."""
+    given = checked(fields, _OF_ANY_SIZE if was_stored else _CHECKS)
     cleaner = Cleaner(keep_secrets)
     for name in _TEXTS:
         if name in given:
@@ -96,11 +101,12 @@ def passage(cut: Passage, source: str, at: datetime, channel: Channel) -> Record
     )  # fmt: skip
 
 
-def checked(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields that were given, each in its stored type."""
+def checked(fields: Mapping[str, Any], rules: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Return the fields that were given, each in its stored type."""
+    rules = rules or _CHECKS
     if unknown := fields.keys() - _CHECKS.keys():
         raise InvalidInputError(f"There is no field {min(map(str, unknown))[:40]!r}. Use any of: {', '.join(_CHECKS)}.")
-    given = {name: _CHECKS[name](value, name) for name, value in fields.items() if value is not None}
+    given = {name: rules[name](value, name) for name, value in fields.items() if value is not None}
     if "expires_in" in given and "expires_at" in given:
         raise InvalidInputError("Both `expires_in` and `expires_at` were given. Give one.")
     return given if "text" in given else {"text": checks.text(None)}
@@ -148,14 +154,14 @@ class Cleaner:
         return value
 
 
-def _meta(value: object, name: str) -> Any:
+def _meta(value: object, name: str, longest: int = _LARGEST_META) -> Any:
     try:
         encoded = json.dumps(dict(value) if isinstance(value, Mapping) else None, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
         encoded = "null"
     if encoded == "null":
         raise InvalidInputError("`meta` cannot be stored. Give a dict of plain JSON values.")
-    if checks.is_deeper(meta := json.loads(checks.text(encoded, name, _LARGEST_META)), _DEEPEST_META):
+    if checks.is_deeper(meta := json.loads(checks.text(encoded, name, longest)), _DEEPEST_META):
         raise InvalidInputError(f"`meta` is nested more than {_DEEPEST_META} deep. Flatten it.")
     return meta
 
@@ -173,4 +179,11 @@ _CHECKS: dict[str, Any] = {
     "pinned": lambda value, _: bool(value),
     "binding": lambda value, _: applicability.checked_binding(value),
     "meta": _meta,
+}
+_any_text = partial(checks.text, longest=sys.maxsize)
+_OF_ANY_SIZE: dict[str, Any] = {
+    **_CHECKS,
+    **dict.fromkeys(_TEXTS, _any_text),
+    **dict.fromkeys(_LISTS, lambda values, name: tuple(_any_text(value, name) for value in checks.several(values))),
+    "meta": partial(_meta, longest=sys.maxsize),
 }

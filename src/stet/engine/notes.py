@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from stet.engine import intake, pipeline
+from stet.engine.erased_passages import Withheld, without_erased
 from stet.engine.marks import carry
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
@@ -23,16 +23,17 @@ from stet.ingest.repository import storable
 from stet.model.batching import batched
 from stet.model.ledger import Thread
 from stet.model.reasons import Reason
-from stet.model.records import GLOBAL, Link, Record
+from stet.model.records import GLOBAL, Channel, Link, Record
 from stet.model.results import Synced
 from stet.model.times import from_ticks
 from stet.search.arrays import Mask, Numbers
 from stet.search.segments import FORM, FULL, STATUS
 from stet.search.visibility import among
-from stet.text.passages import passages
+from stet.text.passages import Passage, passages
 from stet.text.secrets import mask
 
 _GROUP, _GROUP_BYTES = 128, 500_000  # notes that are embedded and committed together
+_UNREAD = from_ticks(0)
 STALE = "0 0"  # a stamp that no file has, so that the note is read again
 
 
@@ -61,6 +62,15 @@ class _Note:
     """Its thread, under this name or the one that it had."""
     is_new: bool
     """It is not followed under this name, or not all of it was stored."""
+    text: str = ""
+    cuts: list[Passage] = field(default_factory=list)
+    at: datetime = _UNREAD
+    tags: tuple[str, ...] = ()
+    layout: int = 0
+    """The thread that tells where its erased text stood: its own, or that of the note that it was copied from."""
+    holes: list[Record] = field(default_factory=list)
+    """That thread's tombstones, as they were when it was drafted."""
+    withheld: list[Withheld] = field(default_factory=list)
     drafts: list[Record] = field(default_factory=list)
     is_dated: bool = False
     """By its front matter."""
@@ -82,6 +92,8 @@ class Sync:
     masked: dict[str, None] = field(default_factory=dict)
     degraded: str | None = None
     _twins: dict[int, _Twin] = field(default_factory=dict)
+    _holed: list[list[Record]] = field(default_factory=list)
+    """The notes that have tombstones, in case a new one is a copy of one of them."""
 
     def run(self, session: Session) -> Synced:
         found, shared = self.found, set[str]()
@@ -98,10 +110,15 @@ class Sync:
         if is_enabled:
             self._level(session, found.stamps.keys() - shared)
         return Synced(
-            files=len(found.stamps), read=self.counts["read"], added=self.counts["added"],
-            retired=self.counts["retired"], skipped=found.unreadable | self.skipped, masked=(*self.masked,),
+            files=len(found.stamps),
+            read=self.counts["read"],
+            added=self.counts["added"],
+            retired=self.counts["retired"],
+            skipped=found.unreadable | self.skipped,
+            masked=(*self.masked,),
             degraded=self.degraded,
-        )  # fmt: skip
+            erased=self.counts["erased"],
+        )
 
     def _threads(self, state: Snapshot) -> dict[str, Thread]:
         """Of the notes that this scope keeps in sync."""
@@ -129,15 +146,18 @@ class Sync:
             unchanged = wanted - {note.path for note in changed}
             self.counts["kept"] += len(_live(state, _of(state, [threads[path] for path in unchanged])))
             self._twins = dict(self._find_twins(state, changed, gone))
+            self._holed = list(_with_holes(state)) if any(note.earlier is None for note in changed) else []
         done = 0
         for group in batched(changed, _GROUP, size=lambda note: int(note.stamp.split()[1]), largest=_GROUP_BYTES):
-            self._store(session, [read for note in group if (read := self._read(session, note))])
+            self._store(session, [read for note in group if (read := self._read(note))])
             if self.progress:
                 self.progress(done := done + len(group), len(changed))
         if gone and not self.dry_run:
             with session.write() as tx:
                 for thread in gone:
-                    self.counts["retired"] += len([_retire(tx, old) for old in _standing(tx, thread) if old.text])
+                    self.counts["retired"] += len(
+                        [_retire(tx, old) for old in _standing(tx, thread.number) if old.text]
+                    )
                     tx.writer.put_thread(thread.digest, None)
 
     def _trace(self, state: Snapshot, new: list[_Note]) -> list[int]:
@@ -160,7 +180,7 @@ class Sync:
             for number, old in state.fetch(part).items():
                 yield _likeness(old), _Twin(number, old.at, bool(is_leaving[number]))
 
-    def _read(self, session: Session, note: _Note) -> _Note | None:
+    def _read(self, note: _Note) -> _Note | None:
         try:
             text, masked = masked_text(path := Path(note.path))
         except InvalidInputError as error:
@@ -169,18 +189,36 @@ class Sync:
         self.masked |= dict.fromkeys(masked)
         is_markdown = path.suffix.lower() in MARKDOWN
         settings = front_matter(text if is_markdown else "")
-        date, source, tags = settings.date, source_of(path), settings.tags
+        date = settings.date
         at = date or from_ticks(int(note.stamp.partition(" ")[0]) // 1000)
         cuts = passages(text, markdown=is_markdown)
-        drafts = [intake.passage(cut, source, at, session.channel)._replace(tags=tags) for cut in cuts]
-        found = {draft.id: self._twins.get(_likeness(draft)) for draft in drafts if note.is_new}
-        twins = {id: twin for id, twin in found.items() if twin and date in (None, twin.at)}
-        return replace(note, drafts=drafts, is_dated=date is not None, twins=twins)
+        layout = note.earlier.number if note.earlier else self._original_of(cuts)
+        return replace(note, text=text, cuts=cuts, at=at, tags=settings.tags, layout=layout, is_dated=date is not None)
+
+    def _original_of(self, cuts: list[Passage]) -> int:
+        """Return the thread of a note with tombstones that this one was copied or renamed from, or 0."""
+        texts = {cut.text for cut in cuts}
+        for standing in self._holed:
+            kept = [record.text in texts for record in standing if record.text]
+            if kept and 2 * sum(kept) >= len(kept):
+                return standing[0].thread
+        return 0
+
+    def _draft(self, note: _Note, layout: list[Record], channel: Channel) -> None:
+        """Give a note its drafts: its passages, less the text that was erased."""
+        cuts, note.withheld = without_erased(note.text, note.cuts, layout)
+        note.holes = [record for record in layout if not record.text]
+        source = source_of(note.path)
+        note.drafts = [intake.passage(cut, source, note.at, channel)._replace(tags=note.tags) for cut in cuts]
+        found = {draft.id: self._twins.get(_likeness(draft)) for draft in note.drafts if note.is_new}
+        note.twins = {id: twin for id, twin in found.items() if twin and (not note.is_dated or twin.at == note.at)}
 
     def _store(self, session: Session, notes: list[_Note]) -> None:
-        drafts = [draft for note in notes for draft in note.drafts]
         with session.read() as state:
-            known = [_standing(state, note.earlier) if note.earlier else [] for note in notes]
+            layouts = [_standing(state, note.layout) if note.layout else [] for note in notes]
+            for note, layout in zip(notes, layouts, strict=True):
+                self._draft(note, layout, session.channel)
+            known = [layout if note.earlier else [] for note, layout in zip(notes, layouts, strict=True)]
             reused = {_identity(r): state.index.vectors.embedding(r.number) for old in known for r in old if r.text}
             twins = [(draft, note.twins[draft.id]) for note in notes for draft in note.drafts if draft.id in note.twins]
             reused |= {_identity(draft): state.index.vectors.embedding(twin.number) for draft, twin in twins}
@@ -188,28 +226,29 @@ class Sync:
             for old, note in zip(known, notes, strict=True):
                 self._fresh(note, _match(old, note.drafts))
             return
+        drafts = [draft for note in notes for draft in note.drafts]
         embedded = {draft.id: reused.get(_identity(draft)) for draft in drafts}
         done = pipeline.commit(session, drafts, lambda batch: self._place(batch, notes), embedded=embedded)
         self.degraded = self.degraded or done.degraded
 
     def _changes(self, tx: Transaction, note: _Note) -> list[tuple[Record, Record | None]]:
         """Retires what the note no longer says. Gives each new passage, with the one that it comes from."""
-        thread, drafts = tx.thread(_name(note.path)), note.drafts
+        thread = tx.thread(_name(note.path))
         if thread.stamp == note.stamp:  # another process came first
             return []
-        if note.earlier and note.earlier.number != thread.number and thread.stamp is None:
-            for hole in (record for record in _standing(tx, note.earlier) if not record.text):
-                tx.insert(replace(hole, id=intake.new_id(), thread=thread.number))
-        old = _standing(tx, thread)
+        old = _standing(tx, thread.number)
+        layout = old if old or not note.layout else _standing(tx, note.layout)
+        if [record for record in layout if not record.text] != note.holes:  # something was erased meanwhile
+            self._draft(note, layout, tx.channel)
+        _move_holes(tx, thread, note.withheld, old)
+        drafts = note.drafts
         matched = {place: r for place, r in _match(old, drafts).items() if not _is_relabelled(r, drafts[place], note)}
         for place, record in matched.items():
             tx.restate(record, lines=drafts[place].lines)
         kept, retired = {record.number for record in matched.values()}, dict[str | None, list[Record]]()
-        for record in (record for record in old if record.number not in kept):
-            if record.text:
+        for record in old:
+            if record.text and record.number not in kept:
                 retired.setdefault(record.heading, []).append(_retire(tx, record))
-            else:
-                tx.restate(record, lines=None)
         fresh = [draft._replace(thread=thread.number) for draft in self._fresh(note, matched)]
         twins = {draft.id: note.twins[draft.id].number for draft in fresh if draft.id in note.twins}
         leaving = tx.select(numbers=set(twins.values()), statuses=("current", "outdated")) if twins else []
@@ -230,6 +269,7 @@ class Sync:
         fresh = [draft for place, draft in enumerate(note.drafts) if place not in matched and draft.id not in copied]
         moved = sum(draft.id in note.twins for draft in fresh)
         self.counts.update(read=1, added=len(fresh), kept=len(note.drafts) - len(fresh), moved=moved)
+        self.counts["erased"] += len(note.withheld)
         return fresh
 
     def _place(self, batch: pipeline.Batch, notes: list[_Note]) -> None:
@@ -289,40 +329,41 @@ def _is_relabelled(old: Record, new: Record, note: _Note) -> bool:
 
 
 def _match(old: list[Record], new: list[Record]) -> dict[int, Record]:
-    """For each new passage that is stored already, or stands where one was erased, that record."""
+    """Return the stored record of each new passage that has one, by the passage's index."""
     unchanged: dict[object, list[Record]] = {}
     for record in reversed(old):
         unchanged.setdefault(_identity(record), []).append(record)
-    matched = {i: unchanged[key].pop() for i, record in enumerate(new) if unchanged.get(key := _identity(record))}
-    # Nothing is left to know an erased passage by but its length and its place.
-    holes = _holes(old, new)
-    for fate in ("unchanged", "moved", "edited"):
-        for hole, gap in list(holes):
-            places = range(len(new)) if fate == "moved" else gap
-            if free := [
-                i for i in places if i not in matched and (fate == "edited" or new[i].position == hole.position)
-            ]:
-                matched[min((_unlikeness(new[i], hole), i) for i in free)[1]] = hole
-                holes.remove((hole, gap))
-    return matched
+    return {i: unchanged[key].pop() for i, record in enumerate(new) if unchanged.get(key := _identity(record))}
 
 
-def _holes(old: list[Record], new: list[Record]) -> list[tuple[Record, range]]:
-    """Each erased passage, with the new ones that lie between its unchanged neighbours."""
-    if all(record.text for record in old):
-        return []
-    aligned = SequenceMatcher(None, [*map(_identity, old)], [*map(_identity, new)], autojunk=False).get_opcodes()
-    return [(r, range(start, end)) for _, first, last, start, end in aligned for r in old[first:last] if not r.text]
+def _move_holes(tx: Transaction, thread: Thread, withheld: list[Withheld], old: list[Record]) -> None:
+    """Make a note's tombstones say where the erased text lies now. One whose text has gone keeps nothing out."""
+    unplaced = {record.number: record for record in old if not record.text}
+    added = []
+    for part in withheld:
+        if part.length == part.hole.position and part.hole.number in unplaced:
+            tx.restate(unplaced.pop(part.hole.number), lines=part.lines)
+        else:
+            added.append(replace(part.hole, id=intake.new_id(), position=part.length, lines=part.lines))
+    for hole in unplaced.values():
+        tx.restate(hole, lines=None)
+    if added:
+        tx.insert_all([(hole._replace(thread=thread.number), None) for hole in added])
 
 
-def _unlikeness(new: Record, hole: Record) -> tuple[int, int]:
-    """By length, then by first line."""
-    return abs((new.position or 0) - (hole.position or 0)), abs((new.lines or (0,))[0] - (hole.lines or (0,))[0])
+def _with_holes(state: Snapshot) -> Iterator[list[Record]]:
+    """Yield the passages and tombstones of each note here in which something was erased."""
+    erased = np.flatnonzero(state.index["status"] == STATUS["erased"]).tolist()
+    threads = set[int]()
+    for part in batched(erased, FULL):
+        holes = state.select(numbers=part, forms=["passage"], statuses=["erased"])
+        threads |= {hole.thread for hole in holes if hole.lines}
+    return (_standing(state, thread) for thread in sorted(threads))
 
 
-def _standing(state: Snapshot, thread: Thread) -> list[Record]:
+def _standing(state: Snapshot, thread: int) -> list[Record]:
     """A file's passages in their order, with the places of erased ones."""
-    found = state.select(thread=thread.number, statuses=("current", "outdated", "erased"), scopes=None)
+    found = state.select(thread=thread, statuses=("current", "outdated", "erased"), scopes=None)
     return sorted((record for record in found if record.lines), key=lambda record: record.lines or ())
 
 

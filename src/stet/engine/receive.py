@@ -1,16 +1,18 @@
 """Storing what a reader found, in one project: turns as they are, and statements through revision, oldest first."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from stet.engine import intake, marks, origins, pipeline, turns
+from stet.engine import erased_statements, intake, marks, noticing, origins, pipeline, turns
 from stet.engine.intake import Draft
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError
+from stet.ingest.inputs import parts_of_path
 from stet.ingest.items import Item
+from stet.ingest.rules import is_rule_file
 from stet.model import checks
 from stet.model.batching import batched
 from stet.model.reasons import Reason, Skip
@@ -36,6 +38,8 @@ class Tally:
     degraded: str | None = None
     rehearsed: set[int] = field(default_factory=set)
     """In a dry run, hashes of what would have been stored by now."""
+    statements: set[int] = field(default_factory=set)
+    """The numbers of the import's statements, stored or known. Without a key, they never correct each other."""
 
     def stored(self, count: int, project: str | None) -> None:
         self.counts["stored"] += count
@@ -54,7 +58,7 @@ class Tally:
             self.problems.append(intake.Cleaner().text(f"{place}: {message}" if place else message))
 
     def add(self, part: Imported) -> None:
-        self.counts.update(stored=part.stored, known=part.known, retired=part.retired)
+        self.counts.update(stored=part.stored, known=part.known, retired=part.retired, noticed=part.noticed)
         self.projects.update(part.projects)
         self.skipped.update(part.skipped)
         self.masked |= dict.fromkeys(part.masked)
@@ -63,10 +67,18 @@ class Tally:
 
     def result(self, batch: str | None = None) -> Imported:
         return Imported(
-            stored=self.counts["stored"], known=self.counts["known"], retired=self.counts["retired"], batch=batch,
-            masked=(*self.masked,), formats=dict(self.formats), projects=dict(self.projects),
-            skipped=dict(self.skipped.most_common()), problems=(*self.problems,), degraded=self.degraded,
-        )  # fmt: skip
+            stored=self.counts["stored"],
+            known=self.counts["known"],
+            retired=self.counts["retired"],
+            batch=batch,
+            masked=(*self.masked,),
+            formats=dict(self.formats),
+            projects=dict(self.projects),
+            skipped={str(reason): count for reason, count in self.skipped.most_common()},
+            problems=(*self.problems,),
+            degraded=self.degraded,
+            noticed=self.counts["noticed"],
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,10 +86,18 @@ class _Entry:
     item: Item
     draft: Draft
 
-    def position(self, state: Snapshot) -> int:
+    @property
+    def has_id(self) -> bool:
+        """Whether its source tells it from every other record, whatever stands around it."""
+        return self.item.place == self.item.ref
+
+    @property
+    def place(self) -> tuple[object, ...]:
         record = self.draft.record
-        place = (turns.thread_name(record), record.ref) if record.form == "turn" else ("statement", self.item.place)
-        return turns.position(state.head.secret, place)
+        return (turns.thread_name(record), record.ref) if record.form == "turn" else ("statement", self.item.place)
+
+    def position(self, state: Snapshot) -> int:
+        return turns.position(state.head.secret, self.place)
 
 
 class Receiving:
@@ -86,24 +106,27 @@ class Receiving:
         self._session, self._tally, self._dry_run, self._is_local = session, tally, dry_run, is_local
         self._numbers: dict[tuple[str | None, str | None], int] = {}
         """The statements by their source and ref, for their successors to find."""
-        self._siblings: dict[str | None, set[int]] = {}
+        self._rules: dict[int, object] | None = None
+        """The stored statements of rule files, with the files that each is for."""
         with session.read() as state:
             self._project, self._is_enabled = state.scope.name, state.scope.enabled
 
     def take(self, items: Sequence[Item]) -> Iterator[int]:
-        """Yields how many are done, as it goes."""
+        """Store the items, and yield how many are done as it goes."""
         if not self._is_enabled:
             self._tally.skipped[Skip.SWITCHED_OFF] += len(items)
             return
-        self._add(self._unknown(self._drafted(item for item in items if item.role)))
+        self._add(self._drafted(item for item in items if item.role))
         # What a source has retired goes in first, since it is no part of what holds.
         statements = self._drafted(item for item in items if not item.role)
         statements.sort(key=lambda entry: (not entry.item.retired, entry.draft.record.at))
-        fresh = [entry for part in batched(statements, _TOGETHER) for entry in self._unknown(part)]
-        yield (done := len(items) - len(fresh))
+        fresh = self._unknown(statements)
+        done = len(items) - len(fresh)
+        yield done
         for part in batched(fresh, _TOGETHER):
             self._state(part)
-            yield (done := done + len(part))
+            done += len(part)
+            yield done
         if not self._dry_run:
             self._tie([entry.item for entry in statements if entry.item.retired])
 
@@ -125,43 +148,100 @@ class Receiving:
         return entries
 
     def _unknown(self, entries: list[_Entry]) -> list[_Entry]:
+        """Return the statements to store, and count those that the store has, or has erased."""
+        twins = [twin for part in batched(entries, _TOGETHER) for twin in self._twins(part)]
+        erased = self._erased(entries, twins)
         fresh = []
-        with self._session.read() as state:
-            positions, held = [entry.position(state) for entry in entries], dict[int | None, list[Record]]()
-            for record in state.select(positions=set(positions), statuses=None) if entries else ():
-                held.setdefault(record.position, []).append(record)
-            for entry, position in zip(entries, positions, strict=True):
-                if twin := _twin(state, entry, held.get(position, [])):
-                    self._note(entry.item, twin)
-                if not twin and not self._is_rehearsed(entry, position):
-                    fresh.append(entry)
-                    self._tally.masked |= dict.fromkeys(entry.draft.masked)
-        self._tally.counts["known"] += len(entries) - len(fresh)
+        for index, (entry, twin) in enumerate(zip(entries, twins, strict=True)):
+            if twin:
+                self._note(entry.item, twin)
+            if twin or index in erased or self._is_rehearsed(entry):
+                self._tally.known(is_erased=not twin.text if twin else index in erased)
+            else:
+                fresh.append(entry)
+                self._tally.masked |= dict.fromkeys(entry.draft.masked)
         if self._dry_run:
             self._tally.stored(len(fresh), self._project)
         return [] if self._dry_run else fresh
 
-    def _is_rehearsed(self, entry: _Entry, position: int) -> bool:
+    def _twins(self, entries: list[_Entry]) -> list[Record | None]:
+        with self._session.read() as state:
+            positions, held = [entry.position(state) for entry in entries], dict[int | None, list[Record]]()
+            for record in state.select(positions=set(positions), statuses=None):
+                held.setdefault(record.position, []).append(record)
+            return [_twin(state, entry, held.get(at, [])) for entry, at in zip(entries, positions, strict=True)]
+
+    def _erased(self, entries: list[_Entry], twins: list[Record | None]) -> set[int]:
+        """Return the indexes of the statements with no id that stand where one of their file was erased."""
+        files: dict[str | None, list[int]] = {}
+        for index, entry in enumerate(entries):
+            if not entry.has_id:
+                files.setdefault(entry.draft.record.source, []).append(index)
+        found, gone = set[int](), list[Record]()
+        with self._session.read() as state:
+            for indexes in files.values():
+                said, known = [entries[index].draft.record for index in indexes], [twins[index] for index in indexes]
+                is_dated = all(entries[index].item.dated for index in indexes)
+                erased = erased_statements.find(state, said, known, is_dated=is_dated)
+                found |= {indexes[at] for at in erased.indexes}
+                if self._is_local and entries[indexes[0]].item.together:  # only then is all of the file at hand
+                    gone += erased.gone
+        if gone and not self._dry_run:
+            with self._session.write() as tx:
+                for hole in gone:
+                    tx.restate(hole, lines=None)
+        return found
+
+    def _is_rehearsed(self, entry: _Entry) -> bool:
+        """Tell whether a dry run has met this one already, and so would have stored it by now."""
         if not self._dry_run:
             return False
         record, before = entry.draft.record, len(self._tally.rehearsed)
         is_placed = record.form == "turn" or entry.item.retired
         self._tally.rehearsed.add(
-            hash((self._project, is_placed and position, same_words(record.text), record.subjects))
+            hash((self._project, is_placed and entry.place, same_words(record.text), record.subjects))
         )
         return len(self._tally.rehearsed) == before
 
     def _note(self, item: Item, record: Record) -> None:
-        if item.ref and not item.role:
+        if item.ref:
             self._numbers[item.source, item.ref] = record.number
-        if item.together:
-            self._siblings.setdefault(item.source, set()).add(record.number)
+        self._tally.statements.add(record.number)
 
     def _add(self, entries: list[_Entry]) -> None:
-        writes = turns.Adding(self._session).store([entry.draft for entry in entries]) if entries else []
-        self._tally.stored(stored := sum(write.outcome == "stored" for write in writes), self._project)
-        self._tally.counts["known"] += len(writes) - stored
-        self._tally.degraded = self._tally.degraded or next((write.degraded for write in writes), None)
+        if not entries:
+            return
+        writer, drafts = turns.TurnWriter(self._session), [entry.draft for entry in entries]
+        writes = writer.preview(drafts) if self._dry_run else writer.store(drafts)
+        stored = []
+        for entry, write in zip(entries, writes, strict=True):
+            if write.outcome == "stored" and not self._is_rehearsed(entry):
+                stored.append(entry.draft.record)
+                self._tally.masked |= dict.fromkeys(entry.draft.masked)
+                self._tally.degraded = self._tally.degraded or write.degraded
+            elif write.outcome == "skipped" and write.reason != Skip.ERASED:
+                self._tally.skipped[str(write.reason)] += 1
+            else:
+                self._tally.known(is_erased=write.outcome == "skipped")
+        self._tally.stored(len(stored), self._project)
+        if not self._dry_run:
+            self._notice([turn.id for turn in stored if _is_prompt(turn)])
+
+    def _notice(self, turn_ids: list[str]) -> None:
+        for write in noticing.notice(self._session, turn_ids):
+            self._tally.counts["noticed"] += write.outcome == "stored"
+            self._tally.degraded = self._tally.degraded or write.degraded
+
+    def _spared(self, state: Snapshot, record: Record, item: Item) -> Collection[int]:
+        """Return the statements that hold beside this one: those of this import, and rules for other files."""
+        spared = self._tally.statements
+        if not item.together:
+            return spared
+        if self._rules is None:
+            imported = state.select(forms=["statement"], statuses=["current"], scopes=state.scope.own)
+            self._rules = {old.number: _reach(old) for old in imported if is_rule_file(old.source or "")}
+        reach = _reach(record)
+        return spared | {number for number, other in self._rules.items() if other != reach}
 
     def _state(self, entries: list[_Entry]) -> None:
         entries = [replace(entry, draft=replace(entry.draft, record=self._anchored(entry))) for entry in entries]
@@ -189,7 +269,7 @@ class Receiving:
         same_place = tx.select(positions=[new.position], scopes=tx.scope.own, statuses=None)
         if _twin(tx, entry, same_place):  # it stands twice in the file, or another process came first
             return False
-        versions = [old for old in same_place if old.status == "current" and item.place == item.ref]
+        versions = [old for old in same_place if old.status == "current" and entry.has_id]
         later = next((old for old in versions if old.at > new.at), None)
         if item.retired or later:
             until = max(new.at, later.at if later else item.until or new.at)
@@ -198,8 +278,7 @@ class Receiving:
             if later:
                 marks.retire(tx, stored, later, Reason.IN_SOURCE)
             return True
-        spared = self._siblings.get(item.source, ()) if item.together else ()
-        write, record = batch.revise(new, spared=spared)
+        write, record = batch.revise(new, spared=self._spared(tx, new, item))
         if not record or record.id != new.id:
             return False
         self._note(item, record)
@@ -231,19 +310,32 @@ class Receiving:
             tx.restate(old, status="superseded", until=max(old.at, until or tx.now))
 
 
+def _is_prompt(turn: Record) -> bool:
+    """Tell whether the user said this. A named speaker may be anyone, and so may the writer of a note."""
+    return turn.role == "user" and not turn.speaker and turn.kind != "note"
+
+
+def _reach(rule: Record) -> tuple[object, ...]:
+    """Return what tells which files a rule is for: its file's folder, and its globs."""
+    return parts_of_path(rule.source or "")[:-1], rule.meta.get("globs")
+
+
 def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | None:
     """The record that the store has of it, or has erased."""
     new = entry.draft.record
     for old in same_place:
-        if old.status == "erased" or (old.text == new.text and (new.form == "turn" or old.subjects == new.subjects)):
+        if old.text == new.text and old.subjects == new.subjects:
             return old
-    if new.form == "turn" or (entry.item.retired and entry.item.dated):
+        # A place with neither id nor time fits text in any file, so it counts only for an older release's tombstone.
+        if old.status == "erased" and (entry.has_id or entry.item.dated or not old.thread):
+            return old
+    if entry.item.retired and entry.item.dated:
         return None
     numbers = state.index.labelled("wording", new.text)[-200:]
     for old in state.select(numbers=numbers, forms=["statement"], newest_first=True) if len(numbers) else ():
         is_same = same_words(old.text) == same_words(new.text) and not old.is_of_others_than(new)
         has_its_key = not new.key or same_key(old.key or "") == same_key(new.key)
         still_holds = old.status == "current" and new.kind != "event" and not old.has_expired(state.now)
-        if is_same and has_its_key and (still_holds or old.at == new.at or not entry.item.dated):
+        if is_same and has_its_key and not old.is_noticed and (still_holds or old.at == new.at or not entry.item.dated):
             return old
     return None

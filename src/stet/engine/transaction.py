@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from stet.engine import tombstones
 from stet.engine.follower import Follower
 from stet.engine.scope import Scope
 from stet.errors import NotFoundError, NotPermittedError
@@ -151,7 +152,10 @@ class Transaction(Snapshot):
         """Blank the rows and rewrite the blocks. Links stay, as numbers, so that nothing older is revived."""
         for first, numbers in self._by_block(record.number for record in records).items():
             self.put_segment(self.segment(first).without(np.array(numbers)))
-        self._apply([Erase(_tombstone(record)) for record in records])
+        files = {(record.scope, name) for record in records if (name := tombstones.file_of(record))}
+        threads: dict[object, int] = {file: self.thread_in(*file).number for file in files}
+        homes = (threads.get((record.scope, tombstones.file_of(record)), record.thread) for record in records)
+        self._apply([Erase(tombstones.tombstone(*pair)) for pair in zip(records, homes, strict=True)])
         self.amend(unscrubbed=True)
 
     def add_vectors(self, embeddings: Mapping[int, Embedding]) -> None:
@@ -216,13 +220,3 @@ class Transaction(Snapshot):
             previous = entries[-1].hash
         self.amend(seq=seq, hash=previous, at=self.now)
         self.writer.apply(list(zip(changes, entries, strict=True)))
-
-
-def _tombstone(r: Record) -> Record:
-    """Its place, so that a re-import can be refused, and of its words at most their length."""
-    position = len(r.text) if r.position is None and r.form == "turn" else r.position
-    return Record(
-        id=r.id, number=r.number, scope=r.scope, thread=r.thread, position=position, form=r.form, role=r.role,
-        channel=r.channel, at=r.recorded_at, recorded_at=r.recorded_at, text="", status="erased",
-        lines=None if r.status == "superseded" else r.lines,
-    )  # fmt: skip

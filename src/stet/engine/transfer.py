@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from stet.engine import arrivals, notes, pipeline
+from stet.engine import arrivals, notes, pipeline, tombstones
 from stet.engine.arrivals import Arrival, Tie
 from stet.engine.batches import is_undone
 from stet.engine.receive import Tally
 from stet.engine.scope import resolve
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
-from stet.engine.turns import Places, position, thread_name
+from stet.engine.turns import Place, Places, position, thread_name
 from stet.ingest.inputs import Input
 from stet.ingest.items import Fault
 from stet.ingest.json_rows import json_rows
@@ -25,19 +25,20 @@ from stet.search.segments import FULL, STATUS
 from stet.text.labels import same_key, same_words
 
 _BATCH, _BATCH_CHARACTERS = 512, 1_000_000
-Place = tuple[object, ...] | None
 
 
 def load(session: Session, file: Input, tally: Tally, *, dry_run: bool) -> None:
     """Import an export. Ids are kept, so a second run adds only what a first one did not get to."""
     importer = ExportImporter(session, _readable(file, tally), tally, dry_run=dry_run)
-    importer.run(item for item in arrivals.parsed(json_rows(file)) if isinstance(item, Arrival))
+    importer.run(
+        item for item in arrivals.parsed(json_rows(file, longest=arrivals.LONGEST_LINE)) if isinstance(item, Arrival)
+    )
 
 
 def _readable(file: Input, tally: Tally) -> Iterator[Arrival | Tie | Project]:
     """Yield what can be read of an export, and report the rest."""
     is_whole = True
-    for item in arrivals.parsed(json_rows(file)):
+    for item in arrivals.parsed(json_rows(file, longest=arrivals.LONGEST_LINE)):
         if isinstance(item, Fault):
             tally.problem(item.reason, file.name, item.line)
             is_whole = False
@@ -164,7 +165,8 @@ class ExportImporter:
         return record
 
     def _revise(self, batch: pipeline.Batch, arrival: Arrival, own_id: str) -> Record:
-        write, record = batch.revise(arrival.latest._replace(id=own_id), spared=self._numbers)
+        arriving = arrival.latest._replace(id=own_id, position=_position(batch.tx, arrival.record, None))
+        write, record = batch.revise(arriving, spared=self._numbers)
         assert record is not None  # only a selective write has none
         self._twins[arrival.record.id] = record.id
         if write.outcome == "replaced":
@@ -229,7 +231,9 @@ def _like(state: Snapshot, record: Record, place: Place) -> list[Record]:
     anywhere = {"scopes": state.scope.own, "statuses": None, "newest_first": True}
     if place:
         found = state.select(positions=[_position(state, record, place)], **anywhere)
-        return [old for old in found if old.text in ("", record.text)]
+        return [
+            old for old in found if old.text == record.text or (not old.text and tombstones.may_have_been(old, record))
+        ]
     if record.status == "superseded":
         return []
     if record.form == "passage" and (thread := state.known_thread(_thread_name(record) or "")):
@@ -264,6 +268,8 @@ def _thread_name(record: Record) -> str | None:
 def _position(state: Snapshot, record: Record, place: Place) -> int | None:
     if record.form == "passage":
         return len(record.text)
+    if record.form == "statement" and record.channel == "import" and record.ref:
+        place = "statement", record.ref  # as its own import knew it
     return position(state.head.secret, place) if place else None
 
 

@@ -18,7 +18,7 @@ LISTS = frozenset({
 })  # fmt: skip
 """The keys under which an object holds records, rather than being one."""
 _OWN_TEXT = frozenset({"memory", "text", "fact", "content"})
-_TOO_LONG = f"The record has more than the limit of {LONGEST_LINE:,} characters. Split it."
+_TOO_LONG = "The record has more than the limit of {:,} characters. Split it."
 _SOLID = re.compile(r"[^\s,\0\x1a\ufeff]")
 _REMARKS = ("//", "#", "```")  # lines that people leave around JSON
 _CHUNK = 1 << 16
@@ -29,7 +29,8 @@ class Heading(Row):
     """What an object says before its list of records, which holds for all of them."""
 
 
-def json_rows(input: Input) -> Iterator[Numbered]:
+def json_rows(input: Input, *, longest: int = LONGEST_LINE) -> Iterator[Numbered]:
+    """Yield each record with its line, or what is wrong with it. One may have up to `longest` characters."""
     with input.stream() as text:
         opening = mended(text.read(_CHUNK)).split("\n")
     first, second, *_ = [*(line for line in opening if line.strip() and not line.startswith(_REMARKS)), "", ""]
@@ -39,7 +40,7 @@ def json_rows(input: Input) -> Iterator[Numbered]:
         is_lined = second.startswith("{") or (second and first.startswith("{") and first.rstrip().endswith("}"))
         is_document = first.strip() in ("{", "[") or first.lstrip().startswith("[") or not is_lined
     with input.stream() as text:
-        for found in _Document(text).values() if is_document else _lines(text):
+        for found in _Document(text, longest).values() if is_document else _lines(text, longest):
             if isinstance(found, Fault) or isinstance(found[1], dict):
                 yield found
             elif isinstance(found[1], str):
@@ -48,14 +49,14 @@ def json_rows(input: Input) -> Iterator[Numbered]:
                 yield Fault(found[0], "The record is not a JSON object. Write it as one.")
 
 
-def _lines(text: IO[str]) -> Iterator[tuple[int, Any] | Fault]:
+def _lines(text: IO[str], longest: int) -> Iterator[tuple[int, Any] | Fault]:
     number = 0
-    while line := text.readline(LONGEST_LINE):
+    while line := text.readline(longest):
         number += 1
-        if len(line) == LONGEST_LINE:
+        if len(line) == longest:
             while line and not line.endswith("\n"):
                 line = text.readline(_CHUNK)
-            yield Fault(number, _TOO_LONG)
+            yield Fault(number, _TOO_LONG.format(longest))
         elif (solid := mended(line).strip().removesuffix(",")) and not solid.startswith(_REMARKS):
             try:
                 yield number, _DECODER.decode(solid)
@@ -83,7 +84,8 @@ class _Broken(Exception):
 class _Document:
     """Holds one record at a time. The standard decoder does the parsing, and this only steps from one to the next."""
 
-    def __init__(self, text: IO[str]) -> None:
+    def __init__(self, text: IO[str], longest: int) -> None:
+        self._longest = longest
         self._text, self._buffer, self._at, self._line = text, "", 0, 1
 
     def values(self) -> Iterator[tuple[int, Any] | Fault]:
@@ -168,9 +170,9 @@ class _Document:
 
     def _fill(self) -> bool:
         """Doubles what is held, so that a long record is parsed only a few times. False at the end of the file."""
-        if (held := len(self._buffer) - self._at) >= LONGEST_LINE:
-            raise _Broken(_TOO_LONG)
-        if more := self._text.read(min(max(held, _CHUNK), LONGEST_LINE - held)):
+        if (held := len(self._buffer) - self._at) >= self._longest:
+            raise _Broken(_TOO_LONG.format(self._longest))
+        if more := self._text.read(min(max(held, _CHUNK), self._longest - held)):
             kept = min(self._at, 200)  # enough to see how far in the record begins
             self._buffer, self._at = self._buffer[self._at - kept :] + mended(more), kept
         return bool(more)

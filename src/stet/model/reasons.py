@@ -41,6 +41,7 @@ class Skip(StrEnum):
     ALL_PRIVATE = "all of it is marked private"
     SWITCHED_OFF = "this project is switched off"
     ERASED = "it was erased"
+    REPEATS_ERASED = "it repeats a prompt that was erased"
     UNREADABLE = "records or files that could not be read"
     INCOMPLETE = "exports of Stet's that are damaged or cut short, and were taken only in part"
 

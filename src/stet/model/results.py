@@ -117,6 +117,8 @@ class Imported:
     """What to give `sources.undo`. `None` if nothing was changed."""
     retired: int = 0
     """Memories that this has superseded, among them any of its own that a later one replaced."""
+    noticed: int = 0
+    """Sentences of the stored turns that will probably last, and are kept as noticed statements beside them."""
     formats: Mapping[str, int] = field(default_factory=dict)
     """How many files were read in each."""
     projects: Mapping[str, int] = field(default_factory=dict)
@@ -142,6 +144,7 @@ class Batch:
 class Undone:
     batch: str
     removed: int
+    """Of what the import stored. The statements that it noticed go too."""
     restored: int
     """Memories that the import had superseded or marked outdated, and that hold again."""
 
@@ -159,6 +162,8 @@ class Synced:
     """With `added`, in passages."""
     skipped: Mapping[str, str]
     """Each path that could not be read, and why."""
+    erased: int = 0
+    """Passages that were left out, since they stand where one was erased."""
     masked: tuple[str, ...] = ()
     degraded: str | None = None
 

@@ -38,6 +38,8 @@ class Passage:
     """The path to the section that holds all of it, as in "Title > Section"."""
     lines: tuple[int, int]
     """The first and the last, counted from 1."""
+    start: int = 0
+    """Where it begins in the note, in characters."""
 
 
 @dataclass(slots=True)
@@ -69,9 +71,16 @@ def passages(text: str, *, markdown: bool) -> list[Passage]:
     note = _Note(text)
     outline = _markdown_outline(note.lines) if markdown else _plain_outline(note.lines)
     return [
-        Passage(text[start:end], heading, (bisect_right(note.starts, start), bisect_right(note.starts, end - 1)))
+        Passage(text[start:end], heading, (bisect_right(note.starts, start), bisect_right(note.starts, end - 1)), start)
         for start, end, heading in _join_short_sections(_by_section(note, outline))
     ]
+
+
+def smallest_spans(text: str) -> Iterator[tuple[int, int, int]]:
+    """Yield the start, end and line of each stretch that no passage is cut within: a line, or part of a giant one."""
+    note = _Note(text)
+    for start, end in note.pieces(0, len(note.lines), []):
+        yield start, end, bisect_right(note.starts, start)
 
 
 def _by_section(note: "_Note", outline: _Outline) -> Iterator[_Cut]:
