@@ -43,7 +43,9 @@ def saved(tmp_path):
 def held(mem, word):
     """What holds and has that word."""
     return sorted(
-        h.text for h in mem.recall(word, mode="keyword", limit=200) if word in h.text and h.status == "current"
+        h.text
+        for h in mem.recall(word, mode="keyword", limit=200)
+        if word in h.text and h.status == "current" and not h.is_noticed
     )
 
 
@@ -329,7 +331,8 @@ def test_an_import_that_was_stopped_goes_on_as_the_same_batch(db, saved, monkeyp
         with pytest.raises(KeyboardInterrupt):
             mem.sources.load(path, progress=stop)
         done = mem.sources.load(path, progress=lambda done, total: told.append(done / total))
-        assert 0 < done.stored < 20 == sum("Walrus" in text for text in embedded)
+        noticed = sum(hit.is_noticed for hit in mem.review.browse(limit=100).memories)
+        assert 0 < done.stored < 20 == sum("Walrus" in text for text in embedded) - noticed
         assert (told, told[-1]) == (sorted(told), 1)
         assert [(batch.id, batch.stored) for batch in mem.sources.batches()] == [(done.batch, 20)]
 
@@ -420,3 +423,33 @@ def test_the_command_says_what_was_stored_and_skipped_and_how_to_undo_it(cli, sa
     assert all(part in done.stdout for part in ("Stored 1; 0 were known.", "1 file as jsonl", "1  tool calls"))
     assert f"{path}, line 2: The record is not valid JSON" in done.stderr
     assert cli(*done.stdout.split()[-3:], "--json")["removed"] == 1
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_an_import_notices_what_lasts_and_undoing_takes_that_back(mem, saved, is_remote):
+    rule = "From now on always use pnpm in this repo, never npm."
+    path = saved("a.jsonl", [turn(1, rule), turn(2, "ok")])
+    with running(mem, port=0) as server, stet.open(server.url, token=server.token, project="apollo") as remote:
+        store = remote if is_remote else mem
+        done = store.sources.load(path, here=True)
+        assert (done.stored, done.noticed) == (2, 1)
+        assert [hit.text for hit in mem.review.browse().memories if hit.is_noticed] == [rule]
+        assert store.sources.undo(done.batch).removed == 2
+    assert not mem.review.browse().memories
+
+
+def test_a_statement_that_was_noticed_and_erased_does_not_return_with_its_transcript(mem, saved):
+    path = saved("a.jsonl", [turn(1, "From now on always use pnpm in this repo, never npm.")])
+    mem.sources.load(path, here=True)
+    mem.erasure.apply(mem.erasure.plan(ids=[hit.id for hit in mem.review.browse().memories if hit.is_noticed]))
+    assert mem.sources.load(path, here=True).noticed == 0
+    assert not any(hit.is_noticed for hit in mem.review.browse().memories)
+
+
+def test_lines_of_one_import_and_rules_for_other_files_do_not_correct_each_other(mem, saved):
+    said = ["The staging database is db-3", "We moved staging to db-7"]
+    mem.sources.load(saved("a.jsonl", [{"text": said[0], "at": MARCH}, {"text": said[1], "at": JUNE}]))
+    mem.sources.load(saved("web/AGENTS.md", "- The dev server is on port 3000"), here=True)
+    mem.sources.load(saved("worker/AGENTS.md", "- We moved the dev server to port 8080"), here=True)
+    hits = mem.review.browse().memories
+    assert [(hit.status, hit.followed_by) for hit in hits] == [("current", ())] * 4

@@ -50,7 +50,7 @@ class Batched(Session):
             yield tx
             if tx.head.seq > before.seq:
                 tx.flush()
-                tx.event("import", batch=self.batch, since=before.seq, stored=tx.head.size - before.size)
+                tx.event("import", batch=self.batch, since=before.seq, stored=sum(map(_counts, tx.inserted)))
                 if self.origin:
                     value = {"batch": self.batch}
                     tx.writer.put(Slip(_UNFINISHED, _key(tx, self.origin), value, tx.now + _RESUMED_WITHIN))
@@ -76,6 +76,11 @@ class Batched(Session):
 
 def _key(state: Snapshot, origin: str | None) -> str:
     return chain.keyed(state.head.secret, "import", origin).hex()
+
+
+def _counts(record: Record) -> bool:
+    """Tell whether a record is one that an import brought, and neither a tombstone nor what it noticed."""
+    return record.status != "erased" and not (record.is_noticed and record.channel == "import")
 
 
 def is_undone(record: Record) -> bool:
@@ -216,7 +221,7 @@ class _Undoing:
         self._files |= {record.thread for record in records if record.form == "passage"}
         if records:
             self.tx.erase([record._replace(position=UNDONE, thread=0, lines=None) for record in records])
-        return sum(not (record.is_noticed and record.channel == "import") for record in records)
+        return sum(map(_counts, records))
 
 
 def _parts(numbers: set[int]) -> Iterator[list[int]]:

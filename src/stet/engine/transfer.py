@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from stet.engine import arrivals, notes, pipeline, tombstones
+from stet.engine import arrivals, notes, pipeline, regrading, tombstones
 from stet.engine.arrivals import Arrival, Tie
 from stet.engine.batches import is_undone
 from stet.engine.receive import Tally
@@ -29,10 +29,11 @@ _BATCH, _BATCH_CHARACTERS = 512, 1_000_000
 
 def load(session: Session, file: Input, tally: Tally, *, dry_run: bool) -> None:
     """Import an export. Ids are kept, so a second run adds only what a first one did not get to."""
+    first_row = next(json_rows(file, longest=arrivals.LONGEST_LINE), None)
     importer = ExportImporter(session, _readable(file, tally), tally, dry_run=dry_run)
-    importer.run(
-        item for item in arrivals.parsed(json_rows(file, longest=arrivals.LONGEST_LINE)) if isinstance(item, Arrival)
-    )
+    items = arrivals.parsed(json_rows(file, longest=arrivals.LONGEST_LINE))
+    is_ungraded = isinstance(first_row, tuple) and str(first_row[1].get("version")) == "1"
+    importer.run((item for item in items if isinstance(item, Arrival)), is_ungraded=is_ungraded)
 
 
 def _readable(file: Input, tally: Tally) -> Iterator[Arrival | Tie | Project]:
@@ -73,8 +74,8 @@ class ExportImporter:
         """The export's records in the store. What holds side by side there does so here."""
         self._counted: set[str] = set()
         with self._session.read() as state:
-            self._may_have_twins = state.head.size > 0
-            for ids in batched(self._ids if self._may_have_twins else (), FULL):
+            self._size_before = state.head.size
+            for ids in batched(self._ids if self._size_before else (), FULL):
                 self._numbers |= {record.number for record in self._held(state, ids).values() if record.text}
             self._is_restore = len(self._numbers) == (state.index["status"] != STATUS["erased"]).sum()
             self._once_retired = _once_retired(state)
@@ -84,12 +85,22 @@ class ExportImporter:
         if not self._is_restore:
             self._off_at_source -= known
 
-    def run(self, memories: Iterable[Arrival]) -> None:
-        """Store the export's memories, a batch at a time, and then its links."""
+    def run(self, memories: Iterable[Arrival], *, is_ungraded: bool) -> None:
+        """Store the export's memories, a batch at a time, and then its links.
+
+        `is_ungraded` says that it is from a release whose hooks stored their guesses as confirmed statements.
+        """
+        first = 0 if self._is_restore else self._size_before
         for batch in batched(memories, _BATCH, size=lambda one: len(one.record.text), largest=_BATCH_CHARACTERS):
             self._take(batch)
+
+        def finish(batch: pipeline.Batch) -> None:
+            self._finish(batch.tx)
+            if is_ungraded and batch.tx.head.size > self._size_before:
+                regrading.regrade(batch.tx, first)
+
         if not self._dry_run:
-            pipeline.commit(self._session, [], lambda batch: self._finish(batch.tx))
+            pipeline.commit(self._session, [], finish, mark=False)
 
     def _survey(self, item: Arrival | Tie | Project) -> None:
         if isinstance(item, Arrival):
@@ -177,8 +188,8 @@ class ExportImporter:
         """Add the projects that have no memories, and the links. A link that was undone here is not made again."""
         for name in dict.fromkeys(project.name for project in self._projects if project.name not in self._in_use):
             self._open(tx, name)
-        held = self._held(tx, {id for tie in self._ties for id in (tie.source, tie.target)} & self._counted)
-        held |= self._held(tx, {id for tie in self._ties for id in (tie.source, tie.target)} - self._ids)
+        switched_off = self._ids - self._counted
+        held = self._held(tx, {id for tie in self._ties for id in (tie.source, tie.target)} - switched_off)
         known = {(link.source, link.relation, link.target) for link in tx.reader.links()} | set(_untied(tx))
         for tie in (tie for tie in self._ties if tie.source in held and tie.target in held):
             new, old = held[tie.source], held[tie.target]
@@ -204,7 +215,7 @@ class ExportImporter:
 
     def _has_twin(self, state: Snapshot, arrival: Arrival, place: Place) -> bool:
         """Tell whether the store has the same thing under another id, or has erased or corrected it."""
-        if not self._may_have_twins:
+        if not self._size_before:
             return False
         state.scope = resolve(arrival.record.project, state.reader.projects())
         for twin in _like(state, arrival.latest, place):
