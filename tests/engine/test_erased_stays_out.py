@@ -165,3 +165,25 @@ def test_new_lines_in_one_place_never_let_an_erased_one_in(lines, data):
         holes = [Hole(length) for length, fate in between if fate == "erased"]
         withheld |= {span.start for spans in source.place(Run(holes, above, below)) for span in spans}
     assert withheld == {index for index, (_, fate) in enumerate(now) if fate == "erased"}
+
+
+@pytest.mark.parametrize("conversation", [None, "c", "a copy"])
+def test_an_erased_turn_with_no_id_stays_out_when_a_line_is_added_above(mem, tmp_path, conversation):
+    def load(texts, name):
+        rows = ({"text": text, "role": "user", "conversation": name} for text in texts)
+        (tmp_path / "chat.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return mem.sources.load(tmp_path / "chat.jsonl")
+
+    said = ["Who looks after the rota?", PAGE, "Thanks, that is all for today"]
+    load(said, conversation and "c")
+    erase(mem)
+    assert load(["Walrus", *said], conversation).skipped == {Skip.ERASED: 1}
+    assert SECRET not in held(mem)
+    assert "Walrus" in held(mem)
+
+
+def test_an_erased_prompt_stays_out_where_its_transcript_words_it_a_little_otherwise(mem):
+    mem.add([{"text": f"Ring {SECRET}", "ref": "p1"}], conversation="s1")
+    erase(mem)
+    (write,) = mem.add([{"text": f"Ring {SECRET} [Image #1]", "ref": "p1", "source": "s1.jsonl"}], conversation="s1")
+    assert write.reason == Skip.ERASED

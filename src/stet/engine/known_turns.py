@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from stet.engine import tombstones
 from stet.engine.transaction import Snapshot
 from stet.model.records import Record
 from stet.model.times import to_ticks
-from stet.search.segments import ROLE
+from stet.search.segments import FULL, ROLE, STATUS
 
 _RETRY = timedelta(minutes=10)
 """For so long, the same turns with no ref or time are a retry. Later they were said again."""
@@ -20,6 +21,7 @@ _SAME_MOMENT_TICKS = _SAME_MOMENT // timedelta(microseconds=1)
 _MOST_AROUND = 512
 _SPOOLED = timedelta(days=1)
 """How long a prompt may have waited to be stored."""
+_TELLING = 16  # characters. A shorter neighbour, such as "Done.", stands beside many turns
 _LATEST = 20  # records in the same words
 
 Twins = dict[int, Record]
@@ -29,7 +31,8 @@ Twins = dict[int, Record]
 class KnownTurns:
     """Follows one call of `add`, or one import, over its batches."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, is_import: bool) -> None:
+        self._is_import = is_import
         self._replayed: dict[int, int | None] = {}
         """For each thread, the last stored turn that this call has repeated, or `None` once it has gone past them."""
         self._claimed: set[int] = set()
@@ -39,6 +42,8 @@ class KnownTurns:
         """Return what those scopes hold of a batch of turns, which have their threads and positions."""
         twins = _by_position(state, turns, scopes)
         twins |= self._by_moment(state, turns, twins)
+        if self._is_import and state.index.erased:
+            twins = _by_neighbours(state, turns, scopes) | twins
         unplaced: dict[int, list[int]] = {}
         for index, turn in enumerate(turns):
             if turn.position is None and turn.text:
@@ -94,6 +99,41 @@ def _by_position(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]
         erased = [old for old in there if not old.text and tombstones.may_have_been(old, turn)]
         if same or erased:
             twins[index] = (same or erased)[0]
+    taken = {twin.number for twin in twins.values()}
+    for index, turn in enumerate(turns):
+        # A client may write a prompt into its transcript a little otherwise than it gave it to a hook.
+        for old in held.get(turn.position, ()) if turn.source and turn.role == "user" else ():
+            if index not in twins and old.number not in taken and _was_a_hooks_prompt(old):
+                twins[index] = old
+                taken.add(old.number)
+    return twins
+
+
+def _was_a_hooks_prompt(record: Record) -> bool:
+    left = None if record.text else tombstones.remains(record)
+    return left is not None and not left.had_source and record.role == "user"
+
+
+def _by_neighbours(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]) -> Twins:
+    """Find erased turns whose place has changed, as in a copy of a conversation, by the words beside them."""
+    sizes = {(turn.role, len(turn.text)) for turn in turns}
+    erased = np.flatnonzero(state.index["status"] == STATUS["erased"])[-FULL:]
+    beside: dict[object, Record] = {}
+    for hole in state.select(numbers=erased, forms=["turn"], statuses=["erased"], scopes=scopes):
+        left = tombstones.remains(hole)
+        if left and hole.thread and (hole.role, left.length) in sizes:
+            sides = {-1: {"below": hole.number, "newest_first": True}, 1: {"above": hole.number}}
+            for step, side in sides.items():
+                for old in state.select(thread=hole.thread, statuses=None, limit=1, **side):
+                    beside[hole.role, left.length, step, old.text] = hole
+    twins: Twins = {}
+    for thread in {turn.thread for turn in turns} if beside else ():
+        own = [(index, turn) for index, turn in enumerate(turns) if turn.thread == thread]
+        for first, second in pairwise(own):
+            for step, (index, turn), (_, neighbour) in ((1, first, second), (-1, second, first)):
+                found = beside.get((turn.role, len(turn.text), step, neighbour.text))
+                if found and len(neighbour.text) >= _TELLING:
+                    twins[index] = found
     return twins
 
 
@@ -129,7 +169,7 @@ def _same_length(state: Snapshot, prompts: dict[int, Record]) -> Iterator[tuple[
     for thread in {turn.thread for turn in sourced.values()}:
         for hole in state.select(thread=thread, statuses=["erased"]):
             left = tombstones.remains(hole)
-            if left and not left.had_source and hole.role == "user":
+            if left and _was_a_hooks_prompt(hole):
                 holes.setdefault((thread, left.length), []).append(hole)
     for index, turn in sourced.items():
         for hole in holes.get((turn.thread, len(turn.text)), ()):

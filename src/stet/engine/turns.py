@@ -60,7 +60,7 @@ class TurnWriter:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._places, self._known = Places(), KnownTurns()
+        self._places, self._known = Places(), KnownTurns(is_import=session.channel == "import")
         self._erased_prompts: dict[int, set[str]] = {}
         """For each thread whose latest prompt was skipped as erased, the telling words of that prompt."""
 
