@@ -15,7 +15,7 @@ from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT, Backend, Session
 from stet.errors import InvalidInputError
 from stet.facades import Narrowing, filter_of
-from stet.ingest.repository import Repository
+from stet.ingest.repository import locate
 from stet.model import checks
 from stet.model.queries import Fusion, Mode, Query
 from stet.model.records import Channel, Record
@@ -84,7 +84,10 @@ def change_key(location: Location, old: str | None, new: str) -> None:
 
 def place_of(project: str | os.PathLike[str] | None) -> Place:
     if isinstance(project, os.PathLike):
-        return Repository.enclosing(checks.path(project))
+        try:
+            return locate(checks.path(project))
+        except FileNotFoundError:
+            raise InvalidInputError("The working folder is gone. Change to another, or name the project.") from None
     return None if project is None else checks.label(project, "project")
 
 

@@ -89,7 +89,7 @@ def test_each_injection_is_logged_without_its_words(host, mem, db):
     assert not mem.for_project("another").review.injections()
     mem.erasure.apply(mem.erasure.plan(ids=[id]))
     assert mem.review.injections()[0].memories == ()
-    assert not any(b"telling" in file.read_bytes() for file in db.parent.iterdir())
+    assert not any(b"db-7" in file.read_bytes() for file in db.parent.iterdir())
 
 
 def test_a_forbidden_command_is_denied_in_each_clients_words(host, mem):

@@ -25,7 +25,7 @@ SESSION = [
 ]  # fmt: skip
 EXPECTED = {
     "claude-code.jsonl": ("claude-code", SESSION),
-    "codex.jsonl": ("codex", SESSION),
+    "codex.jsonl": ("codex", [SESSION[0], "Edited app.py", *SESSION[1:]]),
     "gemini.jsonl": ("gemini", SESSION),
     "chatgpt.json": ("chatgpt", ["Plan a trip to Genève", "Take the train."]),
     "claude-ai.json": ("claude-ai", ["Plan a trip to Genève", "Take the train."]),
@@ -172,8 +172,10 @@ def test_reading_on_from_any_offset_gives_each_turn_once_as_an_import_does(saved
     data = (SAMPLES / f"{client}.jsonl").read_bytes()
     imported = [(item.conversation, item.ref, item.text) for item in items(SAMPLES / f"{client}.jsonl")]
     for cut in range(0, len(data), 397):
-        first, offset = transcripts.read(saved("a.jsonl", data[:cut]), client)
-        rest, _ = transcripts.read(saved("a.jsonl", data), client, offset)
+        reader = transcripts.READERS[client](saved("a.jsonl", data[:cut]))
+        first, offset = reader.read(), reader.offset
+        rest = transcripts.READERS[client](saved("a.jsonl", data)).read(after=offset)
+        assert reader.read() == rest
         assert [(turn.conversation, turn.ref, turn.text) for turn in first + rest] == imported
 
 

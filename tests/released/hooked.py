@@ -6,8 +6,9 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-import stet
 from stet.hooks.keeper import statements_of
+
+import stet
 
 
 def typed(mem, text, client="claude-code"):

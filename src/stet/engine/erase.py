@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import marks, projects, recall, spool
+from stet.engine import keeper, marks, projects, recall
 from stet.engine.reach import Reach, only
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
@@ -79,7 +79,7 @@ def plan(session: Session, request: Request) -> ErasurePlan:
         raise InvalidInputError("Say what to erase: ids, containing, subject, matching, source, project or before.")
     if request.containing and not words.fold(request.containing).strip():
         raise InvalidInputError("That text is only marks, which a search ignores. Give some of the words.")
-    spool.settle(session)
+    keeper.settle(session)
     asked = recall.ask(session, Query(text=request.matching, now=datetime.now())) if request.matching else None
     with session.read() as state:
         return _plan(session, state, _Basis(request, asked))

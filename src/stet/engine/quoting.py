@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import intake, spool, write
+from stet.engine import intake, keeper, write
 from stet.engine.history import find
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
@@ -41,7 +41,7 @@ def quote(
     agent = replace(session, channel="agent")
     draft = intake.draft("statement", fields, agent.channel)
     replaces = checks.labels(replaces, "replaces")
-    spool.settle(session)
+    keeper.settle(session)
     with agent.read() as state:
         olds = [find(state, key_or_id) for key_or_id in replaces]
         turn, words = _typed_in(state, draft.record.text, olds) or (None, "")

@@ -40,7 +40,8 @@ def resolve(place: Place, projects: list[Project]) -> Scope:
         return Scope(own=(GLOBAL, *(project.number for project in projects if project.enabled)))
     unused = len(projects) + 1
     if isinstance(place, str):
-        name, row = place, None if any(p.name == place for p in projects) else Project(number=unused, name=place)
+        name = _named(place, projects)
+        row = None if any(p.name == name for p in projects) else Project(number=unused, name=name)
     else:
         name, row = _recognise(place, projects, unused)
     rows = [project for project in projects if project.name == name]
@@ -56,32 +57,58 @@ def trace_of(name: str, salt: str) -> str:
     return f"{salt} {hashlib.sha256(f'{salt} {name}'.encode()).hexdigest()[:32]}"
 
 
+def _named(name: str, projects: list[Project]) -> str:
+    """Return the project that a name stands for. The path of a folder that is gone stands for the one it was in."""
+    if not Path(name).is_absolute() or any(project.name == name for project in projects):
+        return name
+    above = [p for p in projects if "path" in p.marks and Path(name).is_relative_to(p.marks["path"])]
+    return max(above, key=lambda project: (len(project.marks["path"]), project.number)).name if above else name
+
+
 def _recognise(repository: Repository, projects: list[Project], unused: int) -> tuple[str, Project | None]:
-    here = repository.whereabouts
+    here = repository.whereabouts | {"settings": repository.settings_stamp}
     for project in projects:
         if here.items() <= project.marks.items() and project.marks.get("first"):
             return project.name, None
     marks = here | repository.lineage
     for project in sorted(projects, key=lambda project: -len(project.marks.items() & marks.items())):
-        if _is_same_checkout(project, marks):
+        if _is_same_checkout(project, marks, repository):
             moved = Project(number=project.number, name=project.name, enabled=project.enabled, marks=marks)
             return project.name, None if moved == project else moved
     name = next((p.name for p in projects if _is_clone(p, marks)), None) or _fresh_name(repository.root, projects)
     return name, Project(number=unused, name=name, marks=marks)
 
 
-def _is_same_checkout(project: Project, marks: dict[str, str]) -> bool:
-    """Inodes are reused and do not cross file systems, and times are coarse, so no one mark is enough."""
+def _is_same_checkout(project: Project, marks: dict[str, str], repository: Repository) -> bool:
+    """Inodes are reused and do not cross file systems, and times are coarse, so no one mark is enough.
+
+    Every repository that is made from a template has its first commit, so that counts only with the same remote.
+    """
     same = {name for name, value in marks.items() if value not in ("", "0") and project.marks.get(name) == value}
-    if {"inode", "birth"} <= same or {"path", "first"} <= same:
+    if {"inode", "birth"} <= same or {"path", "birth"} <= same or (marks["birth"] == "0" and {"path", "inode"} <= same):
         return True
-    if marks["birth"] == "0" and {"path", "inode"} <= same:
+    if project.marks.get("remote", "") != marks["remote"]:
+        return False
+    if {"path", "first"} <= same:
         return True
-    return bool(same & {"birth", "first"}) and "path" in project.marks and not Path(project.marks["path"]).exists()
+    if not _is_gone(project):
+        return False
+    return "birth" in same or ("first" in same and (not repository.is_clone or _is_namesake(project, marks)))
 
 
 def _is_clone(project: Project, marks: dict[str, str]) -> bool:
-    return all(marks[name] and project.marks.get(name) == marks[name] for name in ("first", "remote"))
+    is_alike = all(marks[name] and project.marks.get(name) == marks[name] for name in ("first", "remote"))
+    return is_alike and (not _is_gone(project) or _is_namesake(project, marks))
+
+
+def _is_gone(project: Project) -> bool:
+    return "path" in project.marks and not Path(project.marks["path"]).exists()
+
+
+def _is_namesake(project: Project, marks: dict[str, str]) -> bool:
+    """Tell a checkout that was cloned anew from a template's clones, which are named for neither it nor each other."""
+    old, new = Path(project.marks["path"]).name.lower(), Path(marks["path"]).name.lower()
+    return old == new or marks["remote"].rpartition("/")[2] in (old, new)
 
 
 def _fresh_name(root: Path, projects: list[Project]) -> str:

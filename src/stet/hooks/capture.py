@@ -1,76 +1,96 @@
-"""What is kept of each hook's payload."""
+"""What is kept of each hook's payload, and where its conversation belongs."""
 
+from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stet.engine.spool import Fields
+from stet.engine.keeper import provenance_of
+from stet.engine.spool import Capture, Fields, Spool
 from stet.hooks import steps
-from stet.hooks.keeper import statements_of
 from stet.hooks.payloads import Call
-from stet.ingest.transcripts import READERS
+from stet.ingest import transcripts
+from stet.ingest.items import Item
+from stet.ingest.repository import Repository
+from stet.ingest.work import WorkLog
+from stet.model.conversations import work_log_of
 
-_MOST_FILES = 20
-Failures = dict[int, dict[str, None]]
-"""The files edited since each command failed, by the command's hash."""
+_LONGEST_SPOOLED = 200_000  # characters. A hook would take too long to mask more, so the transcript brings it
 
 
-def heard(call: Call, failures: Failures) -> Fields:
-    """The fields of a `Capture`, or none if there is nothing to keep."""
+def with_origin(call: Call, spool: Spool) -> Call:
+    """Return the call with the place in which its conversation began, which is noted at the first hook."""
+    has_id = call.conversation != call.client
+    is_new = call.moment == "start" and call.text("source") == "startup"
+    noted = spool.origin(call.conversation) if has_id and not is_new else None
+    if noted:
+        return replace(call, origin=noted[0], root=noted[1])
+    began = transcripts.first_folder(call.transcript, call.client) if call.transcript and not is_new else None
+    origin = root = began or call.folder
+    if repository := Repository.enclosing(Path(origin)):
+        # Under its git folder, a repository that is deleted later cannot pass for a folder that never had one.
+        origin, root = str(repository.workspace), str(repository.root / ".git")
+    if has_id:
+        with suppress(OSError):
+            spool.note_origin(call.conversation, origin, root)
+    return replace(call, origin=origin, root=root)
+
+
+def heard(call: Call, work: WorkLog) -> Capture | None:
+    """Return what is to be stored of a call, or None if there is nothing."""
+    if call.moment == "after tool":
+        records = _of_step(call, work)
+        return capture_of(call, turns=records) if records else None
+    if call.label("agent_id"):  # a subagent's prompt is a model's, and its transcript is not the conversation's
+        return None
     if call.moment == "prompt":
+        work.prompted()
         return _of_prompt(call)
-    if call.moment == "after tool" and (step := steps.step_of(call)) and "stet" not in step.programs:
-        return {"turns": records} if (records := _of_step(call, step, failures)) else {}
     if call.moment not in ("reply", "end"):
-        return {}
-    if transcript := transcript_of(call):
-        return {"transcript": str(transcript)}
-    said = {"user": call.said("prompt"), "assistant": call.said("last_assistant_message", "prompt_response", "text")}
-    return {"turns": turns} if (turns := [_turn(call, role, text) for role, text in said.items() if text]) else {}
+        return None
+    if call.transcript and call.transcript.is_file():
+        return capture_of(call, transcript=str(call.transcript), branch=call.branch)
+    reply = call.said("last_assistant_message", "prompt_response", "text")
+    return capture_of(call, turns=_turns(call, Item(text=reply, role="assistant"))) if reply else None
 
 
-def transcript_of(call: Call) -> Path | None:
-    file = Path(call.folder, call.text("transcript_path"))
-    return file if call.client in READERS and file.is_file() else None
+def capture_of(call: Call, **what: object) -> Capture:
+    whose = {"tenant": call.tenant, "project": call.project, "folder": call.project_folder}
+    return Capture(**whose, client=call.client, conversation=call.conversation, **what)  # type: ignore[arg-type]
 
 
-def _of_prompt(call: Call) -> Fields:
-    """The turn itself is stored now only if the transcript will know it again, and if it is not a mere question."""
-    if not (text := call.said("prompt")):
-        return {}
-    ref = call.label("prompt_id", "turn_id", "generation_id")
-    turn = _turn(call, "user", text) | ({"ref": ref} if ref else {})
-    statements = statements_of(turn, call.client)
-    comes_again = call.client == "gemini" or (call.client in READERS and call.text("transcript_path"))
-    can_wait = comes_again and (not ref or (not statements and text.endswith(("?", "？"))))
-    return {name: said for name, said in (("statements", statements), ("turns", [] if can_wait else [turn])) if said}
+def _of_prompt(call: Call) -> Capture | None:
+    """A prompt is stored as it is typed, after any earlier turns that its transcript has and the store lacks."""
+    text = call.said("prompt") if call.text("source") in ("", "user", "sdk") else ""
+    prompt = Item(text=text, role="user", ref=call.label("prompt_id", "turn_id", "generation_id"))
+    if call.transcript:
+        turns = _turns(call, prompt) if 0 < len(text) <= _LONGEST_SPOOLED else []
+        return capture_of(call, turns=turns, transcript=str(call.transcript), branch=call.branch)
+    return capture_of(call, turns=_turns(call, prompt)) if text else None
 
 
-def _of_step(call: Call, step: steps.Step, failures: Failures) -> list[Fields]:
-    """A file is noted once in a conversation, and so is each way in which a command fails. No content of a file is."""
-    if step.verb == "read" or not (outcome := steps.outcome_of(call, step)):
+def _of_step(call: Call, work: WorkLog) -> list[Fields]:
+    step = steps.step_of(call)
+    outcome = steps.outcome_of(call, step) if step and step.verb != "read" else None
+    if not step or not outcome:
         return []
     if step.verb != "run":
-        files = [] if outcome.has_failed else [steps.shortened(file, 300) for file in step.files[:_MOST_FILES]]
-        for edits in failures.values():
-            edits |= dict.fromkeys(files)
-        verb = "Deleted" if step.verb == "delete" else "Edited"
-        return [_record(call, f"{verb} {file}", "event") for file in files]
-    command = steps.shortened(step.command, 200)
-    if outcome.has_failed:
-        failures.setdefault(hash(command), {})
-        return [_record(call, f"`{command}` failed{': ' * bool(outcome.error)}{outcome.error}", "bug")]
-    if (fixes := failures.pop(hash(command), None)) is None:
-        return []
-    after = f", after edits to {', '.join(list(fixes)[-5:])}" if fixes else ""
-    return [_record(call, f"`{command}` had failed, and passed{after}", "pattern" if fixes else "event")]
+        records = [] if outcome.code else work.edited(step.files, "Deleted" if step.verb == "delete" else "Edited")
+    elif call.client == "gemini" and call.transcript and call.transcript.is_file():
+        records = []  # its hooks give a command no id, by which the transcript's record of it would be known
+    else:
+        records = work.ran(call.label("tool_use_id"), step.command, outcome.code, outcome.output)
+    log = work_log_of(call.conversation)
+    return [turn for record in records for turn in _turns(call, replace(record, conversation=log))]
 
 
-def _record(call: Call, text: str, kind: str) -> Fields:
-    """With one `ref` for all, a record is known by its words. They have a thread of their own, beside the dialogue."""
-    own = {"conversation": f"{call.conversation} tools", "ref": kind, "kind": kind, "provenance": "action"}
-    return _turn(call, "tool", text) | own
-
-
-def _turn(call: Call, role: str, text: str) -> Fields:
-    tags = [call.client]
-    return {"text": text, "role": role, "at": datetime.now(UTC), "conversation": call.conversation, "tags": tags}
+def _turns(call: Call, item: Item) -> list[Fields]:
+    place = {name: value for name, value in (("branch", call.branch), ("worktree", call.worktree)) if value}
+    placed = replace(
+        item,
+        at=datetime.now(UTC),
+        conversation=item.conversation or call.conversation,
+        tags=(call.client,),
+        meta=(item.meta or {}) | place,
+    )
+    return [turn | provenance_of(turn) for turn in map(Item.fields, transcripts.pieces(placed))]

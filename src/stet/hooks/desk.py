@@ -1,11 +1,13 @@
 """Where a hook's request is dealt with, in a warm process or in one of its own."""
 
 import json
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -14,15 +16,14 @@ import stet
 from stet import config
 from stet.engine.spool import Capture, Fields, Spool
 from stet.hooks import capture, inject, payloads
+from stet.hooks.backlog import Backlog
 from stet.hooks.door import Door
 from stet.hooks.events import PROBE
 from stet.hooks.inject import AFRESH, Conversation, Options
-from stet.hooks.keeper import Keeper
 from stet.hooks.payloads import Answer, Call
-from stet.ingest.repository import Repository
-from stet.ingest.transcripts import READERS
+from stet.ingest.repository import Repository, locate
+from stet.ingest.work import WorkLog
 from stet.memory import Memory
-from stet.rules import durable
 
 _FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 2.0  # seconds
 _MOST_CONVERSATIONS = 500
@@ -35,7 +36,7 @@ class Desk:
         self._door, self._given, self._is_warm = door, mem, is_warm
         self._lock = threading.Lock()
         self._conversation = lru_cache(_MOST_CONVERSATIONS)(lambda _: Conversation())
-        self._failures = lru_cache(_MOST_CONVERSATIONS)(lambda _: capture.Failures())
+        self._work_log = lru_cache(_MOST_CONVERSATIONS)(lambda _: WorkLog())
         self._scoped = lru_cache(64)(_scoped)
         self._loaded, self._loaded_by = threading.Event(), time.monotonic() + _FOR_MODEL
         self._trouble: stet.StetError | None = None
@@ -46,7 +47,7 @@ class Desk:
         except stet.StetError as error:
             settings, self.options, self.store, self._trouble = None, Options(), door.db or "", error
         spool = Spool(self.store or str(Path(door.home, "memory.db")), settings.key if settings else None)
-        self.keeper = Keeper(spool, lambda c: self._memory(c, None), lambda name: self._talk(name).own)
+        self.backlog = Backlog(spool, lambda c: self._memory(c, c.folder, None), lambda name: self._talk(name).own)
         self._inherited = spool.waiting()
         self._opening = self._open()
 
@@ -61,23 +62,27 @@ class Desk:
             return
         if call and call.moment:
             with self._logged():
+                call = capture.with_origin(call, self.backlog.spool)
+            with self._logged():
                 answer = self._answer(call)
             with self._logged():
                 self._hear(call)
+            with self._logged():
+                answer = self._with_losses(call, answer)
         with self._logged():
             send(payloads.render(call, answer) if call else b"")
             if call and answer.ids:
                 self._log(call, call.event, answer.ids)
         with self._logged():
-            self.keeper.spool.flush()
+            self.backlog.spool.flush()
 
     def drain(self, gives_way: Callable[[], bool] = lambda: False) -> bool:
         """False if the store is out of reach. Before each capture, `gives_way` may put the rest off."""
-        if self.keeper.spool.waiting():
+        if self.backlog.spool.waiting():
             self._loaded.wait(max(self._loaded_by + _FOR_MODEL - time.monotonic(), 0))  # revision is surer with vectors
         while True:
             try:
-                self.keeper.drain(gives_way)
+                self.backlog.drain(gives_way)
             except stet.InvalidInputError as error:  # that capture is gone, and the next can be stored
                 self._door.log(error)
             except Exception as error:
@@ -94,40 +99,82 @@ class Desk:
         talk = self._talk(call.reader)
         if inject.empties_context(call):
             talk.shown, talk.own, talk.is_owed_a_brief = set(), set(), True
-            self._log(call, AFRESH, ())
+            with self._logged():
+                self._log(call, AFRESH, ())
         if call.moment in ("reply", "end", "compaction") or (call.moment == "after tool" and not call.takes_context):
             return Answer()
-        mem = self._memory(call, max(self._loaded_by - time.monotonic(), _FOR_STORE))  # a cold start may be slow
+        if call.moment == "start":
+            with self._logged():
+                self._catch_up()
+        folder = call.worktree if Path(call.worktree, ".git").exists() else call.project_folder
+        mem = self._memory(call, folder, max(self._loaded_by - time.monotonic(), _FOR_STORE))  # a cold start is slow
         if call.moment == "prompt":
             self._loaded.wait(max(self._loaded_by - time.monotonic(), 0))
         mem.upkeep.warm()  # from here on, no call waits for a model that is slow to load
         if call.moment in ("start", "prompt"):
-            self.keeper.wait(_FOR_CAPTURES, but_for=call.conversation)
+            self.backlog.wait(_FOR_CAPTURES, but_for=call.conversation)
         if talk.shown is None:
             talk.shown = self._shown_in(mem, call.reader)
-        return inject.answer(call, mem, talk, self.options)
+        answer = inject.answer(call, mem, talk, self.options)
+        if call.moment == "before tool" and answer.decision != "deny":
+            return self._in_visited_project(call, answer)
+        return answer
+
+    def _in_visited_project(self, call: Call, answer: Answer) -> Answer:
+        """An agent that has gone into another repository is held to that one's prohibitions too."""
+        visited = Repository.enclosing(Path(call.folder))
+        if call.project or visited is None or str(visited.workspace) == call.worktree:
+            return answer
+        there = replace(call, origin=call.folder)
+        mem = self._memory(there, call.folder, _FOR_STORE)
+        theirs = inject.answer(there, mem, Conversation(), replace(self.options, tool_budget=0))
+        return replace(answer, decision=theirs.decision, reason=theirs.reason) if theirs.decision else answer
+
+    def _catch_up(self) -> None:
+        """Store the rest of any conversation that was killed, in time for the brief to tell how it ended."""
+        if self.options.capture and self.backlog.catch_up():
+            threading.Thread(target=self.drain, name="stet-catch-up", daemon=True).start()
 
     def _hear(self, call: Call) -> None:
         """Nothing is spooled while the settings are wrong: the store may want a key, or be another."""
-        is_due = call.moment in ("reply", "end") and call.client in READERS and call.text("transcript_path")
-        if is_due and not capture.transcript_of(call):
+        if call.moment in ("reply", "end") and call.transcript and not call.transcript.is_file():
             self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
-        if self.options.capture and (heard := capture.heard(call, self._failures(call.conversation))):
-            with suppress(TimeoutError):
-                error = self._opening.exception(_FOR_STORE)
-                if isinstance(error, stet.StoreFormatError | stet.InvalidInputError):
-                    raise error
-            self.keeper.put(_capture(call, **heard))
+        heard = capture.heard(call, self._work_log(call.conversation)) if self.options.capture else None
+        if heard is None:
+            return
+        spool = self.backlog.spool
+        with suppress(TimeoutError):
+            error = self._opening.exception(_FOR_STORE)
+            if isinstance(error, stet.StoreFormatError | stet.InvalidInputError):
+                spool.lose("the store could not be opened")
+                raise error
+        try:
+            self.backlog.put(heard)
+        except OSError as error:
+            spool.lose(os.strerror(error.errno or 0).lower().replace("/", " or "))
+            raise
+        if call.moment == "end":
+            spool.unfollow(call.conversation)
+        elif heard.transcript:
+            spool.follow(heard)
+
+    def _with_losses(self, call: Call, answer: Answer) -> Answer:
+        """Add what could not be stored to the first answer that the user will see."""
+        causes = self.backlog.spool.take_losses() if call.takes_context and not call.label("agent_id") else []
+        if not causes:
+            return answer
+        warning = f"Stet could not store some of what was said ({'; '.join(causes)}). Run `stet doctor`."
+        return replace(answer, warning=f"{answer.warning} {warning}".lstrip())
 
     def _log(self, call: Call, event: str, ids: tuple[str, ...]) -> None:
         if (shown := self._talk(call.reader).shown) is not None:
             shown.update(ids)
         told = {"ids": ids, "client": call.client, "event": event, "conversation": call.reader, "at": datetime.now(UTC)}
-        self.keeper.put(_capture(call, injection=told))
+        self.backlog.put(capture.capture_of(call, injection=told))
 
     def _shown_in(self, mem: Memory, reader: str) -> set[str]:
         """By earlier processes. The spool is read first, because what leaves it meanwhile is then in the store."""
-        spool, logged = self.keeper.spool, []
+        spool, logged = self.backlog.spool, []
         self._inherited = [file for file in self._inherited if file.exists()]
         for file in self._inherited:
             with suppress(stet.InvalidInputError):
@@ -140,7 +187,7 @@ class Desk:
     def _report(self, call: Call) -> Fields:
         problem = None
         try:
-            self._memory(call, 3 * _FOR_STORE).upkeep.status()
+            self._memory(call, call.folder, 3 * _FOR_STORE).upkeep.status()
         except (stet.StetError, TimeoutError) as error:
             problem = str(error)
         return {"stet": stet.__version__, "warm": self._is_warm, "problem": problem}
@@ -149,7 +196,7 @@ class Desk:
         with self._lock:
             return self._conversation(name)
 
-    def _memory(self, whose: Call | Capture, patience: float | None) -> Memory:
+    def _memory(self, whose: Call | Capture, folder: str, patience: float | None) -> Memory:
         with self._lock:
             if self._opening.done() and self._opening.exception():
                 self._opening = self._open()
@@ -160,7 +207,7 @@ class Desk:
             raise stet.StoreBusyError("The store did not open in time. See whether another process holds it.") from None
         except stet.InvalidInputError as error:  # it is the settings that are at fault, and not a capture
             raise stet.StoreError(str(error)) from error
-        place = whose.project or Repository.enclosing(Path(whose.folder))
+        place = whose.project or locate(Path(folder))
         return self._scoped(mem, whose.tenant, place, time.monotonic() // _PROJECT_KEPT)
 
     def _open(self) -> Future[Memory]:
@@ -195,14 +242,8 @@ def _rehearse(mem: Memory) -> None:
     mem.review.orient("Did the build fail today, last week, on a Monday in May 2025, or two days ago?")
     mem.upkeep.warm()
     mem.guard.screen("git push")
-    durable.statements("Actually, we use Postgres 17. Do not guess.")
 
 
 def _scoped(mem: Memory, tenant: str | None, place: str | Repository | None, _: float) -> Memory:
     scoped = mem.for_project(place.workspace if isinstance(place, Repository) else place)
     return scoped.for_tenant(tenant) if tenant else scoped
-
-
-def _capture(call: Call, **what: object) -> Capture:
-    whose = {"tenant": call.tenant, "project": call.project, "folder": call.folder}
-    return Capture(**whose, client=call.client, conversation=call.conversation, **what)  # type: ignore[arg-type]

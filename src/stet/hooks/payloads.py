@@ -3,23 +3,26 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from stet.errors import InvalidInputError
 from stet.hooks.events import EVENTS, Moment
+from stet.ingest.repository import Repository, storable, worktree_of
+from stet.ingest.transcripts import READERS
 from stet.text.wrappers import unwrapped
 
 _MOMENTS: dict[str, Moment] = {event.name: event.moment for events in EVENTS.values() for event in events}
 _MOMENTS |= {"PreCompact": "reply", "sessionEnd": "end", "stop": "reply"}  # wired by hand, they are of use too
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
-_LONGEST_TURN = 200_000  # characters
+_DRIVE = re.compile("^/(?=[A-Za-z]:/)")  # on Windows, Cursor writes a root as /c:/…
 _LONGEST_LABEL = 200
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Call:
     client: str
     """Whose payload it is. Cursor and Grok Build also run the hooks in Claude Code's settings."""
@@ -28,14 +31,40 @@ class Call:
     tenant: str | None
     project: str | None
     folder: str
+    """Where the agent is now."""
+    origin: str
+    """Where the conversation began."""
+    root: str
+    """The git folder of the main checkout in which it began, which outlasts a worktree. Without one, the origin."""
     payload: dict[str, Any]
+
+    @cached_property
+    def worktree(self) -> str:
+        """The checkout that the conversation works in, or outside a repository the folder where it began."""
+        return worktree_of(self.folder, began_in=self.origin)
+
+    @property
+    def project_folder(self) -> str:
+        """The folder that tells the project, also later. A bare repository is told by its worktree while that lasts."""
+        return self.root if Path(self.root).exists() or not Path(self.origin, ".git").exists() else self.origin
+
+    @cached_property
+    def branch(self) -> str | None:
+        repository = Repository.enclosing(Path(self.worktree))
+        return repository.branch if repository and storable(repository.workspace) == self.worktree else None
+
+    @property
+    def transcript(self) -> Path | None:
+        """The transcript's path, if it is in a format that can be read. The file may not be there yet."""
+        path = self.text("transcript_path")
+        return Path(self.folder, path) if path and self.client in READERS else None
 
     def text(self, *names: str) -> str:
         """The first of these fields that has any."""
         return text_in(self.payload, *names)
 
     def said(self, *names: str) -> str:
-        return unwrapped(self.text(*names)[:_LONGEST_TURN])
+        return unwrapped(self.text(*names))
 
     def label(self, *names: str) -> str | None:
         return self.text(*names).strip()[:_LONGEST_LABEL] or None
@@ -66,6 +95,8 @@ class Answer:
     decision: Literal["deny", "ask"] | None = None
     """Never `allow`, which would pass over the client's own permissions."""
     reason: str = ""
+    warning: str = ""
+    """For the user to see."""
 
 
 def parse(request: bytes) -> Call:
@@ -86,14 +117,17 @@ def parse(request: bytes) -> Call:
     elif "workspaceRoot" in payload:
         client, payload = "grok", {_CAPITAL.sub("_", name).lower(): value for name, value in payload.items()} | payload
     roots, event = payload.get("workspace_roots"), text_in(payload, "hook_event_name")
-    places = payload.get("cwd"), payload.get("workspace_root"), *(roots if isinstance(roots, list) else ()), folder
+    given = payload.get("cwd"), payload.get("workspace_root"), *(roots if isinstance(roots, list) else ()), folder
+    places = [str(Path(folder, _DRIVE.sub("", place))) for place in given if isinstance(place, str) and place]
     return Call(
         client=client,
         event=event,
         moment=_MOMENTS.get(event),
         tenant=tenant or None,
         project=project or None,
-        folder=str(Path(folder, next(place for place in places if isinstance(place, str) and place))),
+        folder=places[0],
+        origin=places[0],
+        root=places[0],
         payload=payload,
     )
 
@@ -101,6 +135,8 @@ def parse(request: bytes) -> Call:
 def render(call: Call, answer: Answer) -> bytes:
     """Only keys that the client knows: Codex drops the whole answer for one that it does not."""
     reply: dict[str, Any] = {}
+    if answer.warning and call.client in ("cursor", "grok"):  # they show the user nothing that a hook says
+        answer = replace(answer, context=f"{answer.context}\nTell the user: {answer.warning}".lstrip(), warning="")
     if call.client == "cursor":
         reply = {"continue": True} if call.moment == "prompt" else {}
         reply |= {"additional_context": answer.context} if answer.context else {}
@@ -114,6 +150,7 @@ def render(call: Call, answer: Answer) -> bytes:
     if (answer.decision == "deny" and call.client != "gemini") or (answer.decision and call.client == "claude-code"):
         specific |= {"permissionDecision": answer.decision, "permissionDecisionReason": answer.reason}
     reply |= {"hookSpecificOutput": {"hookEventName": call.event, **specific}} if specific else {}
+    reply |= {"systemMessage": answer.warning} if answer.warning else {}
     return json.dumps(reply).encode() if reply else b""
 
 

@@ -69,7 +69,7 @@ class _Server:
         """When a hook last came, and when what waits is to be stored even if they keep coming."""
 
     def run(self, idle: float) -> None:
-        self._desk.keeper.take_over()
+        self._desk.backlog.take_over()
         (keeping := threading.Thread(target=self._keep, name="stet-keep", daemon=True)).start()
         while not self._leaving.is_set() and time.monotonic() < self._used + max(idle, _TICK):
             connection = None
@@ -135,7 +135,7 @@ class _Server:
 
     def _keep(self) -> None:
         """The one thread that writes. While the store is out of reach, it tries again less and less often."""
-        self._desk.keeper.tidy()
+        self._desk.backlog.spool.tidy()
         pause = _RETRY
         while True:
             is_last = self._leaving.is_set() and not self._threads
@@ -143,7 +143,7 @@ class _Server:
             pause = _RETRY if self._desk.drain(self._gives_way) else min(2 * pause, _LONGEST_RETRY)
             if is_last:
                 return
-            is_behind = bool(self._desk.keeper.spool.waiting())
+            is_behind = bool(self._desk.backlog.spool.waiting())
             self._work.wait(pause)
             self._due = self._due if is_behind else time.monotonic() + _LONGEST_BURST
             while self._gives_way():
@@ -151,7 +151,7 @@ class _Server:
 
     def _gives_way(self) -> bool:
         """Hooks come in bursts, and storing would slow those that follow."""
-        is_urgent = self._desk.keeper.is_awaited or self._leaving.is_set()
+        is_urgent = self._desk.backlog.is_awaited or self._leaving.is_set()
         return not is_urgent and time.monotonic() < min(self._used + _LULL, self._due)
 
     def _is_anothers(self, key: str = "", token: str = "") -> bool:

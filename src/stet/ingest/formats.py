@@ -132,8 +132,7 @@ def _rows(input: Input, format: Format) -> Iterator[Numbered]:
 
 def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert:
     if format in transcripts.READERS:
-        transcript = transcripts.READERS[format](input.path)
-        return lambda row: [transcript.take(row)]
+        return transcripts.READERS[format](input.path).take
 
     @cache
     def order_of_file() -> DateOrder | None:

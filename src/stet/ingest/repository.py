@@ -3,11 +3,14 @@
 import os
 import re
 import subprocess
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 _URL = re.compile(r"^(?:\w+://)?(?:[^@/]*@)?|(?:\.git)?/*$")
+_REMOTE = re.compile(r'^\[remote "origin"\][^[]*', re.MULTILINE)
+_SUBMODULE = re.compile(r'^\s*path\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -20,17 +23,28 @@ class Repository:
 
     @classmethod
     def enclosing(cls, folder: Path | None = None) -> "Repository | None":
+        """Return the repository that holds a folder. A submodule is part of the repository that lists it."""
         try:
             start = (folder or Path.cwd()).resolve()
-            for workspace in (start, *start.parents):
-                git = workspace / ".git"
-                if git.is_file():
-                    git = (workspace / _line(git).removeprefix("gitdir: ")).resolve()
-                if (git / "HEAD").is_file():
-                    return cls(workspace, git, (git / _line(git / "commondir")).resolve())
-        except OSError:
-            pass
+            found = [repository for workspace in (start, *start.parents) if (repository := cls._at(workspace))]
+        except (OSError, ValueError):
+            return None
+        while len(found) > 1 and found[1]._lists(found[0]):
+            del found[0]
+        return found[0] if found else None
+
+    @classmethod
+    def _at(cls, workspace: Path) -> "Repository | None":
+        git = workspace / ".git"
+        if os.path.isfile(git):  # noqa: PTH113 (it does not raise where a parent cannot be read)
+            git = (workspace / _line(git).removeprefix("gitdir: ")).resolve()
+        if os.path.isfile(git / "HEAD"):  # noqa: PTH113
+            return cls(workspace, git, (git / _line(git / "commondir")).resolve())
         return None
+
+    def _lists(self, inner: "Repository") -> bool:
+        paths = _SUBMODULE.findall(_line(self.workspace / ".gitmodules"))
+        return inner.workspace.relative_to(self.workspace).as_posix() in paths
 
     @property
     def root(self) -> Path:
@@ -52,6 +66,16 @@ class Repository:
         return {"first": first, "remote": remote.replace(":", "/").lower()}
 
     @property
+    def settings_stamp(self) -> str:
+        """Changes whenever the remote may have. It saves a run of git to see that the remote has not."""
+        return f"{zlib.crc32(os.fsencode(''.join(_REMOTE.findall(_line(self.common / 'config'))))):08x}"
+
+    @property
+    def is_clone(self) -> bool:
+        """Whether its log opens with `git clone`, so that its first commit may be another project's too."""
+        return "\tclone: " in _line(self.common / "logs/HEAD").partition("\n")[0]
+
+    @property
     def branch(self) -> str | None:
         head = _line(self.git / "HEAD")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
@@ -67,6 +91,32 @@ class Repository:
         except (OSError, subprocess.SubprocessError):
             return ""
         return done.stdout.decode(errors="replace").strip()
+
+
+def locate(folder: Path) -> Repository | str | None:
+    """Return a folder's repository, or None for a folder that is plainly in none.
+
+    A folder that is gone, or a worktree that has lost its repository, may have been any project's. So that it never
+    stands for the global scope, its path is returned as a project's name.
+    """
+    if repository := Repository.enclosing(folder):
+        return repository
+    whole = Path(os.path.realpath(folder))
+    for workspace in (whole, *whole.parents):
+        if os.path.isfile(workspace / ".git"):  # noqa: PTH113
+            main = Path(_line(workspace / ".git").removeprefix("gitdir: ")).parent.parent.parent
+            return (main.is_absolute() and Repository._at(main)) or storable(workspace)
+    return None if os.path.exists(whole) else storable(whole)  # noqa: PTH110
+
+
+def worktree_of(folder: str, *, began_in: str) -> str:
+    """Return the checkout that a conversation works in: the folder's, unless that is of another repository."""
+    if not Path(began_in).is_absolute() or not os.path.isdir(began_in):  # noqa: PTH112
+        return began_in
+    home, here = Repository.enclosing(Path(began_in)), Repository.enclosing(Path(folder))
+    if home is None:
+        return storable(os.path.realpath(began_in))
+    return storable(here.workspace if here and here.common == home.common else home.workspace)
 
 
 def storable(path: str | Path) -> str:

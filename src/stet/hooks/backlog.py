@@ -1,0 +1,87 @@
+"""The captures that wait, as the warm process sees them: it stores them in order, and a hook may wait for that."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from stet.engine.keeper import Keeper
+from stet.engine.spool import Capture, Fields, Spool
+from stet.memory import Memory
+from stet.model.results import Write
+
+
+@dataclass(frozen=True)
+class _Target:
+    mem: Memory
+
+    def add(self, items: Iterable[Mapping[str, Any]]) -> list[Write]:
+        return self.mem.add(items)
+
+    def notice(self, ids: list[str]) -> list[Write]:
+        return self.mem.review.notice(ids)
+
+    def log_injection(self, injection: Fields) -> None:
+        self.mem.review.log_injection(**injection)
+
+
+class Backlog:
+    def __init__(self, spool: Spool, memory_of: Callable[[Capture], Memory], own: Callable[[str], set[str]]) -> None:
+        """`own` gives, for a conversation, the set that collects the ids of what was stored from it."""
+        self.spool = spool
+        self._keeper = Keeper(
+            spool,
+            lambda capture: _Target(memory_of(capture)),
+            lambda capture, ids: own(capture.conversation).update(ids),
+        )
+        self._progress = threading.Condition()
+        self._unsettled: dict[str, float] = {}
+        """The conversations that have something waiting, and since when."""
+
+    def put(self, capture: Capture) -> None:
+        self.spool.put(capture)
+        if capture.transcript or any(turn.get("role") != "tool" for turn in capture.turns):
+            self._expect(capture.conversation)
+
+    def catch_up(self) -> bool:
+        """Queue what killed or running conversations have said since their last hook. Return whether there is any."""
+        behind = self.spool.catch_up()
+        for capture in behind:
+            self._expect(capture.conversation)
+        return bool(behind)
+
+    def drain(self, gives_way: Callable[[], bool]) -> None:
+        while True:
+            began = time.monotonic()
+            if not self.spool.drain(self._keeper.store, gives_way):
+                return
+            with self._progress:
+                self._unsettled = {name: since for name, since in self._unsettled.items() if since >= began}
+                self._progress.notify_all()
+                if not self._unsettled:
+                    return
+
+    def wait(self, patience: float, *, but_for: str | None = None) -> None:
+        """Give what was just heard a moment to be stored. What has waited long is held up, and is not waited for."""
+
+        def is_settled() -> bool:
+            recently = time.monotonic() - 5 * patience
+            return all(name == but_for or since < recently for name, since in self._unsettled.items())
+
+        with self._progress:
+            self._progress.wait_for(is_settled, patience)
+
+    @property
+    def is_awaited(self) -> bool:
+        """Something waits that the next hook may have to know of."""
+        return bool(self._unsettled)
+
+    def take_over(self) -> None:
+        """Have hooks wait for what an earlier process left, as if it had just been heard."""
+        if self.spool.waiting():
+            self._expect("")
+
+    def _expect(self, conversation: str) -> None:
+        with self._progress:
+            self._unsettled[conversation] = time.monotonic()
