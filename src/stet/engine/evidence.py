@@ -9,7 +9,6 @@ from itertools import islice
 import numpy as np
 
 from stet.engine import recall
-from stet.engine.later import brought_up_to_date
 from stet.engine.precedence import Precedence
 from stet.engine.transaction import Snapshot
 from stet.model.queries import Filter
@@ -93,13 +92,7 @@ class Evidence:
         records = filter(None, map(self._order.record, self._order.place(number)))
         hits = [self._order.hit(r.number, span=search and search.best_span(r.number, r.text)) for r in records]
         stated = [hit.text for hit in hits if hit.form == "statement"]
-        followed = {id for hit in hits for id in hit.followed_by}
-        return [
-            told
-            for hit in hits
-            if hit.status == "current" and hit.id not in followed and (hit.form != "turn" or not _holds(hit, stated))
-            for told in brought_up_to_date(self._state, self._order, hit)
-        ]
+        return [hit for hit in hits if hit.status == "current" and (hit.form != "turn" or not _holds(hit, stated))]
 
 
 def _strength(search: Search, numbers: Numbers) -> Scores:

@@ -42,6 +42,8 @@ def marks(record: Record) -> list[str]:
         found += ["probably a correction"] if record.follows and not record.followed_by else []
         found += [f"probably corrected by {id}" for id in record.followed_by[-1:]]
         found += [f"conflicts with {id}" for id in record.conflicts]
+        is_named = record.later in (*record.followed_by[-1:], *record.conflicts)
+        found += [f"see the later {record.later}"] if record.later and not is_named else []
         found += [f"source {record.origin.lower()}"] if record.origin else []
     return found
 
@@ -52,19 +54,26 @@ class Packer:
     def __init__(self, budget: int, zone: tzinfo | None = None) -> None:
         self.left, self._zone = budget, zone
         self.lines: list[str] = []
-        self._ids: set[str] = set()
+        self.ids: list[str] = []
+        """Of the records that were taken, in order."""
         self._shown: dict[str | None, set[str]] = {}
         """By speaker, the texts and sentences that have been shown."""
 
     def holds(self, record: Record) -> bool:
-        return record.id in self._ids
+        return record.id in self.ids
+
+    def has_said(self, record: Record) -> bool:
+        """Return whether all of the record's words have been shown, so that `add` would refuse it as a repeat."""
+        shown = self._shown.get(record.speaker, set())
+        whole = [(0, len(record.text))]
+        return same_words(record.text[:_COMPARED]) in shown or not _without(record.text, whole, shown)
 
     def add(self, record: Record, most: int, *, title: str | None = None, at: int | None = None) -> bool:
         """Add a line of at most `most` tokens, under `title` and at line `at`, and return whether that was done.
 
         It is not done for a repeat, for what does not fit, or for what would stand without its correction.
         """
-        if self.holds(record) or _lacks_correction(record, self._ids):
+        if self.holds(record) or _lacks_correction(record, self.ids):
             return False
         heading = [title] if title and title not in self.lines else []
         room = min(most, self.left - sum(tokens_in(f"{part}\n") for part in heading))
@@ -75,7 +84,7 @@ class Packer:
         place = len(self.lines) if at is None else at
         self.lines[place:place] = [*heading, text]
         self.left -= sum(tokens_in(f"{part}\n") for part in (*heading, text))
-        self._ids.add(record.id)
+        self.ids.append(record.id)
         shown.add(same_words(record.text[:_COMPARED]))
         if record.form != "passage":  # under another heading, a note's sentence is about something else
             shown.update(_wordings(record.text, quoted).values())
