@@ -31,7 +31,7 @@ def user(agrees, asked):
 async def test_the_tools_are_few_and_small_and_the_instructions_begin_with_their_gist(mem):
     async with Client(build(mem)) as client:
         tools = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await client.list_tools()).tools]
-        assert len(tools) <= 8 and len(json.dumps(tools)) + len(client.instructions) <= 6000
+        assert len(tools) <= 8 and len(json.dumps(tools)) + len(client.instructions) <= 6600
         assert all(word in client.instructions[:250] for word in ("orient", "recall", "check_action", "approvals"))
 
 

@@ -40,6 +40,7 @@ def forget(
     limit: Limit = 10,
     everywhere: Everywhere = False,
     copies: Annotated[bool, Option("--copies", help="Erase the likely copies too.")] = False,
+    alone: Annotated[bool, Option("--alone", help="Spare a noticed statement's turn, or the reverse.")] = False,
     receipt: Annotated[Path | None, Option(metavar="FILE", help="Keep the signed receipt in this new file.")] = None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask.")] = False,
     dry_run: DryRun = False,
@@ -50,7 +51,7 @@ def forget(
     with call.open() as mem:
         plan = mem.erasure.plan(
             ids=ids or (), containing=containing, matching=matching, subject=subject, source=source_of(source),
-            project=whole_project, before=start_of(before), limit=limit, everywhere=everywhere,
+            project=whole_project, before=start_of(before), limit=limit, everywhere=everywhere, alone=alone,
         )  # fmt: skip
         if not (plan.targets or (copies and plan.copies)):
             raise stet.NotFoundError(f"What was to be erased was not found, so nothing was. {_advice(plan)}")
@@ -180,7 +181,12 @@ def _advice(plan: ErasurePlan) -> str:
 
 def _preview(plan: ErasurePlan, copies: bool) -> Iterator[str]:
     kept = "These look like copies, and go too" if copies else "These look like copies, and stay without --copies"
-    for title, records in (("To be erased", plan.targets), (kept, plan.copies)):
+    paired = set(plan.paired)
+    for title, records in (
+        ("To be erased", [record for record in plan.targets if record.id not in paired]),
+        ("These hold the same words, and go too without --alone", [r for r in plan.targets if r.id in paired]),
+        (kept, list(plan.copies)),
+    ):
         if records:
             yield show.title(f"{title} ({len(records):,}):")
             yield from show.memories(records[:_PREVIEWED])

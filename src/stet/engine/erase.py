@@ -17,6 +17,7 @@ from stet.errors import InvalidInputError, NotFoundError, StalePlanError
 from stet.model.governance import LOGICAL, ErasurePlan, Receipt
 from stet.model.ledger import Head
 from stet.model.queries import Query
+from stet.model.reasons import FROM_A_TURN
 from stet.model.records import CONTENT, GLOBAL, Record
 from stet.model.times import to_ticks
 from stet.rules import prohibitions, revision, signing
@@ -50,6 +51,7 @@ class Request:
     before: datetime | None = None
     limit: int = field(default=10, compare=False)
     everywhere: bool = field(default=False, compare=False)
+    alone: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +176,7 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
     chosen = exists & _chosen(state, basis, in_scope)
     if basis.asked:
         chosen = only(len(index), _matching(state, basis.asked, chosen & in_scope, request.limit))
-    reach = Reach(state, state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None))
+    reach, paired = _with_pairs(state, request, chosen, in_scope)
     copies = reach.copies(in_scope, _naming(state, request.subject))
     if not all(in_scope[record.number] for record in (*reach.targets, *copies)):
         session.require_person("erase what other projects have built on")
@@ -182,9 +184,29 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
     found = ErasurePlan(
         targets=tuple(reach.targets),
         copies=tuple(copies),
+        paired=paired,
         elsewhere=0 if request.project else int(np.count_nonzero(elsewhere)),
     )
     return replace(found, basis=replace(basis, setting=_setting(session, state), found=found))
+
+
+def _with_pairs(state: Snapshot, request: Request, chosen: Mask, in_scope: Mask) -> tuple[Reach, tuple[str, ...]]:
+    """Return the erasure's reach, and the ids that are in it only as the turn of a statement or the reverse.
+
+    To erase a source or a period is not to erase other turns in which the same was said, and to erase a project spares
+    what was made global. Turns in other projects are added to `chosen`, to be counted.
+    """
+    asked_for = state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None)
+    alone = Reach(state, asked_for, alone=True)
+    numbers = {record.number for record in alone.targets}
+    ties = [tie for tie in state.reader.links(numbers, "derives") if tie.reason in FROM_A_TURN]
+    if request.alone or request.project or not ties:
+        return alone, ()
+    if request.ids or request.matching:
+        turns = only(len(chosen), (tie.target for tie in ties if tie.source in numbers))
+        chosen |= turns & (state.index["status"] != STATUS["erased"])
+    reach = Reach(state, state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None), alone=False)
+    return reach, tuple(record.id for record in reach.targets if record.number not in numbers)
 
 
 def _setting(session: Session, state: Snapshot) -> object:

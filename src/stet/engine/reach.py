@@ -8,6 +8,7 @@ import numpy as np
 
 from stet.engine.related import Probe
 from stet.engine.transaction import Snapshot
+from stet.model.reasons import FROM_A_TURN
 from stet.model.records import Link, Record
 from stet.search.arrays import Mask
 from stet.text import words
@@ -24,8 +25,9 @@ Takes = Callable[[Link, int], bool]
 
 
 class Reach:
-    def __init__(self, state: Snapshot, asked_for: list[Record]) -> None:
-        self._state = state
+    def __init__(self, state: Snapshot, asked_for: list[Record], *, alone: bool = False) -> None:
+        """With `alone`, a turn does not take the statements that were noticed or quoted from it."""
+        self._state, self._alone = state, alone
         self._tainted = self._spread(asked_for, _carries_its_words)
         self._spared = self._later_word({record.number for record in asked_for}) - self._tainted.keys()
         self.targets = self._with_history(self._tainted.values())
@@ -70,7 +72,7 @@ class Reach:
         found = {record.number: record for record in records}
         fresh = dict(found)
         while fresh:
-            ties = self._state.reader.links(fresh)
+            ties = [tie for tie in self._state.reader.links(fresh) if not (self._alone and tie.reason in FROM_A_TURN)]
             ends = {number for tie in ties for number in (tie.source, tie.target)} - found.keys()
             near = {record.number: record for record in self._state.select(numbers=ends, scopes=None)}
             fresh = {

@@ -25,8 +25,12 @@ class Erasure(Facade):
         before: datetime | None = None,
         limit: int = 10,
         everywhere: bool = False,
+        alone: bool = False,
     ) -> ErasurePlan:
-        """What would go, if all of these hold. `containing` is literal; `matching` is by meaning, up to `limit`."""
+        """What would go, if all of these hold. `containing` is literal; `matching` is by meaning, up to `limit`.
+
+        A noticed or quoted statement and its turn take each other along, unless `alone` is set.
+        """
         texts = {
             "containing": containing,
             "matching": matching,
@@ -39,6 +43,7 @@ class Erasure(Facade):
             before=checks.optional_moment(before, "before"),
             limit=checks.limit(limit),
             everywhere=bool(everywhere),
+            alone=bool(alone),
             **{name: checks.text(text, name, checks.LONGEST_QUERY) for name, text in texts.items() if text is not None},
         )
         return erase.plan(self._session, request)

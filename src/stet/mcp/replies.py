@@ -3,11 +3,13 @@
 import secrets
 from collections.abc import Iterable, Iterator
 
-from stet.display import AS_DATA, line, marks
+from stet.display import AS_DATA, line, marks, of_write
+from stet.memory import Memory
+from stet.model.browsing import Page
 from stet.model.governance import ErasurePlan
 from stet.model.orientation import Orientation
 from stet.model.records import Record
-from stet.model.results import Hits, Reading
+from stet.model.results import Hits, Reading, Write
 
 LONGEST = 16_000
 """Bytes. Clients cut or drop a result of more than about 20,000."""
@@ -56,6 +58,29 @@ def of_hits(hits: Hits, offset: int, limit: int) -> str:
     return "\n".join(filter(None, [opening, hits.degraded, body, " ".join(closing)]))
 
 
+def of_remembered(agent: Memory, write: Write) -> str:
+    """Say what became of a statement and whose word it is, and name the earlier ones that it may replace."""
+    lines = list(of_write(write))
+    if write.id and write.outcome != "echo":
+        record = agent.review.read(write.id, around=0).memory
+        if record.provenance == "user":
+            lines.append(f"It is the user's word, in {'this project' if record.project else 'every project'}.")
+    if write.outcome == "conflict":
+        lines.append("Both stand until the user settles it, with `stet resolve`.")
+    similar = [agent.review.read(id, around=0).memory for id in write.similar if id not in write.related]
+    lines += _listed("These still hold. If it ends one, call again with that id in replaces", similar)
+    return "\n".join(lines)
+
+
+def of_newest(page: Page, offset: int) -> str:
+    """List memories that no query chose."""
+    body, shown = bounded(line(hit, _A_HIT) or f"- [{hit.id}, cut]" for hit in page.memories)
+    if not shown:
+        return "Nothing was found."
+    more = f"\nFor more, recall with offset={offset + shown}." if page.total > offset + shown else ""
+    return f"{AS_DATA}. Newest first.\n{body}{more}"
+
+
 def of_orientation(found: Orientation, turn: str) -> str:
     if found.text:
         return bounded([f"{AS_DATA}. Evidence: {found.need}.", *found.text.split("\n")])[0]
@@ -84,8 +109,9 @@ def of_plan(plan: ErasurePlan, code: str, tool: str = "forget") -> str:
             f"{len(plan.targets):,} memories match, too many to preview. Narrow it, or have the user run `stet forget`."
         )
     copies, _ = bounded(_listed("Likely copies, which stay unless you give their ids too", plan.copies), LONGEST // 4)
+    spare = f"To spare {', '.join(plan.paired)}, which hold the same words, preview again with alone=true."
     closing = f'Nothing is erased yet. If the user wants these gone, call {tool} with confirm="{code}".'
-    return "\n".join(filter(None, [body, copies, closing]))
+    return "\n".join(filter(None, [body, spare if plan.paired and tool == "forget" else "", copies, closing]))
 
 
 def _around(reading: Reading) -> Iterator[str]:

@@ -18,7 +18,7 @@ from stet import display
 from stet.mcp import replies
 from stet.mcp.opening import INSTRUCTIONS
 from stet.mcp.replies import Previews
-from stet.mcp.settling import Action, Settling
+from stet.mcp.settling import AGENTS_OWN, Action, Settling
 from stet.mcp.tools import Tools
 from stet.memory import Memory
 from stet.model.governance import Use
@@ -39,8 +39,36 @@ class _Server(MCPServer):
         tools = await super().list_tools()
         return [tool.model_copy(update={"input_schema": _untitled(tool.input_schema)}) for tool in tools]
 
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK would pass over a misspelt argument, and the model would believe that it was heeded."""
+        for tool in await super().list_tools():
+            if tool.name == name:
+                arguments = _given(arguments, tool)
+        return await super().call_tool(name, arguments, context)
+
+
+def _given(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
+    """Return the arguments without the optional ones that are empty, as models send what they mean to leave out."""
+    known, required = tool.input_schema["properties"], tool.input_schema.get("required", ())
+    if unknown := arguments.keys() - known.keys():
+        advice = f"Use any of: {', '.join(known)}." if known else "It takes none."
+        raise ToolError(f"{tool.name} has no argument {min(unknown)[:40]!r}, and nothing was done. {advice}")
+    given = {name: value for name, value in arguments.items() if name in required or not _is_empty(value)}
+    if isinstance(one := given.get("replaces"), str) and not one.startswith("["):
+        given["replaces"] = [one]
+    return given
+
+
+def _is_empty(value: object) -> bool:
+    if isinstance(value, list):
+        return all(item == "" for item in value)
+    return value is None or (isinstance(value, str) and not value.strip())
+
 
 def _untitled(schema: dict[str, Any]) -> dict[str, Any]:
+    """Return a schema without titles, and without the null that an optional argument may also be."""
+    if schema.get("default", ...) is None and len(choices := schema.get("anyOf", ())) == 2:
+        schema = choices[0]
     return {key: _untitled(part) if isinstance(part, dict) else part for key, part in schema.items() if key != "title"}
 
 
@@ -123,9 +151,10 @@ def _settle(person: Memory, may_approve: Callable[[], bool]) -> Callable[..., st
         action: Action, id: str, consent: Annotated[ElicitationResult[Consent], Resolve(ask)], keep_both: bool = False
     ) -> str:
         """By id or key. revert: undo a wrong correction. close, reopen: a commitment. resolve: let this memory win its
-        conflict. keep_both retires nothing. To overrule the user's own word, the user is asked."""
+        conflict. keep_both retires nothing. drop: a noticed statement that is wrong or was never meant to last. To
+        overrule the user's own word, the user is asked."""
         settling = Settling(action, id, keep_both)
-        if action in ("close", "reopen"):
+        if action in AGENTS_OWN:
             return settling.carry_out(agent)
         if settling.question(agent) and not (consent.action == "accept" and consent.data.approve):
             raise stet.NotPermittedError(

@@ -1,4 +1,4 @@
-"""Undoing a correction, closing a loop and ending a conflict, on an agent's word or else on the user's."""
+"""Undoing a correction, closing a loop, ending a conflict and dropping a guess, on an agent's word or the user's."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -8,7 +8,9 @@ from stet.memory import Memory
 from stet.model.reasons import Seen
 from stet.model.records import Record
 
-Action = Literal["revert", "close", "reopen", "resolve"]
+Action = Literal["revert", "close", "reopen", "resolve", "drop"]
+AGENTS_OWN: tuple[Action, ...] = ("close", "reopen", "drop")
+"""These run on the agent's channel, and the user is never asked."""
 _SHOWN = 150  # tokens of a memory, in a question to the user
 
 
@@ -20,7 +22,7 @@ class Settling:
 
     def question(self, agent: Memory) -> str | None:
         """What the user must agree to first. An agent may undo an agent's word, and never the user's."""
-        if self.action in ("close", "reopen"):
+        if self.action in AGENTS_OWN:
             return None
         reading = agent.review.read(self.id, around=0)
         if self.action == "revert":
@@ -39,6 +41,8 @@ class Settling:
         if self.action in ("close", "reopen"):
             record = mem.review.close(self.id, closed=self.action == "close")
             return f"{record.id} is {'closed' if record.closed else 'open'}."
+        if self.action == "drop":
+            return f"{mem.review.drop(self.id).id} is dropped. The turn that it came from stays."
         if self.action == "resolve":
             write = mem.review.resolve(self.id, keep_both=self.keep_both)
             return (

@@ -1,17 +1,22 @@
 """The tools that need no dialog with the user, and so no SDK. Any agent framework can offer them."""
 
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 import stet
 from stet import display
+from stet.facades import Narrowing
 from stet.mcp import replies
 from stet.mcp.replies import Previews
 from stet.memory import Memory
+from stet.model.browsing import Destination
 from stet.model.records import Kind
 from stet.text import dates
+
+_RECALLED, _LISTED = 5, 20  # memories in a reply that sets no limit, with a query and without
 
 
 class Tools:
@@ -29,25 +34,35 @@ class Tools:
     def recall(
         self,
         query: str,
-        limit: Annotated[int, Field(ge=1, le=50)] = 5,
+        limit: Annotated[int, Field(ge=1, le=50)] | None = None,
         offset: Annotated[int, Field(ge=0, le=900)] = 0,
         kind: Kind | None = None,
         since: str | None = None,
         until: str | None = None,
     ) -> str:
         """Search memory by meaning and by keyword. Returns the stored words, dated, with corrections first.
-        An empty query gives the standing rules, decisions and open commitments. Times are like 2025-03-01 or
-        "last week"."""
-        if not query.strip():
+        An empty query gives the standing rules and decisions, or with other arguments the newest statements. Times are
+        like 2025-03-01 or "last week"."""
+        if not (query.strip() or limit or offset or kind or since or until):
             return self._agent.review.brief(budget=1500) or "Nothing is stored here yet."
         now = datetime.now()
-        start, end = dates.moment(since, now).start if since else None, dates.moment(until, now).end if until else None
-        hits = self._agent.recall(query, limit=offset + limit + 1, kind=kind, since=start, until=end)
-        return replies.of_hits(hits, offset, limit)
+        only: Narrowing = {
+            "kind": kind or None,
+            "since": dates.moment(since, now).start if since else None,
+            "until": dates.moment(until, now).end if until else None,
+        }
+        if not query.strip():
+            newest = partial(self._agent.review.browse, order="newest", offset=offset, limit=limit or _LISTED, **only)
+            stated = newest(form="statement")
+            return replies.of_newest(stated if stated.total else newest(), offset)
+        limit = limit or _RECALLED
+        return replies.of_hits(self._agent.recall(query, limit=offset + limit + 1, **only), offset, limit)
 
     def remember(
         self,
         text: str,
+        replaces: list[str] | None = None,
+        scope: Destination | None = None,
         key: str | None = None,
         kind: Kind | None = None,
         provenance: Literal["action", "observation", "plan"] = "observation",
@@ -56,14 +71,23 @@ class Tools:
         derived_from: list[str] | None = None,
         reaffirm: bool = False,
     ) -> str:
-        """Store one self-contained statement, in the user's words where you can. A correction replaces what it
-        corrects; give a key, such as staging-db, to make sure. source may be a file, as path:10-14. reaffirm goes
-        back to a value that an agent corrected."""
-        write = self._agent.remember(
-            text, key=key or None, kind=kind, provenance=provenance, source=source or None, tags=tags or (),
-            derived_from=derived_from or (), reaffirm=reaffirm,
-        )  # fmt: skip
-        return "\n".join(display.of_write(write))
+        """Store one self-contained statement. Whole sentences copied exactly from the user's recent message count as
+        the user's word. replaces takes the ids that it ends; so does a shared key, such as staging-db. Use scope global
+        for what holds in every project. source may be a file, as path:10-14. reaffirm goes back to a corrected
+        value."""
+        write = self._agent.review.quote(
+            text,
+            replaces=replaces or (),
+            scope=scope or None,
+            key=key or None,
+            kind=kind or None,
+            provenance=provenance or "observation",
+            source=source or None,
+            tags=tags or (),
+            derived_from=derived_from or (),
+            reaffirm=reaffirm,
+        )
+        return replies.of_remembered(self._agent, write)
 
     def read(self, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
         """One memory whole, by id or key, with its history, source and neighbouring turns."""
@@ -80,6 +104,7 @@ class Tools:
         matching: str | None = None,
         subject: str | None = None,
         confirm: str | None = None,
+        alone: bool = False,
     ) -> str:
         """Erase memories for good, when the user asks. First call it with ids, literal text (containing), a meaning
         (matching) or a subject, for a preview. Then call it with the confirm code from that preview."""
@@ -92,7 +117,7 @@ class Tools:
             self._previews.clear()
             return "\n".join(display.of_receipt(receipt))
         given: dict[str, Any] = {"ids": ids, "containing": containing, "matching": matching, "subject": subject}
-        plan = self._agent.erasure.plan(**{name: value for name, value in given.items() if value})
+        plan = self._agent.erasure.plan(**{name: value for name, value in given.items() if value}, alone=alone)
         if not plan.targets:
             raise stet.NotFoundError("What was to be erased was not found, so nothing was. Try other words.")
         return replies.of_plan(plan, self._previews.keep(plan))

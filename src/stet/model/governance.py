@@ -52,6 +52,9 @@ class ErasurePlan:
     """Other memories that seem to say the same. They stay, unless `apply` is told otherwise."""
     elsewhere: int = 0
     """How many more match in other projects."""
+    paired: tuple[str, ...] = ()
+    """The ids of the targets that a plan with `alone` spares: the turn of a statement that was noticed or quoted from
+    it, or such a statement of a turn."""
     basis: object = field(default=None, repr=False, metadata=INTERNAL)
 
 

@@ -42,6 +42,7 @@ class ErasureRequest(TypedDict, total=False):
     before: datetime | None
     limit: int
     everywhere: bool
+    alone: bool
 
 
 @dataclass(frozen=True, kw_only=True)

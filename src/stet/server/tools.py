@@ -106,7 +106,7 @@ class _SharedPreviews(Previews):
                 return None
             writer.drop_slip(_PREVIEW, key)
         try:
-            plan = self._agent.erasure.plan(ids=(shown := slips[0].value["ids"]))
+            plan = self._agent.erasure.plan(ids=(shown := slips[0].value["ids"]), alone=True)
         except NotFoundError:
             plan = ErasurePlan(targets=(), copies=())
         if {record.id for record in plan.targets} != set(shown):

@@ -37,9 +37,11 @@ def schemas() -> list[dict[str, Any]]:
         ),
         _schema(
             "stet_remember",
-            "Store one self-contained statement, in the user's words where you can. A correction replaces what it "
-            "corrects; give a key, such as favourite-drink, to make sure. reaffirm goes back to a corrected value.",
+            "Store one self-contained statement. Whole sentences copied exactly from the user's message count as the "
+            "user's word. replaces takes the ids that it ends; so does a shared key, such as favourite-drink. reaffirm "
+            "goes back to a corrected value.",
             ["text"], text=_TEXT, kind=_TEXT | {"enum": list(get_args(Kind))}, key=_TEXT, reaffirm={"type": "boolean"},
+            replaces={"type": "array", "items": _TEXT},
         ),
         _schema(
             "stet_read",
@@ -88,13 +90,27 @@ class Tools:
         return replies.of_hits(hits, offset, limit)
 
     def _remember(
-        self, turn: Turn | None, /, text: str, kind: Kind | None = None, key: str | None = None, reaffirm: bool = False
+        self,
+        turn: Turn | None,
+        /,
+        text: str,
+        kind: Kind | None = None,
+        key: str | None = None,
+        reaffirm: bool = False,
+        replaces: Iterable[str] = (),
     ) -> str:
         sources = self._writer().sources(turn)
-        write = self._agent.remember(
-            text, kind=kind, key=key, reaffirm=reaffirm is True, source=SOURCE, derived_from=sources
+        write = self._agent.review.quote(
+            text,
+            replaces=replaces,
+            scope="project",
+            kind=kind,
+            key=key,
+            reaffirm=reaffirm is True,
+            source=SOURCE,
+            derived_from=sources,
         )
-        return "\n".join(display.of_write(write))
+        return replies.of_remembered(self._agent, write)
 
     def _read(self, turn: Turn | None, /, id: str, offset: int = 0) -> str:
         reading = self._agent.review.read(id)

@@ -16,6 +16,7 @@ const PROVENANCE = {
   user: "The user's own word",
   action: "An agent's action",
   observation: "An observation",
+  noticed: "Noticed in the user's words, and not confirmed",
   plan: "A plan, which may not have come true",
 };
 const CHANNELS = {

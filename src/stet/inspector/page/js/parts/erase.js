@@ -17,24 +17,34 @@ const boxed = (label, records) =>
 
 /** Shows all that a plan would erase. Once it is applied, the receipt takes its place. */
 export function preview(plan, { cancel, erased }) {
-  const { targets, copies, elsewhere } = plan;
+  const { copies, elsewhere } = plan;
+  const targets = plan.targets.filter(({ id }) => !plan.paired.includes(id));
+  const paired = plan.targets.filter(({ id }) => plan.paired.includes(id));
   const beyond = elsewhere > 0 && notice("warn", "warning", `${number(elsewhere)} more in other projects will stay.`);
   if (!targets.length && !copies.length)
     return h(".stack", empty("search", "Nothing matches", "No memory here meets all of these conditions."), beyond);
 
   const confirm = submit("", ".danger");
-  function count(withCopies) {
-    const total = targets.length + (withCopies ? copies.length : 0);
+  const ticked = { paired: true, copies: false };
+  const tick = (name) => (event) => {
+    ticked[name] = event.target.checked;
+    count();
+  };
+  function count() {
+    const total = targets.length + (ticked.paired ? paired.length : 0) + (ticked.copies ? copies.length : 0);
     fill(confirm, `Erase ${memories(total)} for good`).disabled = !total;
   }
   async function apply(values) {
-    const receipt = await api.erase({ plan, copies: "copies" in values });
+    const receipt = await (paired.length && !("paired" in values)
+      ? eraseAlone(plan, "copies" in values ? [...targets, ...copies] : targets)
+      : api.erase({ plan, copies: "copies" in values }));
     fill(element, receiptOf(receipt)).querySelector("button").focus();
     erased?.();
     if (receipt.ids.includes(current().params.memory)) await arrive(here({ memory: undefined }));
     await refresh();
   }
   const alsoCopies = `Also erase ${counted(copies.length, "other memory that seems", "other memories that seem")} to say the same`;
+  const alsoPaired = `Also erase ${counted(paired.length, "memory that holds", "memories that hold")} the same words`;
   const element = h(
     "div",
     form(
@@ -45,16 +55,28 @@ export function preview(plan, { cancel, erased }) {
         ", counting earlier versions and all that was derived. This cannot be undone.",
       ),
       targets.length > 0 && boxed("To be erased", targets),
+      paired.length > 0 && [
+        checkbox(alsoPaired, { name: "paired", checked: true, onchange: tick("paired") }),
+        boxed("With the same words", paired),
+      ],
       copies.length > 0 && [
-        checkbox(alsoCopies, { name: "copies", onchange: (event) => count(event.target.checked) }),
+        checkbox(alsoCopies, { name: "copies", onchange: tick("copies") }),
         boxed("Copies", copies),
       ],
       beyond,
       h(".buttons", confirm, button("Cancel", cancel, { "data-focus": true })),
     ),
   );
-  count(false);
+  count();
   return element;
+}
+
+/** Erases just these of a plan's memories, without the turns or statements that were paired with them. */
+async function eraseAlone({ request }, chosen) {
+  const ids = chosen.map((memory) => memory.id);
+  const plan = await api.plan({ ids, alone: true, everywhere: request.everywhere });
+  if (plan.targets.length !== ids.length) throw new Error("The store has changed, and nothing was erased. Try again.");
+  return api.erase({ plan });
 }
 
 function receiptOf(receipt) {

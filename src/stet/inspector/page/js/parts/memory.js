@@ -21,6 +21,7 @@ export function citation({ source, conversation, lines }) {
 
 export const badges = (memory) => [
   memory.pinned && badge("Pinned", "accent", "pin"),
+  memory.provenance === "noticed" && badge("Noticed", "plain", "chat"),
   memory.status === "outdated" && badge("Outdated", "warn", "history"),
   memory.status === "superseded" && badge(isRule(memory) ? "Revoked" : "Superseded", "plain", "history"),
   memory.closed && badge(isRule(memory) ? "Used" : "Done", "good", "check"),

@@ -18,6 +18,8 @@ const OPS = {
   unlink: "Unlinked",
   check: "Guard check",
   revert: "Reverted",
+  drop: "Dropped",
+  regrade: "Upgraded",
   project: "Project set",
 };
 
