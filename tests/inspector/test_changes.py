@@ -202,3 +202,17 @@ def test_a_store_that_was_tampered_with_does_not_verify(ui, mem):
     behind_its_back.close()
     ui.click("Verify now")
     ui.shows("The chain does not verify")
+
+
+@pytest.mark.parametrize("is_ticked", [True, False])
+def test_forgetting_a_noticed_statement_offers_its_turn_ticked(ui, mem, is_ticked):
+    (turn,) = mem.add([{"text": "Never rebase the kestrel branch."}], conversation="one")
+    (noticed,) = mem.review.notice([turn.id])
+    ui.go(f"memories?project=apollo&memory={noticed.id}")
+    ui.shows("Noticed in the user's words", ui.panel)
+    ui.click("Forget", ui.panel)
+    if not is_ticked:
+        ui.field("Also erase 1 memory that holds the same words").uncheck()
+    ui.click("Erase 2 memories for good" if is_ticked else "Erase 1 memory for good")
+    ui.shows("Download receipt", ui.dialog)
+    assert [record.id for record in mem.erasure.plan(containing="kestrel").targets] == ([] if is_ticked else [turn.id])

@@ -113,3 +113,10 @@ def test_the_format_rises_so_that_the_earlier_release_refuses_it(file):
     open_store(file, None).close()
     with closing(sqlite3.connect(file)) as db:
         assert db.execute("PRAGMA user_version").fetchone()[0] > 2
+
+
+def test_a_rule_still_reminds_before_a_tool_until_it_is_dropped(file):
+    with stet.open(file, project="apollo") as mem:
+        (rule,) = mem.guard.screen("git push origin main").evidence
+        mem.review.drop(rule.id)
+        assert mem.guard.screen("git push origin main") is None

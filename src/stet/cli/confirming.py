@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
@@ -121,11 +122,10 @@ def _go_through(mem: "stet.Memory", waiting: list[Record]) -> str:
 def _ask_about(mem: "stet.Memory", record: Record) -> bool:
     """Wait for a key, and act on it. Return False if the statement was skipped."""
     while True:
-        show.echo([show.faint(_KEYS)])
-        key = typer.getchar().lower()
-        if key in ("q", "\x1b", ""):
+        key = _next_key()
+        if key == "q":
             raise typer.Abort
-        if key in ("s", " ", "\r", "\n"):
+        if key == "s":
             return False
         if key in ("k", "d", "g"):
             show.echo([_decide(mem, key, record.id)[1]])
@@ -133,6 +133,30 @@ def _ask_about(mem: "stet.Memory", record: Record) -> bool:
         if key == "e" and (text := _reworded(record.text)):
             show.echo(display.of_write(mem.review.correct(record.id, text)))
             return True
+
+
+def _next_key() -> str:
+    """Show the keys, and return the first of them that is pressed. Keys that were typed ahead count."""
+    if sys.platform == "win32":
+        show.echo([show.faint(_KEYS)])
+        return typer.getchar().lower()
+    import termios
+    import tty
+
+    before = termios.tcgetattr(0)
+    tty.setcbreak(0, termios.TCSANOW)
+    try:
+        show.echo([show.faint(_KEYS)])
+        while True:
+            key = os.read(0, 1).lower()
+            if key in (b"", b"\x04"):
+                return "q"
+            if key == b"\x1b":  # an arrow key ends in a letter
+                termios.tcflush(0, termios.TCIFLUSH)
+            elif key in b"kdegsq":
+                return key.decode()
+    finally:
+        termios.tcsetattr(0, termios.TCSANOW, before)
 
 
 def _decide(mem: "stet.Memory", key: str, id: str) -> tuple[Write, str]:

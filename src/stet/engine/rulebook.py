@@ -8,6 +8,7 @@ import numpy as np
 from stet.engine import lineage
 from stet.engine.transaction import Snapshot
 from stet.model.queries import Selection
+from stet.model.reasons import FROM_A_TURN
 from stet.model.records import GLOBAL, RULE_KINDS, Form, Record
 from stet.rules import applicability, deeds, durable, prohibitions
 from stet.rules.prohibitions import Action
@@ -47,7 +48,14 @@ def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
     likely = _eligible(state) & _cued(state) & _sharing_a_word(state, action)
     stated = np.flatnonzero(likely & (index["form"] == FORM["statement"]))[-_RECENT:]
     said = np.flatnonzero(likely & (index["form"] == FORM["turn"]) & (index["kind"] == KIND["constraint"]))
-    return _with_prohibitions(state, _those(state, [*said[-_GLANCED_AT:].tolist(), *stated.tolist()], _lays_down))
+    turns = _without_statements(state, said[-_GLANCED_AT:].tolist())
+    return _with_prohibitions(state, _those(state, [*turns, *stated.tolist()], _lays_down))
+
+
+def _without_statements(state: Snapshot, turns: list[int]) -> list[int]:
+    """Return the turns in which nothing was noticed. For the others their statements speak, unless they are dropped."""
+    spoken_for = {tie.target for tie in state.reader.links(turns, "derives") if tie.reason in FROM_A_TURN}
+    return [number for number in turns if number not in spoken_for]
 
 
 def prohibitive(state: Snapshot, action: Action) -> list[int]:
@@ -124,7 +132,9 @@ def _stands(state: Snapshot, rule: Record) -> bool:
         return rule.status == "current"
     numbers = {*state.reader.lineage(rule.number, later=True), lineage.holding(state, rule)}
     later = state.fetch(number for number in numbers if number is not None).values()
-    return bool(later) and all(record.provenance != "user" for record in later)
+    if any(record.is_noticed for record in later):  # it was only ever a guess, and its noticed version speaks for it
+        return False
+    return bool(later) and all(record.provenance != "user" or record.channel == "agent" for record in later)
 
 
 def _scopes(state: Snapshot) -> tuple[int, ...]:
