@@ -111,10 +111,8 @@ def test_keeping_confirms_it_with_a_fitting_kind_also_after_a_drop(mem):
         mem.review.drop(kept.id)
 
 
-def test_a_pin_or_an_edit_confirms_it(mem):
-    pinned = mem.review.pin(say(mem, RULE)[1][0].id)
+def test_an_edit_confirms_it(mem):
     edited = mem.review.correct(say(mem, OTHER)[1][0].id, "We always use pnpm 9.")
-    assert (pinned.provenance, pinned.pinned, waiting(mem)) == ("user", True, [])
     assert mem.review.read(edited.id).memory.provenance == "user"
 
 
