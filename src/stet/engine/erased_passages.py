@@ -32,7 +32,7 @@ def without_erased(text: str, cuts: list[Passage], old: Sequence[Record]) -> tup
         return cuts, []
     units = [Unit(*span) for span in smallest_spans(text)]
     found = _locate(text, units, [record for record in old if record.text])
-    source = Source(units, found.values())
+    source = Source(units, found.values(), (_units_of(cut, units) for cut in cuts))
     withheld, erased = [], set[int]()
     for holes, run in _runs(old, found):
         for hole, spans in zip(holes, source.place(run), strict=True):
@@ -88,14 +88,18 @@ def _size(hole: Record) -> Hole:
     return Hole(hole.position or 0, last - first)
 
 
+def _units_of(cut: Passage, units: list[Unit]) -> range:
+    first = bisect_left(units, cut.start, key=lambda unit: unit.start)
+    return range(first, bisect_right(units, cut.start + len(cut.text), key=lambda unit: unit.end))
+
+
 def _parts(text: str, units: list[Unit], cut: Passage, erased: set[int]) -> Iterator[Passage]:
     """Yield what is left of a passage on either side of the erased units."""
-    first = bisect_left(units, cut.start, key=lambda unit: unit.start)
-    stop = bisect_right(units, cut.start + len(cut.text), key=lambda unit: unit.end)
-    if erased.isdisjoint(range(first, stop)):
+    span = _units_of(cut, units)
+    if erased.isdisjoint(span):
         yield cut
         return
-    for is_erased, indexes in groupby(range(first, stop), erased.__contains__):
+    for is_erased, indexes in groupby(span, erased.__contains__):
         own = [units[index] for index in indexes]
         if not is_erased:
             yield Passage(text[own[0].start : own[-1].end], cut.heading, (own[0].line, own[-1].line), own[0].start)

@@ -40,9 +40,10 @@ class Run:
 
 
 class Source:
-    def __init__(self, units: Sequence[Unit], survivors: Iterable[range]) -> None:
-        """`survivors` are the units of the texts that the store still has."""
-        self._units = units
+    def __init__(self, units: Sequence[Unit], survivors: Iterable[range], cuts: Iterable[range] = ()) -> None:
+        """`survivors` are the units of the texts that the store still has, and `cuts` those of a note's passages."""
+        self._units, self._cuts = units, set(cuts)
+        self._in_cuts = {index for cut in self._cuts for index in cut}
         self._is_free = np.ones(len(units), bool)
         self._surviving_lengths = set[int]()
         for span in survivors:
@@ -66,7 +67,7 @@ class Source:
         placed = self._in_gap(run, gap)
         for index, hole in enumerate(run.holes):
             if not placed[index]:
-                placed[index] = self._around_insertion(hole, _room(placed, index, gap))
+                placed[index] = self._around_insertion(hole, self._trimmed(_room(placed, index, gap)))
         missing = [index for index, spans in enumerate(placed) if not spans]
         for index in missing if len(missing) <= _MOST_LONE else ():
             placed[index] = self._moved(run.holes[index], run)
@@ -106,7 +107,11 @@ class Source:
             return len(chain), touches_above or touches_below
 
         best = max(map(merit, chains), default=None)
-        return [chain for chain in chains if merit(chain) == best]
+        winners = [chain for chain in chains if merit(chain) == best]
+        if any(chain[0] in self._cuts for chain in winners):
+            return winners
+        # A stretch that is no passage of the note may touch a neighbour by chance.
+        return winners + [chain for chain in chains if chain[0] in self._cuts and len(chain) == len(winners[0])]
 
     def _chain(self, holes: Sequence[Hole], index: int, start: int, stop: int) -> list[range]:
         chain: list[range] = []
@@ -120,23 +125,42 @@ class Source:
 
     def _around_insertion(self, hole: Hole, room: range) -> list[range]:
         """Return a hole's parts, if the room holds just its text with some lines put in among its own."""
-        if not hole.height or len(room) < 3 or not self._is_free[room.start : room.stop].all():
+        if not hole.height or len(room) < 2 or not self._is_free[room.start : room.stop].all():
             return []
         first, last = self._units[room[0]], self._units[room[-1]]
         extra, extra_lines = last.end - first.start - hole.length, last.line - first.line - hole.height
         if extra <= 0 or extra_lines <= 0:
             return []
-        by_start = {self._units[index].start: index for index in room}
-        readings = [
-            range(index, stop)
-            for index in room[1:]
-            if (stop := by_start.get(self._units[index].start + extra))
-            and self._units[stop].line - self._units[index].line == extra_lines
-        ]
+        if extra == extra_lines:  # only empty lines were put in
+            return [room]
+        readings = self._stretches(room, extra, extra_lines)
         if not readings:
             return []
-        new = range(readings[-1].start, readings[0].stop)  # what every reading takes to be new
+        new = range(max(span.start for span in readings), min(span.stop for span in readings))  # in every reading
         return [range(room.start, new.start), range(new.stop, room.stop)] if new else [room]
+
+    def _stretches(self, room: range, length: int, lines: int) -> list[range]:
+        """Return the inner spans of the room that add so much, with some of the empty lines around them."""
+        units = self._units
+        by_end = {units[index].end - units[index].line: index for index in room[1:-1]}  # not counting line ends
+        found = []
+        for first in room[1:-1]:
+            last = by_end.get(units[first].start - units[first].line + length - lines, -1)
+            if (
+                last >= first
+                and units[last].line - units[first].line < lines < units[last + 1].line - units[first - 1].line
+            ):
+                found.append(range(first, last + 1))
+        return found
+
+    def _trimmed(self, room: range) -> range:
+        """Return the room without what no passage holds at its edges, such as a heading with only subsections."""
+        start, stop = room.start, room.stop
+        while start < stop and start not in self._in_cuts:
+            start += 1
+        while start < stop and stop - 1 not in self._in_cuts:
+            stop -= 1
+        return range(start, stop)
 
     def _moved(self, hole: Hole, run: Run) -> list[range]:
         """Return where a hole has moved to: with a neighbour, or to the one place of a length that is its alone."""
