@@ -42,8 +42,9 @@ def marks(record: Record) -> list[str]:
         found += ["probably a correction"] if record.follows and not record.followed_by else []
         found += [f"probably corrected by {id}" for id in record.followed_by[-1:]]
         found += [f"conflicts with {id}" for id in record.conflicts]
-        is_named = record.later in (*record.followed_by[-1:], *record.conflicts)
-        found += [f"see the later {record.later}"] if record.later and not is_named else []
+        later = getattr(record, "later", None)
+        is_named = later in (*record.followed_by[-1:], *record.conflicts)
+        found += [f"see the later {later}"] if later and not is_named else []
         found += [f"source {record.origin.lower()}"] if record.origin else []
     return found
 
