@@ -37,7 +37,7 @@ NOTES = {
     "an entry on top": (JOURNAL, entry(4, "Walrus won.") + JOURNAL),
     "entries on both sides": (JOURNAL, entry(4, "Walrus won.") + JOURNAL + entry(0, "So it began.")),
     "a line within it": (LIST, LIST.replace("- Mia", "- Walrus won\n- Mia")),
-    "a line under its heading": (LIST, LIST.replace("Contacts\n", "Contacts\nWalrus won\n")),
+    "a line under its heading": (LIST, LIST.replace("Contacts\n", "Contacts\nWalrus won it\n")),
     "a line below it": (LIST, LIST + "- Walrus won\n"),
     "a line above its heading": (DESK + MIA + POST, DESK + "Walrus won\n\n" + MIA + POST),
     "its heading was the secret": (f"# {SECRET}\n\nMia\n", f"# {SECRET}\n\nMia\n\nWalrus won it\n"),

@@ -61,8 +61,8 @@ class TurnWriter:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._places, self._known = Places(), KnownTurns(is_import=session.channel == "import")
-        self._erased_prompts: dict[int, set[str]] = {}
-        """For each thread whose latest prompt was skipped as erased, the telling words of that prompt."""
+        self._erased_prompts: dict[object, set[str]] = {}
+        """For each transcript or thread whose latest prompt was skipped as erased, the telling words of that prompt."""
 
     def store(self, drafts: list[Draft]) -> list[Write]:
         """Store those that are new, and return what became of each."""
@@ -124,13 +124,14 @@ class TurnWriter:
     def _outcome(self, turn: Record, twin: Record | None) -> Write:
         """A reply that repeats an erased prompt is left out with it. The source has just given both texts."""
         is_erased = twin is not None and not twin.text
+        talk = turn.source or turn.thread  # a transcript's log of work is a thread of its own
         if turn.role == "user":
-            self._erased_prompts[turn.thread] = _telling_words(turn.text) if is_erased else set()
+            self._erased_prompts[talk] = _telling_words(turn.text) if is_erased else set()
         if not turn.text:
             return Write(None, "skipped", Skip.ALL_PRIVATE)
         if twin:
             return Write(None, "skipped", Skip.ERASED) if is_erased else Write(twin.id, "duplicate")
-        prompt = self._erased_prompts.get(turn.thread)
+        prompt = self._erased_prompts.get(talk)
         if prompt and not prompt.isdisjoint(_telling_words(turn.text)):
             return Write(None, "skipped", Skip.REPEATS_ERASED)
         return Write(turn.id, "stored")
