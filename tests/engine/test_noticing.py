@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import stet
+from stet.rules.admission import kind_of_lasting
 
 RULE, OTHER = "Never push straight to main.", "We always use pnpm in this repo."
 
@@ -168,3 +169,22 @@ def test_only_a_person_moves_and_only_a_statement(mem):
         mem.review.move(turn)
     with pytest.raises(stet.InvalidInputError, match="no project"):
         mem.for_project(None).review.move(mem.for_project(None).remember("I live in Oslo").id)
+
+
+def test_a_turn_that_has_expired_is_pruned_with_what_was_noticed_in_it(mem):
+    say(mem, OTHER, expires_at=datetime.now(UTC) - timedelta(days=1))
+    assert {record.form for record in mem.upkeep.prune()} == {"turn", "statement"}
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("we should be squashing commits wherever we can", "convention"),
+        ("Run the linter before each commit", "convention"),
+        ("tidy up as you go, and don't leave dead code around", "constraint"),
+        ("Our build server has 96 cores.", "fact"),
+        ("The queue is in Redis. Should we move it?", "fact"),
+    ],
+)
+def test_an_instruction_that_lasts_is_a_rule(text, kind):
+    assert kind_of_lasting(text) == kind

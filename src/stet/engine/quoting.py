@@ -17,6 +17,7 @@ from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Record
 from stet.model.results import Write
 from stet.model.times import to_ticks
+from stet.rules import admission
 from stet.search.segments import FORM, ROLE
 from stet.search.visibility import among
 from stet.text.labels import same_words
@@ -56,7 +57,7 @@ def quote(
     noticed = [r for r in derived if r.is_noticed and r.status == "current" and holds_sentences(words, r.text)]
     return write.store(
         agent,
-        replace(_as_the_users(fields, turn, words, noticed), masked=draft.masked),
+        replace(_as_the_users(fields, turn, words), masked=draft.masked),
         replaces=[*replaces, *(record.id for record in noticed if everywhere or record.scope != GLOBAL)],
         derived_from=[turn.id],
         why_derived=Reason.QUOTED,
@@ -92,10 +93,9 @@ def _undone(derived: list[Record], words: str) -> Record | None:
     return quoted[-1] if quoted and all(record.status != "current" for record in quoted) else None
 
 
-def _as_the_users(fields: Mapping[str, Any], turn: Record, words: str, noticed: list[Record]) -> intake.Draft:
+def _as_the_users(fields: Mapping[str, Any], turn: Record, words: str) -> intake.Draft:
     chosen = {name: fields[name] for name in _THE_AGENTS_CHOICE if fields.get(name) is not None}
-    if noticed:
-        chosen.setdefault("kind", noticed[0].kind)
+    chosen.setdefault("kind", admission.kind_of_lasting(words))
     draft = intake.draft("statement", {**chosen, "text": words}, "agent")
     record = replace(
         draft.record,

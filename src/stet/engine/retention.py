@@ -5,6 +5,7 @@ import numpy as np
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.model.queries import RECALLED
+from stet.model.reasons import FROM_A_TURN
 from stet.model.records import RULE_KINDS, Record
 from stet.model.times import to_ticks
 from stet.rules import prohibitions
@@ -64,11 +65,13 @@ def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
     """Not a correction, which keeps the old value down, a source of others, an open commitment, or a user's rule."""
     ties = state.reader.links(numbers.tolist())
     kept = {tie.source for tie in ties if tie.relation == "replaces"}
-    kept |= {tie.target for tie in ties if tie.relation == "derives"}
+    kept |= {tie.target for tie in ties if tie.relation == "derives" and tie.reason not in FROM_A_TURN}
+    statuses = state.index["status"]
+    quoted = {tie.target for tie in ties if tie.reason in FROM_A_TURN and statuses[tie.source] == STATUS["current"]}
     for record in state.select(numbers=numbers, scopes=None):
         is_owed = record.kind == "commitment" and record.form == "statement" and not record.closed
         is_rule = record.provenance == "user" and prohibitions.is_prohibitive(record.text)
-        if (is_owed or is_rule) and not record.has_expired(state.now):
+        if (is_owed or is_rule or record.number in quoted) and not record.has_expired(state.now):
             kept.add(record.number)
     return [number for number in numbers.tolist() if number not in kept]
 

@@ -1,6 +1,7 @@
 """`Memory` and its parts, with each member sent to a server in place of being run here."""
 
 import inspect
+import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -24,6 +25,7 @@ from stet.remote.operations import OPERATIONS, Operation
 
 Arguments = dict[str, Any]
 _MOST_TURNS, _MOST_BYTES = 2048, 2_000_000  # in one request, which the server commits as one transaction
+_FOR_THE_SPOOL = 3.0  # seconds
 
 
 class Carrier(Protocol):
@@ -83,6 +85,17 @@ def _approve(client: Client, /, **arguments: Any) -> Any:
     return client.ask("guard.approve", arguments)
 
 
+def _quote(client: Client, /, **arguments: Any) -> Any:
+    """The prompt may still be in this machine's spool, which the server cannot see. The warm process is sending it."""
+    if isinstance(client.carrier, Connection):
+        from stet.engine.spool import Spool
+
+        spool, deadline = Spool(client.carrier.url, None), time.monotonic() + _FOR_THE_SPOOL
+        while spool.waiting() and time.monotonic() < deadline:
+            time.sleep(0.02)
+    return client.ask("review.quote", arguments)
+
+
 def _put(client: Client, /, items: Any, **options: Any) -> Any:
     for item in (items := checks.several(items)):
         if isinstance(item, Mapping):
@@ -135,6 +148,7 @@ _OWN_WAYS: dict[str, Callable[..., Any]] = {
     "remember": partial(_state, "remember"),
     "capture": partial(_state, "capture"),
     "add": _add,
+    "review.quote": _quote,
     "guard.approve": _approve,
     "shelf.put": _put,
     "erasure.plan": _plan,

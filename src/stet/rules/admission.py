@@ -8,6 +8,7 @@ from typing import Any
 import regex
 
 from stet.model.records import Kind
+from stet.rules.prohibitions import is_prohibitive
 from stet.text import lexicon, remembered
 from stet.text.sentences import rough_words, sentences
 from stet.text.words import UNSPACED, fold
@@ -47,6 +48,20 @@ def kind_of(text: str) -> Kind:
         told = _pattern(cue).sub("_", told)
     kinds: list[Kind] = lexicon.load("admission")["order"].split()
     return next((kind for kind in kinds if kind in cues and _has(told, cues[kind])), "fact")
+
+
+def kind_of_lasting(text: str) -> Kind:
+    """Return the kind of words that are known to be meant to last. An instruction among them is a rule, not a fact."""
+    kind = kind_of(text)
+    if kind != "fact":
+        return kind
+    if is_prohibitive(text):
+        return "constraint"
+    told = [fold(part) for part in sentences(text[:_OPENING]) if not _QUESTION_MARK.search(part[-12:])]
+    is_instruction = any(_cues("directive").search(part) for part in told) or (
+        bool(told) and all(map(_is_command, told))
+    )
+    return "convention" if is_instruction else "fact"
 
 
 def importance_of(text: str, kind: Kind) -> float:
