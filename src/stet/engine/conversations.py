@@ -87,6 +87,11 @@ def is_request(prompt: Record) -> bool:
     return len(telling_terms(prompt.text[:1000])) >= _FEWEST_TERMS and not is_routine(prompt.text)
 
 
+def first_request(state: Snapshot, numbers: Numbers) -> Record | None:
+    """Return the first real request among the opening prompts of a conversation's turns."""
+    return next(filter(is_request, records_of(state, prompts_in(state, numbers)[:MOST_SEARCHED])), None)
+
+
 def agent_of(turn: Record) -> str | None:
     """Return the agent that held a turn's conversation, if it is known."""
     return next((tag for tag in turn.tags if tag in AGENTS), None)
@@ -100,8 +105,7 @@ def noted(record: Record, name: str) -> str | None:
 
 def _summary(state: Snapshot, numbers: Numbers) -> Conversation:
     first, last = records_of(state, numbers[[0, -1]])
-    prompts = records_of(state, prompts_in(state, numbers)[:MOST_SEARCHED])
-    request = next((prompt for prompt in prompts if is_request(prompt)), first)
+    request = first_request(state, numbers) or first
     times = state.index["at"][numbers]
     return Conversation(
         id=first.conversation or first.source or first.id,

@@ -1,8 +1,10 @@
 """How a conversation ended, in a few verbatim lines: for the next one on its branch, or for a period."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
+from os.path import isabs
 
 import numpy as np
 
@@ -22,13 +24,14 @@ from stet.search.visibility import among
 from stet.text.budget import clip, tokens_in
 
 _SHORTEST = 110  # tokens, in which a conversation can still be told
-_SHORTEST_QUOTE = 8
+_SHORTEST_QUOTE, _COMMAND = 8, 24
 _READ = 4000  # characters at either end of a turn
+_MOST_TRIED = 5  # conversations, and replies in each
 _MOST_WORK = 300  # records
 _RECENT_REQUESTS = 2  # a failure from before these is forgotten, and not unsolved
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _Line:
     """A label and a quotation, which is cut to its share of the budget."""
 
@@ -60,16 +63,20 @@ def handover(
     """Return how the last conversation on this branch or in this worktree ended, leaving out the one named `but_for`.
 
     One from another branch or worktree is given only if this one has none, and its heading says where it was held.
+    If the last one tells little, as when it was cut off or only committed, the one before it is given too.
     """
     with session.read() as state:
         turns = _others(state, Filter(), but_for) & among(state.index["scope"], state.scope.own)
-        for wanted in _nearest_first(state, branch, worktree):
-            if threads := conversations.latest_threads(state, turns & wanted):
-                numbers = _up_to_last(state, threads[0], turns, wanted)
-                last = next(records_of(state, numbers[-1:]))
-                heading = f"The last conversation {_whereabouts(last, branch, worktree)}, {_occasion(last)}:"
-                return _told(heading, _lines(state, numbers, turns), budget)
-    return Orientation()
+        wanted = next((mask for mask in _nearest_first(state, branch, worktree) if (turns & mask).any()), None)
+        if wanted is None:
+            return Orientation()
+        told = []
+        for thread in _worth_telling(state, turns & wanted)[: max(budget // _SHORTEST, 1)]:
+            numbers = _up_to_last(state, thread, turns, wanted)
+            last = next(records_of(state, numbers[-1:]))
+            heading = f"{'An earlier' if told else 'The last'} conversation {_whereabouts(last, branch, worktree)}"
+            told.append((f"{heading}, {_occasion(last)}:", _lines(state, numbers, turns, is_aside=bool(told))))
+    return _packed(told, budget)
 
 
 def period(
@@ -81,22 +88,17 @@ def period(
         threads = conversations.latest_threads(state, turns)
         left = budget - tokens_in(f"{_left_out(len(threads))}\n")
         shown = threads[: max(left // _SHORTEST, 1)]
-        parts = []
-        for place, thread in enumerate(shown):
+        told = []
+        for thread in shown:
             numbers = conversations.turns_of(state, thread, turns)
             last = next(records_of(state, numbers[-1:]))
             branch = noted(last, "branch")
             heading = f"Conversation{f' on {_flat(branch)}' if branch else ''}, {_occasion(last)}:"
-            part = _told(heading, _lines(state, numbers, turns, from_start=True), left // (len(shown) - place))
-            if part.text:
-                parts.append(part)
-                left -= tokens_in(f"{part.text}\n")
-    if not parts:
-        return Orientation()
-    texts = [part.text for part in parts]
-    if len(threads) > len(parts):
-        texts.append(_left_out(len(threads) - len(parts)))
-    return Orientation("history", "\n".join(texts), tuple(id for part in parts for id in part.ids))
+            told.append((heading, _first_request(state, numbers) + _lines(state, numbers, turns)))
+    found = _packed(told, left)
+    if found.text and len(threads) > len(shown):
+        return replace(found, text=f"{found.text}\n{_left_out(len(threads) - len(shown))}")
+    return found
 
 
 def _others(state: Snapshot, only: Filter, but_for: str | None) -> Mask:
@@ -125,6 +127,37 @@ def _labelled(state: Snapshot, name: Facet, *values: str | None) -> Mask:
     return mask
 
 
+def _worth_telling(state: Snapshot, turns: Mask) -> list[int]:
+    """Return the last thread, and then another if that has the last finished reply or the last real request."""
+    threads = conversations.latest_threads(state, turns)[:_MOST_TRIED]
+    finished = {thread: _last_finished(state, conversations.turns_of(state, thread, turns)) for thread in threads}
+    asked = [thread for thread in threads if _requests(state, conversations.turns_of(state, thread, turns))]
+    last, *earlier = [thread for thread in threads if finished[thread] or thread in asked] or threads
+    ended = {thread: reply.at for thread, reply in finished.items() if reply}
+    if ended and (latest := max(ended, key=ended.__getitem__)) != last:
+        return [last, latest]
+    return [last] if last in asked else [last, *(thread for thread in earlier if thread in asked)][:2]
+
+
+def _finals(state: Snapshot, numbers: Numbers) -> Numbers:
+    """Return the last reply of each exchange in a conversation's turns."""
+    is_reply = state.index["role"][numbers] == ROLE["assistant"]
+    finals: Numbers = numbers[is_reply & ~np.append(is_reply[1:], False)]
+    return finals
+
+
+def _last_finished(state: Snapshot, numbers: Numbers) -> Record | None:
+    """Return the last reply with which the agent ended its work, and did not go on to a tool."""
+    replies = records_of(state, _finals(state, numbers)[::-1][:_MOST_TRIED])
+    return next((reply for reply in replies if not reply.meta.get("narration")), None)
+
+
+def _requests(state: Snapshot, numbers: Numbers) -> list[Record]:
+    """Return the latest real requests in a conversation's turns, the last first."""
+    prompts = records_of(state, conversations.prompts_in(state, numbers)[::-1][: conversations.MOST_SEARCHED])
+    return list(islice(filter(conversations.is_request, prompts), _RECENT_REQUESTS))
+
+
 def _up_to_last(state: Snapshot, thread: int, turns: Mask, wanted: Mask) -> Numbers:
     """Return a conversation's turns up to the last that is wanted, since it may have gone on to another branch."""
     numbers = conversations.turns_of(state, thread, turns)
@@ -149,41 +182,41 @@ def _occasion(last: Record) -> str:
     return f"{last.at.astimezone():%Y-%m-%d %H:%M}{f' with {agent}' if agent else ''}"
 
 
-def _lines(state: Snapshot, numbers: Numbers, turns: Mask, *, from_start: bool = False) -> list[_Line]:
-    """Return what is told of a conversation's turns. `from_start` adds its first request."""
+def _first_request(state: Snapshot, numbers: Numbers) -> list[_Line]:
+    """Return the request that a conversation opened with, unless it is also its last."""
+    first, latest = conversations.first_request(state, numbers), _requests(state, numbers)
+    return [_Line("First request", _flat(first.text[:_READ]), 4)] if first and latest and first != latest[0] else []
+
+
+def _lines(state: Snapshot, numbers: Numbers, turns: Mask, *, is_aside: bool = False) -> list[_Line]:
+    """Return what is told of a conversation's turns. An aside has only its request and its last finished reply."""
+    requests = _requests(state, numbers)
+    request = next(iter(requests or records_of(state, conversations.prompts_in(state, numbers)[-1:])), None)
+    lines = [_Line("Last request", _flat(request.text[:_READ]), 5, request.id)] if request else []
+    finished = _last_finished(state, numbers)
+    if is_aside and finished:
+        return [replace(line, weight=3) for line in lines] + [_reply("End of its last finished reply", finished, 5)]
+    failed_since = requests[-1].at if len(requests) == _RECENT_REQUESTS else None
+    return lines + _ending(state, numbers, request, finished) + _work(state, numbers, turns, failed_since)
+
+
+def _ending(state: Snapshot, numbers: Numbers, request: Record | None, finished: Record | None) -> list[_Line]:
+    """Return what followed the last request: its reply, a last prompt such as "commit", and the last words."""
+    last = next(records_of(state, numbers[-1:]))
     prompts = conversations.prompts_in(state, numbers)
-    latest = list(records_of(state, prompts[::-1][: conversations.MOST_SEARCHED]))
-    requests = [prompt for prompt in latest if conversations.is_request(prompt)] or latest[-1:]
     lines = []
-    if from_start and requests:
-        earlier = records_of(state, prompts[prompts < requests[0].number][: conversations.MOST_SEARCHED])
-        if first := next((prompt for prompt in earlier if conversations.is_request(prompt)), None):
-            lines.append(_Line("First request", _flat(first.text[:_READ]), 4))
-    if requests:
-        lines.append(_Line("Last request", _flat(requests[0].text[:_READ]), 5, requests[0].id))
-    lines += _replies(state, numbers, requests[0] if requests else None)
-    began = requests[:_RECENT_REQUESTS][-1].at if len(requests) >= _RECENT_REQUESTS else None
-    return lines + _work(state, numbers, turns, began)
-
-
-def _replies(state: Snapshot, numbers: Numbers, request: Record | None) -> list[_Line]:
-    """Return the end of the last reply. If the request was not the last prompt, also the end of its own reply."""
-    is_reply = state.index["role"][numbers] == ROLE["assistant"]
-    is_final = is_reply & ~np.append(is_reply[1:], False)
-    finals = numbers[is_final]
-    answers = finals[finals > request.number] if request else finals[-1:]
-    if not len(answers):
-        before = [_reply("It got no reply. The reply before", record, 5) for record in records_of(state, finals[-1:])]
-        return before or [_Line("Reply", "none was recorded", 1)]
-    first, last = records_of(state, answers[[0, -1]])
-    if first.id == last.id:
-        return [_reply("End of the last reply", last, 9)]
-    prompt = next(records_of(state, numbers[~is_reply & (numbers < last.number)][-1:]))
-    return [
-        _reply("End of its reply", first, 4),
-        _Line("Last prompt", _flat(prompt.text[:_READ]), 2),
-        _reply("End of the last reply", last, 6),
-    ]
+    if finished and finished != last:
+        lines.append(_reply("End of the last finished reply", finished, 5))
+    if request and prompts[-1] != request.number:
+        answers = [number for number in _finals(state, numbers) if request.number < number < prompts[-1]]
+        if finished == last:
+            lines += [_reply("End of its reply", answer, 4) for answer in records_of(state, answers[:1])]
+        lines += [_Line("Last prompt", _flat(prompt.text[:_READ]), 2) for prompt in records_of(state, prompts[-1:])]
+    if finished == last:
+        return [*lines, _reply("End of the last reply", last, 7)]
+    if last.role == "user":
+        return [*lines, _Line("Unfinished", "the last prompt has no reply", 2)]
+    return [*lines, _reply("Unfinished, its last words", last, 5)]
 
 
 def _reply(label: str, reply: Record, weight: int) -> _Line:
@@ -206,24 +239,33 @@ def _work(state: Snapshot, numbers: Numbers, turns: Mask, failed_since: datetime
             failing[command] = record
         else:
             failing.pop(noted(record, "passed") or "", None)
-    lines = [_Line("Files edited", _flat(", ".join(reversed(files))), 3)] if files else []
-    recent = [record for record in failing.values() if failed_since is None or record.at >= failed_since]
+    listed = sorted([*files][::-1], key=isabs)  # those outside the worktree go last
+    lines = [_Line("Files edited", _flat(", ".join(listed)), 3)] if files else []
+    recent = [command for command, record in failing.items() if failed_since is None or record.at >= failed_since]
     if recent:
-        lines.append(_Line("Not seen to pass since", _flat(max(recent, key=lambda record: record.at).text), 5))
+        command = max(recent, key=lambda command: failing[command].at)
+        text = failing[command].text.replace(command, clip(command, _COMMAND), 1)
+        lines.append(_Line("Still failing", _flat(text), 5))
     return lines
 
 
-def _told(heading: str, lines: list[_Line], budget: int) -> Orientation:
-    """Share the budget among the lines by weight. What a short line leaves over goes to the longer ones."""
-    left, weights = budget - tokens_in(f"{heading}\n"), sum(line.weight for line in lines)
+def _packed(told: list[tuple[str, list[_Line]]], budget: int) -> Orientation:
+    """Return headings with their lines. The budget is shared by weight, and a short line leaves more to the rest."""
+    every = [line for _, lines in told for line in lines]
+    left = budget - sum(tokens_in(f"{heading}\n") for heading, _ in told)
+    weights = sum(line.weight for line in every)
     texts: dict[_Line, str] = {}
-    for line in sorted(lines, key=lambda line: len(line.text) / line.weight):
+    for line in sorted(every, key=lambda line: len(line.text) / line.weight):
         texts[line] = line.within(left * line.weight // weights)
         left -= tokens_in(f"{texts[line]}\n") if texts[line] else 0
         weights -= line.weight
-    shown = [line for line in lines if texts[line]]
-    ids = tuple(line.id for line in shown if line.id)
-    return Orientation("history", "\n".join([heading, *map(texts.__getitem__, shown)]), ids) if ids else Orientation()
+    rows, ids = [], []
+    for heading, lines in told:
+        shown = [line for line in lines if texts[line]]
+        if cited := [line.id for line in shown if line.id]:
+            rows += [heading, *(texts[line] for line in shown)]
+            ids += cited
+    return Orientation("history", "\n".join(rows), tuple(ids)) if ids else Orientation()
 
 
 def _end_of(text: str, tokens: int) -> str:

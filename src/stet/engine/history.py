@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from stet.engine import intake, lineage, marks
+from stet.engine import conversations, intake, lineage, marks
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError, NotFoundError
@@ -46,11 +46,16 @@ def history(session: Session, key_or_id: str) -> list[Record]:
 def read(session: Session, key_or_id: str, around: int) -> Reading:
     checks.whole(around, "number of neighbours", 0, 100)
     with session.read() as state:
-        record = find(state, key_or_id)
+        try:
+            record = find(state, key_or_id)
+        except NotFoundError:
+            if conversation := conversations.read(state, key_or_id.strip()):
+                return conversation
+            raise
         ties = state.reader.links([record.number])[-_MOST_LINKS:]
         others = state.fetch(tie.other(record.number) for tie in ties)
         links = [
-            Connection(_seen_from(record, tie), other, tie.reason)
+            Connection(str(_seen_from(record, tie)), other, tie.reason)
             for tie in ties
             if (other := others.get(tie.other(record.number)))
         ]

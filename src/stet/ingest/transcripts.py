@@ -66,6 +66,8 @@ class Transcript:
         self._is_subagent = False
         self._work = WorkLog()
         self._prompts = Counter[int]()
+        self._reply: Item | None = None
+        """The last reply, while no prompt has followed it."""
 
     def take(self, row: Row) -> Said:
         """Return what a row holds, which is nothing if it is the client's bookkeeping."""
@@ -113,7 +115,15 @@ class Transcript:
         if not (text := unwrapped(*parts)):
             return [HARNESS]
         turn = Item(text=text, role=role, conversation=self._session, ref=label(ref) or label(row.get("timestamp")))
-        return [*pieces(self._placed(turn, row))]
+        turn = self._placed(turn, row)
+        if role == "user" or not self._reply or self._reply.ref != turn.ref:  # Gemini writes a reply again as it goes
+            self._reply = turn if role == "assistant" else None
+        return [*pieces(turn)]
+
+    def _went_on(self) -> None:
+        """Mark the last reply, which has been given out already, as said on the way: a tool is called after it."""
+        if self._reply:
+            self._reply.meta = (self._reply.meta or {}) | {"narration": True}
 
     def _edited(self, files: Iterable[Any], row: Row) -> Said:
         root, folder = Path(self._worktree() or "/"), self._cwd or self.folder or "/"
@@ -170,8 +180,9 @@ class ClaudeCode(Transcript):
             case "assistant" if row.get("isApiErrorMessage") or inner(row, "message", "model") == "<synthetic>":
                 return [HARNESS]
             case "assistant":
+                said = self._turn("assistant", content, id, row)
                 self._note_calls(content)
-                return self._turn("assistant", content, id, row)
+                return said
             case "attachment" if inner(queued, "type") == "queued_command":
                 if inner(queued, "commandMode") in ("prompt", None) and _is_human(queued) and not queued.get("isMeta"):
                     return self._turn("user", queued.get("prompt"), id, row)
@@ -191,6 +202,7 @@ class ClaudeCode(Transcript):
 
     def _note_calls(self, content: Any) -> None:
         for call in _blocks(content, "tool_use"):
+            self._went_on()
             verb, given = verb_of(call.get("name")), call.get("input")
             target = inner(given, "command") or inner(given, "file_path") or inner(given, "notebook_path")
             if verb in ("run", "edit") and not inner(given, "run_in_background"):
@@ -228,6 +240,8 @@ class Codex(Transcript):
                 self._is_subagent = is_spawned or inner(payload, "thread_source") == "subagent"
             case "compacted", _, _:
                 return [SUMMARY]
+            case "response_item", "function_call" | "custom_tool_call", _:
+                self._went_on()
             case "response_item", "function_call_output" | "custom_tool_call_output", _:
                 return [TOOLS]
             case "event_msg", "item_completed", "UserMessage":
@@ -278,6 +292,8 @@ class Gemini(Transcript):
                 return [SUMMARY]
         said = self._turn("user" if row["type"] == "user" else "assistant", content, row.get("id"), row)
         calls = row["toolCalls"] if isinstance(row.get("toolCalls"), list) else []
+        if calls:
+            self._went_on()
         return said + [record for call in calls for record in self._step(call) if record != TOOLS]
 
     def _step(self, call: Any) -> Said:

@@ -18,6 +18,7 @@ WORDS = {name: frozenset(listed.split()) for name, listed in lexicon.load("steps
 EXIT_CODE = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (-?\d+)$", re.MULTILINE)
 _FRAMING = re.compile(r"^(?:</?untrusted_context>|Process Group PGID: \d+|Output: (?:\(empty\))?)", re.MULTILINE)
 _TELLING = re.compile(r"(?i)error|fail|fatal|exception|denied|not found|no such|cannot")
+_MISTYPED = re.compile(r"(?i)command not found|(?:unknown|unrecognized) (?:flag|option|subcommand)|\b(?:cd|cat|ls): ?")
 _QUOTED_OR_REDIRECTED = re.compile(r"""'[^']*'|"[^"]*"?|\d?>&?\s*\S+|\\\n""")
 _SEPARATOR = re.compile(r"[;&|\n()`]+")
 _READ, _OUTPUT_READ = 4000, 20_000  # characters of a command, and of the end of its output
@@ -33,9 +34,9 @@ class _Goal:
 
     def is_met_by(self, passed: "_Goal") -> bool:
         """Tell whether a command that passed did the same, on the same paths or on all."""
-        shared = min(len(self.names), len(passed.names))
-        is_as_wide = passed.paths <= self.paths or "./..." in passed.paths
-        return self.names[:shared] == passed.names[:shared] and is_as_wide
+        shorter, longer = sorted((f" {' '.join(goal.names)} " for goal in (self, passed)), key=len)
+        is_as_wide = passed.paths <= self.paths or "./..." in passed.paths or len(passed.names) > len(self.names)
+        return shorter in longer and is_as_wide
 
 
 @dataclass(slots=True)
@@ -89,7 +90,8 @@ class WorkLog:
             return []
         failure.error = error
         text = f"`{command}` failed: {error}" if error else f"`{command}` failed"
-        return [Item(text=text, role="tool", kind="bug", ref=id, meta={"failed": command})]
+        meta = None if _MISTYPED.search(error) else {"failed": command}  # only the others leave work to be done
+        return [Item(text=text, role="tool", kind="bug", ref=id, meta=meta)]
 
     def _passed(self, id: str | None, command: str, goals: list[_Goal]) -> list[Item]:
         items = []

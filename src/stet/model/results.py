@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from stet.model.conversations import Conversation
 from stet.model.records import Record
 
 Outcome = Literal["stored", "replaced", "duplicate", "echo", "conflict", "skipped"]
@@ -45,6 +46,8 @@ class Hit(Record):
     """The ids of earlier memories on which this is probably the later word."""
     followed_by: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
+    later: str | None = None
+    """The id of a later memory on the same subject, which may or may not correct it."""
     origin: str | None = None
     """Set if its source has changed or gone."""
     explanation: Mapping[str, float] | None = None
@@ -81,6 +84,8 @@ class Reading:
     before: list[Record]
     after: list[Record]
     links: list[Connection]
+    conversation: Conversation | None = None
+    """Set if a conversation was asked for. `memory` is then its first turn, and `after` holds all the others."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ _WORDS = lexicon.load("wrappers")
 _OPENING = re.compile(rf"(?<!`)<({'|'.join(_WORDS['tags'])})(?: [^<>\n]{{0,500}})?>")
 _KEPT = re.compile(rf"</?(?:{'|'.join(_WORDS['kept'])})>")
 _PREFACE = re.compile(rf"(?:{'|'.join(_WORDS['prefaces'])}).*?(?:{'|'.join(_WORDS['beginnings'])})", re.DOTALL)
+_NOTES = re.compile(rf"(?:(?:{'|'.join(map(re.escape, _WORDS['notes']))}).*?\](?:\n\n|\Z))+", re.DOTALL)
 _HOSTS_OWN = tuple(_WORDS["openings"])
 
 
@@ -15,8 +16,10 @@ def unwrapped(*parts: str) -> str:
     """The words of a message without injected context and the host's notices. Empty if that is all it has."""
     kept = ((_KEPT.sub("", _without_elements(part)) if "<" in part else part).strip() for part in parts)
     said = "\n\n".join(part for part in kept if part and not part.startswith(_HOSTS_OWN))
-    if preface := _PREFACE.match(said):
+    if preface := _PREFACE.match(said) or _NOTES.match(said):
         said = said[preface.end() :].lstrip()
+    if said.startswith(_HOSTS_OWN):
+        return ""
     for ending in _WORDS["endings"]:
         said = said.partition(ending)[0]
     return said.rstrip()
@@ -27,7 +30,7 @@ def host_spans(message: str) -> list[tuple[int, int]]:
     if _without_elements(message).lstrip().startswith(_HOSTS_OWN):
         return [(0, len(message))]
     spans = _elements(message)
-    if preface := _PREFACE.match(message):
+    if preface := _PREFACE.match(message) or _NOTES.match(message):
         spans.append(preface.span())
     return spans + [(message.find(ending), len(message)) for ending in _WORDS["endings"] if ending in message]
 
