@@ -79,6 +79,15 @@ async def test_what_the_user_did_not_just_type_is_the_agents_word(mem, prompt, d
     assert (new.provenance, OLD in holding(mem)) == ("observation", True)
 
 
+async def test_what_the_user_had_confirmed_outlives_a_quotation_of_it_that_is_undone(mem):
+    rule = mem.remember(NEW, kind="convention")
+    typed(mem, NEW)
+    assert (await remember(mem, NEW))[1].id == rule.id
+    _, labelled = await remember(mem, NEW, key="notes")
+    mem.review.drop(labelled.id)
+    assert (holding(mem), mem.review.unreviewed()) == ({NEW}, [])
+
+
 async def test_an_earlier_sentence_does_not_overrule_a_later_statement(mem):
     typed(mem, OLD)
     later = mem.remember(NEW, kind="convention")

@@ -47,11 +47,15 @@ def quote(
         olds = [find(state, key_or_id) for key_or_id in replaces]
         turn, words = _typed_in(state, draft.record.text, olds) or (None, "")
         derived = _derived_from(state, turn) if turn else []
+        twins = state.select(numbers=state.index.labelled("wording", words), forms=["statement"], statuses=["current"])
     everywhere = scope == "global" or (scope is None and bool(olds) and all(old.scope == GLOBAL for old in olds))
     if turn is None:
         return write.store(
             agent, draft, replaces=replaces, derived_from=derived_from, reaffirm=reaffirm, everywhere=everywhere
         )
+    stated = [twin for twin in twins if twin.provenance == "user" and (twin.scope == GLOBAL or not everywhere)]
+    if stated and not (replaces or fields.get("key")):
+        return Write(stated[0].id, "duplicate")
     if undone := _undone(derived, words):
         return Write(None, "skipped", "the user has since dropped or replaced these words", (undone.id,))
     noticed = [r for r in derived if r.is_noticed and r.status == "current" and holds_sentences(words, r.text)]

@@ -18,6 +18,7 @@ from stet.model.records import GLOBAL, Kind, Link, Record
 from stet.model.results import Write
 from stet.rules import admission
 from stet.text.labels import same_words
+from stet.text.quoting import holds_sentences
 
 _CARRIED = ("derives", "follows", "conflicts")
 
@@ -98,8 +99,8 @@ def move(session: Session, key_or_id: str, to: Destination | None) -> Write:
 def succeed(tx: Transaction, old: Record, reason: Reason, **changes: Any) -> Record:
     """Store a version in the same words, with these changes, that takes the place and the links of the old one."""
     scope = changes.pop("scope", old.scope)
-    fresh = {"id": intake.new_id(), "status": "current", "until": None, "thread": 0, "position": None}
-    new = tx.insert(replace(old, **fresh, **changes), tx.index.vectors.embedding(old.number), scope=scope)
+    version = replace(old, id=intake.new_id(), status="current", until=None, thread=0, position=None, **changes)
+    new = tx.insert(version, tx.index.vectors.embedding(old.number), scope=scope)
     for tie in tx.reader.links([old.number]):
         if tie.relation not in _CARRIED:
             continue
@@ -162,18 +163,15 @@ def _is_unreviewed(state: Snapshot, record: Record) -> bool:
 
 
 def _unmark(tx: Transaction, record: Record) -> list[Record]:
-    """Undo what a statement did to turns and passages. Return the statements in other words that it replaced."""
+    """Undo what a statement and its unreviewed earlier versions did to raw text. Return the statements they ended."""
+    ties = [tie for tie in tx.reader.links([record.number], "replaces") if tie.source == record.number]
     replaced = []
-    while True:
-        ties = [tie for tie in tx.reader.links([record.number], "replaces") if tie.source == record.number]
-        olds = tx.select(numbers=[tie.target for tie in ties], below=record.number)
-        for old in olds:
-            if old.form != "statement":
-                tx.untie(Link(record.number, "replaces", old.number))
-                tx.restate(old, status="current", until=None)
-            elif same_words(old.text) != same_words(record.text) and not old.is_noticed:
-                replaced.append(old)
-        earlier = [old for old in olds if old.text == record.text and not old.is_noticed and old.channel == "agent"]
-        if not earlier:
-            return replaced
-        record = earlier[0]
+    for old in tx.select(numbers=[tie.target for tie in ties if tie.reason != Reason.REGRADED], below=record.number):
+        if old.form != "statement":
+            tx.untie(Link(record.number, "replaces", old.number))
+            tx.restate(old, status="current", until=None)
+        elif same_words(old.text) == same_words(record.text) and _is_unreviewed(tx, old):
+            replaced += _unmark(tx, old)
+        elif not (old.is_noticed and holds_sentences(record.text, old.text)):
+            replaced.append(old)
+    return replaced
