@@ -62,12 +62,15 @@ class Keeper:
     def _apply(self, target: Target, capture: Capture) -> None:
         if capture.injection:
             target.log_injection(capture.injection)
-        said, transcript = capture.turns, None
+        said, transcript, answered = capture.turns, None, list[Fields]()
         if capture.transcript:
             transcript = self._transcript(capture.client, capture.transcript, capture.conversation)
             said = self._with_transcript(capture, transcript)
+            if said and said[0].get("role") != "user" and transcript.prompt_before:
+                # It is stored already. If it has been erased since, a reply that repeats it must be left out too.
+                answered = [{"conversation": capture.conversation, **transcript.prompt_before.fields()}]
         if said:
-            writes = _added(target, said, self._spool.lose)
+            writes = _added(target, [*answered, *said], self._spool.lose)[len(answered) :]
             prompts = [write.id for turn, write in zip(said, writes, strict=True) if turn.get("role") == "user"]
             if any(prompts):
                 writes += target.notice([id for id in prompts if id])

@@ -59,6 +59,9 @@ class Transcript:
         """Where the conversation began."""
         self.offset = 0
         """How many bytes `read` has taken."""
+        self._latest_prompt: Item | None = None
+        self.prompt_before: Item | None = None
+        """The latest prompt before the items that `read` last returned."""
         self._session: str | None = None
         self._branch: str | None = None
         self._cwd: str | None = None
@@ -79,7 +82,7 @@ class Transcript:
         The lines before the offset are read too, once, since they tell the branch and the commands that were failing.
         """
         assert self.path
-        items = []
+        items, source = list[Item](), storable(self.path)
         with open_bytes(self.path) as file:
             if max(after, self.offset) > os.fstat(file.fileno()).st_size:  # rewritten, and known turns do no harm
                 after = self.offset = 0
@@ -88,9 +91,14 @@ class Transcript:
                 rows = list(_rows(line))
                 self.offset += len(line) if rows or line.endswith(b"\n") else 0
                 found = [said for row in rows for said in self.take(row) if isinstance(said, Item)]
-                items += found if self.offset > after else []
-        for item in items:
-            item.source = storable(self.path)
+                for item in found:
+                    item.source = source
+                    if self.offset > after:
+                        if not items:
+                            self.prompt_before = self._latest_prompt
+                        items.append(item)
+                    if item.role == "user":
+                        self._latest_prompt = item
         return items
 
     def has_prompt(self, text: str) -> bool:
