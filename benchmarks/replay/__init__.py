@@ -1,0 +1,1 @@
+"""Real conversations, replayed through the hooks as Claude Code would fire them."""
