@@ -1,19 +1,26 @@
 """What an agent should know before it takes a turn: the brief, the evidence that the turn calls for, or nothing."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
-from stet.engine import lineage, recall, views
+from stet.engine import brief, handover, later, lineage, recall, views
+from stet.engine.brief import Reader
 from stet.engine.evidence import Evidence, Found
+from stet.engine.later import LaterWords
+from stet.engine.precedence import Precedence
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.model.orientation import Need, Orientation
 from stet.model.queries import Filter, Mode, Query
 from stet.model.records import RULE_KINDS, Kind, Record
+from stet.model.results import Hit
 from stet.rules import admission
 from stet.search.packing import Packer
+from stet.search.routine import is_routine
 from stet.text import needs
+from stet.text.dates import Period, periods
+from stet.text.overlap import telling_terms
 from stet.text.sentences import sentences
 
 _READ = 1000  # characters of each end of a long turn
@@ -26,6 +33,8 @@ _FAVOURED: dict[Need, Collection[Kind]] = {
     "reuse": ("pattern", "bug", "convention"),
 }
 _NO_SUBJECT = ("greeting", "thanks", "acknowledgement", "no words")
+_MOST_IN_PERIOD = 50
+_FEWEST_TERMS = 2
 Line = tuple[str | None, Record]
 """A record, and the title that it stands under."""
 
@@ -36,25 +45,49 @@ class Request:
     budget: int
     limit: int
     mode: Mode
-    known: frozenset[str]
+    reader: Reader
     naming: tuple[str, ...] | None
     """Given for an action in place of a turn: its files and programs."""
 
 
 def orient(session: Session, request: Request) -> Orientation:
+    """Return what the turn calls for. Most turns call for nothing."""
     turn = request.turn if len(request.turn) <= 2 * _READ else f"{request.turn[:_READ]}\n{request.turn[-_READ:]}"
     if request.naming is not None:
-        return _packed("decision", _for_action(session, turn, request), request)
+        return _packed(session, "decision", _for_action(session, turn, request), request)
     if not turn.strip():
-        return views.briefing(session, request.budget, request.known)
+        return brief.brief(session, request.budget, request.reader)
     if admission.filler(turn) in _NO_SUBJECT:
         return Orientation()
     need = needs.need_of(turn)
-    if needs.names_a_subject(turn, need):
-        return _packed("related" if need == "brief" else need, _on_subject(session, turn, need, request), request)
-    if need in ("brief", "state"):
-        return views.briefing(session, request.budget, request.known)
-    return _packed(need, _on_project(session, need, request.limit), request)
+    if need != "related" and not needs.names_a_subject(needs.without_times(turn), need):
+        return _on_project(session, turn, need, request)
+    asked = _ask(session, turn, request.mode)
+    if need != "brief" and not _is_question(turn) and _is_routine(asked):
+        return _packed(session, "related", _despite_routine(session, asked, request), request)
+    found = _packed(
+        session, "related" if need == "brief" else need, _on_subject(session, asked, need, request), request
+    )
+    if need == "brief" and not found.ids:
+        return brief.resumption(session, request.budget, request.reader)
+    return found
+
+
+def _is_question(turn: str) -> bool:
+    return turn.rstrip().endswith(("?", "？"))
+
+
+def _is_routine(asked: recall.Asked) -> bool:
+    meaning = asked.meaning
+    return is_routine(asked.question.text, meaning.vector if meaning and meaning.is_only_english else None)
+
+
+def _despite_routine(session: Session, asked: recall.Asked, request: Request) -> list[Line]:
+    """Return the confirmed statements on a turn that seems routine, yet names something. A guess may not hide those."""
+    if len(telling_terms(asked.question.text)) < _FEWEST_TERMS:
+        return []
+    hits = [one.hit for one in _found(session, asked, request, with_turns=False)]
+    return [(None, hit) for hit in hits if not hit.is_noticed]
 
 
 def _for_action(session: Session, action: str, request: Request) -> list[Line]:
@@ -65,26 +98,32 @@ def _for_action(session: Session, action: str, request: Request) -> list[Line]:
     return [(None, one.hit) for one in found if one.hit.form == "statement"]
 
 
-def _on_subject(session: Session, turn: str, need: Need, request: Request) -> list[Line]:
-    """The whole turn is tried first. What it asks may be lost in that, so its last and first sentences are next."""
-    whole = _ask(session, turn, request.mode)
-    if whole.question.is_broad and (whole.question.kinds or need != "related"):
-        return _of_period(session, whole)
-    found = _found(session, whole)
-    if need == "comparison":
-        found += [one for side in needs.sides(turn) for one in _found(session, _ask(session, side, request.mode))[:2]]
-    parts = sentences(turn)
-    for part in (parts[-1], parts[0]) if len(parts) > 1 else ():
-        if not found and needs.names_a_subject(part, "related"):
-            found = _found(session, _ask(session, part, request.mode))
+def _on_subject(session: Session, asked: recall.Asked, need: Need, request: Request) -> list[Line]:
+    """Return the evidence on what the turn is about, with the background that its need calls for."""
+    found = _search(session, asked, need, request)
     # What is brought forward as the later word on a memory has that memory's strength, and must stay before it.
     if not any(one.hit.follows or one.hit.conflicts for one in found):
-        found.sort(key=lambda one: -one.strength - _FAVOUR * (one.hit.kind in _FAVOURED.get(need, ())))
+        favoured = _FAVOURED.get(need, ())
+        found.sort(key=lambda one: one.strength + (_FAVOUR if one.hit.kind in favoured else 0), reverse=True)
     hits = [one.hit for one in found]
-    if need == "state":
-        return [(None, hit) for hit in sorted(hits[: request.limit], key=lambda hit: hit.at, reverse=True)]
+    if need == "state" and not any(hit.passages for hit in hits):
+        hits = sorted(hits[: request.limit], key=lambda hit: hit.at, reverse=True)
     with session.read() as state:
         return [*((None, hit) for hit in hits), *_background(state, need, hits[:2])]
+
+
+def _search(session: Session, asked: recall.Asked, need: Need, request: Request) -> list[Found]:
+    """Search by the whole turn. What it asks may be lost in that, so its last and first sentences are tried next."""
+    turn = asked.question.text
+    found = _found(session, asked, request)
+    if need == "comparison":
+        for side in needs.sides(turn):
+            found += _found(session, _ask(session, side, request.mode), request, with_turns=False)[:2]
+    parts = sentences(turn)
+    for part in (parts[-1], parts[0]) if len(parts) > 1 else ():
+        if not found and needs.names_a_subject(part, "related") and not is_routine(part):
+            found = _found(session, _ask(session, part, request.mode), request, with_turns=False)
+    return found
 
 
 def _background(state: Snapshot, need: Need, hits: Sequence[Record]) -> Iterator[Line]:
@@ -92,51 +131,91 @@ def _background(state: Snapshot, need: Need, hits: Sequence[Record]) -> Iterator
         if need == "history" and hit.form == "statement":
             earlier = [version for version in lineage.versions(state, hit) if version.status == "superseded"]
             yield from (("No longer true, newest first:", version) for version in reversed(earlier))
-        if need in ("decision", "reuse"):
-            ties = [tie for tie in state.reader.links([hit.number], "derives") if tie.source == hit.number]
-            grounds = state.select(numbers=[tie.target for tie in ties], statuses=["current"]) if ties else []
+        if need in ("decision", "reuse") and not hit.is_noticed:
+            links = [link for link in state.reader.links([hit.number], "derives") if link.source == hit.number]
+            grounds = state.select(numbers=[link.target for link in links], statuses=["current"]) if links else []
             yield from (("Drawn from:", ground) for ground in grounds if not ground.has_expired(state.now))
 
 
-def _on_project(session: Session, need: Need, limit: int) -> list[Line]:
-    """For a turn that names no subject."""
+def _on_project(session: Session, turn: str, need: Need, request: Request) -> Orientation:
+    """Return the answer to a turn that names no subject, and so asks about the project as a whole."""
+    named = periods(turn, datetime.now()) if need in ("brief", "history", "decision") else []
+    if named:
+        return _of_period(session, named[0], need, request)
+    if need == "brief":
+        return brief.resumption(session, request.budget, request.reader)
+    if not _is_question(turn) and is_routine(turn):
+        return Orientation()
+    if need == "state":
+        return brief.brief(session, request.budget, request.reader)
     if need == "upkeep":
-        rivals = [one for conflict in views.conflicts(session) for one in (conflict.later, conflict.earlier)]
-        loops: list[Line] = [("Open commitments:", hit) for hit in views.commitments(session, limit)]
-        return loops[: max(limit - len(rivals), limit // 2)] + [("In conflict, by pairs:", one) for one in rivals]
+        return _packed(session, need, _loose_ends(session, request.limit), request)
     if need == "decision":
-        return [
-            (None, hit) for hits in views.state(session, Filter(kinds=("decision",)), limit).values() for hit in hits
-        ]
-    return []
+        return _packed(session, need, _stated(session, Filter(), need), request)
+    return Orientation()
 
 
-def _of_period(session: Session, asked: recall.Asked) -> list[Line]:
-    """As for "what did we decide last week?"."""
-    period = asked.question.periods[0]
-    only = Filter(kinds=asked.question.kinds, since=period.start, until=period.end)
-    hits = [hit for hits in views.state(session, only, 50).values() for hit in hits]
-    return [(None, hit) for hit in sorted(hits, key=lambda hit: hit.at, reverse=True)]
+def _loose_ends(session: Session, limit: int) -> list[Line]:
+    rivals = [one for conflict in views.conflicts(session) for one in (conflict.later, conflict.earlier)]
+    commitments: list[Line] = [("Open commitments:", hit) for hit in views.commitments(session, limit)]
+    return commitments[: max(limit - len(rivals), limit // 2)] + [("In conflict, by pairs:", one) for one in rivals]
+
+
+def _of_period(session: Session, period: Period, need: Need, request: Request) -> Orientation:
+    """Return what was stated in a period, and how its conversations ended. What was asked for is served first."""
+    lines = _stated(session, Filter(since=period.start, until=period.end), need)
+
+    def conversations(budget: int) -> Orientation:
+        but_for = request.reader.conversation
+        return handover.period(session, since=period.start, until=period.end, but_for=but_for, budget=budget)
+
+    asked_again = replace(request, reader=Reader())
+    if need == "decision":
+        first = _packed(session, need, lines, asked_again)
+        second = conversations(request.budget - brief.size_of(first))
+    else:
+        first = conversations(request.budget)
+        second = _packed(session, need, lines, replace(asked_again, budget=request.budget - brief.size_of(first)))
+    text = "\n".join(part.text for part in (first, second) if part.text)
+    return Orientation("history" if need == "brief" else need, text, first.ids + second.ids) if text else Orientation()
+
+
+def _stated(session: Session, only: Filter, need: Need) -> list[Line]:
+    """Return the statements that hold, newest first. What a user lays down in passing is a decision too."""
+    hits = [hit for hits in views.state(session, only, _MOST_IN_PERIOD).values() for hit in hits]
+    if need == "decision":
+        hits = [hit for hit in hits if hit.kind in _FAVOURED[need] or hit.is_noticed]
+    hits.sort(key=lambda hit: (not hit.is_noticed, hit.kind == need, hit.at), reverse=True)
+    return [(None, hit) for hit in hits]
 
 
 def _ask(session: Session, text: str, mode: Mode) -> recall.Asked:
     return recall.ask(session, Query(text=text, now=datetime.now(), mode=mode))
 
 
-def _found(session: Session, asked: recall.Asked) -> list[Found]:
+def _found(session: Session, asked: recall.Asked, request: Request, *, with_turns: bool = True) -> list[Found]:
     with session.read() as state:
-        return Evidence(state).bearing_on(asked) if len(state.index) else []
+        if not len(state.index):
+            return []
+        return Evidence(state).bearing_on(asked, with_turns=with_turns)
 
 
-def _packed(need: Need, lines: Iterable[Line], request: Request) -> Orientation:
-    """What is known already keeps its place in the count, so that asking again does not bring the next best."""
-    packer, ids, lines = (
-        Packer(request.budget),
-        [],
-        list({record.id: (title, record) for title, record in lines}.values()),
-    )
-    main = [line for line in lines if line[0] is None][: request.limit]
-    for title, record in main + [line for line in lines if line[0]][: request.limit]:
-        if record.id not in request.known and packer.add(record, _LONGEST_LINE, title=title):
-            ids.append(record.id)
-    return Orientation(need, packer.text(), tuple(ids)) if ids else Orientation()
+def _packed(session: Session, need: Need, lines: Iterable[Line], request: Request) -> Orientation:
+    """Return the lines as text, each after the later words on its subject.
+
+    What is known already keeps its place in the count, so that asking again does not bring the next best.
+    """
+    distinct = list({record.id: (title, record) for title, record in lines}.values())
+    main = [line for line in distinct if line[0] is None][: request.limit]
+    titled = [line for line in distinct if line[0]][: request.limit]
+    if not main and not titled:
+        return Orientation()
+    packer, known = Packer(request.budget), request.reader.known
+    with session.read() as state:
+        view = recall.view_of(state, Filter())
+        later_words = LaterWords(state, view, Precedence(state, view))
+        for title, record in main + titled:
+            hit = record if isinstance(record, Hit) else Hit.of(record)
+            told = later_words.leading_to(hit) if title is None else [hit]
+            later.pack(packer, told, request.budget if hit.passages else _LONGEST_LINE, title=title, known=known)
+    return Orientation(need, packer.text(), tuple(packer.ids)) if packer.ids else Orientation()

@@ -8,6 +8,7 @@ from datetime import datetime
 import numpy as np
 
 from stet.engine import ahead, origins, vectors
+from stet.engine.later import LaterWords
 from stet.engine.models import Embedder
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
@@ -108,6 +109,7 @@ def answer(session: Session, state: Snapshot, query: Query, asked: Asked, view: 
         is_crowded = len(ranking.numbers) >= search.depth and not view.returnable[ranking.numbers].all()
         if len(hits) == query.limit or not is_crowded:
             break
+    hits = LaterWords(state, view, order).kept_adjacent(hits, ranking.numbers)[: query.limit]
     return Hits(hits, confidence(search, ranking.numbers) if hits else "none", degraded)
 
 

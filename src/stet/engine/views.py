@@ -1,6 +1,5 @@
 """The memory as a whole: where a project stands, what has changed, and what waits for someone."""
 
-from collections.abc import Collection
 from datetime import datetime
 from typing import get_args
 
@@ -8,33 +7,18 @@ import numpy as np
 
 from stet.engine import marks, recall
 from stet.engine.history import find
-from stet.engine.later import brought_up_to_date
 from stet.engine.precedence import Precedence
-from stet.engine.rulebook import in_force
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError
-from stet.model.orientation import Orientation
 from stet.model.queries import Filter
 from stet.model.reasons import Reason
-from stet.model.records import RULE_KINDS, Kind, Record
+from stet.model.records import Kind, Record
 from stet.model.results import Change, Conflict, Hit, Write
 from stet.model.times import to_ticks
 from stet.search.arrays import Mask, Numbers
-from stet.search.packing import Packer
 from stet.search.segments import FORM, KIND
 from stet.search.visibility import View, among
-
-_SECTIONS: dict[str, tuple[Kind, ...]] = {
-    "Rules:": tuple(RULE_KINDS),
-    "Open commitments:": ("commitment",),
-    "Decisions:": ("decision",),
-    "Known pitfalls:": ("bug", "pattern"),
-    "Facts and plans:": ("fact", "entity", "plan", "event", "note"),
-}
-_LONGEST_IN_BRIEF = 120  # tokens
-_SHORTEST_LINE = 15
-_CHOICE = 10  # times what fits is read, so that newer notes of an agent do not crowd out what the user said
 
 
 def state(session: Session, only: Filter, limit: int) -> dict[Kind, list[Hit]]:
@@ -50,44 +34,12 @@ def commitments(session: Session, limit: int) -> list[Hit]:
         return _standing(snapshot, recall.view_of(snapshot, Filter()), ("commitment",), limit)
 
 
-def brief(session: Session, budget: int) -> str:
-    return briefing(session, budget, is_unasked=False).text
-
-
-def briefing(session: Session, budget: int, known: Collection[str] = (), *, is_unasked: bool = True) -> Orientation:
-    """Rules take all the room that they need. Each later section leaves some to those after it."""
-    packer, most, ids = Packer(budget), min(budget // _SHORTEST_LINE + 1, 200), []
-
-    def offer(record: Record, title: str) -> None:
-        if record.id not in known and not packer.holds(record) and packer.add(record, _LONGEST_IN_BRIEF, title=title):
-            ids.append(record.id)
-
-    with session.read() as snapshot:
-        view = recall.view_of(snapshot, Filter())
-        sections = {title: _standing(snapshot, view, kinds, most * _CHOICE) for title, kinds in _SECTIONS.items()}
-        for rule in in_force(snapshot, "prohibition"):
-            offer(rule, "Forbidden:")
-        if is_unasked:
-            order = Precedence(snapshot, view)
-            for hits in sections.values():
-                hits[:] = [told for hit in hits for told in brought_up_to_date(snapshot, order, hit)]
-    filled = [title for title, hits in sections.items() if hits]
-    for title in filled:
-        spared = 0 if title in ("Rules:", filled[-1]) else packer.left // 2
-        # What has a later word may still hold, so it is not left out, but it takes only the room that is left.
-        for hit in sorted(sections[title], key=lambda hit: (hit.provenance != "user", bool(hit.followed_by))):
-            if packer.left <= max(spared, _SHORTEST_LINE):
-                break
-            offer(hit, title)
-    return Orientation("brief", packer.text(), tuple(ids)) if ids else Orientation()
-
-
 def changes(session: Session, since: datetime, limit: int) -> list[Change]:
     """Statements that began or ceased to hold, or were closed, newest first."""
     with session.read() as snapshot:
         index, view, start = snapshot.index, recall.view_of(snapshot, Filter()), to_ticks(since)
-        stated = view.exists & (index["form"] == FORM["statement"]) & (index["until"] > index["at"])
-        begun = snapshot.fetch(_newest(snapshot, stated & (index["at"] >= start), limit))
+        began = view.exists & (index["form"] == FORM["statement"]) & (index["until"] > index["at"])
+        begun = snapshot.fetch(newest(snapshot, began & (index["at"] >= start), limit))
         ties = [tie for tie in snapshot.reader.links(begun, "replaces") if tie.source in begun]
         olds = snapshot.fetch(tie.target for tie in ties)
         replaced = {tie.source: tie for tie in ties if tie.target in olds and olds[tie.target].form == "statement"}
@@ -140,11 +92,17 @@ def pin(session: Session, id: str, *, pinned: bool) -> Record:
         return tx.restate(find(tx, id), pinned=pinned)
 
 
+def stated(snapshot: Snapshot, view: View) -> Mask:
+    """Return the mask of the statements that hold, and of whatever else a person has pinned."""
+    index = snapshot.index
+    mask: Mask = view.returnable & view.holds & ((index["form"] == FORM["statement"]) | index["pinned"])
+    return mask
+
+
 def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: int) -> list[Hit]:
     index, order = snapshot.index, Precedence(snapshot, view)
-    is_stated = (index["form"] == FORM["statement"]) | index["pinned"]
-    wanted = view.returnable & view.holds & is_stated & among(index["kind"], [KIND[kind] for kind in kinds])
-    numbers, hits = _newest(snapshot, wanted, len(index), pins_first=True).tolist(), list[Hit]()
+    wanted = stated(snapshot, view) & among(index["kind"], [KIND[kind] for kind in kinds])
+    numbers, hits = newest(snapshot, wanted, len(index), pins_first=True).tolist(), list[Hit]()
     for start in range(0, len(numbers), limit):
         order.load(batch := numbers[start : start + limit])
         shown = (order.hit(number) for number in batch if order.is_shown(number))
@@ -153,6 +111,7 @@ def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: in
     return hits[:limit]
 
 
-def _newest(snapshot: Snapshot, wanted: Mask, limit: int, *, pins_first: bool = False) -> Numbers:
+def newest(snapshot: Snapshot, wanted: Mask, limit: int, *, pins_first: bool = False) -> Numbers:
+    """Return the numbers of up to `limit` wanted records, the newest first."""
     numbers, index = np.flatnonzero(wanted), snapshot.index
     return numbers[np.lexsort((numbers, index["at"][numbers], index["pinned"][numbers] & pins_first))[::-1][:limit]]

@@ -4,7 +4,19 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Unpack
 
-from stet.engine import browse, correct, history, injections, noticing, orient, quoting, reviewing, summary, views
+from stet.engine import (
+    brief,
+    browse,
+    correct,
+    history,
+    injections,
+    noticing,
+    orient,
+    quoting,
+    reviewing,
+    summary,
+    views,
+)
 from stet.facades import Facade, Narrowing, filter_of
 from stet.model import checks
 from stet.model.browsing import Destination, ListedForm, ListedStatus, Listing, Order, Page, Summary
@@ -30,8 +42,12 @@ class Review(Facade):
         return views.changes(self._session, checks.moment(since, "since"), checks.limit(limit))
 
     def brief(self, *, budget: int = 600) -> str:
-        """What someone who resumes the work must know, rules first, within so many tokens."""
-        return views.brief(self._session, checks.budget(budget))
+        """Return what someone who resumes the work must know: rules first, and how the last conversation ended.
+
+        Args:
+            budget: The most tokens that the text may take.
+        """
+        return brief.brief(self._session, checks.budget(budget), brief.Reader()).text
 
     def conflicts(self) -> list[Conflict]:
         """The memories that disagree, and wait for a person."""
@@ -212,17 +228,38 @@ class Review(Facade):
         mode: Mode = "hybrid",
         known: Iterable[str] = (),
         naming: Iterable[str] | None = None,
+        conversation: str | None = None,
+        branch: str | None = None,
+        worktree: str | None = None,
     ) -> Orientation:
-        """The evidence that a turn calls for, or nothing if no memory plainly bears on it. With no turn, the brief.
+        """Return the evidence that a turn calls for, or nothing if no memory plainly bears on it.
 
-        The ids in `known` are left out. For a command or an edit, `naming` gives its files and programs.
+        Args:
+            turn: The user's words. With none, the result is the brief.
+            budget: The most tokens that the text may take.
+            limit: The most memories, not counting the later words that come with them.
+            mode: How to search, as in `recall`.
+            known: The ids that the reader has already, which are left out.
+            naming: If the turn is a command or an edit, its files and programs.
+            conversation: The conversation in hand, whose turns are left out.
+            branch: The reader's git branch. By default, that of the project's folder.
+            worktree: The reader's worktree. By default, the project's folder.
+
+        Raises:
+            InvalidInputError: An argument is of the wrong type, or out of range.
         """
+        reader = brief.Reader(
+            branch=None if branch is None else checks.label(branch, "branch"),
+            worktree=None if worktree is None else checks.label(worktree, "worktree"),
+            conversation=None if conversation is None else checks.label(conversation, "conversation"),
+            known=frozenset(checks.label(id, "id") for id in checks.several(known)),
+        )
         request = orient.Request(
             turn=checks.query(turn),
             budget=checks.budget(budget),
             limit=checks.limit(limit),
             mode=checks.choice(mode, Mode, "mode"),
-            known=frozenset(checks.label(id, "id") for id in checks.several(known)),
+            reader=reader,
             naming=None if naming is None else checks.labels(naming, "name"),
         )
         return orient.orient(self._session, request)

@@ -19,7 +19,7 @@ from stet.hooks import capture, inject, payloads
 from stet.hooks.backlog import Backlog
 from stet.hooks.door import Door
 from stet.hooks.events import PROBE
-from stet.hooks.inject import AFRESH, Conversation, Options
+from stet.hooks.inject import AFRESH, COMPACTED, Conversation, Options
 from stet.hooks.payloads import Answer, Call
 from stet.ingest.repository import Repository, locate
 from stet.ingest.work import WorkLog
@@ -97,10 +97,11 @@ class Desk:
 
     def _answer(self, call: Call) -> Answer:
         talk = self._talk(call.reader)
-        if inject.empties_context(call):
+        if emptying := inject.emptying(call):
             talk.shown, talk.own, talk.is_owed_a_brief = set(), set(), True
+            talk.is_compacted = emptying == COMPACTED
             with self._logged():
-                self._log(call, AFRESH, ())
+                self._log(call, emptying, ())
         if call.moment in ("reply", "end", "compaction") or (call.moment == "after tool" and not call.takes_context):
             return Answer()
         if call.moment == "start":
@@ -114,7 +115,7 @@ class Desk:
         if call.moment in ("start", "prompt"):
             self.backlog.wait(_FOR_CAPTURES, but_for=call.conversation)
         if talk.shown is None:
-            talk.shown = self._shown_in(mem, call.reader)
+            talk.shown, talk.is_compacted = self._shown_in(mem, call.reader)
         answer = inject.answer(call, mem, talk, self.options)
         if call.moment == "before tool" and answer.decision != "deny":
             return self._in_visited_project(call, answer)
@@ -172,8 +173,11 @@ class Desk:
         told = {"ids": ids, "client": call.client, "event": event, "conversation": call.reader, "at": datetime.now(UTC)}
         self.backlog.put(capture.capture_of(call, injection=told))
 
-    def _shown_in(self, mem: Memory, reader: str) -> set[str]:
-        """By earlier processes. The spool is read first, because what leaves it meanwhile is then in the store."""
+    def _shown_in(self, mem: Memory, reader: str) -> tuple[set[str], bool]:
+        """Return the ids that earlier processes put into a context, and whether it has been compacted.
+
+        The spool is read first, because what leaves it meanwhile is then in the store.
+        """
         spool, logged = self.backlog.spool, []
         self._inherited = [file for file in self._inherited if file.exists()]
         for file in self._inherited:
@@ -181,8 +185,9 @@ class Desk:
                 if (waiting := spool.read(file)) and (told := waiting.injection) and told["conversation"] == reader:
                     logged.append((told["at"], told["event"], told["ids"]))
         logged += [(told.at, told.event, told.ids) for told in mem.review.injections(conversation=reader, limit=500)]
-        afresh = max((at for at, event, _ in logged if event == AFRESH), default=None)
-        return {id for at, _, ids in logged if afresh is None or at > afresh for id in ids}
+        emptyings = [(at, event) for at, event, _ in logged if event in (AFRESH, COMPACTED)]
+        since, emptying = max(emptyings, default=(None, AFRESH))
+        return {id for at, _, ids in logged if since is None or at > since for id in ids}, emptying == COMPACTED
 
     def _report(self, call: Call) -> Fields:
         problem = None

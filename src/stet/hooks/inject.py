@@ -1,6 +1,7 @@
 """What an agent is told at each moment."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from stet import display
 from stet.hooks import steps
@@ -9,10 +10,13 @@ from stet.memory import Memory
 from stet.model import checks
 from stet.model.governance import Verdict
 from stet.model.orientation import Orientation
+from stet.model.records import Record
+from stet.search.packing import Packer
 from stet.text.budget import tokens_in
 
-AFRESH = "afresh"
-"""In the log of injections, the point at which a conversation's context was emptied."""
+AFRESH, COMPACTED = "afresh", "compacted"
+"""In the log of injections, the points at which a conversation's context was emptied."""
+_MOST_MEMORIES = 3
 _WRAPPING = tokens_in(display.as_data(""))
 _LONGEST_CONTEXT = 9000  # characters. Clients move more than 10,000 to a file
 
@@ -41,74 +45,100 @@ class Conversation:
     own: set[str] = field(default_factory=set)
     """The ids of what was stored from it."""
     is_owed_a_brief: bool = False
+    is_compacted: bool = False
+    """Its context no longer holds its earlier turns, so those may be injected."""
 
     @property
     def known(self) -> set[str]:
         return (self.shown or set()) | self.own
 
 
-def empties_context(call: Call) -> bool:
+def emptying(call: Call) -> str | None:
+    """Return `AFRESH` or `COMPACTED` if this event empties the conversation's context."""
     if call.moment == "compaction":
-        return call.client != "gemini" or call.text("trigger") == "manual"
-    return call.moment == "start" and call.text("source") in ("startup", "compact", "clear")
+        return COMPACTED if call.client != "gemini" or call.text("trigger") == "manual" else None
+    if call.moment == "start":
+        return {"startup": AFRESH, "clear": AFRESH, "compact": COMPACTED}.get(call.text("source"))
+    return None
 
 
 def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Answer:
+    """Return what the agent is told at this event, and whether its tool call is stopped."""
     if call.moment in ("before tool", "after tool"):
-        return _on_step(call, step, mem, talk, options) if (step := steps.step_of(call)) else Answer()
+        step = steps.step_of(call)
+        return _on_step(call, step, mem, talk, options) if step else Answer()
     if not call.takes_context:
         return Answer()
-    found = []
+    orient = partial(
+        mem.review.orient,
+        limit=_MOST_MEMORIES,
+        conversation=None if talk.is_compacted else call.conversation,
+        branch=call.branch,
+        worktree=call.worktree,
+    )
+    found, known = [], talk.known
     if call.moment == "start" or talk.is_owed_a_brief:
-        found.append(_oriented(mem, "", options.brief_budget, talk.known))
         talk.is_owed_a_brief = False
-    if call.moment == "prompt" and (prompt := call.said("prompt")):
-        known = talk.known.union(*(brief.ids for brief in found))
-        found.append(_oriented(mem, prompt, options.prompt_budget, known))
+        if options.brief_budget > _WRAPPING:
+            found.append(orient(budget=options.brief_budget - _WRAPPING, known=sorted(known)))
+            known = known.union(found[0].ids)
+    prompt = call.said("prompt") if call.moment == "prompt" else ""
+    if prompt.strip() and options.prompt_budget > _WRAPPING:
+        found.append(orient(_ends_of(prompt), budget=options.prompt_budget - _WRAPPING, known=sorted(known)))
     return _as_context(found)
 
 
-def _oriented(mem: Memory, turn: str, budget: int, known: set[str], naming: list[str] | None = None) -> Orientation:
-    if budget <= _WRAPPING:
-        return Orientation()
-    if len(turn) > checks.LONGEST_QUERY:
-        turn = turn[: checks.LONGEST_QUERY // 2] + turn[-checks.LONGEST_QUERY // 2 :]
-    return mem.review.orient(turn, budget=budget - _WRAPPING, limit=3, known=sorted(known), naming=naming)
+def _ends_of(text: str) -> str:
+    """Return the text, or its two ends if it is too long for a query."""
+    half = checks.LONGEST_QUERY // 2
+    return text if len(text) <= 2 * half else text[:half] + text[-half:]
 
 
 def _as_context(found: list[Orientation]) -> Answer:
     text = "\n".join(part.text for part in found if part.text)
     if len(text) > _LONGEST_CONTEXT:
         text = text[:_LONGEST_CONTEXT].rpartition("\n")[0]
-    ids = tuple(id for part in found for id in part.ids if id in text)
-    return Answer(display.as_data(text), ids) if ids else Answer()
+    ids = tuple(dict.fromkeys(id for part in found for id in part.ids if id in text))
+    return Answer(display.as_data(text), ids) if text else Answer()
 
 
 def _on_step(call: Call, step: steps.Step, mem: Memory, talk: Conversation, options: Options) -> Answer:
-    """Gemini CLI and Cursor take no context before a tool, so they get it with the result, as the others do."""
+    """Return the guard's decision on a tool call, with the memories that bear on it.
+
+    Gemini CLI and Cursor take no context before a tool, so they get it with the result.
+    """
     is_before = call.moment == "before tool"
     if not (is_before or call.takes_context):
         return Answer()
     verdicts = _screened(mem, step.actions)
-    for verdict in verdicts + _screened(mem, step.spellings) if is_before else ():
-        if verdict.decision == "deny":
-            reason = f"Stet stopped this. {display.printable(verdict.reason)} Only the user can lift that rule."
-            return Answer(ids=tuple(rule.id for rule in verdict.evidence), decision="deny", reason=reason)
-    rules = {rule.id: rule for verdict in verdicts for rule in verdict.evidence}
-    told = Answer()
-    if call.takes_context:
-        lines = [display.line(r, options.tool_budget // 2) for r in [*rules.values()][:2] if r.id not in talk.known]
-        found = [Orientation(text="\n".join(["Rules that bear on this step:", *lines]), ids=tuple(rules))] * any(lines)
-        if names := step.names if step.only_looks else step.names or [step.actions[0].split()[0][:100]]:
-            left = options.tool_budget - sum(map(tokens_in, lines))
-            found.append(_oriented(mem, step.actions[0], left, talk.known | rules.keys(), names))
-        told = _as_context(found)
+    if is_before:
+        for verdict in verdicts + _screened(mem, step.spellings):
+            if verdict.decision == "deny":
+                reason = f"Stet stopped this. {display.printable(verdict.reason)} Only the user can lift that rule."
+                return Answer(ids=tuple(rule.id for rule in verdict.evidence), decision="deny", reason=reason)
+    rules = list({rule.id: rule for verdict in verdicts for rule in verdict.evidence}.values())
+    told = _about_step(step, rules, mem, talk.known, options.tool_budget) if call.takes_context else Answer()
     # What the user laid down with `forbid` is worth a question. A rule that was only read from their words is not.
-    for rule in (rule for rule in rules.values() if rule.form == "prohibition" and is_before and not step.only_looks):
-        return Answer(
-            told.context, told.ids, "ask", f'Stet: your rule "{display.printable(rule.text[:300])}" bears on this.'
-        )
+    forbidden = [rule for rule in rules if rule.form == "prohibition"]
+    if forbidden and is_before and not step.only_looks:
+        reason = f'Stet: your rule "{display.printable(forbidden[0].text[:300])}" bears on this.'
+        return Answer(told.context, told.ids, "ask", reason)
     return told
+
+
+def _about_step(step: steps.Step, rules: list[Record], mem: Memory, known: set[str], budget: int) -> Answer:
+    """Return the rules that the guard found, and the statements that name the step's files or programs."""
+    packer = Packer(budget)
+    for rule in rules[:2]:
+        if rule.id not in known:
+            packer.add(rule, budget // 2, title="Rules that bear on this step:")
+    found = [Orientation(text=packer.text(), ids=tuple(packer.ids))]
+    names = step.names if step.names or step.only_looks else [step.actions[0].split()[0][:100]]
+    if names and packer.left > _WRAPPING:
+        told = sorted(known.union(rule.id for rule in rules))
+        action, room = _ends_of(step.actions[0]), packer.left - _WRAPPING
+        found.append(mem.review.orient(action, budget=room, limit=_MOST_MEMORIES, known=told, naming=names))
+    return _as_context(found)
 
 
 def _screened(mem: Memory, actions: list[str]) -> list[Verdict]:

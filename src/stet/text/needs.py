@@ -6,6 +6,7 @@ from typing import cast
 
 from stet.model.orientation import Need
 from stet.text import lexicon, words
+from stet.text.time_phrases import phrases
 
 _BETWEEN = re.compile(r"\b(?:vs\.?|versus|and|or|with|to|from|against|y|o|con)\s|[和与]", re.IGNORECASE)
 
@@ -22,6 +23,13 @@ def names_a_subject(turn: str, need: Need) -> bool:
     return (
         not {token.removesuffix("'s") for token in tokens} <= words.stop_words(words.language_of(tokens)) | _generic()
     )
+
+
+def without_times(turn: str) -> str:
+    """Return the turn without phrases such as "last week", which name no subject."""
+    for phrase in reversed(phrases(turn)):
+        turn = f"{turn[: phrase.start]} {turn[phrase.end :]}"
+    return turn
 
 
 def sides(turn: str) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 
+from stet.engine.later import pack
 from stet.integrations.hermes.settings import Settings
 from stet.memory import Memory
 from stet.model.orientation import Orientation
@@ -10,6 +11,7 @@ from stet.model.records import RULE_KINDS
 from stet.model.results import Hit, Hits
 from stet.rules import admission
 from stet.search.packing import Packer
+from stet.search.routine import is_routine
 from stet.text import lexicon, words
 
 _A_HIT, _MOST = 150, 2000  # tokens. Hermes moves a longer recall to a file
@@ -26,16 +28,18 @@ def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str
     mode, limit = settings.mode, settings.top_k
     budget = min(_A_HIT * limit, _MOST)
     found = mem.review.orient(prompt, budget=budget, limit=limit, mode=mode, known=known)
-    if found.ids or admission.filler(prompt) not in _SAYS_SOMETHING:
+    if found.ids or admission.filler(prompt) not in _SAYS_SOMETHING or is_routine(prompt):
         return found
     hits = mem.recall(prompt, limit=3 * limit, mode=mode)
     ranked = [] if hits.confidence == "none" else list(_telling(hits))
     nearest = mem.recall(prompt, limit=3 * limit, mode="vector") if mode == "hybrid" else hits
     guesses = _guesses(prompt, nearest)
     chosen = {hit.id: hit for hit in (*ranked[: max(limit - len(guesses), 1)], *guesses, *ranked)}
-    packer, new = Packer(budget), [hit for hit in list(chosen.values())[:limit] if hit.id not in known]
-    ids = tuple(hit.id for hit in new if packer.add(hit, _A_HIT, title=None if ranked else _WEAK))
-    return Orientation("related", packer.text(), ids) if ids else found
+    packer, recalled = Packer(budget), {hit.id: hit for hit in (*nearest, *hits)}
+    for hit in list(chosen.values())[:limit]:
+        later = [recalled[id] for id in (*hit.followed_by[-1:], hit.later) if id in recalled]
+        pack(packer, [*later, hit], _A_HIT, title=None if ranked else _WEAK, known=known)
+    return Orientation("related", packer.text(), tuple(packer.ids)) if packer.ids else found
 
 
 def _guesses(prompt: str, nearest: Hits) -> list[Hit]:
