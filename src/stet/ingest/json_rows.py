@@ -81,6 +81,11 @@ class _Broken(Exception):
     pass
 
 
+class _Unfinished(_Broken):
+    def __init__(self) -> None:
+        super().__init__(UNFINISHED)
+
+
 class _Document:
     """Holds one record at a time. The standard decoder does the parsing, and this only steps from one to the next."""
 
@@ -97,8 +102,10 @@ class _Document:
                     raise _Broken("This is not JSON: a record begins with { or [. Mend it.")
                 elif not self._skip_to("\n"):
                     return
+        except _Unfinished as error:
+            yield Fault(self._line, str(error))
         except _Broken as error:
-            yield Fault(self._line, f"{error}{' Nothing after it was read.' * (str(error) != UNFINISHED)}")
+            yield Fault(self._line, f"{error} Nothing after it was read.")
 
     def _array(self) -> Iterator[tuple[int, Any] | Fault]:
         self._move(self._at + 1)
@@ -120,7 +127,7 @@ class _Document:
         while self._peek() != "}":
             name = str(self._value())
             if (colon := self._peek()) != ":":
-                raise _Broken("The record is not valid JSON (Expecting ':'). Mend it." if colon else UNFINISHED)
+                raise _Broken("The record is not valid JSON (Expecting ':'). Mend it.") if colon else _Unfinished()
             self._move(self._at + 1)
             if self._peek() == "[" and name in LISTS and _OWN_TEXT.isdisjoint(fields):
                 is_page = True
@@ -140,7 +147,7 @@ class _Document:
                 if not _may_go_on(error):
                     raise _Broken(_reason(error)) from None
                 if not self._fill():
-                    raise _Broken(UNFINISHED) from None
+                    raise _Unfinished() from None
             except (ValueError, RecursionError) as error:
                 raise _Broken(_reason(error)) from None
             else:
