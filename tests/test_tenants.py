@@ -33,6 +33,7 @@ CALLS = {
     "context": lambda m, t: m.context(QUERY, now=NOW),
     "history": lambda m, t: (m.history("db"), attempt(m.history, t.id), attempt(m.history, "theirs")),
     "review.read": lambda m, t: (m.review.read("db"), attempt(m.review.read, t.id)),
+    "review.conversations": lambda m, t: m.review.conversations(),
     "review.state": lambda m, t: m.review.state(),
     "review.changes": lambda m, t: m.review.changes(THEN),
     "review.brief": lambda m, t: m.review.brief(),

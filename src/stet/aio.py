@@ -59,6 +59,7 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
 
     class _Review(_Awaited):
         read = threaded(Review.read)
+        conversations = threaded(Review.conversations)
         state = threaded(Review.state)
         changes = threaded(Review.changes)
         brief = threaded(Review.brief)

@@ -166,3 +166,29 @@ def test_projects_are_changed_only_by_a_person_and_by_their_names(write, at):
             with pytest.raises(error):
                 call()
         assert [(project.name, project.enabled) for project in mem.projects.list()] == [("one", True), ("two", True)]
+
+
+@pytest.mark.parametrize("remote", ["its own", "none", "the template's"])
+def test_a_templates_clone_inherits_nothing_from_a_deleted_one(repository, write, sees, tmp_path, remote):
+    def clone(name):
+        git(tmp_path, "clone", template, name)
+        if remote == "none":
+            git(tmp_path / name, "remote", "remove", "origin")
+        elif remote == "its own":
+            git(tmp_path / name, "remote", "set-url", "origin", f"https://example.com/{name}.git")
+        return tmp_path / name
+
+    template = repository("template")
+    write(first := clone("bakery"))
+    shutil.rmtree(first)
+    assert sees(clone("florist")) == []
+    assert sees(clone("bakery")) == [FACT]
+
+
+def test_a_checkout_that_has_left_its_template_is_no_clone_of_it(repository, write, sees, tmp_path):
+    for name in ("bakery", "florist"):
+        git(tmp_path, "clone", tmp_path / "template" if name == "florist" else repository("template"), name)
+    write(tmp_path / "bakery")
+    git(tmp_path / "bakery", "remote", "set-url", "origin", "https://example.com/bakery.git")
+    write(tmp_path / "bakery", "Ana likes tea")
+    assert sees(tmp_path / "florist") == []

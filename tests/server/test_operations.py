@@ -81,6 +81,7 @@ READS = {
     "context": lambda m: m.context("staging database", now=NOW),
     "history": lambda m: m.history("staging-db"),
     "review.read": lambda m: m.review.read("staging-db"),
+    "review.conversations": lambda m: m.review.conversations(),
     "review.state": lambda m: m.review.state(),
     "review.changes": lambda m: m.review.changes(MARCH),
     "review.brief": lambda m: m.review.brief(),

@@ -111,7 +111,7 @@ def context(mem: "stet.Memory", query: Text, budget: Budget = 1000) -> Report:
 def read(
     mem: "stet.Memory", id: Id, around: Annotated[int, Option(help="Neighbours to show on each side.")] = 2
 ) -> Report:
-    """Show one memory whole, with its history, links and neighbours."""
+    """Show one memory whole, with its history, links and neighbours, or a whole conversation."""
     reading = mem.review.read(id, around=around)
     return Report(reading, _reading(reading))
 
@@ -170,6 +170,11 @@ def _sync(mem: "stet.Memory", folder: str) -> None:
 
 
 def _reading(reading: Reading) -> Iterator[str]:
+    if reading.conversation:
+        yield show.title(display.of_conversation(reading.conversation, " · "))
+        for turn in (reading.memory, *reading.after):
+            yield from show.memory(turn, whole=True)
+        return
     yield from show.memory(reading.memory, whole=True)
     versions = reading.history if len(reading.history) > 1 else []
     for name, records in (("Before it", reading.before), ("After it", reading.after), ("History", versions)):

@@ -1,5 +1,6 @@
 """How a conversation ended, in a few verbatim lines: for the next one on its branch, or for a period."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -26,6 +27,7 @@ from stet.text.budget import clip, tokens_in
 _SHORTEST = 110  # tokens, in which a conversation can still be told
 _SHORTEST_QUOTE, _COMMAND = 8, 24
 _READ = 4000  # characters at either end of a turn
+_LAST_RULE = re.compile(r" `?[─━═=_-]{8,200}`?$")  # a drawn line would take the room of the last words
 _MOST_TRIED = 5  # conversations, and replies in each
 _MOST_WORK = 300  # records
 _RECENT_REQUESTS = 2  # a failure from before these is forgotten, and not unsolved
@@ -220,7 +222,8 @@ def _ending(state: Snapshot, numbers: Numbers, request: Record | None, finished:
 
 
 def _reply(label: str, reply: Record, weight: int) -> _Line:
-    return _Line(label, _flat(reply.text[-_READ:]), weight, reply.id, keeps_end=True)
+    end = _flat(reply.text[-_READ:])
+    return _Line(label, _LAST_RULE.sub("", end) or end, weight, reply.id, keeps_end=True)
 
 
 def _work(state: Snapshot, numbers: Numbers, turns: Mask, failed_since: datetime | None) -> list[_Line]:
@@ -230,16 +233,16 @@ def _work(state: Snapshot, numbers: Numbers, turns: Mask, failed_since: datetime
     went_on = next(records_of(state, later[later > last.number][:1]), None)
     only = Filter(source=work_log_of(last.conversation or ""), until=went_on.at if went_on else None)
     log = state.select(numbers=np.flatnonzero(recall.view_of(state, only).returnable)[-_MOST_WORK:])
-    files: dict[str, None] = {}
+    files: list[str] = []
     failing: dict[str, Record] = {}
     for record in sorted(log, key=lambda record: record.at):
         if file := noted(record, "file"):
-            files[file] = None
+            files.insert(0, file)
         elif command := noted(record, "failed"):
             failing[command] = record
         else:
             failing.pop(noted(record, "passed") or "", None)
-    listed = sorted([*files][::-1], key=isabs)  # those outside the worktree go last
+    listed = sorted(dict.fromkeys(files), key=isabs)  # those outside the worktree go last
     lines = [_Line("Files edited", _flat(", ".join(listed)), 3)] if files else []
     recent = [command for command, record in failing.items() if failed_since is None or record.at >= failed_since]
     if recent:

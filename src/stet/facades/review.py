@@ -7,6 +7,7 @@ from typing import Unpack
 from stet.engine import (
     brief,
     browse,
+    conversations,
     correct,
     history,
     injections,
@@ -20,6 +21,7 @@ from stet.engine import (
 from stet.facades import Facade, Narrowing, filter_of
 from stet.model import checks
 from stet.model.browsing import Destination, ListedForm, ListedStatus, Listing, Order, Page, Summary
+from stet.model.conversations import Conversation
 from stet.model.orientation import Injection, Orientation
 from stet.model.queries import Mode
 from stet.model.records import Claimed, Kind, Record
@@ -30,8 +32,24 @@ class Review(Facade):
     """Looking over the memory, and settling what waits in it."""
 
     def read(self, key_or_id: str, *, around: int = 2) -> Reading:
-        """One memory, with its history, its links and the turns or passages on each side of it."""
+        """Return one memory with its history, its links and its neighbours, or a whole conversation by its id."""
         return history.read(self._session, key_or_id, around)
+
+    def conversations(
+        self, *, since: datetime | None = None, until: datetime | None = None, limit: int = 20
+    ) -> list[Conversation]:
+        """Return the conversations, the latest first. `read` takes the id of one.
+
+        Args:
+            since: Only those with a turn from then on.
+            until: Only those with a turn before then.
+            limit: At most so many.
+
+        Raises:
+            InvalidInputError: A time is no `datetime`, or the limit is out of range.
+        """
+        since, until = checks.optional_moment(since, "since"), checks.optional_moment(until, "until")
+        return conversations.listing(self._session, since=since, until=until, limit=checks.limit(limit))
 
     def state(self, *, limit: int = 50, **only: Unpack[Narrowing]) -> dict[Kind, list[Hit]]:
         """The statements that hold, up to `limit` of each kind: pinned ones first, then the newest."""

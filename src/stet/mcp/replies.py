@@ -3,9 +3,10 @@
 import secrets
 from collections.abc import Iterable, Iterator
 
-from stet.display import AS_DATA, line, marks, of_write
+from stet.display import AS_DATA, line, marks, of_conversation, of_write
 from stet.memory import Memory
 from stet.model.browsing import Page
+from stet.model.conversations import Conversation
 from stet.model.governance import ErasurePlan
 from stet.model.orientation import Orientation
 from stet.model.records import Record
@@ -87,11 +88,32 @@ def of_orientation(found: Orientation, turn: str) -> str:
     return "Nothing stored plainly bears on this. Go on without it." if turn.strip() else "Nothing is stored here yet."
 
 
+def of_conversations(found: list[Conversation], offset: int, limit: int) -> str:
+    """Return a page of conversations. `found` has one more than is shown, if there is one."""
+    page = found[offset : offset + limit]
+    body, shown = bounded(f"- {each.first_request} [{of_conversation(each)}]" for each in page)
+    if not shown:
+        return "No conversation was found."
+    closing = f" For more, read with offset={offset + shown}." if len(found) > offset + shown else ""
+    return f"{AS_DATA}.\n{body}\nEach has its first request, and last its id, which read takes.{closing}"
+
+
+def _of_whole_conversation(conversation: Conversation, turns: list[Record], offset: int) -> str:
+    """Here the offset counts turns."""
+    lines = (line(turn, _A_HIT, with_source=False) or f"- [{turn.id}, cut]" for turn in turns[offset:])
+    body, shown = bounded(lines, LONGEST - 2_000)
+    closing = f"[For the next turns, read with offset={offset + shown}.]" if offset + shown < len(turns) else ""
+    return "\n".join(filter(None, [f"{AS_DATA}.", f"Conversation: {of_conversation(conversation)}", body, closing]))
+
+
 def of_reading(reading: Reading, offset: int) -> str:
+    if reading.conversation:
+        return _of_whole_conversation(reading.conversation, [reading.memory, *reading.after], offset)
     record = reading.memory
     page = record.text[offset : offset + _PAGE].encode()[:_PAGE].decode(errors="ignore")
     sort = record.kind if record.form == "statement" else record.form
-    facts = (record.id, sort, record.speaker, record.key, record.heading, record.citation, *marks(record))
+    held_in = record.conversation and f"conversation {record.conversation}"
+    facts = (record.id, sort, record.speaker, record.key, record.heading, record.citation, held_in, *marks(record))
     label = " ".join(", ".join(fact[:200] for fact in facts if fact).split())
     lines = [f"{AS_DATA}.", f"{record.at.astimezone():%Y-%m-%d %H:%M} [{label}]", page]
     if (end := offset + len(page)) < len(record.text):

@@ -89,8 +89,12 @@ class Tools:
         )
         return replies.of_remembered(self._agent, write)
 
-    def read(self, id: str, offset: Annotated[int, Field(ge=0)] = 0) -> str:
-        """One memory whole, by id or key, with its history, source and neighbouring turns."""
+    def read(self, id: str = "", offset: Annotated[int, Field(ge=0)] = 0) -> str:
+        """One memory whole, by id or key, with its history and neighbours; or a conversation, by its id. With no id,
+        lists the latest conversations."""
+        if not id.strip():
+            found = self._agent.review.conversations(limit=min(offset, 900) + _LISTED + 1)
+            return replies.of_conversations(found, offset, _LISTED)
         return replies.of_reading(self._agent.review.read(id), offset)
 
     def status(self) -> str:

@@ -48,6 +48,7 @@ OPERATIONS = {
         Operation("history", "history", "reader"),
         Operation("revert", "revert", "owner", writes=True),
         Operation("review/read", "review.read", "reader"),
+        Operation("review/conversations", "review.conversations", "reader"),
         Operation("review/state", "review.state", "reader"),
         Operation("review/changes", "review.changes", "reader"),
         Operation("review/brief", "review.brief", "reader"),

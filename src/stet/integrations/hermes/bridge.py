@@ -1,5 +1,6 @@
 """One Hermes agent's use of the memory. Hermes calls in from its main thread, a worker, and a thread a recall."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Mapping
@@ -50,6 +51,8 @@ class Bridge:
         found = attached(self._mem, prompt, self._settings, set(self._known))
         self._known.extend(found.ids)
         turn.shown.update(found.ids)
+        if self._journal:  # only now, or it would be recalled itself; and aside, since the store may be busy
+            threading.Thread(target=self._journal.record_prompt, args=(turn,), name="stet-prompt").start()
         return found.text and display.as_data(found.text)
 
     def call(self, tool: str, arguments: dict[str, Any]) -> str:

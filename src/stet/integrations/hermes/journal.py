@@ -10,14 +10,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from stet.errors import NotFoundError
+from stet.errors import NotFoundError, StetError
+from stet.ingest.items import Item
+from stet.ingest.transcripts import pieces
 from stet.integrations.hermes.settings import Settings
 from stet.llm import deriving
 from stet.llm.calling import LLMCall, Model
 from stet.memory import Memory
-from stet.model import checks
-from stet.model.records import Record
-from stet.rules import durable
+from stet.model.records import Record, Role
 from stet.text.overlap import telling_terms
 from stet.text.wrappers import unwrapped
 
@@ -44,6 +44,8 @@ class Turn:
     """And of the latest that it had in its context already."""
     is_kept: bool = True
     """Not if it asks to forget: it would store the very words again."""
+    stored: list[str] = field(default_factory=list)
+    """The ids under which it was stored when it was typed."""
 
 
 class Journal:
@@ -54,12 +56,30 @@ class Journal:
         self._unread: dict[str, dict[str, None]] = {}
         """By conversation, the ids of the turns that have not been searched for facts."""
 
+    def record_prompt(self, turn: Turn) -> None:
+        """Store a message as it is typed. Hermes never hands over a turn that is interrupted or killed."""
+        with self._lock:
+            try:
+                turn.stored = self.record(turn, "")[-1:] if unwrapped(turn.text) else []
+            except StetError as error:
+                _log.warning("A message waits to be stored. %s", error)
+
+    def withdraw(self, turn: Turn) -> None:
+        """Keep nothing of a turn that asks to forget, unless something was remembered from it."""
+        with self._lock:
+            turn.is_kept = False
+            self._unsent = [fields for fields in self._unsent if fields["at"] != turn.at]
+            if stored := [record.id for record in self._read(turn.stored)]:
+                plan = self._mem.erasure.plan(ids=stored)
+                if len(plan.targets) == len(stored):
+                    self._mem.erasure.apply(plan)
+
     def record(self, turn: Turn, reply: str) -> list[str]:
-        """What a busy store did not take goes in with the next turn."""
-        if not turn.is_kept:
-            return []
+        """Store a turn and return its ids. What a busy store did not take goes in with the next turn."""
         said = _fields(turn, turn.text, "user") + _fields(turn, reply, "assistant")
         with self._lock:
+            if not turn.is_kept:
+                return []
             self._unsent += said
             if said and said[-1]["role"] == "assistant" and (recited := self._recited(turn, reply)):
                 said[-1]["meta"] = {"recites": recited}
@@ -82,7 +102,7 @@ class Journal:
                     continue
                 _log.info("Keeping the user's own sentences instead. %s", derived.degraded)
             if self._settings.extraction != "off":
-                self._capture(turn for turn in turns if turn.role == "user")
+                self._mem.review.notice([turn.id for turn in turns if turn.role == "user"])
 
     def mirror(self, action: str, target: str, content: str, old_text: str, turn: Turn | None) -> None:
         """Hermes names an entry by any part of its text. A key makes a replacement certain."""
@@ -122,12 +142,6 @@ class Journal:
             return turns
         return before + turns if earlier + _count_of_users(turns) >= least else []
 
-    def _capture(self, turns: Iterable[Record]) -> None:
-        for turn in turns:
-            for statement in durable.statements(turn.text):
-                with suppress(NotFoundError):
-                    self._mem.capture(statement, derived_from=[turn.id], at=turn.at, source=SOURCE)
-
     def _read(self, ids: Iterable[str]) -> list[Record]:
         """Afresh, since any of them may have been erased."""
         found = []
@@ -143,11 +157,11 @@ class Journal:
         return next((entry for entry in entries if part in entry.text), None)
 
 
-def _fields(turn: Turn, text: str, role: str) -> list[dict[str, Any]]:
+def _fields(turn: Turn, text: str, role: Role) -> list[dict[str, Any]]:
     """With its time a turn is known again, so storing it twice is harmless."""
-    text = _UNSTORABLE.sub("\ufffd", unwrapped(text))[: checks.LONGEST_TEXT]
-    fields = {"text": text, "role": role, "at": turn.at, "conversation": turn.conversation, "source": SOURCE}
-    return [fields] if text.strip() else []
+    text = _UNSTORABLE.sub("\ufffd", unwrapped(text))
+    item = Item(text=text, role=role, at=turn.at, conversation=turn.conversation, source=SOURCE, tags=("hermes",))
+    return [piece.fields() for piece in pieces(item)] if text.strip() else []
 
 
 def _count_of_users(turns: Iterable[Record]) -> int:

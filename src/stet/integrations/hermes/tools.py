@@ -129,9 +129,9 @@ class Tools:
         matching: str | None = None,
         confirm: str | None = None,
     ) -> str:
-        self._writer()
+        journal = self._writer()
         if turn:
-            turn.is_kept = False
+            journal.withdraw(turn)
         if confirm:
             return self._confirm(str(confirm), turn)
         plan = self._agent.erasure.plan(ids=ids or (), containing=containing, matching=matching)
