@@ -112,6 +112,13 @@ def test_keeping_confirms_it_with_a_fitting_kind_also_after_a_drop(mem):
         mem.review.drop(kept.id)
 
 
+def test_a_pin_confirms_it_and_the_changes_show_it_once(mem):
+    pinned = mem.review.pin(say(mem, RULE)[1][0].id)
+    assert (pinned.provenance, pinned.pinned, waiting(mem)) == ("user", True, [])
+    changes = mem.review.changes(datetime.now(UTC) - timedelta(days=1))
+    assert [(change.what, change.memory.id) for change in changes] == [("added", pinned.id)]
+
+
 def test_an_edit_confirms_it(mem):
     edited = mem.review.correct(say(mem, OTHER)[1][0].id, "We always use pnpm 9.")
     assert mem.review.read(edited.id).memory.provenance == "user"

@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from stet.engine import marks, recall
+from stet.engine import marks, recall, reviewing
 from stet.engine.history import find
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
@@ -41,6 +41,7 @@ def changes(session: Session, since: datetime, limit: int) -> list[Change]:
         began = view.exists & (index["form"] == FORM["statement"]) & (index["until"] > index["at"])
         begun = snapshot.fetch(newest(snapshot, began & (index["at"] >= start), limit))
         ties = [tie for tie in snapshot.reader.links(begun, "replaces") if tie.source in begun]
+        ties = [tie for tie in ties if tie.reason not in (Reason.KEPT, Reason.MOVED, Reason.REGRADED)]
         olds = snapshot.fetch(tie.target for tie in ties)
         replaced = {tie.source: tie for tie in ties if tie.target in olds and olds[tie.target].form == "statement"}
         found = [
@@ -89,7 +90,10 @@ def close(session: Session, id: str, *, closed: bool) -> Record:
 def pin(session: Session, id: str, *, pinned: bool) -> Record:
     session.require_person("pin or unpin a memory")
     with session.write() as tx:
-        return tx.restate(find(tx, id), pinned=pinned)
+        record = find(tx, id)
+        if pinned and record.is_noticed and record.status == "current":  # to pin it is to vouch for it
+            record = reviewing.confirm(tx, record, kind=record.kind)
+        return tx.restate(record, pinned=pinned)
 
 
 def stated(snapshot: Snapshot, view: View) -> Mask:
