@@ -112,11 +112,13 @@ def test_keeping_confirms_it_with_a_fitting_kind_also_after_a_drop(mem):
         mem.review.drop(kept.id)
 
 
-def test_a_pin_confirms_it_and_the_changes_show_it_once(mem):
+def test_a_pin_keeps_agents_from_it_and_outlasts_a_review(mem):
     pinned = mem.review.pin(say(mem, RULE)[1][0].id)
-    assert (pinned.provenance, pinned.pinned, waiting(mem)) == ("user", True, [])
+    with pytest.raises(stet.NotPermittedError):
+        mem.for_agent().review.drop(pinned.id)
+    kept = mem.review.keep(pinned.id)
     changes = mem.review.changes(datetime.now(UTC) - timedelta(days=1))
-    assert [(change.what, change.memory.id) for change in changes] == [("added", pinned.id)]
+    assert [(change.what, change.memory.id, change.memory.pinned) for change in changes] == [("added", kept.id, True)]
 
 
 def test_an_edit_confirms_it(mem):

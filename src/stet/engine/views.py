@@ -5,7 +5,7 @@ from typing import get_args
 
 import numpy as np
 
-from stet.engine import marks, recall, reviewing
+from stet.engine import marks, recall
 from stet.engine.history import find
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
@@ -90,10 +90,7 @@ def close(session: Session, id: str, *, closed: bool) -> Record:
 def pin(session: Session, id: str, *, pinned: bool) -> Record:
     session.require_person("pin or unpin a memory")
     with session.write() as tx:
-        record = find(tx, id)
-        if pinned and record.is_noticed and record.status == "current":  # to pin it is to vouch for it
-            record = reviewing.confirm(tx, record, kind=record.kind)
-        return tx.restate(record, pinned=pinned)
+        return tx.restate(find(tx, id), pinned=pinned)
 
 
 def stated(snapshot: Snapshot, view: View) -> Mask:
