@@ -1,0 +1,1 @@
+"""The commands that make the weights which Stet ships. See README.md."""

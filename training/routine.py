@@ -1,0 +1,101 @@
+"""Fit the two heads that tell routine prompts: one with the default embedder's vector, and one without."""
+
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from stet.encoders import load_encoder
+from stet.search import routine
+from training import data
+from training.data import Prompt
+
+HIDDEN, STEPS, RATE = 32, 200, 0.01
+DECAY, TERM_DECAY = 1e-3, 1e-4
+# What it costs to get one wrong. To silence a question loses an answer, where a task is often served as well without.
+COSTS = {"routine": 1.0, "work": 0.4, "question": 4.0, "statement": 0.3}
+_VECTOR_GAIN = 4.0  # brings a unit vector's components nearer to the size of the other features
+
+
+def questions(folder: Path, projects: set[str]) -> list[str]:
+    """Return the questions that were written about some projects."""
+    files = [file for project in sorted(projects) for file in folder.glob(f"{project}.questions.json")]
+    return [asked["question"] for file in files for asked in json.loads(file.read_text(encoding="utf-8"))]
+
+
+def examples(prompts: Sequence[Prompt], asked: Sequence[str]) -> list[tuple[str, bool, float]]:
+    """Return each distinct text, whether it is routine, and its weight, which grows slowly with repeats."""
+    counts = Counter((prompt.text, "routine" if prompt.label == "routine" else "work") for prompt in prompts)
+    counts.update((text, "routine") for text in data.examples("routine") * 2)
+    counts.update((text, "question") for text in [*asked, *data.examples("asking")])
+    counts.update((text, "statement") for text in data.examples("lasting"))
+    return [(text, kind == "routine", COSTS[kind] * (1 + math.log(count))) for (text, kind), count in counts.items()]
+
+
+def fit(rows: Sequence[tuple[str, bool, float]], vectors: np.ndarray) -> dict[str, np.ndarray]:
+    """Return the tensors of one head. `vectors` has a row for each example, and no columns for the head without."""
+    torch.manual_seed(0)
+    forms = np.array([routine.form(text) for text, _, _ in rows])
+    gains = torch.tensor([1.0] * forms.shape[1] + [_VECTOR_GAIN] * vectors.shape[1])
+    dense = torch.tensor(np.hstack([forms, vectors])) * gains
+    terms = [routine.terms(text) for text, _, _ in rows]
+    buckets, offsets = torch.tensor(np.concatenate(terms)), torch.tensor(np.cumsum([0, *map(len, terms[:-1])]))
+    targets, weights = torch.tensor([float(row[1]) for row in rows]), torch.tensor([row[2] for row in rows])
+
+    hidden, output = nn.Linear(dense.shape[1], HIDDEN), nn.Linear(HIDDEN, 1)
+    bag = nn.EmbeddingBag.from_pretrained(torch.zeros(routine.BUCKETS, 1), freeze=False, mode="sum")
+    groups = [{"params": [hidden.weight, output.weight], "weight_decay": DECAY}]
+    groups += [{"params": [bag.weight], "weight_decay": TERM_DECAY}, {"params": [hidden.bias, output.bias]}]
+    optimiser = torch.optim.Adam(groups, RATE)
+    for _ in range(STEPS):
+        logits = output(nn.functional.dropout(hidden(dense).relu(), 0.2)) + bag(buckets, offsets)
+        nn.functional.binary_cross_entropy_with_logits(logits[:, 0], targets, weights / weights.mean()).backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    tensors = {
+        "hidden": (hidden.weight * gains).T,
+        "hidden_bias": hidden.bias,
+        "output": output.weight[0],
+        "terms": bag.weight[:, 0],
+        "bias": output.bias[0],
+    }
+    return {name: tensor.detach().half().numpy() for name, tensor in tensors.items()}
+
+
+def embed(texts: Sequence[str]) -> np.ndarray:
+    return load_encoder("default", threads=1).embed(texts, query=True)
+
+
+def report(weights: Path, prompts: Sequence[Prompt], asked: Sequence[str]) -> None:
+    """Print how many prompts of each sort each head silences."""
+    sorts = {
+        "routine prompts": [prompt.text for prompt in prompts if prompt.label == "routine"],
+        "other prompts": [prompt.text for prompt in prompts if prompt.label != "routine"],
+        "questions": asked,
+    }
+    for name, texts in sorts.items():
+        for head, vectors in (("with the vector", embed(texts)), ("without", [None] * len(texts))):
+            chances = [routine.probability(text, vector, weights) for text, vector in zip(texts, vectors, strict=True)]
+            print(f"{name} silenced, {head}: {sum(chance >= routine.ROUTINE_FROM for chance in chances)}/{len(texts)}")
+
+
+def main() -> None:
+    given = data.arguments(__doc__, routine.WEIGHTS)
+    prompts = data.prompts(given.data)
+    fitted = [prompt for prompt in prompts if prompt.project not in given.leave_out]
+    rows = examples(fitted, questions(given.data, {prompt.project for prompt in fitted}))
+    vectors = embed([text for text, _, _ in rows])
+    heads = {"vector": fit(rows, vectors), "words": fit(rows, vectors[:, :0])}
+    np.savez(given.out, **{f"{head}.{name}": tensor for head in heads for name, tensor in heads[head].items()})
+    if given.leave_out:
+        left_out = [prompt for prompt in prompts if prompt.project in given.leave_out]
+        report(given.out, left_out, questions(given.data, set(given.leave_out)))
+
+
+if __name__ == "__main__":
+    main()
