@@ -15,7 +15,7 @@ from stet.search import routine
 from training import data
 from training.data import Prompt
 
-HIDDEN, STEPS, RATE = 32, 200, 0.01
+HIDDEN, STEPS, RATE = 16, 120, 0.02
 DECAY, TERM_DECAY = 1e-3, 1e-4
 # What it costs to get one wrong. To silence a question loses an answer, where a task is often served as well without.
 COSTS = {"routine": 1.0, "work": 0.4, "question": 4.0, "statement": 0.3}
@@ -34,7 +34,11 @@ def examples(prompts: Sequence[Prompt], asked: Sequence[str]) -> list[tuple[str,
     counts.update((text, "routine") for text in data.examples("routine") * 2)
     counts.update((text, "question") for text in [*asked, *data.examples("asking")])
     counts.update((text, "statement") for text in data.examples("lasting"))
-    return [(text, kind == "routine", COSTS[kind] * (1 + math.log(count))) for (text, kind), count in counts.items()]
+    return [
+        (text, kind == "routine", COSTS[kind] * (1 + math.log(count)))
+        for (text, kind), count in counts.items()
+        if len(text) <= routine.LONGEST
+    ]
 
 
 def fit(rows: Sequence[tuple[str, bool, float]], vectors: np.ndarray) -> dict[str, np.ndarray]:

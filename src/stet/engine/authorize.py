@@ -16,7 +16,8 @@ from stet.model.governance import Use, Verdict
 from stet.model.queries import Query
 from stet.model.records import GLOBAL, Form, Link, Record
 from stet.model.results import Hits
-from stet.rules import answers, applicability, durable, patterns, prohibitions
+from stet.rules import answers, applicability, patterns, prohibitions
+from stet.rules.standing import standing_bans
 from stet.text.secrets import drop_private, mask
 from stet.text.sentences import sentences
 
@@ -113,8 +114,7 @@ def screen(session: Session, action: str, supplied: Mapping[str, str] | None) ->
 
 def _adds_a_rule(turn: Record, deed: prohibitions.Action, stated: Collection[str]) -> bool:
     """It is a lasting sentence of the turn that bears on the action, and that has not been stored by itself."""
-    lasting = durable.statements(turn.text) if prohibitions.bears_on(turn.text, deed) else []
-    forbidding = filter(prohibitions.is_prohibitive, lasting)
+    forbidding = standing_bans(turn.text) if prohibitions.bears_on(turn.text, deed) else []
     return any(text not in stated and prohibitions.bears_on(text, deed) for text in forbidding)
 
 

@@ -10,8 +10,9 @@ from stet.engine.transaction import Snapshot
 from stet.model.queries import Selection
 from stet.model.reasons import FROM_A_TURN
 from stet.model.records import GLOBAL, RULE_KINDS, Form, Record
-from stet.rules import applicability, deeds, durable, prohibitions
+from stet.rules import applicability, deeds, prohibitions
 from stet.rules.prohibitions import Action
+from stet.rules.standing import standing_bans
 from stet.search.arrays import Mask
 from stet.search.segments import FORM, KIND, ROLE, STATUS
 from stet.search.visibility import among
@@ -90,7 +91,7 @@ def _forbids(record: Record) -> bool:
 def _lays_down(record: Record) -> bool:
     if record.form == "statement":
         return _forbids(record)
-    return _forbids(record) and any(map(prohibitions.is_prohibitive, durable.statements(record.text)))
+    return _forbids(record) and bool(standing_bans(record.text))
 
 
 def _eligible(state: Snapshot) -> Mask:

@@ -18,8 +18,8 @@ from stet.text.sentences import rough_words
 
 WEIGHTS = Path(__file__).with_name("routine.npz")
 BUCKETS = 4096
-ROUTINE_FROM = 0.5
-_OPENING = 600  # characters that are read
+ROUTINE_FROM = 0.2
+LONGEST = 400  # characters: a longer prompt is not routine
 _IDENTIFIER = re.compile(r"`|\w[_/.]\w|[a-z][A-Z]")
 
 
@@ -33,6 +33,8 @@ def is_routine(text: str, vector: Matrix | None = None) -> bool:
 
 def probability(text: str, vector: Matrix | None = None, weights: Path = WEIGHTS) -> float:
     """Return the probability that a prompt is routine."""
+    if len(text.strip()) > LONGEST:
+        return 0.0
     head, stored = "words" if vector is None else "vector", _load(weights)
     dense = form(text) if vector is None else np.concatenate([form(text), vector])
     hidden = np.maximum(dense @ stored[f"{head}.hidden"] + stored[f"{head}.hidden_bias"], 0)
@@ -42,23 +44,23 @@ def probability(text: str, vector: Matrix | None = None, weights: Path = WEIGHTS
 
 def form(text: str) -> Matrix:
     """Return the features of a prompt that do not depend on its language."""
-    opening = text.strip()[:_OPENING]
+    text = text.strip()
     features = [
-        math.log1p(len(opening.encode())) - 4,
-        math.log1p(len(rough_words(opening))) - 2,
-        any(mark in opening for mark in "?？¿"),
-        opening.startswith("/"),
-        "\n" in opening,
-        bool(_IDENTIFIER.search(opening)),
-        not opening.isascii(),
+        math.log1p(len(text.encode(errors="replace"))) - 4,
+        math.log1p(len(rough_words(text))) - 2,
+        any(mark in text for mark in "?？¿"),
+        text.startswith("/"),
+        "\n" in text,
+        bool(_IDENTIFIER.search(text)),
+        not text.isascii(),
     ]
     return np.array(features, np.float32)
 
 
 def terms(text: str) -> list[int]:
     """Return the buckets of a prompt's words and pairs of words, with its start and end counted as words."""
-    words = ["<", *rough_words(text.strip()[:_OPENING]), ">"]
-    return sorted({zlib.crc32(term.encode()) % BUCKETS for term in [*words, *map(" ".join, pairwise(words))]})
+    words = ["<", *rough_words(text), ">"]
+    return sorted({zlib.crc32(term.encode(errors="replace")) % BUCKETS for term in [*words, *map(" ".join, pairwise(words))]})
 
 
 @cache
