@@ -113,7 +113,9 @@ def report(weights: Path, prompts: Sequence[Prompt]) -> None:
     picks = lasting.LastingClassifier(threads=1, weights=weights).pick([prompt.text for prompt in prompts])
     pairs = list(zip(prompts, picks, strict=True))
     worthy = [prompt.text for prompt in prompts if prompt.label in ("lasting", "maybe")]
-    statements = {(prompt.project, pick): any(pick.text in text for text in worthy) for prompt, found in pairs for pick in found}
+    statements = {
+        (prompt.project, pick): any(pick.text in text for text in worthy) for prompt, found in pairs for pick in found
+    }
     figures = {
         "kept right": list(statements.values()),
         "lasting kept": [bool(found) for prompt, found in pairs if prompt.label == "lasting"],

@@ -60,7 +60,9 @@ def form(text: str) -> Matrix:
 def terms(text: str) -> list[int]:
     """Return the buckets of a prompt's words and pairs of words, with its start and end counted as words."""
     words = ["<", *rough_words(text), ">"]
-    return sorted({zlib.crc32(term.encode(errors="replace")) % BUCKETS for term in [*words, *map(" ".join, pairwise(words))]})
+    return sorted(
+        {zlib.crc32(term.encode(errors="replace")) % BUCKETS for term in [*words, *map(" ".join, pairwise(words))]}
+    )
 
 
 @cache
