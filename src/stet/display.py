@@ -7,6 +7,7 @@ from stet.model.conversations import Conversation
 from stet.model.governance import Receipt, Verdict
 from stet.model.results import Overview, Write
 from stet.search.packing import line, marks
+from stet.text.secrets import PRIVATE
 
 __all__ = [
     "AS_DATA", "as_data", "counted", "line", "marks", "of_conversation", "of_masked", "of_overview",
@@ -60,8 +61,10 @@ def of_conversation(conversation: Conversation, separator: str = ", ") -> str:
 
 
 def of_masked(kinds: tuple[str, ...]) -> Iterator[str]:
-    if kinds:
-        yield f"Masked before storing: {', '.join(kinds)}."
+    if credentials := [kind for kind in kinds if kind != PRIVATE]:
+        yield f"Masked before storing: {', '.join(credentials)}."
+    if PRIVATE in kinds:
+        yield "Left out private text: all from <private> to </private>, or to the end if the tag is not closed."
 
 
 def of_withheld(count: int) -> str:

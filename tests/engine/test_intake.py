@@ -18,7 +18,7 @@ TEXT = (
     f"Deploy {COMMIT} as {UUID} with {TOKEN} to postgres://app:{PASSWORD}@db/main <private>{HIDDEN}</private>.\n"
     f"{'It takes a while. ' * 40}\n{PEM}\nThat is all."
 )
-KINDS = {"github token", "password", "private key"}
+KINDS = {"github token", "password", "private key", "private text"}
 TRACES = {
     f"{name} of {secret}": trace
     for secret in (TOKEN[4:], PASSWORD, HIDDEN, *KEY_LINES)
@@ -66,7 +66,7 @@ def test_only_a_person_keeps_a_credential_for_one_write_and_an_import_masks_it_a
         assert (TOKEN in kept, HIDDEN in kept) == (True, False)
         assert other.remember(f"And {TOKEN}").masked
         other.upkeep.export(out)
-    assert set(mem.sources.load(file).masked) == KINDS
+    assert set(mem.sources.load(file).masked) == KINDS - {"private text"}
     assert_clean(mem, db)
 
 

@@ -16,7 +16,7 @@ from stet.model.records import Channel, Claimed, Form, Kind, Provenance, Record,
 from stet.model.times import from_ticks
 from stet.rules import admission, applicability
 from stet.text.passages import Passage
-from stet.text.secrets import drop_private, mask
+from stet.text.secrets import PRIVATE, cleaned, mask
 
 TRUST: tuple[Provenance, ...] = get_args(Provenance)
 _CEILING: dict[Channel, Provenance] = {"library": "user", "cli": "user", "agent": "action", "import": "observation"}
@@ -131,14 +131,12 @@ class Cleaner:
         self.masked: dict[str, None] = {}
 
     def text(self, text: str) -> str:
-        """Empty if all of it was private."""
-        kept = drop_private(text)
-        if kept != text and not kept.strip():
+        """Return the text as it may be stored. It is empty if all of it was private."""
+        kept, kinds = cleaned(text, keep_secrets=self._keep_secrets)
+        if PRIVATE in kinds and not kept.strip():
             return ""
-        if not self._keep_secrets:
-            kept, kinds = mask(kept)
-            if kinds:
-                self.masked |= dict.fromkeys(kinds)
+        if kinds:
+            self.masked |= dict.fromkeys(kinds)
         return kept
 
     def value(self, value: Any, name: str = "") -> Any:

@@ -133,6 +133,7 @@ class Receiving:
     def _drafted(self, items: Iterable[Item]) -> list[_Entry]:
         entries = []
         for item in items:
+            self._tally.masked |= dict.fromkeys(item.masked)
             try:
                 draft = intake.draft("turn" if item.role else "statement", item.fields(), self._session.channel)
                 heading = item.heading and intake.Cleaner().text(checks.text(item.heading, "heading"))

@@ -13,7 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import stet
-from stet import config
+from stet import config, display
 from stet.engine.spool import Capture, Fields, Spool
 from stet.hooks import capture, inject, payloads
 from stet.hooks.backlog import Backlog
@@ -24,6 +24,7 @@ from stet.hooks.payloads import Answer, Call
 from stet.ingest.repository import Repository, locate
 from stet.ingest.work import WorkLog
 from stet.memory import Memory
+from stet.text.secrets import PRIVATE, drop_private
 
 _FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 2.0  # seconds
 _MOST_CONVERSATIONS = 500
@@ -68,7 +69,7 @@ class Desk:
             with self._logged():
                 self._hear(call)
             with self._logged():
-                answer = self._with_losses(call, answer)
+                answer = _with_private_notice(call, self._with_losses(call, answer))
         with self._logged():
             send(payloads.render(call, answer) if call else b"")
             if call and answer.ids:
@@ -252,3 +253,11 @@ def _rehearse(mem: Memory) -> None:
 def _scoped(mem: Memory, tenant: str | None, place: str | Repository | None, _: float) -> Memory:
     scoped = mem.for_project(place.workspace if isinstance(place, Repository) else place)
     return scoped.for_tenant(tenant) if tenant else scoped
+
+
+def _with_private_notice(call: Call, answer: Answer) -> Answer:
+    """Tell the user that a part of their prompt is not stored."""
+    prompt = call.said("prompt") if call.moment == "prompt" and not call.label("agent_id") else ""
+    if drop_private(prompt) == prompt:
+        return answer
+    return replace(answer, warning=" ".join([answer.warning, "Stet:", *display.of_masked((PRIVATE,))]).lstrip())

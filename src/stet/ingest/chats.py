@@ -13,6 +13,7 @@ from stet.ingest.items import HARNESS, TOOLS, Fault, Finding, Item, Omission, Ro
 from stet.ingest.rules import rules_in
 from stet.ingest.times import moment
 from stet.model.records import Role
+from stet.text.secrets import cleaned
 from stet.text.wrappers import unwrapped
 
 ABANDONED = Omission("turns that were edited or retried")
@@ -75,7 +76,8 @@ def _kept_by_claude(row: Row) -> Iterator[Finding]:
     texts += [inner(file, "content") for file in memory_files] if isinstance(memory_files, list) else ()
     at, tags = moment(row.get("updated_at") or row.get("created_at")), columns.labels_of([row.get("name")])
     for text in (text for text in texts if isinstance(text, str)):
-        yield from (replace(rule, at=at, tags=tags, lines=None) for rule in rules_in(text))
+        kept, masked = cleaned(text)
+        yield from (replace(rule, at=at, tags=tags, lines=None, masked=masked) for rule in rules_in(kept))
     yield from (Omission("projects' documents") for _ in (row["docs"] if isinstance(row.get("docs"), list) else ()))
 
 

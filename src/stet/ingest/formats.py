@@ -20,7 +20,7 @@ from stet.ingest.notes import MARKDOWN, is_note
 from stet.ingest.times import DateOrder
 from stet.model.checks import LARGEST_NOTE
 from stet.text.passages import passages
-from stet.text.secrets import drop_private, mask
+from stet.text.secrets import cleaned
 
 Convert = Callable[[Row], Iterable[Finding | None]]
 
@@ -198,7 +198,8 @@ def _converted(rows: Iterable[Numbered], convert: Convert) -> Iterator[Finding]:
 
 def _passages(input: Input) -> Iterator[Item]:
     """For notes that cannot be kept in sync, as in an archive. An edit elsewhere changes no passage's `ref`."""
-    text, is_markdown = mask(drop_private(input.text(LARGEST_NOTE), keep_lines=True))[0], input.suffix in MARKDOWN
+    text, masked = cleaned(input.text(LARGEST_NOTE), keep_lines=True)
+    is_markdown = input.suffix in MARKDOWN
     settings = front_matter(text if is_markdown else "")
     note = Item(
         text="",
@@ -207,6 +208,7 @@ def _passages(input: Input) -> Iterator[Item]:
         conversation=parts_of_path(input.name)[-1],
         at=settings.date,
         tags=settings.tags,
+        masked=masked,
     )
     for cut in passages(text, markdown=is_markdown):
         yield replace(note, text=cut.text, heading=cut.heading, line=cut.lines[0], ref=f"{len(cut.text)} characters")

@@ -50,6 +50,8 @@ class Item:
     """The `ref` of what replaced it."""
     together: bool = False
     """It holds beside the others of its file, as a rule does, and so replaces none of them."""
+    masked: tuple[str, ...] = ()
+    """What its reader took out of its source, before cutting that up."""
     lines: tuple[int, int] | None = None
     line: int | None = None
     """Where its record begins, for a message about it."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from stet.ingest.files import read_text
 from stet.ingest.folders import Walk, resolved
 from stet.model.checks import LARGEST_NOTE
-from stet.text.secrets import drop_private, mask
+from stet.text.secrets import cleaned
 
 MARKDOWN = frozenset({".md", ".markdown", ".mdown", ".mdx"})
 _SUFFIXES = (*MARKDOWN, ".txt", ".text", ".rst", ".org")
@@ -43,7 +43,7 @@ def listing(folder: str | os.PathLike[str]) -> Listing:
 
 def masked_text(path: Path) -> tuple[str, tuple[str, ...]]:
     """A note as it would be stored, and the kinds of credential in it. It is masked whole, so no cut can part one."""
-    return mask(drop_private(read_text(path, limit=LARGEST_NOTE), keep_lines=True))
+    return cleaned(read_text(path, limit=LARGEST_NOTE), keep_lines=True)
 
 
 def is_note(name: str) -> bool:

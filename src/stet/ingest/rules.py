@@ -14,7 +14,7 @@ from stet.ingest.items import Fault, Item
 from stet.ingest.repository import Repository
 from stet.text import lexicon
 from stet.text.passages import block_parser
-from stet.text.secrets import drop_private, mask
+from stet.text.secrets import cleaned
 
 LARGEST = 1_000_000  # bytes
 _CITED = 100_000  # characters. To follow a rule in its file takes a pass over all of that
@@ -45,8 +45,8 @@ def _is_claudes(name: str) -> bool:
 
 
 def read(input: Input) -> Iterator[Item | Fault]:
-    """A credential is masked before the cut, which might part it, so the lines that are cited can be a few off."""
-    text = drop_private(input.text(LARGEST), keep_lines=True)
+    """Yield the rules of a file. It is masked before the cut, which might part a credential."""
+    text, masked = cleaned(input.text(LARGEST), keep_lines=True)
     settings, folder = front_matter(text), _home_of(input.path)
     meta = columns.extras({"globs": ", ".join(settings.listed("globs") + settings.listed("paths"))})
     at, tags = settings.date, settings.tags
@@ -54,13 +54,13 @@ def read(input: Input) -> Iterator[Item | Fault]:
     try:
         for rule in rules_in(body):
             lines = rule.lines if input.path and len(text) <= _CITED else None
-            yield replace(rule, at=at, tags=tags, meta=meta, folder=folder, lines=lines)
+            yield replace(rule, at=at, tags=tags, meta=meta, folder=folder, lines=lines, masked=masked)
     except InvalidInputError as error:
         yield Fault(None, str(error))
 
 
 def rules_in(text: str) -> Iterator[Item]:
-    text = mask(text)[0]
+    """Yield the rules of a text that has been masked."""
     if _ENTRY.search(text):
         yield from (Item(text=entry.strip(), together=True) for entry in _ENTRY.split(text) if entry.strip())
         return

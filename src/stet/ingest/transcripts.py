@@ -28,7 +28,7 @@ from stet.ingest.work import EXIT_CODE, WorkLog, path_from, verb_of
 from stet.model import checks
 from stet.model.conversations import work_log_of
 from stet.model.records import Role
-from stet.text.secrets import drop_private, mask
+from stet.text.secrets import cleaned
 from stet.text.wrappers import unwrapped
 
 SUMMARY = Omission("summaries")
@@ -325,11 +325,12 @@ def pieces(turn: Item) -> list[Item]:
     """Return a turn as it is, or as several if it is too long for one record. They are cut between lines."""
     if len(turn.text) <= _LONGEST_WHOLE:
         return [turn]
-    rest, found = mask(drop_private(turn.text))[0], list[Item]()  # half of a secret would not be recognised
+    rest, masked = cleaned(turn.text)  # half of a secret would not be recognised
+    found: list[Item] = []
     while rest:
         end = len(rest) if len(rest) <= _PIECE else rest.rfind("\n", _PIECE // 2, _PIECE) + 1 or _PIECE
         ref = f"{turn.ref}+{len(found)}" if turn.ref and found else turn.ref
-        found.append(replace(turn, text=rest[:end], ref=ref))
+        found.append(replace(turn, text=rest[:end], ref=ref, masked=masked))
         rest = rest[end:]
     return [piece for piece in found if piece.text.strip()]
 

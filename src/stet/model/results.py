@@ -23,7 +23,7 @@ class Write:
     related: tuple[str, ...] = ()
     """The ids of what it replaced, follows, echoes or conflicts with."""
     masked: tuple[str, ...] = ()
-    """The kinds of credential that were masked."""
+    """The kinds of credential that were masked, and "private text" if a private span was left out."""
     degraded: str | None = None
     similar: tuple[str, ...] = field(default=(), compare=False)
     """The ids of earlier statements that still hold and may be on the same subject: candidates for `replaces`."""

@@ -17,7 +17,11 @@ const OUTCOMES = {
   conflict: "Stored, in conflict with another memory",
   skipped: "Skipped",
 };
-const masking = (writes) => (writes.some((write) => write.masked.length) ? " A credential was masked." : "");
+function masking(writes) {
+  const kinds = new Set(writes.flatMap((write) => write.masked));
+  const leftOut = kinds.delete("private text") ? " Private text was left out." : "";
+  return (kinds.size ? " A credential was masked." : "") + leftOut;
+}
 
 /** One after another. If one fails, those before it have happened, and the page shows that. */
 async function each(items, change) {
