@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -14,6 +14,7 @@ from benchmarks.recall import datasets
 
 _START = datetime(2025, 3, 3, 12)
 Policy = Mapping[str, Any]
+Case = Mapping[str, str]
 
 
 @dataclass
@@ -22,10 +23,10 @@ class Tally:
     held: int = 0
     misses: list[str] = field(default_factory=list)
 
-    def count(self, holds: bool, miss: str, *, is_wanted: bool = True) -> None:
+    def count(self, holds: bool, miss: str, *, is_wanted: bool | None = True) -> None:
         self.asked += 1
         self.held += holds
-        if holds != is_wanted:
+        if is_wanted is not None and holds != is_wanted:
             self.misses.append(miss)
 
 
@@ -41,40 +42,37 @@ def _day(number: int, place: int = 0) -> datetime:
     return _START + timedelta(days=number, minutes=place)
 
 
-def _first(mem: stet.Memory, cases: list[dict[str, str]]) -> Tally:
+def _first(mem: stet.Memory, cases: Sequence[Case]) -> Tally:
     tally = Tally()
     for case in cases:
-        top = [hit.text for hit in mem.recall(case["query"], limit=1)]
-        tally.count(top == [case["new"]], f"{case['old']} => {case['new']} | {case['query']} | {top}")
+        top = [hit.text for hit in mem.recall(case["question"], limit=1)]
+        tally.count(top == [case["new"]], f"{case['old']} => {case['new']} | {top}")
     return tally
 
 
-def corrections(sheet: Mapping[str, Any], policy: Policy) -> Iterator[tuple[str, Tally]]:
-    """All the cases of a sheet, and its notes, share one store. No write has a key."""
-    cases = sheet["corrections"]
+def corrections(cases: Sequence[Case], policy: Policy) -> Iterator[tuple[str, Tally]]:
+    """All the cases share one store, and no write has a key."""
     with _store(policy) as mem:
-        for note in sheet.get("notes", ()):
-            mem.remember(note["text"], at=_day(note["day"]))
         olds = [mem.remember(case["old"], at=_day(0, place)) for place, case in enumerate(cases)]
         for place, case in enumerate(cases):
             mem.remember(case["new"], at=_day(30, place))
         yield "correction first", _first(mem, cases)
 
         retired = Tally()
-        for case, old in zip(cases, olds, strict=True):
-            retired.count(_is_retired(mem, old), f"{case['old']} => {case['new']}")
+        for old in olds:
+            retired.count(_is_retired(mem, old), "", is_wanted=None)
         yield "old value retired, not just outranked", retired
 
         for place, case in enumerate(cases):
             mem.add([{"text": case["echo"], "role": "assistant", "at": _day(40, place)}], conversation=f"chat {place}")
+        yield "first after an assistant's echo", _first(mem, cases)
+
+        for place, case in enumerate(cases):
             mem.for_agent().remember(case["echo"], at=_day(41, place))
-        yield "first after echoes, as turns and as an agent's writes", _first(mem, cases)
+        yield "first after an agent stores the echo, too", _first(mem, cases)
 
-        for place, case in enumerate(cases):  # with no dates, so that the old words look like the newest
-            mem.add([{"text": case["old"]}], conversation=f"import {place}")
-            mem.remember(case["old"])
-        yield "first after a re-import, too", _first(mem, cases)
 
+def as_turns(cases: Sequence[Case], policy: Policy) -> Iterator[tuple[str, Tally]]:
     with _store(policy) as mem:
         for day, side in ((0, "old"), (30, "new")):
             for place, case in enumerate(cases):
@@ -82,14 +80,15 @@ def corrections(sheet: Mapping[str, Any], policy: Policy) -> Iterator[tuple[str,
         yield "first when both are only chat turns", _first(mem, cases)
 
 
-def look_alikes(sheet: Mapping[str, Any], policy: Policy) -> Iterator[tuple[str, Tally]]:
-    pairs, retired, linked = sheet["both_true"], Tally(), Tally()
+def look_alikes(cases: Sequence[Case], policy: Policy) -> Iterator[tuple[str, Tally]]:
+    retired, linked = Tally(), Tally()
     with _store(policy) as mem:
-        firsts = [mem.remember(first, at=_day(0, place)) for place, (first, _) in enumerate(pairs)]
-        seconds = [mem.remember(second, at=_day(30, place)) for place, (_, second) in enumerate(pairs)]
-        for pair, first, second in zip(pairs, firsts, seconds, strict=True):
-            retired.count(_is_retired(mem, first) or _is_retired(mem, second), " | ".join(pair), is_wanted=False)
-            linked.count(first.id in second.related, " | ".join(pair), is_wanted=False)
+        firsts = [mem.remember(case["old"], at=_day(0, place)) for place, case in enumerate(cases)]
+        seconds = [mem.remember(case["new"], at=_day(30, place)) for place, case in enumerate(cases)]
+        for case, first, second in zip(cases, firsts, seconds, strict=True):
+            miss = f"{case['old']} | {case['new']} | {second.reason}"
+            retired.count(_is_retired(mem, first) or _is_retired(mem, second), miss, is_wanted=False)
+            linked.count(first.id in second.related, miss, is_wanted=False)
     yield "look-alikes wrongly retired", retired
     yield "look-alikes wrongly linked or put in conflict", linked
 

@@ -11,7 +11,7 @@ from tests.engine.test_erase import MARCH, ids
 
 pytestmark = pytest.mark.usefixtures("no_model")
 
-DB = "The staging database is db-{}".format
+DB = "The staging database is now db-{}".format
 
 
 def holding(mem, write, as_of=None):

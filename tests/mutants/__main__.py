@@ -20,7 +20,7 @@ CACHE = HERE.parents[1] / ".cache" / "mutants"
 ERASURE = "engine/test_erase.py engine/test_reach.py engine/test_receipts.py"
 TESTS = {"engine/audit.py": "engine/test_audit.py", "engine/lineage.py": "engine/test_lineage.py"}
 TESTS |= {"engine/erase.py": ERASURE, "engine/reach.py": ERASURE}
-TESTS |= {f"rules/{file.name}": "rules" for file in sorted(making.SOURCE.glob("rules/[a-z]*.py"))}
+TESTS |= {f"rules/{name}.py": "rules" for name in ("applicability", "chain", "patterns", "signing")}
 SLOW = "hypothesis real_model whatever_stet_itself running_process synced_again padding backtrack"
 """Tests that are left out, by mark or by name. Every survivor would have to sit through them."""
 
@@ -46,7 +46,7 @@ def survivors_of(mutants, tests, killers):
 
 def main():
     parser = argparse.ArgumentParser(prog=".ci/mutants", description=__doc__)
-    parser.add_argument("files", nargs="*", metavar="FILE", help="such as rules/echo.py; by default, all")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="such as rules/chain.py; by default, all")
     parser.add_argument("--new", action="store_true", help="skip those that were killed last time, or have a reason")
     arguments = parser.parse_args()
     reasons = tomllib.loads((HERE / "survivors.toml").read_text(encoding="utf-8"))

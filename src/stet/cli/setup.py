@@ -41,8 +41,8 @@ def init(
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> Report:
-    """Make the store, fetch the model, and wire the agents on this machine to it."""
-    from stet.clients import wiring
+    """Make the store, fetch the models, and wire the agents on this machine to it."""
+    from stet.clients import probes, wiring
     from stet.clients.launch import Launch
 
     if call.is_global:
@@ -63,6 +63,7 @@ def init(
         show.echo(_of_outcomes(outcomes, dry_run=True))
         typer.confirm("Go ahead?", default=True, abort=True)
     with call.open() as mem:  # first, so that no client is wired to a store that cannot be opened
+        receipt["notes"] += filter(None, [probes.judge(mem)])
         receipt |= {"dry_run": False, "recall": _proof(mem), "clients": wiring.wire(selection, launch, force=force)}
         for found in transcripts:
             if yes or past or (is_asking and typer.confirm(f"Import {_of_past(found)}?", default=True)):

@@ -56,7 +56,9 @@ def reindex(
 def policy(
     mem: "stet.Memory",
     revision: Annotated[bool | None, Option(help="Whether a statement without a key may revise others.")] = None,
-    judge: Annotated[str | None, Option(metavar="MODEL", help="An NLI model for unsure revisions, or none.")] = None,
+    judge: Annotated[
+        str | None, Option(metavar="MODEL", help="What tells corrections: default, none or an NLI model.")
+    ] = None,
     max_records: Cap = None,
     expire: Annotated[
         list[str] | None, Option(metavar="KIND=DURATION", help="Such as event=90d, or event=never.")
@@ -71,7 +73,12 @@ def policy(
         changes["expire_after"] = kept | {kind: dates.duration(s) for kind, s in lifetimes.items() if s != "never"}
     now = mem.upkeep.policy(**changes)
     expiry = ", ".join(f"{kind} after {seconds / 86_400:g} days" for kind, seconds in now.expire_after.items())
-    shown = {"Revision": "on" if now.revision else "off", "Judge": now.judge, "Cap": now.max_records, "Expiry": expiry}
+    shown = {
+        "Revision": "on" if now.revision else "off",
+        "Judge": now.judge or "default",
+        "Cap": now.max_records,
+        "Expiry": expiry,
+    }
     return Report(now, [f"{name:9} {value or 'none'}" for name, value in shown.items()])
 
 

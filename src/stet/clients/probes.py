@@ -45,6 +45,19 @@ def recall(mem: "stet.Memory") -> str:
     return f"a trial memory was found in {took * 1000:.0f} ms, with the embedder {embedder}"
 
 
+def judge(mem: "stet.Memory") -> str | None:
+    """Fetch the judge of corrections, if this store uses one here. Return what is wrong, or `None`."""
+    overview, name = mem.upkeep.status(), mem.upkeep.policy().judge
+    if is_a_server(overview.store) or "none" in (name, name or overview.embedder):
+        return None
+    with tempfile.TemporaryDirectory() as folder, stet.open(Path(folder, "proof.db")) as scratch:
+        try:
+            scratch.upkeep.policy(judge=name or "default")
+        except ModelError as error:
+            return f"Only the plain rules will look for corrections. {error}"
+    return None
+
+
 def server(words: Sequence[str], environment: Mapping[str, str], secrets: Sequence[str]) -> str:
     """Starts it as a client would, lists its tools, and calls one."""
     given = {name: os.environ[name] for name in (*_PASSED_ON, *secrets) if name in os.environ}

@@ -7,6 +7,7 @@ from stet.encoders.failures import explained
 from stet.model.encoding import Encoder, Endpoint
 
 if TYPE_CHECKING:
+    from stet.encoders.judge import TrainedJudge, UntrainedJudge
     from stet.encoders.lasting import LastingClassifier
     from stet.encoders.local import CrossEncoder
 
@@ -14,6 +15,7 @@ PRESETS = {
     "default": "Xenova/all-MiniLM-L6-v2",
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
+JUDGE_BASE = "cross-encoder/nli-deberta-v3-xsmall"
 _NOISE = (
     0.2  # the share of a sketch that may differ: about 0.05 between builds of one model, and 0.5 or more between two
 )
@@ -45,6 +47,14 @@ def load_cross_encoder(name: str, threads: int) -> "CrossEncoder":
     from stet.encoders.local import CrossEncoder
 
     return CrossEncoder(name, threads=threads)
+
+
+@lru_cache(maxsize=2)
+def load_judge(name: str, threads: int) -> "TrainedJudge | UntrainedJudge":
+    """Return the judge of corrections: Stet's own if `name` is its base model, or else that NLI model as it is."""
+    from stet.encoders.judge import TrainedJudge, UntrainedJudge
+
+    return TrainedJudge(threads=threads) if name == JUDGE_BASE else UntrainedJudge(name, threads=threads)
 
 
 @lru_cache(maxsize=1)

@@ -21,6 +21,7 @@ class Weights:
         file = files.folder / files.weights
         self._base = _dequantised(file) if files.is_onnx else Checkpoint(file)
         self._own: dict[str, Matrix] = {}
+        self.is_adapted = adapter is not None
         if adapter:
             with np.load(adapter) as stored:
                 self._own = dict(stored)

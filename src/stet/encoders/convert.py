@@ -150,7 +150,8 @@ class _Deberta(_Bert):
         return self.words()
 
     def linear(self, states: str, name: str) -> str:
-        return self.exact_linear(states, name)
+        """Int8 shifts this family's scores, so only Stet's own judge, which is measured in int8, runs that way."""
+        return super().linear(states, name) if self.tensors.is_adapted else self.exact_linear(states, name)
 
     def attend(self, states: str, name: str) -> str:
         op = self.graph.op

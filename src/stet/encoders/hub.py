@@ -30,6 +30,17 @@ def locate(name: str) -> ModelFiles:
     return files
 
 
+def pinned(name: str, revision: str) -> ModelFiles:
+    """Return the safetensors of one revision of a hub model, which are downloaded if they are not here whole."""
+    files = ModelFiles(name, _repository(name) / "snapshots" / revision, "model.safetensors")
+    missing = [file for file in (*REQUIRED, files.weights) if not _is_intact(files.folder / file)]
+    if missing:
+        _listing(name)  # fails at once when there is no network
+    for file in missing:
+        _fetch(name, file, revision)
+    return files
+
+
 def _repository(name: str) -> Path:
     return cache.downloads() / f"models--{name.replace('/', '--')}"
 
@@ -121,12 +132,14 @@ def _listing(name: str) -> set[str]:
     return {file.rfilename for file in info.siblings or ()}
 
 
-def _fetch(name: str, file: str) -> Path:
+def _fetch(name: str, file: str, revision: str | None = None) -> Path:
     from huggingface_hub import hf_hub_download
 
     for again in (False, True):
         try:
-            path = Path(hf_hub_download(name, file, cache_dir=cache.downloads(), force_download=again))
+            path = Path(
+                hf_hub_download(name, file, revision=revision, cache_dir=cache.downloads(), force_download=again)
+            )
         except Exception as error:
             raise ModelError(
                 f"Cannot download {file} of {name} ({reason(error)}). "

@@ -55,10 +55,10 @@ class LocalEncoder:
 class CrossEncoder:
     """Reads two texts together: a reranker, or a model of entailment."""
 
-    def __init__(self, name: str, *, threads: int, adapter: Path | None = None) -> None:
-        self._name = name
+    def __init__(self, model: str | ModelFiles, *, threads: int, adapter: Path | None = None) -> None:
+        self._name = name = model if isinstance(model, str) else model.name
         with explained(f"The cross-encoder {name} cannot be loaded", _REMEDY):
-            files = hub.locate(name)
+            files = hub.locate(model) if isinstance(model, str) else model
             self._network, self._tokenizer = _load(files, classifier=True, threads=threads, adapter=adapter)
             labels = files.config.get("id2label", {"0": "relevance"})
             self.labels: list[str] = [labels[str(place)].lower() for place in range(len(labels))]
@@ -67,12 +67,6 @@ class CrossEncoder:
         """A row a pair, and a column a label."""
         with explained(f"The cross-encoder {self._name} failed", _REMEDY):
             return self._network.rows(self._logits, pairs, len(self.labels))
-
-    def chance(self, label: str, first: str, second: str) -> float:
-        if label not in self.labels:
-            raise ModelError(f"The model {self._name} has no label {label!r}. Choose a model of entailment (NLI).")
-        odds = np.exp((logits := self.logits([(first, second)])[0]) - logits.max())
-        return float(odds[self.labels.index(label)] / odds.sum())
 
     def _logits(self, pair: tuple[str, str]) -> Matrix:
         return self._network.run(self._tokenizer.encode_pair(*pair))

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +18,7 @@ from stet.config import Settings
 from stet.encoders import cache
 from stet.encoders.foreign import ForeignEncoder
 from stet.errors import ModelError
-from stet.model.encoding import Embedding, Encoder, Endpoint, Judge, Meaning, Span
+from stet.model.encoding import Embedding, Encoder, Endpoint, Meaning, Span
 from stet.model.ledger import Head
 from stet.model.records import Record
 from stet.search.traits import title_of
@@ -94,7 +93,7 @@ class Embedder:
 
 class Models:
     def __init__(self, settings: Settings) -> None:
-        self.choice, self._threads = settings.embedder, settings.threads
+        self.choice, self.threads = settings.embedder, settings.threads
         self.in_background = False
         self._lock = threading.Lock()
         self._loads: dict[str, tuple[Future[Encoder], float]] = {}
@@ -123,7 +122,7 @@ class Models:
         return name, Embedder(name).fitting(head).trouble if name != head.embedder else None
 
     def cross_encoder(self, name: str) -> "CrossEncoder":
-        return encoders.load_cross_encoder(name, self._threads)
+        return encoders.load_cross_encoder(name, self.threads)
 
     def lasting(self) -> "LastingClassifier | None":
         """Return the classifier of lasting sentences, or None if models are turned off or it cannot be loaded.
@@ -136,23 +135,13 @@ class Models:
         if time.monotonic() < self._lasting_retry:
             return None
         try:
-            classifier = encoders.load_lasting(self._threads)
+            classifier = encoders.load_lasting(self.threads)
         except ModelError as error:
             self.lasting_trouble = f"{_NOTHING_NOTICED} {error}"
             self._lasting_retry = time.monotonic() + _RETRY_AFTER
             return None
         self.lasting_trouble = None
         return classifier
-
-    def judge(self, head: Head) -> Judge | None:
-        """How sure the store's NLI model is that two texts contradict each other. Without it, the rules decide."""
-        if not head.policy.judge:
-            return None
-        try:
-            model = self.cross_encoder(head.policy.judge)
-        except ModelError:
-            return None
-        return partial(model.chance, "contradiction")
 
     def load(self, choice: object, *, wait: bool = False) -> Embedder:
         choice = os.fspath(choice) if isinstance(choice, os.PathLike) else choice
@@ -181,7 +170,7 @@ class Models:
 
     def _load(self, future: Future[Encoder], choice: object) -> None:
         try:
-            future.set_result(encoders.load_encoder(choice, threads=self._threads))
+            future.set_result(encoders.load_encoder(choice, threads=self.threads))
         except ModelError as error:
             future.set_exception(error)
         except BaseException:

@@ -166,8 +166,7 @@ def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
             return Write(twin.id, "echo", Reason.REPEATS, tuple(record.id for record in later.values()))
     if dropped := next((twin for twin in twins if twin.is_noticed or twin.channel == "agent"), None):
         return Write(None, "skipped", "it was dropped", (dropped.id,))
-    holding = set(np.flatnonzero(tx.index["status"] == STATUS["current"]).tolist())
-    write, stored = batch.revise(statement, spared=holding)
+    write, stored = batch.revise(statement)
     if stored:
         _tie(tx, stored, turn)
     return write

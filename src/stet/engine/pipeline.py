@@ -6,20 +6,24 @@ All else is done here, so that no path can forget a promise.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, TypeVar
 
-from stet.engine import ahead, marks, retention, revise, vectors
+from stet.engine import ahead, intake, judging, marks, retention, revise, turn_links, vectors
+from stet.engine.comparing import Comparison
+from stet.engine.judging import Judging
 from stet.engine.models import NONE, Embedder
 from stet.engine.scope import resolve
 from stet.engine.session import Session
-from stet.engine.transaction import Transaction
+from stet.engine.transaction import Snapshot, Transaction
 from stet.model.encoding import Embedding, Judge
 from stet.model.ledger import Head
 from stet.model.records import Record
 from stet.model.results import Write
 from stet.search.segments import STATUS
+
+_MOST_REHEARSED = 64  # pairs. An import seldom needs them, since its lines are not compared with each other
 
 Result = TypeVar("Result")
 Embeddings = Mapping[str, Embedding | None]
@@ -97,7 +101,7 @@ def commit(
         if embeddings:
             admitted, embedder = vectors.admit(tx, embedder, list(embeddings.values()))
             embeddings = dict(zip(embeddings, admitted, strict=True))
-        batch = Batch(tx, embeddings, judge)
+        batch, project = Batch(tx, embeddings, judge), tx.scope.name
         result = place(batch)
         if mark:
             _mark_outdated(batch)
@@ -105,7 +109,8 @@ def commit(
             retention.enforce(tx)
     if is_behind:
         vectors.top_up(session, embedder)
-    return Committed(result, embedder.unwritten)
+    trouble = _link_turns(session, head, tx.inserted, project) if mark else None
+    return Committed(result, embedder.unwritten or trouble or (judge.trouble if judge else None))
 
 
 def _embed(session: Session, head: Head, records: Sequence[Record], known: Embeddings) -> tuple[Embeddings, Embedder]:
@@ -120,20 +125,49 @@ def _embed(session: Session, head: Head, records: Sequence[Record], known: Embed
     return {**known, **{record.id: vector for record, vector in zip(wanted, made, strict=True)}}, embedder
 
 
-def _judge(session: Session, head: Head, records: Sequence[Record], embeddings: Embeddings) -> Judge | None:
-    """Return the judge of corrections. This runs before the lock is taken, so slow work belongs here."""
-    has_statements = any(record.form == "statement" for record in records)
-    return session.backend.models.judge(head) if has_statements else None
+def _judge(session: Session, head: Head, records: Sequence[Record], embeddings: Embeddings) -> Judging | None:
+    """Return the judge, once it has read the pairs that the new statements make with their neighbours."""
+    statements = [record for record in records if record.form == "statement"]
+    judge = judging.for_write(session.backend.models, head) if statements else None
+    if judge is None:
+        return None
+    with session.read() as state:
+        for record in statements:
+            if len(judge.asked) < _MOST_REHEARSED and state.scope.enabled and _is_new_wording(state, record):
+                dated = intake.Draft(record, ()).stamped(state)
+                Comparison(state, dated, embeddings.get(record.id), judge).rehearse()
+    judge.deliberate()
+    return judge
+
+
+def _is_new_wording(state: Snapshot, record: Record) -> bool:
+    """Return whether a statement will be compared at all. A plain duplicate is not."""
+    twins = state.select(numbers=state.index.labelled("wording", record.text)[-20:], scopes=state.scope.own)
+    return not any(twin.form == "statement" and twin.text == record.text and not twin.is_noticed for twin in twins)
+
+
+def _link_turns(session: Session, head: Head, inserted: Sequence[Record], project: str | None) -> str | None:
+    """Guess what the new turns correct or echo, each in the project that it went to. Return the judge's trouble."""
+    trouble = None
+    for name, records in _raw_by_project(inserted).items():
+        judge = judging.for_write(session.backend.models, head)
+        turn_links.link(session if name == project else replace(session, place=name), records, judge)
+        trouble = trouble or (judge.trouble if judge else None)
+    return trouble
+
+
+def _raw_by_project(records: Sequence[Record]) -> dict[str | None, list[Record]]:
+    by_project: dict[str | None, list[Record]] = {}
+    for record in records:
+        if record.form in ("turn", "passage") and record.status == "current":
+            by_project.setdefault(record.project, []).append(record)
+    return by_project
 
 
 def _mark_outdated(batch: Batch) -> None:
     """Check the new turns and passages against the corrections of the project that each went to."""
     tx = batch.tx
-    by_project: dict[str | None, list[Record]] = {}
-    for record in tx.inserted:
-        if record.form in ("turn", "passage") and record.status == "current":
-            by_project.setdefault(record.project, []).append(record)
-    for project, records in by_project.items():
+    for project, records in _raw_by_project(tx.inserted).items():
         if project != tx.scope.name:
             tx.scope = resolve(project, tx.reader.projects())
         statuses = tx.index["status"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from stet.engine import lineage
 from stet.engine.transaction import Snapshot
+from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Link, Record
 from stet.model.results import Hit
 from stet.rules import revision
@@ -28,6 +29,8 @@ class Precedence:
         self._known: dict[int, _Known | None] = {}
         self._corrections: dict[int, int | None] = {}
         self._met: set[int] = set()
+        self.leaders: Collection[int] = ()
+        """The records that rank high enough to be shown."""
 
     def load(self, numbers: Iterable[int]) -> None:
         """The database has the last word on what this scope may see."""
@@ -56,7 +59,10 @@ class Precedence:
         shadow = self._shadow(record)
         ahead = [shadow] if shadow is not None else self._ahead(record) if depth < _DEEPEST else []
         placed = [found for other in ahead for found in self.place(other, depth + 1)]
-        return [*placed, number] if self._view.returnable[number] and shadow is None else placed
+        if not self._view.returnable[number] or shadow is not None:
+            return placed
+        corrected = self._corrected_by(number) if depth == 0 else []
+        return [*placed, number, *(found for old in corrected for found in self.place(old, depth + 1))]
 
     def hit(self, number: int, **marks: object) -> Hit:
         known = self._known[number]
@@ -87,6 +93,11 @@ class Precedence:
         later = [other for other in later if other in self._looked_up or number not in self._looked_up]
         rivals = [rival for tie in self._live(number, "conflicts") if (rival := self.record(tie.other(number)))]
         return later[-1:] + [rival.number for rival in rivals if _prevails(rival, record)]
+
+    def _corrected_by(self, number: int) -> list[int]:
+        """Return what a record probably corrects, if that is to be shown anyway, so that the two stand together."""
+        links = [link for link in self._live(number, "follows") if link.source == number]
+        return [link.target for link in links if link.reason != Reason.REPEATS and link.target in self.leaders][-1:]
 
     def _live(self, number: int, relation: str) -> list[Link]:
         known = self._known[number]

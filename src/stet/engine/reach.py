@@ -12,7 +12,7 @@ from stet.model.reasons import FROM_A_TURN
 from stet.model.records import Link, Record
 from stet.search.arrays import Mask
 from stet.text import words
-from stet.text.labels import same_words
+from stet.text.labels import folded_words
 
 _MOST_PROBED = 100
 _SAME_MEANING = 0.85
@@ -88,14 +88,14 @@ class Reach:
 
     def _identical(self, targets: Collection[Record], allowed: Mask) -> Iterator[int]:
         """However many there are. Turns are not indexed by their wording, so they are found by their words."""
-        index, texts = self._state.index, {same_words(target.text): target.text for target in targets}
+        index, texts = self._state.index, {folded_words(target.text): target.text for target in targets}
         sought = [sorted(index.terms(text), key=lambda stems: -len(stems[0]))[:_TELLING] for text in texts.values()]
         terms = list({term for group in sought for term in group})
         holders = {term: m.numbers[allowed[m.numbers]] for term, m in zip(terms, index.find(terms), strict=True)}
         likely = {n for group in filter(None, sought) for n in reduce(np.intersect1d, map(holders.__getitem__, group))}
         if not all(sought):  # a text of nothing but signs
             likely.update(np.flatnonzero(allowed & (index["length"] == 0)))
-        return (r.number for r in self._state.select(numbers=likely, scopes=None) if same_words(r.text) in texts)
+        return (r.number for r in self._state.select(numbers=likely, scopes=None) if folded_words(r.text) in texts)
 
     def _quoting(self, target: Record, allowed: Mask) -> Iterator[int]:
         index = self._state.index
@@ -107,7 +107,9 @@ class Reach:
     def _resembling(self, target: Record, allowed: Mask) -> Iterator[int]:
         probe = Probe(self._state, target.text, self._state.index.vectors.embedding(target.number))
         for related in probe.nearest(allowed, _RARE):
-            if (related.similarity or 0) >= _SAME_MEANING or same_words(target.text) in same_words(related.record.text):
+            if (related.similarity or 0) >= _SAME_MEANING or folded_words(target.text) in folded_words(
+                related.record.text
+            ):
                 yield related.record.number
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
 
 from stet.engine import marks
+from stet.engine.comparing import Comparison, Echo, Verdict, holds_beside
 from stet.engine.intake import TRUST
-from stet.engine.related import Probe, Related, keywords_of, own
+from stet.engine.related import keywords_of, own
 from stet.engine.transaction import Transaction
 from stet.model.encoding import Embedding, Judge
 from stet.model.reasons import Reason
@@ -20,31 +21,19 @@ from stet.rules import admission, echo, revision
 from stet.rules.revision import Finding
 from stet.search.index import Index
 from stet.text import words
-from stet.text.claims import announces_value, claims
+from stet.text.changes import read
 from stet.text.labels import same_key, same_words
 
-_CANDIDATES = 6
-_BRIEF, _WORTH_READING = 100, 0.35  # raw text of more characters than this is read only at this cosine or more
 _RECENT_VERSIONS = 32  # those of a key that are compared in any words; older ones are known by their exact words
+_MOST_SIMILAR = 3
 _ANOTHER_OCCASION = timedelta(hours=12)
-_LITERAL = re.compile(r"\b\w*[/_]\w+")  # part of a path or of an identifier
-_SAME_KEY = Finding("replaces", "it has the same key")
 _PROTECTED = Finding("conflicts", "only the user can replace what the user has laid down")
 _ECHO = "it repeats a value that was corrected; a person can go back to that value with reaffirm"
-
-Verdict = tuple[Record, Finding]
-
-
-@dataclass(frozen=True, slots=True)
-class _Echo:
-    old: Record
-    correction: Record
-    degree: echo.Echo
 
 
 def prepare(text: str, index: Index) -> None:
     """Work out what `Revision` will ask for and needs neither the vector nor the lock. It is all kept in caches."""
-    _ = keywords_of(index, text).scores, index.vectors.signs.packed(index.vectors.codes.array), claims(text)
+    _ = keywords_of(index, text).scores, index.vectors.signs.packed(index.vectors.codes.array), read(text)
 
 
 class Revision:
@@ -59,41 +48,48 @@ class Revision:
         """`spared` are the numbers of statements that are known to hold beside this one."""
         self._spared = spared
         self._tx, self._new, self._embedding, self._judge = tx, record, embedding, judge
-        self._is_keyless_on = tx.head.policy.revision
 
     def store(self, *, replaces: Sequence[Record] = (), reaffirm: bool, selective: bool) -> tuple[Write, Record | None]:
-        """The outcome, and the record that now carries these words."""
+        """Return the outcome, and the record that now carries these words. `replaces` are named by the writer."""
         twins = self._twins()
-        twin = next((t for t in twins if t.status == "current"), None)
+        twin = next((twin for twin in twins if twin.status == "current"), None)
         named = [old for old in replaces if old != twin]
+        is_confirming = twin is not None and twin.is_noticed and self._new.provenance == "user"
+        if twin and not (reaffirm or named or is_confirming):
+            return self._repeat(twin, selective)
         if named:
             self._new = replace(self._new, at=max(self._new.at, *(old.at for old in named)))
             reaffirm = reaffirm or self._new.provenance == "user"
-        if twin and not reaffirm and not named:
-            return self._repeat(twin, selective)
         versions = self._versions()
-        related = [r for r in self._related() if r.record.number not in self._spared] if self._is_keyless_on else []
-        found = self._echo(twins, versions, related)
+        comparison = Comparison(self._tx, self._new, self._embedding, self._judge, self._spared)
+        found = self._echo(twins, versions, comparison)
         if found and not self._may_go_back(found, reaffirm):
             return self._store_echo(found, twins[0] if twins else None)
-        verdicts = {record.number: (record, finding) for record, finding in self._verdicts(versions, related)}
+
+        verdicts = {old.number: (old, finding) for old, finding in (*comparison.verdicts(), *self._by_key(versions))}
         verdicts |= {old.number: (old, Finding("replaces", Reason.NAMED)) for old in named}
-        found = found if found and found.correction.scope in self._tx.scope.own else None
-        if found and found.old.status != "current":
-            verdicts[found.correction.number] = found.correction, Finding("replaces", marks.GOES_BACK)
-        elif found:  # the link that it overturns may have been a wrong guess
-            verdicts.setdefault(found.correction.number, (found.correction, Finding("follows", marks.GOES_BACK)))
-        if twin and all(record.number == twin.number for record, _ in verdicts.values()):
+        is_return = found is not None and self._overturn(found, verdicts)
+        if twin and not is_confirming and verdicts.keys() <= {twin.number}:
             return self._repeat(twin, selective)
         if twin:
             verdicts[twin.number] = twin, Finding("replaces", "it affirms the same words again")
         write, stored = self._apply(list(verdicts.values()))
-        if found:
+        if is_return:
             marks.lift(self._tx, stored)
-        held = [r for r in related if r.record.form == "statement" and r.record.status == "current"]
-        held = sorted((r for r in held if (r.similarity or 0) >= 0.4), key=lambda r: -(r.similarity or 0))
-        similar = [r.record.id for r in held if write.outcome != "replaced" or r.record.id not in write.related]
-        return replace(write, similar=tuple(similar[:3])), stored
+        retired = {number for number, (_, finding) in verdicts.items() if finding.relation == "replaces"}
+        similar = [old.id for old in comparison.similar() if old.number not in retired]
+        return replace(write, similar=tuple(similar[:_MOST_SIMILAR])), stored
+
+    def _overturn(self, found: Echo, verdicts: dict[int, Verdict]) -> bool:
+        """Add the verdict on a correction that the writer goes back on. Return whether it is this project's."""
+        correction = found.correction
+        if correction.scope not in self._tx.scope.own:
+            return False
+        if found.old.status != "current":
+            verdicts[correction.number] = correction, Finding("replaces", Reason.GOES_BACK)
+        else:  # the link that it overturns may have been a wrong guess
+            verdicts.setdefault(correction.number, (correction, Finding("follows", Reason.GOES_BACK)))
+        return True
 
     def _twins(self) -> list[Record]:
         """Statements in the same words, newest first. Two keys may hold one text, and so may two environments."""
@@ -125,7 +121,7 @@ class Revision:
 
     def _renew(self, twin: Record, has_lapsed: bool) -> tuple[Write, Record]:
         """Words stay their first speaker's, on that speaker's terms, when someone less trusted only labels them."""
-        verdicts = [v for v in self._verdicts(self._versions(), []) if v[0].number != twin.number]
+        verdicts = [v for v in self._by_key(self._versions()) if v[0].number != twin.number]
         if not has_lapsed and _trust(self._new) < _trust(twin):
             terms = ("text", "provenance", "kind", "importance", "expires_at", "binding", "source", "anchor")
             self._new = replace(self._new, **{name: getattr(twin, name) for name in terms})
@@ -145,37 +141,20 @@ class Revision:
         around = numbers[(until == NEVER) | ((since <= at) & (until > at))]
         return tx.select(numbers={*numbers[-_RECENT_VERSIONS:], *around, *next_one}, newest_first=True)
 
-    def _related(self) -> list[Related]:
-        tx, new = self._tx, self._new
-        if all(claim.is_question for claim in claims(new.text)):
-            return []
-        probe = Probe(tx, new.text, self._embedding)
-        related = probe.nearest(own(tx, ["statement"], ["current"]), _CANDIDATES)
-        if announces_value(new.text):  # other corrections, worded alike, would crowd out what this one corrects
-            plain = own(tx, ["statement"], ["current"]) & (tx.index["revises"] == 0)
-            plain[[r.record.number for r in related]] = False
-            related += probe.nearest(plain, _CANDIDATES // 2)
-        retired, at = own(tx, ["statement"], ["superseded"]), to_ticks(new.at)
-        since, until = tx.index["at"], tx.index["until"]
-        related += probe.nearest(retired & (until <= at), _CANDIDATES // 2)
-        if (retired := retired & (until > at)).any():  # it is backdated, and has a place among them
-            related += probe.nearest(retired & (since <= at), _CANDIDATES)
-            related += probe.nearest(retired & (since > at), _CANDIDATES)
-        raw = probe.nearest(own(tx, ["turn", "passage"], ["current"]), _CANDIDATES // 2)
-        return related + [r for r in raw if len(r.record.text) <= _BRIEF or (r.similarity or 1) >= _WORTH_READING]
-
-    def _echo(self, twins: list[Record], versions: list[Record], related: list[Related]) -> _Echo | None:
+    def _echo(self, twins: list[Record], versions: list[Record], comparison: Comparison) -> Echo | None:
         new, versions = self._new, versions or self._global_versions()
         keyed = {version.number for version in versions}
-        olds = [*twins, *versions, *(r.record for r in related if _may_echo(new, r.record))]
-        for old, correction in marks.corrections(self._tx, olds):
+        near = [related.record for related in comparison.near if _may_echo(new, related.record)]
+        for old, correction in marks.corrections(self._tx, [*twins, *versions, *near]):
             if same_words(correction.text) == same_words(old.text):
                 continue
             if old in twins and old.status != "current":
-                return _Echo(old, correction, "restates")
-            if degree := echo.echo_of(new.text, old.text, correction.text, same_key=old.number in keyed):
-                return _Echo(old, correction, degree)
-        return None
+                return Echo(old, correction, "restates")
+            degree = echo.echo_of(new.text, old.text, correction.text, same_key=old.number in keyed)
+            if degree and (degree == "restates" or not comparison.doubts_an_echo_of(old)):
+                return Echo(old, correction, degree)
+        # A key says that it is a new value, and a guess must not overrule that.
+        return None if versions else comparison.echo_in_other_words(near)
 
     def _global_versions(self) -> list[Record]:
         """A project's value hides the global one, so an agent must not bring a retired global value back that way."""
@@ -185,42 +164,29 @@ class Revision:
         numbers = tx.index.labelled("key", new.key)
         return tx.select(numbers=numbers, scopes=[GLOBAL], newest_first=True, limit=_RECENT_VERSIONS)
 
-    def _may_go_back(self, found: _Echo, reaffirm: bool) -> bool:
+    def _may_go_back(self, found: Echo, reaffirm: bool) -> bool:
         is_person = self._new.provenance == "user"
         if reaffirm:
             return is_person or found.correction.provenance != "user"
         is_meant = echo.goes_back(self._new.text, found.old.text)
         return is_person and is_meant and self._new.at >= found.correction.at
 
-    def _store_echo(self, found: _Echo, twin: Record | None) -> tuple[Write, Record | None]:
+    def _store_echo(self, found: Echo, twin: Record | None) -> tuple[Write, Record | None]:
         tx, new, related = self._tx, self._new, (found.correction.id,)
         if twin:
             return Write(twin.id, "echo", _ECHO, related), twin
-        if found.degree == "mentions" and (new.provenance == "user" or found.old.status == "current"):
-            stored = tx.insert(new, self._embedding)  # it says more than the old value, so it stays
-            tx.tie(Link(found.correction.number, "follows", stored.number, marks.REPEATS))
-            return Write(stored.id, "stored", marks.REPEATS, related), stored
+        says_more = found.degree == "mentions" and (new.provenance == "user" or new.is_noticed)
+        if says_more or found.old.status == "current":  # a correction that is only probable hides nothing
+            stored = tx.insert(new, self._embedding)
+            tx.tie(Link(found.correction.number, "follows", stored.number, Reason.REPEATS))
+            return Write(stored.id, "stored", Reason.REPEATS, related), stored
         status: Status = "superseded" if found.degree == "restates" else "outdated"
         stored = tx.insert(replace(new, status=status, until=new.at), self._embedding)
-        tx.tie(Link(stored.number, "echoes", found.old.number, marks.REPEATS))
+        tx.tie(Link(stored.number, "echoes", found.old.number, Reason.REPEATS))
         return Write(stored.id, "echo", _ECHO, related), stored
 
-    def _verdicts(self, versions: list[Record], related: list[Related]) -> list[Verdict]:
-        """Each is about an earlier record that held when this was said, or about a later one."""
-        new = self._new
-        verdicts = [(version, _SAME_KEY) for version in versions if self._is_neighbour(version)]
-        earlier: list[Verdict] = []
-        for old, similarity in ((r.record, r.similarity) for r in related if self._is_neighbour(r.record)):
-            first, second = (old, new) if old.at <= new.at else (new, old)
-            if first.form != "statement" and not announces_value(second.text):
-                continue
-            if finding := revision.compare(first, second, similarity, self._judge):
-                is_rival = first is old and old.form == "statement"
-                (earlier if is_rival else verdicts).append((old, finding))
-        return verdicts + revision.settle(earlier)
-
-    def _is_neighbour(self, old: Record) -> bool:
-        return old.until is None or old.until > max(self._new.at, old.at)
+    def _by_key(self, versions: list[Record]) -> list[Verdict]:
+        return [(old, Finding("replaces", Reason.SAME_KEY)) for old in versions if holds_beside(old, self._new)]
 
     def _apply(self, verdicts: list[Verdict]) -> tuple[Write, Record]:
         tx, new = self._tx, self._new
@@ -247,7 +213,7 @@ class Revision:
 
     def _is_barred(self, old: Record) -> bool:
         first, second = (old, self._new) if old.at <= self._new.at else (self._new, old)
-        return first.form == "statement" and revision.is_protected(first, second)
+        return first.form == "statement" and not second.is_noticed and revision.is_protected(first, second)
 
 
 def _are_of_others(old: Record, new: Record) -> bool:
@@ -277,17 +243,17 @@ def _adds_labels(new: Record, twin: Record) -> bool:
 
 
 def _changes_terms(new: Record, twin: Record) -> bool:
-    """A kind or an importance counts only if the caller gave it, and case only where it tells two names apart."""
+    """A kind or an importance counts only if the caller gave it. Under a key, a change of case counts too."""
     if _trust(new) < _trust(twin):
         return False
     return any(
         (
+            new.key and new.text.split()[1:] != twin.text.split()[1:] and new.text.lower() == twin.text.lower(),
             new.binding != twin.binding,
             new.anchor and new.anchor != twin.anchor,
             new.expires_at != twin.expires_at,
             new.kind not in (twin.kind, admission.kind_of(new.text)),
             new.importance not in (twin.importance, admission.importance_of(new.text, new.kind)),
-            new.key and _LITERAL.findall(new.text) != _LITERAL.findall(twin.text),
         )
     )
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import audit, graphs, noticing, upgrade, vectors
+from stet.engine import audit, graphs, judging, noticing, upgrade, vectors
 from stet.engine.models import NONE
 from stet.engine.session import DEFAULT_TENANT, Backend, Session, new_epoch
-from stet.errors import InvalidInputError, ModelError, NotPermittedError, StetError, StoreFormatError
+from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreFormatError
 from stet.model import checks
 from stet.model.ledger import Policy
 from stet.model.queries import RECALLED
@@ -119,14 +119,19 @@ def configure(session: Session, changes: dict[str, Any]) -> Policy:
     if unknown := changes.keys() - _POLICY.keys():
         raise InvalidInputError(f"The policy has no {min(unknown)[:40]!r}. Use any of: {', '.join(_POLICY)}.")
     checked = {name: _POLICY[name](value) for name, value in changes.items()}
-    if checked.get("judge") and "contradiction" not in session.backend.models.cross_encoder(checked["judge"]).labels:
-        raise ModelError(
-            f"The model {checked['judge']} cannot tell a contradiction. Choose a model of entailment (NLI)."
-        )
+    if checked.get("judge", NONE) != NONE:
+        judging.fetch(session.backend.models, checked["judge"])
     with session.write() as tx:
         tx.amend(policy=replace(tx.head.policy, **checked))
         tx.event("policy", **asdict(tx.head.policy))
         return tx.head.policy
+
+
+def _judge(name: object) -> str | None:
+    """Return a choice of judge as the policy holds it. `None` has always turned the judge off."""
+    if name is None or name is False:
+        return NONE
+    return None if name is True or name == "default" else checks.label(name, "judge")
 
 
 def _lifetimes(value: Any) -> dict[Kind, float]:
@@ -140,7 +145,7 @@ def _lifetimes(value: Any) -> dict[Kind, float]:
 
 _POLICY: dict[str, Any] = {
     "revision": bool,
-    "judge": lambda name: None if name is None else checks.label(name, "judge"),
+    "judge": _judge,
     "max_records": lambda cap: None if cap is None else checks.whole(cap, "cap", 1, 2**31 - 1),
     "expire_after": _lifetimes,
 }

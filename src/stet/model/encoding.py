@@ -11,8 +11,18 @@ from stet.errors import InvalidInputError
 
 Span = tuple[int, int]
 Matrix = NDArray[np.float32]
-Judge = Callable[[str, str], float]
-"""The chance that two texts contradict each other."""
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """The chances that a later sentence corrects an earlier one, and that it takes the earlier one for granted."""
+
+    corrects: float
+    repeats: float
+
+
+Judge = Callable[[str, str], Opinion | None]
+"""Reads an earlier and a later sentence. It has no opinion on a language that it does not know."""
 
 
 class Encoder(Protocol):

@@ -16,7 +16,7 @@ class Policy:
     revision: bool = True
     """Whether a statement without a key may revise others."""
     judge: str | None = None
-    """A local NLI model that settles unsure revisions."""
+    """The model that tells probable corrections: `None` for Stet's own, "none" if it is off, or an NLI model."""
     max_records: int | None = None
     expire_after: Mapping[Kind, float] = field(default_factory=dict)
     """Seconds that a new memory of each kind lives."""

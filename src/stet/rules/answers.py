@@ -9,7 +9,7 @@ from typing import Literal
 from stet.model.records import Record
 from stet.rules.deeds import cue
 from stet.text import lexicon, words
-from stet.text.claims import claims
+from stet.text.changes import read
 from stet.text.sentences import sentences
 from stet.text.tagging import VERBS, Word, tagged
 
@@ -23,7 +23,7 @@ def bearing(record: Record, question: str) -> Literal["fact", "plan"] | None:
     """How the memory speaks of all that is asked, if it does. Its key and its heading may name the subject."""
     asked = tagged(cue("framing", "answers").sub("", question[:_LONGEST_QUESTION].lower().strip()))
     labels = " ".join(filter(None, (record.key, record.heading, record.speaker, *record.subjects, *record.tags)))
-    told = [part for part in sentences(record.text)[:_MOST_SENTENCES] if not any(c.is_question for c in claims(part))]
+    told = [part for part in sentences(record.text)[:_MOST_SENTENCES] if not read(part).is_question]
     if _covers([labels, *filter(_is_firm, told)], asked) and any(map(_is_firm, told)):
         is_promise = record.kind == "commitment" and not any("due" in word.text for word in tagged(record.text[:500]))
         return "plan" if is_promise or "plan" in (record.provenance, record.kind) else "fact"
@@ -32,11 +32,11 @@ def bearing(record: Record, question: str) -> Literal["fact", "plan"] | None:
 
 def is_question(text: str) -> bool:
     """Asking about a deed is not doing it."""
-    return any(claim.is_question for claim in claims(text[:_LONGEST_QUESTION]))
+    return any(read(part).is_question for part in sentences(text[:_LONGEST_QUESTION]))
 
 
 def _is_firm(sentence: str) -> bool:
-    is_open = any(claim.has("hedge") or (claim.has("future") and not claim.is_firm) for claim in claims(sentence))
+    is_open = read(sentence).is_intended
     return not (is_open or cue("intends", "answers").search(words.fold(sentence)))
 
 

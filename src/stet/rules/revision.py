@@ -1,112 +1,92 @@
-"""Whether a later statement revises an earlier one that it shares no key with.
+"""Whether a later text revises an earlier one that it shares no key with.
 
-A wrong retirement is the worst error, so each rule says why it is sure, and whatever is less than sure is a link.
+A wrong retirement is the worst error, so only a plain rule retires, and the judge can veto it. The judge's own
+findings are links, which order and label. The plain rules also stand in for it where it is absent or cannot read.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import timedelta
+from itertools import groupby
 from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
-from stet.rules import choices, doubts, edits
-from stet.rules.kinship import Kinship
-from stet.rules.overlap import ALIKE, FAINT, POSSIBLE, Overlap, among, firm
-from stet.rules.subjects import are_of_two
-from stet.text.claims import Claim, announcements, claims, claims_near, is_bare_fact
+from stet.rules import prohibitions
+from stet.text.changes import Difference, Sentence, is_among, is_value, nearest_sentence, read, shape
 from stet.text.sentences import sentences
-from stet.text.tagging import Word
+from stet.text.tagging import VERBS, Word
 
-_CLOSE = 0.45
-_WITHOUT_MODEL = 0.45  # stands in for the cosine
-_AS_STRONG = 0.05
-_CONTRADICTION = 0.98
-_SHORT = 400  # characters. Of a longer text, only a few sentences are read
-_AT_ONCE, _ONE_SITTING = timedelta(minutes=1), timedelta(minutes=30)
-_LOOSELY = 0.15
-_WEIGHT = {"follows": 0, "conflicts": 1, "replaces": 2}
+Relation = Literal["replaces", "follows", "conflicts"]
+
+ONE_THOUGHT = 200
+"""Characters. A longer text is judged by one of its sentences."""
+_PARAGRAPH = 400  # bytes
+# The judge's chance of a correction: to let a sure rule stand, to link, and to link a raw turn.
+_NO_VETO, _PROBABLE, _SURE = 0.15, 0.5, 0.9
+_OWNERS = ("he", "she", "they")
+_JOINTS = ("to", "from", "with", "preposition", "copula", "colon")
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    relation: Literal["replaces", "follows", "conflicts"]
+    relation: Relation
     reason: str
-    unsaid: frozenset[str] = frozenset()
-    """What the earlier one is about, and the later one leaves out. With several readings, the fullest wins."""
-    strength: float | None = None
-    """Of a link that rules out weaker ones: a statement is seldom the later word on two things."""
+    chance: float = 1.0
 
 
-def compare(earlier: Record, later: Record, similarity: float | None, judge: Judge | None = None) -> Finding | None:
-    """`similarity` is their cosine, if there is an embedder. Raw text that is "replaced" is only marked outdated."""
-    if _are_apart(earlier, later) or _are_prose(earlier, later) or _is_drawn_from(earlier, later):
+@dataclass(frozen=True, slots=True)
+class Rule:
+    relation: Relation
+    reason: str
+    applies: Callable[[Difference], bool]
+    fires: tuple[str, str]
+    spares: tuple[str, str]
+
+
+def compare(earlier: Record, later: Record, judge: Judge | None, said: str | None = None) -> Finding | None:
+    """Return what the later record does to the earlier, if anything. Raw text that is "replaced" is only marked.
+
+    `said` is the sentence of the later record that is meant, if that is known.
+    """
+    if _are_apart(earlier, later):
         return None
-    is_read_whole = len(later.text) <= _SHORT if later.form == "statement" else is_bare_fact(later.text)
-    news = claims(later.text) if is_read_whole else announcements(later.text)
-    pairs = [(old, new) for new in news if choices.is_meant(new) for old in claims_near(earlier.text, new)]
-    if earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1:
-        pairs = [(old, new) for old, new in pairs if not (old.has("self") and new.has("self"))]
-    is_reply = (earlier.role, earlier.provenance) != (later.role, later.provenance)
-    overlaps = [Overlap(old, new) for old, new in pairs if not are_of_two(old, new, is_reply=is_reply)]
-    is_talk = earlier.form != "statement" and (later.form != "statement" or len(sentences(earlier.text)) > 2)
-    if is_talk or max(len(earlier.text.encode()), len(later.text.encode())) > _SHORT:
-        is_terse = len(earlier.text) <= _SHORT and len(claims(earlier.text)) == len(claims(later.text[:_SHORT])) == 1
-        overlaps = [both for both in overlaps if _is_evident(both, is_terse)]
-    findings = [finding for both in overlaps if (finding := _weigh(both, similarity))]
-    if not is_talk:
-        findings[:0] = _choices(pairs, similarity, later.at - earlier.at)
-    finding = max(findings, key=lambda finding: (_WEIGHT[finding.relation], finding.strength or math.inf), default=None)
-    if finding and finding.relation == "follows" and judge and _is_judged(earlier, later, overlaps, judge):
-        finding = Finding("replaces", "the judge found that it contradicts the earlier one")
-    if finding is None or finding.relation != "replaces":
-        return finding
-    is_softened = not any(new.is_firm for _, new in pairs)
-    if (
-        is_softened
-        or later.form != "statement"
-        or (earlier.form != "statement" and finding.unsaid and finding.reason != _NAMED)
-    ):
-        return replace(finding, relation="follows", strength=math.inf)
-    if earlier.form != "statement":
-        return finding
-    if len(earlier.text) > _SHORT or [old.is_simple for old in claims(earlier.text)] != [True]:
-        return Finding("follows", "it changes a part of what the earlier one says", strength=math.inf)
-    if earlier.at == later.at and not any(new.announces_change for new in news):
-        return Finding("conflicts", "they were said at the same time, and give different values")
-    return finding
+    new = said or nearest_sentence(later.text, earlier.text, ONE_THOUGHT)
+    old = nearest_sentence(earlier.text, new, ONE_THOUGHT if earlier.form == "statement" else ONE_THOUGHT // 2)
+    if _are_of_two_subjects(Difference.between(read(old), read(new))):
+        return None
+    if _are_by_others(earlier, later) and read(old).has("self") and read(new).has("self"):
+        return None
+    rule, opinion = rule_for(old, new), judge(old, new) if judge else None
+    is_talk = earlier.form == later.form == "turn"
+    if opinion is None:
+        is_trusted = rule and (rule.relation == "replaces" or not is_talk or new == later.text)
+        return _within_rights(Finding(rule.relation, rule.reason), earlier, later) if rule and is_trusted else None
+    if rule and opinion.corrects >= (_PROBABLE if rule.relation == "follows" or is_talk else _NO_VETO):
+        return _within_rights(Finding(rule.relation, rule.reason), earlier, later)
+    if opinion.corrects >= (_SURE if "turn" in (earlier.form, later.form) else _PROBABLE):
+        return Finding("follows", f"the judge gives a correction a chance of {opinion.corrects:.0%}", opinion.corrects)
+    return None
+
+
+def rule_for(old: str, new: str) -> Rule | None:
+    """Return the first plain rule that holds for two sentences."""
+    difference = Difference.between(read(old), read(new))
+    if not (difference.old.terms and difference.old.is_firm and difference.new.is_firm) or difference.new.has("also"):
+        return None
+    if any(difference.old.has(owner) != difference.new.has(owner) for owner in _OWNERS):
+        return None
+    return next((rule for rule in RULES if rule.applies(difference)), None)
 
 
 def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Finding]]:
-    """Choose among all that one statement could revise. "The timeout is now 5 s" cannot replace two timeouts."""
-    strengths = [f.strength or math.inf for _, f in findings if f.strength or f.relation == "replaces"]
-    findings = [(r, f) for r, f in findings if f.strength is None or f.strength >= max(strengths) - _AS_STRONG]
-    readings = {finding.unsaid for _, finding in findings if finding.relation == "replaces"}
-    fullest = frozenset[str]() if frozenset() in readings else readings.pop() if len(readings) == 1 else None
-    return [
-        (record, Finding("follows", "it could be about this or another"))
-        if finding.relation == "replaces" and finding.unsaid != fullest
-        else (record, finding)
-        for record, finding in findings
-        if not (fullest == frozenset() and finding.unsaid and finding.reason != _NAMED)
-    ]
-
-
-def is_outdone(earlier: str, later: str) -> bool:
-    """Of two that are linked: the later one changes all that the earlier says, and can be understood without it."""
-    if [old.is_simple for old in claims(earlier[:_SHORT])] != [True] or len(earlier) > _SHORT:
-        return False
-    (old,) = claims(earlier)
-    for new in filter(choices.is_meant, claims(later) if len(later) <= _SHORT else announcements(later)):
-        both, bearing = Overlap(old, new), choices.bearing(old, new)
-        are_two_subjects = firm(both.missing) and firm(both.extra)
-        is_renamed = new.has("change", "fix") and both.shared and any("name" in word.sorts for word in both.fresh)
-        is_alike = both.likeness >= (POSSIBLE if is_renamed else ALIKE) and not both.names_another
-        is_its_rival = (both.names_rival or is_alike) and not are_two_subjects
-        if bearing in ("sure", "likely") or (new.announces_change and new.value and is_its_rival):
-            return True
-    return False
+    """Return the findings that stand together. "The timeout is now 5 s" cannot replace two different timeouts."""
+    best = max((finding.chance for _, finding in findings), default=0.0)
+    findings = [(old, finding) for old, finding in findings if finding.chance >= min(best, _SURE)]
+    subjects = {_subject(old) for old, found in findings if found.relation == "replaces" and old.form == "statement"}
+    if len(subjects) <= 1:
+        return findings
+    unsure = Finding("follows", "it announces a change, but could be about this or another")
+    return [(old, unsure if finding.relation == "replaces" else finding) for old, finding in findings]
 
 
 def is_laid_down(record: Record) -> bool:
@@ -114,214 +94,247 @@ def is_laid_down(record: Record) -> bool:
 
 
 def is_protected(record: Record, against: Record) -> bool:
-    """What a person has laid down, only a person can replace."""
-    return is_laid_down(record) and against.provenance != "user"
+    """Return whether only the user can replace a record. Quoting the user, an agent lifts no pin or prohibition."""
+    if not (is_laid_down(record) or (record.pinned and record.is_noticed)):
+        return False
+    if against.provenance != "user":
+        return True
+    is_quoted = against.channel == "agent" and against.text != record.text
+    return is_quoted and (record.pinned or prohibitions.is_prohibitive(record.text))
+
+
+def _within_rights(finding: Finding, earlier: Record, later: Record) -> Finding:
+    """Return the finding, or a mere link if the later record has no right to more."""
+    if later.form != "statement" or later.is_noticed:
+        return replace(finding, relation="follows")
+    if finding.relation == "conflicts" and earlier.form != "statement":
+        return replace(finding, relation="follows")
+    is_in_part = len(later.text) > ONE_THOUGHT or (earlier.form == "statement" and not _says_one_thing(earlier.text))
+    if finding.relation == "replaces" and is_in_part:
+        return Finding("follows", "it changes a part of what the earlier one says")
+    return finding
+
+
+def _says_one_thing(text: str) -> bool:
+    return len(text) <= ONE_THOUGHT and len(sentences(text)) == 1 and not read(text).has("and", "but", "pause")
+
+
+def _subject(record: Record) -> frozenset[str]:
+    return frozenset(word.key for word in read(record.text).terms)
 
 
 def _are_apart(earlier: Record, later: Record) -> bool:
-    """Their own labels say that they are about different things, or that the later one is only intended."""
-    other_subjects = earlier.is_of_others_than(later)
-    other_keys = earlier.key and later.key
-    return bool(other_subjects or other_keys or later.provenance == "plan" or earlier.binding != later.binding)
+    """Return whether their labels or their forms rule a correction out."""
+    has_other_labels = (
+        earlier.is_of_others_than(later) or earlier.binding != later.binding or (earlier.key and later.key)
+    )
+    are_prose = all(r.form == "statement" and len(r.text.encode()) > _PARAGRAPH for r in (earlier, later))
+    is_quoted = earlier.form != later.form and (earlier.text in later.text or later.text in earlier.text)
+    return bool(has_other_labels or are_prose or is_quoted or later.provenance == "plan")
 
 
-def _are_prose(earlier: Record, later: Record) -> bool:
-    """Two paragraphs that were stored as statements say too much for one to be the later word on the other."""
-    return all(record.form == "statement" and len(record.text.encode()) > _SHORT for record in (earlier, later))
+def _are_of_two_subjects(both: Difference) -> bool:
+    """Return whether one frame has another name in its subject and in its value: "Gate 4 opens at 9", "Gate 5 … 10"."""
+    frames = [
+        [key for key, _ in groupby(None if word in changed else word.key for word in sentence.words)]
+        for sentence, changed in ((both.old, both.removed), (both.new, both.added))
+    ]
+    if frames[0] != frames[1] or frames[0].count(None) < 2:
+        return False
+    is_in_subject = not any(word.has("copula", "was", *VERBS) for word in _around(both.added[:1], both.new)[0])
+    return is_in_subject and bool(both.added[0].sorts and both.removed[0].sorts)
 
 
-def _is_drawn_from(earlier: Record, later: Record) -> bool:
-    """A hook stores a statement and then the turn that holds it, which is no later word on it."""
-    is_its_turn = (earlier.form, later.form) == ("statement", "turn") and earlier.source in later.tags
-    return is_its_turn and later.at - earlier.at <= _AT_ONCE and earlier.text in later.text
+def _are_by_others(earlier: Record, later: Record) -> bool:
+    return earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1
 
 
-def _is_judged(earlier: Record, later: Record, overlaps: Sequence[Overlap], judge: Judge) -> bool:
-    """Such a model sees a contradiction between any two subjects, so it is asked only when no new one is named."""
-    is_cued = any(both.new.announces_change and not firm(both.missing) for both in overlaps)
-    return is_cued and min(judge(earlier.text, later.text), judge(later.text, earlier.text)) >= _CONTRADICTION
+def _moves_its_subject(both: Difference) -> bool:
+    """A known subject, a word of change, and one new value of the old value's sort. Nothing else is said."""
+    old, new, value, old_value = both.old, both.new, both.added, both.old_value
+    if not (new.announces_change and old_value and _is_one_run(value, new) and all(map(is_value, value))):
+        return False
+    if _is_negative_or_past(both) or not all(is_among(word, old_value) for word in new.dropped):
+        return False
+    before, after = _around(value, new)
+    if not any(word in both.kept for word in before) or any(word.has("copula") or is_value(word) for word in after):
+        return False
+    if _names(both.kept) != _names(
+        word for word in old.terms if word not in both.removed
+    ):  # Rome to Oslo, Oslo to Rome
+        return False
+    if new.has("change"):
+        is_its_value = _joint(before) == "to"
+    else:
+        is_same_joint = _joint(before) == _joint(_around(old_value, old)[0]) is not None
+        is_its_value = is_same_joint and not old.has("many", "use", "indefinite")
+    return is_its_value and _leaves_nothing_unsaid(both)
 
 
-_NAMED = "it names the value that it ends"
-_CHOSEN = "it chooses another thing for the same purpose"
-_PROBABLY = "it is probably a later word on the same thing"
+def _leaves_nothing_unsaid(both: Difference) -> bool:
+    """Return whether the old sentence is about no more than the new, or else their values are plainly of a kind."""
+    unsaid = [word for word in both.removed if word not in both.old_value]
+    if any(map(is_value, unsaid)) or not _is_one_run(both.old_value, both.old):
+        return False
+    is_of_a_kind = "identifier" in both.added[0].sorts and shape(both.added[0]) == shape(both.old_value[0])
+    return not unsaid or is_of_a_kind
 
 
-def _choices(pairs: Sequence[tuple[Claim, Claim]], similarity: float | None, gap: timedelta) -> list[Finding]:
-    found, similarity = {choices.bearing(*pair) for pair in pairs}, similarity or _WITHOUT_MODEL
-    if "sure" in found:
-        return [Finding("replaces", _CHOSEN)]
-    if found & {"likely", "possible"}:
-        return [Finding("follows", _CHOSEN, strength=similarity + 1)]
-    is_near = "bare" in found and similarity >= (_LOOSELY if gap <= _ONE_SITTING else _CLOSE)
-    return [Finding("follows", _PROBABLY, strength=similarity)] if is_near else []
-
-
-def _is_evident(both: Overlap, is_terse: bool) -> bool:
-    """Talk and prose hold so many sentences that some are alike by chance, so more is asked of them."""
-    shared = [word for word in firm(both.shared) if not word.is_han] + [w for w in both.shared if w.is_han][::2]
-    is_typed = any(word.sorts - {"opener"} for word in both.rival)
-    if not (both.new.announces_change or both.old.has("copula", "single", "holder")):
-        return False  # an unknown verb may well take many values
-    if is_terse:
-        return is_typed or both.names_rival or (bool(shared) and not firm(both.missing))
-    is_same_topic = len(shared) > len(firm(both.missing))
-    return is_typed and (
-        (both.names_rival and bool(both.fresh or shared)) or (both.likeness == ALIKE and is_same_topic)
+def _names_the_old_value(both: Difference) -> bool:
+    """It gives up, by name, what the old sentence says is in use, and brings in no other subject."""
+    old, new = both.old, both.new
+    if not _drops_old_terms(both) or new.has("ended") or _is_negative_or_past(both) or old.has("many"):
+        return False
+    is_all_said = all(is_among(word, new.dropped) for word in both.removed)
+    is_all_said = is_all_said or (new.has("swap") and is_among(old.terms[-1], new.dropped))
+    is_in_use = any(word.has("use") for word in old.words[:-1]) and not is_among(old.words[0], new.dropped)
+    if not both.added:
+        return is_in_use and not both.kept
+    before, _ = _around(both.added, new)
+    is_its_successor = _joint(before) in ("to", "with") or any(word.has("use", "copula") for word in before)
+    return (
+        _is_one_run(both.added, new)
+        and is_its_successor
+        and all(word.sorts for word in both.added)
+        and (is_all_said or is_in_use)
     )
 
 
-def _weigh(both: Overlap, similarity: float | None) -> Finding | None:
-    old, new, similarity = both.old, both.new, _WITHOUT_MODEL if similarity is None else similarity
-    if old.is_question or (new.has("also") and not new.dropped):
-        return None
-    kinship = Kinship(old, new)
-    finding = _by_shape(both, similarity) if old.is_firm and not both.contrasts else None
-    if finding and (both.names_rival or not kinship.are_two_things):
-        return finding
-    if not new.announces_change and (finding := _same_frame(both)):
-        return finding
-    if old.has("negation") or (old.is_past and not new.has("fix")) or both.is_of_someone_else:
-        return None
-    strength = kinship.strength(similarity) or (similarity >= _CLOSE and edits.is_an_edit(both)) * similarity
-    return Finding("follows", _PROBABLY, strength=strength) if strength else None
-
-
-def _by_shape(both: Overlap, similarity: float) -> Finding | None:
+def _reverses_it(both: Difference) -> bool:
+    """The same words, affirmed where they were denied or the other way round, with a word of change."""
     old, new = both.old, both.new
-    if old.has("negation") != new.has("negation"):
-        return _reversal(both)
-    if old.has("negation") or old.is_past or new.is_past:
-        return None
-    return _ending(both) or _announced(both, similarity) if new.announces_change else _restated(both)
+    is_an_order = old.words[0].has("negation") and not new.has("you", "we", "fix")
+    return _denies_it(both) and new.has("now", "fix", "ended") and not is_an_order
 
 
-def _reversal(both: Overlap) -> Finding | None:
-    """One says yes and the other no, to the same thing."""
-    old, new = ([w for w in firm(claim.words) if w.is_content] for claim in (both.old, both.new))
-    if not old or not all(among(word, new) for word in old) or both.old.is_past or both.new.is_past:
-        return None
-    added = [word for word in new if not among(word, old)]
-    if doubts.is_one_case(both, added):
-        return None
-    if both.new.announces_change and not doubts.is_an_order_for_now(both):
-        return Finding("replaces" if len(added) <= 1 else "follows", "it reverses the earlier one")
-    return None if added else Finding("conflicts", "one affirms what the other denies")
+def _denies_it(both: Difference) -> bool:
+    old, new = ((*sentence.terms, *sentence.dropped) for sentence in (both.old, both.new))
+    are_same = all(is_among(word, new) for word in old) and all(is_among(word, old) for word in new)
+    is_timeless = not (both.old.has("was", "past") or both.new.has("was", "past"))
+    return bool(old) and are_same and is_timeless and both.old.is_negative != both.new.is_negative
 
 
-def _ending(both: Overlap) -> Finding | None:
-    """ "We replaced Celery with Dramatiq", "I no longer drink coffee"."""
-    old, new = both.old, both.new
-    missing, extra, unsaid = firm(both.missing), firm(both.extra), _keys(firm(both.extra))
-    if both.names_rival:
-        if not (missing or doubts.ends_a_part(both) or doubts.is_an_absence(both)):
-            return Finding("replaces", _NAMED, unsaid)
-        is_same_subject = firm(both.shared) or not extra or (both.likeness == ALIKE and not new.has("single", "use"))
-        return Finding("follows", _NAMED, unsaid) if is_same_subject else None
-    ended = firm(new.dropped)
-    if ended and not missing and all(among(word, (*old.topic, *old.value, *old.loose)) for word in ended):
-        if not extra and old.value and all(among(word, new.topic) for word in old.value):
-            return Finding("replaces", "it says that this has ended")
-        if not new.value or ended[0].sorts:
-            return Finding("follows", "it ends something that the earlier one mentions", unsaid)
+def _names_another_holder(both: Difference) -> bool:
+    """Two people are each said to own or lead the same thing, with no word of change."""
+    if not (both.kept and both.added and both.removed) or both.new.announces_change:
+        return False
+    return all(
+        all(word.sorts for word in names) and any(word.has("holder") for word in _around(names, sentence)[1][:1])
+        for names, sentence in ((both.removed, both.old), (both.added, both.new))
+    )
+
+
+def _gives_another_value(both: Difference) -> bool:
+    """Word for word the same, up to a last phrase that gives a value."""
+    old, new = both.old.words, both.new.words
+    size = next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a.key != b.key), 0)
+    frame, tails = old[:size], (old[size:], new[size:])
+    if not any(word in both.old.terms for word in frame) or both.old.has("many", "event", "negation"):
+        return False
+    has_joint = any(word.has(*_JOINTS, "was", "of", "single") for word in frame)
+    is_tail_a_value = not any(word.has("copula", "was", *VERBS) and not word.sorts for tail in tails for word in tail)
+    is_definite = both.old_value or any(map(is_value, frame))
+    return has_joint and is_tail_a_value and bool(is_definite and both.added and both.removed)
+
+
+def _announces_news_of_it(both: Difference) -> bool:
+    """A word of change about the old sentence's subject or its value, with something new."""
+    new = both.new
+    if not new.announces_change or _is_negative_or_past(both):
+        return False
+    if both.kept and new.terms[0] not in both.kept:  # it has another subject
+        return False
+    if _drops_old_terms(both):
+        return not both.added or _is_one_run(both.added, new)
+    if not (both.kept and both.removed and _is_one_run(both.added, new)):
+        return False
+    if _joint(new.words[new.words.index(both.kept[0]) : new.words.index(both.added[0])]) is None:
+        return False
+    is_moved = (
+        new.has("change") and _joint(_around(both.added, new)[0]) == "to" and not any(map(is_value, both.removed))
+    )
+    return bool(both.old_value) or is_moved
+
+
+def _drops_old_terms(both: Difference) -> bool:
+    return bool(both.new.dropped) and all(is_among(word, both.old.terms) for word in both.new.dropped)
+
+
+def _is_negative_or_past(both: Difference) -> bool:
+    return both.old.is_negative or both.old.has("was", "past") or (both.new.is_negative and not both.new.dropped)
+
+
+def _names(words: Iterable[Word]) -> list[str]:
+    return [word.key for word in words if "name" in word.sorts]
+
+
+def _is_one_run(words: Sequence[Word], sentence: Sentence) -> bool:
+    places = [sentence.words.index(word) for word in words]
+    return bool(places) and places[-1] - places[0] == len(places) - 1
+
+
+def _around(run: Sequence[Word], sentence: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
+    return sentence.words[: sentence.words.index(run[0])], sentence.words[sentence.words.index(run[-1]) + 1 :]
+
+
+def _joint(before: Sequence[Word]) -> str | None:
+    """Return how the value that comes after these words is tied to its subject."""
+    for word in reversed(before):
+        if word.has("change") and word.is_han:  # a Chinese verb of change holds its "to"
+            return "to"
+        if word.has(*_JOINTS, "single"):
+            return next(tag for tag in (*_JOINTS, "single") if word.has(tag))
     return None
 
 
-def _announced(both: Overlap, similarity: float) -> Finding | None:
-    """ "We moved staging to db-7": a new value, with wording of change, and no word of the old one."""
-    old, new, likeness = both.old, both.new, both.likeness
-    if likeness < FAINT or (_is_held(old) != _is_held(new) and not both.same_relation):
-        return None
-    missing, extra, shared = firm(both.missing), firm(both.extra), both.shared
-    is_many = any(claim.has("many", "one of many", "several") for claim in (old, new))
-    if shared and not missing and not both.names_another and not is_many and _is_same_slot(both, similarity):
-        return Finding("replaces", "it announces a new value for the same thing", _keys(extra))
-    is_typical = any(sort.startswith("family") for word in both.fresh for sort in word.sorts)
-    is_likely = likeness == ALIKE and not (missing and extra) and bool(shared or is_typical)
-    return Finding("follows", _PROBABLY, _keys(extra), similarity + 0.5) if is_likely else None
-
-
-def _is_same_slot(both: Overlap, similarity: float) -> bool:
-    """Whether the two values answer one question about the shared topic."""
-    old, new = both.old, both.new
-    is_far = similarity < _CLOSE and any(word.has("attribute") for word in both.missing)
-    if both.differ_in_attribute or is_far or (not firm(both.shared) and firm(both.extra)):
-        return False
-    if doubts.is_a_circumstance(both):
-        return False
-    if both.likeness == ALIKE:
-        return True
-    if any("number" in word.sorts for word in both.rival):
-        return False  # room 2, and then 16:00
-    if firm(both.extra) and not (both.same_relation and any(word.has("attribute", "role") for word in both.shared)):
-        return False
-    are_named = all(any(word.sorts for word in side) for side in (both.rival, both.fresh))
-    if both.same_relation:
-        is_single = old.has("single", "holder") or any(word.has("attribute", "role") for word in both.shared)
-        return not old.has("use") and (both.likeness == POSSIBLE if are_named else is_single)
-    is_move = (new.has("change", "order") or not new.verbs) and all(verb.has("light") for verb in old.verbs)
-    return both.likeness == POSSIBLE and are_named and is_move
-
-
-def _restated(both: Overlap) -> Finding | None:
-    """The same topic with another value, and no word of change."""
-    old, new = both.old, both.new
-    if both.likeness < POSSIBLE or firm(both.missing) or firm(both.extra) or not both.shared:
-        return None
-    if doubts.is_a_bound(old) != doubts.is_a_bound(new):
-        return None
-    if any(claim.has("many", "one of many", "several", "event") for claim in (old, new)):
-        return None
-    if (both.missing and both.extra) or _keys(old.loose) != _keys(new.loose):
-        return _later_word() if both.likeness == ALIKE and not any(w.has("attribute") for w in both.missing) else None
-    is_attribute = any(word.has("attribute", "role") for word in both.shared) and not old.verbs
-    are_named = all(any(word.sorts for word in side) for side in (both.rival, both.fresh))
-    is_single = old.has("single") or (not old.verbs and old.has("copula") and (old.has("definite") or not are_named))
-    is_setting = old.has("copula") and any("identifier" in word.sorts for word in both.shared)
-    if both.same_relation and not (both.missing or both.extra):
-        if (both.likeness == ALIKE and (is_single or is_setting)) or (is_attribute and are_named):
-            return Finding("replaces", "it gives another value to what can have only one")
-        if (both.likeness == ALIKE and old.has("use", "holder")) or (old.has("holder") and are_named):
-            return Finding("conflicts", "they give different values, and neither speaks of a change")
-    is_likely = both.likeness == ALIKE or (both.same_relation and (is_attribute or old.has("single") or are_named))
-    return _later_word() if is_likely and not (old.has("use") and both.likeness < ALIKE) else None
-
-
-def _same_frame(both: Overlap) -> Finding | None:
-    """Word for word the same, up to a last phrase that singles one thing out: "was founded by Ana", "… by Luis"."""
-    old, new = both.old.words, both.new.words
-    size = next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a.key != b.key), 0)
-    while size and old[size - 1].is_content:
-        size -= 1
-    frame, tails = old[:size], (old[size:], new[size:])
-    if len(frame) < 3 or not frame[-1].has(*_BEFORE_A_VALUE) or both.old.has("negation"):
-        return None
-    if any(word.has("copula", "was") for tail in tails for word in tail):
-        return None
-    is_stated = any(word.has("copula", "was") for word in frame)
-    if frame[-1].has("of") and any(word.has("definite") for word in frame[-3:]) and (is_stated or _has_name(frame)):
-        return _later_word()  # "the city of"
-    is_qualifier = any(word in both.old.value and word.sorts for word in frame) and both.old.has("use", "single")
-    is_open = is_qualifier or both.old.has("many", "event") or both.old.has("also")
-    is_definite = all(map(_has_name, tails)) or frame[-1].has("copula")
-    return _later_word() if _has_name(frame) and is_definite and not is_open else None
-
-
-def _has_name(words: Sequence[Word]) -> bool:
-    return any(word.sorts for word in words)
-
-
-_BEFORE_A_VALUE = ("copula", "was", "of", "preposition", "with", "to", "definite")
-
-
-def _later_word() -> Finding:
-    return Finding("follows", "it says the same kind of thing about the same subject, later", strength=math.inf)
-
-
-def _is_held(claim: Claim) -> bool:
-    """It says who holds a post."""
-    return claim.has("holder", "role")
-
-
-def _keys(words: Sequence[Word]) -> frozenset[str]:
-    return frozenset(word.key for word in words)
+RULES = (
+    Rule(
+        "replaces",
+        "it announces a new value for the same thing",
+        _moves_its_subject,
+        fires=("The staging database is db-3.internal", "We moved staging to db-7"),
+        spares=("The API runs on port 3000", "The new API runs on port 5000"),
+    ),
+    Rule(
+        "replaces",
+        "it names the value that it ends",
+        _names_the_old_value,
+        fires=("We use Celery for background jobs", "We replaced Celery with Dramatiq"),
+        spares=("We use Redis", "We removed the Redis password"),
+    ),
+    Rule(
+        "replaces",
+        "it reverses the earlier one",
+        _reverses_it,
+        fires=("Never push to main", "You can push to main now"),
+        spares=("Never push to main", "Now push to main"),
+    ),
+    Rule(
+        "conflicts",
+        "one affirms what the other denies",
+        _denies_it,
+        fires=("Never push to main", "Now push to main"),
+        spares=("Never push to main", "Push to a branch"),
+    ),
+    Rule(
+        "conflicts",
+        "they give different values, and neither speaks of a change",
+        _names_another_holder,
+        fires=("Priya owns billing", "Marco owns billing"),
+        spares=("Priya owns billing", "Marco owns search"),
+    ),
+    Rule(
+        "follows",
+        "it says the same of the same subject, with another value",
+        _gives_another_value,
+        fires=("Backups are stored in eu-west-1", "Backups are stored in eu-central-1"),
+        spares=("Ana likes Lisbon", "Ana likes Porto"),
+    ),
+    Rule(
+        "follows",
+        "it announces a change to the same subject",
+        _announces_news_of_it,
+        fires=("We buy beans from Altura Roasters", "Our beans come from Finca Norte now"),
+        spares=("The default branch is main", "Switched to branch develop"),
+    ),
+)

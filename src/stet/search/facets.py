@@ -5,12 +5,12 @@ from pathlib import PurePath
 from typing import Literal
 
 from stet.model.records import Record
-from stet.text.labels import same_key, same_words
+from stet.text.labels import folded_words, same_key
 from stet.text.words import fold
 
 Facet = Literal["key", "wording", "tag", "subject", "source", "provenance", "branch", "worktree", "noted"]
 
-_NORMAL: dict[Facet, Callable[[str], str]] = {"key": same_key, "wording": same_words, "tag": fold, "subject": fold}
+_NORMAL: dict[Facet, Callable[[str], str]] = {"key": same_key, "wording": folded_words, "tag": fold, "subject": fold}
 _PLACES: tuple[Facet, ...] = ("branch", "worktree")
 """The fields of a turn's `meta` that say where it was said. The facet "noted" tells which of them it has."""
 

@@ -8,7 +8,7 @@ from zlib import crc32
 from stet.model.records import Record
 from stet.model.times import to_ticks
 from stet.text import words
-from stet.text.claims import CUES, announces_value
+from stet.text.changes import CUES, announcements
 from stet.text.dates import periods
 from stet.text.disclosure import disclosures
 from stet.text.tagging import phrase_tags
@@ -51,7 +51,7 @@ def traits_of(record: Record) -> tuple[int, ...]:
         Wording.NUMBER: _DIGIT.search(text),
         Wording.CHANGE: tags & CUES,
         Wording.HEDGE: "hedge" in tags,
-        Wording.PAST: tags & {"past", "was"},
+        Wording.PAST: tags & {"past", "former", "was"},
         Wording.TIME: named,
     }
     may_revise = (is_said or record.form == "statement") and bool(tags & CUES or len(record.text) > _OPENING)
@@ -62,7 +62,7 @@ def traits_of(record: Record) -> tuple[int, ...]:
         min(len(_CAPITALISED.findall(text)), 255),
         *(min(count, 255) for count in (disclosures(text) if is_said else (0, 0))),
         sum(flag for flag, holds in wording.items() if holds),
-        may_revise and announces_value(record.text),
+        may_revise and bool(announcements(record.text)),
     )
 
 

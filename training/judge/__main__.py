@@ -1,0 +1,33 @@
+"""Make the judge's weights: python -m training.judge CONVERSATIONS
+
+It takes about 25 minutes on one core.
+"""
+
+import argparse
+import random
+from pathlib import Path
+
+from stet.encoders.judge import WEIGHTS
+from training.judge import examples, fit
+
+_REAL_NEIGHBOURS, _STRANGERS = 1600, 700
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("conversations", type=Path, help="a folder of real conversations, one .jsonl file a project")
+    parser.add_argument("--leave-out", nargs="*", default=["entire"], help="projects to keep for measuring")
+    parser.add_argument("--epochs", type=int, default=2)
+    parser.add_argument("--out", type=Path, default=WEIGHTS)
+    given = parser.parse_args()
+
+    rng = random.Random(0)
+    pairs = examples.written() + examples.strangers(_STRANGERS, rng)
+    pairs += examples.real_neighbours(given.conversations, _REAL_NEIGHBOURS, given.leave_out, rng)
+    trainer = fit.Trainer()
+    trainer.fit(pairs, given.epochs, 7e-4, checkpoint=lambda _: fit.save(trainer.weights, given.out))
+    fit.save(trainer.weights, given.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""The judge's training examples: our own pairs, and real neighbours that are mined from conversations.
+
+The files in `data/` are model-written and model-labelled. Their columns, by the start of the file's name:
+
+    pairs-*     a statement, a later one that ends it, and two that do not
+    echoes-*    a statement, its correction, a text that repeats the old value, and one that does not
+    labelled-*  a statement, a later text, and `corrects`, `repeats` or `stands`
+    rules-*     one rule a line; they all hold together
+"""
+
+import json
+import random
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from stet.encoders import load_encoder
+from stet.model.encoding import Matrix
+from stet.text.sentences import sentences
+
+DATA = Path(__file__).parent / "data"
+
+# Which of the base model's classes (contradiction, entailment, neutral) count as right.
+Classes = tuple[bool, bool, bool]
+LABELS: dict[str, Classes] = {
+    "corrects": (True, False, False),
+    "repeats": (False, True, False),
+    "unrelated": (False, False, True),
+    "stands": (False, True, True),
+    "does not repeat": (True, False, True),
+}
+
+_SOUNDS_LIKE_A_CHANGE = re.compile(
+    r"\b(now|instead|actually|no longer|anymore|chang\w+|mov\w+|switch\w*|renam\w+|replac\w+|updat\w+|remov\w+"
+    r"|never|always|don'?t|should|\d+)\b",
+    re.IGNORECASE,
+)
+_OPENERS = ("ok so ", "btw ", "fyi ", "heads up, ", "also, ", "hey, ", "oh and ", "note: ", "just so you know, ")
+_REQUESTS = (
+    ", can you update the docs",
+    ", keep that in mind",
+    ", please check the config",
+    " btw",
+    ", anything i should do about it?",
+    ", so take a look when you can",
+)
+
+
+class Example(NamedTuple):
+    earlier: str
+    later: str
+    label: str
+
+
+def written() -> list[Example]:
+    """Return the examples that our own files spell out."""
+    examples = []
+    for old, new, *look_alikes in _rows("pairs"):
+        examples.append(Example(old, new, "corrects"))
+        examples += [Example(old, text, "stands") for text in look_alikes]
+    for old, new, echo, other in _rows("echoes"):
+        examples += [
+            Example(old, new, "corrects"),
+            Example(old, echo, "repeats"),
+            Example(old, other, "does not repeat"),
+        ]
+    return examples + [Example(*row) for row in _rows("labelled")]
+
+
+def strangers(count: int, rng: random.Random) -> list[Example]:
+    """Return pairs from different rows that are near in meaning, as they would meet in one store."""
+    rows = _rows("pairs")
+    olds = _embed([row[0] for row in rows])
+    chosen = rng.sample(range(len(rows)), min(count, len(rows)))
+    examples = []
+    for place, new in zip(chosen, _embed([rows[place][1] for place in chosen]), strict=True):
+        # Two rows may be about one subject, and then the correction of one does correct the other.
+        cosines = np.where(olds @ olds[place] < 0.45, olds @ new, -1)
+        examples.append(Example(rows[int(cosines.argmax())][0], rows[place][1], "unrelated"))
+    rules = [rule for (rule,) in _rows("rules")]
+    if rules:
+        vectors = _embed(rules)
+        for rule, cosines in zip(rules, vectors @ vectors.T, strict=True):
+            examples += [Example(rules[near], rule, "stands") for near in np.argsort(-cosines)[1:3]]
+    return examples
+
+
+def real_neighbours(folder: Path, count: int, left_out: Collection[str], rng: random.Random) -> list[Example]:
+    """Return sentences of real prompts that correct nothing, each with the nearest one that was typed before it."""
+    examples = []
+    for file in sorted(folder.glob("*.jsonl")):
+        if file.stem in left_out:
+            continue
+        typed = list(dict(_typed_sentences(file)).items())
+        typed = [typed[place] for place in sorted(rng.sample(range(len(typed)), min(len(typed), count // 2)))]
+        vectors = _embed([text for text, _ in typed])
+        for place, (text, is_lasting) in enumerate(typed[1:], 1):
+            cosines = vectors[:place] @ vectors[place]
+            is_tempting = is_lasting or _SOUNDS_LIKE_A_CHANGE.search(text) or rng.random() < 0.2
+            if is_tempting and 0.35 <= cosines.max() <= 0.95:
+                examples.append(Example(typed[int(cosines.argmax())][0], text, "stands"))
+    return rng.sample(examples, min(count, len(examples)))
+
+
+def as_typed(example: Example, rng: random.Random) -> Example:
+    """Return the example with chance changes of case and wrapping, so that style tells nothing of the label."""
+    earlier, later = _restyled(example.earlier, rng), _restyled(example.later, rng)
+    if rng.random() < 0.08:
+        later = rng.choice(_OPENERS) + later
+    if rng.random() < 0.08 and not later.endswith("?"):
+        later = later.rstrip(".") + rng.choice(_REQUESTS)
+    return Example(earlier, later, example.label)
+
+
+def _restyled(text: str, rng: random.Random) -> str:
+    chance = rng.random()
+    if chance < 0.12:
+        return text.lower().rstrip(".")
+    if chance < 0.24:
+        return text[0].upper() + text[1:].rstrip(".")
+    return text
+
+
+def _typed_sentences(file: Path) -> Iterator[tuple[str, bool]]:
+    for line in file.read_text("utf-8").splitlines():
+        row = json.loads(line)
+        if row["role"] == "user" and not row.get("revises"):
+            for sentence in sentences(row["text"])[:6]:
+                if 20 <= len(sentence) <= 150:
+                    yield sentence, row["label"] in ("lasting", "maybe")
+
+
+def _rows(kind: str) -> list[list[str]]:
+    files = sorted(DATA.glob(f"{kind}-*.tsv"))
+    return [line.split("\t") for file in files for line in file.read_text("utf-8").splitlines() if line]
+
+
+def _embed(texts: Sequence[str]) -> Matrix:
+    return load_encoder("default", threads=1).embed(texts)
