@@ -197,3 +197,18 @@ def test_a_turn_that_has_expired_is_pruned_with_what_was_noticed_in_it(mem):
 )
 def test_an_instruction_that_lasts_is_a_rule(text, kind):
     assert kind_of_lasting(text) == kind
+
+
+def test_once_it_is_kept_it_corrects_as_the_users_word_would(mem):
+    old = mem.remember("The staging database is db-3.internal")
+    _, (write,) = say(mem, "The staging database is now db-7.internal.")
+    assert mem.review.read(old.id).memory.status == "current"
+    assert mem.review.keep(write.id).related == (write.id, old.id)
+
+
+def test_a_noticed_statement_is_not_current_once_its_value_is_corrected(mem):
+    say(mem, "Always deploy the API with Capistrano.")
+    mem.remember("We deploy the API with Capistrano.", key="deploys")
+    mem.remember("We deploy the API with Kamal.", key="deploys")
+    assert waiting(mem) == []
+    assert "Capistrano" not in mem.review.brief()

@@ -169,7 +169,8 @@ def _decide(mem: "stet.Memory", key: str, id: str) -> tuple[Write, str]:
             f" What it replaced holds again, as {id}." for id in write.related
         )
     kept = mem.review.read(write.id, around=0).memory
-    return write, f"Kept{'' if kept.project else ' for every project'}: {kept.kind} {kept.id}."
+    said = f"Kept{'' if kept.project else ' for every project'}: {kept.kind} {kept.id}."
+    return write, said + (f" It replaces {', '.join(write.related[1:])}." if write.related[1:] else "")
 
 
 def _card(mem: "stet.Memory", record: Record) -> Iterator[str]:

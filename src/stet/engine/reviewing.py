@@ -36,28 +36,43 @@ def unreviewed(session: Session, limit: int) -> list[Record]:
 def keep(session: Session, id: str, *, kind: Kind | None, everywhere: bool) -> Write:
     """Confirm a statement that waits for review or was dropped, and return its new version."""
     session.require_person("confirm a statement")
+    with session.read() as state:
+        found = _standing(state, _statement(state, id))
+    kind = kind or found.kind
+    importance = admission.importance_of(found.text, kind)
+    terms: dict[str, Any] = {"provenance": "user", "channel": session.channel, "kind": kind, "importance": importance}
+    confirmed = replace(found, id=intake.new_id(), **terms)
 
     def place(batch: pipeline.Batch) -> Write:
         tx = batch.tx
-        old = _standing(tx, _statement(tx, id))
-        if not _is_unreviewed(tx, old):
-            if everywhere and old.status == "current":
-                return _move(tx, old, GLOBAL)
-            if old.status != "current":
-                raise InvalidInputError(f"{old.id} is {old.status}. To state it again, use `remember`.")
-            return Write(old.id, "duplicate", "it is confirmed already")
-        new = confirm(tx, old, kind=kind or old.kind)
-        if everywhere and new.scope != GLOBAL:
-            return _move(tx, new, GLOBAL)
-        return Write(new.id, "replaced", Reason.KEPT, (old.id,))
+        old = _standing(tx, tx.get(found.id))
+        if old.is_noticed and old.status == "current" and old.scope in tx.scope.own:
+            write = _confirm(batch, old, confirmed)
+        elif _is_unreviewed(tx, old):
+            write = Write(succeed(tx, old, Reason.KEPT, **terms).id, "replaced", Reason.KEPT, (old.id,))
+        elif old.status == "current":
+            write = Write(old.id, "duplicate", "it is confirmed already")
+        else:
+            raise InvalidInputError(f"{old.id} is {old.status}. To state it again, use `remember`.")
+        kept = tx.get(write.id or old.id)
+        if not everywhere or kept.scope == GLOBAL or kept.status != "current":
+            return write
+        moved = _move(tx, kept, GLOBAL)
+        return replace(moved, related=(old.id, *write.related[1:], *moved.related[1:]))
 
-    return pipeline.commit(session, [], place).result or Write(None, "skipped", Skip.SWITCHED_OFF)
+    return pipeline.commit(session, [confirmed], place).result or Write(None, "skipped", Skip.SWITCHED_OFF)
 
 
-def confirm(tx: Transaction, old: Record, *, kind: Kind) -> Record:
-    """Return a new version of a statement that is the user's word, on this caller's say-so."""
-    importance = admission.importance_of(old.text, kind)
-    return succeed(tx, old, Reason.KEPT, provenance="user", channel=tx.channel, kind=kind, importance=importance)
+def _confirm(batch: pipeline.Batch, noticed: Record, confirmed: Record) -> Write:
+    """Store a noticed statement as the user's word, which may correct others as any statement of theirs would."""
+    tx = batch.tx
+    write, stored = batch.revise(confirmed)
+    if stored is None or stored.id != confirmed.id or stored.status != "current":
+        later = ", ".join(id for id in write.related if id != noticed.id) or "a later statement"
+        raise InvalidInputError(f"{noticed.id} was since corrected by {later}. Drop it, or state it with `remember`.")
+    _hand_over(tx, noticed, stored, Reason.KEPT)
+    retired = [old.id for old in tx.select(ids=write.related, statuses=["superseded"]) if old.id != noticed.id]
+    return Write(stored.id, "replaced", Reason.KEPT, (noticed.id, *retired))
 
 
 def drop(session: Session, id: str) -> Write:
@@ -101,8 +116,14 @@ def succeed(tx: Transaction, old: Record, reason: Reason, **changes: Any) -> Rec
     scope = changes.pop("scope", old.scope)
     version = replace(old, id=intake.new_id(), status="current", until=None, thread=0, position=None, **changes)
     new = tx.insert(version, tx.index.vectors.embedding(old.number), scope=scope)
+    _hand_over(tx, old, new, reason)
+    return new
+
+
+def _hand_over(tx: Transaction, old: Record, new: Record, reason: Reason) -> None:
+    """Give a statement's links to its new version in the same words, which is taken to have held from the start."""
     for tie in tx.reader.links([old.number]):
-        if tie.relation not in _CARRIED:
+        if tie.relation not in _CARRIED or tie.other(old.number) == new.number:
             continue
         if tie.target == old.number:
             tx.tie(replace(tie, target=new.number))
@@ -112,7 +133,6 @@ def succeed(tx: Transaction, old: Record, reason: Reason, **changes: Any) -> Rec
             tx.tie(replace(tie, source=new.number))
     tx.tie(Link(new.number, "replaces", old.number, reason))
     tx.restate(old, status="superseded", until=old.at)
-    return new
 
 
 def _move(tx: Transaction, old: Record, scope: int) -> Write:
