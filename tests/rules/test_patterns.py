@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stet.rules.patterns import approves, forbids, reaches, unquoted
+from stet.rules.patterns import approves, forbids, reaches
+from stet.text.commands import unquoted
 
 word = st.text("abcdefgh0123_", min_size=1, max_size=8)
 command = st.lists(word, min_size=1, max_size=5)

@@ -18,7 +18,7 @@ class Event:
     """Seconds. The hook gives up by itself before that."""
 
 
-_CLAUDE_CHANGES = "Bash|Edit|MultiEdit|Write|NotebookEdit"
+_CLAUDE_CHANGES = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
 _GEMINI_TOOLS = "run_shell_command|write_file|replace|read_file"
 
 EVENTS: dict[str, tuple[Event, ...]] = {
@@ -27,7 +27,7 @@ EVENTS: dict[str, tuple[Event, ...]] = {
         Event("UserPromptSubmit", "prompt"),
         Event("PreToolUse", "before tool", f"{_CLAUDE_CHANGES}|Read"),
         Event("PostToolUse", "after tool", _CLAUDE_CHANGES),
-        Event("PostToolUseFailure", "after tool", "Bash"),
+        Event("PostToolUseFailure", "after tool", "Bash|PowerShell"),
         Event("Stop", "reply"),
         Event("SessionEnd", "end", timeout=3),
     ),

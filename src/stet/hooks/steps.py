@@ -14,9 +14,11 @@ from stet.hooks.payloads import Call, text_in
 from stet.ingest.files import open_bytes
 from stet.ingest.items import inner
 from stet.ingest.work import EXIT_CODE, WORDS, path_from, programs_in, verb_of
+from stet.text.commands import commands_in
 
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
 _FILE = re.compile(r"[\w.-]*[\w-](?:/[\w.-]+)+/?|[\w-]{2,}\.[A-Za-z]\w{0,7}|\.[a-z]{3,}")
+_CONTINUED_IN_POWERSHELL = re.compile(r"`\r?\n")
 _READ, _TAIL = 4000, 1_000_000  # characters of a command or its output; bytes of a transcript
 _MOST_NAMES = 12
 
@@ -48,7 +50,7 @@ class Step:
     def names(self) -> list[str]:
         """What a memory about it would name: a program, a file, or a folder that holds the file."""
         names = [name for name in self.programs if name not in WORDS["everyday"] and re.fullmatch(r"\w[\w.-]+", name)]
-        for file in self.files or [word for word in self.command[:_READ].split() if _FILE.fullmatch(word)]:
+        for file in self.files or self._files_named():
             path = PurePosixPath(file)
             folders = [f"{folder}{'/' * (len(folder.parts) == 1)}" for folder in path.parents if folder.name]
             names += [file, path.name, *(folder for folder in folders if folder not in WORDS["everyday"])]
@@ -57,6 +59,10 @@ class Step:
     @property
     def only_looks(self) -> bool:
         return self.verb == "read" or (self.verb == "run" and set(self.programs) <= WORDS["looking"])
+
+    def _files_named(self) -> list[str]:
+        commands = [command for command in commands_in(self.command[:_READ]) if command.is_certain]
+        return [word for command in commands for word in command.words + command.redirects if _FILE.fullmatch(word)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +80,8 @@ def step_of(call: Call) -> Step | None:
     if isinstance(words := inner(given, "command"), list):
         given = {"command": shlex.join(map(str, words))}
     command = text_in(given, "command", "cmd", "input", "patch")
+    if tool == "PowerShell":
+        command = _CONTINUED_IN_POWERSHELL.sub(" ", command)
     if verb == "run":
         return Step(verb=verb, command=command) if command.strip() else None
     paths = _PATCHED.findall(command) or [text_in(given, "file_path", "notebook_path", "path", "target_file")]

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from stet.ingest.items import Item
 from stet.text import lexicon
+from stet.text.commands import commands_in
 from stet.text.secrets import drop_private, mask
 from stet.text.wrappers import unwrapped
 
@@ -19,8 +20,7 @@ EXIT_CODE = re.compile(r"^(?:Exit [Cc]ode:?|Process exited with code) (-?\d+)$",
 _FRAMING = re.compile(r"^(?:</?untrusted_context>|Process Group PGID: \d+|Output: (?:\(empty\))?)", re.MULTILINE)
 _TELLING = re.compile(r"(?i)error|fail|fatal|exception|denied|not found|no such|cannot")
 _MISTYPED = re.compile(r"(?i)command not found|un(?:known|recognized) (?:flag|option|subcommand)|\b(?:cd|cat|ls|tail):")
-_QUOTED_OR_REDIRECTED = re.compile(r"""'[^']*'|"[^"]*"?|\d?>&?\s*\S+|\\\n""")
-_SEPARATOR = re.compile(r"[;&|\n()`]+")
+_OPERAND = re.compile(r"[^\s=-][^\s=]*")
 _READ, _OUTPUT_READ = 4000, 20_000  # characters of a command, and of the end of its output
 _MOST_FILES = _MOST_FAILING = 20
 
@@ -130,12 +130,10 @@ def path_from(root: Path, file: Path) -> str:
 def _simple_commands(command: str) -> list[list[str]]:
     """Return the words of each command in a line, from its program's name on, without flags and quoted texts."""
     commands = []
-    for part in _SEPARATOR.split(_QUOTED_OR_REDIRECTED.sub(" ", command[:_READ].partition("<<")[0])):
-        words = [word for word in part.split() if word[0] != "-" and "=" not in word]
-        while words and words[0] in WORDS["runners"]:
-            del words[0]
-        if words and (program := words[0].rpartition("/")[2]):
-            commands.append([program, *words[1:]])
+    for found in commands_in(command[:_READ]):
+        if found.is_certain and found.words:
+            operands = [word for word in found.words[1:] if _OPERAND.fullmatch(word)]
+            commands.append([found.program, *operands])
     return commands
 
 

@@ -2,22 +2,24 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import regex
 
-from stet.text.words import UNSPACED, fold, without_invisible
+from stet.text import shell
+from stet.text.commands import Command, commands_in, is_subcommand, split_loosely, unquoted
+from stet.text.words import UNSPACED, fold
 
 _BLANKS = re.compile(r"[ \t]+")
 _SPACING_COUNTS = re.compile(r"['\"\\\n]")
 _PLAIN_RUN = re.compile(r"[\w./+@-]*")
 _IN_A_HOST = re.compile(r".*(?://[^/]*|@[^/:]*)")
 _IS_UNSPACED = regex.compile(rf"[{UNSPACED}]").search
-_SEPARATOR = re.compile(r"[;&|\n\r(){}`]+|\$\(")
-_QUOTING = re.compile(r"\\\n|['\"\\]")
-_SHORT_FLAGS = re.compile(r"-[a-z]{2,4}")
+_SHORT_FLAGS = re.compile(r"-[A-Za-z]{1,4}")
+_LONG_OPTION = re.compile(r"(--[\w-]+)=(.+)")
 _PATH = re.compile(r"(?!.*://)[^-].*/.*|[/~].*")
-_HOME = re.compile(r"\$home\b|\$\{home\}", re.IGNORECASE)
+_IN_A_BIN_FOLDER = re.compile(r".*bin/[^/*]+")
 
 
 def approves(pattern: str, action: str, *, exact: bool = False) -> bool:
@@ -29,16 +31,23 @@ def approves(pattern: str, action: str, *, exact: bool = False) -> bool:
 
 
 def forbids(pattern: str, action: str) -> bool:
-    """Anywhere in the action, in any case or quoting, with `*` for anything, and with the words in any order."""
-    wanted, given = _loosely(pattern), _loosely(action)
-    if wanted and _gaps(f"* {wanted} *", f" {given} ") is not None:
-        return True
-    terms = list(_terms(wanted))
-    for command in given.split(" ; "):
-        present = {*_terms(command), *command.split()}
-        if terms and all(any(_gaps(term, word) is not None for word in present) for term in terms):
-            return True
-    return False
+    """Tell whether an action would run what a pattern names.
+
+    Each command of the pattern must match one that the action runs. The words may be in any order and any quoting, and
+    `*` stands for anything. Case counts only in short flags.
+    """
+    wanted, given = _commands_of_pattern(pattern), commands_in(_unshouted(action))
+    return bool(wanted) and all(any(_matches(part, command) for command in given) for part in wanted)
+
+
+def without_text(action: str) -> list[str]:
+    """Return each command that an action may run, without the arguments that are mere text."""
+    lines = []
+    for command in commands_in(action):
+        words = [*command.outer, *command.words, *command.redirects]
+        # A script that is an argument is among the commands by itself.
+        lines.append(" ".join(word for word in words if " " not in word or word.startswith(("/", "~", "./"))))
+    return lines
 
 
 def is_path(word: str) -> bool:
@@ -48,17 +57,11 @@ def is_path(word: str) -> bool:
 def reaches(path: str, action: str) -> bool:
     """Whether the action names that path, a part of it, or a folder that holds it. All is part of `/` and of `~`."""
     ours = _steps(fold(path))
-    for theirs in map(_steps, _loosely(action).split()):
+    for theirs in (_steps(fold(word)) for command in split_loosely(action) for word in command.words):
         agree = all(_gaps(a, b) is not None or _gaps(b, a) is not None for a, b in zip(ours, theirs, strict=False))
         if agree and (len(ours) > 1 or ours[0] not in ("", "~") or theirs[1:] in ([], ["*"])):
             return True
     return False
-
-
-def unquoted(text: str) -> str:
-    """As a shell would pass it on, for `pu""sh` is `push`."""
-    text = re.sub(r"(?i)\$\{?ifs\}?", " ", without_invisible(text))
-    return _QUOTING.sub("", _HOME.sub("~", re.sub(r"(?<=\w)\(", " (", text)))
 
 
 def _arguments(text: str) -> list[str]:
@@ -105,20 +108,108 @@ def _gaps(pattern: str, text: str) -> list[str] | None:
     return [*gaps, text[at:end]] if end >= at and text.endswith(rest[-1]) else None
 
 
-def _loosely(text: str) -> str:
-    parts = _SEPARATOR.sub(" ; ", unquoted(fold(text))).split()
-    return " ".join("/".join(_steps(part)) or "/" if is_path(part) else part for part in parts).strip("; ")
-
-
 def _steps(path: str) -> list[str]:
     """Of an absolute path, the first is empty."""
     return posixpath.normpath(re.sub("/+", "/", path)).rstrip("/").split("/")
 
 
-def _terms(command: str) -> Iterator[str]:
+def _unshouted(text: str) -> str:
+    """Text that is all in capitals says nothing about the case of its flags."""
+    return text.lower() if text.isupper() else text
+
+
+@lru_cache(maxsize=1024)
+def _commands_of_pattern(pattern: str) -> tuple[Command, ...]:
+    """Return each command of a pattern, with all its words in the order in which they are written."""
+    script = shell.parse(_unshouted(pattern))
+    if script.unparsed:
+        return tuple(Command(words=_normal(part.words)) for part in split_loosely(_unshouted(pattern)))
+    commands = []
+    for simple in script.commands:
+        redirects = [word for redirect in simple.redirects for word in redirect]
+        written = " ".join([*simple.assignments, *simple.words, *redirects, *simple.input])
+        if words := _normal(tuple(unquoted(written).split())):
+            commands.append(Command(words=words, is_fed=bool(simple.feeders)))
+    return tuple(commands)
+
+
+def _matches(pattern: Command, command: Command) -> bool:
+    if (pattern.is_fed and not command.is_fed) or _names_another_subcommand(pattern, command):
+        return False
+    outer, words = _normal(command.outer), _normal(command.words + command.redirects)
+    if _gaps(f"* {' '.join(pattern.words)} *", f" {' '.join(outer + words)} ") is not None:
+        return True
+    around = _spellings(outer)
+    missing = [term for term in _terms(pattern.words) if not _is_among(term, around)]
+    if command.is_sql:
+        return _are_in_order(missing, words)
+    present = _spellings(words)
+    missing = [term for term in missing if not _is_among(term, present)]
+    return not missing or _is_in_its_text(pattern, command, missing)
+
+
+def _names_another_subcommand(pattern: Command, command: Command) -> bool:
+    """`kubectl delete*` is not about `kubectl logs deleter`, nor `git push` about `git stash push`."""
+    if command.subcommand is None or command.program not in pattern.words[:-1]:
+        return False
+    named = pattern.words[pattern.words.index(command.program) + 1]
+    return is_subcommand(command.program, named.rstrip("*")) and _gaps(named, command.subcommand) is None
+
+
+def _is_in_its_text(pattern: Command, command: Command, missing: Sequence[str]) -> bool:
+    """Only a pattern that names the command itself looks into its text, as `git commit *WIP*` does."""
+    name = " ".join(filter(None, (command.program, command.subcommand)))
+    written = " ".join(pattern.words)
+    if not (command.text and written.startswith((f"{name} ", f"{name}*"))):
+        return False
+    if any(term.startswith("-") for term in missing):
+        return False
+    text = _normal(tuple(" ".join(command.text).split()))
+    if _gaps(f"{written} *", f"{' '.join(_normal(command.words) + text)} ") is not None:
+        return True
+    return all(_is_among(term, _spellings(text)) for term in missing)
+
+
+def _are_in_order(terms: Sequence[str], words: Sequence[str]) -> bool:
+    rest = iter(words)
+    return all(any(_is_among(term, _spellings((word,))) for word in rest) for term in terms)
+
+
+def _is_among(term: str, words: frozenset[str]) -> bool:
+    if "*" not in term:
+        return term in words
+    return any(_gaps(term, word) is not None for word in words)
+
+
+@lru_cache(maxsize=256)
+def _normal(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Return words in lower case but for short flags, and with paths in their shortest form."""
+    normal = []
+    for word in (unquoted(word).strip() for word in words):
+        if _SHORT_FLAGS.fullmatch(word.rstrip("*")):
+            normal.append(word)
+        elif is_path(word):
+            normal.append("/".join(_steps(fold(word))) or "/")
+        elif word:
+            normal.append(fold(word).replace(" ", "\0"))  # so that one argument never passes for two
+    return tuple(normal)
+
+
+@lru_cache(maxsize=256)
+def _spellings(words: tuple[str, ...]) -> frozenset[str]:
+    program = words[0].rpartition("/")[2].removesuffix(".exe") if words else ""
+    return frozenset([*words, *_terms(words), program])
+
+
+def _terms(words: Sequence[str]) -> Iterator[str]:
     """`/bin/rm -rf` is also `rm -r -f`, and `--env=prod` is `--env prod`."""
-    for word in re.sub(r"(?<!\S)(--[\w-]+)=", r"\1 ", command).split():
+    is_rm = False  # to which -R and -r are the same
+    for word in words:
         if _SHORT_FLAGS.fullmatch(word):
-            yield from (f"-{letter}" for letter in word[1:])
+            yield from (f"-{letter}" for letter in (word[1:].replace("R", "r") if is_rm else word[1:]))
+        elif option := _LONG_OPTION.fullmatch(word):
+            yield from option.groups()
         else:
-            yield word.rpartition("/")[2] if re.fullmatch(r".*bin/[^/*]+", word) else word.rstrip(".,") or word
+            term = word.rpartition("/")[2] if _IN_A_BIN_FOLDER.fullmatch(word) else word.rstrip(".,") or word
+            is_rm = is_rm or term == "rm"
+            yield term

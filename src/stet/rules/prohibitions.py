@@ -1,6 +1,7 @@
 """Whether a rule bears on an action. It can only ever make the guard ask, so in doubt it does."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -8,10 +9,12 @@ from stet.rules import patterns
 from stet.rules.bans import ANY_DEED, Ban, bans, is_english
 from stet.rules.deeds import Term, amounts, is_listed, plain, senses, terms, with_kin
 from stet.text import words
+from stet.text.commands import unquoted
 
 _NOUNS = ("store", "kind", "name")
 _OPTION = re.compile(r"(?<!\S)--?[a-z][\w-]*")
 _COMMAND = re.compile(r"\*|(?<!\S)(?:-|rm\b)|[|/]")
+_CHAIN = re.compile(r"[|;&]")
 _OUTWARD = frozenset({"send", "post", "pay"})  # these reach people from any environment
 _WEIGHTY = frozenset({"pay", "deploy", "merge", "migrate", "rewrite", "revert"})  # rare enough to ask about at a hint
 _ON_THIS_BRANCH = frozenset({"commit", "merge", "rewrite"})
@@ -29,11 +32,12 @@ class Action:
     has_known_deed: bool
     largest: float | None
     is_english: bool
+    branch: str | None
 
     @classmethod
     def of(cls, text: str, branch: str | None = None) -> "Action":
         """A commit names no branch, but is made on one."""
-        folded = plain(patterns.unquoted(text))
+        folded = plain(unquoted(text))
         found = terms(folded)
         if branch and "git" in senses(found) and senses(found) & _ON_THIS_BRANCH:
             found += terms(plain(branch))
@@ -52,6 +56,7 @@ class Action:
             bool(senses(found, "deed", ANY_DEED)),
             max(amounts(folded), default=None),
             is_english(text),
+            branch,
         )
 
 
@@ -64,8 +69,16 @@ def bears_on(rule: str, action: Action) -> bool:
     if found := bans(rule):
         return any(_bears(ban, action) for ban in found)
     if _COMMAND.search(rule) or senses(terms(plain(rule)), "program"):
-        return _is_respelt(rule, action)
+        return _is_respelt(rule, action) and any(_is_respelt(rule, part) for part in _parts_run(rule, action))
     return any(_bears(ban, action) for ban in bans(f"never {rule}"))
+
+
+def _parts_run(pattern: str, action: Action) -> Iterator[Action]:
+    """Yield what an action runs, without mere text. A path may be reached by an earlier `cd`, so it needs the whole."""
+    commands = patterns.without_text(action.text)
+    is_spread = any(map(patterns.is_path, pattern.split())) or _CHAIN.search(pattern)
+    for command in [" ; ".join(commands)] if is_spread else dict.fromkeys(commands):
+        yield Action.of(command, action.branch)
 
 
 def _is_respelt(pattern: str, action: Action) -> bool:

@@ -1,0 +1,1 @@
+"""The guard's patterns against the commands that agents really ran."""
