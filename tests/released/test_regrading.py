@@ -120,3 +120,11 @@ def test_a_rule_still_reminds_before_a_tool_until_it_is_dropped(file):
         (rule,) = mem.guard.screen("git push origin main").evidence
         mem.review.drop(rule.id)
         assert mem.guard.screen("git push origin main") is None
+
+
+@pytest.mark.parametrize("by_review", [True, False])
+def test_a_guess_that_was_right_replaces_again_once_it_is_confirmed(file, by_review):
+    with stet.open(file, project="apollo") as mem:
+        guess = holding(mem)["The staging database is now db-7.internal."]
+        write = mem.review.keep(guess.id) if by_review else mem.remember(guess.text)
+        assert mem.review.read("staging-db").memory.id == write.id
