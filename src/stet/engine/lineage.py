@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stet.engine.transaction import Snapshot
+from stet.model.reasons import Reason
 from stet.model.records import Record
 from stet.search.segments import FORM, STATUS
 
@@ -13,12 +14,21 @@ from stet.search.segments import FORM, STATUS
 def holding(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) -> int | None:
     """The statement that now stands in the place of a retired or outdated record. `holds` may be of another time."""
     index = state.index
-    numbers = index.labelled("key", record.key) if record.key else np.empty(0, np.intp)
+    key = None if _was_a_guess(state, record) else record.key
+    numbers = index.labelled("key", key) if key else np.empty(0, np.intp)
     numbers = numbers[index["scope"][numbers] == record.scope]
     if not len(numbers := _that_hold(state, numbers, holds)):
         starts, later = _onward(state, record)
         numbers = _that_hold(state, np.array(sorted((starts | later) - {record.number}), np.intp), holds)
     return int(numbers[np.lexsort((numbers, index["at"][numbers]))[-1]]) if len(numbers) else None
+
+
+def _was_a_guess(state: Snapshot, record: Record) -> bool:
+    """Tell whether it took its key by a guess that was undone, so that the key's value is no correction of it."""
+    if not record.key or record.until != record.at:
+        return False
+    links = state.reader.links([record.number], "replaces")
+    return any(link.target == record.number and link.reason == Reason.REGRADED for link in links)
 
 
 def _onward(state: Snapshot, record: Record) -> tuple[set[int], set[int]]:
