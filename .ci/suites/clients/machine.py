@@ -2,12 +2,17 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from model import Call, scripted
+from model import HANG, Call, Model, scripted
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,17 @@ class Turn:
     def sent(self) -> str:
         """The last request, which holds the whole conversation."""
         return json.dumps(self.requests[-1], ensure_ascii=False)
+
+
+@dataclass(frozen=True)
+class Chat:
+    client: subprocess.Popen
+    model: Model
+
+    def say(self, prompt: str, *, until_requests: int) -> None:
+        print(json.dumps({"type": "user", "message": {"role": "user", "content": prompt}}), file=self.client.stdin)
+        self.client.stdin.flush()
+        self.model.await_requests(until_requests)
 
 
 class Machine:
@@ -46,12 +62,22 @@ class Machine:
         (self.home / name).write_text(json.dumps(value, indent=2))
 
     def run(self, *command: object, **environment: str) -> str:
-        done = subprocess.run(
-            list(map(str, command)), cwd=self.repository, env=self.environment | environment, timeout=240, text=True,
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False,
-        )  # fmt: skip
-        assert done.returncode == 0, f"{command} left with {done.returncode}:\n{done.stdout}"
-        return done.stdout
+        with subprocess.Popen(
+            list(map(str, command)),
+            cwd=self.repository,
+            env=self.environment | environment,
+            text=True,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        ) as self._running:
+            try:
+                output = self._running.communicate(timeout=240)[0]
+            finally:
+                self._running.kill()
+        assert self._running.returncode == 0, f"{command} left with {self._running.returncode}:\n{output}"
+        return output
 
     def stet(self, *arguments: object, **environment: str) -> str:
         return self.run(Path(sys.executable).with_name("stet"), *arguments, **environment)
@@ -61,6 +87,32 @@ class Machine:
         with scripted(*steps) as model:
             start = getattr(self, f"_{client.removesuffix('-code')}")
             return Turn(model.requests, start(model.url, prompt, flags))
+
+    def ask_and_kill(self, client: str, prompt: str, *steps: str | Call) -> None:
+        """A turn in which the client is killed while it waits for the model, after the last step."""
+        with scripted(*steps, HANG) as model, ThreadPoolExecutor() as pool:
+            pool.submit(getattr(self, f"_{client.removesuffix('-code')}"), model.url, prompt, ())
+            try:
+                model.await_requests(len(steps) + 1)
+                time.sleep(1)  # a client writes its transcript in the background
+            finally:
+                os.killpg(self._running.pid, signal.SIGKILL)
+
+    @contextmanager
+    def chatting(self, *steps: str | Call) -> Iterator[Chat]:
+        """Claude Code, kept open for several prompts."""
+        streaming = "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"
+        with scripted(*steps) as model:
+            environment = self.environment | {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
+            with subprocess.Popen(
+                ["claude", "-p", *streaming, "--permission-mode", "default", "--allowedTools", "Bash"],
+                cwd=self.repository,
+                env=environment,
+                text=True,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+            ) as client:
+                yield Chat(client, model)
 
     def _claude(self, url: str, prompt: str, flags: tuple[str, ...]) -> str:
         allowed = "--permission-mode", "default", "--allowedTools", "Bash,Read,Edit,Write,mcp__stet"
@@ -80,6 +132,13 @@ class Machine:
     def _copilot(self, url: str, prompt: str, flags: tuple[str, ...]) -> str:
         provider = {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "gpt-4.1"}
         return self.run("copilot", "-p", prompt, *flags, **provider)
+
+
+def edit(client: str, file: Path) -> Call:
+    """The step in which a client's model writes a new file."""
+    if client == "codex":
+        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {file.name}\n+x = 1\n*** End Patch\n")
+    return Call("Write" if client == "claude-code" else "write_file", {"file_path": str(file), "content": "x = 1\n"})
 
 
 def shell(client: str, command: str) -> Call:

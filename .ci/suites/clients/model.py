@@ -19,18 +19,32 @@ class Call:
     namespace: str | None = None
 
 
+HANG = Call("", {})
+"""A step that the model never finishes."""
+
+
 @dataclass
 class Model:
     steps: list[str | Call]
     url: str = ""
     requests: list[dict] = field(default_factory=list)
     """The body of each request that belongs to the conversation."""
+    asked: threading.Condition = field(default_factory=threading.Condition)
 
     def answer(self, request: dict) -> str | Call:
         if not request.get("tools"):  # a side errand, such as naming or summing up the conversation
             return "Done."
-        self.requests.append(request)
-        return self.steps.pop(0) if self.steps else "Done."
+        with self.asked:
+            self.requests.append(request)
+            step = self.steps.pop(0) if self.steps else "Done."
+            self.asked.notify_all()
+        if step is HANG:
+            threading.Event().wait()
+        return step
+
+    def await_requests(self, count: int) -> None:
+        with self.asked:
+            assert self.asked.wait_for(lambda: len(self.requests) >= count, 180), "the client has stopped asking"
 
 
 def anthropic(step: str | Call) -> list[dict]:

@@ -45,7 +45,7 @@ class Bridge:
     def prefetch(self, query: str) -> str:
         turn = self._turn if self._turn and not self._turn.text else self.begin_turn(query)
         turn.text = query
-        if not (prompt := unwrapped(query)[: checks.LONGEST_QUERY]):
+        if not (prompt := unwrapped(query)[: checks.LONGEST_QUERY].encode(errors="replace").decode()):
             return ""
         self._await_model()
         found = attached(self._mem, prompt, self._settings, set(self._known))

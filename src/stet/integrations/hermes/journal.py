@@ -80,7 +80,7 @@ class Journal:
         with self._lock:
             if not turn.is_kept:
                 return []
-            self._unsent += said
+            self._unsent += [fields for fields in said if fields not in self._unsent]
             if said and said[-1]["role"] == "assistant" and (recited := self._recited(turn, reply)):
                 said[-1]["meta"] = {"recites": recited}
             return self._send()
