@@ -114,3 +114,11 @@ def test_any_conversation_is_quoted_verbatim_within_any_budget(db):
             for id in found.ids:
                 quote = next(line for line in found.text.split("\n") if id in line).partition(": ")[2][:-15]
                 assert quote.strip("…") in " ".join(mem.review.read(id).memory.text.split())
+
+
+def test_a_huge_turn_is_found_by_the_meaning_of_its_end_and_by_any_of_its_words(mem, monkeypatch):
+    monkeypatch.setattr("stet.engine.models._HUGE_TURN", 2000)
+    monkeypatch.setattr("stet.engine.models._END", 200)
+    log = "worker 7 is idle\n" * 200
+    huge, _ = mem.add([{"text": f"{log}segfault\n{log}Why is my dog barking at night?"}, {"text": "The cat sleeps."}])
+    assert mem.recall("a noisy puppy", mode="vector")[0].id == mem.recall("segfault")[0].id == huge.id

@@ -192,3 +192,12 @@ def test_a_checkout_that_has_left_its_template_is_no_clone_of_it(repository, wri
     git(tmp_path / "bakery", "remote", "set-url", "origin", "https://example.com/bakery.git")
     write(tmp_path / "bakery", "Ana likes tea")
     assert sees(tmp_path / "florist") == []
+
+
+def test_a_prohibition_that_is_bound_to_a_project_outlives_its_name(repository, write, at):
+    write(one := repository("api"))
+    with at(None) as mem:
+        mem.guard.forbid("make release*", binding={"repository": "api"})
+        mem.projects.rename("api", "shop")
+        assert mem.for_project(one).guard.check("make release").decision == "deny"
+        assert len(mem.guard.rules()) == 1 and mem.audit.verify().ok

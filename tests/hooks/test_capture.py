@@ -179,6 +179,8 @@ def test_a_transcript_gives_the_same_records_of_work_as_the_tool_hooks(host, mem
         "Edited a.py",
         "`pytest tests/a.py -q` had failed, and `pytest -x` passed, after edits to a.py",
     ]
+    mem.erasure.apply(mem.erasure.plan(source="s1"))
+    assert stored(mem) == []
 
 
 def test_the_assistant_cannot_bring_a_retired_value_back(host, mem):

@@ -34,6 +34,7 @@ _FOREIGN = ("the caller's own", "the endpoint ")
 _RETRY_AFTER = 60.0
 _GRACE = 0.75  # seconds that a call waits for a model which is loading in the background
 _TITLE = 120
+_HUGE_TURN, _END = 100_000, 10_000  # characters. To embed all of one would hold up every capture for minutes
 _A_FEW_WORDS, _ONE_THING, _SEVERAL_THINGS = 30, 180, range(240, 2000)  # bytes
 _NOTHING_NOTICED = "Turns are stored, but no lasting statements are noticed in them."
 LOADING = "The embedder is still loading. Try again shortly."
@@ -178,9 +179,18 @@ class Models:
             raise
 
 
+def _spans_of_ends(encoder: Encoder, text: str) -> list[Span]:
+    """Return spans for the two ends of a huge turn, such as a pasted log. The rest is found by its words alone."""
+    rest = len(text) - _END
+    return [*encoder.split(text[:_END]), *((rest + start, rest + end) for start, end in encoder.split(text[rest:]))]
+
+
 def _spans(encoder: Encoder, record: Record) -> list[Span]:
     """A person says several things in one turn, and a fact that is dropped in passing is lost in the whole's vector."""
-    spans = encoder.split(text := record.text)
+    text = record.text
+    if record.form == "turn" and len(text) > _HUGE_TURN:
+        return _spans_of_ends(encoder, text)
+    spans = encoder.split(text)
     if (record.form, record.role) != ("turn", "user") or len(text.encode()) not in _SEVERAL_THINGS:
         return spans
     starts, used = [], 0

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import marks
+from stet.engine import intake, marks
 from stet.engine.scope import trace_of
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
@@ -48,6 +48,16 @@ def rename(session: Session, name: str, new: str, *, merge: bool) -> None:
         elif any(row.name == new for row in tx.reader.projects()):
             raise InvalidInputError(f"There is a project {new!r} already. Choose another name, or merge the two.")
         _change(tx, name, name=new)
+        _rebind_prohibitions(tx, name, new)
+
+
+def _rebind_prohibitions(tx: Transaction, name: str, new: str) -> None:
+    """Replace each prohibition that is bound to a project's old name, which would otherwise stop holding."""
+    for old in tx.select(scopes=None, forms=["prohibition"], statuses=["current"]):
+        if old.binding.get("repository") == name:
+            rebound = replace(old, id=intake.new_id(), binding={**old.binding, "repository": new})
+            tx.insert(rebound, scope=old.scope)
+            tx.restate(old, status="superseded", until=tx.now)
 
 
 def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:

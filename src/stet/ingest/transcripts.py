@@ -35,7 +35,7 @@ SUMMARY = Omission("summaries")
 SUBAGENT = Omission("subagents' turns")
 _OPENING = 20  # lines
 _LONGEST_WHOLE = checks.LONGEST_TEXT * 9 // 10  # masking may make a text longer
-_PIECE = 200_000  # characters
+_PIECE = 1_000_000  # characters
 _SLASH_COMMAND = re.compile(r"^/[\w:.-]+(?:\s+|$)")
 _NOT_RUN = ("<tool_use_error>", "The user doesn't want", "[Request interrupted", "Hook ", "PreToolUse", "Permission ")
 """How Claude Code's result opens when a tool was refused or called off, and so did not fail."""
@@ -190,6 +190,8 @@ class ClaudeCode(Transcript):
             case "assistant":
                 said = self._turn("assistant", content, id, row)
                 self._note_calls(content)
+                if inner(row, "message", "stop_reason") == "tool_use":
+                    self._went_on()
                 return said
             case "attachment" if inner(queued, "type") == "queued_command":
                 if inner(queued, "commandMode") in ("prompt", None) and _is_human(queued) and not queued.get("isMeta"):

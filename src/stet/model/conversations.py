@@ -5,6 +5,7 @@ from datetime import datetime
 
 AGENTS = ("claude-code", "codex", "gemini", "cursor", "grok", "hermes")
 """The tags that name the agent which held a conversation."""
+WORK_LOG = " tools"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -25,4 +26,4 @@ class Conversation:
 
 def work_log_of(conversation: str) -> str:
     """Return the name of the thread beside a conversation that holds its edits and failed commands."""
-    return f"{conversation} tools"
+    return conversation + WORK_LOG

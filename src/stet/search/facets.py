@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Literal
 
+from stet.model.conversations import WORK_LOG
 from stet.model.records import Record
 from stet.text.labels import folded_words, same_key
 from stet.text.words import fold
@@ -40,6 +41,8 @@ def facets_of(record: Record) -> Iterator[str]:
 def source_names(record: Record) -> set[str]:
     """A record answers to its source, to its conversation, and to a file's own name and folders."""
     names = {name for name in (record.source, record.conversation) if name}
+    if record.role == "tool" and record.conversation:  # a conversation's edits and commands are part of it
+        names.add(record.conversation.removesuffix(WORK_LOG))
     if record.source and (path := PurePath(record.source)).is_absolute():
         names |= {path.name, *map(str, path.parents)}
     return names
