@@ -43,12 +43,23 @@ class Client:
 
     def fire(self, event: str, conversation: str, **fields: object) -> str:
         """Fire a hook, let what it captured be stored, and return what it injected."""
+        told = self._answer(event, conversation, fields)
+        self._handler.drain()
+        return told
+
+    def submit(self, row: Row) -> str:
+        """Type a prompt, and return what was injected. The transcript gets it only after the hook has answered."""
+        told = self._answer("UserPromptSubmit", row["conversation"], {"prompt": row["text"], "prompt_id": row["id"]})
+        self.record(row)
+        self._handler.drain()
+        return told
+
+    def _answer(self, event: str, conversation: str, fields: Row) -> str:
         payload = {"hook_event_name": event, "session_id": conversation, "cwd": str(self.repository), **fields}
         payload["transcript_path"] = str(self._transcript(conversation))
         request = "\0".join(["claude-code", "", "", str(self.repository), json.dumps(payload)])
         answers: list[bytes] = []
         self._handler.serve(request.encode(), answers.append)
-        self._handler.drain()
         told = json.loads(answers[0] or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
         with self._log.open("a") as log:
             print(json.dumps({"event": event, "conversation": conversation, **fields, "told": told}), file=log)

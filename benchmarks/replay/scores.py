@@ -82,7 +82,8 @@ def _converse(client: Client, rows: list[Row], tally: Tally) -> list[str]:
             client.move_to(_time(row), row["branch"])
             _prompt(client, row, tally)
             said[conversation].append(row["text"])
-        client.record(row)
+        else:
+            client.record(row)
         if row["role"] == "assistant" and next_role in ("user", None):
             client.move_to(_time(row), row["branch"])
             client.fire("Stop", conversation, last_assistant_message=row["text"])
@@ -103,7 +104,7 @@ def _next_roles(rows: list[Row]) -> list[str | None]:
 
 
 def _prompt(client: Client, row: Row, tally: Tally) -> None:
-    told = client.fire("UserPromptSubmit", row["conversation"], prompt=row["text"], prompt_id=row["id"])
+    told = client.submit(row)
     tally.count("prompts told", bool(told))
     if row["label"] == "routine":
         tally.count("routine told", bool(told))

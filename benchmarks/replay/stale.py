@@ -21,7 +21,7 @@ def measure(cases: list[Row], client: Client, *, show_misses: bool) -> Tally:
             mem.remember(case["old"])
         client.move_to(datetime.now(UTC) + timedelta(days=2))
         for number, case in enumerate(cases):
-            client.fire("UserPromptSubmit", f"correction-{number}", prompt=case["new"], prompt_id=str(number))
+            client.fire("UserPromptSubmit", f"correction-{number}", prompt=case["new"])
         tally = Tally()
         told = [("orient", case, mem.review.orient(case["question"]).text) for case in cases]
         told += [("context", case, mem.context(case["question"], budget=300)) for case in cases]
