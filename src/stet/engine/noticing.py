@@ -96,7 +96,7 @@ def statement_of(turn: Record, said: Lasting) -> Record:
         text=said.text,
         at=turn.at,
         recorded_at=turn.recorded_at,
-        kind=admission.kind_of(said.text),
+        kind=admission.kind_of_lasting(said.text),
         provenance="noticed",
         channel=turn.channel,
         importance=round(said.probability, 3),
