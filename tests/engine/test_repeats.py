@@ -58,10 +58,20 @@ def test_new_terms_for_the_same_words_are_kept(mem, terms):
     assert {name: getattr(hit, name) for name in terms} == terms
 
 
-def test_the_case_of_a_path_can_be_corrected(mem):
-    for path in ("/srv/App", "/srv/app"):
-        mem.remember(f"It lives in {path}", key="root")
-    assert first(mem, "root") == "It lives in /srv/app"
+@pytest.mark.parametrize("key", [None, "it"])
+@pytest.mark.parametrize(
+    "values", [("/srv/App", "/srv/app"), ("-v", "-V"), ("5 Mb", "5 MB"), ("%y", "%Y"), ("getUser", "getuser")]
+)
+def test_case_that_tells_two_values_apart_makes_no_duplicate(db, key, values):
+    with stet.open(db, embedder="none") as mem:
+        writes = [mem.remember(f"The setting is {value}", key=key) for value in values]
+        assert writes[1].outcome == ("replaced" if key else "stored")
+        assert values[1] in mem.context("setting")
+
+
+def test_other_case_makes_a_duplicate_and_under_a_key_a_new_version(mem):
+    assert [mem.remember(text).outcome for text in ("We use Postgres", "we use POSTGRES.")][1] == "duplicate"
+    assert [mem.remember(text, key="k").outcome for text in ("It reads Path", "It reads PATH")][1] == "replaced"
 
 
 def test_a_label_neither_hides_a_correction_from_revert_nor_makes_it_the_agents(mem):
