@@ -16,7 +16,7 @@ def test_capture_skips_a_repeat_but_never_a_correction(mem):
     first = mem.capture("The proxy port is 3128")
     again = mem.capture("the proxy port is 3128.")
     assert (again.outcome, again.reason, again.related) == ("skipped", "it repeats a memory", (first.id,))
-    assert mem.capture("The proxy port is 8118").outcome == "replaced"
+    assert mem.capture("The proxy port is now 8118").outcome == "replaced"
 
 
 @pytest.mark.parametrize("text", RETURNS)

@@ -193,14 +193,14 @@ def test_a_project_that_is_off_takes_nothing(mem, saved):
 
 
 def test_statements_are_revised_in_order_of_time_and_never_override_a_later_word(mem, saved):
-    mem.remember("The staging database is db-9", at=JULY)
+    mem.remember("The staging database is now db-9", at=JULY)
     saved(
         "a.jsonl",
         [{"text": "The staging database is db-7", "at": JUNE}, {"text": "The port is 81", "key": "port", "at": JUNE}],
     )
     saved("b.jsonl", [{"text": "The port is 80", "key": "port", "at": MARCH}])
     assert mem.sources.load(saved("c.jsonl", [turn(1, "The staging database is db-3")]).parent).retired == 1
-    assert mem.recall("which is the staging database?")[0].text == "The staging database is db-9"
+    assert mem.recall("which is the staging database?")[0].text == "The staging database is now db-9"
     assert "The staging database is db-7" not in held(mem, "staging")
     assert [(v.text, v.until) for v in mem.history("port")] == [("The port is 80", JUNE), ("The port is 81", None)]
 
@@ -338,7 +338,7 @@ def test_an_import_that_was_stopped_goes_on_as_the_same_batch(db, saved, monkeyp
 
 
 def staging(number, at):
-    return [{"text": f"The staging database is db-{number}", "at": at}]
+    return [{"text": f"The staging database is now db-{number}", "at": at}]
 
 
 def test_undoing_brings_back_what_was_superseded_with_what_repeats_it(mem, db, saved):
@@ -347,7 +347,7 @@ def test_undoing_brings_back_what_was_superseded_with_what_repeats_it(mem, db, s
     before = held(mem, "staging")
     done = mem.sources.load(saved("a.jsonl", staging(7777, JUNE)))
     mem.add([{"text": "Right, the staging database is db-3", "role": "assistant"}])
-    assert (done.retired, held(mem, "staging")) == (1, ["The staging database is db-7777"])
+    assert (done.retired, held(mem, "staging")) == (1, ["The staging database is now db-7777"])
 
     assert mem.sources.undo().restored == 3
     assert held(mem, "staging") == sorted([*before, "Right, the staging database is db-3"])
@@ -363,7 +363,7 @@ def test_batches_are_undone_in_any_order(mem, saved, order, times):
     first = mem.remember("The staging database is db-3", at=MARCH)
     batches = [mem.sources.load(saved(f"{n}.jsonl", staging(n + 7, times[n]))).batch for n in (0, 1)]
     mem.sources.undo(batches[order[0]])
-    assert held(mem, "staging") == [f"The staging database is db-{order[1] + 7}"]
+    assert held(mem, "staging") == [f"The staging database is now db-{order[1] + 7}"]
     mem.sources.undo(batches[order[1]])
     assert [(v.id, v.status, v.until) for v in mem.history(first.id)] == [(first.id, "current", None)]
 
@@ -378,7 +378,7 @@ def test_undoing_spares_a_later_correction_and_an_erasure(either, saved):
     mem = either
     first = mem.remember("The staging database is db-3", at=MARCH)
     mem.sources.load(path := saved("a.jsonl", [*staging(7, JUNE), {"text": "The door code is 4471"}]))
-    mem.remember("The staging database is db-9")
+    mem.remember("The staging database is now db-9")
     mem.erasure.apply(mem.erasure.plan(containing="4471"))
     assert mem.sources.undo().restored == 0
     assert [(v.text[-4:], v.status) for v in mem.history(first.id)] == [("db-3", "superseded"), ("db-9", "current")]

@@ -49,7 +49,7 @@ def carry(tx: Transaction, old: Record, new: Record) -> None:
     ties = [tie for tie in tx.reader.links([old.number]) if tie.relation in ("replaces", "follows")]
     ties_by_source = {tie.source: tie for tie in ties if tie.target == old.number}
     for correction in tx.select(numbers=ties_by_source, forms=["statement", "turn"]):
-        if not echo.echo_of(new.text, old.text, correction.text):
+        if new.text != old.text and not echo.echo_of(new.text, old.text, correction.text):
             continue
         tx.tie(tie := replace(ties_by_source[correction.number], target=new.number))
         if tie.relation == "replaces":

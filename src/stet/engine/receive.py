@@ -285,6 +285,10 @@ class Receiving:
         self._note(item, record)
         replaced = tx.select(ids=write.related, statuses=["superseded"]) if write.outcome == "replaced" else []
         self._tally.counts["retired"] += len(replaced)
+        if write.related and record.lines:
+            # A rule that its file no longer has gives way to the line that was found to revise it.
+            rules = [old for old in tx.select(ids=write.related) if old.source == record.source and old.lines]
+            versions += [old for old in rules if origins.mark(old) == "DRIFTED"]
         for old in tx.select(numbers=[old.number for old in versions], statuses=["current"]) if versions else ():
             if record.status == "current":
                 self._retire(tx, old, record, None)

@@ -38,7 +38,7 @@ class Retired:
 @remembered(4096)
 def retired(old: str, new: str) -> Retired | None:
     """Return what the new text took away from the old, or `None` if it keeps the old one's value."""
-    old = nearest_sentence(old, new, ONE_THOUGHT)
+    old = nearest_sentence(old, new, 0)
     both = Difference.between(read(old), read(nearest_sentence(new, old, ONE_THOUGHT)))
     if not (both.added or both.new.dropped) and both.old.is_negative == both.new.is_negative:
         return None

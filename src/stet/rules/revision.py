@@ -248,7 +248,8 @@ def _announces_news_of_it(both: Difference) -> bool:
         return not both.added or _is_one_run(both.added, new)
     if not (both.kept and both.removed and _is_one_run(both.added, new)):
         return False
-    if _joint(new.words[new.words.index(both.kept[0]) : new.words.index(both.added[0])]) is None:
+    between = new.words[new.words.index(both.kept[0]) : new.words.index(both.added[0])]
+    if not any(word.has(*_JOINTS, *VERBS, "change") for word in between):
         return False
     is_moved = (
         new.has("change") and _joint(_around(both.added, new)[0]) == "to" and not any(map(is_value, both.removed))
