@@ -1,6 +1,8 @@
 """Settings: the one place that reads them from the environment and from `config.toml`."""
 
+import difflib
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,6 +21,9 @@ _TYPES: dict[str, Any] = {
     "watch": tuple[str, ...], "server": dict, "hooks": dict, "llm": dict,
 }  # fmt: skip
 _VARIABLES = {"store": "STET_DB", "token": "STET_TOKEN", "key": "STET_KEY", "embedder": "STET_EMBEDDER"}
+_LINE = re.compile(
+    r"""^[ \t]*["']?(\w+)["']?[ \t]*[=:]+[ \t]*["'“”]*(.*?)["'“”,]*(?:[ \t]+#.*)?[ \t\r]*$""", re.MULTILINE
+)
 Table = TypeVar("Table")
 
 
@@ -65,10 +70,28 @@ def load() -> Settings:
     return Settings(**values)
 
 
+def salvage() -> Settings:
+    """Return just enough to reach the store while `load` fails, even if the typo is in the line that names it."""
+    file, values = home() / "config.toml", dict[str, Any]()
+    with suppress(OSError):
+        written = {name.lower(): value for name, value in _LINE.findall(_text_of(file, "replace")) if value}
+        for name in ("store", "token"):
+            for spelling in difflib.get_close_matches(name, written, n=1, cutoff=0.75):
+                values[name] = written[spelling]
+    store = values.get("store", "memory.db")
+    values["store"] = store if "://" in store else str(_beside(store, file))
+    values |= {name: value for name, source in _VARIABLES.items() if (value := variable(source))}
+    return Settings(**values | {"embedder": "none"})
+
+
+def _text_of(file: Path, errors: str = "strict") -> str:
+    data = file.read_bytes()
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
+
+
 def _read(file: Path) -> dict[str, Any]:
     try:
-        data = file.read_bytes()
-        values = tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
+        values = tomllib.loads(_text_of(file))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:

@@ -63,11 +63,22 @@ def open(
         project = Path() if location is None else None
     who = checks.label(tenant, "tenant"), place_of(project), checks.choice(channel, Channel, "channel")
     if is_a_server(location := settings.store if location is None else location):
-        from stet.remote.memory import connect
-
         if chosen := [name for name, value in given.items() if value is not None]:
             raise InvalidInputError(f"The {chosen[0]} of a store on a server is the server's to set. Leave it out.")
-        return connect(str(location), settings.token if token is None else checks.label(token, "token"), *who)
+        settings = settings if token is None else replace(settings, token=checks.label(token, "token"))
+    return open_with(settings, location, who)
+
+
+def open_with(
+    settings: config.Settings,
+    location: str | os.PathLike[str],
+    who: tuple[str, Any, Channel] = (DEFAULT_TENANT, None, "library"),
+) -> "Memory":
+    """Return a store that is opened with these settings alone. `who` is the tenant, the project and the channel."""
+    if is_a_server(location):
+        from stet.remote.memory import connect
+
+        return connect(str(location), settings.token, *who)
     backend = Backend(open_store(location, settings.key), settings)
     upgrade.finish(backend)
     return Memory(Session(backend, *who))

@@ -11,7 +11,7 @@ from stet import config, display
 from stet.clients import files, probes, wiring
 from stet.clients.catalog import CLIENTS
 from stet.clients.formats import Document
-from stet.clients.launch import Launch, without_credentials
+from stet.clients.launch import Launch, bare_line, without_credentials
 from stet.clients.parts import Hooks, Provider, Server
 from stet.clients.wiring import Target
 from stet.errors import NotFoundError, StetError
@@ -32,6 +32,9 @@ def examine(open_store: Callable[[], "stet.Memory"], launch: Launch) -> Iterator
     yield (store := _check("store", partial(_store, open_store, launch), launch))
     if store.ok:
         yield _check("model and recall", partial(_recall, open_store), launch)
+    for outcome in wiring.mend_hooks():
+        detail = outcome.reason or f"the hooks in {outcome.files[0].path} were brought up to date; restart the client"
+        yield Check(f"{outcome.client} wiring", outcome.state == "wired", _fit_to_paste(detail, launch))
     clients = _Clients(launch)
     trials = [trial for client in CLIENTS for target in wiring.known(client) for trial in clients.trials(target)]
     if not trials:
@@ -111,7 +114,7 @@ class _Clients:
         if document.get(("disableAllHooks",)) is True or document.get(("hooksConfig", "enabled")) is False:
             raise StetError(f"All hooks are switched off in {target.path}. Switch them on there.")
         for command in commands.values():
-            self._hooked(command)
+            self._hooked(bare_line(command))
         if part.client == "codex" and not _is_trusted(part, document, target):
             raise StetError(f"They answer, but are not approved. {target.client.note}")
         return f"the hook of each of {len(commands)} events answered"

@@ -17,6 +17,15 @@ MARK = "STET_WIRED"
 """In a server's environment, it tells the entry that `stet init` wrote from one that a person did."""
 _FOLDERS = ("STET_HOME", "HF_HOME", "HF_HUB_CACHE", "HF_ASSETS_CACHE", "XDG_CACHE_HOME")
 _SECRETS = ("STET_KEY", "STET_TOKEN", "PGPASSWORD")
+# Cursor takes `//` and `/*` for comments even within a string, and Gemini CLI fills in `$NAME` whatever its quoting.
+_MISREAD = re.compile(r"(?<=/)(?=[/*])|(?<=\*)(?=/)|(?<=\$)(?=[\w{])")
+# Status 2 blocks a step, and to Gemini CLI so does any but 0 and 1, such as a shell's 127 for a missing program.
+_AROUND = {
+    "claude-code": ("(", " || exit 1)"),  # Cursor runs these hooks too
+    "cursor": ("(", " || exit 1)"),  # it appends the payload as a here-document, which must reach the hook
+    "codex": ("", " || exit 1"),
+    "gemini": ("", "; exit 0"),  # this is PowerShell too, and Gemini CLI still shows the error
+}
 _PASSWORD = re.compile(r"://[^/]*:[^/]*@|^https?://[^/]*@|[?&]\w*(?:password|token|key)=", re.IGNORECASE)
 
 
@@ -53,9 +62,9 @@ class Launch:
         return [name for name in _SECRETS if config.variable(name)]
 
     def hook(self, client: str) -> str:
-        """A line for a shell."""
+        """Return the line for a shell that runs the hook."""
         program, options = Path(_program("stet-hook")), self._options("home", "db", "project", "tenant")
-        return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([program.as_posix(), client, *options])
+        return safe_line(client, shlex.join([program.as_posix(), client, *options]))
 
     def check(self) -> None:
         if self.db and "://" in self.db and _PASSWORD.search(self.db):
@@ -66,6 +75,30 @@ class Launch:
 
     def _options(self, *names: str) -> list[str]:
         return [word for name in names if (value := getattr(self, name)) for word in (f"--{name}", value)]
+
+
+def safe_line(client: str, line: str) -> str:
+    """Return a hook's command in a form that cannot block its client, and that survives the client's reading of it."""
+    if os.name == "nt":
+        return subprocess.list2cmdline(shlex.split(line)).replace("://", ':/""/')
+    words = shlex.split(line)
+    if shlex.join(words) == line:  # otherwise a person wrote it, and may rely on the shell to expand it
+        line = " ".join(map(_quoted, words))
+    before, after = _AROUND[client]
+    return f"{before}{line}{after}"
+
+
+def bare_line(line: str) -> str:
+    """Return a hook's command without what `safe_line` put around it."""
+    for before, after in _AROUND.values():
+        if line.startswith(before) and line.endswith(after):
+            return line.removeprefix(before).removesuffix(after)
+    return line
+
+
+def _quoted(word: str) -> str:
+    """Quote a word for a shell, with an empty `''` between any two characters that a client would misread."""
+    return "''".join(map(shlex.quote, _MISREAD.split(word)))
 
 
 def without_credentials(text: str) -> str:

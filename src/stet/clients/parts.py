@@ -1,5 +1,6 @@
 """What Stet puts into a client's file, how it knows its own, and how it takes that out again."""
 
+import os
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from stet.clients.formats import Document, Keys
-from stet.clients.launch import MARK, Launch, is_program
+from stet.clients.launch import MARK, Launch, bare_line, is_program, safe_line
 from stet.errors import InvalidInputError
 from stet.hooks.events import EVENTS, Event
 from stet.integrations.hermes import plugin
@@ -159,6 +160,19 @@ class Hooks(Part):
         if found and self.is_flat and document.get(("hooks",)) is None and original.get(("version",)) is None:
             document.drop(("version",))
 
+    def mend(self, document: Document) -> None:
+        """Bring hooks that an earlier version wired up to date. Each keeps its program, its store and its place."""
+        matchers = {event.name: event.matcher for event in EVENTS[self.client] if event.matcher}
+        for keys in list(self.places(document)):
+            group = document.get(keys)
+            for place, hook in enumerate(_hooks_in(group)):
+                at = keys if hook is group else (*keys, "hooks", place)
+                if os.name != "nt" and bare_line(hook["command"]) == hook["command"]:
+                    document.put((*at, "command"), safe_line(self.client, hook["command"]))
+            wanted = matchers.get(str(keys[1]))
+            if wanted and group.get("matcher") == wanted.replace("|PowerShell", ""):
+                document.put((*keys, "matcher"), wanted)
+
     def _group(self, event: Event, command: str) -> dict[str, Any]:
         hook = {"command": command, "timeout": event.timeout * self.ticks_a_second}
         matcher = {"matcher": event.matcher} if event.matcher else {}
@@ -187,7 +201,7 @@ def _hooks_in(group: object) -> list[Any]:
 def _is_ours(hook: Any) -> bool:
     """A line that does more than run the hook is the user's own."""
     try:
-        program, _, *options = shlex.split(hook["command"])
+        program, _, *options = shlex.split(bare_line(hook["command"]))
     except (TypeError, KeyError, ValueError, AttributeError):
         return False
     return is_program(program, "stet-hook") and all(word.startswith("--") for word in options[::2])

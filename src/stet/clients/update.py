@@ -18,6 +18,11 @@ from stet.errors import NotFoundError, StetError
 
 _NAME = "stet-memory"
 _FOR_DEVELOPERS = ("test", "dev")
+_MEND_HOOKS = """
+from stet.clients.wiring import mend_hooks
+for outcome in mend_hooks():
+    print(f"{outcome.client}: {outcome.reason or 'its hooks were brought up to date.'}")
+"""
 _BY_HAND = "Install it again from its folder or its git URL."
 
 
@@ -45,6 +50,7 @@ def run(commands: list[list[str]]) -> str:
     for command in commands:
         if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
             raise StetError(f"This failed: {shown(command)}. Mend what it reports above, and try again.")
+    subprocess.run([sys.executable, "-I", "-c", _MEND_HOOKS], stdout=sys.stderr, check=False)  # with the new code
     asked = [sys.executable, "-I", "-c", f"from importlib.metadata import version; print(version({_NAME!r}))"]
     return subprocess.run(asked, capture_output=True, text=True, check=False).stdout.strip()
 

@@ -10,6 +10,7 @@ from stet.clients import files, ledger
 from stet.clients.catalog import CLIENTS, Client, File, named
 from stet.clients.formats import Document
 from stet.clients.launch import Launch
+from stet.clients.parts import Hooks
 from stet.errors import InvalidInputError, StetError
 from stet.ingest.repository import Repository
 from stet.integrations.hermes import plugin
@@ -115,6 +116,40 @@ def unwire(selection: Selection, *, dry_run: bool = False) -> list[Outcome]:
         except StetError as error:
             outcomes.append(Outcome(client.name, "refused", reason=str(error)))
     return outcomes
+
+
+def mend_hooks() -> list[Outcome]:
+    """Bring the hooks that are wired already up to date, and return an outcome for each file that needed it."""
+    outcomes = []
+    for client in CLIENTS:
+        if client.name == "codex":  # it skips a changed hook until that is approved again, which would end the guard
+            continue
+        for target in known(client):
+            try:
+                changed = _mend(target)
+            except StetError as error:
+                outcomes.append(Outcome(client.name, "refused", reason=str(error)))
+            else:
+                outcomes += [Outcome(client.name, "wired", [edit.change]) for edit in changed]
+    return outcomes
+
+
+def _mend(target: Target) -> list[_Edit]:
+    parts = [part for part in target.file.parts if isinstance(part, Hooks)]
+    if not parts:
+        return []
+    try:
+        old = files.read(target.path)
+        document = target.document(old)
+    except StetError:  # `stet doctor` tells of a file that cannot be read
+        return []
+    for part in parts:
+        part.mend(document)
+    changed = _checked([_Edit(target, old, document.content)]) if old else []
+    for edit in changed:
+        ledger.note(target.client.name, target.file.name, target.path, _without_stet(target, old), edit.new)
+        _make(edit)
+    return changed
 
 
 def known(client: Client) -> list[Target]:

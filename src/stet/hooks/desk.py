@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import stet
@@ -23,12 +23,16 @@ from stet.hooks.inject import AFRESH, COMPACTED, Conversation, Options
 from stet.hooks.payloads import Answer, Call
 from stet.ingest.repository import Repository, locate
 from stet.ingest.work import WorkLog
-from stet.memory import Memory
+from stet.memory import Memory, open_with
 from stet.text.secrets import PRIVATE, drop_private
 
 _FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 2.0  # seconds
 _MOST_CONVERSATIONS = 500
 _PROJECT_KEPT = 60  # seconds, after which a repository's first commit and remote are looked up again
+
+
+class _SettingsError(stet.StoreError):
+    """The store was not opened because of a setting."""
 
 
 class Desk:
@@ -39,6 +43,8 @@ class Desk:
         self._conversation = lru_cache(_MOST_CONVERSATIONS)(lambda _: Conversation())
         self._work_log = lru_cache(_MOST_CONVERSATIONS)(lambda _: WorkLog())
         self._scoped = lru_cache(64)(_scoped)
+        self._warned: set[str] = set()
+        self._salvaged = lru_cache(1)(partial(_salvaged, door.db))
         self._loaded, self._loaded_by = threading.Event(), time.monotonic() + _FOR_MODEL
         self._trouble: stet.StetError | None = None
         try:
@@ -65,7 +71,7 @@ class Desk:
             with self._logged():
                 call = capture.with_origin(call, self.backlog.spool)
             with self._logged():
-                answer = self._answer(call)
+                answer = self._answer_or_guard(call)
             with self._logged():
                 self._hear(call)
             with self._logged():
@@ -93,8 +99,39 @@ class Desk:
                 return True
 
     def close(self) -> None:
+        if self._salvaged.cache_info().currsize:
+            self._salvaged().close()
         if not self._given and self._opening.done() and not self._opening.exception():
             self._opening.result().close()
+
+    def _answer_or_guard(self, call: Call) -> Answer:
+        """While the settings are wrong, prohibitions are still enforced, and the user is told once a conversation."""
+        try:
+            return self._answer(call)
+        except _SettingsError as error:
+            self._door.log(error)
+            trouble = error
+        answer, state = Answer(), "Stet still enforces your prohibitions, but recalls and stores nothing."
+        try:
+            self._salvaged()
+            if call.moment == "before tool":
+                answer = self._guard(call)
+        except stet.StetError:
+            state = "Stet cannot open its store, so your prohibitions are not enforced."
+        if call.conversation in self._warned or not call.takes_context or call.label("agent_id"):
+            return answer
+        self._warned.add(call.conversation)
+        return replace(answer, warning=f"{state} {trouble}")
+
+    def _guard(self, call: Call) -> Answer:
+        """Return only the decision on a step, by the rules of its conversation's project and of the one it is in."""
+        decided = Answer()
+        for folder in dict.fromkeys((_home_folder(call), call.folder)):
+            mem = _scoped(self._salvaged(), call.tenant, call.project or locate(Path(folder)), 0)
+            answer = inject.answer(call, mem, Conversation(), Options(tool_budget=0))
+            if answer.decision and decided.decision != "deny":
+                decided = Answer(decision=answer.decision, reason=answer.reason)
+        return decided
 
     def _answer(self, call: Call) -> Answer:
         talk = self._talk(call.reader)
@@ -108,7 +145,7 @@ class Desk:
         if call.moment == "start":
             with self._logged():
                 self._catch_up()
-        folder = call.worktree if Path(call.worktree, ".git").exists() else call.project_folder
+        folder = _home_folder(call)
         mem = self._memory(call, folder, max(self._loaded_by - time.monotonic(), _FOR_STORE))  # a cold start is slow
         if call.moment == "prompt":
             self._loaded.wait(max(self._loaded_by - time.monotonic(), 0))
@@ -212,7 +249,7 @@ class Desk:
         except TimeoutError:
             raise stet.StoreBusyError("The store did not open in time. See whether another process holds it.") from None
         except stet.InvalidInputError as error:  # it is the settings that are at fault, and not a capture
-            raise stet.StoreError(str(error)) from error
+            raise _SettingsError(str(error)) from error
         place = whose.project or locate(Path(folder))
         return self._scoped(mem, whose.tenant, place, time.monotonic() // _PROJECT_KEPT)
 
@@ -240,6 +277,20 @@ class Desk:
             yield
         except Exception as error:
             self._door.log(error)
+
+
+def _home_folder(call: Call) -> str:
+    """Return the folder that tells a conversation's project."""
+    return call.worktree if Path(call.worktree, ".git").exists() else call.project_folder
+
+
+def _salvaged(db: str | None) -> Memory:
+    """Return the store, opened with what can be made out of faulty settings. None is ever created from a guess."""
+    settings = config.salvage()
+    location = db or settings.store
+    if "://" not in location and not Path(location).expanduser().exists():
+        raise stet.NotFoundError(f"There is no store at {location}.")
+    return open_with(settings, location)
 
 
 def _rehearse(mem: Memory) -> None:
