@@ -8,7 +8,7 @@ import pytest
 
 SERVER = os.environ.get("STET_TEST_POSTGRES")  # read now, since each test starts without STET_ variables
 
-ON_BOTH = {"test_erase", "test_retention", "test_time_travel", "test_views"}
+ON_BOTH = {"test_erase", "test_plans", "test_restoring", "test_retention", "test_time_travel", "test_views"}
 """The suites in tests/engine whose `db` is a store of each kind in turn."""
 
 

@@ -242,13 +242,12 @@ def test_a_receipt_holds_no_content_and_is_checked_without_the_store(mem):
         acme.erasure.finish(receipt)
 
 
-def test_a_receipt_is_not_renewed_by_a_store_that_was_restored_from_before_it(mem, tmp_path):
+def test_a_receipt_is_not_renewed_by_a_copy_from_before_it(mem, tmp_path):
     mem.remember("Ana's number is 555-0142")
     mem.upkeep.backup(tmp_path / "backup.db")
     receipt = erase(mem, containing="555-0142")
-    mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
-    with pytest.raises(stet.NotFoundError, match="Erase it again"):
-        mem.erasure.finish(receipt)
+    with stet.open(tmp_path / "backup.db") as copy, pytest.raises(stet.NotFoundError, match="Erase it again"):
+        copy.erasure.finish(receipt)
 
 
 def test_a_running_process_fills_its_answer_from_what_is_left(mem, db):

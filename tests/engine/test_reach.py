@@ -276,7 +276,8 @@ def test_under_the_write_lock_only_what_is_new_is_scanned(mem, monkeypatch, has_
     added(mem, "The zebra is loose", "Lunch is at noon")
     plan = mem.erasure.plan(containing="ebra")
     added(mem, *["Tea is at four"] * has_changed)
-    monkeypatch.setattr(erasing, "_holding", scan := Mock(wraps=erasing._holding))
+    scan = Mock(wraps=erasing.Literal.holders)
+    monkeypatch.setattr(erasing.Literal, "holders", lambda *arguments: scan(*arguments))
     mem.erasure.apply(plan)
     assert [call.args[2] for call in scan.call_args_list] == [2] * has_changed
 

@@ -10,7 +10,6 @@ import pytest
 import stet
 from stet.engine import erase as erasing
 from stet.model.governance import LOGICAL
-from stet.rules import signing
 from stet.rules.bans import bans
 from tests.engine.test_erase import erase
 
@@ -91,15 +90,10 @@ def test_only_a_receipt_of_this_chain_is_renewed(mem, tmp_path):
     for wrong in (mem.audit.head(), replace(receipt, ids=())):
         with pytest.raises(stet.InvalidInputError, match=r"^That is not a receipt"):
             mem.erasure.finish(wrong)
-    mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
-    mem.add([{"text": text} for text in ("The chain grows", "past that entry")])
-    with pytest.raises(stet.NotFoundError, match=r"^That erasure is not in this store"):
-        mem.erasure.finish(receipt)
-    mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
-    with mem._session.read() as state:
-        unheard_of = signing.signed(replace(receipt, seq=99), state.head.secret)
-    with pytest.raises(stet.NotFoundError):
-        mem.erasure.finish(unheard_of)
+    with stet.open(tmp_path / "backup.db") as copy:
+        copy.add([{"text": text} for text in ("The chain grows", "past that entry")])
+        with pytest.raises(stet.NotFoundError, match=r"^That erasure is not in this store"):
+            copy.erasure.finish(receipt)
 
 
 def test_an_erasure_that_is_not_yet_committed_is_not_called_scrubbed(mem):

@@ -110,9 +110,9 @@ def test_an_item_and_its_turn_are_erased_together(mem, db, how):
 def test_an_agent_never_sees_a_value(mem):
     put(mem, "k", f"use {SECRET}", f"Deploy with {SECRET}")
     agent = mem.for_agent()
-    plan = agent.erasure.plan(containing="ghp_")
+    plan = agent.erasure.plan(containing="Deploy with")
     seen = plan, agent.recall("deploy"), [agent.review.read(record.id) for record in plan.targets]
-    assert len(plan.targets) == 2
+    assert len(plan.targets) == 1
     assert SECRET not in json.dumps(stet.plain(seen)) + repr(seen[1:])
     shelf = agent.shelf
     for call in (shelf.list, shelf.erase, lambda: shelf.get("k"), lambda: shelf.search("x"), lambda: shelf.put([])):

@@ -194,6 +194,8 @@ def test_a_private_key_goes_whole_and_every_line_keeps_its_number(key):
         "--- PASS: TestUpload2Parts (0.01s)",
         "docker login -u ana --password-stdin registry.internal",
         "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: db-password",
+        'unset OLD_TOKEN --force, needed = ["CI_TOKEN", "DEPLOY_TOKEN"]',
+        '{"url":"http://localhost:8080","email":"ana@corp.internal"} http://localhost:5173/@vite/client',
         "PWD=/home/ana/src/app2",
         "ssh -i <private key> ops@gate",
     ],

@@ -53,7 +53,7 @@ def forget(
             ids=ids or (), containing=containing, matching=matching, subject=subject, source=source_of(source),
             project=whole_project, before=start_of(before), limit=limit, everywhere=everywhere, alone=alone,
         )  # fmt: skip
-        if not (plan.targets or (copies and plan.copies)):
+        if not (plan.targets or ((copies or dry_run) and plan.copies)):
             raise stet.NotFoundError(f"What was to be erased was not found, so nothing was. {_advice(plan)}")
         if dry_run:
             return Report(plan, _preview(plan, copies))
@@ -175,7 +175,7 @@ def sources(
 
 def _advice(plan: ErasurePlan) -> str:
     if plan.copies:
-        return "Add --copies for the memories that name this subject without its label."
+        return "Add --copies for the memories that name this subject without its label, or spell this number otherwise."
     return "Add --everywhere, since other projects match." if plan.elsewhere else "Try other words."
 
 
@@ -192,6 +192,8 @@ def _preview(plan: ErasurePlan, copies: bool) -> Iterator[str]:
             yield from show.memories(records[:_PREVIEWED])
         if len(records) > _PREVIEWED:
             yield f"… and {len(records) - _PREVIEWED:,} more, which --dry-run --json lists."
+    if plan.is_cut_short:
+        yield "More match than --limit let in, and they stay. Raise it to see them."
     if plan.elsewhere:
         yield f"{plan.elsewhere:,} more match in other projects, and stay without --everywhere."
 

@@ -102,9 +102,9 @@ def backup(mem: "stet.Memory", file: Path) -> Report:
 def restore(
     mem: "stet.Memory",
     file: Path,
-    overwrite: Annotated[bool, Option("--overwrite", help="Give up all that the store holds now.")] = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Give up the memories that the store holds now.")] = False,
 ) -> Report:
-    """Put a backup in the store's place. Approvals do not come back."""
+    """Put a backup in the store's place. Erasures and prohibitions stay, and approvals do not come back."""
     mem.upkeep.restore(file, overwrite=overwrite)
     return Report({"restored": str(file)}, [f"Restored {file}."])
 
@@ -132,15 +132,20 @@ def migrate(
 
 @command(_PANEL)
 def export(
-    mem: "stet.Memory",
+    call: Call,
     file: Annotated[Path | None, Argument(help="A new file, in place of standard output.")] = None,
     format: Annotated[str | None, Option(help="jsonl, which imports back whole, or markdown.")] = None,
 ) -> Report:
-    """Write out all of a tenant's memories."""
-    chosen: Any = format or ("markdown" if file and file.suffix == ".md" else "jsonl")
+    """Write out all of a tenant's memories, or with --project or --global only those."""
+    chosen = format or ("markdown" if file and file.suffix == ".md" else "jsonl")
+    with call.open() as mem:
+        return _export(mem, file, format=chosen, everywhere=call.project is None and not call.is_global)
+
+
+def _export(mem: "stet.Memory", file: Path | None, **options: Any) -> Report:
     if file is None:
         out = io.StringIO() if sys.stdout.isatty() else sys.stdout
-        mem.upkeep.export(out, format=chosen)
+        mem.upkeep.export(out, **options)
         if isinstance(out, io.StringIO):
             show.echo(out.getvalue().split("\n")[:-1])
         return Report(None)
@@ -149,7 +154,7 @@ def export(
     file.touch(mode=0o600, exist_ok=False)
     try:
         with file.open("w", encoding="utf-8", newline="\n") as opened:
-            mem.upkeep.export(opened, format=chosen)
+            mem.upkeep.export(opened, **options)
     except BaseException:
         file.unlink()
         raise

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stet.errors import InvalidInputError, StetError
+from stet.store.flushing import flush_to_disk
 
 
 def read(path: Path) -> bytes | None:
@@ -53,7 +54,7 @@ def _swap(real: Path, old: bytes | None, new: bytes) -> None:
         with os.fdopen(descriptor, "wb") as draft:
             draft.write(new)
             draft.flush()
-            os.fsync(descriptor)
+            flush_to_disk(descriptor)
         if old is not None:
             held = real.stat()
             with suppress(AttributeError, PermissionError):

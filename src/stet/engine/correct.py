@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from stet.engine import intake, marks, pipeline
 from stet.engine.history import find
+from stet.engine.inheritance import with_subjects_of
 from stet.engine.session import Session
 from stet.errors import InvalidInputError
 from stet.model.queries import RECALLED
 from stet.model.reasons import Reason, Skip
 from stet.model.results import Write
 
-_LABELS = ("key", "pinned", "tags", "subjects", "binding", "expires_at")
+_LABELS = ("key", "pinned", "tags", "binding", "expires_at")
 _OF_A_STATEMENT = (*_LABELS, "kind", "importance")
 
 
@@ -33,7 +34,7 @@ def correct(session: Session, key_or_id: str, text: str) -> Write:
         if old.text == draft.record.text:
             return Write(old.id, "duplicate", "it says that already")
         kept = {name: getattr(old, name) for name in (_OF_A_STATEMENT if old.form == "statement" else _LABELS)}
-        labelled = replace(draft, record=replace(draft.record, **kept, at=max(tx.now, old.at)))
+        labelled = replace(draft, record=replace(with_subjects_of(draft.record, [old]), **kept, at=max(tx.now, old.at)))
         (new,) = batch.insert([labelled.stamped(tx)], scope=old.scope)
         marks.retire(tx, old, new, Reason.CORRECTED)
         marks.lift(tx, new)

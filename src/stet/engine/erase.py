@@ -2,14 +2,14 @@
 
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
 
 import numpy as np
 
-from stet.engine import keeper, marks, projects, recall
+from stet.engine import inheritance, keeper, literals, marks, projects, recall
+from stet.engine.literals import Literal
 from stet.engine.reach import Reach, only
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
@@ -18,12 +18,12 @@ from stet.model.governance import LOGICAL, ErasurePlan, Receipt
 from stet.model.ledger import Head
 from stet.model.queries import Query
 from stet.model.reasons import FROM_A_TURN
-from stet.model.records import CONTENT, GLOBAL, Record
+from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
 from stet.rules import prohibitions, revision, signing
 from stet.search.arrays import Mask, Numbers, best
 from stet.search.candidates import Search
-from stet.search.segments import STATUS
+from stet.search.segments import FORM, STATUS
 from stet.search.visibility import among
 from stet.text import forget_all, words
 
@@ -34,6 +34,7 @@ BEYOND_REACH = (
     "the file system's snapshots, swap, and the disk's own spare blocks",
 )
 PLACES_STAY = "salted hashes of the names of its conversation, ref, file or project, which keep a re-import out"
+SHELF_STAYS = "whatever an application keeps on the shelf, which only a person can erase"
 _PATIENCE = 2.0  # seconds that a receipt waits for other processes' reads to end
 STALE = "The store has changed since this plan was made, and nothing was erased. Plan again."
 
@@ -64,6 +65,8 @@ class _Basis:
     scanned: int = 0
     literal: frozenset[int] = frozenset()
     """Of the first `scanned` records, those that hold the literal text. A record's content never changes."""
+    respelled: frozenset[int] = frozenset()
+    """Those that hold a long number of that text, however it is punctuated."""
     setting: object = None
     found: ErasurePlan | None = None
     """What came of it in that setting, which need not be looked for again while the setting lasts."""
@@ -72,8 +75,10 @@ class _Basis:
         if not self.request.containing:
             return self
         known = self if self.epoch == state.head.epoch else _Basis(self.request, self.asked)
-        found = _holding(state, words.fold(self.request.containing), known.scanned)
-        return replace(known, epoch=state.head.epoch, scanned=state.head.size, literal=known.literal | found)
+        literal = known.literal | Literal.of_text(self.request.containing).holders(state, known.scanned)
+        numbers = map(Literal.of_number, literals.long_numbers(self.request.containing))
+        respelled = known.respelled.union(*(number.holders(state, known.scanned) for number in numbers))
+        return replace(known, epoch=state.head.epoch, scanned=state.head.size, literal=literal, respelled=respelled)
 
 
 def plan(session: Session, request: Request) -> ErasurePlan:
@@ -97,7 +102,7 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
         if any(_is_a_persons(record) for record in doomed):
             session.require_person("erase a rule that the user set")
         marks.keep_down(tx, doomed)
-        tx.erase(doomed)
+        tx.erase([*doomed, *inheritance.disinherit(tx, doomed)])
         if is_whole_project := basis.request == Request(project=basis.request.project):
             projects.blank(tx, basis.request.project or "")
         tx.catch_up()
@@ -110,9 +115,10 @@ def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_p
     forget_all()
     has_place = has_place or any(record.thread or record.position is not None for record in doomed)
     beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
+    shelf = None if session.is_person else SHELF_STAYS
     receipt = Receipt(
         seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=tuple(record.id for record in doomed),
-        beyond_reach=tuple(filter(None, beyond)),
+        beyond_reach=tuple(filter(None, (*beyond, shelf))),
     )  # fmt: skip
     return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
 
@@ -124,8 +130,9 @@ def finish(session: Session, receipt: Receipt) -> Receipt:
         if not (isinstance(receipt, Receipt) and secret and signing.is_genuine(receipt, signing.public_key(secret))):
             raise InvalidInputError("That is not a receipt of this store and tenant. Check which store you opened.")
         entry = next(state.reader.entries(receipt.seq - 1), None)
-    if entry is None or entry.hash.hex() != receipt.hash:
-        raise NotFoundError("That erasure is not in this store, which was restored from before it. Erase it again.")
+        is_back = (entry is None or entry.hash.hex() != receipt.hash) and state.select(ids=receipt.ids, scopes=None)
+    if is_back:
+        raise NotFoundError("That erasure is not in this store, which is a copy from before it. Erase it again.")
     return _finished(session, receipt, secret)
 
 
@@ -171,20 +178,34 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
     if request.everywhere or request.project or not state.scope.enabled:
         session.require_person("erase beyond this project, or in one that is switched off")
     basis = basis.brought_up_to(state)
-    exists = index["status"] != STATUS["erased"]
+    # An agent may not even test a guess at the shelf.
+    hidden = (index["form"] == FORM["item"]) & (not session.is_person)
+    exists = (index["status"] != STATUS["erased"]) & ~hidden
     in_scope = exists & _scope(state, request)
     chosen = exists & _chosen(state, basis, in_scope)
+    is_cut_short = False
     if basis.asked:
-        chosen = only(len(index), _matching(state, basis.asked, chosen & in_scope, request.limit))
+        matches = _matching(state, basis.asked, chosen & in_scope, request.limit + 1)
+        chosen, is_cut_short = only(len(index), matches[: request.limit]), len(matches) > request.limit
     reach, paired = _with_pairs(state, request, chosen, in_scope)
-    copies = reach.copies(in_scope, _naming(state, request.subject))
-    if not all(in_scope[record.number] for record in (*reach.targets, *copies)):
+    targets = [record for record in reach.targets if not hidden[record.number]]
+    suspects = [
+        *_naming(state, request.subject),
+        *basis.respelled,
+        *literals.with_same_number(state, targets, in_scope),
+    ]
+    if request.ids or request.matching:  # any other criterion is applied to the shelf itself
+        suspects += literals.items_quoting(state, targets, in_scope)
+    copies = [record for record in reach.copies(in_scope, suspects) if not hidden[record.number]]
+    if not all(in_scope[record.number] for record in (*targets, *copies)):
         session.require_person("erase what other projects have built on")
     elsewhere = chosen & ~in_scope & ~only(len(index), (record.number for record in reach.targets))
+    shown = _ids(targets)
     found = ErasurePlan(
-        targets=tuple(reach.targets),
+        targets=tuple(targets),
         copies=tuple(copies),
-        paired=paired,
+        paired=tuple(id for id in paired if id in shown),
+        is_cut_short=is_cut_short,
         elsewhere=0 if request.project else int(np.count_nonzero(elsewhere)),
     )
     return replace(found, basis=replace(basis, setting=_setting(session, state), found=found))
@@ -238,24 +259,6 @@ def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
     if request.containing:
         chosen &= only(len(index), basis.literal)
     return chosen
-
-
-def _holding(state: Snapshot, folded: str, start: int) -> set[int]:
-    """Part of a word is in no index, so every row from `start` on is read."""
-    likely = [number for number, text in state.reader.contents(folded, start - 1) if folded in words.fold(text)]
-    return {record.number for record in state.select(numbers=likely, scopes=None) if _contains(record, folded)}
-
-
-def _contains(record: Record, folded: str) -> bool:
-    def holds(value: Any) -> bool:
-        if isinstance(value, Mapping):
-            return any(map(holds, (*value, *value.values())))
-        if isinstance(value, list | tuple):
-            return any(map(holds, value))
-        return value is not None and folded in words.fold(str(value))
-
-    anchored = record.anchor.get("path"), record.anchor.get("value")
-    return any(holds(getattr(record, name)) for name in CONTENT if name != "anchor") or holds(anchored)
 
 
 def _matching(state: Snapshot, asked: recall.Asked, allowed: Mask, limit: int) -> Numbers:

@@ -3,8 +3,10 @@
 import json
 from collections.abc import Generator
 
+from stet.engine import projects
 from stet.engine.arrivals import END, HEADER
 from stet.engine.session import Session
+from stet.engine.transaction import Snapshot
 from stet.engine.turns import thread_name
 from stet.model.plain import plain
 from stet.model.queries import Selection
@@ -12,14 +14,25 @@ from stet.model.records import GLOBAL
 from stet.search.packing import marks as marks_of
 
 
-def as_json(session: Session) -> Generator[str, None, None]:
-    """The projects, each record with the states that it has had, then the links. What was erased is left out."""
+def _scopes(session: Session, state: Snapshot, everywhere: bool | None) -> list[int]:
+    """Return the scopes to export. Unless the caller says, a project that was asked for by name goes alone."""
+    named = session.place if isinstance(session.place, str) else None
+    if everywhere or (everywhere is None and named is None):
+        return [GLOBAL, *(project.number for project in state.reader.projects())]
+    return list(projects.numbers_of(state, named) if named else state.scope.own)
+
+
+def as_json(session: Session, everywhere: bool | None) -> Generator[str, None, None]:
+    """Yield the projects, each record with the states that it has had, then the links. What was erased is left out."""
     session.require_person("export the store")
     with session.read() as state:
+        scopes = _scopes(session, state, everywhere)
         yield _line(HEADER)
-        yield from (_line({"project": plain(project)}) for project in state.reader.projects() if project.name)
+        for project in state.reader.projects():
+            if project.name and project.number in scopes:
+                yield _line({"project": plain(project)})
         histories, ids = state.histories(), {}
-        for record in state.reader.records(Selection()):
+        for record in state.reader.records(Selection(scopes=scopes)):
             ids[record.number] = record.id
             states = [{"known_at": at, **was} for at, was in histories.get(record.number, ())]
             if states:  # the chain dates it by its import, if it came by one
@@ -38,12 +51,13 @@ def _line(value: object) -> str:
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
-def as_markdown(session: Session) -> Generator[str, None, None]:
+def as_markdown(session: Session, everywhere: bool | None) -> Generator[str, None, None]:
     session.require_person("export the store")
     with session.read() as state:
+        scopes = _scopes(session, state, everywhere)
         yield "# Memories"
         heading = None
-        for scope in (GLOBAL, *(project.number for project in state.reader.projects())):
+        for scope in scopes:
             for record in state.reader.records(Selection(scopes=[scope])):
                 title = " / ".join(
                     filter(None, (record.project or "Global", thread_name(record) if record.thread else None))

@@ -38,16 +38,24 @@ def find(state: Snapshot, key_or_id: str) -> Record:
     raise NotFoundError(f"The key or id {key_or_id[:60]!r} was not found here. Recall the memory to see its id.")
 
 
+def _find_shown(session: Session, state: Snapshot, key_or_id: str) -> Record:
+    """Return what `find` does, but no item of the shelf to an agent."""
+    record = find(state, key_or_id)
+    if record.form == "item" and not session.is_person:
+        raise NotFoundError(f"The memory {record.id!r} was not found here. Recall the memory to see its id.")
+    return record
+
+
 def history(session: Session, key_or_id: str) -> list[Record]:
     with session.read() as state:
-        return lineage.versions(state, find(state, key_or_id))
+        return lineage.versions(state, _find_shown(session, state, key_or_id))
 
 
 def read(session: Session, key_or_id: str, around: int) -> Reading:
     checks.whole(around, "number of neighbours", 0, 100)
     with session.read() as state:
         try:
-            record = find(state, key_or_id)
+            record = _find_shown(session, state, key_or_id)
         except NotFoundError:
             if conversation := conversations.read(state, key_or_id.strip()):
                 return conversation
@@ -57,7 +65,7 @@ def read(session: Session, key_or_id: str, around: int) -> Reading:
         links = [
             Connection(str(_seen_from(record, tie)), other, tie.reason)
             for tie in ties
-            if (other := others.get(tie.other(record.number)))
+            if (other := others.get(tie.other(record.number))) and (other.form != "item" or session.is_person)
         ]
         return Reading(record, lineage.versions(state, record), *_neighbours(state, record, around), links)
 

@@ -127,8 +127,12 @@ class Session:
             return self.backend.store.scrub(patience)
         return False
 
+    @property
+    def is_person(self) -> bool:
+        return self.channel in ("library", "cli")
+
     def require_person(self, deed: str) -> None:
-        if self.channel not in ("library", "cli"):
+        if not self.is_person:
             raise NotPermittedError(f"Only a person may {deed}. Ask the user to do it, with the `stet` command.")
 
     def _reader(self) -> AbstractContextManager[Reader]:

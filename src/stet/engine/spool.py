@@ -22,6 +22,7 @@ from urllib.parse import urlsplit
 from stet import config
 from stet.engine import intake
 from stet.errors import InvalidInputError
+from stet.store.flushing import flush_to_disk
 from stet.store.sqlite.lease import lease
 
 if TYPE_CHECKING:
@@ -71,7 +72,7 @@ class Spool:
         with suppress(IndexError):
             while file := self._unflushed.popleft():
                 with suppress(FileNotFoundError), file.open("r+b") as held:
-                    os.fsync(held.fileno())
+                    flush_to_disk(held.fileno())
 
     def waiting(self) -> list[Path]:
         """Oldest first."""

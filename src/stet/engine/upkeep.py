@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import audit, graphs, judging, noticing, upgrade, vectors
+from stet.engine import audit, graphs, judging, noticing, restoring, upgrade, vectors
 from stet.engine.models import NONE
 from stet.engine.session import DEFAULT_TENANT, Backend, Session, new_epoch
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreFormatError
@@ -159,7 +159,10 @@ def backup(session: Session, target: Path) -> None:
 
 
 def restore(session: Session, source: Path, *, overwrite: bool) -> None:
-    """Approvals and tokens do not come back: one that was used or revoked after the backup would be live again."""
+    """Put a backup in the store's place, but for the store's own erasures and prohibitions.
+
+    Approvals and tokens do not come back: one that was used or revoked after the backup would be live again.
+    """
     _require_owner(session, "restore a backup")
     if not source.is_file():
         raise InvalidInputError(f"There is no backup at {source}. Check the path.")
@@ -177,6 +180,7 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
                 tx.event("restore")
                 tx.amend(epoch=new_epoch())
         upgrade.finish(staged.backend)
+        restoring.carry_over(session, staged)
         with store.read(KEYHOLDER) as present, copy.write(KEYHOLDER) as keys:
             for slip in keys.slips():
                 keys.drop_slip(slip.kind, slip.key)

@@ -133,7 +133,16 @@ def of_plan(plan: ErasurePlan, code: str, tool: str = "forget") -> str:
     copies, _ = bounded(_listed("Likely copies, which stay unless you give their ids too", plan.copies), LONGEST // 4)
     spare = f"To spare {', '.join(plan.paired)}, which hold the same words, preview again with alone=true."
     closing = f'Nothing is erased yet. If the user wants these gone, call {tool} with confirm="{code}".'
-    return "\n".join(filter(None, [body, spare if plan.paired and tool == "forget" else "", copies, closing]))
+    more = "Only the closest matches are shown, and others stay. Preview again afterwards." if plan.is_cut_short else ""
+    return "\n".join(filter(None, [body, spare if plan.paired and tool == "forget" else "", copies, more, closing]))
+
+
+def of_empty_plan(plan: ErasurePlan) -> str:
+    """Return why there is nothing to confirm, with the ids of what nearly matches."""
+    if not plan.copies:
+        return "What was to be erased was not found, so nothing was. Try other words."
+    ids = ", ".join(record.id for record in plan.copies[:20])
+    return f"No exact match was found, so nothing was erased. These seem to say the same; preview them by id: {ids}."
 
 
 def _around(reading: Reading) -> Iterator[str]:

@@ -123,5 +123,5 @@ class Tools:
         given: dict[str, Any] = {"ids": ids, "containing": containing, "matching": matching, "subject": subject}
         plan = self._agent.erasure.plan(**{name: value for name, value in given.items() if value}, alone=alone)
         if not plan.targets:
-            raise stet.NotFoundError("What was to be erased was not found, so nothing was. Try other words.")
+            raise stet.NotFoundError(replies.of_empty_plan(plan))
         return replies.of_plan(plan, self._previews.keep(plan))

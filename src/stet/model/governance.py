@@ -55,6 +55,8 @@ class ErasurePlan:
     paired: tuple[str, ...] = ()
     """The ids of the targets that a plan with `alone` spares: the turn of a statement that was noticed or quoted from
     it, or such a statement of a turn."""
+    is_cut_short: bool = False
+    """More memories match by meaning than `limit` let in. They stay."""
     basis: object = field(default=None, repr=False, metadata=INTERNAL)
 
 

@@ -150,9 +150,9 @@ def _policy(mem: Memory, /, **changes: Unpack[PolicyChanges]) -> Policy:
     return mem.upkeep.policy(**changes)
 
 
-def _export(mem: Memory, /, format: ExportFormat = "jsonl") -> str:
+def _export(mem: Memory, /, format: ExportFormat = "jsonl", everywhere: bool | None = None) -> str:
     """Not streamed, or a slow reader would hold the tenant's index."""
-    mem.upkeep.export(out := io.StringIO(newline=""), format=format)
+    mem.upkeep.export(out := io.StringIO(newline=""), format=format, everywhere=everywhere)
     return out.getvalue()
 
 

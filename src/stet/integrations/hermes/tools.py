@@ -136,7 +136,7 @@ class Tools:
             return self._confirm(str(confirm), turn)
         plan = self._agent.erasure.plan(ids=ids or (), containing=containing, matching=matching)
         if not plan.targets:
-            raise NotFoundError("What was to be erased was not found, so nothing was. Try other words.")
+            raise NotFoundError(replies.of_empty_plan(plan))
         plan = self._with_its_turns(plan)
         return replies.of_plan(plan, self._previews.keep(plan), tool="stet_forget")
 

@@ -19,7 +19,18 @@ PATIENCE = 60.0
 """Seconds to wait for another writer."""
 
 _BUSY, _LOCKED, _READONLY, _IOERR, _CORRUPT, _FULL, _CANTOPEN, _NOTADB = 5, 6, 8, 10, 11, 13, 14, 26
-_SETTINGS = ("secure_delete = ON", "synchronous = FULL", "temp_store = MEMORY", f"journal_size_limit = {8 << 20}")
+_SETTINGS = (
+    "secure_delete = ON",
+    "synchronous = FULL",
+    "fullfsync = ON",  # on macOS, a plain fsync leaves the data in the drive's cache
+    "temp_store = MEMORY",
+    f"journal_size_limit = {8 << 20}",
+)
+
+Stamp = tuple[int, int, int]
+_UNSETTLED: Stamp = (0, 0, 0)
+"""Of a file that was written so lately that another write may leave its time as it is."""
+_COARSEST_CLOCK = 2.0  # seconds, of a file system
 
 
 class Connection:
@@ -27,28 +38,52 @@ class Connection:
 
     def __init__(self, path: Path, key: str | None) -> None:
         self.path, self.location, self._keyed = path, str(path), bool(key)
-        real = Path(os.path.realpath(path))  # `resolve` raises on a loop of links
-        self.is_writable = os.access(path, os.W_OK) and os.access(real.parent, os.W_OK)
+        self._key, self._real = key, Path(os.path.realpath(path))  # `resolve` raises on a loop of links
+        self.is_writable = os.access(path, os.W_OK) and os.access(self._real.parent, os.W_OK)
         self._turn = threading.RLock()
         self._db: Any = None
         self._is_closed = False
-        # A read-only store with no log to replay is read without side files. They could not be made, or would be made
-        # read-only too and outlast the cause.
-        frozen = not self.is_writable and not Path(f"{real}-wal").exists()
-        uri = path.absolute().as_uri() + ("?immutable=1" if frozen else "")
-        driver = apsw if key is None else _sqlcipher()
-        self._failure = driver.Error
+        self._driver = apsw if key is None else _sqlcipher()
+        self._failure = self._driver.Error
+        self._frozen_at: Stamp | None = None
         with self.guarded():
-            if key is None:
-                self._db = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
-            else:
-                self._db = driver.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
-                self.run("PRAGMA cipher_log_level = NONE")
-                if key:  # an empty key opens a plain file with SQLCipher, to encrypt it
-                    self.run(f"PRAGMA key = {quoted(key)}")
-            self.wait_for_locks(PATIENCE)
-            for setting in _SETTINGS:
-                self.run(f"PRAGMA {setting}")
+            self._open()
+
+    def _open(self) -> None:
+        """Connect, in place of any earlier connection.
+
+        A read-only store with no log to replay is read as frozen, without side files. They could not be made, or would
+        be made read-only too and outlast the cause. SQLite then notices no change, so `transaction` looks for one.
+        """
+        frozen_at = None if self.is_writable else self._stamp()
+        uri = self.path.absolute().as_uri() + ("?immutable=1" if frozen_at else "")
+        self._frozen_at = None if self.is_writable else _UNSETTLED  # so that a failure below is tried again
+        if self._key is None:
+            self._db = apsw.Connection(uri, flags=apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
+        else:
+            self._db = self._driver.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+            self.run("PRAGMA cipher_log_level = NONE")
+            if self._key:  # an empty key opens a plain file with SQLCipher, to encrypt it
+                self.run(f"PRAGMA key = {quoted(self._key)}")
+        self.wait_for_locks(PATIENCE)
+        for setting in _SETTINGS:
+            self.run(f"PRAGMA {setting}")
+        self._frozen_at = frozen_at
+
+    def _stamp(self) -> Stamp | None:
+        """Return what any write to the file changes, or None if it has a log, which a writer keeps while it is open."""
+        if Path(f"{self._real}-wal").exists():
+            return None
+        try:
+            status = self._real.stat()
+        except OSError:
+            return _UNSETTLED
+        is_recent = abs(time.time() - status.st_mtime) < _COARSEST_CLOCK
+        return _UNSETTLED if is_recent else (status.st_ino, status.st_size, status.st_mtime_ns)
+
+    def _reopen_if_changed(self) -> None:
+        if self._frozen_at and (self._frozen_at == _UNSETTLED or self._frozen_at != self._stamp()):
+            self._open()
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
         rows: Iterator[Any] = iter(self._db.execute(sql, parameters))
@@ -84,6 +119,7 @@ class Connection:
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[None]:
         with self.guarded():
+            self._reopen_if_changed()
             self.run("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
                 yield

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from stet.errors import StoreBusyError, StoreError, StoreFormatError
+from stet.store.flushing import flush_to_disk
 from stet.store.sqlite import schema
 from stet.store.sqlite.connection import Connection
 
@@ -98,7 +99,7 @@ def change_key(path: Path, old: str | None, new: str) -> None:
         for _ in range(0, os.fstat(former.fileno()).st_size, 1 << 20):
             former.write(bytes(1 << 20))
         former.flush()
-        os.fsync(former.fileno())
+        flush_to_disk(former.fileno())
 
 
 def _take_alone(db: Connection) -> None:
@@ -119,6 +120,6 @@ def _sync(path: Path) -> None:
     with suppress(OSError):  # Windows opens no folder
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            flush_to_disk(descriptor)
         finally:
             os.close(descriptor)

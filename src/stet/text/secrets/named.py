@@ -85,7 +85,7 @@ _VALUE_BEFORE_NAME = re.compile(r"""value["']?: ([^\n]{1,130})\n[ \t]*["']?name[
 
 _USER = re.compile(r"""://[^\s:/?#"<>\[]{0,128}+:(?=(\S{1,300}))""")
 _HOST = re.compile(r"@([\w.-]+|\[[\da-f:]+\]|[$%{<][\w{}()<>.]+|(?=/))(?::[\w${}]+)?(?=([/?,\"'`)]|$)|)")
-_PORT_AND_PATH = re.compile(r"""\d{2,5}(?:[/?][\w/.?=&%:+~@-]*|["'`)\]]*[,(].*|["'`)].*["'`(].*)""")
+_PORT = re.compile(r"""\d{2,5}(?:(?P<path>[/?][\w/.?=&%:+~@-]*)|["'`)\],(].*)""")
 _GO_ADDRESS = re.compile(r"""(?<![^\s"'`=(])[\w.-]{1,64}:(\S{1,128})\Z""")
 
 
@@ -141,7 +141,7 @@ def _after_name(text: str, name: Name, spelled: str, joint: re.Match[str], befor
     value = value_at(text, at)
     if value and name == ("key", Takes.RANDOM) and not spelled.isupper() and values.holds_an_id(value.text):
         return None
-    if value and joint.lastgroup == "compared" and not values.looks_made_up(value.text):
+    if value and joint.lastgroup == "compared" and not _is_compared_secret(value.text):
         return None
     if value and joint.lastgroup == "space" and _is_given(value, spelled, before):
         joined = Joined.LITERAL
@@ -149,6 +149,11 @@ def _after_name(text: str, name: Name, spelled: str, joint: re.Match[str], befor
         return None
     is_environment = joint.lastgroup == "tight" and spelled.isupper()
     return _judged(text, value, name, Joined.ENVIRONMENT if is_environment else joined)
+
+
+def _is_compared_secret(value: str) -> bool:
+    """Tell whether the string after a name, in a comparison or a call, is its value and not another name."""
+    return values.looks_made_up(value) and not values.is_identifier(value)
 
 
 def _is_given(value: Value, spelled: str, before: str) -> bool:
@@ -278,12 +283,18 @@ def _in_addresses(text: str) -> Iterator[Found]:
     """Yield the passwords of `scheme://user:password@host`, and of Go's `user:password@tcp(host)`."""
     for user in _USER.finditer(text):
         password = _before_host(user[1])
-        if password and not values.stands_in(password) and not _PORT_AND_PATH.fullmatch(password):
+        if password and not values.stands_in(password) and not _is_a_port(password):
             yield Found(user.end(), user.end() + len(password), "password")
     for host in re.finditer(r"@tcp\(", text):
         user_and_password = _GO_ADDRESS.search(text, max(0, host.start() - 200), host.start())
         if user_and_password and not values.stands_in(user_and_password[1]):
             yield Found(*user_and_password.span(1), "password")
+
+
+def _is_a_port(value: str) -> bool:
+    """Tell whether it is a host's port, and then a path or other text that happens to come before an @."""
+    port = _PORT.fullmatch(value)
+    return bool(port and (port["path"] or "://" in value or values.reads_as_words(value.lstrip("0123456789"))))
 
 
 def _before_host(rest: str) -> str:

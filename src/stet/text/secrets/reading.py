@@ -17,10 +17,10 @@ _AFTER_QUOTE = (
     r"""|[)\]}]*[,;][{\[]?(?:\\?["'][\w.$@-]+\\?["']|[A-Za-z_]{2,})[:=]|\)?\.[a-z]{3,}\w*\()"""
 )
 _NEXT_FIELD = re.compile(
-    r"""(?:[;&,]|(?:\\r)?\\n|\\?["'][}\]]*,\{?\\?["'])(?=([A-Za-z_][A-Za-z_ -]{1,40}?)(?:=|\\?["']:|: ))"""
-    r"""|</(?=([\w:.-]{3,40})>)|&(?=[a-z]=\w{1,8}(?:&|\s|\Z))|\\n(?=["'](?:\s|\Z))"""
+    r"""(?:[;&,]|(?:\\r)?\\n|\\?["'][}\]]*,\{?\\?["'])(?=(?P<name>[A-Za-z_][A-Za-z_ -]{1,40}?)(?:=|\\?["']:|: ))"""
+    r"""|</(?=(?P<tag>[\w:.-]{3,40})>)|&(?=[a-z]=\w{1,8}(?:&|\s|\Z))|\\n(?=["'](?:\s|\Z))"""
 )
-_PLAIN_FIELDS = re.compile(r"""[\w.%=;&,:/\\-]*["'`)]*""")
+_PLAIN_FIELD = re.compile(r"""[\w.%=:/+@-]*(?:[;&,]|\\[nr"]|["'`)]+(?:[,;.}\]]|\Z)|\Z)""")
 _APOSTROPHE = re.compile(r"(?<=[A-Za-z])'(?=[a-z]{1,2}\b)")
 _OWN_LINE = re.compile(r"[ \t]*(?:- |export |ENV )?[\w.-]+ ?[:=] *")
 _LINE_END = re.compile(r"[ \t]*(?:[\r\n]|\Z)")
@@ -64,7 +64,7 @@ def whole_end(text: str, value: Value) -> int:
 @cache
 def _string_body(quote: str, with_escapes: bool) -> re.Pattern[str]:
     """A quote is escaped by a backslash, by doubling it as in SQL and YAML, or in one of a shell's two ways."""
-    escapes = [r"\\\\\\.", r"\\\\\\\\"] if quote.startswith("\\") else [r"\\."]
+    escapes = [r"\\\\\\.", r"\\\\\\\\"] if quote.startswith("\\") else [r"""\\(?!'"'"')."""]
     inner_quote = r"""'"'"'|'\\''|''""" if quote == "'" else "(?!)"
     unit = "|".join([*(escapes if with_escapes else []), inner_quote, r"[^\r\n]"])
     return re.compile(rf"((?>{unit}){{0,{_LONGEST}}}?)(?!{inner_quote}){re.escape(quote)}{_AFTER_QUOTE}")
@@ -75,18 +75,21 @@ def _bare(text: str, start: int, before: str) -> Value | None:
         return None
     ends_line = bool(_LINE_END.match(text, token.end()))
     for field in _NEXT_FIELD.finditer(text, start, token.end() + 40):
-        name = field[1] or field[2]
-        if field.start() < token.end() and (not name or _is_a_field(name, before, text[field.end() : token.end()])):
+        if field.start() < token.end() and _is_a_field(field, before, text[field.end() : token.end()]):
             return Value(start, field.start(), text[start : field.start()])
     is_whole = ends_line and _OWN_LINE.fullmatch(before)
     value = token[0] if is_whole else _without_closers(token[0], before)
     return Value(start, start + len(value), value, ends_line=ends_line)
 
 
-def _is_a_field(name: str, before: str, rest: str) -> bool:
+def _is_a_field(field: re.Match[str], before: str, rest: str) -> bool:
     """Tell whether another field begins there. Within a password, a short name and an equals sign may be chance."""
-    is_among_fields = any(sign in before for sign in ";?&<{")
-    if not (is_among_fields or (len(name) >= 5 and _PLAIN_FIELDS.fullmatch(rest))):
+    if field["tag"]:
+        return reads_as_words(field["tag"])
+    name, is_among_fields = field["name"], any(sign in before for sign in ";?&{")
+    if name is None:
+        return is_among_fields or not field[0].startswith("&")
+    if not _PLAIN_FIELD.match(rest) or not (is_among_fields or len(name) >= 5):
         return False
     return (name[1:].islower() or name.isupper() or len(name) >= 7) and reads_as_words(name)
 

@@ -6,24 +6,27 @@ from stet.text import lexicon
 
 _TABLE = lexicon.load("secrets")["values"]
 _PAIRS = frozenset(group[0] + letter for group in _TABLE["letter_pairs"].split() for letter in group[2:])
+_VOWELS = frozenset("aeiouy")
 _SHORT_WORDS = frozenset(_TABLE["short_words"].split())
 _EMPTY = frozenset(_TABLE["empty"].split())
 _PLACEHOLDER_WORDS = frozenset(_TABLE["placeholders"].split())
 _MESSAGE_WORDS = frozenset(_TABLE["messages"].split())
-_MOSTLY = 0.7
+_MOSTLY, _NEARLY_ALL = 0.7, 0.85
 
 _CHUNK = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\x00-\x7f]+")
-_NAMES_A_CREDENTIAL = re.compile(r"(?i:passw|passphrase|secret|token|credential|api_?key)|Key\b|[_.](?:key|pwd|pass)\b")
+_NAMES_A_CREDENTIAL = re.compile(
+    r"(?i:passw|passphrase|secret|token|credential|api_?key)|Key(?:\b|[A-Z][a-z]{3})|[_.](?:key|pwd|pass)\b"
+)
 _VARIABLE = re.compile(
     r"\$[A-Z_][A-Z_0-9]*|\$\d|\$[a-z_]{1,5}|\$?\{\w{0,5}\}|\$\{[A-Z_][A-Z_0-9]*(?:\}|:[-?=].*)|%[A-Z_]+%|%[sdvq]"
     r"|(?:\$?\{\{|<%=?|\$\([a-z]{2,8})(?: .*)?|<[a-z]{1,5}>|\[[\"'][\w.]+[\"'],?\]?"
-    r"|[xX]{3,}|.*(?:\*{4}|x{5}|X{5}|•••|…).*|[\w.-]*(?:\.\.\.|\*{3})"
+    r"|[xX]{3,}|.*(?:\*{4}|x{5}|X{5}|•••|…).*|[\w.-]{0,14}(?:\.\.\.|\*{3})"
 )
 _TEMPLATE = re.compile(
     r"\$(?:env:)?[A-Za-z_]+(?:(?:\.|->)[A-Za-z_]+)*|[$#%]?[{(]+[ .]*[A-Za-z_][\w .:|/'\"()\[\]-]*[})]*s?"
-    r"|<[\w .:/|'-]+>?|\[[\w .:-]+\]?|[@:%][a-z_]+%?|![A-Za-z]+"
+    r"|<[\w .:/|'-]+>?|\[[\w .:-]+\]?|--[a-z-]+(?:=.*)?|<[a-z-]+>`.*|[@:%][a-z_]+%?|![A-Za-z]+"
 )
-_INTERPOLATION = re.compile(r"\$\{([A-Za-z_][\w.]{3,})\}")
+_INTERPOLATION = re.compile(r"\$\{[A-Za-z_][\w.]{3,}\}")
 _PATH = re.compile(
     r"(?:(?:~|\.\.?|\$\w+)?/|[A-Z]:\\)[\w./\\@:{}-]*|[\w./-]+\.(?:[a-z]{2,3}|json|ya?ml|toml|conf|html)(?::[\d-]+)?"
 )
@@ -48,6 +51,7 @@ _PLAIN = re.compile(r"[^\W\d]+(?:[-/'’ .—–]+[^\W\d]+)*")
 _PASSPHRASE = re.compile(r"[A-Za-z]{3,}(?:([-. ])[A-Za-z]{3,})(?:\1[A-Za-z]{3,}){2,}")
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _HASH_OR_UUID = re.compile(rf"(?<![a-z0-9])(?:[0-9a-f]{{40}}|[0-9a-f]{{64}}|{_UUID})(?![a-z0-9])", re.IGNORECASE)
+_SHOUTS_IN_THE_MIDDLE = re.compile(r"(?=[A-Z]*[a-z])(?=.*[A-Z]{6})[A-Za-z]{1,64}")
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{12}")
 
 
@@ -58,18 +62,22 @@ def core_of(value: str) -> str:
 
 def reads_as_words(value: str) -> bool:
     """Tell whether most of its letters and digits make up words. Those of a generated password do not."""
+    if _SHOUTS_IN_THE_MIDDLE.fullmatch(value):
+        return False
     chunks = _CHUNK.findall(value)
     in_words = sum(len(chunk) for chunk in chunks if _is_word(chunk.lower()))
     length = sum(map(len, chunks))
     is_choppy = len(chunks) > 3 and in_words < length < 3 * len(chunks)
-    return in_words > 0 and in_words >= _MOSTLY * length and not is_choppy
+    needed = _NEARLY_ALL if value.isalpha() else _MOSTLY  # letters alone make words by chance more often
+    return in_words > 0 and in_words >= needed * length and not is_choppy
 
 
 def _is_word(chunk: str) -> bool:
     if chunk in _SHORT_WORDS or not chunk.isascii():
         return True
     odd_pairs = sum(chunk[at : at + 2] not in _PAIRS for at in range(len(chunk) - 1))
-    return len(chunk) >= 3 and odd_pairs <= len(chunk) // 7  # a long word may be two that were joined
+    has_vowel = not _VOWELS.isdisjoint(chunk)
+    return len(chunk) >= 3 and has_vowel and odd_pairs <= len(chunk) // 7  # a long word may be two that were joined
 
 
 def stands_in(value: str) -> bool:
@@ -79,12 +87,13 @@ def stands_in(value: str) -> bool:
         return True
     if _VARIABLE.fullmatch(value) or _VARIABLE.fullmatch(value.rstrip(".,;)\"'`")) or _ADDRESS.match(value):
         return True
-    if any(map(reads_as_words, _INTERPOLATION.findall(value))):
-        return True
     if not reads_as_words(value):
         return False
+    if _INTERPOLATION.search(value):
+        return True
     is_placeholder = not _PLACEHOLDER_WORDS.isdisjoint(_words(value)) and not any(map(str.isdigit, value))
-    return bool(is_placeholder or _TEMPLATE.fullmatch(value.rstrip(".,;:!\"'`")) or _PATH.fullmatch(core))
+    is_path = _PATH.fullmatch(core) and (core.count("/") != 1 or core.islower() or "." in core)
+    return bool(is_placeholder or _TEMPLATE.fullmatch(value.rstrip(".,;:!\"'`")) or is_path)
 
 
 def is_code(value: str) -> bool:
@@ -160,7 +169,7 @@ def looks_made_up(value: str) -> bool:
 
 def looks_random(value: str) -> bool:
     """Tell whether a machine made it: it is long, and of no words."""
-    if len(value) < 12 or not value.isascii() or reads_as_words(value):
+    if len(value) < 12 or not value.isascii() or reads_as_words(value) or is_identifier(value):
         return False
     if _LONG_RUN.search(value) or _HASH_OR_UUID.fullmatch(value):
         return not value.isdigit()

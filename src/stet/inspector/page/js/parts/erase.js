@@ -63,6 +63,7 @@ export function preview(plan, { cancel, erased }) {
         checkbox(alsoCopies, { name: "copies", onchange: tick("copies") }),
         boxed("Copies", copies),
       ],
+      plan.is_cut_short && notice("warn", "warning", "Only the closest matches are shown. Others will stay."),
       beyond,
       h(".buttons", confirm, button("Cancel", cancel, { "data-focus": true })),
     ),
