@@ -77,12 +77,30 @@ def _gradients(weights: list[np.ndarray], rows: np.ndarray, batch: list[Example]
     return [error @ rows, rows.T @ behind, behind.sum(axis=0, keepdims=True), error @ units]
 
 
-def logistic(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def logistic(rows: np.ndarray, labels: np.ndarray, weights: np.ndarray, decay: float | np.ndarray = 1e-4) -> np.ndarray:
     """Logistic regression by Newton's method. The last coefficient is the bias."""
     rows, fitted = np.column_stack([rows, np.ones(len(rows))]), np.zeros(rows.shape[1] + 1)
-    ridge = np.eye(len(fitted)) * 1e-4 * weights.sum()
+    ridge = np.eye(len(fitted)) * decay * weights.sum()
     for _ in range(30):
         chance = 1 / (1 + np.exp(-rows @ fitted))
         curvature = rows.T * (weights * chance * (1 - chance)) @ rows + ridge
-        fitted -= np.linalg.solve(curvature, rows.T @ (weights * (chance - labels)) + ridge @ fitted)
+        step = np.linalg.solve(curvature, rows.T @ (weights * (chance - labels)) + ridge @ fitted)
+        fitted -= step
+        if np.abs(step).max() < 1e-5:
+            break
     return fitted
+
+
+def listwise(tables: Sequence[np.ndarray], golds: Sequence[np.ndarray], decay: float) -> np.ndarray:
+    """Return the linear weights under which a softmax over each table's rows gives most to its gold rows, together."""
+    rows, gold, lengths = np.concatenate(tables), np.concatenate(golds), [len(table) for table in tables]
+    starts, spread = np.cumsum(lengths) - lengths, rows.std(axis=0) + 1e-3
+    rows, fitted = (rows - rows.mean(axis=0)) / spread, np.zeros(rows.shape[1])
+
+    def normalised(odds: np.ndarray) -> np.ndarray:
+        return odds / np.repeat(np.add.reduceat(odds, starts), lengths)
+
+    for _ in range(200):
+        odds = np.exp(rows @ fitted)
+        fitted -= 0.1 * ((normalised(odds) - normalised(odds * gold)) @ rows / len(tables) + decay * fitted)
+    return fitted / spread

@@ -2,33 +2,39 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from stet.engine import recall
+from stet.engine import exchanges, recall
+from stet.engine.conversations import agent_of
 from stet.engine.precedence import Precedence
 from stet.engine.transaction import Snapshot
 from stet.model.queries import Filter
 from stet.model.records import Record
 from stet.model.results import Hit
-from stet.rules import durable
+from stet.search import gate
 from stet.search.arrays import Mask, Numbers, Scores, union
-from stet.search.candidates import Search
-from stet.search.segments import FORM, ROLE
-from stet.text import remembered
+from stet.search.candidates import DEPTH, Search
+from stet.search.exchanges import exchanges_in
+from stet.search.segments import FORM, KIND, ROLE
+from stet.text.typed import typed_sentences
 
 _DEPTH, _MOST_TURNS = 12, 3
 _ENOUGH = 0.33
 """Of `_strength`. It was chosen on the working set of benchmarks/hooks."""
 _WORDS_WEIGHT = 0.3
-_HANDICAP = 0.04
-_REPLY_HANDICAP = 0.15  # a turn says more besides the point than a statement does, and a reply still more
+_REMARK_HANDICAP = 0.04  # a turn says more besides the point than a statement does
+_FIX_HANDICAP = 0.15
 _CHANCE = 0.04  # more is needed for each tenfold of records above a hundred, as one comes close by chance
 _BEHIND = 0.15  # how far a memory may trail the best
-_tells_something = remembered(1024)(durable.tells_something)
+_SHOP_TALK, _ANY_TEXT, _SMALL_STORE = 2.5, 0.02, 200
+_LENGTH, _SHORT_PROMPT = 0.07, 6  # for each doubling of a prompt's words
+_COMMON_NAME, _FEW_TURNS = 0.005, 5  # a name in more than this share of the turns, and this many, is the project's own
+_REPLY_STRENGTH = 0.55
+"""A reply that passes the gate stands after a statement that is stronger than this, and before a weaker one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,77 +48,160 @@ class Evidence:
         self._state, self._view = state, recall.view_of(state, Filter())
         self._order = Precedence(state, self._view)
         self._is_turn: Mask = state.index["form"] == FORM["turn"]
+        self._is_noticed = np.zeros(len(state.index), bool)
+        self._is_noticed[state.index.labelled("provenance", "noticed")] = True
 
-    def bearing_on(self, asked: recall.Asked, *, with_turns: bool = True) -> list[Found]:
-        """Strongest first, each after the later word on it. A retired memory brings its successor in its place."""
-        state, matchable = self._state, self._view.matchable
-        search = Search(state.index, matchable, asked.question, asked.meaning_in(state), _DEPTH)
-        strengths = self._strong(search, matchable & ~self._is_turn)
+    def bearing_on(
+        self, asked: recall.Asked, *, with_turns: bool = True, but_for: str | None = None, tokens: int = 260
+    ) -> list[Found]:
+        """Return what plainly bears on a prompt, strongest first. A retired memory brings its successor in its place.
+
+        Args:
+            asked: The prompt.
+            with_turns: Whether what was merely said may be told, besides statements and notes.
+            but_for: The conversation in hand, whose turns the reader has already.
+            tokens: About how much room there is for passages of replies.
+        """
+        state, in_hand = self._state, self._turns_in(but_for)
+        allowed = self._view.matchable & ~in_hand
+        search = Search(state.index, allowed, asked.question, asked.meaning_in(state), DEPTH)
+        strengths = self._strong(search, allowed & ~self._is_turn & ~self._is_noticed)
+        noticed = self._strong(search, allowed & self._is_noticed, in_passing=True)
+        strengths |= {number: value for number, value in noticed.items() if not self._is_from(but_for, number)}
         if with_turns:
-            strengths |= self._telling(self._strong(search, matchable & self._is_turn), strengths)
+            strengths |= self._said(search, strengths)
         least = max(strengths.values(), default=0) - _BEHIND
-        return [
+        found = [
             Found(hit, strength)
             for number, strength in sorted(strengths.items(), key=lambda pair: -pair[1])
-            for hit in (self._placed(number, search) if strength >= least else ())
+            if strength >= least
+            for hit in self._placed(number, search)
         ]
+        if with_turns:
+            found += [Found(hit, _REPLY_STRENGTH) for hit in self._replies(search, in_hand, tokens)]
+        return sorted(found, key=lambda one: -one.strength)
 
     def naming(self, names: Sequence[str]) -> list[Found]:
-        """The statements that hold one of these names to the letter, newest first."""
+        """Return the statements that hold one of these names to the letter, newest first.
+
+        A noticed statement counts only for a name that is seldom spoken, since people mention the others in passing.
+        """
         index, found = self._state.index, []
         stated = self._view.holds & (index["form"] == FORM["statement"])
+        most_turns = max(_COMMON_NAME * np.count_nonzero(self._is_turn), _FEW_TURNS)
         for name in names:
-            holders = [matches.numbers[stated[matches.numbers]] for matches in index.find(index.terms(name))]
-            self._order.load(numbers := min(holders, key=len)[::-1][:_DEPTH].tolist() if holders else [])
+            holders = min((matches.numbers for matches in index.find(index.terms(name))), key=len, default=None)
+            if holders is None:
+                continue
+            is_common = np.count_nonzero(self._is_turn[holders]) > most_turns
+            wanted = stated[holders] & ~self._is_noticed[holders] if is_common else stated[holders]
+            numbers = holders[wanted][::-1][:_DEPTH].tolist()
+            self._order.load(numbers)
             spelling = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", re.IGNORECASE)
-            named = (n for n in numbers if (record := self._order.record(n)) and spelling.search(record.text))
-            found += [Found(hit, 1.0) for number in named for hit in self._placed(number)]
+            named = [record for record in map(self._order.record, numbers) if record and spelling.search(record.text)]
+            found += [Found(hit, 1.0) for record in named for hit in self._placed(record.number)]
         return found
 
-    def _strong(self, search: Search, allowed: Mask) -> dict[int, float]:
-        if not (count := np.count_nonzero(allowed)):
+    def _turns_in(self, conversation: str | None) -> Mask:
+        """Return which records are turns of the conversation, or of the notes on its tools."""
+        turns = np.zeros(len(self._is_turn), bool)
+        for name in (conversation, f"{conversation} tools") if conversation else ():
+            if thread := self._state.known_thread(f"conversation {name}"):
+                turns |= self._state.index["thread"] == thread.number
+        return turns & self._is_turn & self._view.exists
+
+    def _is_from(self, conversation: str | None, number: int) -> bool:
+        record = self._order.record(number)
+        return bool(conversation and record and record.conversation == conversation)
+
+    def _replies(self, search: Search, in_hand: Mask, tokens: int) -> list[Hit]:
+        """Return the final replies that answer, cut to their passages that are likeliest to and that still hold."""
+        ranked = exchanges.ranked_replies(search, search.allowed & self._view.holds, self._order)
+        if ranked is None or not gate.plainly_answers(search, ranked, in_hand):
+            return []
+        hits = []
+        for number, spans in ranked.within(tokens).items():
+            record = self._order.record(number)
+            passages = gate.lasting_parts(record.text, spans) if record else ()
+            if passages:
+                hits.append(self._order.hit(number, span=passages[0], passages=passages))
+            elif not hits:
+                return []  # what matches best is a report of another task, so the prompt is about the task in hand
+        return exchanges.with_prompts(self._state, self._view, self._order, hits)
+
+    def _said(self, search: Search, stated: Collection[int]) -> dict[int, float]:
+        """Return the strength of what a user remarked in a plain chat, and of how a failing command was mended.
+
+        What lasts of the prompts to an agent is noticed, and the rest are requests.
+        """
+        index, all_exchanges = self._state.index, exchanges_in(self._state.index)
+        turns = search.allowed & self._is_turn
+        remarks = turns & (index["role"] == ROLE["user"]) & ~all_exchanges.is_narrated[all_exchanges.of_record]
+        fixes = turns & (index["role"] == ROLE["tool"]) & (index["kind"] == KIND["pattern"])
+        strengths = self._strong(search, remarks, _REMARK_HANDICAP)
+        strengths |= self._strong(search, fixes, _FIX_HANDICAP, in_passing=True)
+        statements = [record.text for record in map(self._order.record, stated) if record]
+        strongest = sorted(strengths, key=lambda number: -strengths[number])
+        telling = (number for number in strongest if _tells(self._order.record(number), statements))
+        return {number: strengths[number] for number in islice(telling, _MOST_TURNS)}
+
+    def _strong(
+        self, search: Search, allowed: Mask, handicap: float = 0, *, in_passing: bool = False
+    ) -> dict[int, float]:
+        """Return the strength of each allowed record that has enough."""
+        count = np.count_nonzero(allowed)
+        if not count:
             return {}
         nearest = [search.similarity.nearest(_DEPTH, allowed)[0]] if search.similarity else []
         numbers = union(search.keywords.best(_DEPTH, allowed)[0], *nearest)
-        is_reply = self._state.index["role"][numbers] != ROLE["user"]
-        strengths = _strength(search, numbers) - self._is_turn[numbers] * np.where(is_reply, _REPLY_HANDICAP, _HANDICAP)
+        strengths = _strength(search, numbers, in_passing) - handicap
         is_strong = strengths >= _ENOUGH + _CHANCE * max(math.log10(count) - 2, 0)
         self._order.load(numbers[is_strong].tolist())
         return dict(zip(numbers[is_strong].tolist(), strengths[is_strong].tolist(), strict=True))
 
-    def _telling(self, turns: dict[int, float], statements: dict[int, float]) -> dict[int, float]:
-        """Reading a turn is slow, so only the strongest are read."""
-        stated = [record.text for number in statements if (record := self._order.record(number))]
-        least = max(statements.values(), default=0) - _BEHIND
-        strongest = sorted((number for number in turns if turns[number] >= least), key=lambda number: -turns[number])
-        telling = (number for number in strongest if _tells(self._order.record(number), stated))
-        return {number: turns[number] for number in islice(telling, _MOST_TURNS)}
-
     def _placed(self, number: int, search: Search | None = None) -> list[Hit]:
+        """Return the record, after what corrects it, without those that no longer hold."""
         records = filter(None, map(self._order.record, self._order.place(number)))
         hits = [self._order.hit(r.number, span=search and search.best_span(r.number, r.text)) for r in records]
         stated = [hit.text for hit in hits if hit.form == "statement"]
         return [hit for hit in hits if hit.status == "current" and (hit.form != "turn" or not _holds(hit, stated))]
 
 
-def _strength(search: Search, numbers: Numbers) -> Scores:
-    """Closeness of meaning, and the share of the words, rare ones weighing more. Either may be all that is known."""
+def _strength(search: Search, numbers: Numbers, in_passing: bool) -> Scores:
+    """Return closeness of meaning plus the share of the words, rare ones weighing more. Either may be unknown.
+
+    More is asked of what was said in passing. A long prompt shares some words with anything, and all the talk in one
+    project is close in meaning, so that much is taken off, in as far as the words do not bear the match out.
+    """
     held = search.keywords.counts(numbers) > 0
     # In a small store a word that is there at all is common, and would count for nothing.
     share = np.maximum(search.keywords.weights @ held, 0.75 * held.sum(axis=0) / max(len(held), 1))
-    by_words = 0.6 * share + 0.1 * np.minimum(held.sum(axis=0), 3)
-    if search.similarity is None or search.is_foreign:
-        return np.asarray(by_words, np.float32)
-    both = search.closeness(search.cosines(numbers)) + _WORDS_WEIGHT * share
-    return np.asarray(np.where(search.index.vectors.row_count.array[numbers] > 0, both, by_words), np.float32)
+    strength = 0.6 * share + 0.1 * np.minimum(held.sum(axis=0), 3)
+    if search.means == "hybrid":
+        both = search.closeness(search.cosines(numbers)) + _WORDS_WEIGHT * share
+        if in_passing:
+            both -= _SHOP_TALK * _usual_closeness(search) * (1 - share)
+        strength = np.where(search.index.vectors.row_count.array[numbers] > 0, both, strength)
+    if in_passing:
+        strength -= _LENGTH * math.log2(max(len(held) / _SHORT_PROMPT, 1))
+    return np.asarray(strength, np.float32)
 
 
-def _tells(turn: Record | None, stated: Iterable[str]) -> bool:
-    """An earlier question, request or edit is no evidence, and nor is the turn that a statement was drawn from."""
-    if turn is None or _holds(turn, stated) or (turn.role, turn.kind) == ("tool", "event"):
+def _usual_closeness(search: Search) -> float:
+    """Return how much closer than any text the prompt is to the store at large. A small store does not tell."""
+    size = len(search.index.vectors)
+    usual = float(search.closeness(np.array([search.usual_cosine[0]], np.float32))[0])
+    return max(usual - _ANY_TEXT, 0) * size / (size + _SMALL_STORE)
+
+
+def _tells(turn: Record | None, stated: Collection[str]) -> bool:
+    """Return whether a turn is evidence, as a question, a request and the source of a statement are not."""
+    if turn is None or _holds(turn, stated):
         return False
-    return turn.role != "user" or _tells_something(turn.text)
+    if turn.role == "tool":
+        return True
+    return agent_of(turn) is None and any(map(gate.is_remark, typed_sentences(turn.text)))
 
 
-def _holds(turn: Record, stated: Iterable[str]) -> bool:
+def _holds(turn: Record, stated: Collection[str]) -> bool:
     return any(text in turn.text for text in stated)

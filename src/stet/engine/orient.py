@@ -197,7 +197,9 @@ def _found(session: Session, asked: recall.Asked, request: Request, *, with_turn
     with session.read() as state:
         if not len(state.index):
             return []
-        return Evidence(state).bearing_on(asked, with_turns=with_turns)
+        return Evidence(state).bearing_on(
+            asked, with_turns=with_turns, but_for=request.reader.conversation, tokens=request.budget
+        )
 
 
 def _packed(session: Session, need: Need, lines: Iterable[Line], request: Request) -> Orientation:

@@ -1,20 +1,20 @@
 """Answering a query: catch up, search, rank, then fetch the winners and put corrections first."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
 
-from stet.engine import ahead, origins, vectors
+from stet.engine import ahead, exchanges, origins, vectors
 from stet.engine.later import LaterWords
 from stet.engine.models import Embedder
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.errors import ModelError
-from stet.model.encoding import Meaning
+from stet.model.encoding import Meaning, Span
 from stet.model.queries import Filter, Query
 from stet.model.records import Status
 from stet.model.results import Hit, Hits
@@ -29,6 +29,7 @@ from stet.search.vectors import Proposer
 from stet.search.visibility import View
 from stet.text.questions import Question, question
 
+_SHOWN = 1000  # tokens
 _RERANKED = 20
 _RERANKER_WEIGHT = 0.7  # of the spread of the scores that it is blended with
 _READ_BY_RERANKER = 1500
@@ -88,7 +89,10 @@ def _depth(query: Query) -> int:
     return max(DEPTH, 2 * query.limit)
 
 
-def answer(session: Session, state: Snapshot, query: Query, asked: Asked, view: View | None = None) -> Hits:
+def answer(
+    session: Session, state: Snapshot, query: Query, asked: Asked, view: View | None = None, tokens: int = _SHOWN
+) -> Hits:
+    """Return the best hits. The passages of replies are chosen for a reader who has room for so many tokens."""
     if not state.scope.enabled:
         return Hits(degraded="This project is switched off. Run `stet projects on` to recall in it again.")
     degraded = _weakness(state, asked.embedder.fitting(state.head)) if asked.embedder else None
@@ -100,17 +104,21 @@ def answer(session: Session, state: Snapshot, query: Query, asked: Asked, view: 
         search = asked.search(state, allowed, _depth(query))
         ranking = rank(search, query.mode, session.backend.settings.fusion, explain=query.explain)
         order = Precedence(state, view, search.looked_up())
+        passages: Mapping[int, tuple[Span, ...]] = {}
+        if query.mode == "hybrid" and session.backend.settings.fusion == "ranker":
+            ranking, passages = exchanges.with_replies(search, ranking, order, tokens)
         if query.mode == "hybrid" and session.backend.settings.reranker:
             try:
                 ranking = _reranked(session, ranking, search, order)
             except ModelError as error:
                 degraded = degraded or f"The reranker was left out. {error}"
-        hits = list(_hits(ranking, search, order, query))
+        hits = list(_hits(ranking, search, order, query, passages))
         is_crowded = len(ranking.numbers) >= search.depth and not view.returnable[ranking.numbers].all()
         if len(hits) == query.limit or not is_crowded:
             break
     hits = LaterWords(state, view, order).kept_adjacent(hits, ranking.numbers)[: query.limit]
-    return Hits(hits, confidence(search, ranking.numbers) if hits else "none", degraded)
+    hits = exchanges.with_prompts(state, view, order, hits)
+    return Hits(hits, confidence(search, ranking.numbers, order.record) if hits else "none", degraded)
 
 
 def view_of(state: Snapshot, only: Filter) -> View:
@@ -126,9 +134,12 @@ def _states_at(state: Snapshot, moment: datetime) -> Iterator[tuple[int, Status,
             yield number, was["status"], was["until"]
 
 
-def _hits(ranking: Ranking, search: Search, order: Precedence, query: Query) -> Iterator[Hit]:
+def _hits(
+    ranking: Ranking, search: Search, order: Precedence, query: Query, passages: Mapping[int, tuple[Span, ...]]
+) -> Iterator[Hit]:
     """What is moved up to stand before a hit takes that hit's score, so that scores never rise down the list."""
     numbers, left = ranking.numbers.tolist(), query.limit
+    order.leaders = set(numbers[: query.limit])
     for place, number in enumerate(numbers):
         if place % query.limit == 0:
             order.load(numbers[place : place + query.limit])
@@ -138,7 +149,8 @@ def _hits(ranking: Ranking, search: Search, order: Precedence, query: Query) -> 
             yield order.hit(
                 placed,
                 score=float(ranking.scores[place]),
-                span=record and search.best_span(placed, record.text),
+                span=passages[placed][0] if placed in passages else record and search.best_span(placed, record.text),
+                passages=passages.get(placed, ()),
                 origin=record and origins.mark(record),
                 explanation=parts if parts is None or placed == number else parts | {"later word": 0.0},
             )

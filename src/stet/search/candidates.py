@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -87,6 +88,11 @@ class Search:
     def is_foreign(self) -> bool:
         """The embedder cannot read the question's language."""
         return bool(self.meaning and self.meaning.is_only_english and not self.question.is_english)
+
+    @property
+    def means(self) -> Literal["hybrid", "keyword"]:
+        """What there is to go on, which tells the fitted weights to use."""
+        return "keyword" if self.similarity is None or self.is_foreign else "hybrid"
 
     def cosines(self, numbers: Numbers) -> Scores:
         return self.best_and_mean(numbers)[0]

@@ -29,7 +29,7 @@ class Keywords:
         found = list(zip(terms, index.find(terms), strict=True))
         if len(found) > _MOST_TERMS:
             found = sorted((pair for pair in found if len(pair[1].numbers)), key=lambda pair: len(pair[1].numbers))
-        self._terms = [alternatives for alternatives, _ in found[:_MOST_TERMS]]
+        self.terms = [alternatives for alternatives, _ in found[:_MOST_TERMS]]
         self.matches: Sequence[Matches] = [matches for _, matches in found[:_MOST_TERMS]]
         records = max(index.worded, 1)
         self.average_length = max(index.total_length / records, 1.0)
@@ -74,7 +74,7 @@ class Keywords:
         held = self.counts(np.array([number]))[:, 0] > 0
         stems = [
             (terms[0].rstrip("iy") or terms[0], idf)
-            for terms, idf in compress(zip(self._terms, self.idf, strict=True), held)
+            for terms, idf in compress(zip(self.terms, self.idf, strict=True), held)
         ]
         lower = text.lower()
         found = sorted((at, stem, idf) for stem, idf in stems for at in _places(lower, stem))

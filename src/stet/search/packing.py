@@ -14,7 +14,7 @@ from stet.text.sentences import sentence_spans
 
 _SMALLEST_EXCERPT = 24  # tokens
 _LONGEST_LABEL = 80  # characters
-_PROMPT_SHOWN = 48  # characters
+_PROMPT_SHOWN = 40  # characters
 _SHORTEST_REPEAT = 12  # characters. A shorter sentence, such as "Yes.", means something else each time
 _COMPARED = 4000  # characters of a text in which repeats are looked for
 _LINE_BREAK = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -42,9 +42,8 @@ def marks(record: Record) -> list[str]:
         found += ["probably a correction"] if record.follows and not record.followed_by else []
         found += [f"probably corrected by {id}" for id in record.followed_by[-1:]]
         found += [f"conflicts with {id}" for id in record.conflicts]
-        later = getattr(record, "later", None)
-        is_named = later in (*record.followed_by[-1:], *record.conflicts)
-        found += [f"see the later {later}"] if later and not is_named else []
+        is_named = record.later in (*record.followed_by[-1:], *record.conflicts)
+        found += [f"see the later {record.later}"] if record.later and not is_named else []
         found += [f"source {record.origin.lower()}"] if record.origin else []
     return found
 
@@ -79,7 +78,7 @@ class Packer:
         heading = [title] if title and title not in self.lines else []
         room = min(most, self.left - sum(tokens_in(f"{part}\n") for part in heading))
         shown = self._shown.setdefault(record.speaker, set())
-        text, quoted = _unseen(_Frame(record, self._zone, with_source=False), shown, room)
+        text, quoted = _unseen(_Frame(self._without_shown_prompt(record), self._zone, with_source=False), shown, room)
         if not text:
             return False
         place = len(self.lines) if at is None else at
@@ -90,6 +89,14 @@ class Packer:
         if record.form != "passage":  # under another heading, a note's sentence is about something else
             shown.update(_wordings(record.text, quoted).values())
         return True
+
+    def _without_shown_prompt(self, record: Record) -> Record:
+        """Return a reply without the opening of its prompt, if a line has those words already."""
+        if not (isinstance(record, Hit) and record.in_reply_to):
+            return record
+        opening = record.in_reply_to[: sentence_spans(record.in_reply_to)[0][1]]
+        is_shown = any(same_words(opening) in shown for shown in self._shown.values())
+        return record._replace(in_reply_to=None) if is_shown else record
 
     def text(self) -> str:
         return "\n".join(self.lines)
@@ -110,6 +117,8 @@ class _Frame:
         if len(words) > 4 * tokens:
             return ""
         cited = self._cited if words == self.record.text else f"{self._cited}, cut"
+        if self.record.form == "turn":
+            words = _BLANK_LINES.sub("\n", words).strip()
         words = _LINE_BREAK.sub("\n  ", words)
         whole = f'{self._opening}"{words}" [{cited}]' if self.record.is_noticed else f"{self._opening}{words} [{cited}]"
         return whole if tokens_in(whole) < tokens else ""
@@ -197,9 +206,8 @@ def _excerpt(text: str, spans: Sequence[Span]) -> str:
             parts.append("… ")
         parts.append(text[max(start, reached) : end])
         reached = max(reached, end)
-    if (joined := "".join(parts)) == text:
-        return text
-    return _BLANK_LINES.sub("\n", joined).strip() + (" …" if text[reached:].strip() else "")
+    joined = "".join(parts)
+    return joined.rstrip() + " …" if text[reached:].strip() else joined
 
 
 def _attribution(record: Record, with_source: bool) -> str:

@@ -13,6 +13,7 @@ from stet.model.encoding import Matrix
 from stet.search.arrays import Scores
 
 WEIGHTS = Path(__file__).with_name("weights.json")
+EXCHANGE_WEIGHTS = Path(__file__).with_name("exchange_weights.json")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,12 @@ class Ranker:
 @cache
 def weights() -> dict[str, Any]:
     data: dict[str, Any] = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    return data
+
+
+@cache
+def exchange_weights() -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(EXCHANGE_WEIGHTS.read_text(encoding="utf-8"))
     return data
 
 

@@ -181,6 +181,12 @@ class Similarity:
         start, end = self._vectors.spans.array[rows[self._cosines(rows).argmax()]].tolist()
         return start, end
 
+    def by_span(self, numbers: Numbers) -> tuple[Numbers, Numbers, Scores]:
+        """Return the owner, the span and the cosine of each vector of these records."""
+        rows = self._vectors.rows_of(numbers)
+        owners, spans = self._vectors.owners.array[rows], self._vectors.spans.array[rows]
+        return owners.astype(np.intp), spans.astype(np.intp), self._cosines(rows)
+
     @cached_property
     def sample(self) -> Scores:
         """Cosines to an even sample of the tenant's vectors: what an unrelated record scores."""

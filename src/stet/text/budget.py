@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 
-_PIECE = re.compile(r"([A-Z]?[a-z]+(?![a-z0-9]))|([A-Za-z0-9]+)|([^\x00-\x7f]+)|\S|\n| {4}")
+_PIECE = re.compile(r"([A-Z]?[a-z]+(?![a-z0-9]))|([A-Za-z0-9]+)|([^\x00-\x7f]+)|\*\*|``|--|##|==|\S|\n| {4}")
+"""Markdown's doubled marks are one token to a language model."""
 _DENSEST = 16  # characters a token
 
 
