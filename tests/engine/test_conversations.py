@@ -56,11 +56,11 @@ def test_conversations_are_listed_latest_first_and_read_whole(mem, cli):
 
 def test_the_handover_has_the_last_real_request_and_not_only_the_commit(mem):
     hold(mem, "old", *LOGIN, branch="main", worktree="/w")
-    hold(mem, "new", *TAX, "commit", "Committed.", day=1, agent="gemini", branch="main", worktree="/w")
+    hold(mem, "new", *TAX, "commit", "Committed.", "/exit", day=1, agent="gemini", branch="main", worktree="/w")
     text = told(mem)
     assert text.startswith("The last conversation on this branch, 2025-03-0") and "with gemini" in text
     assert f"Last request: {TAX[0]}" in text and TAX[1] in text and "Committed." in text and "login" not in text
-    assert LOGIN[1] in told(mem, but_for="new")
+    assert "Unfinished" not in text and LOGIN[1] in told(mem, but_for="new")
 
 
 def test_another_branch_or_worktree_is_given_only_for_want_of_this_one_and_is_named(mem):

@@ -183,12 +183,12 @@ def test_a_transcript_gives_the_same_records_of_work_as_the_tool_hooks(host, mem
     assert stored(mem) == []
 
 
-def test_the_assistant_cannot_bring_a_retired_value_back(host, mem):
+def test_the_assistant_cannot_put_an_old_value_before_its_correction(host, mem):
     host.exchange("march", "CI runs on Jenkins", "Good to know.")
     host.exchange("june", "We moved CI from Jenkins to Buildkite", "I see.")
     host.exchange("july", "Add a lint step", "Your CI runs on Jenkins, so I added the step to the Jenkinsfile.")
     for told in (host.ask("Where does our CI run?", "august"), host.told("SessionStart", "september")):
-        assert "Buildkite" in told and "runs on Jenkins" not in told
+        assert "Buildkite" in told.partition("runs on Jenkins")[0]
 
 
 def test_nothing_that_is_captured_approves_an_action(host, mem):

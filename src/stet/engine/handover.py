@@ -28,6 +28,7 @@ _SHORTEST = 110  # tokens, in which a conversation can still be told
 _SHORTEST_QUOTE, _COMMAND = 8, 24
 _READ = 4000  # characters at either end of a turn
 _LAST_RULE = re.compile(r" `?[─━═=_-]{8,200}`?$")  # a drawn line would take the room of the last words
+_CLOSING_COMMAND = re.compile(r"/[\w-]+")  # such as /exit, which is for the client and awaits no reply
 _MOST_TRIED = 5  # conversations, and replies in each
 _MOST_WORK = 300  # records
 _RECENT_REQUESTS = 2  # a failure from before these is forgotten, and not unsolved
@@ -72,7 +73,7 @@ def handover(
         wanted = next((mask for mask in _nearest_first(state, branch, worktree) if (turns & mask).any()), None)
         if wanted is None:
             return Orientation()
-        told = []
+        told: list[tuple[str, list[_Line]]] = []
         for thread in _worth_telling(state, turns & wanted)[: max(budget // _SHORTEST, 1)]:
             numbers = _up_to_last(state, thread, turns, wanted)
             last = next(records_of(state, numbers[-1:]))
@@ -105,7 +106,7 @@ def period(
 
 def _others(state: Snapshot, only: Filter, but_for: str | None) -> Mask:
     """Return the turns that may be quoted: not those that were corrected, nor the conversation in hand."""
-    turns = conversations.dialogue(state, only) & (state.index["status"] == STATUS["current"])
+    turns: Mask = conversations.dialogue(state, only) & (state.index["status"] == STATUS["current"])
     if but_for:
         turns &= ~_labelled(state, "source", but_for)
     return turns
@@ -192,6 +193,8 @@ def _first_request(state: Snapshot, numbers: Numbers) -> list[_Line]:
 
 def _lines(state: Snapshot, numbers: Numbers, turns: Mask, *, is_aside: bool = False) -> list[_Line]:
     """Return what is told of a conversation's turns. An aside has only its request and its last finished reply."""
+    if len(numbers) > 1 and _CLOSING_COMMAND.fullmatch(next(records_of(state, numbers[-1:])).text):
+        numbers = numbers[:-1]
     requests = _requests(state, numbers)
     request = next(iter(requests or records_of(state, conversations.prompts_in(state, numbers)[-1:])), None)
     lines = [_Line("Last request", _flat(request.text[:_READ]), 5, request.id)] if request else []

@@ -194,9 +194,13 @@ class ClaudeCode(Transcript):
                     self._went_on()
                 return said
             case "attachment" if inner(queued, "type") == "queued_command":
-                if inner(queued, "commandMode") in ("prompt", None) and _is_human(queued) and not queued.get("isMeta"):
-                    return self._turn("user", queued.get("prompt"), id, row)
-                self._prompted(queued.get("prompt"))
+                if (
+                    inner(queued, "commandMode") in ("prompt", None)
+                    and _is_human(queued)
+                    and not inner(queued, "isMeta")
+                ):
+                    return self._turn("user", inner(queued, "prompt"), id, row)
+                self._prompted(inner(queued, "prompt"))
                 return [HARNESS]
         return []
 
