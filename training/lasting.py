@@ -9,11 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from stet.encoders import hub, lasting
 from stet.encoders.tokens import Tokenizer
 from stet.model.lasting import BRIEFED_FROM
+from stet.text.ngrams import BUCKETS, ngrams
 from stet.text.typed import typed_spans
 from training import data
 from training.data import Prompt
@@ -22,6 +25,7 @@ from training.minilm import Classifier
 EPOCHS, BATCH, RATE = 2, 24, 1.2e-3
 # The shares of passing, maybe and lasting. "Beside" is an unlabelled sentence of a lasting or maybe prompt.
 TARGETS = {"passing": (1, 0, 0), "beside": (0.75, 0.25, 0), "maybe": (0, 0.9, 0.1), "lasting": (0, 0.05, 0.95)}
+ADAPTER_SHARE = 0.4  # of the logits; the n-grams have the rest
 _STRENGTH = list(TARGETS)
 
 
@@ -84,8 +88,8 @@ def epoch(examples: Sequence[Example], states: Sequence[Tensor], number: int) ->
     return random.sample(batches, len(batches))
 
 
-def fit(prompts: Sequence[Prompt]) -> Classifier:
-    """Return the classifier, fitted on the prompts and on our own examples."""
+def fit_adapter(prompts: Sequence[Prompt]) -> Classifier:
+    """Return the embedder with its adapter, fitted on the prompts and on our own examples."""
     random.seed(0)
     torch.manual_seed(0)
     files = hub.locate(lasting.BASE)
@@ -106,6 +110,34 @@ def fit(prompts: Sequence[Prompt]) -> Classifier:
         schedule.step()
         optimiser.zero_grad()
     return model
+
+
+def fit_ngrams(prompts: Sequence[Prompt]) -> LogisticRegression:
+    """Return the linear model of n-grams, fitted on the same examples as the adapter."""
+    random.seed(0)
+    examples = real_examples(prompts) + own_examples()
+    terms = [ngrams(example.text) for example in examples]
+    cells = [(weight, row, bucket) for row, found in enumerate(terms) for bucket, weight in found.items()]
+    values, rows, buckets = zip(*cells, strict=True)
+    features = csr_matrix((values, (rows, buckets)), shape=(len(examples), BUCKETS))
+    weighted = [
+        (row, place, 2 * share if example.is_real and example.label == "lasting" else share)
+        for row, example in enumerate(examples)
+        for place, share in enumerate(TARGETS[example.label])
+        if share
+    ]
+    rows, classes, weights = map(np.array, zip(*weighted, strict=True))
+    return LogisticRegression(C=3, tol=1e-3).fit(features[rows], classes, weights)
+
+
+def combine(adapter: dict[str, np.ndarray], linear: LogisticRegression) -> dict[str, np.ndarray]:
+    """Return the tensors of the weights' file."""
+    head = {
+        "head.weight": ADAPTER_SHARE * adapter["head.weight"],
+        "head.ngrams": (1 - ADAPTER_SHARE) * linear.coef_.T,
+        "head.bias": ADAPTER_SHARE * adapter["head.bias"] + (1 - ADAPTER_SHARE) * linear.intercept_,
+    }
+    return adapter | {name: np.asarray(values, np.float16) for name, values in head.items()}
 
 
 def report(weights: Path, prompts: Sequence[Prompt]) -> None:
@@ -130,8 +162,8 @@ def report(weights: Path, prompts: Sequence[Prompt]) -> None:
 def main() -> None:
     given = data.arguments(__doc__, lasting.WEIGHTS)
     prompts = data.prompts(given.data)
-    model = fit([prompt for prompt in prompts if prompt.project not in given.leave_out])
-    np.savez(given.out, **model.adapter())
+    fitted = [prompt for prompt in prompts if prompt.project not in given.leave_out]
+    np.savez_compressed(given.out, **combine(fit_adapter(fitted).adapter(), fit_ngrams(fitted)))
     if given.leave_out:
         report(given.out, [prompt for prompt in prompts if prompt.project in given.leave_out])
 

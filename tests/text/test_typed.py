@@ -48,7 +48,17 @@ def test_typing_resumes_after_an_announced_block():
     assert typed_sentences(f"I get this error:\n```\nboom\n```\n{RULE}") == ["I get this error:", RULE]
 
 
-@pytest.mark.parametrize("opening", ["Remember the following:", "Here are my rules:", "Two things:", "Like I said:"])
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "Remember the following:",
+        "Here are my rules:",
+        "Two things:",
+        "Like I said:",
+        "Here's how we work:",
+        "For the docs:",
+    ],
+)
 def test_the_authors_own_list_is_typed(opening):
     assert typed_sentences(f"{opening}\n1. {RULE}\n   - {OTHER}") == [opening, RULE, OTHER]
 

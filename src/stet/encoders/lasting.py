@@ -12,6 +12,7 @@ from stet.encoders.tokens import Tokenizer
 from stet.model.encoding import Matrix
 from stet.model.lasting import NOTICED_FROM, Lasting
 from stet.text import chinese
+from stet.text.ngrams import ngrams
 from stet.text.stretches import stretches
 from stet.text.typed import typed_spans
 
@@ -19,11 +20,17 @@ BASE = PRESETS["default"]
 WEIGHTS = Path(__file__).with_name("lasting.npz")
 LONGEST = 64  # tokens of a sentence that are read
 _CUED = 0.6  # the probability of a Chinese sentence with a cue
+_HEAD = ("weight", "ngrams", "bias")
+_WORTH = (0.0, 0.8, 1.0)  # of keeping a sentence that is passing, about the feature in hand, or lasting
 _REMEDY = "Run `stet doctor` while online."
 
 
 class LastingClassifier:
-    """An adapter on the default embedder that scores sentences. Safe to share between threads."""
+    """Scores sentences as passing, about the feature in hand, or lasting. Safe to share between threads.
+
+    An adapter on the default embedder reads a sentence's meaning, and a linear model reads its n-grams. They err on
+    different sentences, so their logits are added.
+    """
 
     def __init__(self, *, threads: int, weights: Path = WEIGHTS) -> None:
         with explained("The classifier of lasting sentences cannot be loaded", _REMEDY):
@@ -31,7 +38,7 @@ class LastingClassifier:
             self._tokenizer = Tokenizer(files.folder / "tokenizer.json", length=LONGEST, threads=threads)
             self._network = Network(files, classifier=False, threads=threads, adapter=weights)
             with np.load(weights) as stored:
-                self._weight, self._bias = stored["head.weight"].astype(np.float32), float(stored["head.bias"])
+                self._head = {name: stored[f"head.{name}"].astype(np.float32) for name in _HEAD}
 
     def pick(self, prompts: Sequence[str]) -> list[list[Lasting]]:
         """Return the lasting stretches of each prompt, in the order in which they were typed."""
@@ -52,5 +59,8 @@ class LastingClassifier:
     def _probability(self, sentence: str) -> Matrix:
         if chinese.is_chinese(sentence):  # the base model's vocabulary lacks most of its characters
             return np.array([_CUED if chinese.is_lasting(sentence) else 0.0], np.float32)
-        logit = self._network.run(self._tokenizer.encode(sentence)).mean(axis=0) @ self._weight + self._bias
-        return np.array([1 / (1 + np.exp(-logit))], np.float32)
+        head, terms = self._head, ngrams(sentence)
+        meaning = self._network.run(self._tokenizer.encode(sentence)).mean(axis=0)
+        logits = head["weight"] @ meaning + np.array(list(terms.values())) @ head["ngrams"][list(terms)] + head["bias"]
+        shares = np.exp(logits - logits.max())
+        return np.array([shares @ _WORTH / shares.sum()], np.float32)

@@ -35,11 +35,12 @@ _REFERENCE = re.compile(r" +(?:https?://|[@#/~]\w|[0-9a-f]{7,40}\b)")
 _SHELL_PROMPT = re.compile(
     r"\s*(?:\(\S+\) )?(?:[$%❯➜λ]\s|>>> |\[?[\w.-]+@[\w.-]+[: ][^\n]{0,200}?[$#%](?:\s|$)|PS \S+>)"
 )
-_QUOTED_LINE = re.compile(r"\s*(?:>|#|(?:[-*•] |\d{1,2}\. )?\*\*[^*\n]+(?::\*\*|\*\*\s*(?:[:—–-]|$)))")
+_QUOTED_LINE = re.compile(r"\s*(?:>|#(?!\d)|(?:[-*•] |\d{1,2}\. )?\*\*[^*\n]+(?::\*\*|\*\*\s*(?:[:—–-]|$)))")
 _MACHINE_LINE = re.compile(
-    r"""^\s*(?:[|+{}\]]|@@|//|/\*|--|==|\[[^\]]*\d[^\]]*\]|[\u2500-\u25ff⏺⎿✓✔✗✘✖⚠])  # a table, a diff, code, a terminal
-    | ^\W*(?:\d{4}[-/]\d\d[-/]\d\d[T\ ]\d|(?:\S+\ ){0,2}\d\d?:\d\d:\d\d)                # a log's time
-    | ^\W*(?:\w+\ )?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|TRACE|E\ \ )\b
+    r"""^\s*(?:[|+{}\]]|@@|//|/\*|--|==|\[[^\]\d]{0,80}\d[^\]]{0,80}\])    # a table, a diff, code
+    | ^\s*[\u2500-\u25ff⏺⎿✓✔✗✘✖⚠]                                            # a terminal's marks
+    | ^\W{0,20}(?:\d{4}[-/]\d\d[-/]\d\d[T\ ]\d|(?:\S+\ ){0,2}\d\d?:\d\d:\d\d)                # a log's time
+    | ^\W{0,20}(?:\w+\ )?(?:ERR(?:OR)?|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|PASS|TRACE|E\ \ )\b
     | ^\s*(?:Uncaught\ )?(?:[\w.]*(?:Error|Exception|Warning)|error|warning|fatal|hint|panic|remote)(?:\[\w+\])?:
     | ^\s*(?:Traceback|npm\ (?:warn|error|notice)|diff\ --git|at\ \S+\ \(|File\ ".*",\ line\ \d)
     | ^\s*\S+:\d+(?::|\s*$) | ^\s*"[\w-]+":\s | ^\s*[\w.]+\ ?:?=\ ?\S+$
