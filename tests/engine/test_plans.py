@@ -48,7 +48,7 @@ def test_a_plan_says_when_its_limit_cut_it_short(mem):
 
 def test_an_inherited_subject_is_erased_with_the_version_that_had_it(mem):
     first = mem.remember("The desk is by the door", key="desk", subjects=["quokka"]).id
-    mem.review.correct("desk", "The desk is by the window")
+    mem.remember("The desk is by the window", key="desk")
     mem.review.correct("desk", "The desk is upstairs")
     mem.erasure.apply(mem.erasure.plan(ids=[first]))
     assert mem.erasure.plan(containing="quokka").targets == ()

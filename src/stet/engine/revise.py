@@ -9,6 +9,7 @@ import numpy as np
 
 from stet.engine import marks
 from stet.engine.comparing import Comparison, Echo, Verdict, holds_beside
+from stet.engine.inheritance import with_subjects_of
 from stet.engine.intake import TRUST
 from stet.engine.related import keywords_of, own
 from stet.engine.transaction import Transaction
@@ -264,12 +265,11 @@ def _heir(new: Record, replaced: list[Record]) -> Record:
         return new
     keys = {same_key(old.key): old.key for old in replaced if old.key}
     return replace(
-        new,
+        with_subjects_of(new, replaced),
         key=new.key or (keys.popitem()[1] if len(keys) == 1 else None),
         kind=replaced[0].kind if new.kind in ("fact", "event") else new.kind,
         pinned=new.pinned or any(old.pinned for old in replaced),
         tags=tuple(dict.fromkeys(tag for record in (*replaced, new) for tag in record.tags)),
-        subjects=tuple(dict.fromkeys(subject for record in (*replaced, new) for subject in record.subjects)),
     )
 
 
