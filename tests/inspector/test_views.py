@@ -32,7 +32,9 @@ def test_search_follows_the_typing_and_explains_each_rank(ui):
     ui.page.keyboard.type("stagi")
     ui.shows("for “staging”")
     ui.page.keyboard.type("ng database")
-    expect(ui.page).to_have_url(re.compile("q=staging.database"))
+    expect(ui.page).to_have_url(re.compile("q=held-"))
+    expect(ui.page.get_by_text("for “staging”")).to_have_count(0)
+    assert "stag" not in ui.page.url
     ui.settle()
     (best := ui.page.locator(".row").first).locator("summary").click()
     ui.shows(DB(7), best)

@@ -231,6 +231,17 @@ def test_a_turn_that_a_busy_store_refused_goes_in_with_the_next(start, own, monk
     assert texts(own) == [TEA, "Noted.", CHAT[1], "Lima."]
 
 
+def test_a_turn_that_the_store_refused_to_the_end_goes_in_with_the_next_conversation(start, own, monkeypatch):
+    agent = start()
+    with monkeypatch.context() as patch:
+        patch.setattr(stet.Memory, "add", lambda *_: (_ for _ in ()).throw(stet.StoreBusyError("busy")))
+        for step in (lambda: agent.end_turn(TEA, "Noted."), agent.keep_facts):
+            with pytest.raises(stet.StoreBusyError):
+                step()
+    start("later").end_turn(CHAT[1], "Lima.")
+    assert set(texts(own)) == {TEA, "Noted.", CHAT[1], "Lima."}
+
+
 def test_a_turn_that_is_never_handed_over_keeps_its_message(start, own):
     (agent := start()).begin_turn(TEA)
     agent.prefetch(TEA)

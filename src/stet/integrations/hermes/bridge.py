@@ -13,6 +13,7 @@ from stet.integrations.hermes.journal import Journal, Turn
 from stet.integrations.hermes.prefetch import attached
 from stet.integrations.hermes.settings import Settings
 from stet.integrations.hermes.tools import Tools
+from stet.integrations.hermes.waiting import Waiting
 from stet.llm.calling import LLMCall
 from stet.model import checks
 from stet.text.wrappers import unwrapped
@@ -24,10 +25,13 @@ _MOST_OPEN, _MOST_EARLIER = 8, 40
 class Bridge:
     def __init__(self, settings: Settings, session_id: str, caller: Mapping[str, Any], llm_call: LLMCall) -> None:
         """`caller` is what Hermes gives to `initialize`."""
-        self._mem = scoped(settings.open(caller["hermes_home"]), *settings.scope(session_id, caller))
+        names = settings.scope(session_id, caller)
+        self._mem = scoped(settings.open(caller["hermes_home"]), *names)
         self._settings = settings
         is_primary = caller.get("agent_context", "primary") == "primary"
-        self._journal = Journal(self._mem, settings, llm_call) if is_primary else None
+        tenant = self._mem.upkeep.status().tenant if names else None
+        waiting = Waiting(self._mem, settings.location(caller["hermes_home"]), tenant, settings.project)
+        self._journal = Journal(self._mem, settings, llm_call, waiting) if is_primary else None
         self._tools = Tools(self._mem, settings, self._journal)
         self._session_id, self._continued = session_id, dict[str, str]()
         self._turn: Turn | None = None

@@ -14,6 +14,7 @@ from stet.errors import NotFoundError, StetError
 from stet.ingest.items import Item
 from stet.ingest.transcripts import pieces
 from stet.integrations.hermes.settings import Settings
+from stet.integrations.hermes.waiting import Waiting
 from stet.llm import deriving
 from stet.llm.calling import LLMCall, Model
 from stet.memory import Memory
@@ -49,8 +50,9 @@ class Turn:
 
 
 class Journal:
-    def __init__(self, mem: Memory, settings: Settings, llm_call: LLMCall) -> None:
+    def __init__(self, mem: Memory, settings: Settings, llm_call: LLMCall, waiting: Waiting) -> None:
         self._mem, self._agent, self._settings, self._llm_call = mem, mem.for_agent(), settings, llm_call
+        self._waiting, self._has_caught_up = waiting, False
         self._lock = threading.RLock()
         self._unsent: list[dict[str, Any]] = []
         self._unread: dict[str, dict[str, None]] = {}
@@ -91,7 +93,12 @@ class Journal:
 
     def keep_facts(self) -> None:
         with self._lock:
-            self._send()
+            try:
+                self._send()
+            except StetError:  # there may be no next turn
+                self._waiting.put(self._unsent)
+                self._unsent, self._has_caught_up = [], False
+                raise
             due = {name: turns for name in self._unread if (turns := self._due(name))}
             for name in due:
                 del self._unread[name]
@@ -122,6 +129,10 @@ class Journal:
         for fields, write in zip(self._unsent, writes, strict=True):
             self._unread.setdefault(fields["conversation"], {}).update({write.id: None} if write.id else {})
         self._unsent = []
+        if not self._has_caught_up:
+            with suppress(StetError, OSError):  # it goes on waiting
+                self._waiting.store()
+                self._has_caught_up = True
         return [write.id for write in writes if write.id]
 
     def _recited(self, turn: Turn, reply: str) -> list[str]:

@@ -1,0 +1,40 @@
+"""Turns left unstored when Hermes ends. They wait in the hooks' spool, where an erasure reaches them."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from stet import config
+from stet.engine.session import DEFAULT_TENANT
+from stet.engine.spool import Capture, Spool
+from stet.hooks.backlog import Backlog
+from stet.ingest.repository import Repository, locate
+from stet.memory import Memory
+
+
+class Waiting:
+    def __init__(self, mem: Memory, location: str, tenant: str | None, project: str | None) -> None:
+        self._mem, self._tenant, self._project = mem, tenant, project
+        self._spool = Spool(location, config.load().key)
+
+    def put(self, turns: list[dict[str, Any]]) -> None:
+        """Write turns down, so that they outlast this process."""
+        capture = Capture(
+            tenant=self._tenant,
+            project=self._project,
+            folder=os.sep,
+            client="hermes",
+            conversation=turns[0]["conversation"],
+            turns=turns,
+        )
+        self._spool.put(capture)
+        self._spool.flush()
+
+    def store(self) -> None:
+        """Store all that waits."""
+        Backlog(self._spool, self._memory_of, lambda _: set()).drain(lambda: False)
+
+    def _memory_of(self, capture: Capture) -> Memory:
+        place = capture.project or locate(Path(capture.folder))
+        scoped = self._mem.for_project(place.workspace if isinstance(place, Repository) else place)
+        return scoped.for_tenant(capture.tenant or DEFAULT_TENANT)
