@@ -49,12 +49,12 @@ def test_each_prompt_gets_its_own_picks_and_nothing_pasted():
 
 
 def test_it_works_beside_another_embedder():
-    models = Models(Settings(embedder=lambda texts: [[1.0, len(text)] for text in texts]))
+    models = Models(Settings(store="unused.db", embedder=lambda texts: [[1.0, len(text)] for text in texts]))
     assert models.lasting().pick([RULE])[0][0].text == RULE
 
 
 def test_with_models_turned_off_there_is_none_and_a_reason():
-    models = Models(Settings(embedder="none"))
+    models = Models(Settings(store="unused.db", embedder="none"))
     assert models.lasting() is None
     assert "set to none" in models.lasting_trouble
 
@@ -64,7 +64,7 @@ def test_a_model_that_cannot_be_loaded_is_named_as_the_reason(monkeypatch):
         raise ModelError("The hub is out of reach.")
 
     monkeypatch.setattr(encoders, "load_lasting", fail)
-    models = Models(Settings())
+    models = Models(Settings(store="unused.db"))
     assert models.lasting() is None
     assert "out of reach" in models.lasting_trouble
 

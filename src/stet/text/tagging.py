@@ -68,7 +68,6 @@ class Word:
 
 
 _CONTENT_TAGS = VERBS | NOUNS
-EDGE = Word("", frozenset({"pause"}))
 """Stands before the first word and after the last."""
 
 
