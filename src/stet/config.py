@@ -81,7 +81,8 @@ def salvage() -> Settings:
     store = values.get("store", "memory.db")
     values["store"] = store if "://" in store else str(_beside(store, file))
     values |= {name: value for name, source in _VARIABLES.items() if (value := variable(source))}
-    return Settings(**values | {"embedder": "none"})
+    values["embedder"] = "none"
+    return Settings(**values)
 
 
 def _text_of(file: Path, errors: str = "strict") -> str:

@@ -19,6 +19,7 @@ _IS_UNSPACED = regex.compile(rf"[{UNSPACED}]").search
 _SHORT_FLAGS = re.compile(r"-[A-Za-z]{1,4}")
 _LONG_OPTION = re.compile(r"(--[\w-]+)=(.+)")
 _PATH = re.compile(r"(?!.*://)[^-].*/.*|[/~].*")
+_MOST_COMMANDS = 8192  # of one long script, whose words are then prepared once for all patterns
 _IN_A_BIN_FOLDER = re.compile(r".*bin/[^/*]+")
 
 
@@ -150,10 +151,16 @@ def _matches(pattern: Command, command: Command) -> bool:
 
 def _names_another_subcommand(pattern: Command, command: Command) -> bool:
     """`kubectl delete*` is not about `kubectl logs deleter`, nor `git push` about `git stash push`."""
-    if command.subcommand is None or command.program not in pattern.words[:-1]:
+    program = next((word for word in pattern.words[:-1] if word == command.program or word in command.outer), None)
+    if program is None:
         return False
-    named = pattern.words[pattern.words.index(command.program) + 1]
-    return is_subcommand(command.program, named.rstrip("*")) and _gaps(named, command.subcommand) is None
+    named = pattern.words[pattern.words.index(program) + 1]
+    if not is_subcommand(program, named.rstrip("*")):
+        return False
+    if command.subcommand and program == command.program:
+        return _gaps(named, command.subcommand) is None
+    known = [word for word in _normal(command.outer) + _normal(command.words) if is_subcommand(program, word)]
+    return bool(known) and all(_gaps(named, word) is None for word in known)
 
 
 def _is_in_its_text(pattern: Command, command: Command, missing: Sequence[str]) -> bool:
@@ -181,7 +188,7 @@ def _is_among(term: str, words: frozenset[str]) -> bool:
     return any(_gaps(term, word) is not None for word in words)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=_MOST_COMMANDS)
 def _normal(words: tuple[str, ...]) -> tuple[str, ...]:
     """Return words in lower case but for short flags, and with paths in their shortest form."""
     normal = []
@@ -195,7 +202,7 @@ def _normal(words: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(normal)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=_MOST_COMMANDS)
 def _spellings(words: tuple[str, ...]) -> frozenset[str]:
     program = words[0].rpartition("/")[2].removesuffix(".exe") if words else ""
     return frozenset([*words, *_terms(words), program])
