@@ -41,13 +41,14 @@ def share_by(weights: Mapping[str, float], found: Mapping[str, float]) -> float:
     """Return the chance that the answer is in a final reply, within bounds.
 
     An agent's replies always count. The ranker was fitted on plain chats, so there it is overruled only if the
-    estimate is sure, and never for a question about the user.
+    estimate is sure, and never for a question about the user, or where most prompts are about the user.
     """
     chance = min((1 + math.tanh(logit(weights, found) / 2)) / 2, _SUREST)
     if found["narrated"] > 1 / 2:
         return max(chance, _LEAST_IF_NARRATED)
     is_about_the_user = found["asks about I"] and not found["asks what the assistant said"]
-    return 0.0 if is_about_the_user or chance < _LEAST_IN_A_CHAT else chance
+    is_personal = found["prompts tell of self"] > 1 / 2
+    return 0.0 if is_about_the_user or is_personal or chance < _LEAST_IN_A_CHAT else chance
 
 
 def reply_evidence(search: Search, ranking: Ranking) -> dict[str, float]:

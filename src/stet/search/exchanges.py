@@ -50,7 +50,10 @@ def _group(index: Index) -> Exchanges:
     is_turn = index["form"] == FORM["turn"]
     by_user = is_turn & (index["role"] == ROLE["user"])
     replies = np.flatnonzero(is_turn & (index["role"] == ROLE["assistant"]))
-    last = _last_of_exchange(index["next"], by_user) if len(replies) else np.arange(len(index))
+    if not len(replies):
+        of_record, nobody = np.zeros(len(index), np.intp), np.full(1, -1, np.intp)
+        return Exchanges(of_record, nobody, nobody, np.zeros(1, np.float32), np.zeros(1, bool), np.zeros_like(is_turn))
+    last = _last_of_exchange(index["next"], by_user)
 
     has_reply = np.zeros(len(index), bool)
     has_reply[last[replies]] = True

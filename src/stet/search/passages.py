@@ -16,6 +16,7 @@ AIM = 200
 """Characters in a passage. Three or four fit in what a prompt is told."""
 _LINE = re.compile(r"[^\n]*\n\s*|[^\n]+")
 _PUNCTUATION_TO_SPACE = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f](?<=[\w\u0300-\u036f])")  # a letter or an accent
 _SHORT_STEM = 3  # letters. One so short is part of many other words, so it must begin a word
 _OPENS_A_PART = ("#", "**")
 
@@ -42,7 +43,8 @@ def passages_of(text: str) -> Passages:
         if (size > AIM // 4 and end - starts[-1] > AIM) or (size > AIM // 2 and text.startswith(_OPENS_A_PART, start)):
             starts.append(start)
     spans = list(zip(starts, [*starts[1:], len(text)], strict=True))
-    searchable = [b" " + _spaced(words.fold(text[start:end])) for start, end in spans]
+    fold = words.fold if _BEYOND_ASCII.search(text) else str.lower  # the same for dashes and arrows, and quicker
+    searchable = [b" " + _spaced(fold(text[start:end])) for start, end in spans]
     shape = [_shape(text, span, spaced, len(spans)) for span, spaced in zip(spans, searchable, strict=True)]
     return Passages(spans, searchable, np.array(shape, np.float32).T)
 

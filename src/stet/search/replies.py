@@ -40,14 +40,15 @@ class ExchangeMatch:
         for row, (numbers, counts) in zip(self.counts, search.keywords.matches, strict=True):
             row[:] = np.bincount(exchanges.of_record.take(numbers), counts, rows)
         self.counts[:, ~self.is_allowed] = 0
-        holders, total = np.count_nonzero(self.counts, axis=1), np.count_nonzero(self.is_allowed)
+        holders, total = np.count_nonzero(self.counts, axis=1), int(self.is_allowed.sum())
         self.idf: Scores = np.log1p((total + _UNSEEN_EXCHANGES - holders) / (holders + 0.5)).astype(np.float32)
         self.weights: Scores = _shares(self.idf)
         repeated = (np.count_nonzero(self.counts > 1, axis=1) + 0.5) / (holders + 1.5)
         self.topical_weights: Scores = _shares(self.idf * repeated)
         """A subject comes up again within an exchange, and a turn of phrase such as "remind me" does not."""
         average = max(float(exchanges.length[self.is_allowed].sum()) / max(total, 1), 1)
-        saturated = self.counts / (self.counts + K1 * (1 - B + B * exchanges.length / average))
+        damping = (K1 * (1 - B + B * exchanges.length / average)).astype(np.float32)
+        saturated: Matrix = self.counts / (self.counts + damping)
         self.bm25: Scores = self.weights @ saturated
         self.topical_bm25: Scores = self.topical_weights @ saturated
 
