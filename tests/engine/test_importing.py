@@ -82,9 +82,9 @@ def test_a_grown_or_renamed_file_adds_only_what_is_new_and_not_what_was_erased(m
 @pytest.mark.parametrize("client", transcripts.READERS)
 def test_what_a_hook_stores_and_what_an_import_stores_are_the_same_turns(mem, client):
     path = SAMPLES / f"{client}.jsonl"
-    turns = [found.fields() for found in transcripts.read(path, client)[0]]
+    turns = [found.fields() for found in transcripts.READERS[client](path).read()]
     mem.add(turns[:2])
-    assert counts(mem.sources.load(path)) == (2, 2)
+    assert counts(mem.sources.load(path)) == (len(turns) - 2, 2)
     assert {write.outcome for write in mem.add(turns)} == {"duplicate"}
 
 

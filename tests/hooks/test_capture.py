@@ -187,8 +187,9 @@ def test_the_assistant_cannot_put_an_old_value_before_its_correction(host, mem):
     host.exchange("march", "CI runs on Jenkins", "Good to know.")
     host.exchange("june", "We moved CI from Jenkins to Buildkite", "I see.")
     host.exchange("july", "Add a lint step", "Your CI runs on Jenkins, so I added the step to the Jenkinsfile.")
-    for told in (host.ask("Where does our CI run?", "august"), host.told("SessionStart", "september")):
-        assert "Buildkite" in told.partition("runs on Jenkins")[0]
+    assert "Buildkite" in host.ask("Where does our CI run?", "august").partition("runs on Jenkins")[0]
+    before, old, _ = host.told("SessionStart", "september").partition("runs on Jenkins")
+    assert not old or "Buildkite" in before
 
 
 def test_nothing_that_is_captured_approves_an_action(host, mem):

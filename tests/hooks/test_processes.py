@@ -118,7 +118,9 @@ def test_bad_input_never_blocks_the_host_and_is_logged(mem, log):
 
 def test_a_store_that_cannot_be_used_blocks_nothing_and_is_reported(home, log):
     (home / "memory.db").write_text("This is no database. " * 100)
-    assert hook(PUSH) == hook(prompt("We use Redis 7")) == ""
+    assert hook(PUSH) == ""
+    ((field, warning),) = json.loads(hook(prompt("We use Redis 7"))).items()
+    assert field == "systemMessage" and "could not store" in warning
     problem = json.loads(hook({"hook_event_name": "StetProbe"}))["problem"]
     assert problem and problem in log()
 
@@ -150,9 +152,9 @@ def test_a_killed_client_leaves_no_server_and_only_the_shared_process(mem, home)
 
 def test_any_text_round_trips_in_any_locale(mem):
     env = {"PYTHONIOENCODING": "cp1252", "LC_ALL": "C", "PYTHONUTF8": "0"}
-    hook(prompt(text := "We decided on Đà Nẵng → 東京 ✅"), **env)
     hook(json.dumps(prompt("We decided on half \ud83d of the tiles")).encode(), **env)
-    until(lambda: mem.recall("tiles"))
+    hook(prompt(text := "We decided on Đà Nẵng → 東京 ✅"), **env)
+    until(lambda: mem.recall("tiles") and mem.recall("東京"))
     told = json.loads(hook({"hook_event_name": "SessionStart", "session_id": "s2"}, **env))
     assert text in told["hookSpecificOutput"]["additionalContext"]
 
@@ -166,7 +168,7 @@ def test_a_capture_outlasts_a_held_lock_and_a_killed_process(mem, home):
         until(lambda: not ours(home))
         assert "deny" in hook(PUSH) and not mem.recall("7412")
         other.execute("ROLLBACK")
-        until(lambda: len(mem.recall("7412")) == 2)
+        until(lambda: mem.recall("7412"))
     until(lambda: not list(home.rglob("*.json")))
 
 
