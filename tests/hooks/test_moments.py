@@ -48,7 +48,7 @@ def test_five_thousand_memories_fill_no_more_than_the_budget(tmp_path):
 
 def test_what_was_said_and_not_taken_for_a_statement_is_still_recalled(host, mem):
     host.exchange("s1", "invoices get numbered by calendar year", "Fine.")
-    host.exchange("s1", "Parse the JSON payload of invoices", "Done.")
+    host.exchange("s1", "Can you log the payload when an invoice is rejected", "Done.")
     told = host.ask("How are invoices numbered?", "s2")
     assert "calendar year" in told and "payload" not in told
 

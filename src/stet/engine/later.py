@@ -3,6 +3,7 @@
 No judge is asked, and nothing is claimed: the reader gets both, dated and newest first, and can tell which holds.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
@@ -12,10 +13,9 @@ from stet.engine.precedence import Precedence
 from stet.engine.transaction import Snapshot
 from stet.model.records import Record
 from stet.model.results import Hit
-from stet.rules import admission
+from stet.search import gate
 from stet.search.arrays import Mask, Numbers
 from stet.search.packing import Packer
-from stet.search.routine import is_routine
 from stet.search.segments import FORM, ROLE
 from stet.search.subjects import Subject
 from stet.search.visibility import View
@@ -27,6 +27,7 @@ _LONGEST_PROMPT = 400  # characters. A longer one is about many things, and coun
 _LONGEST_LATER = 90  # tokens
 _PAIRED_IN_RECALL = 3  # of the best hits
 _LONGEST_EXCHANGE = 200  # turns
+_CLAUSE_END = re.compile(r"[,;，；：]|: | - ")
 
 
 class LaterWords:
@@ -170,11 +171,12 @@ def _time(record: Record) -> tuple[object, int]:
 
 
 def _is_remark(turn: Record) -> bool:
-    """Tell whether a turn is a short text that the user typed, and is no mere question, order or acknowledgement."""
+    """Tell whether a turn is a short prompt that tells something, if only in a clause beside its request."""
     if turn.role != "user" or len(turn.text) > _LONGEST_PROMPT:
         return False
-    typed = " ".join(typed_sentences(turn.text))
-    return 2 * len(typed) > len(turn.text) and not is_routine(typed) and admission.filler(typed) is None
+    typed = typed_sentences(turn.text)
+    clauses = [clause for sentence in typed for clause in _CLAUSE_END.split(sentence)]
+    return 2 * sum(map(len, typed)) > len(turn.text) and any(map(gate.is_remark, typed + clauses))
 
 
 def _is_beside(earlier: Record, later: Record) -> bool:
