@@ -78,6 +78,7 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
         keep = threaded(Review.keep)
         drop = threaded(Review.drop)
         move = threaded(Review.move)
+        share = threaded(Review.share)
         quote = threaded(Review.quote)
         orient = threaded(Review.orient)
         injections = threaded(Review.injections)

@@ -219,9 +219,9 @@ def test_the_rules_of_a_file_hold_together_and_follow_its_edits(mem, saved):
     assert len(held(mem, "API")) == 2
     assert mem.recall("staging")[0].citation == f"{path}:3"
     saved("CLAUDE.md", "- Use pnpm\n" + rules.replace("db-3", "db-7"))
-    assert mem.recall("staging")[0].origin == "DRIFTED"
     assert counts(mem.sources.load(path)) == (2, 2)
     assert held(mem, "staging") == ["The staging database is db-7"]
+    assert mem.recall("staging")[0].citation == f"{path}:4"
 
 
 def test_rules_in_a_clients_own_folder_are_global(mem, scratch_home):

@@ -19,10 +19,10 @@ from stet.cli import show
 from stet.cli.frame import Call, Id, Limit, Report, command, is_at_terminal, text_of
 from stet.model.reasons import Seen
 from stet.model.records import Record
-from stet.model.results import Write
+from stet.model.results import Shared, Write
 
 _PANEL = "Review"
-_KEYS = "[k]eep  [d]rop  [e]dit  make [g]lobal  [s]kip  [q]uit"
+_KEYS = "[k]eep  [d]rop  [e]dit  make [g]lobal  share with the [t]eam  [s]kip  [q]uit"
 _AN_ASIDE = 100  # tokens
 _NOTHING = "Nothing waits for review."
 _HOW = "Run `stet review` in a terminal, or give an id to --keep, --drop or --make-global, or to `stet edit`."
@@ -40,7 +40,7 @@ def review(
     make_global: Annotated[list[str] | None, _ids("Confirm this one for every project.")] = None,
     limit: Limit = 100,
 ) -> Report:
-    """Go through what Stet noticed or an agent quoted: keep, drop, edit or make global."""
+    """Go through what Stet noticed or an agent quoted: keep, drop, edit, make global or share."""
     with call.open() as mem:
         decisions = [(key, id) for key, ids in (("k", keep), ("d", drop), ("g", make_global)) for id in ids or ()]
         if decisions:
@@ -98,6 +98,19 @@ def move(
     return Report(write, [f"Moved to {place}, as {write.id}.{rivals}"])
 
 
+@command(_PANEL)
+def share(mem: "stet.Memory", id: Id) -> Report:
+    """Write a statement under .stet/ in the repository, for your team. Stet never commits it."""
+    shared = mem.review.share(id)
+    return Report(shared, [_of_shared(shared)])
+
+
+def _of_shared(shared: Shared) -> str:
+    if not shared.changed:
+        return f"{shared.id} is shared already, in {shared.path}."
+    return f"Wrote {shared.path}. Commit it, and your team's Stet will read it."
+
+
 def _catch_up(mem: "stet.Memory") -> list[Write]:
     try:
         return mem.review.notice()
@@ -130,6 +143,11 @@ def _ask_about(mem: "stet.Memory", record: Record) -> bool:
         if key in ("k", "d", "g"):
             show.echo([_decide(mem, key, record.id)[1]])
             return True
+        if key == "t":
+            write, said = _decide(mem, "k", record.id)
+            show.echo([said])
+            show.echo([_of_shared(mem.review.share(write.id or record.id))])
+            return True
         if key == "e" and (text := _reworded(record.text)):
             show.echo(display.of_write(mem.review.correct(record.id, text)))
             return True
@@ -153,7 +171,7 @@ def _next_key() -> str:
                 return "q"
             if key == b"\x1b":  # an arrow key ends in a letter
                 termios.tcflush(0, termios.TCIFLUSH)
-            elif key in b"kdegsq":
+            elif key in b"kdegtsq":
                 return key.decode()
     finally:
         termios.tcsetattr(0, termios.TCSANOW, before)

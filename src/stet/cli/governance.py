@@ -168,6 +168,9 @@ def sources(
     report = mem.sources.check()
     lines = [line for r in report.drifted[:_PREVIEWED] for line in show.memory(r, "DRIFTED")]
     lines += [line for r in report.orphaned[:_PREVIEWED] for line in show.memory(r, "ORPHANED")]
+    lines += [line for r in report.missing_paths[:_PREVIEWED] for line in show.memory(r, "PATH GONE")]
+    if report.missing_paths:
+        lines.append(f"Statements that name a path which is gone or renamed: {len(report.missing_paths):,}")
     lines.append(", ".join(f"{count:,} {name}" for name, count in report.counts.items()))
     lines.append("Coverage: " + ", ".join(f"{share:.0%} {name}" for name, share in report.coverage.items()))
     return Report(report, lines)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from stet.engine import intake, origins, recall, sources
+from stet.engine import intake, origins, recall, rule_files, sources
+from stet.engine.precedence import doubts_about
 from stet.engine.rulebook import in_force, lasting_rules, prohibitive, rules
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
@@ -15,7 +16,7 @@ from stet.model import checks
 from stet.model.governance import Use, Verdict
 from stet.model.queries import Query
 from stet.model.records import GLOBAL, Form, Link, Record
-from stet.model.results import Hits
+from stet.model.results import Hit, Hits
 from stet.rules import answers, applicability, patterns, prohibitions
 from stet.rules.standing import standing_bans
 from stet.text.secrets import drop_private, mask
@@ -70,6 +71,7 @@ def revoke(session: Session, id: str) -> Record:
 
 def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] | None, *, dry_run: bool) -> Verdict:
     """Under the write lock, so that of two processes only one can use a one-off. What is slow is done before."""
+    rule_files.follow(session)
     environment = sources.environment(session, supplied)
     query = Query(text=action, now=datetime.now(), limit=_MOST_EVIDENCE)
     asked = recall.ask(session, query) if use == "answer" else None
@@ -79,7 +81,7 @@ def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] |
     with session.write() as tx:
         environment = sources.located(tx, environment)
         standing = rules(tx, deed, environment)
-        objection = _objection(standing, deed)
+        objection = _with_doubts(tx, _objection(standing, deed))
         if reserved := applicability.reserved_in(environment):
             verdict = Verdict("deny", f"The caller supplied {reserved[0][:40]!r}, which only the guard may say.")
         elif objection and objection.decision == "deny":
@@ -101,6 +103,7 @@ def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] |
 
 def screen(session: Session, action: str, supplied: Mapping[str, str] | None) -> Verdict | None:
     """What the rules have against an action. It only reads, so that a host can ask before every step."""
+    rule_files.follow(session)
     place = session.place
     deed = prohibitions.Action.of(action, place.branch if isinstance(place, Repository) else None)
     with session.read() as state:
@@ -109,7 +112,22 @@ def screen(session: Session, action: str, supplied: Mapping[str, str] | None) ->
             environment = sources.located(state, sources.environment(session, supplied))
             standing = [rule for rule in standing if not applicability.differing(rule.binding, environment)]
     stated = {rule.text for rule in standing if rule.form == "statement"}
-    return _objection([rule for rule in standing if rule.form != "turn" or _adds_a_rule(rule, deed, stated)], deed)
+    objection = _objection([rule for rule in standing if rule.form != "turn" or _adds_a_rule(rule, deed, stated)], deed)
+    if objection is None:
+        return None
+    with session.read() as state:
+        return _with_doubts(state, objection)
+
+
+def _with_doubts(state: Snapshot, verdict: Verdict | None) -> Verdict | None:
+    """Return the verdict with each rule marked whose source has changed, or which names a path that is gone."""
+    if verdict is None:
+        return None
+    doubts = [doubts_about(state, rule) for rule in verdict.evidence]
+    pairs = zip(verdict.evidence, doubts, strict=True)
+    return replace(
+        verdict, evidence=tuple(Hit.of(rule, **found) if any(found.values()) else rule for rule, found in pairs)
+    )
 
 
 def _adds_a_rule(turn: Record, deed: prohibitions.Action, stated: Collection[str]) -> bool:
@@ -152,6 +170,7 @@ def _informed(state: Snapshot, question: str, hits: Hits, environment: Mapping[s
     best = told[0]
     doubts = sources.doubts(state, best, environment)
     doubts += ("it is in a conflict",) * bool(best.conflicts) + ("a later word follows it",) * bool(best.followed_by)
+    doubts += tuple(f"it names {missing.path}, which is gone" for missing in best.missing_paths)
     if doubts:
         return Verdict("ask", f"The memory that answers it is in doubt: {doubts[0]}.", tuple(told))
     return Verdict("allow", f"A current memory answers it: {_quote(best)}", (best,))
@@ -166,4 +185,5 @@ def _quote(record: Record) -> str:
     text = record.text
     if len(text) > _QUOTED:
         text = " ".join(filter(prohibitions.is_prohibitive, sentences(text))) or text
-    return f'"{text}"' if text == record.text and len(text) <= _QUOTED else f'"{text[:_QUOTED]}…" (cut)'
+    quoted = f'"{text}"' if text == record.text and len(text) <= _QUOTED else f'"{text[:_QUOTED]}…" (cut)'
+    return f"{quoted} (only for {record.reach})" if record.reach else quoted

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stet.engine import handover, later, recall, salience, views
+from stet.engine import handover, later, recall, rule_reach, salience, views
 from stet.engine.later import LaterWords
 from stet.engine.precedence import Precedence
 from stet.engine.rulebook import in_force
@@ -23,6 +23,7 @@ from stet.text.budget import tokens_in
 
 _FORBIDDEN, _RULES = "Forbidden:", "Rules:"
 _NOTICED = "Said in passing, and not confirmed:"
+_FROM_FILES = "From rule files:"
 _SECTIONS: dict[str, tuple[Kind, ...]] = {
     _RULES: tuple(RULE_KINDS),
     "Open commitments:": ("commitment",),
@@ -47,6 +48,8 @@ class Reader:
     """The conversation in hand, which is not quoted to itself."""
     known: frozenset[str] = frozenset()
     """The ids that are in the reader's context already."""
+    client: str | None = None
+    """The agent whose hooks ask. It is not told the rules that it loads by itself."""
 
 
 def brief(session: Session, budget: int, reader: Reader) -> Orientation:
@@ -91,7 +94,7 @@ def _completed(
         note = f"Prohibitions left out for lack of room: {prohibitions_left_out}. They hold all the same."
     else:
         with session.read() as state:
-            rules_left_out = _add_statements(packer, state, reader.known)
+            rules_left_out = _add_statements(packer, state, reader)
             for told in state.select(ids=packer.ids) if ending.ids else ():
                 ending_text = ending_text.replace(f": {' '.join(told.text.split())} [", ": as quoted above [")
         note = f"Rules left out for lack of room: {rules_left_out}. Recall finds them." if rules_left_out else ""
@@ -109,7 +112,7 @@ def _add_prohibitions(session: Session, packer: Packer, known: Collection[str]) 
     return len(rules) - added
 
 
-def _add_statements(packer: Packer, state: Snapshot, known: Collection[str]) -> int:
+def _add_statements(packer: Packer, state: Snapshot, reader: Reader) -> int:
     """Add the sections, and return how many rules did not fit.
 
     Rules take all the room that they need. Each later section leaves half to those after it.
@@ -118,20 +121,32 @@ def _add_statements(packer: Packer, state: Snapshot, known: Collection[str]) -> 
     order = Precedence(state, view)
     later_words = LaterWords(state, view, order)
     confirmed = views.stated(state, view) & ~salience.unconfirmed(state)
+    filed = [
+        rule for rule in rule_reach.holding(state) if confirmed[rule.number] and not state.index["pinned"][rule.number]
+    ]
+    confirmed[[rule.number for rule in filed]] = False
     masks = {
         title: confirmed & among(state.index["kind"], [KIND[k] for k in kinds]) for title, kinds in _SECTIONS.items()
     }
     sections: dict[str, Iterable[Hit]] = {
         title: _users_first(state, order, mask) for title, mask in masks.items() if mask.any()
     }
+    loaded = rule_reach.loaded_by(state, reader.client)
+    # A hook tells a rule for some files when a step touches one of them.
+    from_files = [rule.number for rule in filed if rule.number not in loaded and not (reader.client and rule.reach)]
+    if from_files:
+        own_rules = {title: hits for title, hits in sections.items() if title == _RULES}
+        sections = own_rules | {_FROM_FILES: _hits(order, from_files)} | sections
     if noticed := salience.most_salient(state, view):
         sections[_NOTICED] = _hits(order, noticed)
     rules_left_out = 0
     for title, hits in sections.items():
         spared = 0 if title in (_RULES, list(sections)[-1]) else packer.left // 2
-        dealt_with = _fill(packer, title, hits, later_words, known, spared)
+        dealt_with = _fill(packer, title, hits, later_words, reader.known, spared)
         if title == _RULES and packer.left < _LONGEST_LINE:
             rules_left_out = int(np.count_nonzero(masks[title])) - dealt_with
+        elif title == _FROM_FILES:
+            rules_left_out += len(from_files) - dealt_with
     return rules_left_out
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from stet.engine import later, recall
+from stet.engine import later, recall, rule_files
 from stet.engine.later import LaterWords
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
@@ -26,6 +26,7 @@ _MOST_HITS = 200
 
 def context(session: Session, query: Query, budget: int) -> str:
     """Return the best hits as lines within the budget, without narration and without the same words twice."""
+    rule_files.follow(session)
     query = replace(query, limit=min(max(budget // _SHORTEST_LINE, 5), _MOST_HITS))
     asked, packer = recall.ask(session, query), Packer(budget, query.now.tzinfo)
     with session.read() as state:

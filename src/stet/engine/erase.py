@@ -1,5 +1,6 @@
 """Erasure in two steps: a plan that shows all that would go, and its application."""
 
+import re
 import threading
 import time
 from collections.abc import Iterable, Sequence
@@ -35,6 +36,7 @@ BEYOND_REACH = (
 )
 PLACES_STAY = "salted hashes of the names of its conversation, ref, file or project, which keep a re-import out"
 SHELF_STAYS = "whatever an application keeps on the shelf, which only a person can erase"
+_NAMED_BY_ID = re.compile(r"\.stet/[0-9a-z]{12}\.md")
 _PATIENCE = 2.0  # seconds that a receipt waits for other processes' reads to end
 STALE = "The store has changed since this plan was made, and nothing was erased. Plan again."
 
@@ -115,12 +117,20 @@ def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_p
     forget_all()
     has_place = has_place or any(record.thread or record.position is not None for record in doomed)
     beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
+    files = dict.fromkeys(_shared_file(record) for record in doomed if record.is_shared)
     shelf = None if session.is_person else SHELF_STAYS
     receipt = Receipt(
         seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=tuple(record.id for record in doomed),
         beyond_reach=tuple(filter(None, (*beyond, shelf))),
     )  # fmt: skip
     return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
+
+
+def _shared_file(record: Record) -> str:
+    """Name the file of a shared memory. A name that a person chose is content, which a receipt must not hold."""
+    name = str(record.meta["rule_file"])
+    file = name if _NAMED_BY_ID.fullmatch(name) else "a file under .stet/"
+    return f"{file} in the repository and in its history, which is yours to remove"
 
 
 def finish(session: Session, receipt: Receipt) -> Receipt:

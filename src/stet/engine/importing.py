@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path, PurePath, PureWindowsPath
 from typing import get_args
 
-from stet.engine import arrivals, intake, notes, transfer
+from stet.engine import arrivals, intake, notes, rule_updates, transfer
 from stet.engine.batches import Batched
 from stet.engine.checkouts import Checkout
 from stet.engine.receive import Receiving, Tally
@@ -16,7 +16,7 @@ from stet.engine.scope import Place
 from stet.engine.session import Session
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError, MissingExtraError
-from stet.ingest import formats
+from stet.ingest import formats, rules
 from stet.ingest.folders import resolved
 from stet.ingest.inputs import Input, inputs
 from stet.ingest.items import Fault, Format, Item, Omission
@@ -192,7 +192,21 @@ class _Local(Import):
             self._sync(synced)
         for input in (input for input, format in found if format == "stet"):
             self.attempt(partial(self._transfer, input))
-        return [(i, format) for i, format in found if format != "stet" and i.origin not in synced]
+        followed = [i for i, format in found if format == "rules" and i.path and rules.is_rule_file(i.name)]
+        for input in followed:
+            self.attempt(partial(self._follow, input))
+        taken = {*synced, *(input.origin for input in followed)}
+        return [(i, format) for i, format in found if format != "stet" and i.origin not in taken]
+
+    def _follow(self, input: Input) -> None:
+        """Take in a rule file, to be followed from now on. A link to another file of the import adds nothing."""
+        path = Path(str(input.origin))
+        target = path.resolve()
+        if target == path or not (target.is_relative_to(self.root) and rules.is_rule_file(str(target))):
+            place = self.session.place if self.options.here else self._place(None, rules.home_of(path))
+            session = replace(self.session, place=place)
+            rule_updates.take_in(session, path, self.root, self.tally, dry_run=self.options.dry_run)
+        self.advance(input.size)
 
     def _sync(self, sizes: dict[str, int]) -> None:
         found, size = listing(self.root), sum(sizes.values())

@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from stet.engine import brief, handover, later, lineage, recall, views
+from stet.engine import brief, handover, later, lineage, recall, rule_reach, views
 from stet.engine.brief import Reader
 from stet.engine.evidence import Evidence, Found
 from stet.engine.later import LaterWords
-from stet.engine.precedence import Precedence
+from stet.engine.precedence import Precedence, doubts_about
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.model.orientation import Need, Orientation
@@ -48,11 +48,15 @@ class Request:
     reader: Reader
     naming: tuple[str, ...] | None
     """Given for an action in place of a turn: its files and programs."""
+    files: tuple[str, ...] = ()
+    """Given in place of a turn: the files whose rules are wanted."""
 
 
 def orient(session: Session, request: Request) -> Orientation:
     """Return what the turn calls for. Most turns call for nothing."""
     turn = request.turn if len(request.turn) <= 2 * _READ else f"{request.turn[:_READ]}\n{request.turn[-_READ:]}"
+    if request.files:
+        return _for_files(session, request)
     if request.naming is not None:
         return _packed(session, "decision", _for_action(session, turn, request), request)
     if not turn.strip():
@@ -96,6 +100,14 @@ def _for_action(session: Session, action: str, request: Request) -> list[Line]:
         evidence = Evidence(state)
         found = evidence.naming(request.naming or ()) + evidence.bearing_on(asked, with_turns=False)
     return [(None, one.hit) for one in found if one.hit.form == "statement"]
+
+
+def _for_files(session: Session, request: Request) -> Orientation:
+    """Return the rules for these files that the reader lacks. Those that do not fit come with the next step."""
+    with session.read() as state:
+        rules = [rule for rule in rule_reach.for_files(state, request.files) if rule.id not in request.reader.known]
+    lines: list[Line] = [("Rules for these files:", rule) for rule in rules]
+    return _packed(session, "decision", lines, replace(request, limit=len(lines)))
 
 
 def _on_subject(session: Session, asked: recall.Asked, need: Need, request: Request) -> list[Line]:
@@ -208,6 +220,10 @@ def _packed(session: Session, need: Need, lines: Iterable[Line], request: Reques
     What is known already keeps its place in the count, so that asking again does not bring the next best.
     """
     distinct = list({record.id: (title, record) for title, record in lines}.values())
+    if distinct and request.reader.client:
+        with session.read() as state:
+            loaded = rule_reach.loaded_by(state, request.reader.client)
+        distinct = [(title, record) for title, record in distinct if record.number not in loaded]
     main = [line for line in distinct if line[0] is None][: request.limit]
     titled = [line for line in distinct if line[0]][: request.limit]
     if not main and not titled:
@@ -217,7 +233,7 @@ def _packed(session: Session, need: Need, lines: Iterable[Line], request: Reques
         view = recall.view_of(state, Filter())
         later_words = LaterWords(state, view, Precedence(state, view))
         for title, record in main + titled:
-            hit = record if isinstance(record, Hit) else Hit.of(record)
+            hit = record if isinstance(record, Hit) else Hit.of(record, **doubts_about(state, record))
             told = later_words.leading_to(hit) if title is None else [hit]
             later.pack(packer, told, request.budget if hit.passages else _LONGEST_LINE, title=title, known=known)
     return Orientation(need, packer.text(), tuple(packer.ids)) if packer.ids else Orientation()

@@ -9,12 +9,13 @@ from contextvars import ContextVar
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 from stet.errors import InvalidInputError
 from stet.ingest.notes import MARKDOWN, masked_text
 from stet.model.governance import Freshness
-from stet.model.records import Record
+from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
 from stet.text import remembered, words
 from stet.text.passages import passages
@@ -34,6 +35,26 @@ def unread() -> Iterator[None]:
         yield
     finally:
         _may_read.reset(before)
+
+
+def may_read() -> bool:
+    """Tell whether the caller's paths name files of this machine."""
+    return _may_read.get()
+
+
+def anchor(path: str, lines: tuple[int, int] | None) -> dict[str, Any]:
+    """Return what is needed to find these lines of a file again. Without lines, only the file is known."""
+    if lines is None:
+        return {"path": path, "opening": "-", "digest": "-", "lines": 1}
+    passage = _solid((_text(path) or "").split("\n")[lines[0] - 1 : lines[1]]) or [""]
+    return {"path": path, "opening": _digest(passage[:1]), "digest": _digest(passage), "lines": len(passage)}
+
+
+def in_checkout(record: Record, workspace: Path | None) -> Record:
+    """Return a repository's rule with its file in this checkout, which may not be the one that it was read in."""
+    if workspace is None or not record.is_from_rule_file or record.scope == GLOBAL or "rule_file" not in record.meta:
+        return record
+    return record._replace(anchor={**record.anchor, "path": str(workspace / str(record.meta["rule_file"]))})
 
 
 def anchored(record: Record) -> Record:
@@ -58,11 +79,14 @@ def freshness(record: Record) -> Freshness:
     if not (path := path_of(record)) or not _may_read.get():
         return "UNCHECKABLE"
     if (text := _text(path)) is None:
-        return "ORPHANED" if _is_gone(path) else "UNCHECKABLE"
+        return "ORPHANED" if is_gone(path) else "UNCHECKABLE"
     if record.form == "passage":
         return "FRESH" if _stands_in(text, record.text, path) else "DRIFTED"
-    anchor, lines = record.anchor, _solid(text.split("\n"))
-    starts = (at for at, line in enumerate(lines) if _digest([line]) == anchor["opening"])
+    anchor = record.anchor
+    if anchor["digest"] == "-":
+        return "UNCHECKABLE"
+    lines, openings = _indexed(text)
+    starts = openings.get(anchor["opening"], ())
     return "FRESH" if any(_digest(lines[at : at + anchor["lines"]]) == anchor["digest"] for at in starts) else "DRIFTED"
 
 
@@ -70,10 +94,19 @@ def mark(record: Record) -> Freshness | None:
     """For a hit. A note that is untouched since it was synced is not read."""
     if not (path := path_of(record)) or record.until or not _may_read.get():
         return None
-    stamp = _stamp(path) if record.form == "passage" else None
-    if stamp and stamp[0] // 1000 < to_ticks(record.recorded_at) - _SETTLED:
+    now = stamp(path) if record.form == "passage" else None
+    if now and now[0] // 1000 < to_ticks(record.recorded_at) - _SETTLED:
         return None
     return found if (found := freshness(record)) in ("DRIFTED", "ORPHANED") else None
+
+
+@remembered(16)
+def _indexed(text: str) -> tuple[list[str], dict[str, list[int]]]:
+    """Return a text's lines that are not blank, and where the lines with each digest stand."""
+    lines, places = _solid(text.split("\n")), dict[str, list[int]]()
+    for at, line in enumerate(lines):
+        places.setdefault(_digest([line]), []).append(at)
+    return lines, places
 
 
 def _readings(source: str) -> list[tuple[str, int, int]]:
@@ -133,7 +166,8 @@ def _digest(lines: list[str]) -> str:
     return hashlib.blake2b("\n".join(lines).encode(), digest_size=12).hexdigest()
 
 
-def _is_gone(path: str) -> bool:
+def is_gone(path: str) -> bool:
+    """Tell whether a path leads to nothing, as opposed to something that cannot be looked at."""
     try:
         Path(path).stat()
     except OSError as error:
@@ -141,17 +175,18 @@ def _is_gone(path: str) -> bool:
     return False
 
 
-def _stamp(path: str) -> tuple[int, ...] | None:
+def stamp(path: str) -> tuple[int, ...] | None:
+    """Return what changes with any edit of a file, or None if it cannot be found."""
     try:
-        status = Path(path).stat()
+        status = os.stat(path)  # noqa: PTH116 (a Path would double the time)
     except (OSError, ValueError):
         return None
     return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
 
 
 def _text(path: str) -> str | None:
-    stamp = _stamp(path)
-    return _read(path, stamp) if stamp else None
+    now = stamp(path)
+    return _read(path, now) if now else None
 
 
 @remembered(16)

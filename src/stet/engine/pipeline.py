@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Generic, TypeVar
 
-from stet.engine import ahead, intake, judging, marks, retention, revise, turn_links, vectors
+from stet.engine import ahead, intake, judging, marks, named_paths, retention, revise, turn_links, vectors
 from stet.engine.comparing import Comparison
 from stet.engine.judging import Judging
 from stet.engine.models import NONE, Embedder
@@ -77,6 +77,7 @@ def commit(
     embedded: Embeddings | None = None,
     mark: bool = True,
     cap: bool = True,
+    judged: bool = True,
 ) -> Committed[Result]:
     """Embed records outside the write lock, and then have `place` store them in one transaction.
 
@@ -89,11 +90,12 @@ def commit(
             an empty store turns this off, since the export brings its own marks.
         cap: Whether the cap on records is enforced now. An export's import leaves that to its last transaction,
             when the links are known that tell what must be kept.
+        judged: Whether the judge is asked. A write that a read sets off cannot wait for it.
     """
     with session.read() as state:
         head, is_behind = state.head, len(vectors.awaiting(state)) > 0
     embeddings, embedder = _embed(session, head, records, embedded or {})
-    judge = _judge(session, head, records, embeddings)
+    judge = _judge(session, head, records, embeddings) if judged else None
 
     with session.write() as tx:
         if not tx.scope.enabled:
@@ -103,6 +105,7 @@ def commit(
             embeddings = dict(zip(embeddings, admitted, strict=True))
         batch, project = Batch(tx, embeddings, judge), tx.scope.name
         result = place(batch)
+        named_paths.note(tx, tx.inserted)
         if mark:
             _mark_outdated(batch)
         if cap:

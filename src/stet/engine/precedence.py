@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from stet.engine import lineage
+from stet.engine import lineage, named_paths, origins
 from stet.engine.transaction import Snapshot
 from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Link, Record
@@ -67,6 +67,7 @@ class Precedence:
     def hit(self, number: int, **marks: object) -> Hit:
         known = self._known[number]
         assert known is not None
+        marks |= doubts_about(self._state, known.record)
         if not known.ties:
             return Hit.of(known.record, **marks)
         correction = self._corrections.get(number)
@@ -113,6 +114,14 @@ class Precedence:
         own = numbers[self._view.holds[numbers] & (state.index["scope"][numbers] != GLOBAL)]
         hider = self.record(int(own[-1])) if len(own) else None
         return hider.number if hider and not revision.is_protected(record, hider) else None
+
+
+def doubts_about(state: Snapshot, record: Record) -> dict[str, object]:
+    """Return the fields of a hit that say what the files on disk have against it."""
+    if record.form == "turn" and not record.anchor:
+        return {}
+    origin = origins.mark(origins.in_checkout(record, state.scope.workspace))
+    return {"origin": origin, "missing_paths": named_paths.missing(state, record)}
 
 
 def _prevails(one: Record, other: Record) -> bool:

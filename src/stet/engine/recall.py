@@ -7,7 +7,7 @@ from datetime import datetime
 
 import numpy as np
 
-from stet.engine import ahead, exchanges, origins, vectors
+from stet.engine import ahead, exchanges, rule_files, vectors
 from stet.engine.later import LaterWords
 from stet.engine.models import Embedder
 from stet.engine.precedence import Precedence
@@ -57,6 +57,7 @@ class Asked:
 
 
 def recall(session: Session, query: Query) -> Hits:
+    rule_files.follow(session)
     asked = ask(session, query)
     with session.read() as state:
         return answer(session, state, query, asked)
@@ -151,7 +152,6 @@ def _hits(
                 score=float(ranking.scores[place]),
                 span=passages[placed][0] if placed in passages else record and search.best_span(placed, record.text),
                 passages=passages.get(placed, ()),
-                origin=record and origins.mark(record),
                 explanation=parts if parts is None or placed == number else parts | {"later word": 0.0},
             )
             left -= 1

@@ -27,6 +27,8 @@ class Scope:
     enabled: bool = True
     row: Project | None = None
     """What the next write must store, because the project is new or has moved."""
+    workspace: Path | None = None
+    """The checkout in hand, if the caller is in one on this machine."""
 
     @property
     def visible(self) -> tuple[int, ...]:
@@ -49,7 +51,8 @@ def resolve(place: Place, projects: list[Project]) -> Scope:
     erased = [p.number for p in projects if (was := p.marks.get("was")) and was == trace_of(name, was.split()[0])]
     if erased and not own and row:  # writes go to the first, which must be a live row
         own = [row.number]
-    return Scope(name, (*own, *erased), all(p.enabled for p in rows), row)
+    workspace = place.workspace if isinstance(place, Repository) else None
+    return Scope(name, (*own, *erased), all(p.enabled for p in rows), row, workspace)
 
 
 def trace_of(name: str, salt: str) -> str:

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from stet.engine import origins
+from stet.engine import named_paths, origins, rule_files
 from stet.engine.history import find
 from stet.engine.session import DEFAULT_TENANT, Session
 from stet.engine.transaction import Snapshot
@@ -15,6 +15,7 @@ from stet.ingest.repository import Repository, storable
 from stet.model.governance import Applicability, Freshness, SourceReport
 from stet.model.queries import RECALLED, Selection
 from stet.model.records import Record
+from stet.model.results import Hit
 from stet.rules import applicability
 from stet.search.arrays import Mask
 from stet.search.segments import FORM, STATUS
@@ -25,11 +26,15 @@ def check(session: Session) -> SourceReport:
     """A passage's folder is listed at each sync, so its deletion would be noticed. A lone file's is not."""
     counts, covered = Counter[Freshness](), Counter[str]()
     found: dict[Freshness, list[Record]] = {"DRIFTED": [], "ORPHANED": []}
+    missing_paths = []
+    rule_files.follow(session)
     with session.read() as state:
         live, talk = _live(state)
         counts["UNCHECKABLE"] = covered["named"] = int(talk.sum())
         for record in state.reader.records(Selection(numbers=np.flatnonzero(live & ~talk).tolist())):
-            counts[freshness := origins.freshness(record)] += 1
+            counts[freshness := _freshness(state, record)] += 1
+            if missing := named_paths.missing(state, record):
+                missing_paths.append(Hit.of(record, missing_paths=missing))
             found.get(freshness, []).append(record)
             covered["named"] += bool(record.source or record.conversation)
             covered["rereadable"] += freshness in ("FRESH", "DRIFTED")
@@ -42,7 +47,12 @@ def check(session: Session) -> SourceReport:
         coverage={name: covered[name] / max(total, 1) for name in ("named", "rereadable", "listable", "bound")},
         drifted=found["DRIFTED"],
         orphaned=found["ORPHANED"],
+        missing_paths=missing_paths,
     )
+
+
+def _freshness(state: Snapshot, record: Record) -> Freshness:
+    return origins.freshness(origins.in_checkout(record, state.scope.workspace))
 
 
 def _live(state: Snapshot) -> tuple[Mask, Mask]:
@@ -61,14 +71,14 @@ def assess(session: Session, key_or_id: str, supplied: Mapping[str, str] | None)
     with session.read() as state:
         record = find(state, key_or_id)
         parents = _ancestors(state, record)
-        return applicability.assess(record, origins.freshness(record), parents, located(state, here), state.now)
+        return applicability.assess(record, _freshness(state, record), parents, located(state, here), state.now)
 
 
 def doubts(state: Snapshot, record: Record, here: Mapping[str, str]) -> tuple[str, ...]:
     """For the guard. What a person said needs no source to be read again, but one that it has must be fresh."""
     parents = _ancestors(state, record)
     if origins.path_of(record):
-        return applicability.assess(record, origins.freshness(record), parents, here, state.now).reasons
+        return applicability.assess(record, _freshness(state, record), parents, here, state.now).reasons
     return applicability.doubts(record, parents, here, state.now)
 
 

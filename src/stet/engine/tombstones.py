@@ -59,7 +59,8 @@ def may_have_been(hole: Record, record: Record) -> bool:
 def file_of(record: Record) -> str | None:
     """Return the name of the thread that gathers the erased statements of the file that this was imported from."""
     is_imported = record.form == "statement" and record.channel == "import" and not record.is_noticed
-    return statements_of(record.source) if is_imported and record.source and record.position != UNDONE else None
+    name = record.meta.get("rule_file") or record.source  # a rule's file has one name in every checkout
+    return statements_of(name) if is_imported and name and record.position != UNDONE else None
 
 
 def statements_of(source: str) -> str:

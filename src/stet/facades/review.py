@@ -15,6 +15,8 @@ from stet.engine import (
     orient,
     quoting,
     reviewing,
+    rule_files,
+    sharing,
     summary,
     views,
 )
@@ -25,7 +27,7 @@ from stet.model.conversations import Conversation
 from stet.model.orientation import Injection, Orientation
 from stet.model.queries import Mode
 from stet.model.records import Claimed, Kind, Record
-from stet.model.results import Change, Conflict, Hit, Reading, Write
+from stet.model.results import Change, Conflict, Hit, Reading, Shared, Write
 
 
 class Review(Facade):
@@ -53,6 +55,7 @@ class Review(Facade):
 
     def state(self, *, limit: int = 50, **only: Unpack[Narrowing]) -> dict[Kind, list[Hit]]:
         """The statements that hold, up to `limit` of each kind: pinned ones first, then the newest."""
+        rule_files.follow(self._session)
         return views.state(self._session, filter_of(only), checks.limit(limit))
 
     def changes(self, since: datetime, *, limit: int = 100) -> list[Change]:
@@ -65,10 +68,12 @@ class Review(Facade):
         Args:
             budget: The most tokens that the text may take.
         """
+        rule_files.follow(self._session)
         return brief.brief(self._session, checks.budget(budget), brief.Reader()).text
 
     def conflicts(self) -> list[Conflict]:
         """The memories that disagree, and wait for a person."""
+        rule_files.follow(self._session)
         return views.conflicts(self._session)
 
     def resolve(self, id: str, *, keep_both: bool = False) -> Write:
@@ -125,6 +130,7 @@ class Review(Facade):
             offset=checks.whole(offset, "offset", 0, 2**31 - 1),
             limit=checks.limit(limit),
         )
+        rule_files.follow(self._session)
         return browse.browse(self._session, listing)
 
     def summary(self, *, now: datetime | None = None) -> Summary:
@@ -202,6 +208,21 @@ class Review(Facade):
         """
         return reviewing.move(self._session, key_or_id, None if to is None else checks.choice(to, Destination, "place"))
 
+    def share(self, key_or_id: str) -> Shared:
+        """Write a statement as Markdown under `.stet/` in the repository, for the team. Stet never commits it.
+
+        Args:
+            key_or_id: The statement. If an earlier version of it was shared, that file is rewritten.
+
+        Returns:
+            The file, and whether it changed.
+
+        Raises:
+            InvalidInputError: No repository is in use, or the memory is retired, no statement, or holds a credential.
+            NotPermittedError: The caller is an agent.
+        """
+        return sharing.share(self._session, key_or_id)
+
     def quote(
         self,
         text: str,
@@ -249,6 +270,8 @@ class Review(Facade):
         conversation: str | None = None,
         branch: str | None = None,
         worktree: str | None = None,
+        client: str | None = None,
+        files: Iterable[str] = (),
     ) -> Orientation:
         """Return the evidence that a turn calls for, or nothing if no memory plainly bears on it.
 
@@ -262,6 +285,8 @@ class Review(Facade):
             conversation: The conversation in hand, whose turns are left out.
             branch: The reader's git branch. By default, that of the project's folder.
             worktree: The reader's worktree. By default, the project's folder.
+            client: The agent, by its hooks' name. The rules that it loads by itself are left out.
+            files: In place of a turn, paths from the top of the checkout. The result is the rules for those files.
 
         Raises:
             InvalidInputError: An argument is of the wrong type, or out of range.
@@ -270,6 +295,7 @@ class Review(Facade):
             branch=None if branch is None else checks.label(branch, "branch"),
             worktree=None if worktree is None else checks.label(worktree, "worktree"),
             conversation=None if conversation is None else checks.label(conversation, "conversation"),
+            client=None if client is None else checks.label(client, "client"),
             known=frozenset(checks.label(id, "id") for id in checks.several(known)),
         )
         request = orient.Request(
@@ -279,7 +305,9 @@ class Review(Facade):
             mode=checks.choice(mode, Mode, "mode"),
             reader=reader,
             naming=None if naming is None else checks.labels(naming, "name"),
+            files=checks.labels(files, "file"),
         )
+        rule_files.follow(self._session)
         return orient.orient(self._session, request)
 
     def injections(self, *, conversation: str | None = None, limit: int = 100) -> list[Injection]:

@@ -1,11 +1,15 @@
 """What an agent is told at each moment."""
 
+import os
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
 from stet import display
 from stet.hooks import steps
 from stet.hooks.payloads import Answer, Call
+from stet.ingest.rule_paths import is_loaded_by
+from stet.ingest.work import path_from
 from stet.memory import Memory
 from stet.model import checks
 from stet.model.governance import Verdict
@@ -13,10 +17,12 @@ from stet.model.orientation import Orientation
 from stet.model.records import Record
 from stet.search.packing import Packer
 from stet.text.budget import tokens_in
+from stet.text.commands import commands_in
 
 AFRESH, COMPACTED = "afresh", "compacted"
 """In the log of injections, the points at which a conversation's context was emptied."""
-_MOST_MEMORIES = 3
+_MOST_MEMORIES, _MOST_FILES = 3, 20
+_READ = 4000  # characters of a command
 _WRAPPING = tokens_in(display.as_data(""))
 _LONGEST_CONTEXT = 9000  # characters. Clients move more than 10,000 to a file
 
@@ -75,6 +81,7 @@ def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Ans
         conversation=None if talk.is_compacted else call.conversation,
         branch=call.branch,
         worktree=call.worktree,
+        client=call.client,
     )
     found, known = [], talk.known
     if call.moment == "start" or talk.is_owed_a_brief:
@@ -117,7 +124,7 @@ def _on_step(call: Call, step: steps.Step, mem: Memory, talk: Conversation, opti
                 reason = f"Stet stopped this. {display.printable(verdict.reason)} Only the user can lift that rule."
                 return Answer(ids=tuple(rule.id for rule in verdict.evidence), decision="deny", reason=reason)
     rules = list({rule.id: rule for verdict in verdicts for rule in verdict.evidence}.values())
-    told = _about_step(step, rules, mem, talk.known, options.tool_budget) if call.takes_context else Answer()
+    told = _about_step(call, step, rules, mem, talk.known, options) if call.takes_context else Answer()
     # What the user laid down with `forbid` is worth a question. A rule that was only read from their words is not.
     forbidden = [rule for rule in rules if rule.form == "prohibition"]
     if forbidden and is_before and not step.only_looks:
@@ -126,19 +133,49 @@ def _on_step(call: Call, step: steps.Step, mem: Memory, talk: Conversation, opti
     return told
 
 
-def _about_step(step: steps.Step, rules: list[Record], mem: Memory, known: set[str], budget: int) -> Answer:
-    """Return the rules that the guard found, and the statements that name the step's files or programs."""
+def _about_step(
+    call: Call, step: steps.Step, rules: list[Record], mem: Memory, known: set[str], options: Options
+) -> Answer:
+    """Return the rules that the guard found, those for the step's files, and what names its files or programs."""
+    budget = options.tool_budget
     packer = Packer(budget)
-    for rule in rules[:2]:
+    for rule in [rule for rule in rules if not _is_loaded(call, rule)][:2]:
         if rule.id not in known:
             packer.add(rule, budget // 2, title="Rules that bear on this step:")
     found = [Orientation(text=packer.text(), ids=tuple(packer.ids))]
+    if budget and options.brief_budget > _WRAPPING and (files := _touched(call, step)):
+        told = sorted(known.union(packer.ids))
+        found.append(mem.review.orient(budget=options.brief_budget, known=told, client=call.client, files=files))
+        known = known.union(found[-1].ids)
     names = step.names if step.names or step.only_looks else [step.actions[0].split()[0][:100]]
     if names and packer.left > _WRAPPING:
         told = sorted(known.union(rule.id for rule in rules))
         action, room = _ends_of(step.actions[0]), packer.left - _WRAPPING
-        found.append(mem.review.orient(action, budget=room, limit=_MOST_MEMORIES, known=told, naming=names))
+        found.append(
+            mem.review.orient(action, budget=room, limit=_MOST_MEMORIES, known=told, naming=names, client=call.client)
+        )
     return _as_context(found)
+
+
+def _touched(call: Call, step: steps.Step) -> list[str]:
+    """Return the files of a step, from the top of the checkout. A command touches its folder and what it names."""
+    if step.verb != "run":
+        paths = list(step.files)
+    else:
+        words = [
+            word for command in commands_in(step.command[:_READ]) for word in command.words[1:] + command.redirects
+        ]
+        named = (Path(os.path.normpath(Path(call.folder, word))) for word in (".", *words))
+        paths = [path_from(Path(call.worktree), path) for path in named if os.path.exists(path)]  # noqa: PTH110
+    return [path for path in paths if path.strip(". ") and len(path) <= checks.LONGEST_LABEL][:_MOST_FILES]
+
+
+def _is_loaded(call: Call, rule: Record) -> bool:
+    """Tell whether the client has this rule from its file already."""
+    if not rule.is_from_rule_file:
+        return False
+    path = Path(call.worktree, rule.meta.get("rule_file") or rule.anchor["path"])
+    return is_loaded_by(call.client, path, is_nested="rule_folder" in rule.meta)
 
 
 def _screened(mem: Memory, actions: list[str]) -> list[Verdict]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from stet.model.records import INTERNAL, Record
+from stet.model.results import Hit
 
 Use = Literal["planning", "answer", "external", "destructive"]
 Decision = Literal["allow", "ask", "deny"]
@@ -40,6 +41,8 @@ class SourceReport:
     """The shares that are `named`, `rereadable`, `listable` and `bound`."""
     drifted: list[Record]
     orphaned: list[Record]
+    missing_paths: list[Hit] = field(default_factory=list)
+    """The statements that name a path which has since gone from the checkout."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -23,6 +23,7 @@ class Reason(StrEnum):
     SETTLED = "a person chose between them"
     KEPT = "a person confirmed it"
     MOVED = "a person moved it"
+    SHARED = "a person shared it"
     TYPED = "the user typed it in that turn"
     QUOTED = "an agent pointed at the user's words in that turn"
     UNJUDGED = "an earlier Stet picked it from that turn"

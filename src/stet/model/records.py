@@ -97,6 +97,24 @@ class Record:
         """Tell whether these are a user's passing words that a classifier expects to last, and nobody has confirmed."""
         return self.provenance == "noticed"
 
+    @property
+    def is_from_rule_file(self) -> bool:
+        """Tell whether this is a rule that was read from a file on the store's machine, such as a CLAUDE.md."""
+        return self.form == "statement" and self.channel == "import" and bool(self.anchor)
+
+    @property
+    def is_shared(self) -> bool:
+        """Tell whether this is the repository's word, from a file under its `.stet/`."""
+        return self.channel == "import" and str(self.meta.get("rule_file")).split("/")[-2:-1] == [".stet"]
+
+    @property
+    def reach(self) -> str | None:
+        """For a rule that is not for every file, its globs and its folder."""
+        if self.form != "statement" or self.channel != "import":
+            return None
+        globs, folder = self.meta.get("globs"), self.meta.get("rule_folder")
+        return " in ".join(str(part) for part in (globs, folder and f"{folder}/") if part) or None
+
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now
 

@@ -29,6 +29,24 @@ class Write:
     """The ids of earlier statements that still hold and may be on the same subject: candidates for `replaces`."""
 
 
+@dataclass(frozen=True, slots=True)
+class MissingPath:
+    """A path that was in the repository when a statement named it, and is not in the checkout now."""
+
+    path: str
+    renamed_to: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Shared:
+    """A statement's file under `.stet/` in the repository."""
+
+    id: str
+    path: str
+    changed: bool
+    """False if the file said just this already."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Hit(Record):
     """A recalled memory."""
@@ -50,6 +68,7 @@ class Hit(Record):
     """The id of a later memory on the same subject, which may or may not correct it."""
     origin: str | None = None
     """Set if its source has changed or gone."""
+    missing_paths: tuple[MissingPath, ...] = ()
     explanation: Mapping[str, float] | None = None
 
     @classmethod

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from stet.engine import intake
 from stet.engine.importing import Import, Options
+from stet.ingest import rules
 from stet.ingest.inputs import Input
-from stet.ingest.items import Format, Item
+from stet.ingest.items import Format, Item, Row
 from stet.model import checks
 from stet.model.batching import batched
 from stet.model.results import Imported
@@ -23,7 +25,7 @@ class _Remote(Import):
 
     def store(self, items: list[Item]) -> Iterator[int]:
         items = sorted(items, key=lambda item: item.at.timestamp() if item.at and not item.role else 0)
-        sendable = (replace(item, text=item.fields()["text"], folder=None) for item in items)
+        sendable = (replace(item, text=item.fields()["text"], folder=None, meta=_meta_of(item)) for item in items)
         done = 0
         for part in batched(sendable, _MOST_ITEMS, size=lambda item: len(item.text), largest=_MOST_CHARACTERS):
             self.tally.add(self._send({"items": part, "batch": self.batch, "dry_run": self.options.dry_run}))
@@ -34,6 +36,12 @@ class _Remote(Import):
         for input in (input for input, format in found if format == "stet"):
             self.tally.problem(f"{input.name} is Stet's own export, which keeps its ids. Import it on the server.")
         return [(input, format) for input, format in found if format != "stet"]
+
+
+def _meta_of(item: Item) -> Row | None:
+    """Return an item's `meta`, with a rule's folder, which the server cannot work out."""
+    folder = rules.folder_of(Path(item.source)) if item.together and item.folder and item.source else ""
+    return {**(item.meta or {}), "rule_folder": folder} if folder else item.meta
 
 
 def load(send: Send, file: object, **options: Any) -> Imported:

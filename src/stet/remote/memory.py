@@ -12,6 +12,7 @@ from stet.engine import intake, origins, sources, turns
 from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT
 from stet.errors import InvalidInputError, NotPermittedError
+from stet.ingest import shared
 from stet.ingest.repository import Repository
 from stet.memory import Memory, place_of
 from stet.model import checks
@@ -96,6 +97,15 @@ def _quote(client: Client, /, **arguments: Any) -> Any:
     return client.ask("review.quote", arguments)
 
 
+def _share(client: Client, /, key_or_id: str) -> Any:
+    """The file belongs in this machine's checkout, if the caller is in one."""
+    place = client.caller.place
+    if not isinstance(place, Repository) or client.caller.channel not in ("library", "cli"):
+        return client.ask("review.share", {"key_or_id": key_or_id})
+    reading = client.ask("review.read", {"key_or_id": key_or_id, "around": 0})
+    return shared.write(place.workspace, reading.memory, reading.history)
+
+
 def _put(client: Client, /, items: Any, **options: Any) -> Any:
     for item in (items := checks.several(items)):
         if isinstance(item, Mapping):
@@ -149,6 +159,7 @@ _OWN_WAYS: dict[str, Callable[..., Any]] = {
     "capture": partial(_state, "capture"),
     "add": _add,
     "review.quote": _quote,
+    "review.share": _share,
     "guard.approve": _approve,
     "shelf.put": _put,
     "erasure.plan": _plan,

@@ -67,6 +67,7 @@ OPERATIONS = {
         Operation("review/keep", "review.keep", "owner", writes=True),
         Operation("review/drop", "review.drop", "agent", writes=True),
         Operation("review/move", "review.move", "owner", writes=True),
+        Operation("review/share", "review.share", "owner", writes=True, resumes=True),
         Operation("review/quote", "review.quote", "agent", writes=True),
         Operation("review/orient", "review.orient", "reader"),
         Operation("review/injections", "review.injections", "reader"),

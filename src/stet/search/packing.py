@@ -33,7 +33,10 @@ def line(record: Record, tokens: int, zone: tzinfo | None = None, *, with_source
 def marks(record: Record) -> list[str]:
     """Return what a reader must know before relying on the record."""
     found: list[str] = [record.status] if record.status != "current" else []
-    if record.form == "statement" and record.provenance != "user":
+    found += [f"only for {_label(record.reach)}"] if record.reach else []
+    if record.is_shared:
+        found.append("the repository's word")
+    elif record.form == "statement" and record.provenance != "user":
         is_by_agent = record.channel == "agent" and not record.is_noticed
         found.append(f"agent's {record.provenance}" if is_by_agent else record.provenance)
     found += ["closed"] if record.closed else []
@@ -45,6 +48,9 @@ def marks(record: Record) -> list[str]:
         is_named = record.later in (*record.followed_by[-1:], *record.conflicts)
         found += [f"see the later {record.later}"] if record.later and not is_named else []
         found += [f"source {record.origin.lower()}"] if record.origin else []
+        for missing in record.missing_paths:
+            fate = f"was renamed to {_label(missing.renamed_to)}" if missing.renamed_to else "is gone"
+            found.append(f"{_label(missing.path)} {fate}")
     return found
 
 
@@ -56,7 +62,7 @@ class Packer:
         self.lines: list[str] = []
         self.ids: list[str] = []
         """Of the records that were taken, in order."""
-        self._shown: dict[str | None, set[str]] = {}
+        self._shown: dict[object, set[str]] = {}
         """By speaker, the texts and sentences that have been shown."""
 
     def holds(self, record: Record) -> bool:
@@ -64,7 +70,7 @@ class Packer:
 
     def has_said(self, record: Record) -> bool:
         """Return whether all of the record's words have been shown, so that `add` would refuse it as a repeat."""
-        shown = self._shown.get(record.speaker, set())
+        shown = self._shown.get(_voice(record), set())
         whole = [(0, len(record.text))]
         return same_words(record.text[:_COMPARED]) in shown or not _without(record.text, whole, shown)
 
@@ -77,7 +83,7 @@ class Packer:
             return False
         heading = [title] if title and title not in self.lines else []
         room = min(most, self.left - sum(tokens_in(f"{part}\n") for part in heading))
-        shown = self._shown.setdefault(record.speaker, set())
+        shown = self._shown.setdefault(_voice(record), set())
         text, quoted = _unseen(_Frame(self._without_shown_prompt(record), self._zone, with_source=False), shown, room)
         if not text:
             return False
@@ -134,6 +140,12 @@ class _Frame:
             if size >= _SMALLEST_EXCERPT and (text := self.fitted(words, tokens)):
                 return text, [(start, start + len(words.strip("…")))]
         return "", []
+
+
+def _voice(record: Record) -> object:
+    """Return what two records must share to repeat each other. Rules for other files or sections do not."""
+    section = record.heading.partition(" > ")[2] if record.heading and record.is_from_rule_file else None
+    return (record.reach, section) if record.reach or section else record.speaker
 
 
 def _lacks_correction(record: Record, ids: Collection[str]) -> bool:
@@ -215,7 +227,7 @@ def _attribution(record: Record, with_source: bool) -> str:
     if record.is_noticed:
         return "user said"
     who = record.speaker or record.heading or (record.role if record.form == "turn" else "")
-    if not who and record.lines and record.source and not with_source:
+    if not who and record.lines and record.source and not (with_source or record.is_shared):
         who = PurePath(record.source).name
     if not (isinstance(record, Hit) and record.in_reply_to):
         return _label(who)

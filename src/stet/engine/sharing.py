@@ -1,0 +1,30 @@
+"""Sharing a statement with a team, through a file in its repository."""
+
+from stet.engine import lineage, origins, rule_files
+from stet.engine.history import find
+from stet.engine.session import Session
+from stet.errors import InvalidInputError, NotPermittedError
+from stet.ingest import shared
+from stet.model.reasons import Reason
+from stet.model.records import Link
+from stet.model.results import Shared
+
+
+def share(session: Session, key_or_id: str) -> Shared:
+    """Write a statement under `.stet/` in the checkout in hand, and return where."""
+    session.require_person("share a memory")
+    if not origins.may_read():
+        raise NotPermittedError("This token may not write the server's files. Run `stet share` in your own checkout.")
+    with session.read() as state:
+        statement = find(state, key_or_id)
+        versions, checkouts = lineage.versions(state, statement), rule_files.checkouts(state)
+    if not checkouts:
+        raise InvalidInputError("A memory is shared through a git repository, and none is in use. Run this in one.")
+    written = shared.write(checkouts[0], statement, versions)
+    rule_files.follow(session)
+    with session.write() as tx:
+        # The store now has the file's copy too, and erasing the statement must take that along.
+        for copy in tx.select(numbers=tx.index.labelled("wording", statement.text), statuses=["current"]):
+            if copy.is_shared and not tx.reader.links([copy.number], "derives"):
+                tx.tie(Link(copy.number, "derives", statement.number, Reason.SHARED))
+    return written
