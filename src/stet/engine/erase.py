@@ -121,7 +121,7 @@ def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_p
     shelf = None if session.is_person else SHELF_STAYS
     receipt = Receipt(
         seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=tuple(record.id for record in doomed),
-        beyond_reach=tuple(filter(None, (*beyond, shelf))),
+        beyond_reach=tuple(filter(None, (*beyond, shelf, *files))),
     )  # fmt: skip
     return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
 
