@@ -81,6 +81,13 @@ def test_the_conversation_in_hand_is_not_told_to_itself(mem):
     assert CAUSE in mem.review.orient(QUESTION, conversation="invoices").text
 
 
+def test_a_question_is_answered_though_it_is_stored_before_it_is_asked(db):
+    with stet.open(db) as mem:
+        mem.add([{"role": role, "text": text} for role, text in CONVERSATIONS["uploads"]], conversation="uploads")
+        mem.add([{"text": QUESTION}], conversation="today")
+        assert CAUSE in mem.review.orient(QUESTION, conversation="today").text
+
+
 @pytest.mark.parametrize(
     "prompt",
     [

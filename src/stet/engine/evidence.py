@@ -30,7 +30,7 @@ _REMARK_HANDICAP = 0.04  # a turn says more besides the point than a statement d
 _FIX_HANDICAP = 0.15
 _CHANCE = 0.04  # more is needed for each tenfold of records above a hundred, as one comes close by chance
 _BEHIND = 0.15  # how far a memory may trail the best
-_SHOP_TALK, _ANY_TEXT, _SMALL_STORE = 2.5, 0.02, 200
+_MUCH_TALK, _SHOP_TALK, _FEW_TURNS_IN_ALL = 0.12, 2.0, 150
 _LENGTH, _SHORT_PROMPT = 0.07, 6  # for each doubling of a prompt's words
 _COMMON_NAME, _FEW_TURNS = 0.005, 5  # a name in more than this share of the turns, and this many, is the project's own
 _REPLY_STRENGTH = 0.55
@@ -117,7 +117,9 @@ class Evidence:
     def _replies(self, search: Search, in_hand: Mask, tokens: int) -> list[Hit]:
         """Return the final replies that answer, cut to their passages that are likeliest to and that still hold."""
         ranked = exchanges.ranked_replies(search, search.allowed & self._view.holds, self._order)
-        if ranked is None or not gate.plainly_answers(search, ranked, in_hand):
+        known = exchanges_in(self._state.index)
+        answered_in_hand = in_hand & (known.of_record < len(known))  # the prompt itself may be stored already
+        if ranked is None or not gate.plainly_answers(search, ranked, answered_in_hand):
             return []
         hits = []
         for number, spans in ranked.within(tokens).items():
@@ -168,30 +170,29 @@ class Evidence:
 
 
 def _strength(search: Search, numbers: Numbers, in_passing: bool) -> Scores:
-    """Return closeness of meaning plus the share of the words, rare ones weighing more. Either may be unknown.
-
-    More is asked of what was said in passing. A long prompt shares some words with anything, and all the talk in one
-    project is close in meaning, so that much is taken off, in as far as the words do not bear the match out.
-    """
+    """Return closeness of meaning plus the share of the words, rare ones weighing more. Either may be unknown."""
     held = search.keywords.counts(numbers) > 0
     # In a small store a word that is there at all is common, and would count for nothing.
     share = np.maximum(search.keywords.weights @ held, 0.75 * held.sum(axis=0) / max(len(held), 1))
     strength = 0.6 * share + 0.1 * np.minimum(held.sum(axis=0), 3)
     if search.means == "hybrid":
-        both = search.closeness(search.cosines(numbers)) + _WORDS_WEIGHT * share
-        if in_passing:
-            both -= _SHOP_TALK * _usual_closeness(search) * (1 - share)
+        of_best_part, of_whole = search.best_and_mean(numbers)
+        both = search.closeness(of_whole if in_passing else of_best_part) + _WORDS_WEIGHT * share
         strength = np.where(search.index.vectors.row_count.array[numbers] > 0, both, strength)
-    if in_passing:
-        strength -= _LENGTH * math.log2(max(len(held) / _SHORT_PROMPT, 1))
-    return np.asarray(strength, np.float32)
+    return np.asarray(strength - _by_chance(search, share) if in_passing else strength, np.float32)
 
 
-def _usual_closeness(search: Search) -> float:
-    """Return how much closer than any text the prompt is to the store at large. A small store does not tell."""
-    size = len(search.index.vectors)
-    usual = float(search.closeness(np.array([search.usual_cosine[0]], np.float32))[0])
-    return max(usual - _ANY_TEXT, 0) * size / (size + _SMALL_STORE)
+def _by_chance(search: Search, share: Scores) -> Scores:
+    """Return how much of the strength of words said in passing is put down to chance.
+
+    A long prompt shares some words with anything. And all the talk in one project is close in meaning, so that much is
+    taken off where there is much talk, in as far as shared words do not bear the match out.
+    """
+    turns = np.count_nonzero(search.index["form"] == FORM["turn"])
+    usual = search.closeness(np.array([search.usual_cosine[0]], np.float32))[0] if search.means == "hybrid" else 0
+    shop_talk = _MUCH_TALK + _SHOP_TALK * max(usual, 0) * (1 - share)
+    length = _LENGTH * math.log2(max(len(search.keywords.terms) / _SHORT_PROMPT, 1))
+    return np.asarray(shop_talk * turns / (turns + _FEW_TURNS_IN_ALL) + length, np.float32)
 
 
 def _tells(turn: Record | None, stated: Collection[str]) -> bool:

@@ -17,6 +17,7 @@ from stet.text.sentences import rough_words, sentence_spans
 
 _OPENING = 400  # characters of a prompt whose wording is read
 _FEWEST_WORDS = 3
+_AMID_WORK = 1.0  # more is asked, in logits, once the conversation in hand has touched on the prompt
 _MATCH = (
     "share", "share of the words", "share with its neighbours", "reply: share of the subject", "exchange: share",
     "prompt: share", "closeness", "cosine", "prompt: cosine",
@@ -26,6 +27,8 @@ _HAS_DIGIT = re.compile(r"\d")
 
 def plainly_answers(search: Search, replies: RankedReplies, in_hand: Mask) -> bool:
     """Return whether the likeliest passages answer the prompt. `in_hand` marks the turns of its own conversation."""
+    if in_hand.any() and len(search.keywords.terms) < _FEWEST_WORDS:
+        return False  # "do we have tests for this?" is about the work in hand, however well an old reply fits
     return opens(
         ranker.exchange_weights(), search.means, search.question.is_english, gate_evidence(search, replies, in_hand)
     )
@@ -34,7 +37,8 @@ def plainly_answers(search: Search, replies: RankedReplies, in_hand: Mask) -> bo
 def opens(weights: Mapping[str, Any], means: str, is_english: bool, found: Mapping[str, float]) -> bool:
     """Return whether the prompt wants an old answer, and the store has one. Wording was learned only for English."""
     wants = weights["wants an answer"][f"{means}, English" if is_english else means]
-    return logit(wants, found) > 0 and logit(weights["has an answer"][means], found) > 0
+    margin = _AMID_WORK if found["in hand: bm25"] > 0 else 0
+    return logit(wants, found) > margin and logit(weights["has an answer"][means], found) > 0
 
 
 def gate_evidence(search: Search, replies: RankedReplies, in_hand: Mask) -> dict[str, float]:
