@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -34,6 +35,7 @@ _PASSAGE_DECAY = 0.25
 _OPENED = 0.08  # of the sampled real prompts, few of which are routine
 _LOST = 0.005  # of the answered questions, for a match that looks too weak
 _NOT_OF_THE_MATCH = ("word: ", "first: ", "in hand: ", "asks", "ends asking", "length", "several lines")
+_HOOK_BUDGET = 266  # 300 tokens, less the wrapping
 _TOLD = 260  # tokens
 Weights = dict[str, float]
 
@@ -52,7 +54,7 @@ class Store:
     """A filled store, searched below the facade so that any part of it can be hidden."""
 
     def __init__(self, mem: stet.Memory) -> None:
-        self._session = mem._session
+        self.mem, self._session = mem, mem._session
         with self._session.read() as state:
             self.index, self.records = state.index, state.select()
             self.everything = recall.view_of(state, Filter()).returnable
@@ -271,9 +273,11 @@ def assembled(
     }
 
 
-def report(fitted: Mapping[str, dict], blends: list[Sample], gates: list[Sample]) -> None:
-    """Print how often the replies are read, and how often the gate opens, on the folds that were left out."""
-    shares = defaultdict(list)
+def report(
+    fitted: Mapping[str, dict], blends: list[Sample], gates: list[Sample], answers: Mapping[str, list[bool]]
+) -> None:
+    """Print how often answers are served, replies are read and the gate opens, on the folds that were left out."""
+    shares = defaultdict(list, answers)
     for sample in blends:
         weights = fitted[sample.fold]["in a reply"][sample.model]
         shares[f"replies read, {sample.model}: {sample.set}"].append(blend.share_by(weights, sample.evidence) > 0)
@@ -282,6 +286,22 @@ def report(fitted: Mapping[str, dict], blends: list[Sample], gates: list[Sample]
         shares[f"gate open, {sample.model}: {sample.set}"].append(is_open)
     for name, values in sorted(shares.items()):
         print(f"{name:56}{np.mean(values):6.3f} of {len(values)}")
+
+
+def answers_found(filled: Filled, fitted: Mapping[str, dict]) -> dict[str, list[bool]]:
+    """Return whether each question's answer is served, through the public interface, by weights not fitted on it."""
+    found = defaultdict(list)
+    for project, store in filled:
+        with patch.object(ranker, "exchange_weights", return_value=fitted[project.fold]):
+            for question in (question for question in project.questions if question.set != "prompt"):
+                served = {
+                    "in the top 3": "\n".join(hit.text for hit in store.mem.recall(question.text)[:3]),
+                    "in context": store.mem.context(question.text, budget=1000),
+                    "told": store.mem.review.orient(question.text, budget=_HOOK_BUDGET, limit=3).text,
+                }
+                for name, text in served.items():
+                    found[f"answer {name}: {question.set}"].append(question.is_answered_by(text))
+    return found
 
 
 def write(fitted: Mapping[str, dict], folds: Path | None) -> None:
@@ -304,17 +324,17 @@ def main() -> None:
             strangers = [question for other in projects if other is not project for question in other.questions]
             gates += gate_samples(project, store, strangers, passages[project.fold])
             blends += blend_samples(project, store)
-    for project in (project for project in projects if project.fold != "skill-forge"):
-        with stores.filled(project.corpus(narrated=False), revision=False) as mem:
-            blends += blend_samples(project, Store(mem))
-    for place, corpus in enumerate(corpus for name in CHATS for corpus in chats(name, given.data)):
-        with stores.filled(corpus, revision=False) as mem:
-            blends += chat_samples(corpus, Store(mem), FOLDS[place % len(FOLDS)])
-    fitted = {
-        fold: assembled(fold, projects, passages, blends, gates, remarks_in(given.data)) for fold in (*FOLDS, ALL)
-    }
-    write(fitted, given.folds)
-    report(fitted, blends, gates)
+        for project in (project for project in projects if project.fold != "skill-forge"):
+            with stores.filled(project.corpus(narrated=False), revision=False) as mem:
+                blends += blend_samples(project, Store(mem))
+        for place, corpus in enumerate(corpus for name in CHATS for corpus in chats(name, given.data)):
+            with stores.filled(corpus, revision=False) as mem:
+                blends += chat_samples(corpus, Store(mem), FOLDS[place % len(FOLDS)])
+        fitted = {
+            fold: assembled(fold, projects, passages, blends, gates, remarks_in(given.data)) for fold in (*FOLDS, ALL)
+        }
+        write(fitted, given.folds)
+        report(fitted, blends, gates, answers_found(filled, fitted))
 
 
 def chats(name: str, data: Path) -> list[Corpus]:
