@@ -33,7 +33,7 @@ def mcp(call: Call) -> NoReturn:
 
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # asyncio would wait for the SDK's read of the next line
     with call.open() as mem:
-        serve(mem)
+        serve(mem, finds_project=call.project is None and not call.is_global)
     _leave()
 
 

@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from stet.memory import Memory
 
 
-def serve(mem: "Memory") -> None:
-    """Over standard input and output, until the client closes them."""
+def serve(mem: "Memory", *, finds_project: bool = False) -> None:
+    """Serve over standard input and output, until the client closes them.
+
+    With `finds_project`, each call's folder or the client's workspace decides the project.
+    """
     if not (find_spec("mcp") and find_spec("mcp_types")):  # the second came with version 2
         raise MissingExtraError.of("The MCP server", "mcp")
     with greeting(_load) as is_wanted:
@@ -24,7 +27,7 @@ def serve(mem: "Memory") -> None:
             from stet.mcp.server import build
         except ImportError as error:
             raise MissingExtraError.of("The MCP server", "mcp") from error
-        build(mem, owns_stdout=True).run()
+        build(mem, owns_stdout=True, finds_project=finds_project).run()
 
 
 def _load() -> None:

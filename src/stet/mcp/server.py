@@ -1,16 +1,17 @@
 """The server. Its tools run on the agent's channel, so no argument can speak as the user."""
 
+import inspect
 import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import timedelta
-from functools import wraps
+from functools import partial, wraps
 from typing import Annotated, Any
 
 from mcp.server import MCPServer
-from mcp.server.mcpserver import Context, Elicit, ElicitationResult, Resolve
+from mcp.server.mcpserver import Context, Elicit, ElicitationResult, ListRoots, Resolve
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import Tool, ToolAnnotations
+from mcp.types import ListRootsResult, Tool, ToolAnnotations
 from pydantic import BaseModel, Field
 
 import stet
@@ -20,6 +21,7 @@ from stet.mcp.opening import INSTRUCTIONS
 from stet.mcp.replies import Previews
 from stet.mcp.settling import AGENTS_OWN, Action, Settling
 from stet.mcp.tools import Tools
+from stet.mcp.workspace import Placed, Workspace
 from stet.memory import Memory
 from stet.model.governance import Use
 
@@ -76,11 +78,15 @@ def build(
     mem: Memory,
     *,
     owns_stdout: bool = False,
+    finds_project: bool = False,
     previews: Previews | None = None,
     may_approve: Callable[[], bool] = lambda: True,
     **options: Any,
 ) -> MCPServer:
-    """`mem` may stand for another caller at each request, so nothing is read from it here."""
+    """Return the server. With `finds_project`, each call's folder or the client's workspace decides the project.
+
+    `mem` may stand for another caller at each request, so nothing is read from it here.
+    """
 
     @asynccontextmanager
     async def lifespan(_: MCPServer) -> AsyncIterator[None]:
@@ -92,15 +98,54 @@ def build(
     server = _Server(
         "stet", instructions=INSTRUCTIONS, version=stet.__version__, lifespan=lifespan, log_level="ERROR", **options
     )
-    tools = Tools(mem.for_agent(), previews)
+    place = _placing(Workspace(mem, is_fixed=not finds_project))
+    plain = partial(_plain_tool, place=place, previews=previews or Previews())
     for function, annotations in (
-        (tools.orient, _READS), (tools.recall, _READS), (tools.remember, _ADDS), (tools.read, _READS),
-        (_settle(mem, may_approve), _ADDS), (tools.status, _READS), (tools.forget, _DESTROYS),
-        (_check_action(mem, may_approve), _ADDS),
-    ):  # fmt: skip
+        (plain(Tools.orient), _READS),
+        (plain(Tools.recall), _READS),
+        (plain(Tools.remember), _ADDS),
+        (plain(Tools.read), _READS),
+        (_settle(place, may_approve), _ADDS),
+        (plain(Tools.status), _READS),
+        (plain(Tools.forget), _DESTROYS),
+        (_check_action(place, may_approve), _ADDS),
+    ):
         description = " ".join(str(function.__doc__).split())
         server.tool(description=description, annotations=annotations, structured_output=False)(_explained(function))
     return server
+
+
+def _placing(workspace: Workspace) -> Resolve:
+    """Return what gives a tool the memory of its call. The client is asked for its roots only as a last resort."""
+
+    def roots(context: Context, folder: str | None = None) -> ListRoots | ListRootsResult:
+        has_roots = context.client_capabilities and context.client_capabilities.roots is not None
+        return ListRoots() if has_roots and workspace.needs_roots(folder) else ListRootsResult(roots=[])
+
+    @_explained
+    def place(listed: Annotated[ListRootsResult, Resolve(roots)], folder: str | None = None) -> Placed:
+        return workspace.place(folder, [str(root.uri) for root in listed.roots])
+
+    return Resolve(place)
+
+
+def _plain_tool(method: Callable[..., str], place: Resolve, previews: Previews) -> Callable[..., str]:
+    """Return a method of `Tools` as a tool that also takes a folder."""
+
+    def tool(placed: Placed, folder: str | None = None, **arguments: Any) -> str:
+        return _noted(placed, method(Tools(placed.mem.for_agent(), previews), **arguments))
+
+    _, *own = inspect.signature(method).parameters.values()
+    named = partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
+    added = named("folder", default=None, annotation=str | None), named("placed", annotation=Annotated[Placed, place])
+    tool.__name__, tool.__doc__ = method.__name__, method.__doc__
+    tool.__signature__ = inspect.Signature([*own, *added], return_annotation=str)  # type: ignore[attr-defined]
+    tool.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return tool
+
+
+def _noted(placed: Placed, reply: str) -> str:
+    return f"{reply}\n{placed.note}" if placed.note else reply
 
 
 def _explained(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -116,51 +161,65 @@ def _explained(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def _check_action(person: Memory, may_approve: Callable[[], bool]) -> Callable[..., str]:
+def _check_action(place: Resolve, may_approve: Callable[[], bool]) -> Callable[..., str]:
     """Only the client's own dialog reaches the person's channel, and only for the action that it showed."""
-    agent = person.for_agent()
 
     @_explained
-    def ask(context: Context, action: str, use: Use = "destructive") -> Elicit[Consent] | Consent:
+    def ask(
+        context: Context, placed: Annotated[Placed, place], action: str, use: Use = "destructive"
+    ) -> Elicit[Consent] | Consent:
+        agent = placed.mem.for_agent()
         can_ask = _can_ask(context) and len(action) <= _LONGEST_IN_DIALOG and may_approve()
         if can_ask and agent.guard.check(action, use=use, dry_run=True).lacks_approval:
             return Elicit(f"The agent asks for your approval of:\n\n{display.printable(action)}", Consent)
         return Consent(approve=False)
 
     def check_action(
-        action: str, consent: Annotated[ElicitationResult[Consent], Resolve(ask)], use: Use = "destructive"
+        action: str,
+        consent: Annotated[ElicitationResult[Consent], Resolve(ask)],
+        placed: Annotated[Placed, place],
+        use: Use = "destructive",
+        folder: str | None = None,
     ) -> str:
         """Before an external or destructive action, ask whether a person has approved or forbidden it. Give the exact
         command or deed with its target. Go ahead only on allow; on ask, ask the user."""
         if consent.action == "accept" and consent.data.approve:
-            person.guard.approve(action, exact=True, once=True, expires_in=timedelta(minutes=1))
-        return replies.bounded(display.of_verdict(agent.guard.check(action, use=use)))[0]
+            placed.mem.guard.approve(action, exact=True, once=True, expires_in=timedelta(minutes=1))
+        verdict = placed.mem.for_agent().guard.check(action, use=use)
+        return _noted(placed, replies.bounded(display.of_verdict(verdict))[0])
 
     return check_action
 
 
-def _settle(person: Memory, may_approve: Callable[[], bool]) -> Callable[..., str]:
-    agent = person.for_agent()
+def _settle(place: Resolve, may_approve: Callable[[], bool]) -> Callable[..., str]:
 
     @_explained
-    def ask(context: Context, action: Action, id: str, keep_both: bool = False) -> Elicit[Consent] | Consent:
+    def ask(
+        context: Context, placed: Annotated[Placed, place], action: Action, id: str, keep_both: bool = False
+    ) -> Elicit[Consent] | Consent:
+        agent = placed.mem.for_agent()
         question = _can_ask(context) and may_approve() and Settling(action, id, keep_both).question(agent)
         return Elicit(question, Consent) if question else Consent(approve=False)
 
     def settle(
-        action: Action, id: str, consent: Annotated[ElicitationResult[Consent], Resolve(ask)], keep_both: bool = False
+        action: Action,
+        id: str,
+        consent: Annotated[ElicitationResult[Consent], Resolve(ask)],
+        placed: Annotated[Placed, place],
+        keep_both: bool = False,
+        folder: str | None = None,
     ) -> str:
         """By id or key. revert: undo a wrong correction. close, reopen: a commitment. resolve: let this memory win its
         conflict. keep_both retires nothing. drop: a noticed statement that is wrong or was never meant to last. To
         overrule the user's own word, the user is asked."""
-        settling = Settling(action, id, keep_both)
+        settling, agent = Settling(action, id, keep_both), placed.mem.for_agent()
         if action in AGENTS_OWN:
-            return settling.carry_out(agent)
+            return _noted(placed, settling.carry_out(agent))
         if settling.question(agent) and not (consent.action == "accept" and consent.data.approve):
             raise stet.NotPermittedError(
                 f"That would overrule the user, who has not agreed. Ask them to run `stet {action}` on it."
             )
-        return settling.carry_out(person)
+        return _noted(placed, settling.carry_out(placed.mem))
 
     return settle
 
