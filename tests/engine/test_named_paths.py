@@ -32,6 +32,7 @@ def test_a_path_that_has_gone_is_flagged_wherever_it_is_served_until_it_is_back(
     assert all("scripts/deploy.sh is gone" in text for text in served)
     for hit in (*mem.sources.check().missing_paths, *mem.guard.screen("deploy with scripts/deploy.sh").evidence):
         assert (hit.status, hit.missing_paths) == ("current", (MissingPath("scripts/deploy.sh"),))
+    assert mem.review.read(hit.id).memory.missing_paths
     file.touch()
     assert mem.sources.check().missing_paths == []
 

@@ -108,7 +108,7 @@ def test_a_file_that_cannot_be_read_or_whose_folder_is_away_loses_no_rule(mem, r
 def test_a_rule_is_shown_with_its_heading_and_reach_and_told_for_its_files(mem, repo):
     rule = "Lines have at most 88 characters"
     repo.write("web/AGENTS.md", "# Web\n\n## Style\n" + listed(rule))
-    repo.write(".cursor/rules/py.mdc", "---\nglobs: src/**/*.{py,pyi}\n---\n" + listed(rule))
+    repo.write(".cursor/rules/py.mdc", "---\nglobs:\n---\n---\nglobs: src/**/*.{py,pyi}\n---\n" + listed(rule))
     repo.write(".cursor/rules/all.mdc", "---\nglobs: *.ts\nalwaysApply: true\n---\n" + listed(NPM))
     mem.sources.load(repo.path)
     assert holding(mem) == [NPM, rule, rule]

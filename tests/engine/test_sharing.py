@@ -1,11 +1,15 @@
 """`stet share`, and a teammate's reading of `.stet/`."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import stet
 from stet.server import running
+from tests.cli.test_review import read_until
 from tests.engine.checkouts import Checkout
 
 RULE = "Always rebase before you merge.\n\n- Even for docs\n- ---"
@@ -117,3 +121,22 @@ def test_with_a_server_the_file_goes_into_the_callers_checkout(mem, teammate):
 def test_the_command_says_where_it_wrote(mem, repo, cli):
     id = mem.remember("Lint first").id
     assert f".stet/{id}.md" in cli("share", id, project=None, cwd=repo.path).stdout
+
+
+def test_one_key_in_review_keeps_a_statement_and_shares_it(mem, repo, db):
+    said = "Always sign your commits."
+    mem.add([{"text": said}], conversation="c")
+    mem.for_agent().review.quote(said)
+    ours, theirs = pytest.importorskip("pty").openpty()
+    command = [sys.executable, "-m", "stet", "--db", str(db), "review"]
+    with subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=repo.path) as run:
+        os.close(theirs)
+        try:
+            read_until(ours, "[q]uit")
+            os.write(ours, b"t")
+            read_until(ours, "Reviewed 1 of 1")
+        finally:
+            run.kill()
+            os.close(ours)
+    assert [said in file.read_text() for file in (repo.path / ".stet").iterdir()] == [True]
+    assert not mem.review.unreviewed()

@@ -137,12 +137,13 @@ def _add_statements(packer: Packer, state: Snapshot, reader: Reader) -> int:
     if from_files:
         own_rules = {title: hits for title, hits in sections.items() if title == _RULES}
         sections = own_rules | {_FROM_FILES: _hits(order, from_files)} | sections
+    known = reader.known | rule_reach.ids_of(state, loaded)
     if noticed := salience.most_salient(state, view):
         sections[_NOTICED] = _hits(order, noticed)
     rules_left_out = 0
     for title, hits in sections.items():
         spared = 0 if title in (_RULES, list(sections)[-1]) else packer.left // 2
-        dealt_with = _fill(packer, title, hits, later_words, reader.known, spared)
+        dealt_with = _fill(packer, title, hits, later_words, known, spared)
         if title == _RULES and packer.left < _LONGEST_LINE:
             rules_left_out = int(np.count_nonzero(masks[title])) - dealt_with
         elif title == _FROM_FILES:

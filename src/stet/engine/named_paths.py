@@ -5,15 +5,17 @@ Whether a path was there is noted at the write. For what was said earlier or els
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
 from stet.engine import origins
+from stet.engine.session import Session
 from stet.engine.transaction import Snapshot, Transaction
 from stet.ingest import path_history
 from stet.model.ledger import Slip
 from stet.model.records import GLOBAL, Record
-from stet.model.results import MissingPath
+from stet.model.results import Hit, MissingPath, Reading
 from stet.text.paths import paths_in
 
 _NOTED = "named paths"
@@ -49,6 +51,13 @@ def missing(state: Snapshot, record: Record) -> tuple[MissingPath, ...]:
         known |= {(record.number, at): path for at, path in _former(state, record, workspace, paths, absent).items()}
     gone = filter(None, (known[record.number, at] for at in absent))
     return tuple(MissingPath(path, path_history.new_name(workspace, path)) for path in gone)
+
+
+def marked(session: Session, reading: Reading) -> Reading:
+    """Return a reading whose memory is marked, as a hit would be, if it names a path that has gone."""
+    with session.read() as state:
+        gone = missing(state, reading.memory)
+    return replace(reading, memory=Hit.of(reading.memory, missing_paths=gone)) if gone else reading
 
 
 def _former(

@@ -220,15 +220,17 @@ def _packed(session: Session, need: Need, lines: Iterable[Line], request: Reques
     What is known already keeps its place in the count, so that asking again does not bring the next best.
     """
     distinct = list({record.id: (title, record) for title, record in lines}.values())
+    known = request.reader.known
     if distinct and request.reader.client:
         with session.read() as state:
             loaded = rule_reach.loaded_by(state, request.reader.client)
+            known |= rule_reach.ids_of(state, loaded)
         distinct = [(title, record) for title, record in distinct if record.number not in loaded]
     main = [line for line in distinct if line[0] is None][: request.limit]
     titled = [line for line in distinct if line[0]][: request.limit]
     if not main and not titled:
         return Orientation()
-    packer, known = Packer(request.budget), request.reader.known
+    packer = Packer(request.budget)
     with session.read() as state:
         view = recall.view_of(state, Filter())
         later_words = LaterWords(state, view, Precedence(state, view))

@@ -182,10 +182,15 @@ def _on_disk(state: Snapshot, stamps: dict[str, object]) -> list[RuleFile]:
         file.stamp = stamps[str(file.path)] = origins.stamp(str(file.path))
         is_in_checkout = bool(roots) and not Path(file.name).is_absolute()
         file.exists = file.path in listed if is_in_checkout and is_shared(file.name) else _is_there(file.path)
-        # A file whose whole folder is gone may only have been moved or unmounted, so its rules stay, marked.
-        if file.exists or is_in_checkout or os.path.isdir(governed(str(file.path))):  # noqa: PTH112
+        if file.exists or is_in_checkout or _was_deleted(file.path):
             found.append(file)
     return found
+
+
+def _was_deleted(path: Path) -> bool:
+    """Tell a deleted file from one whose folder was moved or unmounted, or whose client was uninstalled."""
+    folder = Path(governed(str(path)))
+    return os.path.isdir(path.parent) or (folder != Path.home() and os.path.isdir(folder))  # noqa: PTH112
 
 
 def _is_there(path: Path) -> bool:

@@ -1,6 +1,6 @@
 """Which of the rules from files a reader is told, and when."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from stet.engine import rule_files
 from stet.engine.transaction import Snapshot
@@ -29,6 +29,12 @@ def loaded_by(state: Snapshot, client: str | None) -> set[int]:
             current = set(file.holding(state))
             loaded |= {(rule.text, rule.reach) for rule in file.rules if rule.number in current}
     return {rule.number for rule in holding(state) if (rule.text, rule.reach) in loaded}
+
+
+def ids_of(state: Snapshot, numbers: Iterable[int]) -> set[str]:
+    """Return the ids of the rules that have these numbers."""
+    rules = rule_files.stored(state)
+    return {rules[number].id for number in numbers}
 
 
 def for_files(state: Snapshot, files: Sequence[str]) -> list[Record]:

@@ -107,7 +107,9 @@ def _record(item: Item, file: RuleFile, session: Session, tally: Tally) -> Recor
     draft = intake.draft("statement", fields, session.channel)
     tally.masked |= dict.fromkeys((*item.masked, *draft.masked))
     anchor = origins.anchor(str(file.path), item.lines)
-    return draft.record._replace(heading=item.heading, lines=item.lines, anchor=anchor, ref=item.place)
+    # "Remember to run the linter" is a standing rule, and no promise that someone could close.
+    kind = "convention" if draft.record.kind == "commitment" and not item.kind else draft.record.kind
+    return draft.record._replace(kind=kind, heading=item.heading, lines=item.lines, anchor=anchor, ref=item.place)
 
 
 def _update(

@@ -11,6 +11,7 @@ from stet.engine import (
     correct,
     history,
     injections,
+    named_paths,
     noticing,
     orient,
     quoting,
@@ -35,7 +36,7 @@ class Review(Facade):
 
     def read(self, key_or_id: str, *, around: int = 2) -> Reading:
         """Return one memory with its history, its links and its neighbours, or a whole conversation by its id."""
-        return history.read(self._session, key_or_id, around)
+        return named_paths.marked(self._session, history.read(self._session, key_or_id, around))
 
     def conversations(
         self, *, since: datetime | None = None, until: datetime | None = None, limit: int = 20

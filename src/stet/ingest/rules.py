@@ -51,7 +51,7 @@ def read(input: Input) -> Iterator[Item | Fault]:
     """Yield the rules of a file. It is masked before the cut, which might part a credential."""
     is_shared = rule_paths.is_shared(input.name)
     text, masked = cleaned(input.text(shared.LARGEST if is_shared else LARGEST), keep_lines=True)
-    settings, folder = front_matter(text), home_of(input.path)
+    settings, folder = _settings_of(text), home_of(input.path)
     meta = columns.extras({"globs": ", ".join(_globs(settings))})
     at, tags = settings.date, settings.tags
     body = "\n" * settings.length + "\n".join(text.split("\n")[settings.length :])
@@ -62,6 +62,16 @@ def read(input: Input) -> Iterator[Item | Fault]:
             yield replace(rule, at=at, tags=tags, meta=labels, folder=folder, lines=lines, masked=masked)
     except InvalidInputError as error:
         yield Fault(None, str(error))
+
+
+def _settings_of(text: str) -> FrontMatter:
+    """Return a file's settings. Cursor's editor often puts an empty block of its own above the one that was written."""
+    first = front_matter(text)
+    second = front_matter("\n".join(text.split("\n")[first.length :]))
+    if not first.length or second.settings.keys().isdisjoint(("globs", "alwaysapply")):
+        return first
+    given = {name: values for name, values in first.settings.items() if any(values)}
+    return FrontMatter(first.length + second.length, second.settings | given)
 
 
 def _shared_in(body: str, settings: FrontMatter) -> Iterator[Item]:

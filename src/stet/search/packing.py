@@ -226,7 +226,7 @@ def _attribution(record: Record, with_source: bool) -> str:
     """Return who spoke and in reply to what, or under which heading or in which note the text stands."""
     if record.is_noticed:
         return "user said"
-    who = record.speaker or record.heading or (record.role if record.form == "turn" else "")
+    who = record.speaker or _trail(record) or (record.role if record.form == "turn" else "")
     if not who and record.lines and record.source and not (with_source or record.is_shared):
         who = PurePath(record.source).name
     if not (isinstance(record, Hit) and record.in_reply_to):
@@ -236,6 +236,18 @@ def _attribution(record: Record, with_source: bool) -> str:
         opening = prompt[:_PROMPT_SHOWN]
         prompt = f"{opening.rpartition(' ')[0] or opening}…"
     return f'{_label(who)}, to "{prompt}"'
+
+
+def _trail(record: Record) -> str | None:
+    """Return a record's headings. A rule's long trail loses its outer ones, and the last if that leads its text."""
+    if not (record.heading and record.is_from_rule_file):
+        return record.heading
+    titles = record.heading.split(" > ")
+    if len(titles) > 1 and record.text.startswith(titles[-1]):
+        titles.pop()
+    while len(titles) > 1 and len(" > ".join(titles)) > _LONGEST_LABEL:
+        del titles[0]
+    return " > ".join(titles)
 
 
 def _label(label: str) -> str:
