@@ -85,7 +85,7 @@ class LaterWords:
         is_later[hit.number + 1 :] |= ((index["at"] == index["at"][hit.number]) & pool)[hit.number + 1 :]
         if not is_later.any():
             return []
-        subject = Subject(index, hit.number, hit.text)
+        subject = Subject(index, hit.number, hit.text, self._statements | self._prompts)
         statements = self._statements_on(subject, hit, is_later)
         prompts = self._prompts_on(subject, hit, is_later)
         by_user = [one for one in statements if one.provenance in ("user", "noticed")]
@@ -96,7 +96,7 @@ class LaterWords:
         allowed = is_later & self._statements
         if not allowed.any():
             return []
-        numbers = subject.shared_by(allowed, rivals=self._statements)
+        numbers = subject.shared_by(allowed)
         if hit.form == "statement" and self._state.index["thread"].any():
             numbers += self._noticed_in(subject.named_in(is_later & self._replies), allowed)
         self._order.load(numbers)
@@ -108,7 +108,7 @@ class LaterWords:
         allowed = is_later & self._prompts
         if not allowed.any():
             return []
-        numbers = subject.shared_by(allowed, rivals=self._statements | self._prompts)
+        numbers = subject.shared_by(allowed)
         self._order.load(numbers)
         records = filter(None, map(self._order.record, numbers))
         return [self._hit(record) for record in records if _is_remark(record) and not _is_beside(hit, record)]
@@ -183,9 +183,11 @@ def _is_beside(earlier: Record, later: Record) -> bool:
     """Tell whether the two stand side by side: said in one breath, lines of one file, or about different people."""
     in_one_breath = earlier.at == later.at and (earlier.text in later.text or later.text in earlier.text)
     in_one_file = bool(earlier.lines and later.lines) and earlier.source == later.source
+    in_rule_files = earlier.is_from_rule_file and later.is_from_rule_file
     under_two_keys = bool(earlier.key and later.key) and earlier.key != later.key
     by_two_speakers = bool(earlier.speaker and later.speaker) and earlier.speaker != later.speaker
-    return in_one_breath or in_one_file or under_two_keys or by_two_speakers or later.is_of_others_than(earlier)
+    is_of_others = by_two_speakers or later.is_of_others_than(earlier)
+    return in_one_breath or in_one_file or in_rule_files or under_two_keys or is_of_others
 
 
 def _without_repeats(hit: Hit, found: Sequence[Hit]) -> list[Hit]:

@@ -35,6 +35,7 @@ _FAVOURED: dict[Need, Collection[Kind]] = {
 _NO_SUBJECT = ("greeting", "thanks", "acknowledgement", "no words")
 _MOST_IN_PERIOD = 50
 _FEWEST_TERMS = 2
+_PLAIN_QUESTION = 120  # characters. A longer turn that mentions the last conversation is about something else
 Line = tuple[str | None, Record]
 """A record, and the title that it stands under."""
 
@@ -72,7 +73,7 @@ def orient(session: Session, request: Request) -> Orientation:
     found = _packed(
         session, "related" if need == "brief" else need, _on_subject(session, asked, need, request), request
     )
-    if need == "brief" and not found.ids:
+    if need == "brief" and not found.ids and len(turn) <= _PLAIN_QUESTION:
         return brief.resumption(session, request.budget, request.reader)
     return found
 

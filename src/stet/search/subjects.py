@@ -11,43 +11,47 @@ from stet.search.vectors import Similarity
 
 _DEPTH = 4
 _READ = 600  # characters
-_WORDS_WEIGHT = 0.3
-_SAME_SUBJECT = 0.36  # of `_affinity`
+_WORDS_WEIGHT = 0.4
+_SAME_SUBJECT = 0.2  # of `_affinity`
 _SAME_WORDS = 0.4  # the share of the words that will do where there are no vectors
 _NEARER_ALLOWED = 2  # records
-_USUAL_COSINE, _FEWEST_FOR_USUAL = 0.05, 24
-_RARE = 0.005  # of the records
-_RARE_WORDS_NEEDED = 2
+_CROWD, _USUAL_COSINE = 12, 0.15
+_RARE, _FEW = 0.002, 12  # a share of the records, and a count
+_RARE_WORDS_NEEDED, _MOST_WORDS = 2, 0.5
 
 
 class Subject:
-    """What one stored record is about."""
+    """What one stored record is about, as against the others in its `field`.
 
-    def __init__(self, index: Index, number: int, text: str) -> None:
-        self._index, self._number = index, number
+    All the talk in one project is close in meaning, so a record must stand out from this one's crowd of neighbours.
+    """
+
+    def __init__(self, index: Index, number: int, text: str, field: Mask) -> None:
+        self._index, self._number, self._field = index, number, field
         self._keywords = Keywords(index, text[:_READ])
         self._similarity = _similarity_to(index, number)
 
-    def shared_by(self, allowed: Mask, *, rivals: Mask) -> list[int]:
+    def shared_by(self, allowed: Mask) -> list[int]:
         """Return the few allowed records that are on this subject, the closest first.
 
-        Closeness must be mutual: a record that has several closer ones among the earlier `rivals` is about those.
+        Closeness must be mutual: a record that has several closer ones before it is about those.
         """
         by_meaning = [self._similarity.nearest(_DEPTH, allowed)[0]] if self._similarity else []
         numbers = union(self._keywords.best(_DEPTH, allowed)[0], *by_meaning)
         affinity = self._affinity(numbers)
         closest = [int(numbers[place]) for place in best(affinity, _DEPTH) if affinity[place] >= _SAME_SUBJECT]
-        return [number for number in closest if self._is_among_nearest_to(number, rivals)]
+        return [number for number in closest if self._is_among_nearest_to(number)]
 
     def named_in(self, allowed: Mask) -> list[int]:
-        """Return the few allowed records that hold several of this one's rare words, whatever else they are about."""
-        most_holders = max(_RARE * len(self._index), _DEPTH + 1)
-        rare = [matches.numbers for matches in self._keywords.matches if len(matches.numbers) <= most_holders]
-        if len(rare) < _RARE_WORDS_NEEDED:
+        """Return the few allowed records that hold most of this one's words, rare ones among them."""
+        most_holders = max(_RARE * len(self._index), _FEW)
+        is_rare = np.array([len(matches.numbers) <= most_holders for matches in self._keywords.matches], bool)
+        if is_rare.sum() < _RARE_WORDS_NEEDED:
             return []
-        numbers, counts = np.unique(np.concatenate(rare), return_counts=True)
-        counts = np.where(allowed[numbers], counts, 0)
-        return [int(numbers[place]) for place in best(counts, _DEPTH) if counts[place] >= _RARE_WORDS_NEEDED]
+        numbers, _ = self._keywords.best(_DEPTH, allowed)
+        held = self._keywords.counts(numbers) > 0
+        is_named = (held[is_rare].sum(axis=0) >= _RARE_WORDS_NEEDED) & (self._keywords.weights @ held >= _MOST_WORDS)
+        return list(numbers[is_named].tolist())
 
     def _affinity(self, numbers: Numbers) -> Scores:
         """Return closeness of meaning, from about 0 to 1, plus credit for the words shared."""
@@ -63,17 +67,16 @@ class Subject:
 
     @cached_property
     def _usual_cosine(self) -> float:
-        """What an unrelated record scores. It depends on the model, the language and the field."""
-        if self._similarity is None or len(sample := self._similarity.sample) < _FEWEST_FOR_USUAL:
-            return _USUAL_COSINE
-        return min(float(np.median(sample)), 0.9)
+        """What the crowd scores. It depends on the model, the language and how much was said on the matter."""
+        cosines = self._similarity.nearest(_CROWD, self._field)[1] if self._similarity else ()
+        return min(float(cosines[-1]), 0.95) if len(cosines) == _CROWD else _USUAL_COSINE
 
-    def _is_among_nearest_to(self, number: int, rivals: Mask) -> bool:
+    def _is_among_nearest_to(self, number: int) -> bool:
         theirs = _similarity_to(self._index, number)
         if theirs is None or self._similarity is None:
             return True
         times = self._index["at"]
-        earlier = rivals & (times < times[number]) & (times != times[self._number])
+        earlier = self._field & (times < times[number]) & (times != times[self._number])
         _, cosines = theirs.nearest(_NEARER_ALLOWED + 1, earlier)
         nearer = cosines > theirs.of(np.array([self._number]))[0]
         return int(nearer.sum()) <= _NEARER_ALLOWED
