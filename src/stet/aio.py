@@ -52,6 +52,7 @@ class _Awaited:
 
 if TYPE_CHECKING:  # Only signatures. A member that is not named here works all the same, without its types.
     from stet.facades.governance import Audit, Erasure, Guard
+    from stet.facades.machines import Machines
     from stet.facades.review import Review
     from stet.facades.shelf import Shelf
     from stet.facades.sources import Sources
@@ -127,6 +128,15 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
         rules = threaded(Guard.rules)
         applicability = threaded(Guard.applicability)
 
+    class _Machines(_Awaited):
+        sync = threaded(Machines.sync)
+        status = threaded(Machines.status)
+        list = threaded(Machines.list)
+        retire = threaded(Machines.retire)
+        leave_out = threaded(Machines.leave_out)
+        include = threaded(Machines.include)
+        stop = threaded(Machines.stop)
+
     class _Shelf(_Awaited):
         put = threaded(Shelf.put)
         get = threaded(Shelf.get)
@@ -175,6 +185,7 @@ class AsyncMemory(_Awaited):
         audit: _Audit
         guard: _Guard
         shelf: _Shelf
+        machines: _Machines
 
 
 class _Opening:

@@ -25,6 +25,7 @@ from stet.store.sqlite import files
 
 if TYPE_CHECKING:
     from stet.facades.governance import Audit, Erasure, Guard
+    from stet.facades.machines import Machines
     from stet.facades.review import Review
     from stet.facades.shelf import Shelf
     from stet.facades.sources import Sources
@@ -128,6 +129,7 @@ class Memory:
     audit: _Part["Audit"] = _Part("governance")
     guard: _Part["Guard"] = _Part("governance")
     shelf: _Part["Shelf"] = _Part("shelf")
+    machines: _Part["Machines"] = _Part("machines")
 
     def __init__(self, session: Session) -> None:
         self._session = session

@@ -101,7 +101,8 @@ def uninstall(
 
 @command(_PANEL)
 def status(mem: "stet.Memory") -> Report:
-    """Show the store, the scope, the embedder and the clients that are wired."""
+    """Show the store, the scope, the embedder, the clients that are wired and the machines that sync."""
+    from stet.cli.sync import status_lines
     from stet.clients import wiring
 
     overview, wired = mem.upkeep.status(), list(wiring.wired())
@@ -109,7 +110,9 @@ def status(mem: "stet.Memory") -> Report:
     lines = lines or ["Wired     no client; `stet init` wires them"]
     if scanned := mem.sources.last_scan():
         lines.append(f"Watched   last scanned whole at {scanned.astimezone():%Y-%m-%d %H:%M:%S}")
-    report = stet.plain(overview) | {"clients": wired, "last_scan": scanned}
+    syncing = mem.machines.status()
+    lines += status_lines(syncing)
+    report = stet.plain(overview) | {"clients": wired, "last_scan": scanned, "sync": syncing}
     return Report(report, [*display.of_overview(overview), *lines])
 
 

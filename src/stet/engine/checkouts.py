@@ -22,7 +22,9 @@ class Checkout:
         return cls(storable(repository.root.relative_to(repository.root.parent)), **repository.lineage)
 
     def scope(self, projects: list[Project]) -> Scope:
-        known = sorted(filter(self._is, projects), key=lambda project: project.marks.get("remote") != self.remote)
+        known = sorted(
+            filter(self.is_clone_of, projects), key=lambda project: project.marks.get("remote") != self.remote
+        )
         scope = resolve(known[0].name if known else self._fresh_name(projects), projects)
         marks = {name: value for name, value in (("first", self.first), ("remote", self.remote)) if value}
         if not marks or any(marks.items() <= project.marks.items() for project in known):
@@ -30,8 +32,11 @@ class Checkout:
         row = Project(number=len(projects) + 1, name=scope.name or "", enabled=scope.enabled, marks=marks)
         return replace(scope, row=row)
 
-    def _is(self, project: Project) -> bool:
-        """A shallow clone has another first commit, and a fork another remote, but of the same name."""
+    def is_clone_of(self, project: Project) -> bool:
+        """Tell whether it is the project's repository.
+
+        A shallow clone has another first commit, and a fork another remote, but of the same name.
+        """
         first, remote = project.marks.get("first"), project.marks.get("remote")
         if self.remote and remote:
             return self.remote == remote or (self.first == first and _last(self.remote) == _last(remote))

@@ -13,6 +13,7 @@ from stet.engine import inheritance, keeper, literals, marks, projects, recall
 from stet.engine.literals import Literal
 from stet.engine.reach import Reach, only
 from stet.engine.session import Session
+from stet.engine.sync import state as sync_state
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError, NotFoundError, StalePlanError
 from stet.model.governance import LOGICAL, ErasurePlan, Receipt
@@ -123,6 +124,7 @@ def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_p
         seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=tuple(record.id for record in doomed),
         beyond_reach=tuple(filter(None, (*beyond, shelf, *files))),
     )  # fmt: skip
+    receipt = _synced(session, receipt)
     return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
 
 
@@ -143,7 +145,17 @@ def finish(session: Session, receipt: Receipt) -> Receipt:
         is_back = (entry is None or entry.hash.hex() != receipt.hash) and state.select(ids=receipt.ids, scopes=None)
     if is_back:
         raise NotFoundError("That erasure is not in this store, which is a copy from before it. Erase it again.")
-    return _finished(session, receipt, secret)
+    return _finished(session, _synced(session, receipt), secret)
+
+
+def _synced(session: Session, receipt: Receipt) -> Receipt:
+    """Take an erasure to the sync folder, if there is one. Return the receipt with what that has not reached."""
+    if sync_state.current(session).folder is None:
+        return receipt
+    from stet.engine.sync import managing  # only a store that syncs loads the ciphers
+
+    here = [place for place in receipt.beyond_reach if place in (LOGICAL, *BEYOND_REACH, PLACES_STAY, SHELF_STAYS)]
+    return replace(receipt, beyond_reach=(*here, *managing.carry_erasure(session, receipt.seq)))
 
 
 def _finished(session: Session, receipt: Receipt, secret: bytes) -> Receipt:

@@ -35,13 +35,13 @@ def retire(tx: Transaction, old: Record, new: Record, reason: str, until: dateti
     tx.tie(Link(new.number, "replaces", old.number, reason))
     old = tx.restate(old, status=status, until=until or new.at)
     if old.form == "statement":
-        _mark_stating(tx, old, new)
+        mark_stating(tx, old, new)
 
 
 def link(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
     tx.tie(Link(new.number, finding.relation, old.number, finding.reason))
     if finding.relation == "follows" and len(old.text) <= _SHORT and not new.is_noticed:
-        _mark_stating(tx, old, new)
+        mark_stating(tx, old, new)
 
 
 def carry(tx: Transaction, old: Record, new: Record) -> None:
@@ -134,12 +134,15 @@ def mark(tx: Transaction, record: Record, old: Record, new: Record) -> None:
         tx.restate(record, status="outdated", until=old.until or new.at)
 
 
-def _mark_stating(tx: Transaction, old: Record, new: Record) -> None:
+def mark_stating(tx: Transaction, old: Record, new: Record, among: Mask | None = None) -> None:
+    """Mark the stored raw text that states what `new` corrects: all of it, or only that `among` some records."""
     index, change = tx.index, echo.retired(old.text, new.text)
     allowed = own(tx, ["turn", "passage"], ["current"])
     if old.status != "current":  # or the brief would go on quoting the old value
         noticed = index.labelled("provenance", "noticed")
         allowed[noticed] |= own(tx, ["statement"], ["current"])[noticed]
+    if among is not None:
+        allowed &= among
     if change is None or not allowed.any():
         return
     holds_value = np.zeros(len(index), bool)

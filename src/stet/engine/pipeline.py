@@ -86,8 +86,8 @@ def commit(
         records: What `place` may store, checked and masked.
         place: Stores what is new of them. It is not called in a project that is switched off.
         embedded: Vectors that the store has already, which are not made again.
-        mark: Whether new turns and passages are checked against corrected values. Only the restore of an export into
-            an empty store turns this off, since the export brings its own marks.
+        mark: Whether new turns and passages are checked against corrected values. Only a sync, and the restore of
+            an export into an empty store, turn this off, since they bring their own links and marks.
         cap: Whether the cap on records is enforced now. An export's import leaves that to its last transaction,
             when the links are known that tell what must be kept.
         judged: Whether the judge is asked. A write that a read sets off cannot wait for it.

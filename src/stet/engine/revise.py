@@ -61,6 +61,7 @@ class Revision:
         if named:
             self._new = replace(self._new, at=max(self._new.at, *(old.at for old in named)))
             reaffirm = reaffirm or self._new.provenance == "user"
+        self._new = self._after_other_clocks()
         versions = self._versions()
         comparison = Comparison(self._tx, self._new, self._embedding, self._judge, self._spared)
         found = self._echo(twins, versions, comparison)
@@ -80,6 +81,16 @@ class Revision:
         retired = {number for number, (_, finding) in verdicts.items() if finding.relation == "replaces"}
         similar = [old.id for old in comparison.similar() if old.number not in retired]
         return replace(write, similar=tuple(similar[:_MOST_SIMILAR])), stored
+
+    def _after_other_clocks(self) -> Record:
+        """Return the statement, dated after any value of its key that came from a machine whose clock is ahead."""
+        tx, new = self._tx, self._new
+        if not new.key or new.at != tx.now:
+            return new
+        numbers = tx.index.labelled("key", new.key)
+        ahead = tx.select(numbers=numbers[tx.index["recorded_at"][numbers] > to_ticks(tx.now)], scopes=tx.scope.own)
+        times = [old.at + timedelta(microseconds=1) for old in ahead]
+        return replace(new, at=max([new.at, *times]))
 
     def _overturn(self, found: Echo, verdicts: dict[int, Verdict]) -> bool:
         """Add the verdict on a correction that the writer goes back on. Return whether it is this project's."""

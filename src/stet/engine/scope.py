@@ -100,6 +100,9 @@ def _is_same_checkout(project: Project, marks: dict[str, str], repository: Repos
 
 
 def _is_clone(project: Project, marks: dict[str, str]) -> bool:
+    if "path" not in project.marks:  # it is known only from another machine, which may have no remote
+        first, remote = project.marks.get("first"), project.marks.get("remote")
+        return remote == marks["remote"] if remote and marks["remote"] else first == marks["first"]
     is_alike = all(marks[name] and project.marks.get(name) == marks[name] for name in ("first", "remote"))
     return is_alike and (not _is_gone(project) or _is_namesake(project, marks))
 

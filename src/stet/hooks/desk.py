@@ -21,12 +21,14 @@ from stet.hooks.door import Door
 from stet.hooks.events import PROBE
 from stet.hooks.inject import AFRESH, COMPACTED, Conversation, Options
 from stet.hooks.payloads import Answer, Call
+from stet.hooks.syncing import BackgroundSync
 from stet.ingest.repository import Repository, locate
 from stet.ingest.work import WorkLog
-from stet.memory import Memory, open_with
+from stet.memory import Memory, is_a_server, open_with
 from stet.text.secrets import PRIVATE, drop_private
 
 _FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 2.0  # seconds
+_FOR_SYNC = 30.0  # seconds that a sync waits for a conversation's last turns to be stored
 _MOST_CONVERSATIONS = 500
 _PROJECT_KEPT = 60  # seconds, after which a repository's first commit and remote are looked up again
 
@@ -56,6 +58,7 @@ class Desk:
         spool = Spool(self.store or str(Path(door.home, "memory.db")), settings.key if settings else None)
         self.backlog = Backlog(spool, lambda c: self._memory(c, c.folder, None), lambda name: self._talk(name).own)
         self._inherited = spool.waiting()
+        self._background_sync = BackgroundSync(door.log)
         self._opening = self._open()
 
     def serve(self, request: bytes, send: Callable[[bytes], object]) -> None:
@@ -82,6 +85,8 @@ class Desk:
                 self._log(call, call.event, answer.ids)
         with self._logged():
             self.backlog.spool.flush()
+        if call and call.moment in ("start", "end") and self._is_warm and not is_a_server(self.store):
+            self._background_sync.request(call.tenant, partial(self._once_stored, call))
 
     def drain(self, gives_way: Callable[[], bool] = lambda: False) -> bool:
         """False if the store is out of reach. Before each capture, `gives_way` may put the rest off."""
@@ -132,6 +137,12 @@ class Desk:
             if answer.decision and decided.decision != "deny":
                 decided = Answer(decision=answer.decision, reason=answer.reason)
         return decided
+
+    def _once_stored(self, call: Call) -> Memory:
+        """Return a call's memory, when what has been heard so far is in it."""
+        self.backlog.wait(_FOR_SYNC)
+        mem = self._opening.result()
+        return mem.for_tenant(call.tenant) if call.tenant else mem
 
     def _answer(self, call: Call) -> Answer:
         talk = self._talk(call.reader)

@@ -28,8 +28,12 @@ class Reason(StrEnum):
     QUOTED = "an agent pointed at the user's words in that turn"
     UNJUDGED = "an earlier Stet picked it from that turn"
     REGRADED = "it is only noticed, as nobody confirmed it"
+    APART = "it is the later of two changes that were made on different machines"
+    ON_BOTH = "another machine stored the same words"
 
 
+IN_THE_SAME_WORDS = frozenset({Reason.KEPT, Reason.MOVED, Reason.REGRADED, Reason.ON_BOTH})
+"""The reasons of `replaces` links between versions that say the same."""
 BY_PERSON = frozenset({Reason.CORRECTED, Reason.REVERTED, Reason.SETTLED, Reason.KEPT, Reason.MOVED})
 """The reasons of links that a person decided, and no rule."""
 FROM_A_TURN = frozenset({Reason.TYPED, Reason.QUOTED, Reason.UNJUDGED})

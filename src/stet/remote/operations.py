@@ -98,6 +98,8 @@ OPERATIONS = {
         Operation("shelf/list", "shelf.list", "owner"),
         Operation("shelf/search", "shelf.search", "owner"),
         Operation("shelf/erase", "shelf.erase", "owner", writes=True),
+        Operation("machines/list", "machines.list", "reader", is_tenant_wide=True),
+        Operation("machines/status", "machines.status", "reader", is_tenant_wide=True),
         Operation("upkeep/status", "upkeep.status", "reader"),
         Operation("upkeep/policy", "upkeep.policy", "reader"),  # a change asks for more
         Operation("upkeep/prune", "upkeep.prune", "owner", writes=True, is_tenant_wide=True),
@@ -109,5 +111,6 @@ OPERATIONS = {
 LOCAL = frozenset({
     "for_tenant", "for_project", "for_agent", "close", "upkeep.warm", "upkeep.backup", "upkeep.restore",
     "sources.sync", "sources.watch", "sources.last_scan",
+    "machines.sync", "machines.retire", "machines.leave_out", "machines.include", "machines.stop",
 })  # fmt: skip
 """The members that no route serves. The client does them itself where it can, and else refuses."""

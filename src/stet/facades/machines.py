@@ -1,0 +1,86 @@
+"""`mem.machines`."""
+
+import os
+
+from stet.engine.sync import managing, running
+from stet.engine.vectors import Progress
+from stet.errors import InvalidInputError
+from stet.facades import Facade
+from stet.model import checks
+from stet.model.machines import Machine, SyncReport, SyncStatus
+
+
+class Machines(Facade):
+    def sync(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        passphrase: str | None = None,
+        progress: Progress | None = None,
+    ) -> SyncReport:
+        """Exchange memories with your other machines, through a folder that something else carries.
+
+        Args:
+            folder: It is remembered, so only the first call needs it.
+            passphrase: The same on every machine. By default it is `STET_SYNC_KEY`, or the one that was last used.
+            progress: Told how many memories are done, and of how many.
+
+        Returns:
+            What was received and sent, and any problems with single files or other machines.
+
+        Raises:
+            InvalidInputError: The folder or the passphrase is missing or wrong.
+            StoreError: The folder cannot be read or written.
+        """
+        self._session.require_person("sync the store")
+        if passphrase is not None and not (isinstance(passphrase, str) and passphrase):
+            raise InvalidInputError("A passphrase is a text that is not empty. Give one, or leave it out.")
+        path = None if folder is None else checks.path(folder).resolve()
+        return running.sync(self._session, path, passphrase, progress)
+
+    def status(self) -> SyncStatus:
+        """Return the sync folder, its machines, the projects that are left out, and the last sync's problems."""
+        return managing.status(self._session)
+
+    def list(self) -> list[Machine]:
+        """Return the machines that share the sync folder, this one first. It is empty if the store does not sync."""
+        return [*managing.status(self._session).machines]
+
+    def retire(self, machine: str) -> Machine:
+        """Stop waiting for a machine that is gone. The others learn of it from the next sync.
+
+        Args:
+            machine: Its id, or its name if no other has that.
+
+        Returns:
+            The machine. If it ever syncs again, it is no longer retired.
+
+        Raises:
+            NotFoundError: No machine is called that.
+            InvalidInputError: It is this machine, or the name is that of several.
+        """
+        self._session.require_person("retire a machine")
+        return managing.retire(self._session, checks.label(machine, "machine"))
+
+    def leave_out(self, project: str) -> None:
+        """Neither send nor receive a project's memories on this machine. Erasures still travel.
+
+        Raises:
+            NotFoundError: This store has no project of that name.
+        """
+        self._session.require_person("leave a project out of syncing")
+        managing.leave_out(self._session, checks.label(project, "project"), is_left_out=True)
+
+    def include(self, project: str) -> None:
+        """Sync a project that was left out. The next sync catches up on it.
+
+        Raises:
+            NotFoundError: This store has no project of that name.
+        """
+        self._session.require_person("take a project into syncing")
+        managing.leave_out(self._session, checks.label(project, "project"), is_left_out=False)
+
+    def stop(self) -> None:
+        """Stop syncing on this machine, and forget the passphrase. The store and the folder keep what they hold."""
+        self._session.require_person("stop syncing")
+        managing.stop(self._session)
