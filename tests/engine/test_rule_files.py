@@ -161,3 +161,17 @@ def test_an_item_keeps_the_sentence_that_leads_into_its_list(lead):
     *_, sudo, push = rules_in(f"# Shell\n\n{lead}\n\n- Use sudo\n- Push to main\n")
     for rule in (sudo, push):
         assert lead.rpartition(". ")[2] in f"{rule.heading} {rule.text}"
+
+
+def test_a_rule_that_was_stored_without_its_files_name_in_the_repository_is_followed_too(mem, repo, tmp_path):
+    """The first release stored only the whole path."""
+    mem.sources.load(repo.write("CLAUDE.md", listed(NPM, FRIDAYS)))
+    with (export := tmp_path / "export.jsonl").open("w") as out:
+        mem.upkeep.export(out)
+    assert (label := '"rule_file": "CLAUDE.md"') in export.read_text()
+    export.write_text(export.read_text().replace(label, ""))
+    with stet.open(tmp_path / "old.db", project=repo.path, embedder="none") as old:
+        old.sources.load(export)
+        kept = old.recall("installs")[0].id
+        repo.write("CLAUDE.md", listed(NPM))
+        assert [hit.id for hits in old.review.state().values() for hit in hits] == [kept]

@@ -182,6 +182,8 @@ def _is_remark(turn: Record) -> bool:
 def _is_beside(earlier: Record, later: Record) -> bool:
     """Tell whether the two stand side by side: said in one breath, lines of one file, or about different people."""
     in_one_breath = earlier.at == later.at and (earlier.text in later.text or later.text in earlier.text)
+    if earlier.is_from_rule_file and later.is_from_rule_file:  # a file's time says nothing of a rule's
+        return True
     in_one_file = bool(earlier.lines and later.lines) and earlier.source == later.source
     in_rule_files = earlier.is_from_rule_file and later.is_from_rule_file
     under_two_keys = bool(earlier.key and later.key) and earlier.key != later.key

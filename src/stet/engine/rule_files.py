@@ -86,20 +86,22 @@ def follow(session: Session) -> None:
         if not state.scope.enabled or (key in state.memo and state.memo[key].is_unchanged(state)):
             return
         stamps: dict[str, object] = {}
-        changed = _changed(state, _on_disk(state, stamps))
+        changed, seq = _changed(state, _on_disk(state, stamps)), state.head.seq
         if not changed:
             state.memo[key] = _Seen(stamps, _statuses(state))
             return
     from stet.engine import rule_updates  # the readers are slow to import
 
     try:
-        rule_updates.catch_up(replace(session, channel="import"), changed)
+        if not rule_updates.catch_up(replace(session, channel="import"), changed):
+            return
     except StoreBusyError:
         return
     except (StoreError, NotPermittedError, InvalidInputError):
         pass  # a rule that its file no longer has is then marked as drifted
     with session.read() as state:
-        state.memo[key] = _Seen(stamps, _statuses(state))
+        if state.head.seq == seq:  # else the next pass checks, since another checkout may have written after this one
+            state.memo[key] = _Seen(stamps, _statuses(state))
 
 
 def checkouts(state: Snapshot) -> list[Path]:

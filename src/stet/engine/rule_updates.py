@@ -1,5 +1,6 @@
 """Making the store agree with a rule file: new rules come in, deleted ones retire, and returning ones hold again."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -30,7 +31,8 @@ from stet.rules.revision import Finding
 from stet.search.segments import STATUS
 from stet.text.labels import same_words
 
-_TOGETHER = 32  # files in one transaction
+_TOGETHER = 64  # files in one transaction
+_PATIENCE = 1.0  # seconds, after which a read that found changes leaves the rest to the next one
 _REMEMBERED_STATES, _REMEMBERED_FOR = 8, timedelta(days=30)
 _MOST_PAIRED = 40  # edited rules. More is a rewrite, in which no rule is the next version of another
 _DISAGREES = Finding("conflicts", "a file of the repository says otherwise")
@@ -61,13 +63,16 @@ def take_in(session: Session, path: Path, root: Path, tally: Tally, *, dry_run: 
     _update(session, [(file, _read(session, file, tally))], tally, is_import=True, dry_run=dry_run)
 
 
-def catch_up(session: Session, files: Sequence[RuleFile]) -> None:
-    """Take in the changes of followed files. They belong to the import that began it, and are undone with that."""
-    tally = Tally()
+def catch_up(session: Session, files: Sequence[RuleFile]) -> bool:
+    """Take in the changes of followed files, and return False if there was no time for all of them.
+
+    The changes belong to the import that began the following, and are undone with it.
+    """
+    tally, deadline, is_finished = Tally(), time.monotonic() + _PATIENCE, True
     groups: dict[tuple[bool, str | None], list[tuple[RuleFile, list[Record]]]] = {}
     with session.read() as state:
         batches = {entry.at: entry.details["batch"] for entry in state.reader.entries(ops=["import"])}
-    for file in files:
+    for file in sorted(files, key=lambda file: not file.rules):  # what is stale goes before what is new
         try:
             said = _read(session, file, tally) if file.exists else []
         except InvalidInputError:
@@ -76,8 +81,12 @@ def catch_up(session: Session, files: Sequence[RuleFile]) -> None:
         groups.setdefault((file.is_global, batch), []).append((file, said))
     for (is_global, batch), group in groups.items():
         scoped = replace(session, place=None) if is_global else session
-        for part in batched(group, _TOGETHER):
+        for count, part in enumerate(batched(group, _TOGETHER)):
+            if count and time.monotonic() > deadline:
+                is_finished = False
+                break
             _update(Batched.of(scoped, batch) if batch else scoped, part, tally, is_import=False)
+    return is_finished
 
 
 def _read(session: Session, file: RuleFile, tally: Tally) -> list[Record]:
@@ -214,7 +223,8 @@ def _apply(batch: pipeline.Batch, file: RuleFile, said: list[Record], *, is_impo
     # Another branch may still have the erased text, so only a person's import says that it is gone for good.
     for hole in plan.needless_holes if is_import else ():
         tx.restate(hole, lines=None)
-    _note_agreement(tx, replace(file, rules=_stored_from(tx, file)))
+    followed = rule_files.stored(tx)
+    _note_agreement(tx, replace(file, rules=[rule for rule in _stored_from(tx, file) if rule.number in followed]))
     return added
 
 
