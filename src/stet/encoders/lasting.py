@@ -1,5 +1,6 @@
 """The classifier that picks out of a prompt what is meant to outlast it: rules, preferences, facts and decisions."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from stet.text import chinese
 from stet.text.ngrams import ngrams
 from stet.text.stretches import stretches
 from stet.text.typed import typed_spans
+from stet.text.words import count_terms
 
 BASE = PRESETS["default"]
 WEIGHTS = Path(__file__).with_name("lasting.npz")
 LONGEST = 64  # tokens of a sentence that are read
-_CUED = 0.6  # the probability of a Chinese sentence with a cue
+_SPANISH = 0.9  # is taken off the logit of "passing": with few Spanish examples to go by, the models are too doubtful
+_CROWDING = 0.2  # the power of the number of sentences by which the odds of each fall
 _HEAD = ("weight", "ngrams", "bias")
 _WORTH = (0.0, 0.8, 1.0)  # of keeping a sentence that is passing, about the feature in hand, or lasting
 _REMEDY = "Run `stet doctor` while online."
@@ -47,7 +50,7 @@ class LastingClassifier:
         distinct = list({sentence for sentences in typed for sentence in sentences})
         scores = dict(zip(distinct, self.probabilities(distinct), strict=True))
         return [
-            stretches(prompt, parts, [scores[sentence] for sentence in sentences], NOTICED_FROM)
+            stretches(prompt, parts, [_among(scores[sentence], len(sentences)) for sentence in sentences], NOTICED_FROM)
             for prompt, parts, sentences in zip(prompts, spans, typed, strict=True)
         ]
 
@@ -58,9 +61,16 @@ class LastingClassifier:
 
     def _probability(self, sentence: str) -> Matrix:
         if chinese.is_chinese(sentence):  # the base model's vocabulary lacks most of its characters
-            return np.array([_CUED if chinese.is_lasting(sentence) else 0.0], np.float32)
+            return np.array([chinese.probability(sentence)], np.float32)
         head, terms = self._head, ngrams(sentence)
         meaning = self._network.run(self._tokenizer.encode(sentence)).mean(axis=0)
         logits = head["weight"] @ meaning + np.array(list(terms.values())) @ head["ngrams"][list(terms)] + head["bias"]
+        if count_terms(sentence)[1] == "es":
+            logits[0] -= _SPANISH
         shares = np.exp(logits - logits.max())
         return np.array([shares @ _WORTH / shares.sum()], np.float32)
+
+
+def _among(probability: float, sentences: int) -> float:
+    """Return a sentence's probability in a prompt of so many. Each is one more chance to pick something wrongly."""
+    return probability / (probability + (1 - probability) * math.pow(sentences, _CROWDING))

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-NOTICED_FROM = 0.5
+NOTICED_FROM = 0.55
 """The least probability at which a sentence is picked."""
-BRIEFED_FROM = 0.75
+BRIEFED_FROM = 0.8
 """The least probability at which a noticed statement is sure enough for a conversation's opening brief."""
 
 

@@ -9,6 +9,7 @@ _HAN = re.compile(r"[\u4e00-\u9fff]")
 _KANA = re.compile(r"[\u3040-\u30ff]")
 _LATIN_WORD = re.compile(r"[A-Za-z]+")
 _SHORTEST = 5  # characters
+_OUTRIGHT, _LIKELY = 0.9, 0.72  # set by judgement: the first enters a brief at once, the second when it is said again
 
 
 def is_chinese(sentence: str) -> bool:
@@ -16,13 +17,13 @@ def is_chinese(sentence: str) -> bool:
     return len(_HAN.findall(sentence)) > len(_LATIN_WORD.findall(sentence)) and not _KANA.search(sentence)
 
 
-def is_lasting(sentence: str) -> bool:
-    """Return whether a Chinese sentence states a rule, a preference, a fact or a decision."""
+def probability(sentence: str) -> float:
+    """Return how likely a Chinese sentence is to state a rule, a preference, a fact or a decision."""
     gist = _CUES["lead"].sub("", sentence)
     if len(gist) < _SHORTEST or _CUES["question"].search(gist):
-        return False
+        return 0.0
     if _CUES["always"].search(gist):
-        return True
-    return (
-        not _CUES["passing"].search(gist) and not _CUES["request"].search(gist) and bool(_CUES["settled"].search(gist))
-    )
+        return _OUTRIGHT
+    if _CUES["passing"].search(gist) or _CUES["request"].search(gist):
+        return 0.0
+    return _LIKELY if _CUES["settled"].search(gist) else 0.0
