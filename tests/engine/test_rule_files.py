@@ -168,7 +168,8 @@ def test_a_rule_that_was_stored_without_its_files_name_in_the_repository_is_foll
     mem.sources.load(repo.write("CLAUDE.md", listed(NPM, FRIDAYS)))
     with (export := tmp_path / "export.jsonl").open("w") as out:
         mem.upkeep.export(out)
-    assert (label := '"rule_file": "CLAUDE.md"') in export.read_text()
+    label = '"rule_file": "CLAUDE.md"'
+    assert label in export.read_text()
     export.write_text(export.read_text().replace(label, ""))
     with stet.open(tmp_path / "old.db", project=repo.path, embedder="none") as old:
         old.sources.load(export)

@@ -23,7 +23,7 @@ from stet.text.budget import tokens_in
 
 _FORBIDDEN, _RULES = "Forbidden:", "Rules:"
 _NOTICED = "Said in passing, and not confirmed:"
-_FROM_FILES = "From rule files:"
+_FROM_FILES = "From rule files, each after any later word on it:"
 _SECTIONS: dict[str, tuple[Kind, ...]] = {
     _RULES: tuple(RULE_KINDS),
     "Open commitments:": ("commitment",),
