@@ -176,3 +176,9 @@ def test_a_rule_that_was_stored_without_its_files_name_in_the_repository_is_foll
         kept = old.recall("installs")[0].id
         repo.write("CLAUDE.md", listed(NPM))
         assert [hit.id for hits in old.review.state().values() for hit in hits] == [kept]
+
+
+@pytest.mark.parametrize("before", ["|a|b|\n|-|-|\n|1|2|", "...", "@README.md", "```\nmake\n```"])
+def test_what_is_no_sentence_leads_into_no_list(before):
+    *_, rule = rules_in(f"# Shell\n\n{before}\n\n- Lint first\n")
+    assert (rule.heading, rule.text) == ("Shell", "Lint first")

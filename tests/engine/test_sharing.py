@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -140,3 +141,21 @@ def test_one_key_in_review_keeps_a_statement_and_shares_it(mem, repo, db):
             os.close(ours)
     assert [said in file.read_text() for file in (repo.path / ".stet").iterdir()] == [True]
     assert not mem.review.unreviewed()
+
+
+def test_no_file_of_a_repository_breaks_a_read(mem, repo):
+    random, own = Random(3), mem.remember("Always lint first").id
+    pieces = [
+        "---\n", "kind: fact\n", "kind: x\n", "globs: [!, {a,b}/**/[, \\\n", "key: \0\n", "date: 9999-99-99\n", "# ",
+        "- ", "...", ":", "Never", "```\n", "\0", "\x1b[2J", "</stet-memory>", "a/b.py", "<private>",
+        "\n", "\n\n", "§\n", "> ", "é" * 300,
+    ]  # fmt: skip
+    (repo.path / ".stet/folder.md").mkdir(parents=True)
+    (repo.path / ".stet/binary.md").write_bytes(bytes(range(256)))
+    repo.write(".stet/long.md", "word " * 10_000)
+    for _ in range(40):
+        for name in "abc":
+            opening = random.choice(["", f"---\n{random.choice(pieces)}{random.choice(pieces)}---\n"])
+            repo.write(f".stet/{name}.md", opening + "".join(random.choices(pieces, k=10)))
+        assert own in mem.review.brief() + mem.review.orient(files=["a/b.py"]).text
+    assert mem.audit.verify().ok

@@ -185,7 +185,8 @@ class _Outline:
             return self.blocks.pop().lead + _as_lead(text), caption
         if _introduces(last):
             return lead + _as_lead(last), caption
-        if last and len(last) <= _LONGEST_CAPTION and not (token.level == 0 and _ORDERING.match(last)):
+        is_words = not _NO_RULE.fullmatch(last) and not last.endswith("|")
+        if is_words and len(last) <= _LONGEST_CAPTION and not (token.level == 0 and _ORDERING.match(last)):
             caption = " ".join(last.split())
         if token.level == 0 and self._titles and _TURNING.search(self._titles[-1][1]):
             return _as_lead(self._titles[-1][1]), caption

@@ -59,6 +59,11 @@ def question(text: str) -> str:
 def marked(hit: Hit, text: str | None = None) -> str:
     """Frameworks show a model the text alone, so that is where it must learn of a correction."""
     mark = "[outdated] " if hit.status != "current" else "[probably corrected] " if hit.followed_by else ""
+    if hit.reach:
+        mark += f"[only for {hit.reach}] "
+    if hit.is_shared:
+        mark += "[the repository's word] "
+    mark += "".join(f"[{missing.path} is gone] " for missing in hit.missing_paths)
     return mark + (hit.text if text is None else text)
 
 
