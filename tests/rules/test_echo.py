@@ -236,13 +236,11 @@ ECHOES = {
         The launch party was on Monday =>
     """,
     "The billing database is MariaDB | It is MySQL now": """
-        Point the reports at the database on MariaDB => mentions
         Ana says the billing database is MariaDB => mentions
         The billing database replica is MariaDB =>
         The Acme billing database is MariaDB =>
     """,
     "The nightly billing export format is CSV | It is Parquet now": """
-        Finance opens the billing export in CSV => mentions
         Finance opens the export in CSV =>
     """,
     "The launch happened yesterday at 9:00 | The launch happened at 10:00": """

@@ -10,7 +10,7 @@ from pathlib import Path
 from stet.encoders.judge import WEIGHTS
 from training.judge import examples, fit
 
-_REAL_NEIGHBOURS, _STRANGERS = 1600, 700
+_REAL_NEIGHBOURS = 1600
 
 
 def main() -> None:
@@ -22,7 +22,7 @@ def main() -> None:
     given = parser.parse_args()
 
     rng = random.Random(0)
-    pairs = examples.written() + examples.strangers(_STRANGERS, rng)
+    pairs = examples.within_reach(examples.written()) + examples.strangers()
     pairs += examples.real_neighbours(given.conversations, _REAL_NEIGHBOURS, given.leave_out, rng)
     trainer = fit.Trainer()
     trainer.fit(pairs, given.epochs, 7e-4, checkpoint=lambda _: fit.save(trainer.weights, given.out))

@@ -70,16 +70,26 @@ def written() -> list[Example]:
     return examples + [Example(*row) for row in _rows("labelled")]
 
 
-def strangers(count: int, rng: random.Random) -> list[Example]:
+def within_reach(examples: Sequence[Example]) -> list[Example]:
+    """Return the examples without corrections that are too far from their subject ever to be judged.
+
+    "Fired them" would teach that news of any change corrects any statement.
+    """
+    corrections = [example for example in examples if example.label == "corrects"]
+    olds, news = _embed([e.earlier for e in corrections]), _embed([e.later for e in corrections])
+    far = {example for example, cosine in zip(corrections, (olds * news).sum(axis=1), strict=True) if cosine < 0.22}
+    return [example for example in examples if example not in far]
+
+
+def strangers() -> list[Example]:
     """Return pairs from different rows that are near in meaning, as they would meet in one store."""
     rows = _rows("pairs")
-    olds = _embed([row[0] for row in rows])
-    chosen = rng.sample(range(len(rows)), min(count, len(rows)))
+    olds, news = (_embed([row[column] for row in rows]) for column in (0, 1))
     examples = []
-    for place, new in zip(chosen, _embed([rows[place][1] for place in chosen]), strict=True):
+    for row, old, new in zip(rows, olds, news, strict=True):
         # Two rows may be about one subject, and then the correction of one does correct the other.
-        cosines = np.where(olds @ olds[place] < 0.45, olds @ new, -1)
-        examples.append(Example(rows[int(cosines.argmax())][0], rows[place][1], "unrelated"))
+        cosines = np.where(olds @ old < 0.4, olds @ new, -1)
+        examples.append(Example(rows[int(cosines.argmax())][0], row[1], "unrelated"))
     rules = [rule for (rule,) in _rows("rules")]
     if rules:
         vectors = _embed(rules)

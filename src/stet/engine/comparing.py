@@ -17,7 +17,8 @@ from stet.text.changes import announcements
 
 _CANDIDATES = 6
 _JUDGED = 3  # of the nearest
-_NEAR, _ALMOST_AS_NEAR = 0.25, 0.15  # the cosine that the judge is asked from, and how far below the best it may lie
+_NEAR, _ALMOST_AS_NEAR = 0.27, 0.12  # the cosine that the judge is asked from, and how far below the best it may lie
+_FAINT = 0.2  # enough for the very nearest
 _SAME_SUBJECT = 0.4
 
 Verdict = tuple[Record, Finding]
@@ -98,7 +99,8 @@ class Comparison:
         """The few neighbours that are worth the judge's time."""
         scored = [(related.record.number, related.similarity) for related in self.near if related.similarity]
         floor = max(_NEAR, scored[0][1] - _ALMOST_AS_NEAR) if scored else _NEAR
-        return {number for number, cosine in scored[:_JUDGED] if cosine >= floor}
+        nearest = {number for number, cosine in scored[:1] if cosine >= _FAINT}
+        return nearest | {number for number, cosine in scored[:_JUDGED] if cosine >= floor}
 
 
 def holds_beside(old: Record, new: Record) -> bool:

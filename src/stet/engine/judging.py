@@ -3,7 +3,6 @@
 import threading
 import time
 from concurrent.futures import Future
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stet import encoders
@@ -66,8 +65,6 @@ class Judging:
 
 def for_write(models: Models, head: Head) -> Judging | None:
     """Return the judge that a store's policy asks for, not yet loaded. With no embedder, no model is the default."""
-    if not (Path(encoders.__file__).parent / "judge.npz").exists():
-        return None
     name = head.policy.judge or (NONE if models.chosen(head) == NONE else encoders.JUDGE_BASE)
     return Judging(models, name) if name != NONE and head.policy.revision else None
 
@@ -75,8 +72,6 @@ def for_write(models: Models, head: Head) -> Judging | None:
 def fetch(models: Models, name: str | None) -> None:
     """Download and prepare a judge now, even after a recent failure. `None` is Stet's own."""
     name = name or encoders.JUDGE_BASE
-    if name == encoders.JUDGE_BASE and not (Path(encoders.__file__).parent / "judge.npz").exists():
-        return
     encoders.load_judge(name, models.threads)
     if cache.read_note(_failure_note(name)):
         cache.write_note(_failure_note(name), "")

@@ -206,7 +206,7 @@ class _Watch:
             number: len(shared) / len(self.terms[number])
             for term in terms & self.telling.keys()
             for number in self.telling[term][-200:]
-            if len(shared := terms & self.terms[number]) >= min(2, len(self.terms[number]) - 1)
+            if len(shared := terms & self.terms[number]) >= (2 if len(self.terms[number]) > 3 else 1)
         })  # fmt: skip
         return [number for number, share in shares.most_common(_CANDIDATES) if share >= 0.25]
 

@@ -128,7 +128,7 @@ def _pairs(state: Snapshot, records: Sequence[Record]) -> Iterator[_Pair]:
     revising = stated & (index["revises"] > 0)
     revising[records[0].number :] = False
     latest = index["at"][revising].max(initial=np.iinfo(np.int64).min)
-    late = [r for r in records if r in typed or r.form == "passage" if to_ticks(r.at) < latest]
+    late = [r for r in (*typed, *(r for r in records if r.form == "passage")) if to_ticks(r.at) < latest]
     for record in [record for record in late if len(record.text) <= ONE_THOUGHT][-_MOST_BARE:]:
         for new in _near(state, record, record.text, revising & (index["at"] > to_ticks(record.at))):
             yield _Pair(record, new, nearest_sentence(new.text, record.text, ONE_THOUGHT))

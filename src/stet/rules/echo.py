@@ -90,6 +90,8 @@ def is_echo_in_other_words(text: str, old: str, new: str, judge: Judge) -> bool:
     said = nearest_sentence(text, old, ONE_THOUGHT)
     if change is None or read(said).is_question or _holds(read(said).terms, change.successor):
         return False
+    if _names_another_subject(read(said), change):
+        return False
     opinion = _opinion(text, old, judge)
     return opinion is not None and opinion.repeats >= _REPEATS
 
@@ -151,7 +153,19 @@ def _is_about(sentence: Sentence, change: Retired) -> bool:
     if is_unique and (_holds(found, change.topic) or not unknown):
         return True
     is_another = any(_modifies(word, found, sentence) for word in unknown)  # "the launch party", "production database"
-    return 2 * len(found) >= len(change.topic) and not is_another
+    return 2 * len(found) >= len(change.topic) and not is_another and not _has_another_subject(sentence, change)
+
+
+def _has_another_subject(sentence: Sentence, change: Retired) -> bool:
+    """Return whether it lacks the old subject, and has something else in its place."""
+    both = Difference.between(change.old, sentence)
+    opens_otherwise = change.topic[0] in both.removed and sentence.terms[: len(both.added)] == both.added != ()
+    return opens_otherwise or _names_another_subject(sentence, change)
+
+
+def _names_another_subject(sentence: Sentence, change: Retired) -> bool:
+    both = Difference.between(change.old, sentence)
+    return any(word.sorts for word in both.removed if word in change.topic) and any(map(is_value, both.added))
 
 
 def _modifies(word: Word, nouns: Sequence[Word], sentence: Sentence) -> bool:

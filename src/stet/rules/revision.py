@@ -6,13 +6,13 @@ findings are links, which order and label. The plain rules also stand in for it 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import takewhile
 from typing import Literal
 
 from stet.model.encoding import Judge
 from stet.model.records import RULE_KINDS, Record
 from stet.rules import prohibitions
-from stet.text.changes import Difference, Sentence, is_among, is_value, nearest_sentence, read, shape
+from stet.text.changes import CUES, Difference, Sentence, is_among, is_value, nearest_sentence, read, shape
 from stet.text.sentences import sentences
 from stet.text.tagging import VERBS, Word
 
@@ -21,8 +21,10 @@ Relation = Literal["replaces", "follows", "conflicts"]
 ONE_THOUGHT = 200
 """Characters. A longer text is judged by one of its sentences."""
 _PARAGRAPH = 400  # bytes
-# The judge's chance of a correction: to let a sure rule stand, to link, and to link a raw turn.
-_NO_VETO, _PROBABLE, _SURE = 0.15, 0.5, 0.9
+# The judge's score for a correction: to let a sure rule stand, to link two confirmed statements, and to link what was
+# said in passing, where corrections are far rarer.
+_NO_VETO, _PROBABLE, _SURE = 0.1, 0.15, 0.7
+_CERTAIN = 0.9  # one statement is seldom a correction of two, so a second link needs more
 _OWNERS = ("he", "she", "they")
 _JOINTS = ("to", "from", "with", "preposition", "copula", "colon")
 
@@ -31,7 +33,7 @@ _JOINTS = ("to", "from", "with", "preposition", "copula", "colon")
 class Finding:
     relation: Relation
     reason: str
-    chance: float = 1.0
+    score: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,8 +54,11 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
         return None
     new = said or nearest_sentence(later.text, earlier.text, ONE_THOUGHT)
     old = nearest_sentence(earlier.text, new, ONE_THOUGHT if earlier.form == "statement" else ONE_THOUGHT // 2)
-    if _are_of_two_subjects(Difference.between(read(old), read(new))):
+    both = Difference.between(read(old), read(new))
+    if len(sentences(new)) == 1 and _are_of_two_subjects(both):
         return None
+    if later.form == "statement" and not later.is_noticed and is_protected(earlier, later) and _contests(both):
+        return Finding("conflicts", "it gives another value than the user's rule")
     if _are_by_others(earlier, later) and read(old).has("self") and read(new).has("self"):
         return None
     rule, opinion = rule_for(old, new), judge(old, new) if judge else None
@@ -63,8 +68,11 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
         return _within_rights(Finding(rule.relation, rule.reason), earlier, later) if rule and is_trusted else None
     if rule and opinion.corrects >= (_PROBABLE if rule.relation == "follows" or is_talk else _NO_VETO):
         return _within_rights(Finding(rule.relation, rule.reason), earlier, later)
-    if opinion.corrects >= (_SURE if "turn" in (earlier.form, later.form) else _PROBABLE):
-        return Finding("follows", f"the judge gives a correction a chance of {opinion.corrects:.0%}", opinion.corrects)
+    is_in_passing = later.is_noticed or "turn" in (earlier.form, later.form)
+    if opinion.corrects >= (_SURE if is_in_passing else _PROBABLE):
+        return Finding(
+            "follows", f"the judge read it as a correction, scoring {opinion.corrects:.2f}", opinion.corrects
+        )
     return None
 
 
@@ -80,8 +88,8 @@ def rule_for(old: str, new: str) -> Rule | None:
 
 def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Finding]]:
     """Return the findings that stand together. "The timeout is now 5 s" cannot replace two different timeouts."""
-    best = max((finding.chance for _, finding in findings), default=0.0)
-    findings = [(old, finding) for old, finding in findings if finding.chance >= min(best, _SURE)]
+    best = max((finding.score for _, finding in findings), default=0.0)
+    findings = [(old, finding) for old, finding in findings if finding.score >= min(best, _CERTAIN)]
     subjects = {_subject(old) for old, found in findings if found.relation == "replaces" and old.form == "statement"}
     if len(subjects) <= 1:
         return findings
@@ -134,15 +142,29 @@ def _are_apart(earlier: Record, later: Record) -> bool:
 
 
 def _are_of_two_subjects(both: Difference) -> bool:
-    """Return whether one frame has another name in its subject and in its value: "Gate 4 opens at 9", "Gate 5 … 10"."""
-    frames = [
-        [key for key, _ in groupby(None if word in changed else word.key for word in sentence.words)]
-        for sentence, changed in ((both.old, both.removed), (both.new, both.added))
-    ]
-    if frames[0] != frames[1] or frames[0].count(None) < 2:
+    """Return whether, with no word of change, it has another subject, and more differs than who that is.
+
+    "Gate 4 opens at 9" and "Gate 5 opens at 10" are of two gates. "Ana is on call" and "Marco is on call" are not.
+    """
+    (old_subject, old_rest), (new_subject, new_rest) = _subject_and_rest(both.old), _subject_and_rest(both.new)
+    removed, added = ([w for w in old_subject if w in both.removed], [w for w in new_subject if w in both.added])
+    differs_later = any(word in both.removed for word in old_rest) or any(word in both.added for word in new_rest)
+    if both.new.has(*CUES, "and", "colon") or not (removed and added and old_rest and new_rest and differs_later):
         return False
-    is_in_subject = not any(word.has("copula", "was", *VERBS) for word in _around(both.added[:1], both.new)[0])
-    return is_in_subject and bool(both.added[0].sorts and both.removed[0].sorts)
+    are_named = all(any(word.sorts for word in side) for side in (removed, added)) and any(
+        map(is_value, removed + added)
+    )
+    return are_named or sum(word in both.kept for word in new_rest) >= 2
+
+
+def _subject_and_rest(sentence: Sentence) -> tuple[list[Word], list[Word]]:
+    before = list(takewhile(lambda word: word.sorts or not word.has("copula", "was", *VERBS), sentence.words))
+    return [w for w in sentence.terms if w in before], [w for w in sentence.terms if w not in before]
+
+
+def _contests(both: Difference) -> bool:
+    """Return whether it keeps a rule's words but for its value. No doubt of the judge's lets that outrank the rule."""
+    return both.new.is_firm and len(both.kept) >= 2 and both.old_value == both.removed != ()
 
 
 def _are_by_others(earlier: Record, later: Record) -> bool:

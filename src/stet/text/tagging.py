@@ -14,7 +14,7 @@ from stet.text.sentences import rough_words
 from stet.text.words import fold, stem
 
 VERBS = frozenset({"light", "single", "use", "many", "holder", "event"})
-NOUNS = frozenset({"attribute", "role", "several", "person", "beginning", "ending"})
+NOUNS = frozenset({"attribute"})
 NUMERIC = "numeric"
 
 _PART = r"[\w--\p{Han}]+"
