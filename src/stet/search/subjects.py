@@ -50,20 +50,24 @@ class Subject:
             return []
         numbers, _ = self._keywords.best(_DEPTH, allowed)
         held = self._keywords.counts(numbers) > 0
-        is_named = (held[is_rare].sum(axis=0) >= _RARE_WORDS_NEEDED) & (self._keywords.weights @ held >= _MOST_WORDS)
+        is_named = (held[is_rare].sum(axis=0) >= _RARE_WORDS_NEEDED) & (self._share(held) >= _MOST_WORDS)
         return list(numbers[is_named].tolist())
 
     def _affinity(self, numbers: Numbers) -> Scores:
         """Return closeness of meaning, from about 0 to 1, plus credit for the words shared."""
-        held = self._keywords.counts(numbers) > 0
-        # In a small store a word that two records share is a common one, and would weigh nothing.
-        share = np.maximum(self._keywords.weights @ held, held.sum(axis=0) / max(len(held), 1))
+        share = self._share(self._keywords.counts(numbers) > 0)
         by_words = share * (_SAME_SUBJECT / _SAME_WORDS)
         if self._similarity is None:
             return np.asarray(by_words, np.float32)
         closeness = (self._similarity.of(numbers) - self._usual_cosine) / (1 - self._usual_cosine)
         has_vector = self._index.vectors.row_count.array[numbers] > 0
         return np.asarray(np.where(has_vector, closeness + _WORDS_WEIGHT * share, by_words), np.float32)
+
+    def _share(self, held: Mask) -> Scores:
+        """Return how much of this record's words each other one holds, given a row for each word."""
+        # In a small store a word that two records share is a common one, and would weigh nothing.
+        unweighted = held.sum(axis=0) / max(len(held), 1)
+        return np.asarray(np.maximum(self._keywords.weights @ held, unweighted), np.float32)
 
     @cached_property
     def _usual_cosine(self) -> float:
