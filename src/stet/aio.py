@@ -83,6 +83,8 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
         quote = threaded(Review.quote)
         orient = threaded(Review.orient)
         injections = threaded(Review.injections)
+        timelines = threaded(Review.timelines)
+        undo = threaded(Review.undo)
         log_injection = threaded(Review.log_injection)
 
     class _Sources(_Awaited):
@@ -92,6 +94,8 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
         batches = threaded(Sources.batches)
         undo = threaded(Sources.undo)
         check = threaded(Sources.check)
+        present_text = threaded(Sources.present_text)
+        reread = threaded(Sources.reread)
 
     class _Projects(_Awaited):
         list = threaded(Projects.list)
@@ -113,6 +117,7 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
         plan = threaded(Erasure.plan)
         apply = threaded(Erasure.apply)
         finish = threaded(Erasure.finish)
+        receipts = threaded(Erasure.receipts)
 
     class _Audit(_Awaited):
         verify = threaded(Audit.verify)
@@ -126,6 +131,7 @@ if TYPE_CHECKING:  # Only signatures. A member that is not named here works all 
         forbid = threaded(Guard.forbid)
         revoke = threaded(Guard.revoke)
         rules = threaded(Guard.rules)
+        environment = threaded(Guard.environment)
         applicability = threaded(Guard.applicability)
 
     class _Machines(_Awaited):

@@ -214,10 +214,27 @@ class Memory:
         """Every version, oldest first."""
         return history.history(self._session, key_or_id)
 
-    def revert(self, key_or_id: str, *, to: str | None = None, keep_both: bool = False) -> Write:
-        """Undo the last correction, or go `to` the version with that id. Asked again, it changes nothing."""
+    def revert(
+        self, key_or_id: str, *, to: str | None = None, keep_both: bool = False, shown: Iterable[str] | None = None
+    ) -> Write:
+        """Undo the last correction, or go back to a version. Asked again, it changes nothing.
+
+        Args:
+            key_or_id: Any version of the memory.
+            to: The id of the version that is to hold.
+            keep_both: Let the version that holds now stay too.
+            shown: The ids of the versions that the caller saw as current. No other is retired.
+
+        Returns:
+            The outcome, with the id of what holds now.
+
+        Raises:
+            InvalidInputError: There is nothing to go back to, or another version holds than was shown.
+            NotPermittedError: The caller is an agent.
+        """
+        shown = None if shown is None else checks.labels(shown, "id")
         to = None if to is None else checks.label(to, "id")
-        return history.revert(self._session, key_or_id, to=to, keep_both=keep_both)
+        return history.revert(self._session, key_or_id, to=to, keep_both=keep_both, shown=shown)
 
     def for_tenant(self, tenant: str) -> "Memory":
         """The same store and project for another tenant, who shares nothing with this one."""

@@ -180,13 +180,12 @@ def test_a_head_must_name_a_place_in_this_chain_under_this_key(db, ids):
     with opened(db) as mem:
         first = mem.audit.entries()[0]
         theirs = Signed(seq=1, hash=first.hash.hex(), at=first.at)
-        said = "At entry 1: the chain is not the one that was signed, so it was rebuilt or is another's."
-        assert mem.audit.verify(signing.signed(theirs, b"theirs")).problem == said
+        foreign = mem.audit.verify(signing.signed(theirs, b"theirs"))
+        assert (foreign.ok, foreign.is_foreign) == (False, True) and "another store" in foreign.problem
         for seq in (0, 2**62, "1"):
             with pytest.raises(stet.InvalidInputError, match=r"^That is not a signed head"):
                 mem.audit.verify(signing.signed(replace(theirs, seq=seq), b"theirs"))
-        said = "At entry 14: the chain was shortened, since it once reached entry 200."
-        assert mem.audit.verify(signing.signed(replace(theirs, seq=200), b"theirs")).problem == said
+        assert mem.audit.verify(signing.signed(replace(theirs, seq=200), b"theirs")).is_foreign
         head = mem.audit.head()
         edit(db, entry(13, "at = 9223372036854775807"))
         assert mem.audit.verify(head).problem == "At entry 13: it cannot be read."

@@ -65,6 +65,7 @@ def test_the_key_and_the_write_stand_or_fall_together(pair, monkeypatch):
     assert post(pair[1], "turns", many).status_code == 200
     assert pair[0].post("/v1/audit/verify").json() | {"entries": 0} == {
         "ok": True, "entries": 0, "records": 602, "erased": 0, "problem": None, "seq": None, "id": None,
+        "is_foreign": False,
     }  # fmt: skip
 
 

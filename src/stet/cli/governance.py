@@ -17,11 +17,13 @@ from stet.cli.memories import Bindings, Lifetime, lifetime_of, source_of
 from stet.ingest.files import read_text
 from stet.model.governance import ErasurePlan, Verification
 from stet.model.records import Record
+from stet.model.results import Hit
 from stet.text import dates
 
 _PANEL = "Erase, audit and guard"
 _STATUS = {"allow": 0, "ask": 3, "deny": 4}
 _PREVIEWED = 50
+_LEAD_IN = 60  # characters
 _LARGEST_RECEIPT = 100_000_000
 Everywhere = Annotated[bool, Option("--everywhere", help="In every project.")]
 Environment = Annotated[list[str] | None, Option("--env", metavar="NAME=VALUE", help="A fact of the environment.")]
@@ -68,6 +70,23 @@ def forget(
     if receipt:
         receipt.write_text(json.dumps(stet.plain(signed)) + "\n", encoding="utf-8")
     return Report(signed, display.of_receipt(signed))
+
+
+@command(_PANEL)
+def receipts(mem: "stet.Memory", limit: Limit = 20) -> Report:
+    """Show the receipts of earlier erasures. With --json, each can be kept and verified."""
+    found = mem.erasure.receipts(limit=limit)
+    lines = [f"{r.at.astimezone():%Y-%m-%d %H:%M}  entry {r.seq}  {r.state}  {len(r.ids):,} erased" for r in found]
+    return Report({"receipts": found}, lines or ["Nothing has been erased."])
+
+
+@command(_PANEL)
+def undo(
+    mem: "stet.Memory", entries: Annotated[list[int], Argument(help="Any entry of each change, from `stet audit`.")]
+) -> Report:
+    """Undo a change to memories or rules. An erasure cannot be undone."""
+    write = mem.review.undo(entries)
+    return Report(write, [f"Undone. It concerned {', '.join(write.related)}."])
 
 
 @command(_PANEL)
@@ -192,13 +211,19 @@ def _preview(plan: ErasurePlan, copies: bool) -> Iterator[str]:
     ):
         if records:
             yield show.title(f"{title} ({len(records):,}):")
-            yield from show.memories(records[:_PREVIEWED])
+            yield from show.memories(Hit.of(record, span=_lead_in(plan, record)) for record in records[:_PREVIEWED])
         if len(records) > _PREVIEWED:
             yield f"… and {len(records) - _PREVIEWED:,} more, which --dry-run --json lists."
     if plan.is_cut_short:
         yield "More match than --limit let in, and they stay. Raise it to see them."
     if plan.elsewhere:
         yield f"{plan.elsewhere:,} more match in other projects, and stay without --everywhere."
+
+
+def _lead_in(plan: ErasurePlan, record: Record) -> tuple[int, int] | None:
+    """Return the span of a memory's match, with a little of what comes before it."""
+    span = plan.spans.get(record.id)
+    return span and (max(span[0] - _LEAD_IN, 0), span[1])
 
 
 def _rule(record: Record) -> Iterator[str]:

@@ -17,6 +17,10 @@ from stet.rules import chain, signing
 from stet.search.segments import STATUS
 
 _UNREADABLE = (ValueError, TypeError, KeyError, OverflowError)
+_FOREIGN = (
+    "That was signed by another store or tenant. This chain is intact in itself. "
+    "If this store did sign it, the store has since been replaced."
+)
 
 
 class _Problem(NamedTuple):
@@ -57,9 +61,12 @@ def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Veri
 def check(state: Snapshot, tenant: str, earlier: Mapping[str, Any] | None = None) -> Verification:
     replay = _Replay(state, tenant)
     problems = replay.problems()
-    problems += _against(state, earlier) if earlier is not None else []
+    is_foreign = bool(earlier and state.head.seq and earlier["public_key"] != signing.public_key(state.head.secret))
+    problems += _against(state, earlier) if earlier is not None and not is_foreign else []
     erased = sum(chain.state_in(expected.last)["status"] == "erased" for expected in replay.expected.values())
     counts: dict[str, Any] = {"entries": state.head.seq, "records": len(replay.expected), "erased": erased}
+    if not problems and is_foreign:
+        return Verification(ok=False, **counts, problem=_FOREIGN, is_foreign=True)
     if not problems:
         return Verification(ok=True, **counts)
     seq, what, id = min(problems, key=lambda problem: problem.seq)
@@ -77,8 +84,8 @@ def _against(state: Snapshot, earlier: Mapping[str, Any]) -> Iterator[_Problem]:
         return  # the replay has stopped there, or before
     if entry is None:
         yield _Problem(state.head.seq + 1, f"the chain was shortened, since it once reached entry {earlier['seq']}")
-    elif entry.hash.hex() != earlier["hash"] or signing.public_key(state.head.secret) != earlier["public_key"]:
-        yield _Problem(earlier["seq"], "the chain is not the one that was signed, so it was rebuilt or is another's")
+    elif entry.hash.hex() != earlier["hash"]:
+        yield _Problem(earlier["seq"], "the chain is not the one that was signed, so it was rebuilt")
 
 
 @dataclass

@@ -4,25 +4,28 @@ import re
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
-from itertools import compress, islice
+from itertools import islice
 
 import numpy as np
 
 from stet.engine import recall
+from stet.engine.past import Past
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
 from stet.engine.transaction import Snapshot
 from stet.model.browsing import Listing, Order, Page
 from stet.model.queries import Filter, Query
 from stet.model.reasons import BY_PERSON
-from stet.model.results import Change, Hit, Hits
-from stet.search.arrays import Numbers
+from stet.model.records import GLOBAL
+from stet.model.results import Change, Hits
+from stet.search.arrays import Mask, Numbers
 from stet.search.candidates import Search
 from stet.search.index import Index
 from stet.search.segments import FORM, STATUS
 from stet.search.visibility import View
 
 _MOST_FOUND = 100
+_MOST_NEAREST = 3
 _UNFINISHED = re.compile(r"(?<!\S)[^\W\d_]{2,40}\Z")
 _COMPLETED_FROM = 20  # memories
 
@@ -51,7 +54,9 @@ def replacements(session: Session, limit: int) -> list[Change]:
             records = state.fetch(number for tie in batch for number in (tie.source, tie.target))
             pairs = ((records[tie.source], records[tie.target], tie.reason) for tie in batch)
             found += [
-                Change("replaced", new.at, new, old, reason) for new, old, reason in pairs if new.text != old.text
+                Change("replaced", new.at, new, old, reason)
+                for new, old, reason in pairs
+                if new.text != old.text and new.form == "statement"
             ]
     return found[:limit]
 
@@ -62,11 +67,34 @@ def _view(state: Snapshot, listing: Listing) -> View:
     if listing.form:
         wanted &= index["form"] == FORM[listing.form]
     if listing.pinned is not None:
-        wanted &= index["pinned"] == listing.pinned
+        wanted &= _pinned(state, view) == listing.pinned
+    if listing.status == "current":
+        wanted[_overridden(state, view)] = False
     if listing.status:
         wanted &= view.matchable & (view.status == STATUS[listing.status])
         return replace(view, matchable=wanted, returnable=wanted)
     return replace(view, matchable=view.matchable & wanted, returnable=view.returnable & wanted)
+
+
+def _pinned(state: Snapshot, view: View) -> Mask:
+    pinned: Mask = state.index["pinned"].copy()
+    for number, was in Past(state, view.past).states.items() if view.past else ():
+        pinned[number] = was["pinned"]
+    return pinned
+
+
+def _overridden(state: Snapshot, view: View) -> list[int]:
+    """Return the global statements that this project hides with values of its own under their keys."""
+    if state.scope.name is None:
+        return []
+    index = state.index
+    stated, is_global = view.holds & (index["form"] == FORM["statement"]), index["scope"] == GLOBAL
+    fewer = min(np.flatnonzero(stated & is_global), np.flatnonzero(stated & ~is_global), key=len)
+    keys = {record.key for record in state.select(numbers=fewer) if record.key}
+    keyed = [number for key in keys for number in index.labelled("key", key).tolist()]
+    candidates, order = [number for number in keyed if stated[number] and is_global[number]], Precedence(state, view)
+    order.load(candidates)
+    return [number for number in candidates if not order.is_shown(number)]
 
 
 def _sorted(index: Index, numbers: Numbers, order: Order) -> Numbers:
@@ -87,24 +115,46 @@ def _search(session: Session, listing: Listing) -> Page:
     with session.read() as state:
         view = _view(state, listing)
         hits = recall.answer(session, state, query, asked, view)
-        found = _related(hits, Search(state.index, view.matchable, asked.question, asked.meaning_in(state)))
+        search = Search(state.index, view.matchable, asked.question, asked.meaning_in(state))
+        matching = _matching(state, hits, search)
+        found = [hit for hit in hits if hit.number in matching]
         if listing.order != "relevance":
             by_number = {hit.number: hit for hit in found}
             found = [by_number[n] for n in _sorted(state.index, np.array(sorted(by_number), np.intp), listing.order)]
     page = found[listing.offset :][: listing.limit]
-    return Page(memories=page, total=len(found), query=text, confidence=hits.confidence, degraded=hits.degraded)
+    is_in_doubt = listing.offset == 0 and (not found or hits.confidence != "high")
+    nearest = [hit for hit in hits[:_MOST_NEAREST] if hit.number not in matching] if is_in_doubt else []
+    return Page(
+        memories=page, total=len(found), nearest=nearest, query=text, confidence=hits.confidence, degraded=hits.degraded
+    )
 
 
-def _related(hits: Hits, search: Search) -> list[Hit]:
-    """Recall fills its limit with whatever is nearest. A person expects to see only what matches."""
-    if not hits:
+def _matching(state: Snapshot, hits: Hits, search: Search) -> set[int]:
+    """Return the hits that match, since recall fills its limit with whatever is nearest.
+
+    A hit that is there as the later word on another record matches if that record does.
+    """
+    matching = {hits[0].number} if hits and hits.confidence != "none" else set()
+    matching.update(_plain_matches(search, [hit.number for hit in hits]))
+    for hit in hits:
+        if hit.number in matching or "later word" not in (hit.explanation or ()):
+            continue
+        earlier = [hit.number, *state.reader.lineage(hit.number, later=False)]
+        earlier += state.index.labelled("key", hit.key).tolist() if hit.key else []
+        links = [link for link in state.reader.links(earlier) if link.relation != "derives"]
+        ends = {*earlier, *(end for link in links for end in (link.source, link.target))}
+        if _plain_matches(search, [number for number in ends if search.allowed[number]]):
+            matching.add(hit.number)
+    return matching
+
+
+def _plain_matches(search: Search, wanted: list[int]) -> list[int]:
+    if not wanted:
         return []
-    numbers = np.array([hit.number for hit in hits], np.intp)
-    is_related = (search.keywords.scores[numbers] > 0) | (search.relevance(numbers) > 0)
-    is_related |= search.said_within(numbers) | search.is_of_kind(numbers)
-    is_related |= np.array(["later word" in (hit.explanation or ()) for hit in hits])
-    is_related[0] |= hits.confidence != "none"
-    return list(compress(hits, is_related))
+    numbers = np.array(wanted, np.intp)
+    matches = (search.keywords.scores[numbers] > 0) | (search.relevance(numbers) > 0)
+    matches |= search.said_within(numbers) | search.is_of_kind(numbers)
+    return list(numbers[matches].tolist())
 
 
 def _completed(state: Snapshot, view: View, text: str) -> str:

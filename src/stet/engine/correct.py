@@ -12,7 +12,7 @@ from stet.model.reasons import Reason, Skip
 from stet.model.results import Write
 
 _LABELS = ("key", "pinned", "tags", "binding", "expires_at")
-_OF_A_STATEMENT = (*_LABELS, "kind", "importance")
+_OF_A_STATEMENT = (*_LABELS, "kind", "importance", "closed")
 
 
 def correct(session: Session, key_or_id: str, text: str) -> Write:

@@ -9,10 +9,11 @@ from datetime import datetime
 
 import numpy as np
 
-from stet.engine import inheritance, keeper, literals, marks, projects, recall
+from stet.engine import excerpts, inheritance, keeper, literals, marks, projects, recall, receipts
 from stet.engine.literals import Literal
 from stet.engine.reach import Reach, only
 from stet.engine.session import Session
+from stet.engine.source_names import from_source
 from stet.engine.sync import state as sync_state
 from stet.engine.transaction import Snapshot
 from stet.errors import InvalidInputError, NotFoundError, StalePlanError
@@ -110,22 +111,30 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
             projects.blank(tx, basis.request.project or "")
         tx.catch_up()
         head = tx.head
+        receipts.keep(tx, _unsigned(session, head, doomed, has_place=is_whole_project))
     return receipt_for(session, head, doomed, has_place=is_whole_project)
 
 
 def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_place: bool = False) -> Receipt:
     """For an erasure that has just been written."""
     forget_all()
+    receipt = _synced(session, _unsigned(session, head, doomed, has_place=has_place))
+    return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
+
+
+def _unsigned(session: Session, head: Head, doomed: Sequence[Record], *, has_place: bool) -> Receipt:
     has_place = has_place or any(record.thread or record.position is not None for record in doomed)
     beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
     files = dict.fromkeys(_shared_file(record) for record in doomed if record.is_shared)
     shelf = None if session.is_person else SHELF_STAYS
-    receipt = Receipt(
-        seq=head.seq, hash=head.hash.hex(), at=head.at, state="removed", ids=tuple(record.id for record in doomed),
+    return Receipt(
+        seq=head.seq,
+        hash=head.hash.hex(),
+        at=head.at,
+        state="removed",
+        ids=tuple(record.id for record in doomed),
         beyond_reach=tuple(filter(None, (*beyond, shelf, *files))),
-    )  # fmt: skip
-    receipt = _synced(session, receipt)
-    return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
+    )
 
 
 def _shared_file(record: Record) -> str:
@@ -228,6 +237,7 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
         copies=tuple(copies),
         paired=tuple(id for id in paired if id in shown),
         is_cut_short=is_cut_short,
+        spans=excerpts.spans([*targets, *copies], request.containing or request.subject, request.matching),
         elsewhere=0 if request.project else int(np.count_nonzero(elsewhere)),
     )
     return replace(found, basis=replace(basis, setting=_setting(session, state), found=found))
@@ -275,7 +285,7 @@ def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
     if request.subject:
         chosen &= only(len(index), index.labelled("subject", request.subject))
     if request.source:
-        chosen &= only(len(index), index.labelled("source", request.source))
+        chosen &= only(len(index), from_source(state, request.source))
     if request.before:
         chosen &= index["at"] < to_ticks(request.before)
     if request.containing:

@@ -1,7 +1,8 @@
 """Looking back over a belief, and undoing what was decided about it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from datetime import datetime
 
 from stet.engine import conversations, intake, lineage, marks
 from stet.engine.session import Session
@@ -12,6 +13,7 @@ from stet.model.queries import RECALLED
 from stet.model.reasons import Reason, Seen
 from stet.model.records import GLOBAL, Link, Record
 from stet.model.results import Connection, Reading, Write
+from stet.search.visibility import among
 
 _SEEN_FROM_TARGET = {
     "replaces": Seen.REPLACED_BY,
@@ -23,6 +25,9 @@ _SEEN_FROM_TARGET = {
 }
 _SEEN_FROM_SOURCE = {"conflicts": Seen.CONFLICTS_WITH, "derives": Seen.DERIVED_FROM}
 _MOST_LINKS = 50
+_SAME_WORDS = (Reason.KEPT, Reason.MOVED, Reason.REGRADED, Reason.NOTE_MOVED)
+_BY_HAND = (Reason.CORRECTED, Reason.REVERTED)
+"""Why a statement replaces raw text, if it was written for no other purpose."""
 
 
 def find(state: Snapshot, key_or_id: str) -> Record:
@@ -49,6 +54,32 @@ def _find_shown(session: Session, state: Snapshot, key_or_id: str) -> Record:
 def history(session: Session, key_or_id: str) -> list[Record]:
     with session.read() as state:
         return lineage.versions(state, _find_shown(session, state, key_or_id))
+
+
+def timelines(session: Session, key_or_id: str | None, limit: int) -> list[list[Record]]:
+    """Return the versions under a key in each project that uses it, or else those of the latest corrected beliefs."""
+    with session.read() as state:
+        if key_or_id is None:
+            links = [link for link in state.reader.links(relation="replaces") if link.reason not in _SAME_WORDS]
+            numbers = [link.target for link in sorted(links, key=lambda link: -max(link.source, link.target))]
+        else:
+            named = _find_shown(session, state, key_or_id)
+            is_an_id = named.id == key_or_id.strip()
+            numbers = [named.number] if is_an_id else state.index.labelled("key", key_or_id).tolist()[::-1]
+        is_visible = among(state.index["scope"], state.scope.visible)
+        found: list[list[Record]] = []
+        seen = set[int]()
+        for number in numbers:
+            if number in seen or not is_visible[number]:
+                continue
+            for record in state.select(numbers=[number], forms=None if key_or_id else RECALLED):
+                versions = lineage.versions(state, record)
+                seen.update(version.number for version in versions)
+                if key_or_id or len(versions) > 1:
+                    found.append(versions)
+            if len(found) == limit:
+                break
+        return found
 
 
 def read(session: Session, key_or_id: str, around: int) -> Reading:
@@ -89,24 +120,47 @@ def _neighbours(state: Snapshot, record: Record, count: int) -> tuple[list[Recor
     return [r for r in before if not r.has_expired(state.now)], [r for r in after if not r.has_expired(state.now)]
 
 
-def revert(session: Session, key_or_id: str, *, to: str | None, keep_both: bool) -> Write:
-    """Undo the last decision about a belief. Asked again, it changes nothing."""
+def revert(
+    session: Session, key_or_id: str, *, to: str | None, keep_both: bool, shown: Collection[str] | None = None
+) -> Write:
+    """Undo the last decision about a belief. Asked again, it changes nothing.
+
+    With `shown`, it is refused unless the version that holds is one of those.
+    """
     session.require_person("revert a memory")
     with session.write() as tx:
         record = find(tx, key_or_id)
         if record.form not in RECALLED:
             raise InvalidInputError(f"The {record.form} {record.id} cannot be reverted. Make a new one.")
         ties = tx.reader.links([record.number])
-        if record.status == "outdated":
-            return _unmark(tx, record, ties)
-        number = record.number if record.status == "current" else lineage.holding(tx, record)
-        current = tx.fetch([number] if number is not None else []).get(number or 0)
+        current = _holder(tx, record)
+        if shown is not None and record.status != "current" and record.id in shown:
+            raise InvalidInputError(f"{record.id} no longer holds, so nothing was changed. See its history.")
+        if record.status == "outdated" and to in (None, record.id):
+            return _unmark(tx, record, ties, None if keep_both else current, shown)
+        if current is None and to == record.id and record.form == "statement":
+            return _bring_back(tx, record)
         if current is None or record.form == "passage":
             raise InvalidInputError("That memory has no correction to undo. To state it again, use `remember`.")
+        _require_shown(current, shown)
         is_echo = any(tie.relation == "echoes" and tie.source == record.number for tie in ties)
         if to is not None or is_echo:
             return _go_to(tx, current, record if to is None else tx.get(to), keep_both)
         return _undo(tx, current, keep_both)
+
+
+def _holder(state: Snapshot, record: Record) -> Record | None:
+    """Return what holds in a record's place: itself, a later statement, or raw text whose correction it was."""
+    if record.status == "current":
+        return record
+    number = lineage.holding(state, record)
+    numbers = state.reader.lineage(record.number, later=True) if number is None else [number]
+    return next(iter(state.select(numbers=numbers, statuses=["current"])), None)
+
+
+def _require_shown(current: Record, shown: Collection[str] | None) -> None:
+    if shown is not None and current.id not in shown:
+        raise InvalidInputError(f"Another version, {current.id}, holds now, so nothing was changed. See its history.")
 
 
 def unlink(session: Session, key_or_id: str, other: str) -> Write:
@@ -157,7 +211,12 @@ def replaced_by(tx: Transaction, new: Record, keys_or_ids: Iterable[str]) -> lis
 
 
 def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -> Write:
-    if version.form != "statement" or current.number not in (version.number, lineage.holding(tx, version)):
+    if version.status == "outdated" and version.form != "statement" and _holder(tx, version) == current:
+        _lift_mark(tx, version, tx.reader.links([version.number]))
+        if not keep_both:
+            _give_way(tx, current, version)
+        return Write(version.id, "stored" if keep_both else "replaced", Reason.REVERTED, (current.id,))
+    if version.form != "statement" or _holder(tx, version) != current:
         raise InvalidInputError(f"{version.id} is not a version of that memory. See `history` for those that are.")
     if version.text == current.text:
         return Write(current.id, "duplicate", "that version holds already")
@@ -165,22 +224,42 @@ def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -
 
 
 def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
+    """Undo what a statement replaced, or if that is nothing, the links that it made."""
     first, ties = _first_in_these_words(tx, current)
     if any(tie.relation == "restores" for tie in ties) or _was_reverted(tx, current):
         return Write(current.id, "duplicate", "it has been reverted already")
-    decided = [tie for tie in ties if tie.relation in ("replaces", "follows", "conflicts")]
+    decided = [tie for tie in ties if tie.relation == "replaces"]
+    decided = decided or [tie for tie in ties if tie.relation in ("follows", "conflicts")]
     targets = {old.number: old for old in tx.select(numbers=[tie.target for tie in decided], forms=RECALLED)}
     if not targets:
         raise InvalidInputError("That memory has no earlier version to go back to. To remove it, use `forget`.")
     retired = [old for old in targets.values() if old.status == "superseded" and old.until and old.until >= first.at]
+    corrected = None
     for tie in decided:
         if (old := targets.get(tie.target)) and old.status != "superseded":
             tx.untie(tie)
             tx.restate(old, status="current", until=None)
+            corrected = old if tie.reason in _BY_HAND else corrected
     tx.event("revert", number=current.number)
     if retired:
         return restore(tx, current, retired, keep_both)
+    if corrected and not keep_both:
+        _give_way(tx, current, corrected)
+        return Write(corrected.id, "replaced", Reason.REVERTED, (current.id,))
     return Write(current.id, "stored", "its links were undone", tuple(old.id for old in targets.values()))
+
+
+def _give_way(tx: Transaction, statement: Record, raw: Record) -> None:
+    """Retire a statement in favour of the turn or passage that it had corrected. It stays in that one's history."""
+    tx.tie(Link(raw.number, "replaces", statement.number, Reason.REVERTED))
+    tx.restate(statement, status="superseded", until=max(tx.now, statement.at))
+
+
+def _bring_back(tx: Transaction, old: Record) -> Write:
+    """Store again a statement that was retired with nothing in its place."""
+    again = _copy(tx, old, at=max(tx.now, old.at), key=old.key, scope=old.scope)
+    tx.tie(Link(again.number, "replaces", old.number, Reason.REVERTED))
+    return Write(again.id, "stored", Reason.REVERTED, (old.id,))
 
 
 def _first_in_these_words(tx: Transaction, record: Record) -> tuple[Record, list[Link]]:
@@ -194,21 +273,18 @@ def _first_in_these_words(tx: Transaction, record: Record) -> tuple[Record, list
 
 
 def _was_reverted(tx: Transaction, record: Record) -> bool:
-    return any(entry.details["number"] == record.number for entry in tx.reader.entries(ops=["revert"]))
+    events = [entry.details for entry in tx.reader.entries(ops=["revert"])]
+    own = [event for event in events if event["number"] == record.number]
+    return bool(own) and not own[-1].get("undone")
 
 
 def restore(tx: Transaction, current: Record, versions: list[Record], keep_both: bool) -> Write:
     """Bring old versions back as new records, so that what held in between stays on record."""
     at, restored = max(tx.now, current.at), []
     for old in versions:
-        again = replace(old, id=intake.new_id(), at=at, status="current", until=None, channel=tx.channel)
-        again = replace(again, key=None) if keep_both and old.key == current.key else again
+        key = None if keep_both and old.key == current.key else old.key
         scope = current.scope if _has_moved(tx, current) else old.scope
-        restored.append(tx.insert(again, tx.index.vectors.embedding(old.number), scope=scope))
-        tx.tie(Link(restored[-1].number, "restores", old.number, Reason.REVERTED))
-        for parent in tx.reader.links([old.number], "derives"):
-            if parent.source == old.number:
-                tx.tie(replace(parent, source=restored[-1].number))
+        restored.append(_copy(tx, old, at=at, key=key, scope=scope))
         if keep_both:
             tx.untie(Link(current.number, "replaces", old.number))
             tx.tie(Link(restored[-1].number, "replaces", old.number, Reason.REVERTED))
@@ -219,13 +295,38 @@ def restore(tx: Transaction, current: Record, versions: list[Record], keep_both:
     return Write(restored[0].id, "stored" if keep_both else "replaced", Reason.REVERTED, (current.id,))
 
 
-def _unmark(tx: Transaction, record: Record, ties: list[Link]) -> Write:
+def _copy(tx: Transaction, old: Record, *, at: datetime, key: str | None, scope: int) -> Record:
+    """Store an old version anew, with what it was derived from and the conflicts that nobody has settled."""
+    fresh = replace(old, id=intake.new_id(), at=at, key=key, status="current", until=None, channel=tx.channel)
+    again = tx.insert(fresh, tx.index.vectors.embedding(old.number), scope=scope)
+    tx.tie(Link(again.number, "restores", old.number, Reason.REVERTED))
+    for link in tx.reader.links([old.number]):
+        if link.relation == "derives" and link.source == old.number:
+            tx.tie(replace(link, source=again.number))
+        elif link.relation == "conflicts":
+            tx.tie(replace(link, source=again.number, target=link.other(old.number)))
+    return again
+
+
+def _unmark(
+    tx: Transaction, record: Record, ties: list[Link], current: Record | None, shown: Collection[str] | None
+) -> Write:
+    """Let an outdated record hold again. If a person wrote `current` only to correct it, that is retired."""
+    is_corrected = any(t.relation == "replaces" and t.target == record.number and t.reason in _BY_HAND for t in ties)
+    _lift_mark(tx, record, ties)
+    if not (is_corrected and current):
+        return Write(record.id, "stored", "it is no longer marked outdated")
+    _require_shown(current, shown)
+    _give_way(tx, current, record)
+    return Write(record.id, "replaced", Reason.REVERTED, (current.id,))
+
+
+def _lift_mark(tx: Transaction, record: Record, ties: list[Link]) -> None:
     for tie in ties:
         if (tie.relation, record.number) in (("echoes", tie.source), ("replaces", tie.target)):
             tx.untie(tie)
     tx.restate(record, status="current", until=None)
     tx.event("revert", number=record.number)
-    return Write(record.id, "stored", "it is no longer marked outdated")
 
 
 def _has_moved(state: Snapshot, record: Record) -> bool:

@@ -26,14 +26,14 @@ def log(session: Session, ids: Sequence[str], client: str, event: str, conversat
         tx.writer.put(Slip(_KIND, key, {"entries": entries}, datetime.now(UTC) + _KEPT_FOR))
 
 
-def latest(session: Session, conversation: str | None = None, limit: int = 100) -> list[Injection]:
+def latest(session: Session, conversation: str | None = None, limit: int = 100, offset: int = 0) -> list[Injection]:
     """Newest first. One without ids marks a point in its conversation, and is listed only with that."""
     with session.read() as state:
         entries = _entries(state, conversation and _key(state, conversation))
         entries = [
             entry for entry in entries if entry["scope"] in state.scope.visible and (entry["ids"] or conversation)
         ]
-        entries = sorted(entries, key=lambda entry: -entry["at"])[:limit]
+        entries = sorted(entries, key=lambda entry: -entry["at"])[offset : offset + limit]
         if not entries:
             return []
         records = {record.id: record for record in state.select(ids={id for entry in entries for id in entry["ids"]})}

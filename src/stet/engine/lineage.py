@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from stet.engine.transaction import Snapshot
 from stet.model.reasons import Reason
-from stet.model.records import Record
+from stet.model.records import GLOBAL, Record
 from stet.search.segments import FORM, STATUS
 
 
@@ -58,4 +58,7 @@ def versions(state: Snapshot, record: Record) -> list[Record]:
 
 
 def _kin(state: Snapshot, record: Record) -> tuple[int, ...]:
-    return state.scope.own if record.scope in state.scope.own else (record.scope,)
+    """Return the scopes of a record's own project, also where all projects are looked at together."""
+    projects = state.reader.projects() if record.scope != GLOBAL else []
+    names = {project.name for project in projects if project.number == record.scope}
+    return tuple({record.scope, *(project.number for project in projects if project.name in names)})

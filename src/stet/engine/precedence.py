@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from stet.engine import lineage, named_paths, origins
+from stet.engine.past import Past
 from stet.engine.transaction import Snapshot
 from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Link, Record
@@ -29,6 +30,7 @@ class Precedence:
         self._known: dict[int, _Known | None] = {}
         self._corrections: dict[int, int | None] = {}
         self._met: set[int] = set()
+        self._past = Past(state, view.past) if view.past else None
         self.leaders: Collection[int] = ()
         """The records that rank high enough to be shown."""
 
@@ -37,8 +39,12 @@ class Precedence:
         if not (wanted := set(numbers) - self._known.keys()):
             return
         self._known |= dict.fromkeys(wanted)
-        self._known |= {n: _Known(self._view.dated(record)) for n, record in self._state.fetch(wanted).items()}
-        for tie in self._state.reader.links(wanted):
+        for number, record in self._state.fetch(wanted).items():
+            self._known[number] = _Known(self._view.dated(self._past.marked(record) if self._past else record))
+        ties = self._state.reader.links(wanted)
+        if self._past:
+            ties += [tie for tie in self._past.settled_since if tie not in ties]
+        for tie in ties:
             for end in wanted & {tie.source, tie.target}:
                 if (known := self._known[end]) and self._view.exists[tie.other(end)]:
                     known.ties.append(tie)
@@ -68,6 +74,9 @@ class Precedence:
         known = self._known[number]
         assert known is not None
         marks |= doubts_about(self._state, known.record)
+        hider = self._shadow(known.record)
+        if hider is not None and (own := self.record(hider)):
+            marks["overridden_by"] = own.id
         if not known.ties:
             return Hit.of(known.record, **marks)
         correction = self._corrections.get(number)

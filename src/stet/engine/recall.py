@@ -12,6 +12,7 @@ from stet.engine.later import LaterWords
 from stet.engine.models import Embedder
 from stet.engine.precedence import Precedence
 from stet.engine.session import Session
+from stet.engine.source_names import from_source
 from stet.engine.transaction import Snapshot
 from stet.errors import ModelError
 from stet.model.encoding import Meaning, Span
@@ -124,7 +125,12 @@ def answer(
 
 def view_of(state: Snapshot, only: Filter) -> View:
     known = _states_at(state, only.known_at) if only.known_at else ()
-    return visibility.view(state.index, state.scope.visible, only, state.now, known)
+    if not only.source or len(state.index.labelled("source", only.source)):
+        return visibility.view(state.index, state.scope.visible, only, state.now, known)
+    view = visibility.view(state.index, state.scope.visible, replace(only, source=None), state.now, known)
+    named = np.zeros(len(state.index), bool)
+    named[from_source(state, only.source)] = True
+    return replace(view, matchable=view.matchable & named, returnable=view.returnable & named)
 
 
 def _states_at(state: Snapshot, moment: datetime) -> Iterator[tuple[int, Status, datetime | None]]:

@@ -32,7 +32,10 @@ def check(session: Session) -> SourceReport:
         live, talk = _live(state)
         counts["UNCHECKABLE"] = covered["named"] = int(talk.sum())
         for record in state.reader.records(Selection(numbers=np.flatnonzero(live & ~talk).tolist())):
-            counts[freshness := _freshness(state, record)] += 1
+            freshness = _freshness(state, record)
+            if freshness in found and record.status == "outdated":  # it has been corrected, so nothing is left to mend
+                continue
+            counts[freshness] += 1
             if missing := named_paths.missing(state, record):
                 missing_paths.append(Hit.of(record, missing_paths=missing))
             found.get(freshness, []).append(record)

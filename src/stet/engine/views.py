@@ -64,12 +64,15 @@ def conflicts(session: Session) -> list[Conflict]:
     return [Conflict(records[tie.target], records[tie.source], tie.reason) for tie in reversed(ties)]
 
 
-def resolve(session: Session, id: str, *, keep_both: bool) -> Write:
-    """The memory stands, and those that it conflicts with are retired, or else merely parted from it."""
+def resolve(session: Session, id: str, *, keep_both: bool, other: str | None = None) -> Write:
+    """Let a memory stand, and retire its rivals or merely part them from it. With `other`, only that rival."""
     session.require_person("resolve a conflict")
     with session.write() as tx:
         kept = find(tx, id)
         ties = tx.reader.links([kept.number], "conflicts")
+        if other is not None:
+            rival = find(tx, other)
+            ties = [tie for tie in ties if tie.other(kept.number) == rival.number]
         rivals = tx.select(numbers=[tie.other(kept.number) for tie in ties], statuses=["current"])
         if not rivals or kept.status != "current":
             raise InvalidInputError(f"{kept.id} is in no open conflict. See `stet conflicts` for those that are.")
@@ -84,13 +87,19 @@ def close(session: Session, id: str, *, closed: bool) -> Record:
     with session.write() as tx:
         if (record := find(tx, id)).kind != "commitment":
             raise InvalidInputError(f"The {record.kind} {record.id} is not a commitment. See `stet commitments`.")
-        return tx.restate(record, closed=closed)
+        return tx.restate(_unless_superseded(record), closed=closed)
 
 
 def pin(session: Session, id: str, *, pinned: bool) -> Record:
     session.require_person("pin or unpin a memory")
     with session.write() as tx:
-        return tx.restate(find(tx, id), pinned=pinned)
+        return tx.restate(_unless_superseded(find(tx, id)), pinned=pinned)
+
+
+def _unless_superseded(record: Record) -> Record:
+    if record.status == "superseded":
+        raise InvalidInputError(f"{record.id} no longer holds, so nothing was changed. See its history.")
+    return record
 
 
 def stated(snapshot: Snapshot, view: View) -> Mask:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from stet.engine import audit, authorize, erase, rulebook, sources
+from stet.engine import audit, authorize, environments, erase, receipts, rulebook, sources
 from stet.facades import Facade
 from stet.model import checks
 from stet.model.governance import Applicability, ErasurePlan, Receipt, Signed, Use, Verdict, Verification
@@ -55,6 +55,15 @@ class Erasure(Facade):
     def finish(self, receipt: Receipt) -> Receipt:
         """For a receipt that says `removed`, one that says `scrubbed`, once that is so."""
         return erase.finish(self._session, receipt)
+
+    def receipts(self, *, offset: int = 0, limit: int = 20) -> list[Receipt]:
+        """Return the receipts of earlier erasures, newest first, each signed as things stand now.
+
+        Args:
+            offset: How many of the newest to pass over.
+            limit: At most so many.
+        """
+        return receipts.latest(self._session, checks.whole(offset, "offset", 0, 2**31 - 1), checks.limit(limit))
 
 
 class Audit(Facade):
@@ -127,6 +136,10 @@ class Guard(Facade):
         """The prohibitions and the approvals that are in force here."""
         with self._session.read() as state:
             return rulebook.in_force(state, "prohibition") + rulebook.in_force(state, "approval")
+
+    def environment(self) -> dict[str, str]:
+        """Return the branch, commit and other facts that `check` would see in this project's folder."""
+        return environments.of_project(self._session)
 
     def applicability(self, key_or_id: str, *, environment: Mapping[str, str] | None = None) -> Applicability:
         """Whether a memory may drive an action here and now."""

@@ -19,6 +19,7 @@ from stet.engine import (
     rule_files,
     sharing,
     summary,
+    undo,
     views,
 )
 from stet.facades import Facade, Narrowing, filter_of
@@ -77,9 +78,42 @@ class Review(Facade):
         rule_files.follow(self._session)
         return views.conflicts(self._session)
 
-    def resolve(self, id: str, *, keep_both: bool = False) -> Write:
-        """Let this memory stand, and retire those that it conflicts with."""
-        return views.resolve(self._session, id, keep_both=keep_both)
+    def resolve(self, id: str, *, keep_both: bool = False, other: str | None = None) -> Write:
+        """Let this memory stand, and retire those that it conflicts with.
+
+        Args:
+            id: The memory that is right.
+            keep_both: The others are right too, and stay.
+            other: Settle only the conflict with this memory.
+
+        Raises:
+            InvalidInputError: There is no such conflict, or it has been settled.
+        """
+        return views.resolve(self._session, id, keep_both=keep_both, other=other)
+
+    def undo(self, changes: Iterable[int]) -> Write:
+        """Undo changes exactly: what they retired holds again, with its links, and what they stored is retired.
+
+        Args:
+            changes: For each, the number of any of its entries in the audit chain.
+
+        Returns:
+            The outcome. `related` has the ids of the memories concerned.
+
+        Raises:
+            InvalidInputError: One of those has changed again since, or the change erased or imported memories.
+            NotPermittedError: The caller is an agent.
+        """
+        return undo.undo(self._session, [checks.whole(seq, "entry", 1, 2**62) for seq in checks.several(changes)])
+
+    def timelines(self, key_or_id: str | None = None, *, limit: int = 20) -> list[list[Record]]:
+        """Return beliefs, each as its versions, oldest first.
+
+        Args:
+            key_or_id: A key gives one for each project that uses it. Left out, they are those last corrected.
+            limit: At most so many.
+        """
+        return history.timelines(self._session, key_or_id, checks.limit(limit))
 
     def unlink(self, id: str, other: str) -> Write:
         """Remove the links between two memories, whatever made them.
@@ -311,10 +345,11 @@ class Review(Facade):
         rule_files.follow(self._session)
         return orient.orient(self._session, request)
 
-    def injections(self, *, conversation: str | None = None, limit: int = 100) -> list[Injection]:
+    def injections(self, *, conversation: str | None = None, offset: int = 0, limit: int = 100) -> list[Injection]:
         """What hooks have put before a model in the last 30 days, newest first."""
         conversation = None if conversation is None else checks.label(conversation, "conversation")
-        return injections.latest(self._session, conversation, checks.limit(limit))
+        offset = checks.whole(offset, "offset", 0, 2**31 - 1)
+        return injections.latest(self._session, conversation, checks.limit(limit), offset)
 
     def log_injection(
         self, ids: Iterable[str], *, client: str, event: str, conversation: str, at: datetime | None = None

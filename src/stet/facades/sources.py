@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 
-from stet.engine import batches, notes, sources, watch
+from stet.engine import batches, notes, rereading, sources, watch
 from stet.engine.vectors import Progress
 from stet.engine.watch import OnScan
 from stet.facades import Facade
@@ -13,7 +13,7 @@ from stet.ingest.items import Format
 from stet.ingest.times import DateOrder
 from stet.model import checks
 from stet.model.governance import SourceReport
-from stet.model.results import Batch, Imported, Synced, Undone
+from stet.model.results import Batch, Imported, Synced, Undone, Write
 
 Location = str | os.PathLike[str]
 
@@ -77,3 +77,21 @@ class Sources(Facade):
     def check(self) -> SourceReport:
         """Read each memory's origin again."""
         return sources.check(self._session)
+
+    def present_text(self, key_or_id: str) -> str | None:
+        """Return what a memory's file now says in its place, or `None` if it says nothing like it.
+
+        Raises:
+            InvalidInputError: The memory has no file, or that cannot be read.
+            NotPermittedError: The store is on a team's server, which reads no files.
+        """
+        return rereading.present_text(self._session, key_or_id)
+
+    def reread(self, id: str) -> Write:
+        """Sync the note that this passage came from, and return whether that changed anything.
+
+        Raises:
+            InvalidInputError: The memory is no passage, or its file cannot be read.
+            NotPermittedError: The caller is an agent, or the store is on a team's server.
+        """
+        return rereading.reread(self._session, id)

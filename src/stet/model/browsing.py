@@ -34,6 +34,8 @@ class Page:
     memories: list[Hit]
     total: int
     """On all pages."""
+    nearest: list[Hit] = field(default_factory=list)
+    """Where no match is sure, the few that recall ranks first although they do not plainly match."""
     query: str | None = None
     """What was searched for: the query, with its last word completed if that was unfinished."""
     confidence: Confidence | None = None

@@ -60,6 +60,8 @@ class ErasurePlan:
     it, or such a statement of a turn."""
     is_cut_short: bool = False
     """More memories match by meaning than `limit` let in. They stay."""
+    spans: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    """By id, the characters of a memory's text that match the request's words."""
     basis: object = field(default=None, repr=False, metadata=INTERNAL)
 
 
@@ -100,3 +102,5 @@ class Verification:
     seq: int | None = None
     id: str | None = None
     """With `seq`, the first entry and record that are wrong."""
+    is_foreign: bool = False
+    """The chain is intact in itself, but the head or receipt was signed with another store's key."""

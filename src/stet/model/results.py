@@ -66,6 +66,8 @@ class Hit(Record):
     conflicts: tuple[str, ...] = ()
     later: str | None = None
     """The id of a later memory on the same subject, which may or may not correct it."""
+    overridden_by: str | None = None
+    """For a global statement that is listed, the id of this project's own value under its key."""
     origin: str | None = None
     """Set if its source has changed or gone."""
     missing_paths: tuple[MissingPath, ...] = ()

@@ -29,6 +29,8 @@ class View:
     returnable: Mask
     holds: Mask
     """Exists and is current, whatever the filter."""
+    past: datetime | None = None
+    """The time that it shows, unless that is the present."""
 
     def dated(self, record: Record) -> Record:
         """The record in the state that it has in this view."""
@@ -93,7 +95,8 @@ def _view(
         matchable &= labelled
     returnable = matchable & (status != STATUS["superseded"])
     matchable = returnable | matchable & (index["form"] == FORM["statement"])
-    return View(status, until, exists, matchable, returnable, exists & (status == STATUS["current"]))
+    past = from_ticks(moment) if only.as_of or only.known_at else None
+    return View(status, until, exists, matchable, returnable, exists & (status == STATUS["current"]), past)
 
 
 def among(column: NDArray[Any], values: Collection[int]) -> Mask:

@@ -42,7 +42,14 @@ def handler(operation: Operation) -> Callable[..., Any]:
 
 
 def perform(backend: Backend, asker: Asker, operation: Operation, body: Mapping[str, Any]) -> Any:
-    """From the request's JSON to the reply's."""
+    """Return the reply's JSON for the request's."""
+    return perform_with_changes(backend, asker, operation, body)[0]
+
+
+def perform_with_changes(
+    backend: Backend, asker: Asker, operation: Operation, body: Mapping[str, Any]
+) -> tuple[Any, list[int]]:
+    """Return the reply's JSON and, for a write with an idempotency key, the changes that it made."""
     session, function = _session(backend, asker, operation), handler(operation)
     arguments, hint = _arguments(function, body), wire.returned_by(function)
     part = "" if operation.member in ADAPTERS else operation.member.rpartition(".")[0]
@@ -53,12 +60,12 @@ def perform(backend: Backend, asker: Asker, operation: Operation, body: Mapping[
     with nullcontext() if asker.grant.reads_files else origins.unread():
         if asker.key and operation.writes and not operation.resumes:
             request = json.dumps([operation.path, repr(asker.place), body], sort_keys=True).encode()
-            result = idempotency.once(session, asker.key, request, hint, run)
+            result, changes = idempotency.once(session, asker.key, request, hint, run)
         else:
-            result = run(session)
+            result, changes = run(session), []
     if isinstance(result, Receipt) and operation.writes:  # the bytes can be scrubbed only after the commit
         result = Memory(session).erasure.finish(result)
-    return wire.reply_of(result, hint)
+    return wire.reply_of(result, hint), changes
 
 
 def _session(backend: Backend, asker: Asker, operation: Operation) -> Session:

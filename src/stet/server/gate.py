@@ -78,7 +78,7 @@ class Gate:
             return await _body(request, _LARGEST_OPEN_BODY)
         if (grant := await self._grant(bearer(request))) is None:
             self._check_rate(stranger)
-            error = NotPermittedError("The token is missing, wrong, expired or revoked. Ask for `stet token create`.")
+            error = NotPermittedError(await run_in_threadpool(self._tokens.why_refused, bearer(request)))
             raise Refusal(401, error, {"WWW-Authenticate": "Bearer"})
         self._check_rate(grant.digest)
         request.state.grant = grant

@@ -29,15 +29,20 @@ class _Repeated(Exception):
     """Carries the first reply out of the transaction."""
 
 
-def once(session: Session, key: bytes, request: bytes, hint: Any, write: Callable[[Session], Any]) -> Any:
-    """`key` must hold the caller's token, which the store does not: the slip then confirms no guess at the request."""
+def once(
+    session: Session, key: bytes, request: bytes, hint: Any, write: Callable[[Session], Any]
+) -> tuple[Any, list[int]]:
+    """Return a write's result, and the last audit entry of each change that it made, which `review.undo` takes.
+
+    `key` must hold the caller's token, which the store does not: the slip then confirms no guess at the request.
+    """
     name, fingerprint = (hmac.new(key, part, hashlib.sha256).hexdigest()[:32] for part in (b"", request))
 
     def refuse_a_repeat(reader: Reader) -> None:
         for slip in reader.slips(_KIND, name):
             if slip.value["request"] != fingerprint:
                 raise InvalidInputError("That idempotency key was used for another request. Give each its own.")
-            raise _Repeated(_filled(slip.value["reply"], reader))
+            raise _Repeated(_filled(slip.value["reply"], reader), slip.value.get("changes", []))
 
     try:
         with session.backend.store.read(session.tenant) as reader:
@@ -45,12 +50,13 @@ def once(session: Session, key: bytes, request: bytes, hint: Any, write: Callabl
         with session.committing(on_lock=refuse_a_repeat) as pending:
             result = write(replace(session, pending=pending))
             kept = replace(result, reason=_DECIDED) if isinstance(result, Verdict) else result  # it quotes a rule
+            changes = [tx.head.seq for tx in pending.transactions if tx.head.at == tx.now]
             if pending.writer:
-                value = {"request": fingerprint, "reply": _outline(plain(kept))}
+                value = {"request": fingerprint, "reply": _outline(plain(kept)), "changes": changes}
                 pending.writer.put(Slip(_KIND, name, value, datetime.now(UTC) + LIFETIME))
     except _Repeated as repeated:
-        return wire.typed(repeated.args[0], hint)
-    return result
+        return wire.typed(repeated.args[0], hint), repeated.args[1]
+    return result, changes
 
 
 def _outline(value: Any) -> Any:

@@ -17,9 +17,11 @@ from stet.model import checks
 from stet.model.records import Channel
 from stet.remote import wire
 from stet.remote.operations import OPERATIONS, Operation
-from stet.server.calls import Asker, perform
+from stet.server.calls import Asker, perform_with_changes
 from stet.server.gate import bearer
 from stet.server.replies import success
+
+_CHANGES = "Stet-Changes"
 
 
 def routes(backend: Backend) -> list[Route]:
@@ -31,7 +33,8 @@ def routes(backend: Backend) -> list[Route]:
 def _endpoint(backend: Backend, operation: Operation) -> Callable[[Request], Awaitable[Response]]:
     def answer(asker: Asker, body: bytes) -> Response:
         try:
-            return success(perform(backend, asker, operation, _fields(body)))
+            reply, changes = perform_with_changes(backend, asker, operation, _fields(body))
+            return success(reply, headers={_CHANGES: ", ".join(map(str, changes))} if changes else None)
         except RecursionError:
             raise InvalidInputError("The request is nested too deep. Flatten it.") from None
 

@@ -93,12 +93,25 @@ class Tokens:
         with self._store.read(KEYHOLDER) as reader:
             return self._lasting(reader, digest) or self._lent(reader, _LOAN, digest)
 
+    def why_refused(self, secret: str) -> str:
+        """Return what to tell the bearer of a token that `find` does not know."""
+        loans = []
+        if secret.startswith(_PREFIX):
+            with self._store.read(KEYHOLDER) as reader:
+                loans = reader.slips(_LOAN, _digest(secret))
+        if not loans:
+            return "The token is missing, wrong, expired or revoked. Ask for `stet token create`."
+        if loans[0].value.get("of_process"):
+            return "Your session has ended, because Stet was restarted. Sign in with its new link."
+        return "Your session has ended, because the token that it was made with was revoked. Ask for a new one."
+
     def lend(self, grant: Grant, lifetime: timedelta, *, once: bool = False) -> str:
         """A token with the same rights, that ends with the grant's own. `once` makes it a code for `redeem` instead."""
         secret, end = new_token(), min(filter(None, (datetime.now(UTC) + lifetime, grant.expires_at)))
         until = plain(grant.expires_at if once else end)  # a code passes on its maker's end, and not its own
         with self._store.write(KEYHOLDER) as writer:
-            writer.put(Slip(_CODE if once else _LOAN, _digest(secret), {"of": grant.digest, "until": until}, end))
+            terms = {"of": grant.digest, "until": until, "of_process": self._own(grant.digest) is not None}
+            writer.put(Slip(_CODE if once else _LOAN, _digest(secret), terms, end))
         return secret
 
     def redeem(self, code: str) -> Grant | None:

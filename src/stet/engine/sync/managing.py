@@ -54,6 +54,11 @@ def carry_erasure(session: Session, seq: int) -> list[str]:
             trouble = " ".join(running.sync(session).problems) or None
         except StetError as error:
             trouble = str(error)
+    return unreached_by(session, seq, trouble)
+
+
+def unreached_by(session: Session, seq: int, trouble: str | None = None) -> list[str]:
+    """Return the places that an erasure has not reached, as far as the last sync knew."""
     state = states.current(session)
     others = [machine for machine in machines.listing(state) if not machine.is_this]
     unreached = [machine for machine in others if not machines.has_applied(state, machine.id, seq)]

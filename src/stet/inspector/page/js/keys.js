@@ -5,6 +5,7 @@ import { h } from "./dom.js";
 import { palette } from "./palette.js";
 import { closePanel, panel } from "./panel.js";
 import { dialog } from "./parts/dialog.js";
+import { undoLast } from "./parts/toast.js";
 import { current, go, href } from "./route.js";
 import { VIEWS } from "./views/index.js";
 
@@ -53,11 +54,11 @@ function actionFor(key, target) {
   isGoing = key === "g" && !wasGoing;
   const view = wasGoing && VIEWS.find((view) => view.key === key);
   if (view) return () => go(href(view.name));
-  const general = { "/": search, "?": showShortcuts, j: () => step(1), k: () => step(-1) };
+  const general = { "/": search, "?": showShortcuts, j: () => step(1), k: () => step(-1), u: undoLast };
   if (key === "Escape") return !panel.hidden && closePanel;
   if (key in general) return general[key];
   const selector = `[data-key="${CSS.escape(key === "Backspace" ? "Delete" : key)}"]`;
-  const places = [target.closest(".row"), panel, document.querySelector(".toasts")];
+  const places = [target.closest(".row"), panel];
   const control = places.map((place) => place?.querySelector(selector)).find((found) => found?.offsetParent);
   return control && (() => control.click());
 }

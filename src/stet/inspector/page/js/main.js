@@ -1,34 +1,49 @@
 // Signs in, then keeps the page in step with its address.
 
-import { caller, identify, signIn } from "./api.js";
+import { caller, endOfSession, identify, signIn } from "./api.js";
 import { fill, h } from "./dom.js";
 import { listenForKeys } from "./keys.js";
 import { panel, showMemory } from "./panel.js";
+import { drafts } from "./parts/drafts.js";
 import { empty, heading } from "./parts/layout.js";
-import { toasts } from "./parts/toast.js";
+import { forgetChanges, toasts } from "./parts/toast.js";
 import { current, here, href } from "./route.js";
 import { navigation } from "./shell.js";
 import { gate } from "./views/gate.js";
 import { VIEWS } from "./views/index.js";
 
 const main = h("main");
-let menu, shown;
+let menu, shown, tenant;
+/** The dialog that was being filled in when the session ended. */
+let interrupted;
 
 async function start() {
   let refusal;
+  interrupted = document.querySelector("dialog:has([data-draft])")?.reopen ?? interrupted;
   const { view, params } = current();
   if (view === "sign-in") {
     history.replaceState(null, "", href("overview"));
     await signIn(params.code ?? "").catch((error) => (refusal = error));
   }
   await identify().catch((error) => (refusal ??= error));
-  if (!caller) return lock(refusal);
+  if (!caller) return lock(refusal ?? endOfSession);
+  if (tenant !== caller.tenant) dropWork();
+  tenant = caller.tenant;
   document.body.dataset.role = caller.role;
   confine();
   menu = navigation();
   shown = undefined;
   fill(document.body, menu.element, main, panel, toasts);
   show();
+  interrupted?.();
+  interrupted = undefined;
+}
+
+/** What was begun is not for whoever signs in next. */
+function dropWork() {
+  drafts.clear();
+  forgetChanges();
+  interrupted = undefined;
 }
 
 /** A token that is limited to some projects cannot look at all of them. */
@@ -86,6 +101,7 @@ const notFound = () => [
 
 addEventListener("hashchange", show);
 addEventListener("noted", () => (shown = place()));
+addEventListener("signed-out", dropWork);
 addEventListener("credentials", start);
 listenForKeys();
 start();

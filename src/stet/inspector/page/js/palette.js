@@ -7,6 +7,7 @@ import { input } from "./parts/controls.js";
 import { show } from "./parts/dialog.js";
 import { icon } from "./parts/icons.js";
 import { excerpt } from "./parts/text.js";
+import { undoLast } from "./parts/toast.js";
 import { projectChoices } from "./projects.js";
 import { current, go, here, href } from "./route.js";
 import { setTheme, THEMES } from "./theme.js";
@@ -18,7 +19,12 @@ const item = (symbol, label, sort, run) => ({ symbol, label, sort, run });
 export function palette() {
   const commands = [
     ...VIEWS.map(({ name, title, symbol }) => item(symbol, title, "View", () => go(href(name)))),
-    ...(caller.role === "owner" ? [item("plus", "Remember something", "Action", remember)] : []),
+    ...(caller.role === "owner"
+      ? [
+          item("plus", "Remember something", "Action", remember),
+          item("undo", "Undo the last change", "Action", undoLast),
+        ]
+      : []),
     ...Object.entries(THEMES).map(([name, label]) => item(name, label, "Theme", () => setTheme(name))),
   ];
   let [items, found, active] = [[], [], 0];

@@ -1,9 +1,9 @@
 // The memory that is open, beside any view: its words, its source, what surrounds it, and what can be done to it.
 
-import { api } from "./api.js";
+import { api, mayChange } from "./api.js";
 import { fill, h } from "./dom.js";
 import { capital, counted, moment, projectName } from "./format.js";
-import { close, correctionForm, pin, previousOf, revert } from "./parts/actions.js";
+import { close, correctionForm, isBeingCorrected, pin, restore, revert, unlink } from "./parts/actions.js";
 import { button, iconButton } from "./parts/controls.js";
 import { forget } from "./parts/erase.js";
 import { empty, facts } from "./parts/layout.js";
@@ -25,6 +25,8 @@ const CHANNELS = {
   agent: "An agent",
   import: "An import",
 };
+/** The links that Stet guesses, which mark a memory as probably corrected. */
+const GUESSES = ["follows", "followed by"];
 const MOST_VERSIONS = 4;
 
 export const panel = h("aside.panel", { "aria-label": "Memory", hidden: true });
@@ -55,20 +57,31 @@ function unlessMissing(error) {
 function details(reading) {
   if (!reading) return empty("search", "This memory is not here", "It was erased, or it belongs to another project.");
   const { memory, history, before, after, links } = reading;
-  const others = links.filter((tie) => !history.some(({ id }) => id === tie.memory.id));
+  const others = links.filter(
+    (tie) => GUESSES.includes(tie.relation) || !history.some(({ id }) => id === tie.memory.id),
+  );
   const top = h(".stack");
   const edit = () =>
     fill(top, correctionForm([memory], edited))
       .querySelector("textarea")
       .focus();
-  const edited = (ids) => (ids.length ? follow(ids) : show().querySelector("button").focus());
+  const edited = (ids) => (ids.length ? follow(ids) : show().querySelector("button")?.focus());
   const show = () =>
     fill(top, h("blockquote.words", { dir: "auto" }, memory.text), h(".meta", badges(memory)), actions(reading, edit));
+  if (isBeingCorrected(memory)) fill(top, correctionForm([memory], edited));
+  else show();
   return [
-    show(),
+    top,
     before.length + after.length > 0 && surroundings(reading),
     history.length > 1 && versions(memory, history),
-    others.length > 0 && section("Linked memories", h("ul.brief", others.map(connection))),
+    others.length > 0 &&
+      section(
+        "Linked memories",
+        h(
+          "ul.brief",
+          others.map((tie) => connection(memory, tie)),
+        ),
+      ),
     section("Details", particulars(memory)),
   ];
 }
@@ -79,15 +92,20 @@ const follow = ([id]) => id && go(here({ memory: id }));
 const section = (title, ...body) => h("section", h("h3", title), body);
 
 function actions({ memory, history }, edit) {
+  if (!mayChange(memory)) return;
   const isCurrent = memory.status === "current";
-  const mayRevert = isCurrent ? previousOf(memory, history) : memory.form !== "passage" || memory.status === "outdated";
+  const hasOthers = history.some(({ text }) => text !== memory.text);
+  const mayRestore = !isCurrent && (memory.form === "statement" || memory.status === "outdated");
+  const hasRival = history.some(({ status, text }) => status === "current" && text !== memory.text);
   const act = (label, symbol, action, key) => button(label, action, { symbol, "data-key": key });
   return h(
-    ".buttons.changes",
+    ".buttons",
     !isRule(memory) && [
       isCurrent && act("Correct", "edit", edit, "e"),
       isCurrent && act(memory.pinned ? "Unpin" : "Pin", "pin", () => pin([memory], !memory.pinned), "p"),
-      mayRevert && act(isCurrent ? "Revert" : "Restore", "undo", () => revert([memory]).then(follow), "r"),
+      isCurrent && hasOthers && act("Revert", "undo", () => revert([memory]).then(follow), "r"),
+      mayRestore && act("Restore", "undo", () => restore(memory, history).then(follow), "r"),
+      mayRestore && hasRival && act("Keep both", null, () => restore(memory, history, true).then(follow)),
       isCurrent &&
         memory.kind === "commitment" &&
         act(memory.closed ? "Reopen" : "Done", "check", () => close(memory, !memory.closed)),
@@ -124,8 +142,15 @@ function versions(memory, history) {
   );
 }
 
-const connection = ({ relation, reason, memory }) =>
-  h("li", h("span", capital(relation), reason && `: ${reason}`), link(memory));
+const connection = (open, { relation, reason, memory }) =>
+  h(
+    "li",
+    h("span", capital(relation), reason && `: ${reason}`),
+    link(memory),
+    GUESSES.includes(relation) &&
+      [open, memory].every(mayChange) &&
+      button("Not a correction", () => unlink(open, memory), { look: ".small" }),
+  );
 
 function particulars(memory) {
   const source = memory.source ?? memory.conversation;

@@ -3,11 +3,12 @@
 import { api } from "../api.js";
 import { h } from "../dom.js";
 import { capital, KINDS, memories } from "../format.js";
-import { arrive, current, here } from "../route.js";
-import { button, field, form, input, PRIVATE, select, submit } from "./controls.js";
+import { projectChoices } from "../projects.js";
+import { current } from "../route.js";
+import { button, draftForm, field, input, PRIVATE, select, submit } from "./controls.js";
 import { dialog } from "./dialog.js";
-import { refresh } from "./region.js";
-import { done } from "./toast.js";
+import { drafts } from "./drafts.js";
+import { changing, done } from "./toast.js";
 
 const OUTCOMES = {
   stored: "Stored",
@@ -23,89 +24,98 @@ function masking(writes) {
   return (kinds.size ? " A credential was masked." : "") + leftOut;
 }
 
-/** One after another. If one fails, those before it have happened, and the page shows that. */
+/** One after another. If one fails, those before it have happened, and the error says so. */
 async function each(items, change) {
   const results = [];
   try {
     for (const item of items) results.push(await change(item));
   } catch (error) {
-    refresh();
     throw results.length ? new Error(`${results.length} of ${items.length} were done. ${error.message}`) : error;
   }
   return results;
 }
 
-export async function pin(chosen, pinned) {
+export function pin(chosen, pinned) {
   const changed = chosen.filter((memory) => memory.pinned !== pinned);
-  const set = (pinned) => each(changed, (memory) => api.pin(memory, { pinned }));
-  await set(pinned);
-  await done(`${pinned ? "Pinned" : "Unpinned"} ${memories(changed.length)}.`, () => set(!pinned));
+  const message = `${pinned ? "Pinned" : "Unpinned"} ${memories(changed.length)}.`;
+  return changing(message, () => each(changed, (memory) => api.pin(memory, { pinned })));
 }
 
-export async function close(commitment, closed = true) {
-  await api.close(commitment, { closed });
-  await done(closed ? "Marked as done." : "Opened again.", () => api.close(commitment, { closed: !closed }));
-}
+export const close = (commitment, closed = true) =>
+  changing(closed ? "Marked as done." : "Opened again.", () => api.close(commitment, { closed }));
 
-/** The version before this one that says something else. */
-export const previousOf = (memory, versions) =>
-  versions
-    .slice(
-      0,
-      Math.max(
-        versions.findIndex(({ id }) => id === memory.id),
-        0,
-      ),
-    )
-    .findLast(({ text }) => text !== memory.text);
+export const unlink = (memory, other) =>
+  changing("The link is removed.", () =>
+    api.unlink(memory.project ?? other.project, { id: memory.id, other: other.id }),
+  );
 
-/** What holds goes back to its previous version. What was retired holds again. Gives the new versions' ids. */
+/** Undoes what each of these current memories replaced. Gives the ids of what holds in their place. */
 export async function revert(chosen) {
-  const writes = await each(chosen, async (memory) => {
-    const isCurrent = memory.status === "current";
-    const wanted = isCurrent ? previousOf(memory, await api.history({ key_or_id: memory.id })) : memory;
-    return wanted && api.revert(memory, wanted.status === "superseded" ? { to: wanted.id } : {});
+  const [ids, refusals] = [[], []];
+  for (const memory of chosen) {
+    try {
+      const write = await api.revert(memory, { shown: [memory.id] });
+      if (write.outcome === "duplicate") refusals.push(`${capital(write.reason)}. Its history has every version.`);
+      else ids.push(write.id);
+    } catch (error) {
+      refusals.push(error.message);
+    }
+  }
+  const reverted = ids.length ? `Reverted ${memories(ids.length)}.` : "";
+  const rest = ids.length && refusals.length ? ` ${refusals.length} stayed: ` : "";
+  await done(reverted + rest + (refusals[0] ?? ""), { isError: !ids.length });
+  return ids;
+}
+
+/** Lets an old version hold again, in place of the one that `versions` show as current, or beside it. */
+export async function restore(version, versions, keep_both = false) {
+  const shown = versions.filter(({ status }) => status === "current").map(({ id }) => id);
+  const ids = [];
+  await changing(keep_both ? "Both stand." : "That version holds again.", async () => {
+    const write = await api.revert(version, { to: version.id, shown, keep_both });
+    if (write.outcome === "duplicate") throw new Error(`${capital(write.reason)}.`);
+    ids.push(write.id);
   });
-  const ids = writes.filter((write) => write && write.outcome !== "duplicate").map((write) => write.id);
-  const rest = chosen.length - ids.length;
-  await done(`Reverted ${memories(ids.length)}.${rest ? ` ${rest} had nothing to go back to.` : ""}`);
   return ids;
 }
 
 const editor = (label, name, text = "") =>
   field(label, h("textarea", { name, required: true, dir: "auto", ...PRIVATE }, text));
 
-/** Raw text has no versions to go back through, so its mark is taken off and the correction itself is erased. */
-async function takeBack({ old, id }) {
-  if (old.form === "statement") return api.revert(old, { to: old.id });
-  await api.revert(old);
-  if (current().params.memory === id) await arrive(here({ memory: old.id }));
-  const plan = await api.plan({ ids: [id] });
-  if (plan.targets.length === 1) await api.erase({ plan });
-}
+const draftOf = (chosen) => `correct ${chosen.map(({ id }) => id).join(" ")}`;
+export const isBeingCorrected = (memory) => drafts.has(draftOf([memory]));
 
 /** `finish` gets the id of each new version, or none if the user gave up. */
 export function correctionForm(chosen, finish) {
+  const saved = new Map(); // so that a retry sends only the rest
+  async function saveOne(old, text) {
+    if (!saved.has(old.id)) saved.set(old.id, await api.correct(old, { text }));
+    return saved.get(old.id);
+  }
+  function end(ids) {
+    drafts.delete(draftOf(chosen));
+    finish(ids);
+  }
   async function save(values) {
     // A textarea gives every line ending as \n.
     const changed = chosen.filter(({ id, text }) => values[id] !== text.replace(/\r\n?/g, "\n"));
-    const writes = await each(changed, async (old) => ({ old, ...(await api.correct(old, { text: values[old.id] })) }));
+    const writes = await each(changed, (old) => saveOne(old, values[old.id]));
+    const skipped = writes.find((write) => write.outcome === "skipped");
+    if (skipped) throw new Error(`That was not stored, as ${skipped.reason}.`);
     const made = writes.filter((write) => write.outcome === "replaced");
-    const undo = () => each(made, takeBack);
-    finish(made.map((write) => write.id));
-    await (made.length
-      ? done(`Corrected ${memories(made.length)}.${masking(writes)}`, undo)
-      : done("Nothing was changed."));
+    end(made.map((write) => write.id));
+    await done(made.length ? `Corrected ${memories(made.length)}.${masking(writes)}` : "Nothing was changed.");
   }
   const label = (place) => (chosen.length > 1 ? `Memory ${place + 1}` : "What is right");
-  return form(
+  return draftForm(
+    draftOf(chosen),
     save,
     chosen.map((memory, place) => editor(label(place), memory.id, memory.text)),
     h("p.hint", "The old words stay in the history, and are no longer served as current."),
     h(
       ".buttons",
       submit("Save correction"),
-      button("Cancel", () => finish([])),
+      button("Cancel", () => end([])),
     ),
   );
 }
@@ -116,20 +126,37 @@ export function correct(chosen) {
   dialog(`Correct ${memories(holding.length)}`, (close) => correctionForm(holding, close));
 }
 
-export function remember() {
+export async function remember() {
   const kinds = [["", "Let Stet decide"], ...Object.keys(KINDS).map((kind) => [kind, capital(kind)])];
-  dialog("Remember something", (close) =>
-    form(
-      async ({ text, kind, key }) => {
-        // A person who types an earlier value here means to go back to it.
-        const details = { kind: kind || undefined, key: key.trim() || undefined, reaffirm: true };
-        const write = await api.remember({ text, ...details });
-        close();
-        await done(`${OUTCOMES[write.outcome]}${write.reason ? `: ${write.reason}` : ""}.${masking([write])}`);
-      },
+  const { project } = current().params;
+  const places = project === undefined ? await placesToWrite() : undefined;
+  dialog("Remember something", (close) => {
+    function end() {
+      drafts.delete("remember");
+      close();
+    }
+    async function save({ text, kind, key, place }) {
+      // A person who types an earlier value here means to go back to it.
+      const details = { kind: kind || undefined, key: key.trim() || undefined, reaffirm: true };
+      const write = await api.remember(places ? JSON.parse(place) : project, { text, ...details });
+      if (write.outcome === "skipped") throw new Error(`That was not stored, as ${write.reason}.`);
+      end();
+      await done(`${OUTCOMES[write.outcome]}${write.reason ? `: ${write.reason}` : ""}.${masking([write])}`);
+    }
+    return draftForm(
+      "remember",
+      save,
       editor("What to remember", "text"),
+      places && field("Where", select(places, "", { name: "place", required: true })),
       h(".fields", field("Kind", select(kinds, "", { name: "kind" })), field("Key (optional)", input({ name: "key" }))),
-      h(".buttons", submit("Remember"), button("Cancel", close)),
-    ),
-  );
+      h(".buttons", submit("Remember"), button("Cancel", end)),
+    );
+  });
+}
+
+/** The values are JSON, since the empty one stands for no choice and not for the global scope. */
+async function placesToWrite() {
+  const scopes = (await projectChoices()).filter(({ project }) => project !== undefined);
+  const choice = ({ project, label }) => [JSON.stringify(project), project ? label : "Global: every project sees it"];
+  return [["", "Choose a project"], ...scopes.map(choice)];
 }

@@ -1,6 +1,7 @@
 // Buttons, fields and forms.
 
 import { fill, h } from "../dom.js";
+import { drafts, restoreDraft, saveDraft } from "./drafts.js";
 import { icon } from "./icons.js";
 import { failure } from "./layout.js";
 import { toast } from "./toast.js";
@@ -53,19 +54,32 @@ export function field(label, control) {
 export const checkbox = (label, attributes) => h("label.check", h("input", { type: "checkbox", ...attributes }), label);
 
 /** `action` gets the values by name. If it fails, the reason is shown and what was typed stays. */
-export function form(action, ...children) {
-  const problem = h(".problem");
+export const form = (action, ...children) => draftForm(undefined, action, ...children);
+
+/** A form that outlasts its element: built again under the same name, it has what was typed, and why it failed. */
+export function draftForm(name, action, ...children) {
+  const problem = h(".problem", drafts.get(name)?.error && failure(drafts.get(name).error));
+  const oninput = () => name && saveDraft(name, element);
+  async function send() {
+    const values = Object.fromEntries(new FormData(element));
+    oninput();
+    await action(values, element);
+    drafts.delete(name);
+  }
+  function onError(error) {
+    if (drafts.has(name)) drafts.get(name).error = error;
+    const rebuilt = name && document.querySelector(`form[data-draft="${CSS.escape(name)}"] > .problem`);
+    fill((!problem.isConnected && rebuilt) || problem, failure(error));
+  }
   const onsubmit = (event) => {
     event.preventDefault();
     fill(problem);
-    const values = Object.fromEntries(new FormData(element));
-    busy(
-      element,
-      () => action(values, element),
-      (error) => fill(problem, failure(error)),
-    );
+    delete drafts.get(name)?.error;
+    busy(element, send, onError);
   };
   const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && element.requestSubmit();
-  const element = h("form.form", { onsubmit, onkeydown, autocomplete: "off" }, children, problem);
+  const attributes = { onsubmit, onkeydown, oninput, autocomplete: "off", "data-draft": name };
+  const element = h("form.form", attributes, children, problem);
+  restoreDraft(name, element);
   return element;
 }

@@ -20,5 +20,6 @@ export function dialog(title, content) {
   const close = () => element.close();
   const header = h("header", h("h2", title), iconButton("close", "Close", close));
   const element = h("dialog.dialog", { "aria-label": title }, header, content(close));
+  element.reopen = () => dialog(title, content);
   return show(element);
 }

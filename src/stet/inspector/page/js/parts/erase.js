@@ -1,6 +1,6 @@
 // Erasure: the preview, the deed and the receipt.
 
-import { api } from "../api.js";
+import { api, takeChanges } from "../api.js";
 import { download, fill, h } from "../dom.js";
 import { capital, counted, memories, moment, number } from "../format.js";
 import { arrive, current, here } from "../route.js";
@@ -9,14 +9,15 @@ import { dialog } from "./dialog.js";
 import { empty, facts, list, notice, outcome } from "./layout.js";
 import { meta } from "./memory.js";
 import { refresh } from "./region.js";
-import { excerpt } from "./text.js";
+import { around } from "./text.js";
 
-const doomed = (memory) => h("li.row", h(".body", h("p.words", { dir: "auto" }, excerpt(memory)), meta(memory)));
-const boxed = (label, records) =>
-  h(".boxed", { tabindex: 0, role: "group", "aria-label": label }, list(records, doomed));
-
-/** Shows all that a plan would erase. Once it is applied, the receipt takes its place. */
-export function preview(plan, { cancel, erased }) {
+/** Shows all that a plan would erase. Once it is applied, the receipt takes its place.
+ * `prepare` runs on confirming, before anything is erased, and `note` tells of it. */
+export function preview(plan, { cancel, erased, prepare, note }) {
+  const words = (memory) => h("p.words", { dir: "auto" }, around(memory, plan.spans[memory.id]));
+  const doomed = (memory) => h("li.row", h(".body", words(memory), meta(memory)));
+  const boxed = (label, records) =>
+    h(".boxed", { tabindex: 0, role: "group", "aria-label": label }, list(records, doomed));
   const { copies, elsewhere } = plan;
   const targets = plan.targets.filter(({ id }) => !plan.paired.includes(id));
   const paired = plan.targets.filter(({ id }) => plan.paired.includes(id));
@@ -34,12 +35,20 @@ export function preview(plan, { cancel, erased }) {
     const total = targets.length + (ticked.paired ? paired.length : 0) + (ticked.copies ? copies.length : 0);
     fill(confirm, `Erase ${memories(total)} for good`).disabled = !total;
   }
+  async function requestFor(values) {
+    const isAlone = paired.length > 0 && !("paired" in values);
+    if (!isAlone && !prepare) return { plan, copies: "copies" in values };
+    await prepare?.();
+    return {
+      plan: await planOfJust(plan, [...targets, ...(isAlone ? [] : paired), ...("copies" in values ? copies : [])]),
+    };
+  }
+  const requests = {}; // a retry must send the very same one, to get the receipt of an erasure whose reply was lost
   async function apply(values) {
-    const receipt = await (paired.length && !("paired" in values)
-      ? eraseAlone(plan, "copies" in values ? [...targets, ...copies] : targets)
-      : api.erase({ plan, copies: "copies" in values }));
+    const receipt = await api.erase((requests[Object.keys(values).join()] ??= await requestFor(values)));
     fill(element, receiptOf(receipt)).querySelector("button").focus();
     erased?.();
+    takeChanges();
     if (receipt.ids.includes(current().params.memory)) await arrive(here({ memory: undefined }));
     await refresh();
   }
@@ -65,6 +74,7 @@ export function preview(plan, { cancel, erased }) {
       ],
       plan.is_cut_short && notice("warn", "warning", "Only the closest matches are shown. Others will stay."),
       beyond,
+      note && h("p.hint", note),
       h(".buttons", confirm, button("Cancel", cancel, { "data-focus": true })),
     ),
   );
@@ -72,15 +82,15 @@ export function preview(plan, { cancel, erased }) {
   return element;
 }
 
-/** Erases just these of a plan's memories, without the turns or statements that were paired with them. */
-async function eraseAlone({ request }, chosen) {
+/** Plans to erase just these of a plan's memories, without the turns or statements that were paired with them. */
+async function planOfJust({ request }, chosen) {
   const ids = chosen.map((memory) => memory.id);
   const plan = await api.plan({ ids, alone: true, everywhere: request.everywhere });
   if (plan.targets.length !== ids.length) throw new Error("The store has changed, and nothing was erased. Try again.");
-  return api.erase({ plan });
+  return plan;
 }
 
-function receiptOf(receipt) {
+export function receiptOf(receipt) {
   const isScrubbed = receipt.state === "scrubbed";
   const isLogical = receipt.beyond_reach.some((place) => place.includes("logical")); // as on PostgreSQL, for good
   const again = async () => element.replaceWith(receiptOf(await api.finish({ receipt })));
@@ -89,7 +99,7 @@ function receiptOf(receipt) {
     ? "Scrubbed: the bytes are gone from the store's files."
     : "Removed: nothing can recall them, but old bytes may remain in the store's files.";
   const element = h(
-    ".stack",
+    ".stack.receipt",
     outcome("good", "ok", `Erased ${memories(receipt.ids.length)}`, h("p", state)),
     facts({
       When: moment(receipt.at),
@@ -109,7 +119,7 @@ function receiptOf(receipt) {
   return element;
 }
 
-export async function forget(chosen) {
+export async function forget(chosen, options) {
   const plan = await api.plan({ ids: chosen.map((memory) => memory.id) });
-  dialog("Forget", (cancel) => preview(plan, { cancel }));
+  dialog("Forget", (cancel) => preview(plan, { cancel, ...options }));
 }

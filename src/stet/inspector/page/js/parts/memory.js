@@ -1,5 +1,6 @@
 // One memory, as every list shows it.
 
+import { mayChange } from "../api.js";
 import { h } from "../dom.js";
 import { ago, capital, moment, projectName, shortSource } from "../format.js";
 import { current, go, here } from "../route.js";
@@ -19,6 +20,9 @@ export function citation({ source, conversation, lines }) {
   return (source ?? conversation) && `${source ?? conversation}${place}`;
 }
 
+/** The files that a rule from a rule file is for, if not all. */
+const reachOf = ({ meta }) => meta.rule_file && [meta.globs ?? meta.rule_folder ?? []].flat().join(", ");
+
 export const badges = (memory) => [
   memory.pinned && badge("Pinned", "accent", "pin"),
   memory.provenance === "noticed" && badge("Noticed", "plain", "chat"),
@@ -27,6 +31,12 @@ export const badges = (memory) => [
   memory.closed && badge(isRule(memory) ? "Used" : "Done", "good", "check"),
   memory.conflicts?.length > 0 && badge("In conflict", "warn", "warning"),
   memory.followed_by?.length > 0 && badge("Probably corrected", "warn", "history"),
+  memory.overridden_by && badge("Overridden in this project", "warn", "history"),
+  memory.meta.rule_file?.startsWith?.(".stet/") && badge("The repository's word", "plain", "file"),
+  reachOf(memory) && badge(`Only for ${reachOf(memory)}`),
+  memory.missing_paths?.map(({ path, renamed_to }) =>
+    badge(renamed_to ? `${path} is now ${renamed_to}` : `${path} is gone`, "warn", "warning"),
+  ),
   ORIGINS[memory.origin] && badge(ORIGINS[memory.origin], "warn", "warning"),
 ];
 
@@ -35,7 +45,7 @@ export function meta(memory, ...more) {
   const what = { statement: capital(memory.kind), turn: speakerOf(memory), passage: "Note" };
   const symbol = memory.form === "turn" ? "chat" : "file";
   return h(
-    ".meta",
+    mayChange(memory) ? ".meta" : ".meta.unchangeable",
     h("b", what[memory.form] ?? capital(memory.form)),
     when(memory.at),
     current().params.project !== (memory.project ?? "") && h("span", icon("folder"), projectName(memory.project)),

@@ -3,7 +3,7 @@
 import { fill, h } from "../dom.js";
 import { failure } from "./layout.js";
 
-const FOCUSABLE = "a[href], button, input, select, summary";
+const FOCUSABLE = "a[href], button, input, select, textarea, summary";
 
 export function region(load, render) {
   const element = h(".region", { tabindex: -1 }, h(".skeleton", h("i"), h("i"), h("i")));

@@ -9,6 +9,15 @@ const FRONT_MATTER = /^(---|\+\+\+)\n.*?\n\1\n\s*(?=\S)/s;
 /** For a list: without front matter and blank lines, and of a long text only the part that matched best. */
 export const excerpt = (memory) => cut(memory).replace(/\n\s*\n/g, "\n");
 
+/** The part of a text that leads up to a span of it and follows it, with the span marked. */
+export function around(memory, span) {
+  if (!span) return excerpt(memory);
+  const points = Array.from(memory.text);
+  const [start, end] = [Math.max(span[0] - LONGEST / 3, 0), span[1] + LONGEST / 3];
+  const part = (from, to) => points.slice(from, to).join("");
+  return [start > 0 && "… ", part(start, span[0]), h("mark", part(...span)), part(span[1], end), points[end] && " …"];
+}
+
 /** The server counts code points, and JavaScript does not. */
 function cut({ text, span, form }) {
   const settings = (form === "passage" && text.match(FRONT_MATTER)?.[0]) || "";

@@ -1,5 +1,6 @@
 // Says what a change did, and offers to undo it.
 
+import { api, takeChanges } from "../api.js";
 import { fill, h } from "../dom.js";
 import { icon } from "./icons.js";
 import { prose } from "./layout.js";
@@ -8,22 +9,35 @@ import { refresh } from "./region.js";
 const SHOWN_FOR = 8000;
 export const toasts = h(".toasts", { role: "status" });
 let timer;
+/** The last that was done in this tab, as the server named it. It can be undone after its message has gone. */
+let last = [];
 
-export function toast(message, { undo, isError } = {}) {
-  async function takeBack() {
-    fill(toasts).ariaBusy = "true";
-    try {
-      await undo();
-      await done("Undone.");
-    } catch (error) {
-      toast(error.message, { isError: true });
-    }
-    toasts.ariaBusy = null;
-  }
-  const action = undo && h("button", { onclick: takeBack, "data-key": "u" }, "Undo");
+export function toast(message, { mayUndo, isError } = {}) {
+  const action = mayUndo && h("button", { onclick: undoLast }, "Undo");
   fill(toasts, h(".toast", icon(isError ? "warning" : "check"), h("span", prose(message)), action));
   clearTimeout(timer);
   timer = setTimeout(dismiss, SHOWN_FOR);
+}
+
+export async function undoLast() {
+  if (toasts.ariaBusy) return;
+  if (!last.length) return toast("There is nothing to undo in this tab.", { isError: true });
+  fill(toasts).ariaBusy = "true";
+  try {
+    await api.undo(last[0].project, { changes: last.flatMap(({ entries }) => entries) });
+    takeChanges();
+    last = [];
+    toast("Undone.");
+  } catch (error) {
+    toast(error.message, { isError: true, mayUndo: error.isUnanswered });
+  }
+  await refresh();
+  toasts.ariaBusy = null;
+}
+
+export function forgetChanges() {
+  takeChanges();
+  last = [];
 }
 
 function dismiss() {
@@ -31,8 +45,20 @@ function dismiss() {
   else fill(toasts);
 }
 
-/** After a change: say so, and show the memory as it is now. */
-export function done(message, undo) {
-  toast(message, { undo });
+/** After a change: say so, offer to undo all that was written since the last message, and show the memory as it is. */
+export function done(message, { isError } = {}) {
+  const changes = takeChanges();
+  if (changes.length) last = changes;
+  toast(message, { mayUndo: changes.length > 0, isError });
   return refresh();
+}
+
+/** Makes a change and says so. If it is refused, the page was probably behind, so it is brought up to date. */
+export async function changing(message, change) {
+  try {
+    await change();
+  } catch (error) {
+    return done(error.message, { isError: true });
+  }
+  await done(message);
 }

@@ -85,7 +85,8 @@ export function audit(params) {
   ];
 }
 
-function verification({ ok, entries, records, erased, problem }, head) {
+function verification({ ok, entries, records, erased, problem, is_foreign }, head) {
+  if (is_foreign) return outcome("warn", "ask", "That file is from another store", h("p", problem));
   if (!ok) return outcome("bad", "warning", "The chain does not verify", h("p", problem));
   const counts = `${counted(entries, "entry accounts", "entries account")} for ${memories(records)}, ${erased ? number(erased) : "none"} of them erased.`;
   return outcome(

@@ -2,10 +2,12 @@
 
 import { api, caller } from "../api.js";
 import { fill, h } from "../dom.js";
-import { startOf } from "../format.js";
-import { dateInput, field, form, input, submit } from "../parts/controls.js";
-import { preview } from "../parts/erase.js";
+import { memories, moment, startOf } from "../format.js";
+import { button, dateInput, draftForm, field, input, submit } from "../parts/controls.js";
+import { dialog } from "../parts/dialog.js";
+import { preview, receiptOf } from "../parts/erase.js";
 import { card, empty, heading } from "../parts/layout.js";
+import { paged } from "../parts/paged.js";
 
 export function erasure() {
   const title = heading("Erasure", "Remove memories for good, with a signed receipt that holds none of their words.");
@@ -28,8 +30,10 @@ export function erasure() {
     fill(result, preview(await api.plan(criteria), { cancel: clear, erased: () => element.reset() }));
     result.scrollIntoView({ block: "nearest" });
   }
+  const clearPreview = () => result.querySelector(".receipt") || clear();
   const text = (label, name, placeholder) => field(label, input({ name, placeholder }));
-  const conditions = form(
+  const conditions = draftForm(
+    "erasure",
     plan,
     text("Containing this text", "containing", "A number, a name, a phrase"),
     text("About this, in any words", "matching", "Where I live"),
@@ -44,8 +48,23 @@ export function erasure() {
     title,
     h(
       ".grid.top.narrow-first",
-      card("What to erase", null, h(".padded", { oninput: clear }, conditions)),
+      card("What to erase", null, h(".padded", { oninput: clearPreview }, conditions)),
       card("Preview and receipt", null, result),
     ),
+    card("Receipts", null, paged(api.receipts, receipts)),
   ];
+}
+
+function receipts(found) {
+  if (!found.length) return h("p.hint.padded", "The receipt of each erasure is kept here.");
+  const line = (receipt) =>
+    h(
+      "li.row",
+      h(".body", h("b", `${memories(receipt.ids.length)}, on ${moment(receipt.at)}`)),
+      h(
+        ".actions",
+        button("Show receipt", () => dialog("Receipt", () => receiptOf(receipt)), { look: ".small" }),
+      ),
+    );
+  return h("ul.rows", found.map(line));
 }

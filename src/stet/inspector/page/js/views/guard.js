@@ -1,13 +1,13 @@
 // Try an action against the guard, and keep its approvals and prohibitions.
 
 import { api, caller } from "../api.js";
-import { h } from "../dom.js";
-import { ago, moment } from "../format.js";
-import { button, checkbox, field, form, input, select, submit } from "../parts/controls.js";
+import { fill, h } from "../dom.js";
+import { ago, capital, moment } from "../format.js";
+import { button, checkbox, draftForm, field, form, input, select, submit } from "../parts/controls.js";
 import { badge, card, empty, heading, list, outcome } from "../parts/layout.js";
 import { row } from "../parts/memory.js";
 import { region } from "../parts/region.js";
-import { done } from "../parts/toast.js";
+import { changing, done } from "../parts/toast.js";
 import { projectChoices } from "../projects.js";
 
 const HOUR = 3600;
@@ -23,22 +23,42 @@ const VERDICTS = { allow: ["good", "ok", "Allow"], ask: ["warn", "ask", "Ask"], 
 
 export function guard({ project }) {
   // An action happens in one project, so among all of them it is tried in the first, until the user says which.
-  const place = select([["", "No project"]], "", { onchange: () => verdict.reload() });
+  const place = select([["", "No project"]], "", { onchange: () => moved() });
   const where = () => project ?? place.value;
   const offer = (choices) => {
     place.prepend(...choices.filter((c) => c.project).map((c) => new Option(c.label, c.project)));
     place.selectedIndex = 0;
+    moved();
   };
   if (project === undefined) projectChoices().then(offer);
 
   let asked;
   const verdict = region(
-    async () => asked && { ...asked, ...(await api.check(where(), { ...asked, dry_run: true })) },
-    (found) => found && verdictOf(found, where),
+    async () => {
+      const [request, project] = [asked, where()];
+      return request && { ...request, project, ...(await api.check(project, { ...request, dry_run: true })) };
+    },
+    (found) => found && verdictOf(found),
   );
+  /** A verdict, and the offer to approve, stand only beside the very action that they are for. */
+  function withdraw() {
+    asked = undefined;
+    fill(verdict);
+    verdict.reload();
+  }
+  const typed = {};
+  const surroundings = region(
+    () => Promise.all([api.environment(where()), api.rules()]),
+    ([seen, rules]) => environmentFields(seen, rules, typed),
+  );
+  function moved() {
+    for (const name in typed) delete typed[name];
+    withdraw();
+    surroundings.reload();
+  }
   const trial = form(
-    (values) => {
-      asked = values;
+    ({ action, use, ...environment }) => {
+      asked = { action, use, environment };
       return verdict.reload();
     },
     h(
@@ -50,7 +70,9 @@ export function guard({ project }) {
       field("Use", select(Object.entries(USES), "destructive", { name: "use" })),
       submit("Check"),
     ),
+    surroundings,
   );
+  trial.addEventListener("input", withdraw);
   const rules = (form, ...nothing) =>
     region(api.rules, (all) => {
       const some = all.filter((rule) => rule.form === form).reverse();
@@ -91,11 +113,22 @@ export function guard({ project }) {
   ];
 }
 
-function verdictOf({ action, decision, reason, evidence, lacks_approval }, where) {
-  async function approve() {
-    await api.approve(where(), { action, exact: true, once: true });
-    await done("Approved once, within the hour.");
-  }
+/** The branch, and all else that a rule is bound to, filled in as `stet check` would see it in the project's folder. */
+function environmentFields(seen, rules, typed) {
+  const offered = new Set(["branch", ...rules.flatMap(({ binding }) => Object.keys(binding))]);
+  const oninput = ({ target }) => (typed[target.name] = target.value);
+  const control = (name, type) => input({ name, type, value: typed[name] ?? seen[name], placeholder: "Unknown" });
+  return h(
+    ".fields",
+    { oninput },
+    [...offered].map((name) => field(capital(name.replace("_", " ")), control(name))),
+    Object.keys(seen).map((name) => !offered.has(name) && control(name, "hidden")),
+  );
+}
+
+function verdictOf({ action, project, decision, reason, evidence, lacks_approval }) {
+  const approve = () =>
+    changing("Approved once, within the hour.", () => api.approve(project, { action, exact: true, once: true }));
   const offer = lacks_approval && button("Approve once", approve, { symbol: "check", look: ".small.changes" });
   return h(
     ".stack",
@@ -121,7 +154,8 @@ function ruleForm(lay, message, text, lifetime, options, label) {
   const everywhere = !caller.projects && checkbox("In every project", { name: "everywhere" });
   return h(
     ".padded.ruled.changes",
-    form(
+    draftForm(
+      label,
       save,
       h(".fields.wide-first", text, field("For", lifetime)),
       h(".buttons.spread", options, everywhere, submit(label, "")),
@@ -159,8 +193,9 @@ const rule = (record) =>
   row(record, {
     notes: [
       record.expires_at && h("span", { title: moment(record.expires_at) }, `Expires ${ago(record.expires_at)}`),
+      Object.entries(record.binding).map(([name, value]) => badge(`Only where ${name} is ${value}`)),
       record.meta.once && badge("Once"),
       record.meta.everywhere && badge("Every project"),
     ],
-    actions: button("Revoke", () => api.revoke(record).then(() => done("Revoked.")), { look: ".small.changes" }),
+    actions: button("Revoke", () => changing("Revoked.", () => api.revoke(record)), { look: ".small.changes" }),
   });

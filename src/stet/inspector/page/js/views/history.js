@@ -1,6 +1,6 @@
 // One belief through time, beside the whole memory as it was on any date.
 
-import { api } from "../api.js";
+import { api, mayChange } from "../api.js";
 import { debounced, h } from "../dom.js";
 import {
   asOf,
@@ -12,10 +12,11 @@ import {
   isDate,
   memories,
   moment,
+  projectName,
   startOf,
   today,
 } from "../format.js";
-import { revert } from "../parts/actions.js";
+import { restore } from "../parts/actions.js";
 import { button, dateInput, form, input, submit } from "../parts/controls.js";
 import { badge, card, empty, heading } from "../parts/layout.js";
 import { link, row } from "../parts/memory.js";
@@ -29,7 +30,7 @@ const SUGGESTED = 6;
 const chosenTime = () => asOf(current().params.as_of);
 
 export function history({ belief }) {
-  const timeline = region(() => beliefs(belief), versions);
+  const timeline = region(() => beliefs(belief), timelines);
   const whole = region(() => api.browse({ as_of: chosenTime(), limit: SHOWN }), asItWas);
   const travel = () => Promise.all([timeline.reload(), whole.reload()]);
   const finder = form(
@@ -83,29 +84,41 @@ function dateControl(earliest, travel) {
   return element;
 }
 
-/** The belief that was asked for, or else the one that was last corrected, with others to choose from. */
-async function beliefs(wanted) {
-  const retired = (await api.browse({ status: "superseded", form: "statement" })).memories;
-  const others = [...new Map(retired.map((memory) => [memory.key ?? memory.id, memory])).values()].slice(0, SUGGESTED);
-  const key_or_id = wanted ?? others[0]?.id;
-  return { others, all: key_or_id ? await api.history({ key_or_id }) : [] };
+/** The belief that was asked for, once for each project that has it, or else the one that was last corrected. */
+async function beliefs(key_or_id) {
+  const latest = await api.timelines({ limit: SUGGESTED });
+  return { latest, chosen: key_or_id ? await api.timelines({ key_or_id }) : latest.slice(0, 1) };
 }
 
-function versions({ all, others }) {
-  if (!all.length)
+function timelines({ latest, chosen }) {
+  if (!chosen.length)
     return empty(
       "history",
       "Nothing has been corrected yet",
       "Once a memory is replaced, each of its versions appears here.",
     );
-  const then = Date.parse(chosenTime());
-  const held = then && all.findLast(({ at, until }) => Date.parse(at) <= then && !(Date.parse(until) <= then));
-  const chip = ({ id, key, text }) =>
-    h(
+  const isAmongAll = current().params.project === undefined;
+  const chip = (all) => {
+    const { id, key, text, project } = all.findLast(({ status }) => status === "current") ?? all.at(-1);
+    const isChosen = chosen.flat().some((version) => version.id === id);
+    return h(
       "a.chip",
-      { href: href("history", { belief: id }), "aria-current": all.some((v) => v.id === id) && "true" },
+      { href: href("history", { belief: id }), "aria-current": isChosen && "true" },
+      isAmongAll && `${projectName(project)}: `,
       key ?? text.slice(0, 80),
     );
+  };
+  const title = (all) => (isAmongAll || chosen.length > 1) && h("h3.padded", projectName(all.at(-1).project));
+  return [latest.length > 1 && h(".chips", latest.map(chip)), chosen.map((all) => [title(all), versions(all)])];
+}
+
+function versions(all) {
+  const then = Date.parse(chosenTime());
+  const held = then && all.findLast(({ at, until }) => Date.parse(at) <= then && !(Date.parse(until) <= then));
+  const mayRestore = (version) =>
+    mayChange(version) &&
+    (version.form === "statement" || version.status === "outdated") &&
+    !all.some(({ status, text }) => status === "current" && text === version.text);
   const entry = (version, place) => {
     const words = place ? compared(all[place - 1].text, version.text)[1] : excerpt(version);
     const holds = version.status === "current";
@@ -122,15 +135,11 @@ function versions({ all, others }) {
         version === held && badge("Held on this date", "accent", "history"),
       ),
       link(version, words),
-      version.status === "superseded" &&
-        version.form === "statement" &&
-        version.text !== all.at(-1).text &&
-        button("Restore", () => revert([version]), { symbol: "undo", look: ".small.changes" }),
+      mayRestore(version) && button("Restore", () => restore(version, all), { symbol: "undo", look: ".small" }),
     );
   };
   const places = [...all.keys()].slice(-MOST_VERSIONS).reverse();
   return [
-    others.length > 1 && h(".chips", others.map(chip)),
     h(
       "ol.timeline",
       places.map((place) => entry(all[place], place)),

@@ -7,7 +7,7 @@ import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { empty, heading, list } from "../parts/layout.js";
 import { row, when } from "../parts/memory.js";
-import { region } from "../parts/region.js";
+import { paged } from "../parts/paged.js";
 
 const OCCASIONS = {
   SessionStart: "At the start of a session",
@@ -17,9 +17,9 @@ const OCCASIONS = {
 const STEP = 10;
 
 export function injections() {
-  const feed = region(api.injections, (found) =>
+  const feed = paged(api.injections, (found) =>
     found.length
-      ? h(".feed", list(found, injection, STEP))
+      ? h(".feed", h("ul.rows", found.map(injection)))
       : h(
           ".card",
           empty(

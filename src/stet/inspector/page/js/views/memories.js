@@ -1,12 +1,12 @@
 // Search and browse, and change what is found.
 
-import { api } from "../api.js";
+import { api, mayChange } from "../api.js";
 import { fill, h } from "../dom.js";
 import { asOf, counted, moment, memories as count, number } from "../format.js";
 import { correct, pin, remember, revert } from "../parts/actions.js";
 import { button, iconButton } from "../parts/controls.js";
 import { forget } from "../parts/erase.js";
-import { badge, empty, heading, notice, prose } from "../parts/layout.js";
+import { badge, card, empty, heading, notice, prose } from "../parts/layout.js";
 import { row } from "../parts/memory.js";
 import { ranking } from "../parts/ranking.js";
 import { region } from "../parts/region.js";
@@ -46,6 +46,7 @@ export function memories(params) {
       as_of && notice("accent", "history", `This is the memory as it was on ${moment(asOf(as_of))}.`),
       found.degraded && notice("warn", "warning", prose(found.degraded)),
       h(".card", found.total ? [table(found, selected), pager(found, turnTo)] : nothing(found.params)),
+      found.nearest.length > 0 && nearest(found.nearest),
     );
   });
   const add = button("Remember", remember, { symbol: "plus", look: ".changes" });
@@ -56,6 +57,16 @@ export function memories(params) {
     results,
   ];
 }
+
+const nearest = (memories) =>
+  card(
+    "Nearest",
+    h("span.hint", "These do not plainly match"),
+    h(
+      "ul.rows",
+      memories.map((memory) => row(memory, { actions: single(memory) })),
+    ),
+  );
 
 function nothing(params) {
   if (!params.q && !isNarrowed(params))
@@ -79,7 +90,8 @@ function table({ memories, total, query, confidence, params }, selected) {
       onchange: ({ target }) => choose([memory], target.checked),
     }),
   );
-  const onchange = ({ target }) => choose(memories, target.checked);
+  const changeable = memories.filter(mayChange);
+  const onchange = ({ target }) => choose(changeable, target.checked);
   const all = h("input.changes", { type: "checkbox", "aria-label": "Select all on this page", onchange });
   const status = h(".status");
 
@@ -87,7 +99,7 @@ function table({ memories, total, query, confidence, params }, selected) {
     for (const { id } of some) selected[isChosen ? "add" : "delete"](id);
     const chosen = memories.filter(({ id }) => selected.has(id));
     boxes.forEach((box, place) => (box.checked = selected.has(memories[place].id)));
-    all.checked = chosen.length === memories.length;
+    all.checked = chosen.length > 0 && chosen.length === changeable.length;
     all.indeterminate = chosen.length > 0 && !all.checked;
     if (chosen.length) return fill(status, h("b", `${chosen.length} selected`), bulk(chosen));
     const matches = `${total === MOST_FOUND ? "The best " : ""}${counted(total, "match", "matches")}`;
@@ -111,8 +123,8 @@ function single(memory) {
     memory.status === "current" && [
       act("edit", "Correct", () => correct([memory]), "e"),
       act("pin", memory.pinned ? "Unpin" : "Pin", () => pin([memory], !memory.pinned), "p"),
+      act("undo", "Revert", () => revert([memory]), "r"),
     ],
-    act("undo", memory.status === "current" ? "Revert" : "Restore", () => revert([memory]), "r"),
     act("erase", "Forget", () => forget([memory]), "Delete"),
   );
 }

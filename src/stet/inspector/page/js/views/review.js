@@ -9,7 +9,7 @@ import { card, empty, heading, list } from "../parts/layout.js";
 import { link, meta, revision, row } from "../parts/memory.js";
 import { region } from "../parts/region.js";
 import { compared } from "../parts/text.js";
-import { done } from "../parts/toast.js";
+import { changing } from "../parts/toast.js";
 
 const MOST = { limit: 200 };
 const STEP = 10;
@@ -47,8 +47,8 @@ export function review() {
   ];
 }
 
-const changing = (label, symbol, change, message) =>
-  button(label, () => change().then(() => done(message)), { symbol, look: ".small.changes" });
+const choice = (label, symbol, change, message) =>
+  button(label, () => changing(message, change), { symbol, look: ".small.changes" });
 
 function conflict({ earlier, later, reason }) {
   const words = compared(earlier.text, later.text, ["mark", "mark"]);
@@ -57,9 +57,19 @@ function conflict({ earlier, later, reason }) {
       ".side",
       link(memory, words[place]),
       meta(memory),
-      changing("Keep this", "check", () => api.resolve(memory), "Kept. The other is retired."),
+      choice(
+        "Keep this",
+        "check",
+        () => api.resolve(memory, { other: (place ? earlier : later).id }),
+        "Kept. The other is retired.",
+      ),
     );
-  const both = changing("Keep both", null, () => api.resolve(later, { keep_both: true }), "Both stand.");
+  const both = choice(
+    "Keep both",
+    null,
+    () => api.resolve(later, { other: earlier.id, keep_both: true }),
+    "Both stand.",
+  );
   return h(
     "li.row",
     h(".body", h(".verdict-line", h("p.hint", `${capital(reason)}.`), both), h(".sides", [earlier, later].map(side))),
@@ -70,14 +80,14 @@ const commitment = (memory) =>
   row(memory, { actions: button("Done", () => close(memory), { symbol: "check", look: ".small.changes" }) });
 
 function replacement({ memory, previous, reason }) {
-  const isStated = previous.form === "statement";
+  const goBack = (keep_both) => api.revert(memory, { to: previous.id, shown: [memory.id], keep_both });
   return h(
     "li.row",
     h(".body", revision(previous, memory), meta(memory), h("p.hint", `Replaced because ${reason}.`)),
     h(
       ".actions",
-      changing("Undo", "undo", () => api.revert(isStated ? memory : previous), "The earlier memory holds again."),
-      isStated && changing("Keep both", null, () => api.revert(memory, { keep_both: true }), "Both stand."),
+      choice("Undo", "undo", () => goBack(false), "The earlier memory holds again, and the newer is retired."),
+      choice("Keep both", null, () => goBack(true), "Both stand."),
     ),
   );
 }
