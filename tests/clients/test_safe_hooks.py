@@ -9,14 +9,13 @@ import pytest
 
 from stet.clients import wiring
 from stet.clients.launch import bare_line, safe_line
-from stet.hooks.events import EVENTS
 
 
 def shell(line):
     return subprocess.run(["/bin/sh", "-c", line], input="", capture_output=True, text=True, check=False)
 
 
-@pytest.mark.parametrize("client", EVENTS)
+@pytest.mark.parametrize("client", ["claude-code", "codex", "gemini", "cursor", "copilot"])
 @pytest.mark.parametrize("script", [None, "#!/gone/python\n", "#!/bin/sh\nexit 2\n", "#!/bin/sh\nkill -9 $$\n"])
 def test_a_missing_or_broken_hook_blocks_nothing(tmp_path, client, script):
     program = tmp_path / "stet-hook"

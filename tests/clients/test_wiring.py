@@ -209,7 +209,7 @@ def test_only_installed_clients_are_wired_at_the_places_that_they_read(home, wri
         home / "codex/config.toml", home / "codex/hooks.json",
         write("local/Packages/Claude_abc/LocalCache/Roaming/Claude/claude_desktop_config.json", ""),
         write(".config/devin/mcp_config.json", ""), home / ".grok/config.toml",
-        write(".config/opencode/opencode.jsonc", "// mine\n"),
+        write(".config/opencode/opencode.jsonc", "// mine\n"), home / ".config/opencode/plugins/stet.js",
     ]  # fmt: skip
     assert [Path(change.path) for outcome in wire() for change in outcome.files] == expected
 

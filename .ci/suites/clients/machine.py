@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import uuid
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -131,7 +132,28 @@ class Machine:
 
     def _copilot(self, url: str, prompt: str, flags: tuple[str, ...]) -> str:
         provider = {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": f"{url}/v1", "COPILOT_MODEL": "gpt-4.1"}
-        return self.run("copilot", "-p", prompt, *flags, **provider)
+        return self.run("copilot", "-p", prompt, "--allow-all-tools", *flags, **provider)
+
+    def _opencode(self, url: str, prompt: str, flags: tuple[str, ...]) -> str:
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": f"{url}/v1"}, "models": {"model": {}}}
+        settings = {"provider": {"scripted": provider}, "model": "scripted/model", "permission": "allow"}
+        offline = {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true", "npm_config_fetch_retries": "0"}
+        # It puts quotes around an argument that has a space.
+        return self.run(
+            "opencode", "run", *flags, *prompt.split(), OPENCODE_CONFIG_CONTENT=json.dumps(settings), **offline
+        )
+
+    def _openclaw(self, url: str, prompt: str, flags: tuple[str, ...]) -> str:
+        models = [{"id": "model", "name": "model", "contextWindow": 200_000}]
+        provider = {"baseUrl": f"{url}/v1", "apiKey": "none", "api": "openai-completions", "models": models}
+        settings = json.loads((self.home / ".openclaw/openclaw.json").read_text())
+        settings["models"] = {"providers": {"scripted": provider}}
+        settings["agents"] = {
+            "defaults": {"model": "scripted/model", "workspace": str(self.repository), "skipBootstrap": True}
+        }
+        self.write(".openclaw/openclaw.json", settings)
+        session = flags or ("--session-id", str(uuid.uuid4()))
+        return self.run("openclaw", "agent", "--local", *session, "--message", prompt)
 
 
 def edit(client: str, file: Path) -> Call:
@@ -143,7 +165,11 @@ def edit(client: str, file: Path) -> Call:
 
 def shell(client: str, command: str) -> Call:
     """The step in which a client's model runs a command."""
-    name, key = {"claude-code": ("Bash", "command"), "codex": ("exec_command", "cmd")}.get(
-        client, ("run_shell_command", "command")
-    )
+    if client in ("copilot", "opencode"):
+        return Call("bash", {"command": command, "description": "A step"})
+    name, key = {
+        "claude-code": ("Bash", "command"),
+        "codex": ("exec_command", "cmd"),
+        "openclaw": ("exec", "command"),
+    }.get(client, ("run_shell_command", "command"))
     return Call(name, {key: command})

@@ -88,8 +88,14 @@ def google(step: str | Call) -> list[dict]:
 
 
 def chat(step: str | Call) -> list[dict]:
-    choice = {"index": 0, "delta": {"role": "assistant", "content": step}, "finish_reason": "stop"}
-    return [{"id": "1", "object": "chat.completion.chunk", "model": "scripted", "choices": [choice]}]
+    if isinstance(step, str):
+        delta, reason = {"content": step}, "stop"
+    else:
+        function = {"name": step.name, "arguments": json.dumps(step.arguments)}
+        call = {"index": 0, "id": f"call_{uuid.uuid4().hex[:12]}", "type": "function", "function": function}
+        delta, reason = {"tool_calls": [call]}, "tool_calls"
+    choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": reason}
+    return [{"id": uuid.uuid4().hex, "object": "chat.completion.chunk", "model": "scripted", "choices": [choice]}]
 
 
 _FORMATS = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": google, "/completions": chat}

@@ -44,5 +44,17 @@ def setup(entry_point: str) -> None:
     assert isinstance(found[0], MemoryProvider) and found[0].name == "stet" and found[0].is_available()
 
 
+def recalls() -> None:
+    """The provider that Hermes finds in its home stores a statement, and finds it by meaning."""
+    from plugins.memory import load_memory_provider
+
+    provider = load_memory_provider("stet")
+    assert provider.is_available(), provider.unavailable_reason()
+    provider.initialize("one", platform="cli", agent_context="primary")
+    provider.handle_tool_call("stet_remember", {"text": "The user keeps a greyhound called Pixel"})
+    assert "Pixel" in provider.handle_tool_call("stet_recall", {"query": "What is my dog's name?"})
+    provider.shutdown()
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stet import config
+from stet.clients import plugins
 from stet.clients.formats import Format
-from stet.clients.parts import Hooks, Part, PluginFile, Provider, Server
+from stet.clients.launch import Launch
+from stet.clients.parts import Hooks, Part, PluginFile, PluginPermit, Provider, Server
 from stet.errors import InvalidInputError
 from stet.integrations.hermes import plugin
 
@@ -27,6 +29,8 @@ class File:
     """Taken if a file has it."""
     is_optional: bool = False
     """Only one edition of the client reads it, so it is written only where its folder exists."""
+    is_shared: bool = False
+    """Another client reads it too."""
 
     def path(self, project: Path | None = None) -> Path:
         if project and self.in_project:
@@ -49,12 +53,23 @@ class Client:
     """A folder that it makes sooner than those of its files."""
     note: str | None = None
     """What is left for the user to do."""
+    runs_hooks_of: str | None = None
+    """Another client, whose file of hooks it reads."""
 
     def is_installed(self) -> bool:
-        paths = [file.path() for file in self.files]
+        paths = [file.path() for file in self.files if not file.is_shared]
         signs = [*paths, *(path.parent for path in paths), _folder(self.sign) if self.sign else None]
-        is_used = any(sign and sign != Path.home() and os.path.lexists(sign) for sign in signs)
+        is_used = any(sign and sign != Path.home() and _is_sign(sign) for sign in signs)
         return is_used or bool(self.command and shutil.which(self.command))
+
+
+def _is_sign(path: Path) -> bool:
+    """Tell whether a path shows that a client is used. A folder with only hooks may have been made for another."""
+    return os.path.lexists(path) and not (path.is_dir() and [inner.name for inner in path.glob("*")] == ["hooks"])
+
+
+def _hermes_files(launch: Launch) -> dict[str, str]:
+    return plugin.files(launch.home, launch.db)
 
 
 def _folder(template: str) -> Path | None:
@@ -81,6 +96,9 @@ _USUAL = ("mcpServers", "stet")
 _SERVER = Server(_USUAL)
 _PATIENT = {"timeout": 600_000}  # Gemini's own default, but `gemini mcp list` gives up after 5 s unless it is stated
 _CODEX = ("$CODEX_HOME", "~/.codex")
+_COPILOT = ("$COPILOT_HOME", "~/.copilot")
+_OPENCLAW = ("$OPENCLAW_STATE_DIR", "$OPENCLAW_HOME/.openclaw", "~/.openclaw")
+_WORKSPACE = {"STET_WORKSPACE": "${workspaceFolder}"}  # not for VS Code, where it fails in a window with no folder
 _VSCODE = "<applications>/Code/User"
 _CLINE = "cline_mcp_settings.json"
 
@@ -101,15 +119,20 @@ CLIENTS = (
              (Server(_USUAL, _PATIENT), Hooks("gemini", ticks_a_second=1000)), ".gemini/settings.json"),
     )),
     Client("copilot", "Copilot CLI", "copilot", (
-        File(("$COPILOT_HOME", "~/.copilot"), "mcp-config.json", "JSONC",
+        File(_COPILOT, "mcp-config.json", "JSONC",
              (Server(_USUAL, {"type": "local", "tools": ["*"]}),), ".github/mcp.json"),
+        File(tuple(f"{folder}/hooks" for folder in _COPILOT), "stet.json", "JSON", (Hooks("copilot", is_flat=True),),
+             ".github/hooks/stet.json", is_shared=True),
     )),
     Client("openclaw", "OpenClaw", "openclaw", (
-        File(("$OPENCLAW_STATE_DIR", "$OPENCLAW_HOME/.openclaw", "~/.openclaw"), "openclaw.json", "JSON5",
-             (Server(("mcp", "servers", "stet")),), variable="OPENCLAW_CONFIG_PATH"),
-    )),
+        File(_OPENCLAW, "openclaw.json", "JSON5",
+             (Server(("mcp", "servers", "stet")), PluginPermit()), variable="OPENCLAW_CONFIG_PATH"),
+        *(File(tuple(f"{folder}/extensions/stet" for folder in _OPENCLAW), name, "text",
+               (PluginFile((), name, plugins.openclaw_files),))
+          for name in ("index.js", "package.json", "openclaw.plugin.json")),
+    ), note="Restart OpenClaw's gateway. In a chat, only senders in commands.ownerAllowFrom are remembered."),
     Client("cursor", "Cursor", "cursor", (
-        File(("~/.cursor",), "mcp.json", "JSONC", (_SERVER,), ".cursor/mcp.json"),
+        File(("~/.cursor",), "mcp.json", "JSONC", (Server(_USUAL, variables=_WORKSPACE),), ".cursor/mcp.json"),
         File(("~/.cursor",), "hooks.json", "JSONC", (Hooks("cursor", is_flat=True),), ".cursor/hooks.json"),
     )),
     Client("claude-desktop", "Claude Desktop", None, (
@@ -122,10 +145,10 @@ CLIENTS = (
     )),
     Client("vscode", "VS Code", "code", (
         File((_VSCODE,), "mcp.json", "JSONC", (Server(("servers", "stet"), {"type": "stdio"}),), ".vscode/mcp.json"),
-    )),
+    ), runs_hooks_of="copilot"),
     Client("cline", "Cline", "cline", (
         File(("$CLINE_DATA_DIR/settings", "$CLINE_DIR/data/settings", "~/.cline/data/settings"), _CLINE, "JSON",
-             (_SERVER,), variable="CLINE_MCP_SETTINGS_PATH"),
+             (Server(_USUAL, is_run_by_cmd=True),), variable="CLINE_MCP_SETTINGS_PATH"),
         File((f"{_VSCODE}/globalStorage/saoudrizwan.claude-dev/settings",), _CLINE, "JSON", (_SERVER,),
              is_optional=True),
     ), sign="~/.cline"),
@@ -139,11 +162,13 @@ CLIENTS = (
         File(("<xdg>/opencode",), "opencode.json", "JSONC",
              (Server(("mcp", "stet"), {"type": "local"}, is_one_array=True),), "opencode.json",
              other_name="opencode.jsonc"),
+        File(("<xdg>/opencode/plugins",), "stet.js", "text", (PluginFile((), "stet.js", plugins.opencode_files),),
+             ".opencode/plugins/stet.js"),
     )),
     Client("hermes", "Hermes Agent", "hermes", (
         File(("<hermes>",), "config.yaml", "YAML", (Provider(("memory", "provider")),)),
-        File(("<hermes>/plugins/stet",), "__init__.py", "text", (PluginFile((), "__init__.py"),)),
-        File(("<hermes>/plugins/stet",), "plugin.yaml", "text", (PluginFile((), "plugin.yaml"),)),
+        File(("<hermes>/plugins/stet",), "__init__.py", "text", (PluginFile((), "__init__.py", _hermes_files),)),
+        File(("<hermes>/plugins/stet",), "plugin.yaml", "text", (PluginFile((), "plugin.yaml", _hermes_files),)),
     )),
 )
 # fmt: on

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import stet
 from stet import config, display
-from stet.clients import files, probes, wiring
+from stet.clients import files, plugins, probes, wiring
 from stet.clients.catalog import CLIENTS
 from stet.clients.formats import Document
-from stet.clients.launch import Launch, bare_line, without_credentials
-from stet.clients.parts import Hooks, Provider, Server
+from stet.clients.launch import Launch, without_credentials
+from stet.clients.parts import Hooks, PluginFile, Provider, Server
 from stet.clients.wiring import Target
 from stet.errors import NotFoundError, StetError
 from stet.hooks.events import EVENTS
@@ -98,7 +98,9 @@ class _Clients:
             elif isinstance(part, Hooks):
                 yield name, partial(self._hooks, part, document, target)
             elif isinstance(part, Provider):
-                yield name, partial(_hermes, target)
+                yield name, plugin.check
+            elif isinstance(part, PluginFile) and (words := plugins.command_in(document.get(()))):
+                yield name, partial(self._hooked, tuple(words))
 
     def _server(self, part: Server, document: Document) -> str:
         entry = document.get(part.keys)
@@ -114,7 +116,7 @@ class _Clients:
         if document.get(("disableAllHooks",)) is True or document.get(("hooksConfig", "enabled")) is False:
             raise StetError(f"All hooks are switched off in {target.path}. Switch them on there.")
         for command in commands.values():
-            self._hooked(bare_line(command))
+            self._hooked(command)
         if part.client == "codex" and not _is_trusted(part, document, target):
             raise StetError(f"They answer, but are not approved. {target.client.note}")
         return f"the hook of each of {len(commands)} events answered"
@@ -130,12 +132,6 @@ def _is_trusted(part: Hooks, hooks: Document, target: Target) -> bool:
         if not any(approved.get(("hooks", "state", name, "trusted_hash")) for name in names):
             return False
     return True
-
-
-def _hermes(target: Target) -> str:
-    if missing := plugin.missing():
-        raise StetError(f"Hermes's environment lacks {', '.join(missing)}. {_remedy(target)}")
-    return "Hermes's environment has all that it needs"
 
 
 def _remedy(target: Target) -> str:

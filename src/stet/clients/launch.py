@@ -5,8 +5,9 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from stet import config
@@ -25,7 +26,12 @@ _AROUND = {
     "cursor": ("(", " || exit 1)"),  # it appends the payload as a here-document, which must reach the hook
     "codex": ("", " || exit 1"),
     "gemini": ("", "; exit 0"),  # this is PowerShell too, and Gemini CLI still shows the error
+    "copilot": ("", "; exit 0"),  # any other status denies the tool
 }
+_IN_POWERSHELL = ("gemini", "copilot")
+"""On Windows, these run a hook in PowerShell."""
+CALL = "& "
+"""Without it, PowerShell takes a quoted program for a string."""
 _PASSWORD = re.compile(r"://[^/]*:[^/]*@|^https?://[^/]*@|[?&]\w*(?:password|token|key)=", re.IGNORECASE)
 
 
@@ -63,8 +69,13 @@ class Launch:
 
     def hook(self, client: str) -> str:
         """Return the line for a shell that runs the hook."""
-        program, options = Path(_program("stet-hook")), self._options("home", "db", "project", "tenant")
-        return safe_line(client, shlex.join([program.as_posix(), client, *options]))
+        return safe_line(client, shlex.join(self.hook_words(client)))
+
+    def hook_words(self, client: str) -> list[str]:
+        """Return the hook's program and arguments. Paths have forward slashes, which no shell takes for escapes."""
+        portable = replace(self, home=_with_slashes(self.home), db=_with_slashes(self.db))
+        program = Path(_program("stet-hook")).as_posix()
+        return [program, client, *portable._options("home", "db", "project", "tenant")]
 
     def check(self) -> None:
         if self.db and "://" in self.db and _PASSWORD.search(self.db):
@@ -77,12 +88,18 @@ class Launch:
         return [word for name in names if (value := getattr(self, name)) for word in (f"--{name}", value)]
 
 
+def is_windows() -> bool:
+    return sys.platform == "win32"
+
+
 def safe_line(client: str, line: str) -> str:
     """Return a hook's command in a form that cannot block its client, and that survives the client's reading of it."""
-    if os.name == "nt":
-        return subprocess.list2cmdline(shlex.split(line)).replace("://", ':/""/')
     words = shlex.split(line)
-    if shlex.join(words) == line:  # otherwise a person wrote it, and may rely on the shell to expand it
+    if is_windows() and client not in _IN_POWERSHELL:
+        return subprocess.list2cmdline(words).replace("://", ':/""/')
+    if is_windows():
+        line = CALL + " ".join(map(_quoted_for_powershell, words))
+    elif shlex.join(words) == line:  # otherwise a person wrote it, and may rely on the shell to expand it
         line = " ".join(map(_quoted, words))
     before, after = _AROUND[client]
     return f"{before}{line}{after}"
@@ -99,6 +116,15 @@ def bare_line(line: str) -> str:
 def _quoted(word: str) -> str:
     """Quote a word for a shell, with an empty `''` between any two characters that a client would misread."""
     return "''".join(map(shlex.quote, _MISREAD.split(word)))
+
+
+def _quoted_for_powershell(word: str) -> str:
+    """Quote a word for PowerShell, which also ends a string at a curly quote."""
+    return "'" + re.sub("['‘’‚‛]", lambda quote: quote[0] * 2, word) + "'"
+
+
+def _with_slashes(location: str | None) -> str | None:
+    return location.replace("\\", "/") if location and is_windows() else location
 
 
 def without_credentials(text: str) -> str:

@@ -1,17 +1,15 @@
 """What Stet puts into a client's file, how it knows its own, and how it takes that out again."""
 
-import os
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from stet.clients.formats import Document, Keys
-from stet.clients.launch import MARK, Launch, bare_line, is_program, safe_line
+from stet.clients.launch import CALL, MARK, Launch, bare_line, is_program, is_windows, safe_line
 from stet.errors import InvalidInputError
 from stet.hooks.events import EVENTS, Event
-from stet.integrations.hermes import plugin
 
 
 class Part(ABC):
@@ -57,6 +55,10 @@ class Server(_Entry):
     """The command holds its arguments, and `env` is spelled out."""
     forwards: str | None = None
     """The key that lists the variables to pass on by name."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Added to its environment, for the client to fill in."""
+    is_run_by_cmd: bool = False
+    """On Windows the client joins the words for cmd.exe, and quotes none."""
 
     def command(self, document: Document) -> tuple[list[str], dict[str, str]]:
         """The words and the environment that the client would start."""
@@ -65,6 +67,8 @@ class Server(_Entry):
             entry = entry["transport"]
         try:
             words = entry["command"] if self.is_one_array else [entry["command"], *entry["args"]]
+            if self.is_run_by_cmd:
+                words = [str(word).strip('"') for word in words]
             return list(words), dict(entry.get(self._env) or {})
         except (TypeError, KeyError, ValueError):
             return [], {}
@@ -78,12 +82,13 @@ class Server(_Entry):
         if not self.is_in(document) and (words, environment) != (launch.server, {}):
             note = None if entry is None else self._displace(document, "a `stet` server", force)
             entry, environment = {}, {}
-        program, *arguments = launch.server
+        program, *arguments = map(_quoted_for_cmd, launch.server) if self.is_run_by_cmd else launch.server
         ours: dict[str, Any] = (
             {"command": launch.server} if self.is_one_array else {"command": program, "args": arguments}
         )
         # What the user added to the entry stays. The home must not, or the server and the hooks would part ways.
         ours[self._env] = {name: v for name, v in environment.items() if name != "STET_HOME"} | launch.environment
+        ours[self._env] |= self.variables
         if self.forwards and launch.secrets:
             ours[self.forwards] = sorted({*entry.get(self.forwards, ()), *launch.secrets})
         document.put(self.keys, {**self.extra, **{k: v for k, v in entry.items() if k != "transport"}, **ours})
@@ -111,6 +116,8 @@ class Provider(_Entry):
 class PluginFile(_Entry):
     label = "plugin"
     name: str
+    texts: Callable[[Launch], Mapping[str, str]]
+    """Gives the plugin's files, by name."""
 
     def is_in(self, document: Document) -> bool:
         return "Stet" in (document.get(self.keys) or "")
@@ -118,8 +125,33 @@ class PluginFile(_Entry):
     def add(self, document: Document, launch: Launch, *, force: bool) -> str | None:
         is_free = document.is_blank or self.is_in(document)
         note = None if is_free else self._displace(document, "a `stet` plugin", force)
-        document.put(self.keys, plugin.files(launch.home, launch.db)[self.name])
+        document.put(self.keys, self.texts(launch)[self.name])
         return note
+
+
+@dataclass(frozen=True)
+class PluginPermit(Part):
+    """What lets OpenClaw load the plugin, and show it the conversation."""
+
+    label = "plugin's permit"
+    _ENTRY: ClassVar[Keys] = ("plugins", "entries", "stet")
+    _ALLOWED: ClassVar[Keys] = ("plugins", "allow")
+
+    def is_in(self, document: Document) -> bool:
+        return document.get(self._ENTRY) is not None
+
+    def add(self, document: Document, launch: Launch, *, force: bool) -> None:
+        document.put((*self._ENTRY, "enabled"), True)
+        document.put((*self._ENTRY, "hooks", "allowConversationAccess"), True)
+        if document.get((*self._ALLOWED, 0)) and "stet" not in (allowed := document.get(self._ALLOWED)):
+            document.put((*self._ALLOWED, len(allowed)), "stet")
+
+    def remove(self, document: Document, original: Document) -> None:
+        if self.is_in(document):
+            _drop(document, self._ENTRY, original)
+        allowed = document.get(self._ALLOWED)
+        if isinstance(allowed, list) and "stet" in allowed and len(allowed) > 1:  # an empty list would allow all
+            document.drop((*self._ALLOWED, allowed.index("stet")))
 
 
 @dataclass(frozen=True)
@@ -130,15 +162,19 @@ class Hooks(Part):
     """Hooks stand in an event's list without groups around them, and the file states its version."""
     ticks_a_second: int = 1
 
-    def commands(self, document: Document) -> dict[str, str]:
-        """By event."""
-        return {str(keys[1]): _hooks_in(document.get(keys))[0]["command"] for keys in self.places(document)}
+    def commands(self, document: Document) -> dict[str, str | tuple[str, ...]]:
+        """Return what each event runs: a line for a shell, or the words of a hook that needs none."""
+        hooks = {str(keys[1]): _hooks_in(document.get(keys))[0] for keys in self.places(document)}
+        return {
+            name: tuple(_words_of(hook)) if "args" in hook else bare_line(hook["command"])
+            for name, hook in hooks.items()
+        }
 
     def is_in(self, document: Document) -> bool:
         return any(self.places(document))
 
     def add(self, document: Document, launch: Launch, *, force: bool) -> None:
-        wanted = {event.name: self._group(event, launch.hook(self.client)) for event in EVENTS[self.client]}
+        wanted = {event.name: self._group(event, launch) for event in EVENTS[self.client]}
         if self.is_flat and document.get(("version",)) is None:
             document.put(("version",), 1)
         # Codex files its trust in a hook under the hook's place in the list, so each keeps its place if it can.
@@ -167,16 +203,26 @@ class Hooks(Part):
             group = document.get(keys)
             for place, hook in enumerate(_hooks_in(group)):
                 at = keys if hook is group else (*keys, "hooks", place)
-                if os.name != "nt" and bare_line(hook["command"]) == hook["command"]:
+                if not is_windows() and "args" not in hook and bare_line(hook["command"]) == hook["command"]:
                     document.put((*at, "command"), safe_line(self.client, hook["command"]))
             wanted = matchers.get(str(keys[1]))
             if wanted and group.get("matcher") == wanted.replace("|PowerShell", ""):
                 document.put((*keys, "matcher"), wanted)
+        wired = {keys[1]: keys for keys in self.places(document) if len(keys) == 3}
+        if self.client == "claude-code" and "SessionStart" in wired and "SubagentStart" not in self.commands(document):
+            place = len(document.get(("hooks", "SubagentStart")) or ())
+            document.put(("hooks", "SubagentStart", place), {"hooks": _hooks_in(document.get(wired["SessionStart"]))})
 
-    def _group(self, event: Event, command: str) -> dict[str, Any]:
-        hook = {"command": command, "timeout": event.timeout * self.ticks_a_second}
+    def _group(self, event: Event, launch: Launch) -> dict[str, Any]:
+        hook: dict[str, Any] = {} if self.client == "cursor" else {"type": "command"}
+        if is_windows() and self.client == "claude-code":  # its shell there is Git Bash or PowerShell, so use neither
+            program, *arguments = launch.hook_words(self.client)
+            hook |= {"command": program, "args": arguments}
+        else:
+            hook["command"] = launch.hook(self.client)
+        hook["timeout"] = event.timeout * self.ticks_a_second
         matcher = {"matcher": event.matcher} if event.matcher else {}
-        return hook | matcher if self.is_flat else {**matcher, "hooks": [{"type": "command", **hook}]}
+        return hook | matcher if self.is_flat else {**matcher, "hooks": [hook]}
 
     def places(self, document: Document) -> Iterator[Keys]:
         """The way to each group that is Stet's alone, and to each hook of Stet's in a group that it shares."""
@@ -198,10 +244,20 @@ def _hooks_in(group: object) -> list[Any]:
     return group["hooks"] if isinstance(group, dict) and isinstance(group.get("hooks"), list) else [group]
 
 
+def _words_of(hook: Any) -> list[str]:
+    if "args" in hook:
+        return [hook["command"], *map(str, hook["args"])]
+    return shlex.split(bare_line(hook["command"]).removeprefix(CALL))
+
+
+def _quoted_for_cmd(word: str) -> str:
+    return f'"{word}"' if is_windows() and any(mark in word for mark in " &()^,;=<>|") else word
+
+
 def _is_ours(hook: Any) -> bool:
     """A line that does more than run the hook is the user's own."""
     try:
-        program, _, *options = shlex.split(bare_line(hook["command"]))
+        program, _, *options = _words_of(hook)
     except (TypeError, KeyError, ValueError, AttributeError):
         return False
     return is_program(program, "stet-hook") and all(word.startswith("--") for word in options[::2])

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 import stet
 from stet import config
+from stet.clients.launch import CALL
 from stet.errors import ModelError, StetError
 from stet.hooks.events import PROBE
 from stet.memory import is_a_server
@@ -83,11 +84,18 @@ def server(words: Sequence[str], environment: Mapping[str, str], secrets: Sequen
         raise StetError(_complaint(errors.read()) or "It did not answer a recall. Run `stet mcp` to see why.")
 
 
-def hook(command: str) -> str:
-    """Runs it through a shell, as a client would."""
+def hook(command: str | tuple[str, ...]) -> str:
+    """Run a hook as its client would: a line through a shell, and words without one."""
+    if isinstance(command, str) and command.startswith(CALL):
+        command = ("powershell", "-NoProfile", "-NonInteractive", "-Command", command)
+    is_line = isinstance(command, str)
     payload = json.dumps({"hook_event_name": PROBE, "cwd": str(Path.cwd())}).encode()
     try:
-        done = subprocess.run(command, shell=True, input=payload, capture_output=True, timeout=_PATIENCE, check=False)
+        done = subprocess.run(
+            command, shell=is_line, input=payload, capture_output=True, timeout=_PATIENCE, check=False
+        )
+    except OSError as error:
+        raise StetError(f"It cannot be run ({error.strerror}). {_REWIRE}") from None
     except subprocess.TimeoutExpired:
         raise StetError(f"It gave no answer in {_PATIENCE} s. See hooks.log in Stet's home.") from None
     if done.returncode:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -101,7 +101,7 @@ def wire(selection: Selection, launch: Launch, *, force: bool = False, dry_run: 
             outcomes.append(Outcome(client.name, "refused", reason=refusal) if selection.clients else passed_over)
         else:
             try:
-                outcomes.append(_wire(client, targets, launch, force, dry_run))
+                outcomes.append(_wire(client, targets + _borrowed(client, selection), launch, force, dry_run))
             except StetError as error:
                 outcomes.append(Outcome(client.name, "refused", reason=str(error)))
     return outcomes
@@ -110,9 +110,8 @@ def wire(selection: Selection, launch: Launch, *, force: bool = False, dry_run: 
 def unwire(selection: Selection, *, dry_run: bool = False) -> list[Outcome]:
     outcomes = []
     for client in selection.clients or CLIENTS:
-        is_narrow = selection.project or selection.settings
         try:
-            outcomes.append(_unwire(client, _targets(client, selection) if is_narrow else known(client), dry_run))
+            outcomes.append(_unwire(client, _to_unwire(client, selection), dry_run))
         except StetError as error:
             outcomes.append(Outcome(client.name, "refused", reason=str(error)))
     return outcomes
@@ -187,6 +186,27 @@ def _targets(client: Client, selection: Selection) -> list[Target]:
     return targets
 
 
+def _borrowed(client: Client, selection: Selection) -> list[Target]:
+    """Return the files of another client that this one reads too. The ledger has them under their owner."""
+    if not client.runs_hooks_of:
+        return []
+    owners = _targets(named(client.runs_hooks_of), replace(selection, settings=None))
+    return [target for target in owners if target.file.is_shared]
+
+
+def _to_unwire(client: Client, selection: Selection) -> list[Target]:
+    """Return a client's files, without a shared one that a client which stays wired still reads."""
+    targets = _targets(client, selection) if selection.project or selection.settings else known(client)
+    if not selection.clients:
+        return targets
+    staying = [other for other in CLIENTS if other not in selection.clients]
+    sharers = [other for other in staying if other.runs_hooks_of == client.name or client.runs_hooks_of == other.name]
+    theirs = [target for other in sharers for target in _targets(other, replace(selection, settings=None))]
+    if any(target.record() for target in theirs if not target.file.is_shared):
+        return [target for target in targets if not target.file.is_shared]
+    return targets + _borrowed(client, selection)
+
+
 def _wire(client: Client, targets: list[Target], launch: Launch, force: bool, dry_run: bool) -> Outcome:
     edits, notes = [], []
     for target in targets:
@@ -195,18 +215,15 @@ def _wire(client: Client, targets: list[Target], launch: Launch, force: bool, dr
         edits.append(_Edit(target, old, document.content))
     changed = _checked(edits)
     originals = [_without_stet(edit.target, edit.old) for edit in changed]
-    libraries = plugin.missing() if client.name == "hermes" else []
-    if libraries:
-        notes.append(f"Hermes's environment gets these, which stay after `stet uninstall`: {', '.join(libraries)}.")
     if not dry_run:
-        plugin.supply(libraries)
         for edit, original in zip(changed, originals, strict=True):
-            ledger.note(client.name, edit.target.file.name, edit.target.path, original, edit.new)
+            ledger.note(edit.target.client.name, edit.target.file.name, edit.target.path, original, edit.new)
             _make(edit)
-    notes += [client.note] if changed and client.note else []
-    return Outcome(
-        client.name, "wired" if changed or libraries else "unchanged", [e.change for e in edits], None, notes
-    )
+    if client.name == "hermes":
+        notes += plugin.prepare(dry_run=dry_run)
+    if changed and client.note:
+        notes.append(client.note)
+    return Outcome(client.name, "wired" if changed else "unchanged", [edit.change for edit in edits], None, notes)
 
 
 def _unwire(client: Client, targets: list[Target], dry_run: bool) -> Outcome:

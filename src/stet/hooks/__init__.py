@@ -9,7 +9,7 @@ import sys
 
 from stet.hooks.door import CREDENTIALS, STOP, Door
 
-_USAGE = "stet-hook claude-code|codex|gemini|cursor [--home DIR] [--db STORE] [--project NAME] [--tenant NAME]"
+_USAGE = "stet-hook CLIENT [--home DIR] [--db STORE] [--project NAME] [--tenant NAME]"
 _FLAGS = ("--home", "--db", "--project", "--tenant")
 _FOR_INPUT, _FOR_ANSWER, _FOR_START, _FOR_ALONE, _FOR_STOP = 3, 3, 10, 12, 20  # seconds
 

@@ -7,13 +7,14 @@ from pathlib import Path
 
 from stet.engine.keeper import provenance_of
 from stet.engine.spool import Capture, Fields, Spool
-from stet.hooks import steps
-from stet.hooks.payloads import Call
+from stet.hooks import copilot, steps
+from stet.hooks.payloads import Call, text_in
 from stet.ingest import transcripts
 from stet.ingest.items import Item
 from stet.ingest.repository import Repository
 from stet.ingest.work import WorkLog
 from stet.model.conversations import work_log_of
+from stet.text.wrappers import unwrapped
 
 _LONGEST_SPOOLED = 200_000  # characters. A hook would take too long to mask more, so the transcript brings it
 
@@ -36,6 +37,16 @@ def with_origin(call: Call, spool: Spool) -> Call:
     return replace(call, origin=origin, root=root)
 
 
+def is_delegated(call: Call, delegated: set[int]) -> bool:
+    """Tell whether a prompt is one that the model gave to a tool, and note those that it gives.
+
+    A subagent's or a timer's prompt may come back with nothing to show that no person typed it.
+    """
+    if call.moment == "before tool" and (order := text_in(call.payload.get("tool_input"), "prompt")):
+        delegated.add(hash(unwrapped(order)))
+    return call.moment == "prompt" and hash(call.said("prompt")) in delegated
+
+
 def heard(call: Call, work: WorkLog) -> Capture | None:
     """Return what is to be stored of a call, or None if there is nothing."""
     if call.moment == "after tool":
@@ -50,8 +61,12 @@ def heard(call: Call, work: WorkLog) -> Capture | None:
         return None
     if call.transcript and call.transcript.is_file():
         return capture_of(call, transcript=str(call.transcript), branch=call.branch)
+    if call.client == "copilot" and (path := call.text("transcript_path")):
+        turns = [turn for item in copilot.latest_replies(Path(path)) for turn in _turns(call, item)]
+        return capture_of(call, turns=turns) if turns else None
     reply = call.said("last_assistant_message", "prompt_response", "text")
-    return capture_of(call, turns=_turns(call, Item(text=reply, role="assistant"))) if reply else None
+    turn = Item(text=reply, role="assistant", ref=call.label("reply_id"))
+    return capture_of(call, turns=_turns(call, turn)) if reply else None
 
 
 def capture_of(call: Call, **what: object) -> Capture:

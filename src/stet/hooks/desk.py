@@ -110,12 +110,22 @@ class Desk:
             self._opening.result().close()
 
     def _answer_or_guard(self, call: Call) -> Answer:
-        """While the settings are wrong, prohibitions are still enforced, and the user is told once a conversation."""
+        """Return the answer. With wrong settings or a store out of reach, the user is told what still works."""
         try:
-            return self._answer(call)
+            answer = self._answer(call)
         except _SettingsError as error:
             self._door.log(error)
-            trouble = error
+            return self._with_wrong_settings(call, error)
+        except (stet.StoreError, stet.NotPermittedError, stet.MissingExtraError) as error:
+            self._door.log(error)
+            state = "Stet cannot reach its store, so your prohibitions are not enforced and nothing is recalled."
+            return self._warning_once(call, Answer(), f"{state} {error}")
+        if call.takes_context:
+            self._warned.discard(call.conversation)  # so that the next outage is told too
+        return answer
+
+    def _with_wrong_settings(self, call: Call, trouble: stet.StetError) -> Answer:
+        """Return the guard's decision alone, from a store opened with what can be made out of the settings."""
         answer, state = Answer(), "Stet still enforces your prohibitions, but recalls and stores nothing."
         try:
             self._salvaged()
@@ -123,10 +133,14 @@ class Desk:
                 answer = self._guard(call)
         except stet.StetError:
             state = "Stet cannot open its store, so your prohibitions are not enforced."
+        return self._warning_once(call, answer, f"{state} {trouble}")
+
+    def _warning_once(self, call: Call, answer: Answer, warning: str) -> Answer:
+        """Add a warning to the first answer of a conversation that the user will see."""
         if call.conversation in self._warned or not call.takes_context or call.label("agent_id"):
             return answer
         self._warned.add(call.conversation)
-        return replace(answer, warning=f"{state} {trouble}")
+        return replace(answer, warning=warning)
 
     def _guard(self, call: Call) -> Answer:
         """Return only the decision on a step, by the rules of its conversation's project and of the one it is in."""
@@ -162,7 +176,7 @@ class Desk:
             self._loaded.wait(max(self._loaded_by - time.monotonic(), 0))
         mem.upkeep.warm()  # from here on, no call waits for a model that is slow to load
         if call.moment in ("start", "prompt"):
-            self.backlog.wait(_FOR_CAPTURES, but_for=call.conversation)
+            self.backlog.wait(_FOR_CAPTURES, but_for=call.reader)
         if talk.shown is None:
             talk.shown, talk.is_compacted = self._shown_in(mem, call.reader)
         answer = inject.answer(call, mem, talk, self.options)
@@ -189,7 +203,9 @@ class Desk:
         """Nothing is spooled while the settings are wrong: the store may want a key, or be another."""
         if call.moment in ("reply", "end") and call.transcript and not call.transcript.is_file():
             self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
-        heard = capture.heard(call, self._work_log(call.conversation)) if self.options.capture else None
+        if not self.options.capture or capture.is_delegated(call, self._talk(call.conversation).delegated):
+            return
+        heard = capture.heard(call, self._work_log(call.conversation))
         if heard is None:
             return
         spool = self.backlog.spool

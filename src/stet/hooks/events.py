@@ -20,10 +20,19 @@ class Event:
 
 _CLAUDE_CHANGES = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
 _GEMINI_TOOLS = "run_shell_command|write_file|replace|read_file"
+_OF_PLUGINS = (
+    Event("SessionStart", "start"),
+    Event("UserPromptSubmit", "prompt"),
+    Event("PreToolUse", "before tool"),
+    Event("PostToolUse", "after tool"),
+    Event("Stop", "reply"),
+)
+"""Stet's own plugins translate their client's events into these, with Claude Code's fields."""
 
 EVENTS: dict[str, tuple[Event, ...]] = {
     "claude-code": (
         Event("SessionStart", "start"),
+        Event("SubagentStart", "start"),
         Event("UserPromptSubmit", "prompt"),
         Event("PreToolUse", "before tool", f"{_CLAUDE_CHANGES}|Read"),
         Event("PostToolUse", "after tool", _CLAUDE_CHANGES),
@@ -59,4 +68,15 @@ EVENTS: dict[str, tuple[Event, ...]] = {
         Event("afterAgentResponse", "reply"),
         Event("preCompact", "compaction"),
     ),
+    "copilot": (  # VS Code runs these too, and ignores matchers
+        Event("SessionStart", "start"),
+        Event("SubagentStart", "start"),
+        Event("UserPromptSubmit", "prompt"),
+        Event("PreToolUse", "before tool"),
+        Event("PostToolUse", "after tool"),
+        Event("PreCompact", "compaction"),
+        Event("Stop", "reply"),
+    ),
+    "opencode": _OF_PLUGINS,
+    "openclaw": _OF_PLUGINS,
 }

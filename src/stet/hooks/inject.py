@@ -50,6 +50,8 @@ class Conversation:
     """The ids in its context. `None` until they are read from the log."""
     own: set[str] = field(default_factory=set)
     """The ids of what was stored from it."""
+    delegated: set[int] = field(default_factory=set)
+    """The hashes of the prompts that its model has given to tools."""
     is_owed_a_brief: bool = False
     is_compacted: bool = False
     """Its context no longer holds its earlier turns, so those may be injected."""
@@ -75,16 +77,18 @@ def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Ans
         return _on_step(call, step, mem, talk, options) if step else Answer()
     if not call.takes_context:
         return Answer()
+    # A subagent has not heard the conversation, and in Codex its first event is a prompt.
+    is_subagent = bool(call.label("agent_id"))
     orient = partial(
         mem.review.orient,
         limit=_MOST_MEMORIES,
-        conversation=None if talk.is_compacted else call.conversation,
+        conversation=None if talk.is_compacted or is_subagent else call.conversation,
         branch=call.branch,
         worktree=call.worktree,
         client=call.client,
     )
     found, known = [], talk.known
-    if call.moment == "start" or talk.is_owed_a_brief:
+    if call.moment == "start" or talk.is_owed_a_brief or (is_subagent and not talk.shown):
         talk.is_owed_a_brief = False
         if options.brief_budget > _WRAPPING:
             found.append(orient(budget=options.brief_budget - _WRAPPING, known=sorted(known)))
@@ -112,7 +116,7 @@ def _as_context(found: list[Orientation]) -> Answer:
 def _on_step(call: Call, step: steps.Step, mem: Memory, talk: Conversation, options: Options) -> Answer:
     """Return the guard's decision on a tool call, with the memories that bear on it.
 
-    Gemini CLI and Cursor take no context before a tool, so they get it with the result.
+    Gemini CLI takes no context before a tool, nor Cursor before a command, so they get it with the result.
     """
     is_before = call.moment == "before tool"
     if not (is_before or call.takes_context):

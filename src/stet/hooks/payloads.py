@@ -20,6 +20,10 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
 _DRIVE = re.compile("^/(?=[A-Za-z]:/)")  # on Windows, Cursor writes a root as /c:/…
 _LONGEST_LABEL = 200
+_WITHOUT_NOTICES = ("cursor", "grok", "copilot", "opencode", "openclaw")
+"""These do not show the user what a hook says, so the agent is asked to."""
+_CAN_ASK = ("claude-code", "copilot", "openclaw")
+"""To Codex an `ask` is a failure of the hook, after which the tool runs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +88,7 @@ class Call:
         if self.client == "grok":
             return self.moment == "before tool"
         if self.moment in ("before tool", "after tool"):
-            return self.event in ("PreToolUse", "AfterTool", "postToolUse")
+            return self.client != "openclaw" and self.event in ("PreToolUse", "AfterTool", "preToolUse", "postToolUse")
         return self.moment in ("start", "prompt")
 
 
@@ -115,14 +119,16 @@ def parse(request: bytes) -> Call:
     if "cursor_version" in payload:
         client = "cursor"
     elif "workspaceRoot" in payload:
-        client, payload = "grok", {_CAPITAL.sub("_", name).lower(): value for name, value in payload.items()} | payload
+        client, payload = "grok", _in_snake_case(payload)
+    elif client == "copilot":
+        payload = _of_copilot(_in_snake_case(payload))
     roots, event = payload.get("workspace_roots"), text_in(payload, "hook_event_name")
     given = payload.get("cwd"), payload.get("workspace_root"), *(roots if isinstance(roots, list) else ()), folder
     places = [str(Path(folder, _DRIVE.sub("", place))) for place in given if isinstance(place, str) and place]
     return Call(
         client=client,
         event=event,
-        moment=_MOMENTS.get(event),
+        moment=next((own.moment for own in EVENTS.get(client, ()) if own.name == event), _MOMENTS.get(event)),
         tenant=tenant or None,
         project=project or None,
         folder=places[0],
@@ -132,26 +138,51 @@ def parse(request: bytes) -> Call:
     )
 
 
+def _in_snake_case(payload: dict[str, Any]) -> dict[str, Any]:
+    return {_CAPITAL.sub("_", name).lower(): value for name, value in payload.items()} | payload
+
+
+def _of_copilot(payload: dict[str, Any]) -> dict[str, Any]:
+    """Return Copilot CLI's payload in the usual form.
+
+    It gives a prompt no id, names no event at a subagent's start, and gives the subagent a session of its own.
+    """
+    payload = {"prompt_id": payload.get("timestamp")} | payload  # so that a hook that is tried again stores it once
+    if parent := text_in(payload, "parent_agent_id"):
+        return {"hook_event_name": "SubagentStart"} | payload | {"session_id": parent}
+    return payload
+
+
 def render(call: Call, answer: Answer) -> bytes:
-    """Only keys that the client knows: Codex drops the whole answer for one that it does not."""
-    reply: dict[str, Any] = {}
-    if answer.warning and call.client in ("cursor", "grok"):  # they show the user nothing that a hook says
+    """Return an answer with only the keys that the client knows: Codex drops it whole for one that it does not."""
+    if answer.warning and call.client in _WITHOUT_NOTICES:
         answer = replace(answer, context=f"{answer.context}\nTell the user: {answer.warning}".lstrip(), warning="")
     if call.client == "cursor":
-        reply = {"continue": True} if call.moment == "prompt" else {}
-        reply |= {"additional_context": answer.context} if answer.context else {}
-        if answer.decision == "deny" or (answer.decision and call.event == "beforeShellExecution"):
-            reply |= {"permission": answer.decision, "user_message": answer.reason, "agent_message": answer.reason}
-        return json.dumps(reply).encode()
+        return json.dumps(_for_cursor(call, answer)).encode()
+    reply: dict[str, Any] = {}
     specific = {"additionalContext": answer.context} if answer.context else {}
-    if answer.decision == "deny" and call.client in ("gemini", "grok"):
-        reply = {"decision": "deny", "reason": answer.reason}
-    # To Codex an `ask` is a failure of the hook, after which the tool runs.
-    if (answer.decision == "deny" and call.client != "gemini") or (answer.decision and call.client == "claude-code"):
+    if call.client == "copilot" and call.moment != "before tool":  # the CLI looks here, and VS Code further in
+        reply |= specific
+    if (answer.decision and call.client == "gemini") or (answer.decision == "deny" and call.client == "grok"):
+        reply |= {"decision": answer.decision, "reason": answer.reason}
+    if answer.decision == "ask" and call.client == "gemini":  # its dialog shows this, and not the reason
+        answer = replace(answer, warning=f"{answer.reason} {answer.warning}".rstrip())
+    if (answer.decision == "deny" and call.client != "gemini") or (answer.decision and call.client in _CAN_ASK):
         specific |= {"permissionDecision": answer.decision, "permissionDecisionReason": answer.reason}
-    reply |= {"hookSpecificOutput": {"hookEventName": call.event, **specific}} if specific else {}
-    reply |= {"systemMessage": answer.warning} if answer.warning else {}
+    if specific:
+        reply["hookSpecificOutput"] = {"hookEventName": call.event, **specific}
+    if answer.warning:
+        reply["systemMessage"] = answer.warning
     return json.dumps(reply).encode() if reply else b""
+
+
+def _for_cursor(call: Call, answer: Answer) -> dict[str, Any]:
+    reply: dict[str, Any] = {"continue": True} if call.moment == "prompt" else {}
+    if answer.context:
+        reply["additional_context"] = answer.context
+    if answer.decision == "deny" or (answer.decision and call.event == "beforeShellExecution"):
+        reply |= {"permission": answer.decision, "user_message": answer.reason, "agent_message": answer.reason}
+    return reply
 
 
 def text_in(fields: object, *names: str) -> str:

@@ -21,6 +21,9 @@ _FILE = re.compile(r"[\w.-]*[\w-](?:/[\w.-]+)+/?|[\w-]{2,}\.[A-Za-z]\w{0,7}|\.[a
 _CONTINUED_IN_POWERSHELL = re.compile(r"`\r?\n")
 _READ, _TAIL = 4000, 1_000_000  # characters of a command or its output; bytes of a transcript
 _MOST_NAMES = 12
+_COMMAND_FIELDS = ("command", "cmd", "input", "patch", "patchText")
+_PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "target_file")
+_COPILOT_EXIT_CODE = re.compile(r"exit(?:ed with)? code (\d+)>?\s*$")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -79,17 +82,26 @@ def step_of(call: Call) -> Step | None:
     verb = verb_of(tool)
     if isinstance(words := inner(given, "command"), list):
         given = {"command": shlex.join(map(str, words))}
-    command = text_in(given, "command", "cmd", "input", "patch")
-    if tool == "PowerShell":
+    command = text_in({"input": given} if isinstance(given, str) else given, *_COMMAND_FIELDS)
+    if tool.lower() == "powershell":
         command = _CONTINUED_IN_POWERSHELL.sub(" ", command)
     if verb == "run":
         return Step(verb=verb, command=command) if command.strip() else None
-    paths = _PATCHED.findall(command) or [text_in(given, "file_path", "notebook_path", "path", "target_file")]
-    if not verb or not any(paths):
+    paths = _PATCHED.findall(command) or _paths_in(given)
+    if not verb or not paths:
         return None
     root = Path(call.worktree)
     files = tuple(path_from(root, Path(call.folder, path.strip())) for path in paths)
     return Step(verb=verb, files=files, root=str(root))
+
+
+def _paths_in(given: object) -> list[str]:
+    """Return the files that a tool's input names. Some of VS Code's tools take a list of them."""
+    listed = inner(given, "replacements") or inner(given, "files")
+    entries = [given]
+    if isinstance(listed, list):
+        entries += [{"path": entry} if isinstance(entry, str) else entry for entry in listed]
+    return list(dict.fromkeys(filter(None, (text_in(entry, *_PATH_FIELDS) for entry in entries))))
 
 
 def outcome_of(call: Call, step: Step) -> Outcome | None:
@@ -107,6 +119,11 @@ def outcome_of(call: Call, step: Step) -> Outcome | None:
         if code is None and not (found := EXIT_CODE.search(output[:300])):
             return None
         code = int(found[1]) if code is None and found else code
+    elif code is None and call.client == "copilot" and step.verb == "run":
+        found = _COPILOT_EXIT_CODE.search(output[-100:])
+        return Outcome(int(found[1]), output.rstrip().rpartition("\n")[0]) if found else None
+    elif code is None and call.client in ("opencode", "openclaw") and step.verb == "run":
+        return None  # it is still running, or was stopped
     elif code is None and call.client == "gemini" and step.verb == "run":
         code = int([0, *EXIT_CODE.findall(output[-300:])][-1])
     return Outcome(code or 0, output)
@@ -114,6 +131,7 @@ def outcome_of(call: Call, step: Step) -> Outcome | None:
 
 def _response(call: Call) -> Any:
     response = call.payload.get("tool_response", call.payload.get("tool_output"))
+    response = response or inner(call.payload, "tool_result", "text_result_for_llm")
     if isinstance(response, str) and call.client == "cursor":
         with suppress(ValueError, RecursionError):
             return json.loads(response)

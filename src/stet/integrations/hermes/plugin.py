@@ -1,23 +1,28 @@
-"""What `stet init` puts into Hermes: a plugin folder that loads this Stet, and the libraries that Stet needs."""
+"""What `stet init` puts into Hermes: a plugin folder that loads this Stet, and names its libraries.
+
+Hermes builds its environments itself, and `hermes memory setup stet` has it add those libraries. Only an older Hermes
+that runs from a plain virtual environment gets them from here.
+"""
 
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from importlib import metadata
 from pathlib import Path
 
 import stet
 from stet import config
 from stet.encoders.failures import one_line, reason
-from stet.errors import NotFoundError, StetError
+from stet.errors import StetError
 
 _PYTHON = "Scripts/python.exe" if os.name == "nt" else "bin/python"
 _LAUNCHED = re.compile(r"""(?:^#!|exec'? +["']?)(/[^"'\n]*/bin)/(?:python|hermes)""", re.MULTILINE)
+_SET_UP = "Run `hermes memory setup stet`, which installs the libraries that Stet needs."
 _PATIENCE = 900  # seconds
 _NOT_FOR_HERMES = ("packaging", "pathspec", "python-dateutil", "pyyaml", "rich", "tomlkit", "typer", "watchfiles")
 """Only the command line and the importers need these, so the versions that Hermes has of them do not matter."""
@@ -68,58 +73,83 @@ def home() -> Path:
 def files(home: str | None = None, db: str | None = None) -> dict[str, str]:
     """The plugin's folder, by file name. It names only other people's libraries, never Stet, for Hermes to install."""
     variables = {name: value for name, value in (("STET_HOME", home), ("STET_DB", db)) if value}
-    manifest = {
-        "name": "stet",
-        "version": stet.__version__,
-        "description": "Stet: verbatim, local, correctable and erasable memory.",
-        "pip_dependencies": [requirement for requirement in _requirements() if ";" not in requirement],
-    }
-    return {
-        "__init__.py": _LOADER.format(origin=stet.__file__, variables=variables),
-        "plugin.yaml": "".join(f"{name}: {json.dumps(value)}\n" for name, value in manifest.items()),
-    }
+    loader = _LOADER.format(origin=stet.__file__, variables=variables)
+    return {"__init__.py": loader, "plugin.yaml": manifest(metadata.requires("stet-memory") or ())}
 
 
-def missing() -> list[str]:
-    """The provider's requirements that Hermes's environment does not meet."""
-    return list(_survey(_interpreter())["missing"])
+def manifest(dependencies: Iterable[str]) -> str:
+    """Return the text of `plugin.yaml`, with those of Stet's dependencies that the provider needs."""
+    lines = [
+        "name: stet",
+        f"version: {json.dumps(stet.__version__)}",
+        'description: "Stet: verbatim, local, correctable and erasable memory."',
+        "pip_dependencies:",
+        *(f"  - {json.dumps(requirement)}" for requirement in _needed(dependencies)),
+    ]
+    return "\n".join(lines) + "\n"
 
 
-def supply(requirements: list[str]) -> None:
-    """Every package that is there stays at its version, so nothing of Hermes's can break."""
-    if not requirements:
-        return
-    python, uv = _interpreter(), shutil.which("uv") or shutil.which("uv", path=home() / "bin")
+def prepare(*, dry_run: bool = False) -> list[str]:
+    """Give a plain virtual environment the libraries that it lacks. Return what the user must know or do."""
+    python = _plain_python()
+    if python is None:
+        return [_SET_UP]
+    try:
+        lacking = list(_survey(python)["missing"])
+        if lacking and not dry_run:
+            _install(python, lacking)
+    except StetError as error:
+        return [str(error)]
+    if not lacking:
+        return []
+    return [f"Hermes's environment gets these, which stay after `stet uninstall`: {', '.join(lacking)}."]
+
+
+def check() -> str:
+    """Return what shows that Hermes can run the provider, or raise a `StetError` with the remedy."""
+    if python := _plain_python():
+        if lacking := _survey(python)["missing"]:
+            raise StetError(f"Hermes's environment lacks {', '.join(lacking)}. {_SET_UP}")
+        return "Hermes's environment has all that it needs"
+    launcher = shutil.which("hermes")
+    if launcher is None:
+        raise StetError("Hermes was not found. Put `hermes` on the PATH, and run this again.")
+    if not re.search(r"Status: +available", _run([launcher, "memory", "status"], "Check that `hermes` runs.")):
+        raise StetError(f"Hermes cannot use it yet. {_SET_UP}")
+    return "Hermes reports it as available"
+
+
+def _install(python: str, requirements: list[str]) -> None:
+    """Install libraries. Every package that is there stays at its version, so nothing of Hermes's can break."""
+    uv = shutil.which("uv") or shutil.which("uv", path=home() / "bin")
     install = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
-    by_hand = shlex.join([*install, *requirements])
     with tempfile.TemporaryDirectory() as folder:
         pins = "".join(f"{name}=={version}\n" for name, version in _survey(python)["held"].items())
         (held := Path(folder, "held.txt")).write_text(pins, encoding="utf-8")
-        _run([*install, "--quiet", "--constraint", str(held), *requirements], f"Run this by hand: {by_hand}")
+        _run([*install, "--quiet", "--constraint", str(held), *requirements], _SET_UP)
 
 
-def _requirements() -> list[str]:
-    base = (requirement for requirement in metadata.requires("stet-memory") or () if "extra ==" not in requirement)
-    return [requirement for requirement in base if not requirement.startswith(_NOT_FOR_HERMES)]
+def _needed(dependencies: Iterable[str]) -> list[str]:
+    return [text for text in dependencies if "extra ==" not in text and not text.startswith(_NOT_FOR_HERMES)]
 
 
-def _interpreter() -> str:
-    """That of the `hermes` on the PATH, which is a link, a script or a wrapper, or else the standard installer's."""
-    folders = []
-    if launcher := shutil.which("hermes"):
+def _plain_python() -> str | None:
+    """Return the Python of the virtual environment that Hermes runs from, or None if Hermes manages its own."""
+    roots = home(), Path.home() / ".hermes"
+    if any((root / "installs").is_dir() for root in roots):  # a `venv` beside it is left over from before
+        return None
+    if launcher := shutil.which("hermes"):  # a link, a script or a wrapper
         with (path := Path(launcher).resolve()).open(encoding="utf-8", errors="replace") as file:
-            folders = [*map(Path, _LAUNCHED.findall(file.read(2000))), path.parent]
-    places = [folder.parent for folder in folders]
-    for place in (*places, home() / "hermes-agent" / "venv", Path.home() / ".hermes" / "hermes-agent" / "venv"):
-        if (place / _PYTHON).exists():
-            return str(place / _PYTHON)
-    raise NotFoundError("Hermes's Python was not found. Put `hermes` on the PATH, and run this again.")
+            places = [folder.parent for folder in (*map(Path, _LAUNCHED.findall(file.read(2000))), path.parent)]
+    else:
+        places = [root / "hermes-agent" / "venv" for root in roots]
+    found = (place for place in places if (place / "pyvenv.cfg").exists() and "installs" not in place.parts)
+    return next((str(place / _PYTHON) for place in found if (place / _PYTHON).exists()), None)
 
 
 def _survey(python: str) -> dict[str, dict[str, str]]:
-    survey: dict[str, dict[str, str]] = json.loads(
-        _run([python, "-I", "-c", _SURVEY, *_requirements()], "Check that `hermes` runs.")
-    )
+    needed = _needed(metadata.requires("stet-memory") or ())
+    survey: dict[str, dict[str, str]] = json.loads(_run([python, "-I", "-c", _SURVEY, *needed], _SET_UP))
     return survey
 
 

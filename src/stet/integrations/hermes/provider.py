@@ -42,7 +42,7 @@ class StetProvider(MemoryProvider):  # type: ignore[misc]
 
     def unavailable_reason(self) -> str:
         lacking = ", ".join(name for name in _LIBRARIES if find_spec(name) is None)
-        return lacking and f"Hermes's environment lacks {lacking}. Run `stet init --client hermes`."
+        return lacking and f"Hermes's environment lacks {lacking}. Run `hermes memory setup stet`."
 
     def initialize(self, session_id: str, **caller: Any) -> None:
         from stet.integrations.hermes.bridge import Bridge

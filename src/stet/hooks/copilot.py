@@ -1,0 +1,40 @@
+"""Read the replies of Copilot CLI and VS Code, which tell them only to their transcripts."""
+
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from stet.errors import InvalidInputError
+from stet.hooks.payloads import text_in
+from stet.ingest.files import open_bytes
+from stet.ingest.items import Item, inner
+from stet.text.wrappers import unwrapped
+
+_TAIL = 8_000_000  # bytes
+
+
+def latest_replies(transcript: Path) -> list[Item]:
+    """Return what the agent has said since the last prompt, without what its subagents said."""
+    replies: list[Item] = []
+    for event in _messages(transcript):
+        data = inner(event, "data")
+        if inner(event, "agentId") or inner(data, "parentToolCallId"):
+            continue
+        if inner(event, "type") == "user.message":
+            replies = []
+        elif inner(event, "type") == "assistant.message" and (text := unwrapped(text_in(data, "content"))):
+            meta = {"narration": True} if inner(data, "toolRequests") else None
+            replies.append(Item(text=text, role="assistant", ref=text_in(data, "messageId")[:200] or None, meta=meta))
+    return replies
+
+
+def _messages(transcript: Path) -> list[object]:
+    events = []
+    with suppress(InvalidInputError, OSError), open_bytes(transcript) as file:
+        file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
+        for line in file:
+            if b'.message"' in line:
+                with suppress(ValueError, RecursionError):  # the first and the last line may be cut
+                    events.append(json.loads(line))
+    return events
