@@ -6,7 +6,7 @@ findings are links, which order and label. The plain rules also stand in for it 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from typing import Literal
 
 from stet.model.encoding import Judge
@@ -22,7 +22,7 @@ ONE_THOUGHT = 200
 """Characters. A longer text is judged by one of its sentences."""
 _PARAGRAPH = 400  # bytes
 # The judge's score for a correction: to let a sure rule stand, to link two confirmed statements, and to link what was
-# said in passing, where corrections are far rarer.
+# said in passing, or has no word in common and none of change. Corrections are far rarer there.
 _NO_VETO, _PROBABLE, _SURE = 0.1, 0.15, 0.7
 _CERTAIN = 0.9  # one statement is seldom a correction of two, so a second link needs more
 _OWNERS = ("he", "she", "they")
@@ -55,7 +55,7 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
     new = said or nearest_sentence(later.text, earlier.text, ONE_THOUGHT)
     old = nearest_sentence(earlier.text, new, ONE_THOUGHT if earlier.form == "statement" else ONE_THOUGHT // 2)
     both = Difference.between(read(old), read(new))
-    if len(sentences(new)) == 1 and _are_of_two_subjects(both):
+    if _are_numbered_apart(both) or (len(sentences(new)) == 1 and _are_of_two_subjects(both)):
         return None
     if later.form == "statement" and not later.is_noticed and is_protected(earlier, later) and _contests(both):
         return Finding("conflicts", "it gives another value than the user's rule")
@@ -69,7 +69,8 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
     if rule and opinion.corrects >= (_PROBABLE if rule.relation == "follows" or is_talk else _NO_VETO):
         return _within_rights(Finding(rule.relation, rule.reason), earlier, later)
     is_in_passing = later.is_noticed or "turn" in (earlier.form, later.form)
-    if opinion.corrects >= (_SURE if is_in_passing else _PROBABLE):
+    has_a_sign = both.kept or both.new.has(*CUES)
+    if opinion.corrects >= (_PROBABLE if has_a_sign and not is_in_passing else _SURE):
         return Finding(
             "follows", f"the judge read it as a correction, scoring {opinion.corrects:.2f}", opinion.corrects
         )
@@ -155,6 +156,21 @@ def _are_of_two_subjects(both: Difference) -> bool:
         map(is_value, removed + added)
     )
     return are_named or sum(word in both.kept for word in new_rest) >= 2
+
+
+def _are_numbered_apart(both: Difference) -> bool:
+    """Return whether one name has another number before it in each: "6 Mill Road", "7 Mill Road"."""
+    old, new = (
+        {
+            name.key: word.key
+            for word, name in pairwise(sentence.words)
+            if "number" in word.sorts and "name" in name.sorts
+        }
+        for sentence in (both.old, both.new)
+    )
+    subject = {word.key for word in _subject_and_rest(both.new)[0]}  # not the value, as in "I live at 6 Mill Road"
+    has_verb = both.new.has("copula", *VERBS)
+    return has_verb and any(name in subject and new.get(name, number) != number for name, number in old.items())
 
 
 def _subject_and_rest(sentence: Sentence) -> tuple[list[Word], list[Word]]:

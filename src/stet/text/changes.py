@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from stet.text import remembered
 from stet.text.sentences import rough_words, sentences
@@ -45,7 +45,9 @@ class Sentence:
     @property
     def is_intended(self) -> bool:
         """Whether it is hedged, or said of a time to come. "From now on we will" is neither."""
-        return self.has("hedge") or (self.has("future") and not self.has("fix"))
+        bound_for = [word for word, after in pairwise(self.words) if word.text == "going to" and is_value(after)]
+        is_hedged = any(word.has("hedge") and word not in bound_for for word in self.words)
+        return is_hedged or (self.has("future") and not self.has("fix"))
 
     @property
     def announces_change(self) -> bool:
