@@ -35,8 +35,9 @@ def seen(mem):
 @pytest.mark.parametrize("seed", range(3))
 def test_any_change_is_undone_exactly_and_so_is_the_undo(mem, seed):
     pick = random.Random(seed)
-    for minutes in (30, 45, 60):
-        mem.remember(f"The session timeout is {minutes} minutes", at=NOON)
+    for name in ("Priya", "Marco", "Ana"):
+        mem.remember(f"{name} owns billing", at=NOON)
+    assert len(mem.review.conflicts()) == 3
     mem.remember("Send the report", kind="commitment")
     mem.add([{"text": "The port is 1, I think"}], conversation="chat")
     changes = [

@@ -23,8 +23,8 @@ STATEMENTS = [  # days ago, text, details
     (4, "The staging database is db-7.internal", {"key": "staging-db", "source": "standup"}),
     (3, "Write the runbook for restoring a backup", {"kind": "commitment"}),
     (2, "We decided to ship invoices as PDF/A", {"kind": "decision", "tags": ["billing"]}),
-    (1, "The session timeout is 30 minutes", {}),
-    (1, "The session timeout is 45 minutes", {}),
+    (1, "Priya owns the pager", {}),
+    (1, "Marco owns the pager", {}),
 ]
 CHAT = [
     "Why did the migration time out on staging last night?",

@@ -73,8 +73,9 @@ def test_many_memories_are_changed_at_once(ui, mem):
 def test_the_keyboard_alone_finds_changes_and_adds(ui, mem):
     ui.press("Control+k")
     ui.page.keyboard.type("why did the migration time out")
-    ui.shows(CHAT[0], ui.dialog.get_by_role("option").nth(1))
-    ui.press("ArrowDown", "Enter")
+    ui.shows(CHAT[0], ui.dialog)
+    options = ui.dialog.get_by_role("option").all_text_contents()
+    ui.press(*["ArrowDown"] * options.index(f"{CHAT[0]}Memory"), "Enter")
     ui.shows(CHAT[0], ui.panel.locator("blockquote"))
     ui.press("e", "Control+a")
     ui.page.keyboard.type("The migration did not fail")
@@ -97,12 +98,12 @@ def test_the_keyboard_alone_finds_changes_and_adds(ui, mem):
     assert holding(mem, "office closes") == ["The office closes at six"]
 
 
-@pytest.mark.parametrize(("choice", "kept"), [("Keep this", [30]), ("Keep both", [30, 45])])
+@pytest.mark.parametrize(("choice", "kept"), [("Keep this", ["Priya"]), ("Keep both", ["Marco", "Priya"])])
 def test_a_conflict_a_commitment_and_a_replacement_each_take_one_click(ui, mem, choice, kept):
     ui.go("review")
     ui.card("Conflicts").get_by_role("button", name=choice).first.click()
     ui.shows("No conflicts")
-    assert holding(mem, "session timeout") == [f"The session timeout is {minutes} minutes" for minutes in kept]
+    assert holding(mem, "owns the pager") == [f"{name} owns the pager" for name in kept]
     ui.click("Done", ui.row("Rotate the signing keys"))
     assert [hit.text for hit in mem.review.commitments()] == ["Write the runbook for restoring a backup"]
     ui.shows("because it announces a new value", replaced := ui.row("rate limit"))

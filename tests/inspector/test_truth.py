@@ -66,16 +66,16 @@ def test_a_value_that_was_not_shown_is_never_retired(ui, mem):
 
 
 def test_other_conflicts_and_done_marks_stay_and_a_wrong_guess_is_removed(ui, mem):
-    third = mem.remember("The session timeout is 60 minutes", at=ago(1))
+    third = mem.remember("Ana owns the pager", at=ago(1))
     assert len(mem.review.conflicts()) == 3
     ui.go(f"review?project=apollo&memory={third.id}")
-    correct(ui, "Sessions never end")
+    correct(ui, "Nobody is on call")
     ui.click("Undo", ui.page.locator(".toasts"))
     assert len(mem.review.conflicts()) == 3
     for choice, left, kept in [("Keep both", 2, 3), ("Keep this", 1, 2)]:
         ui.card("Conflicts").get_by_role("button", name=choice).first.click()
         ui.settle()
-        assert (len(mem.review.conflicts()), len(holding(mem, "session timeout"))) == (left, kept)
+        assert (len(mem.review.conflicts()), len(holding(mem, "owns the pager"))) == (left, kept)
         ui.press("u")
         assert len(mem.review.conflicts()) == 3
 
@@ -251,10 +251,10 @@ def test_lists_say_what_matches_what_is_only_near_and_what_held_then(ui, mem):
 
     then = datetime.now().astimezone()
     mem.review.close(id_of(mem, "Rotate the signing keys"))
-    mem.review.resolve(id_of(mem, "45 minutes"), keep_both=True)
+    mem.review.resolve(id_of(mem, "Marco owns"), keep_both=True)
     ui.go(f"memories?project=apollo&form=statement&as_of={then.isoformat().replace('+', '%2B')}")
     expect(ui.row("Rotate the signing keys").locator(".badge")).to_have_count(0)
-    ui.shows("In conflict", ui.row("45 minutes"))
+    ui.shows("In conflict", ui.row("Marco owns"))
 
 
 def test_a_token_is_offered_only_what_it_may_do_and_no_file_is_claimed_read(tab, server):

@@ -7,7 +7,7 @@ from stet.errors import StoreBusyError
 from stet.model.ledger import Slip
 from stet.store.sqlite.tables import Tables
 
-TURN = {"items": [{"text": "yes"}], "conversation": "c"}  # which, but for a key, is stored each time
+TURN = {"items": [{"text": "yes"}], "conversation": "c"}
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_a_write_sent_to_two_servers_at_once_is_made_once(pair):
         replies = list(pool.map(lambda client: post(client, "turns", TURN).json(), pair * 4))
     assert replies == replies[:1] * 8 and replies[0]["result"][0]["outcome"] == "stored"
     assert records(pair[0]) == 3
-    post(pair[0], "turns", TURN, "another")
+    post(pair[0], "turns", TURN | {"conversation": "d"}, "another")
     assert records(pair[0]) == 4
 
 

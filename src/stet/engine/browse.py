@@ -25,7 +25,7 @@ from stet.search.segments import FORM, STATUS
 from stet.search.visibility import View
 
 _MOST_FOUND = 100
-_MOST_NEAREST = 3
+_MOST_NEAREST = 5
 _UNFINISHED = re.compile(r"(?<!\S)[^\W\d_]{2,40}\Z")
 _COMPLETED_FROM = 20  # memories
 

@@ -25,7 +25,10 @@ LinkKey = tuple[int, Any, int]
 
 
 def undo(session: Session, changes: Sequence[int]) -> Write:
-    """Undo all of these changes, the latest first, or else none of them."""
+    """Undo all of these changes, the latest first, or else none of them.
+
+    The outcome's id is that of the memory that then holds, if just one of those concerned does.
+    """
     session.require_person("undo a change")
     if not changes:
         raise InvalidInputError("Name the change to undo, by the number of any of its entries in `stet audit`.")
@@ -37,7 +40,7 @@ def undo(session: Session, changes: Sequence[int]) -> Write:
             touched += _invert(tx, entries, scopes)
         ids = tuple(dict.fromkeys(record.id for record in touched))
         holding = tx.select(ids=ids, statuses=["current"], scopes=None)
-    return Write(holding[0].id if holding else None, "stored", "it was undone", ids)
+    return Write(holding[0].id if len(holding) == 1 else None, "stored", "it was undone", ids)
 
 
 def _entries_of(state: Snapshot, seq: int) -> list[Entry]:

@@ -58,7 +58,7 @@ function actionFor(key, target) {
   if (key === "Escape") return !panel.hidden && closePanel;
   if (key in general) return general[key];
   const selector = `[data-key="${CSS.escape(key === "Backspace" ? "Delete" : key)}"]`;
-  const places = [target.closest(".row"), panel];
+  const places = [document.querySelector("main .toolbar .buttons"), target.closest(".row"), panel];
   const control = places.map((place) => place?.querySelector(selector)).find((found) => found?.offsetParent);
   return control && (() => control.click());
 }

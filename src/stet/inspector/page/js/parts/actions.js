@@ -87,10 +87,12 @@ export const isBeingCorrected = (memory) => drafts.has(draftOf([memory]));
 
 /** `finish` gets the id of each new version, or none if the user gave up. */
 export function correctionForm(chosen, finish) {
-  const saved = new Map(); // so that a retry sends only the rest
+  const saved = new Set(); // so that a retry sends only the rest
   async function saveOne(old, text) {
-    if (!saved.has(old.id)) saved.set(old.id, await api.correct(old, { text }));
-    return saved.get(old.id);
+    const write = await api.correct(old, { text });
+    if (write.outcome === "skipped") throw new Error(`That was not stored, as ${write.reason}.`);
+    saved.add(old.id);
+    return write;
   }
   function end(ids) {
     drafts.delete(draftOf(chosen));
@@ -99,9 +101,11 @@ export function correctionForm(chosen, finish) {
   async function save(values) {
     // A textarea gives every line ending as \n.
     const changed = chosen.filter(({ id, text }) => values[id] !== text.replace(/\r\n?/g, "\n"));
-    const writes = await each(changed, (old) => saveOne(old, values[old.id]));
-    const skipped = writes.find((write) => write.outcome === "skipped");
-    if (skipped) throw new Error(`That was not stored, as ${skipped.reason}.`);
+    const [rest, savedBefore] = [changed.filter(({ id }) => !saved.has(id)), saved.size];
+    const writes = await each(rest, (old) => saveOne(old, values[old.id])).catch(async (error) => {
+      if (saved.size > savedBefore) await done(`Corrected ${memories(saved.size - savedBefore)}.`);
+      throw error;
+    });
     const made = writes.filter((write) => write.outcome === "replaced");
     end(made.map((write) => write.id));
     await done(made.length ? `Corrected ${memories(made.length)}.${masking(writes)}` : "Nothing was changed.");

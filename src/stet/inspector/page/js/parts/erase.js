@@ -38,7 +38,7 @@ export function preview(plan, { cancel, erased, prepare, note }) {
   async function requestFor(values) {
     const isAlone = paired.length > 0 && !("paired" in values);
     if (!isAlone && !prepare) return { plan, copies: "copies" in values };
-    await prepare?.();
+    await prepare?.().finally(takeChanges); // no later Undo is to take this back
     return {
       plan: await planOfJust(plan, [...targets, ...(isAlone ? [] : paired), ...("copies" in values ? copies : [])]),
     };
