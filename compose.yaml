@@ -21,7 +21,7 @@ services:
     security_opt: ["no-new-privileges:true"]
 
   postgres:
-    image: pgvector/pgvector:pg17
+    image: postgres:17
     environment:
       POSTGRES_USER: stet
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set it in .env}

@@ -40,7 +40,7 @@ def fresh_database(server, options=""):
 def postgres_server():
     """The URL of a superuser."""
     if not SERVER:
-        pytest.skip("needs PostgreSQL with pgvector: set STET_TEST_POSTGRES, or use `.ci/postgres run pytest`")
+        pytest.skip("needs PostgreSQL: set STET_TEST_POSTGRES, or use `.ci/postgres run pytest`")
     return SERVER
 
 

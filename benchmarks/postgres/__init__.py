@@ -1,1 +1,1 @@
-"""PostgreSQL: recall against SQLite's, the HNSW graph against exact search, and two servers under load."""
+"""PostgreSQL: recall against SQLite's, the shortlist against exact search, and two servers under load."""

@@ -7,13 +7,11 @@ import numpy as np
 from benchmarks.postgres import team
 from benchmarks.recall import stores
 from benchmarks.recall.datasets import locomo
-from stet.engine import graphs
 
-_SYSTEMS = ("SQLite", "PostgreSQL", "PostgreSQL, graph forced")
+_SYSTEMS = ("SQLite", "PostgreSQL")
 
 
 def report(data: Path, server: str) -> None:
-    """No conversation is large enough for a graph, so it is measured once more with the threshold taken away."""
     url, found = team.database(server, "locomo", template="template0"), {name: [] for name in _SYSTEMS}
     for corpus in locomo(data):
         questions = [question for question in corpus.questions if question.gold]
@@ -27,9 +25,5 @@ def report(data: Path, server: str) -> None:
             ask(_SYSTEMS[0], mem)
         with stores.filled(corpus, location=url, tenant=corpus.name) as mem:
             ask(_SYSTEMS[1], mem)
-            usual, graphs.LARGE = graphs.LARGE, 1
-            assert graphs.extend(mem._session)
-            graphs.LARGE = usual
-            ask(_SYSTEMS[2], mem)
     for system, shares in found.items():
         print(f"{system:26} recall@10 {np.mean(shares):.4f} over {len(shares):,} questions")

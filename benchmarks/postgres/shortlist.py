@@ -1,4 +1,4 @@
-"""What the graph and the signs keep of the exact top 10, in the largest tenant and in the smallest."""
+"""What the shortlist by signs keeps of the exact top 10, in the largest tenant and in the smallest."""
 
 import time
 from contextlib import nullcontext
@@ -10,7 +10,6 @@ import stet
 from benchmarks.postgres import team
 from benchmarks.speed.corpus import Corpus
 from stet.search import vectors
-from stet.store.postgres.tables import PostgresTables
 
 _QUERIES = 200
 
@@ -25,15 +24,12 @@ def report(server: str, corpus: Corpus, records: int) -> None:
 
 
 def _compare(mem: stet.Memory, queries: list[str], mode: str) -> None:
-    """The three ways take turns, so that a busy machine slows them alike."""
-    kept, times = {"exact": [], "as shipped": [], "no graph": []}, {"exact": [], "as shipped": [], "no graph": []}
+    """The two ways take turns, so that a busy machine slows them alike."""
+    kept, times = {"exact": [], "as shipped": []}, {"exact": [], "as shipped": []}
     mem.recall("warm")
     for query in queries:
         for way in kept:
-            with (
-                nullcontext() if way == "as shipped" else patch.object(PostgresTables, "graph", lambda _: None),
-                patch.object(vectors, "EXACT_UP_TO", 2**62) if way == "exact" else nullcontext(),
-            ):
+            with patch.object(vectors, "EXACT_UP_TO", 2**62) if way == "exact" else nullcontext():
                 started = time.perf_counter()
                 ids = {hit.id for hit in mem.recall(query, mode=mode)}
                 times[way].append(1000 * (time.perf_counter() - started))

@@ -17,7 +17,7 @@ import psycopg
 import stet
 from benchmarks.speed.corpus import TURNS, Corpus, Embedder, prepare
 from stet import encoders
-from stet.engine import graphs, vectors
+from stet.engine import vectors
 from stet.engine.intake import new_id
 from stet.engine.models import Embedder as Admitted
 from stet.model.encoding import Embedding
@@ -77,14 +77,10 @@ def built(server: str, corpus: Corpus, records: int) -> str:
             _write(session, model, corpus, range(first, min(first + FULL, largest)))
             print(f"{first:,} of {largest:,} records after {time.monotonic() - started:.0f} s", file=sys.stderr)
         for tenant, size in zip(TENANTS[1:], others, strict=True):
-            if not (theirs := mem.for_tenant(tenant)._session).head().size:
+            if not mem.for_tenant(tenant)._session.head().size:
                 _clone_chain_and_index(session.backend.store, tenant, size)
                 print(f"{tenant} after {time.monotonic() - started:.0f} s", file=sys.stderr)
             _clone_rows(admin, tenant, size)
-            if size >= graphs.LARGE:
-                graphs.extend(theirs)
-        if largest >= graphs.LARGE and graphs.extend(session):
-            print(f"the graph after {time.monotonic() - started:.0f} s", file=sys.stderr)
         admin.execute("VACUUM ANALYZE")
     return name
 

@@ -52,7 +52,7 @@ def fill(url):
 def test_a_statement_that_forgets_its_tenant_reaches_no_other(postgres_server, role, who):
     with fresh_database(postgres_server, f"OWNER {role}" if "owner" in who else "") as admin:
         name, url = urlsplit(admin).path[1:], admin if who == "superuser" else with_login(admin, f"{role}:hunter2")
-        sql(admin, f"CREATE EXTENSION vector; GRANT CREATE ON DATABASE {name} TO {role}")
+        sql(admin, f"GRANT CREATE ON DATABASE {name} TO {role}")
         sql(admin, f"ALTER ROLE {role} {'' if 'bypasses' in who else 'NO'}BYPASSRLS")
         fill(url)
         unsecured = "relkind = 'r' AND relnamespace = 'stet'::regnamespace AND NOT relforcerowsecurity"
@@ -93,6 +93,19 @@ def test_a_foreign_or_newer_schema_is_left_alone(postgres):
     sql(postgres, "UPDATE stet.format SET version = 99")
     with pytest.raises(stet.StoreFormatError, match="Upgrade Stet"):
         stet.open(postgres)
+
+
+def test_format_1_loses_its_copies_of_the_vectors_and_nothing_else(postgres, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:1])
+        fill(postgres)
+    sql(postgres, "CREATE TABLE stet.graph_1 (number bigint); ALTER TABLE stet.graph_1 OWNER TO pg_database_owner")
+    with stet.open(postgres, project="apollo", tenant="ours", embedder="none") as mem:
+        assert mem.recall("port")[0].text == "The port is 2"
+    assert {name for (name,) in sql(postgres, "SELECT tablename FROM pg_tables WHERE schemaname = 'stet'")} == {
+        *TABLES,
+        "format",
+    }
 
 
 def test_a_later_format_is_applied_once_and_whole(postgres, monkeypatch):

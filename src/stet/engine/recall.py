@@ -26,7 +26,6 @@ from stet.search.confidence import confidence
 from stet.search.index import Index
 from stet.search.ranking import Ranking, rank
 from stet.search.traits import title_of
-from stet.search.vectors import Proposer
 from stet.search.visibility import View
 from stet.text.questions import Question, question
 
@@ -51,10 +50,9 @@ class Asked:
 
     def search(self, state: Snapshot, allowed: Mask, depth: int) -> Search:
         """A view is kept only until the index changes, so the very same mask means that nothing has."""
-        graph = Proposer(kept.size, kept.nearest) if (kept := state.reader.graph()) else None
         if (begun := self.begun) and begun.allowed is allowed and begun.depth == depth:
-            return begun.meaning_also(self.meaning_in(state), graph)
-        return Search(state.index, allowed, self.question, self.meaning_in(state), depth, graph)
+            return begun.meaning_also(self.meaning_in(state))
+        return Search(state.index, allowed, self.question, self.meaning_in(state), depth)
 
 
 def recall(session: Session, query: Query) -> Hits:

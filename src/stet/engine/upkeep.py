@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine import audit, graphs, judging, noticing, restoring, upgrade, vectors
+from stet.engine import audit, judging, noticing, restoring, upgrade, vectors
 from stet.engine.models import NONE
 from stet.engine.session import DEFAULT_TENANT, Backend, Session, new_epoch
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreFormatError
@@ -22,10 +22,10 @@ from stet.model.results import Overview
 from stet.model.times import to_ticks
 from stet.search.segments import FORM, STATUS
 from stet.search.visibility import among
-from stet.store import KEYHOLDER, Graphing
+from stet.store import KEYHOLDER
 
 _LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
-_GRAPH_EVERY = _NOTICE_EVERY = 15.0
+_NOTICE_EVERY = 15.0
 _IDLE_AFTER = 60.0  # seconds without a call, after which a tenant is left alone: there may be thousands
 MOST_HELD = 2_000_000
 """Records whose index a warm process keeps in memory, at about a kilobyte each, over all tenants."""
@@ -67,10 +67,6 @@ def warm(session: Session) -> None:
     session.backend.models.in_background = True
     threading.Thread(target=_keep, args=(session, _fill, _LOOK_EVERY), name="stet-fill", daemon=True).start()
     threading.Thread(target=_keep, args=(session, _notice, _NOTICE_EVERY), name="stet-notice", daemon=True).start()
-    if isinstance(session.backend.store, Graphing):
-        threading.Thread(
-            target=_keep, args=(session, graphs.extend, _GRAPH_EVERY), name="stet-graph", daemon=True
-        ).start()
 
 
 def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> None:
@@ -106,8 +102,6 @@ def _notice(session: Session) -> bool:
 def reindex(session: Session, choice: object, progress: vectors.Progress | None) -> int:
     session.require_person("reindex the store")
     count = vectors.reindex(session, choice, progress)
-    while graphs.extend(session):
-        pass
     noticing.catch_up(session)
     return count
 

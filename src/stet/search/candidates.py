@@ -14,7 +14,7 @@ from stet.search.index import Index
 from stet.search.keywords import Keywords
 from stet.search.segments import FORM, KIND, ROLE
 from stet.search.traits import DAY, name_hash
-from stet.search.vectors import Proposer, Similarity
+from stet.search.vectors import Similarity
 from stet.search.visibility import among
 from stet.text.questions import Question
 
@@ -38,15 +38,14 @@ class Search:
         question: Question,
         meaning: Meaning | None,
         depth: int = DEPTH,
-        graph: Proposer | None = None,
     ) -> None:
         self.index, self.allowed, self.question, self.depth = index, allowed, question, depth
         self.keywords = Keywords(index, question.text)
-        self._mean(meaning, graph)
+        self._mean(meaning)
 
-    def _mean(self, meaning: Meaning | None, graph: Proposer | None) -> None:
+    def _mean(self, meaning: Meaning | None) -> None:
         self.meaning = meaning if len(self.index.vectors) else None
-        self.similarity = Similarity(self.index.vectors, self.meaning.vector, graph) if self.meaning else None
+        self.similarity = Similarity(self.index.vectors, self.meaning.vector) if self.meaning else None
 
     def prepared(self) -> "Search":
         """With all worked out that does not depend on the query's meaning."""
@@ -54,10 +53,10 @@ class Search:
         self.index.vectors.signs.packed(self.index.vectors.codes.array)
         return self
 
-    def meaning_also(self, meaning: Meaning | None, graph: Proposer | None) -> "Search":
+    def meaning_also(self, meaning: Meaning | None) -> "Search":
         """Go on from a search that has only been `prepared`."""
         search = copy(self)
-        search._mean(meaning, graph)
+        search._mean(meaning)
         return search
 
     @cached_property

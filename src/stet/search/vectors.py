@@ -1,16 +1,15 @@
 """Vectors as int8, searched exactly while they are few, and through their sign bits when they are many."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numkong
 import numpy as np
 from numpy.typing import NDArray
 
 from stet.model.encoding import Embedding, Matrix, Span
-from stet.search.arrays import Growing, Mask, Numbers, Scores, best, pack, ranges, union, unpack
+from stet.search.arrays import Growing, Mask, Numbers, Scores, best, pack, ranges, unpack
 from stet.search.signs import Signs
 
 EXACT_UP_TO = 4096
@@ -18,14 +17,6 @@ EXACT_UP_TO = 4096
 _SHORTLIST = 1536  # rows, of 100,000
 _STEP = 17  # a prime, so that the sample does not keep step with the turns of a conversation
 _SAMPLE = 256
-_FROM_GRAPH = range(400, 1001)  # rows. pgvector gives no more
-
-
-class Proposer(NamedTuple):
-    """An approximate index, kept elsewhere, of the records that are numbered below `size`."""
-
-    size: int
-    nearest: Callable[[Sequence[int], int], list[int]]
 
 
 def quantize(rows: Matrix) -> tuple[NDArray[np.int8], Scores]:
@@ -137,15 +128,15 @@ class Vectors:
 class Similarity:
     """One query's cosine to the records. A record takes that of its best span."""
 
-    def __init__(self, vectors: Vectors, query: NDArray[np.float32], graph: Proposer | None = None) -> None:
-        self._vectors, self._graph = vectors, graph
+    def __init__(self, vectors: Vectors, query: NDArray[np.float32]) -> None:
+        self._vectors = vectors
         codes = np.rint(query * (127 / max(np.abs(query).max(), np.float32(1e-12))))  # as `quantize`, in fewer steps
         self._codes, self._scale = codes.astype(np.int8)[None], 1 / max(float(codes @ codes), 1) ** 0.5
 
     def nearest(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
         """The closest of the allowed records, closest first."""
         vectors = self._vectors
-        rows = self._rows(allowed, count) if (proposed := self._proposed(allowed, count)) is None else proposed
+        rows = self._rows(allowed, count)
         cosines = self._cosines(rows)
         for depth in (2 * count, 8 * count, len(rows)):  # a few long records may take every place
             order = best(cosines, depth)
@@ -203,19 +194,6 @@ class Similarity:
     def _rows(self, allowed: Mask, count: int) -> Numbers:
         is_few = np.count_nonzero(allowed) <= EXACT_UP_TO
         return self._vectors.rows_of(allowed.nonzero()[0]) if is_few else self._shortlist(allowed, count)
-
-    def _proposed(self, allowed: Mask, count: int) -> Numbers | None:
-        """The graph knows no filter, so it serves only while most records, and most of its answers, are allowed."""
-        graph, depth = self._graph, max(4 * count, _FROM_GRAPH.start)
-        if graph is None or depth not in _FROM_GRAPH or 2 * np.count_nonzero(allowed) < len(allowed):
-            return None
-        found = np.array(graph.nearest(self._codes[0].tolist(), depth), np.intp)
-        found = found[allowed[found]]
-        if 2 * len(found) < depth or len(found := union(found)) < count:
-            return None
-        newer = allowed.copy()
-        newer[: graph.size] = False
-        return np.concatenate([self._vectors.rows_of(found), self._rows(newer, count)])
 
     def _shortlist(self, allowed: Mask, count: int) -> Numbers:
         """The allowed rows whose signs differ least from the query's. A sample tells where to draw the line."""

@@ -1,9 +1,9 @@
 """Persistence, behind one narrow interface. Every transaction is bound to one tenant."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol
 
 from stet.model.ledger import Block, Change, Entry, Head, Project, Slip, Thread
 from stet.model.queries import Selection
@@ -14,17 +14,6 @@ KEYHOLDER = ""
 
 StateRow = tuple[int, Status, int | None, bool]
 """A record's number, status, end in ticks, and pin."""
-
-
-class Graph(Protocol):
-    """The database's own index of a large tenant's vectors. It only proposes records, which are then scored here."""
-
-    @property
-    def size(self) -> int:
-        """It holds the records that are numbered below this."""
-
-    def nearest(self, codes: Sequence[int], count: int) -> list[int]:
-        """The record of each of about the closest vectors."""
 
 
 class Reader(Protocol):
@@ -70,8 +59,6 @@ class Reader(Protocol):
 
     def slips(self, kind: str | None = None, key: str | None = None) -> list[Slip]:
         """Those that have not expired, by kind and then key. A tenant needs no head to have them."""
-
-    def graph(self) -> Graph | None: ...
 
     def dump(self) -> Iterator[tuple[str, list[Any]]]:
         """All but the slips, in batches for any store's `load`."""
@@ -135,13 +122,3 @@ class Store(Protocol):
         """A copy of a backup to work on. On a clean exit, it takes the place of all that this store holds."""
 
     def close(self) -> None: ...
-
-
-@runtime_checkable
-class Graphing(Protocol):
-    """A store that can keep graphs."""
-
-    def extend_graph(
-        self, tenant: str, epoch: int, numbers: range, vectors: Iterable[tuple[int, Sequence[int]]], count: int
-    ) -> bool:
-        """Take in so many vectors of the next records. False if another process is at it, or the epoch is over."""

@@ -17,7 +17,7 @@ from stet.model.ledger import Block, Change, Entry, Erase, Head, Insert, Project
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation
 from stet.model.times import from_ticks, to_ticks
-from stet.store import Graph, StateRow, rows
+from stet.store import StateRow, rows
 from stet.store.rows import COLUMNS, Row
 
 _BATCH = 2000
@@ -63,9 +63,6 @@ class Tables(ABC):
 
     def head(self) -> Head | None:
         return self._head
-
-    def graph(self) -> Graph | None:
-        return None
 
     def records(self, selection: Selection) -> Iterator[Record]:
         if any(keys is not None and not len(keys) for keys in (selection.numbers, selection.ids, selection.positions)):

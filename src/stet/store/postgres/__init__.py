@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -75,27 +75,6 @@ class PostgresStore:
         begin = f"{_WRITE}; {_UNHURRIED}; SET LOCAL lock_timeout = 0; SELECT {lock}"
         with self._chores.transaction(lambda _: begin, write=False) as (_, found):
             yield wait or found[0][0]
-
-    def extend_graph(
-        self, tenant: str, epoch: int, numbers: range, vectors: Iterable[tuple[int, Sequence[int]]], count: int
-    ) -> bool:
-        """The head is locked only at the end, to take out what was erased meanwhile before anyone can see it."""
-        with self._chores.transaction(lambda _: _WRITE, write=True) as (db, _):
-            whole = PostgresWhole(db)
-            if not whole.of(tenant).hnsw.claim():
-                return False
-            tables = whole.of(tenant)
-            if not (head := tables.head()) or (head.epoch, tables.hnsw.size) != (epoch, numbers.start):
-                return False
-            (graph := tables.hnsw).add(vectors, count)
-            tables = PostgresTables(db, tenant, db.script(f"{FIND_HEAD} FOR UPDATE"))
-            if not (head := tables.head()) or head.epoch != epoch:
-                db.roll_back()
-                return False
-            erased = (number for number, status, *_ in tables.states(0) if status == "erased")
-            graph.remove([number for number in erased if number in numbers])
-            graph.cover(numbers.stop)
-            return True
 
     def tenants(self) -> list[str]:
         with self.whole() as whole:

@@ -5,7 +5,7 @@ It cannot bind a superuser, so each connection takes on the role that owns the s
 database has, unless the schema was made by a role that does not own the database.
 """
 
-from stet.errors import StoreBusyError, StoreError, StoreFormatError
+from stet.errors import StoreError, StoreFormatError
 from stet.store.postgres.connection import PATIENCE, Connection
 
 TENANT = "substr(nullif(current_setting('stet.tenant', true), ''), 2)"
@@ -107,9 +107,16 @@ CREATE POLICY listing ON slips FOR SELECT USING (current_setting('stet.listing',
 """
 
 # Format 2 has noticed statements, which an earlier Stet would take for confirmed. `engine.regrading` reads the slip.
+# It also does without the pgvector tables of large tenants, which held copies of their vectors.
 _FORMAT_2 = """
 SELECT set_config('stet.listing', 'on', true), set_config('stet.tenant', ':', true);
 INSERT INTO slips SELECT '', 'upgrade', 'regrade', '{}', NULL WHERE EXISTS (SELECT 1 FROM tenants);
+DO $$ DECLARE graph text; BEGIN
+    FOR graph IN SELECT tablename FROM pg_tables WHERE schemaname = 'stet' AND tablename ~ '^graph_[0-9]+$' LOOP
+        EXECUTE format('DROP TABLE stet.%I', graph);
+    END LOOP;
+END $$;
+ALTER TABLE tenants DROP COLUMN IF EXISTS graphed;
 """
 
 MIGRATIONS = [_FORMAT_1, _FORMAT_2]
@@ -141,15 +148,6 @@ def _upgrade(db: Connection) -> None:
 
 
 def _create(db: Connection) -> None:
-    if not db.script("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'"):
-        raise StoreError(f"The server of {db.location} lacks pgvector. Install pgvector 0.7 or later there.")
-    try:
-        db.script("CREATE EXTENSION IF NOT EXISTS vector")
-    except StoreBusyError:
-        raise
-    except StoreError:
-        remedy = "As a superuser, run in that database: CREATE EXTENSION vector"
-        raise StoreError(f"pgvector could not be added to {db.location}. {remedy}") from None
     if not db.script("SELECT 1 FROM pg_namespace WHERE nspname = 'stet'"):
         is_owner = db.script("SELECT pg_has_role('pg_database_owner', 'MEMBER')")[0][0]
         db.script(f"CREATE SCHEMA stet AUTHORIZATION {'pg_database_owner' if is_owner else 'CURRENT_USER'}")
@@ -160,8 +158,7 @@ def _enter(db: Connection) -> None:
     ((is_exempt,),) = db.script(
         f"""{settings}
         SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
-        SELECT set_config('search_path', concat_ws(', ', 'stet', min(extnamespace::regnamespace::text)), false)
-        FROM pg_extension WHERE extname = 'vector';
+        SET search_path = stet;
         SELECT set_config('role', pg_get_userbyid(nspowner), false)
         FROM pg_namespace WHERE nspname = 'stet' AND pg_has_role(nspowner, 'MEMBER');
         SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE rolname = current_user"""

@@ -9,13 +9,11 @@ from stet.model import checks
 from stet.model.ledger import Head
 from stet.store import rows
 from stet.store.postgres.connection import Connection
-from stet.store.postgres.graphs import Hnsw
 from stet.store.postgres.schema import TENANT
 from stet.store.rows import COLUMNS, RECORD_WIDTH, Row
 from stet.store.tables import Tables, slots
 
-_GRAPHED = "CASE WHEN graphed > 0 AND to_regclass('graph_' || tenant) IS NOT NULL THEN graphed ELSE 0 END"
-FIND_HEAD = f"SELECT {_GRAPHED}, tenant, {rows.HEAD} FROM tenants WHERE name = {TENANT}"
+FIND_HEAD = f"SELECT tenant, {rows.HEAD} FROM tenants WHERE name = {TENANT}"
 _TEXTS = ("id", "form", "kind", "status", "op")
 _BATCH_TEXT = 32_000_000  # characters, so that a statement stays far below the server's limit of 1 GB
 
@@ -33,15 +31,7 @@ class PostgresTables(Tables):
 
     def __init__(self, db: Connection, tenant: str, found: list[Row]) -> None:
         """`found` is the result of `FIND_HEAD`."""
-        super().__init__(db, tenant, found[0][1:] if found else None)
-        self._graphed: int = found[0][0] if found else 0
-
-    def graph(self) -> Hnsw | None:
-        return self.hnsw if self._graphed else None
-
-    @property
-    def hnsw(self) -> Hnsw:
-        return Hnsw(self._db, self._tenant or 0, self._graphed)
+        super().__init__(db, tenant, found[0] if found else None)
 
     def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]:
         sql = """SELECT content, whole, labels FROM contents,
@@ -52,7 +42,6 @@ class PostgresTables(Tables):
             yield number, "\n".join([whole, *_strings(json.loads(labels))]) if labels else whole
 
     def clear(self) -> None:
-        self.hnsw.drop()
         for table in (*COLUMNS, "contents", "tenants"):
             self._db.run(f"DELETE FROM {table} WHERE tenant = ?", self._tenant)
         self._db.run("DELETE FROM slips WHERE tenant = ?", self._name)
@@ -90,15 +79,7 @@ class PostgresTables(Tables):
             self._db.run(sql, self._tenant, listed)
 
     def _put_head(self, head: Head) -> None:
-        if self._graphed and self._head and head.epoch != self._head.epoch:
-            self.hnsw.drop()
-            self._graphed = 0
         super()._put_head(replace(head, unscrubbed=False))  # there is no scrub to wait for
-
-    def _blank(self, contents: dict[int, int]) -> None:
-        super()._blank(contents)
-        if graph := self.graph():
-            graph.remove(contents)
 
 
 class PostgresWhole:
