@@ -163,10 +163,11 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=list(SYSTEMS), default=list(SYSTEMS))
     parser.add_argument("--alone", nargs="*", choices=list(alone.MEASURES), default=list(alone.MEASURES))
     parser.add_argument("--chart", type=Path, help="an SVG file to draw the figures at 100,000 in")
+    parser.add_argument("--real-vectors", action="store_true", help="embed the first 100,000 records before building")
     given = parser.parse_args()
     work = given.work.absolute()
     _ENVIRONMENT["STET_HOME"] = os.environ["STET_HOME"] = str(work / "home")
-    corpus.prepare(given.data, work / "corpus", max([*given.sizes, 10_000]))
+    corpus.prepare(given.data, work / "corpus", max([*given.sizes, 10_000]) if given.real_vectors else 0)
     bench = Bench(work, list(dict.fromkeys(["stet", *given.systems])))
     for size in given.sizes:
         _print(size, figures := bench.measure(size))

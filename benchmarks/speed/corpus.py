@@ -16,12 +16,12 @@ from stet.text.sentences import sentences
 TURNS = 20
 """In a conversation."""
 EMBEDDED = 100_000
-"""So many records have their real vectors. A later one has the mean of its sentences'."""
+"""So many records can be given their real vectors. Any other has the mean of its sentences'."""
 _MOST = 1_100_000
 
 
 def prepare(data: Path, folder: Path, size: int) -> None:
-    """Embed what the largest store needs, once."""
+    """Embed the sentences, and the first `size` records, once."""
     from benchmarks.recall.datasets import facts, locomo
 
     chats, encoder = list(locomo(data)), load_encoder("default", threads=2)
@@ -69,10 +69,8 @@ class Corpus:
     def batches(self, size: int) -> Iterator[tuple[range, list[str], np.ndarray]]:
         for start in range(0, size, 10_000):
             numbers = range(start, min(start + 10_000, size))
-            if start < EMBEDDED:
-                vectors = np.load(self._folder / f"vectors-{start}.npy")[: len(numbers)]
-            else:
-                vectors = self.stand_ins(numbers)
+            embedded = self._folder / f"vectors-{start}.npy"
+            vectors = np.load(embedded)[: len(numbers)] if embedded.exists() else self.stand_ins(numbers)
             yield numbers, [self.text(n) for n in numbers], vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 

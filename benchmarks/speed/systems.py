@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from benchmarks.speed.corpus import EMBEDDED, TURNS, Corpus, Embedder
+from benchmarks.speed.corpus import TURNS, Corpus, Embedder
 
 _FIRST_DAY = datetime(2022, 1, 1, tzinfo=UTC)
 
@@ -38,7 +38,7 @@ class Stet:
         embedder.sentences = corpus.sentence_vectors()
         encoders.load_encoder = lambda choice, *, threads: embedder
         with cls(folder).mem as mem:
-            mem.upkeep.policy(revision=size <= EMBEDDED)  # beyond that, every sentence recurs like an echo
+            mem.upkeep.policy(revision=False)  # every sentence recurs like an echo
             for numbers, texts, vectors in corpus.batches(size):
                 embedder.known = dict(zip(texts, vectors, strict=True))
                 mem.add(turn(corpus, number, size) for number in numbers)
