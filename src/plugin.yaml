@@ -3,6 +3,7 @@ version: "0.1.0"
 description: "Stet: verbatim, local, correctable and erasable memory."
 pip_dependencies:
   - "apsw>=3.51.3,<4"
+  - "chardet>=7.8,<8"
   - "cryptography>=44,<52"
   - "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'"
   - "huggingface-hub>=0.34,<3"
@@ -17,3 +18,4 @@ pip_dependencies:
   - "tree-sitter>=0.25,<0.28"
   - "tree-sitter-bash>=0.25,<0.26"
   - "tzdata; sys_platform == 'win32'"
+  - "zstandard>=0.23,<1"

@@ -12,7 +12,7 @@ from stet.engine import spool
 from stet.engine.spool import Capture, Spool
 from stet.hooks.desk import Desk
 from stet.hooks.door import Door
-from stet.ingest import transcripts
+from stet.ingest import transcript_reader
 from tests.hooks.conftest import replied, typed, used
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
@@ -102,8 +102,8 @@ def test_injected_context_and_tools_results_are_not_stored(host, mem):
 
 
 def test_a_turn_too_long_for_one_record_is_kept_in_pieces(host, mem, monkeypatch):
-    monkeypatch.setattr(transcripts, "_LONGEST_WHOLE", 500)
-    monkeypatch.setattr(transcripts, "_PIECE", 300)
+    monkeypatch.setattr(transcript_reader, "_LONGEST_WHOLE", 500)
+    monkeypatch.setattr(transcript_reader, "_PIECE", 300)
     log = "".join(f"line {number} of the log\n" for number in range(40)).strip()
     host.write("s1", typed(log), replied("The lock file was stale."))
     host("Stop", transcript_path=host.transcript("s1"))

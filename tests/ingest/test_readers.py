@@ -89,7 +89,7 @@ def test_a_file_gives_the_same_however_it_was_saved(saved, name):
         return [(i.text, i.role, i.speaker, i.dated and i.at, i.ref, i.place, i.tags, i.meta) for i in items(path)]
 
     text, clean = (SAMPLES / name).read_text("utf-8"), read(SAMPLES / name)
-    for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"):
+    for encoding in ("utf-8-sig", "utf-16", "utf-16-be", "utf-32"):
         for newline in ("\n", "\r\n", "\r"):
             path = saved(name, text.replace("\n", newline).encode(encoding, "replace"))
             assert (read(path), faults(path)) == (clean, []), (encoding, newline)

@@ -5,7 +5,7 @@ import json
 import pkgutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from importlib import import_module
@@ -65,6 +65,15 @@ class Call:
         settings |= {} if self.tenant is None else {"tenant": self.tenant}
         return stet.open(self.db, project=project, channel="cli", **settings)
 
+    def warn_of_namesake(self, mem: "stet.Memory") -> None:
+        """Warn if --project names no project, though one has that name in another case."""
+        if self.project is None:
+            return
+        with suppress(stet.StetError):  # a token may not be allowed to list them
+            alike = [one.name for one in mem.projects.list() if one.name.casefold() == self.project.casefold()]
+            if alike and self.project not in alike:
+                show.warn(f"There is no project {self.project!r} yet. Did you mean {alike[0]!r}?")
+
 
 def _print_version(wanted: bool) -> None:
     if wanted:
@@ -98,6 +107,7 @@ def command(panel: str, name: str | None = None) -> Callable[[Callable[..., Repo
                 _print(function(call, **arguments), call.as_json)
                 return
             with call.open() as mem:
+                call.warn_of_namesake(mem)
                 _print(function(mem, **arguments), call.as_json)
 
         parameters = [context, *own, *shared]

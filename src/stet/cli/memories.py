@@ -86,6 +86,7 @@ def recall(
     }  # fmt: skip
     weight = float(fusion) if fusion and fusion.isascii() and fusion.replace(".", "", 1).isdigit() else fusion
     with call.open(fusion=weight, reranker=reranker) as mem:
+        call.warn_of_namesake(mem)
         for folder in notes or ():
             _sync(mem, folder)
         find: Callable[..., stet.Hits] = mem.recall

@@ -45,6 +45,8 @@ def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator
     if is_cut := len(text) > _LONGEST and not whole:
         text = f"{'…' * bool(start)}{text[start : start + _LONGEST]}{'…' * (start + _LONGEST < len(text))}"
     who = record.speaker or (record.role if record.form == "turn" else None)
+    if record.whose:
+        who = " ".join(filter(None, (who, f"about {', '.join(record.whose)}")))
     first, *rest = _fitted(f"{who}: {text}" if who else text, len(indent), is_note=record.form == "passage")
     if record.heading:
         yield title(f"{label} {record.heading}")

@@ -2,11 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePath, PureWindowsPath
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from stet.engine import arrivals, intake, notes, rule_updates, transfer
 from stet.engine.batches import Batched
@@ -17,13 +17,15 @@ from stet.engine.session import Session
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError, MissingExtraError
 from stet.ingest import formats, rules
-from stet.ingest.folders import resolved
-from stet.ingest.inputs import Input, inputs
+from stet.ingest.folders import HIDDEN, resolved
+from stet.ingest.inputs import Input, inputs, parts_of_path
 from stet.ingest.items import Fault, Format, Item, Omission
 from stet.ingest.notes import listing
+from stet.ingest.pictures import PICTURES
 from stet.ingest.repository import Repository, storable
 from stet.ingest.times import DateOrder
 from stet.model import checks
+from stet.model.batching import batched
 from stet.model.reasons import Skip
 from stet.model.results import Imported
 
@@ -47,18 +49,10 @@ class Options:
             checks.choice(self.dates, DateOrder, "date order")
 
 
-class _Held:
-    """Items that wait to be stored together, and how many bytes of the input they stand for."""
-
-    def __init__(self, most: int, most_characters: int) -> None:
-        self.items: list[Item] = []
-        self.characters = self.bytes = 0
-        self._most = most, most_characters
-
-    def is_full_with(self, item: Item, share: int) -> bool:
-        self.items.append(item)
-        self.characters, self.bytes = self.characters + len(item.text), self.bytes + share
-        return len(self.items) >= self._most[0] or self.characters >= self._most[1]
+class _Read(NamedTuple):
+    item: Item
+    share: int
+    """How many bytes of the input it stands for."""
 
 
 class Import:
@@ -68,7 +62,6 @@ class Import:
         self.root, self.options, self.tally = resolved(path, "file or folder"), options, Tally()
         self.is_alone = False
         """Whether one file was named, whose trouble is then the whole import's."""
-        self._turns, self._statements = _Held(*_TURNS), _Held(*_STATEMENTS)
         self._read = self._total = 0
 
     def store(self, items: list[Item]) -> Iterator[int]:
@@ -81,17 +74,16 @@ class Import:
 
     def run(self) -> Tally:
         unreadable: list[str] = []
-        with inputs(self.root, unreadable) as listed:
+        with inputs(self.root, unreadable, self.tally.skipped) as listed:
             found = [(input, format) for input in listed if (format := self._format_of(input))]
             self.tally.formats.update(format for _, format in found)
             self._total = sum(input.size for input, _ in found)
-            found.sort(key=lambda pair: pair[0].written)
-            for input, format in self.take_whole(found):
-                self.attempt(partial(self._take, input, format))
+            found.sort(key=_reading_order)
+            read = (each for input, format in self.take_whole(found) for each in self._items(input, format))
+            for statements in _in_batches(self._store_turns(read), _STATEMENTS):
+                self._store_batch(statements)
         for problem in unreadable:
             self.tally.problem(problem)
-        self._flush(self._turns)
-        self._flush(self._statements)
         tally = self.tally
         if tally.problems and not (tally.counts["stored"] or tally.counts["known"]) and self.is_alone:
             others = tally.skipped[Skip.UNREADABLE] - 1
@@ -102,15 +94,14 @@ class Import:
         try:
             step()
         except (InvalidInputError, MissingExtraError) as error:
-            if self.is_alone and not (self._turns.items or self._statements.items or self.tally.counts["stored"]):
+            if self.is_alone and not self.tally.counts["stored"]:
                 raise
             self.tally.problem(str(error))
 
     def advance(self, more: int = 0, part: float = 0) -> None:
         self._read += more
         if self.options.progress:
-            done = self._read + part - self._turns.bytes - self._statements.bytes
-            self.options.progress(min(max(int(done), 0), self._total), self._total)
+            self.options.progress(min(int(self._read + part), self._total), self._total)
 
     def _format_of(self, input: Input) -> Format | None:
         self.is_alone, wanted = input.origin == str(self.root), self.options.format
@@ -136,31 +127,52 @@ class Import:
         self.tally.skipped.update([] if format else [_UNKNOWN])
         return format
 
-    def _take(self, input: Input, format: Format) -> None:
+    def _items(self, input: Input, format: Format) -> Iterator[_Read]:
+        """Yield what a file has to store, and report the rest."""
         done, is_empty = 0, True
         try:
             for found in formats.read(input, format, self.options.dates):
-                self._read += (share := max(input.done - done, 0))
-                done, is_empty = done + share, False
+                is_empty = False
                 if isinstance(found, Omission):
                     self.tally.skipped[found.reason] += 1
                 elif isinstance(found, Fault):
                     self.tally.problem(found.reason, input.name, found.line)
-                elif (held := self._turns if found.role else self._statements).is_full_with(found, share):
-                    self._flush(held)
-        finally:
-            self.advance(input.size - done)
+                else:
+                    share = max(min(input.done, input.size) - done, 0)
+                    done += share
+                    yield _Read(found, share)
+        except (InvalidInputError, MissingExtraError) as error:
+            if self.is_alone and is_empty:
+                raise
+            self.tally.problem(str(error))
+            is_empty = False
+        self.advance(input.size - done)
         if is_empty and self.is_alone and self.options.format:
             raise InvalidInputError(f"{input.name} has nothing to read as {format}. Try it without --from.")
         self.tally.skipped.update([f"files with nothing to read as {format}"] * is_empty)
 
-    def _flush(self, held: _Held) -> None:
-        items, size = held.items, held.bytes
-        held.items, held.characters = [], 0
-        for done in self.store(items) if items else ():
-            self.advance(part=size * done / len(items))
-        held.bytes = 0
-        self.advance()
+    def _store_turns(self, read: Iterable[_Read]) -> Iterator[_Read]:
+        """Store the turns as they come, and yield the statements, which wait to be put in order of time."""
+        for batch in _in_batches(read, _TURNS):
+            self._store_batch([each for each in batch if each.item.role])
+            yield from (each for each in batch if not each.item.role)
+
+    def _store_batch(self, batch: list[_Read]) -> None:
+        size = sum(each.share for each in batch)
+        for done in self.store([each.item for each in batch]) if batch else ():
+            self.advance(part=size * done / len(batch))
+        self.advance(size)
+
+
+def _in_batches(read: Iterable[_Read], limits: tuple[int, int]) -> Iterator[list[_Read]]:
+    most, characters = limits
+    return batched(read, most, size=lambda each: len(each.item.text), largest=characters)
+
+
+def _reading_order(found: tuple[Input, Format]) -> tuple[float, str]:
+    """Put the oldest file first. A rollout's name tells when it began, so that a parent comes before its forks."""
+    input, format = found
+    return (0, parts_of_path(input.name)[-1]) if format == "codex" else (input.written, "")
 
 
 class _Local(Import):
@@ -220,10 +232,10 @@ class _Local(Import):
         known, retired = sync.counts["kept"] + moved, max(synced.retired - moved, 0)
         self.tally.add(Imported(stored=0, known=known, retired=retired, masked=synced.masked, degraded=synced.degraded))
         self.tally.counts["known"] += synced.erased
-        self.tally.skipped += Counter({Skip.ERASED: synced.erased})
+        self.tally.skipped += Counter({Skip.ERASED: synced.erased, PICTURES.reason: sync.counts["pictures"]})
         for reason in sync.skipped.values():
             self.tally.problem(reason)
-        self.tally.skipped.update(["hidden files"] * (len(sizes) - len(found.stamps)))
+        self.tally.skipped.update([HIDDEN] * (len(sizes) - len(found.stamps)))
         self.advance(size)
 
     def _transfer(self, input: Input) -> None:
@@ -260,9 +272,9 @@ def load(session: Session, path: Path, options: Options) -> Imported:
 def receive(session: Session, items: Sequence[Item], batch: str, *, dry_run: bool) -> Imported:
     """Items that were read elsewhere. They all go to this project."""
     session.require_person("import")
-    batched, tally = Batched.of(session, arrivals.checked_id(batch)), Tally()
-    tally.statements = batched.statements()
-    receiving = Receiving(batched, tally, dry_run=dry_run, is_local=False)
+    in_batch, tally = Batched.of(session, arrivals.checked_id(batch)), Tally()
+    tally.statements = in_batch.statements()
+    receiving = Receiving(in_batch, tally, dry_run=dry_run, is_local=False)
     for _ in receiving.take(items):
         pass
     return tally.result()

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from stet.engine import tombstones
+from stet.engine import forked_turns, tombstones
 from stet.engine.transaction import Snapshot
 from stet.model.records import Record
 from stet.model.times import to_ticks
@@ -42,6 +42,11 @@ class KnownTurns:
         """Return what those scopes hold of a batch of turns, which have their threads and positions."""
         twins = _by_position(state, turns, scopes)
         twins |= self._by_moment(state, turns, twins)
+        twins = forked_turns.originals(state, turns, scopes) | twins
+        for index, copy in forked_turns.stored_copies(state, turns, scopes) if self._is_import else ():
+            if index not in twins and copy.number not in self._claimed:
+                twins[index] = copy
+                self._claimed.add(copy.number)
         if self._is_import and state.index.erased:
             twins = _by_neighbours(state, turns, scopes) | twins
         unplaced: dict[int, list[int]] = {}

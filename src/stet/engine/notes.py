@@ -18,7 +18,9 @@ from stet.engine.transaction import Snapshot, Transaction
 from stet.engine.vectors import Progress
 from stet.errors import InvalidInputError
 from stet.ingest.front_matter import front_matter
+from stet.ingest.note_dates import date_of
 from stet.ingest.notes import MARKDOWN, Listing, listing, masked_text
+from stet.ingest.pictures import PLACEHOLDER
 from stet.ingest.repository import storable
 from stet.model.batching import batched
 from stet.model.ledger import Thread
@@ -73,7 +75,7 @@ class _Note:
     withheld: list[Withheld] = field(default_factory=list)
     drafts: list[Record] = field(default_factory=list)
     is_dated: bool = False
-    """By its front matter."""
+    """By its name or its own words."""
     twins: dict[str, _Twin] = field(default_factory=dict)
     """By the ids of its drafts."""
 
@@ -189,7 +191,8 @@ class Sync:
         self.masked |= dict.fromkeys(masked)
         is_markdown = path.suffix.lower() in MARKDOWN
         settings = front_matter(text if is_markdown else "")
-        date = settings.date
+        date = date_of(note.path, text, settings)
+        self.counts["pictures"] += text.count(PLACEHOLDER)
         at = date or from_ticks(int(note.stamp.partition(" ")[0]) // 1000)
         cuts = passages(text, markdown=is_markdown)
         layout = note.earlier.number if note.earlier else self._original_of(cuts)

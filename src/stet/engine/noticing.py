@@ -3,7 +3,7 @@
 A noticed statement is a guess. It retires nothing, and a `derives` link leads to each turn in which it was said.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import groupby
@@ -67,6 +67,17 @@ def catch_up(session: Session, *, batches: int | None = None) -> list[Write]:
     """Notice the turns that wait, in every project and the oldest first: all of them, or so many batches."""
     with session.read() as state:
         slips = state.reader.slips(_WAITING)[:batches] if session.projects is None else []
+    return _work_off(session, slips)
+
+
+def resume(session: Session, turn_ids: Collection[str]) -> list[Write]:
+    """Notice those of these turns that wait, with the others that were postponed beside them."""
+    with session.read() as state:
+        slips = state.reader.slips(_WAITING) if turn_ids else []
+    return _work_off(session, [slip for slip in slips if any(id in turn_ids for id in slip.value["ids"])])
+
+
+def _work_off(session: Session, slips: Sequence[Slip]) -> list[Write]:
     classifier = session.backend.models.lasting() if slips else None
     if classifier is None:
         return [_waits(session)] if slips else []

@@ -199,9 +199,8 @@ class Receiving:
             return False
         record, before = entry.draft.record, len(self._tally.rehearsed)
         is_placed = record.form == "turn" or entry.item.retired
-        self._tally.rehearsed.add(
-            hash((self._project, is_placed and entry.place, same_words(record.text), record.subjects))
-        )
+        whose = record.subjects, record.heading, record.speaker
+        self._tally.rehearsed.add(hash((self._project, is_placed and entry.place, same_words(record.text), whose)))
         return len(self._tally.rehearsed) == before
 
     def _note(self, item: Item, record: Record) -> None:
@@ -213,7 +212,7 @@ class Receiving:
         if not entries:
             return
         writer, drafts = turns.TurnWriter(self._session), [entry.draft for entry in entries]
-        writes = writer.preview(drafts) if self._dry_run else writer.store(drafts)
+        writes = writer.preview(drafts) if self._dry_run else writer.store(drafts, _postpone_noticing)
         stored = []
         for entry, write in zip(entries, writes, strict=True):
             if write.outcome == "stored" and not self._is_rehearsed(entry):
@@ -226,10 +225,10 @@ class Receiving:
                 self._tally.known(is_erased=write.outcome == "skipped")
         self._tally.stored(len(stored), self._project)
         if not self._dry_run:
-            self._notice([turn.id for turn in stored if _is_prompt(turn)])
+            self._notice({write.id for write in writes if write.id})
 
-    def _notice(self, turn_ids: list[str]) -> None:
-        for write in noticing.notice(self._session, turn_ids):
+    def _notice(self, turn_ids: set[str]) -> None:
+        for write in noticing.resume(self._session, turn_ids):
             self._tally.counts["noticed"] += write.outcome == "stored"
             self._tally.degraded = self._tally.degraded or write.degraded
 
@@ -315,6 +314,11 @@ class Receiving:
             tx.restate(old, status="superseded", until=max(old.at, until or tx.now))
 
 
+def _postpone_noticing(tx: Transaction, stored: list[Record]) -> None:
+    """List the new prompts as waiting, so that an import killed before it notices them does so when run again."""
+    noticing.postpone(tx, [turn for turn in stored if _is_prompt(turn)])
+
+
 def _is_prompt(turn: Record) -> bool:
     """Tell whether the user said this. A named speaker may be anyone, and so may the writer of a note."""
     return turn.role == "user" and not turn.speaker and turn.kind != "note"
@@ -329,7 +333,7 @@ def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | 
     """The record that the store has of it, or has erased."""
     new = entry.draft.record
     for old in same_place:
-        if old.text == new.text and old.subjects == new.subjects:
+        if old.text == new.text and (entry.has_id or not old.is_filed_apart_from(new)):
             return old
         # A place with neither id nor time fits text in any file, so it counts only for an older release's tombstone.
         if old.status == "erased" and (entry.has_id or entry.item.dated or not old.thread):
@@ -338,7 +342,7 @@ def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | 
         return None
     numbers = state.index.labelled("wording", new.text)[-200:]
     for old in state.select(numbers=numbers, forms=["statement"], newest_first=True) if len(numbers) else ():
-        is_same = same_words(old.text) == same_words(new.text) and not old.is_of_others_than(new)
+        is_same = same_words(old.text) == same_words(new.text) and not old.is_filed_apart_from(new)
         has_its_key = not new.key or same_key(old.key or "") == same_key(new.key)
         still_holds = old.status == "current" and new.kind != "event" and not old.has_expired(state.now)
         if is_same and has_its_key and not old.is_noticed and (still_holds or old.at == new.at or not entry.item.dated):

@@ -229,7 +229,7 @@ class Revision:
 
 
 def _are_of_others(old: Record, new: Record) -> bool:
-    return old.is_of_others_than(new) and not (old.key and new.key)
+    return old.is_filed_apart_from(new) and not (old.key and new.key)
 
 
 def _may_echo(new: Record, old: Record) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -11,7 +11,7 @@ from stet.engine import intake, pipeline
 from stet.engine.intake import Draft
 from stet.engine.known_turns import KnownTurns
 from stet.engine.session import Session
-from stet.engine.transaction import Snapshot
+from stet.engine.transaction import Snapshot, Transaction
 from stet.errors import InvalidInputError
 from stet.model.batching import batched
 from stet.model.reasons import Skip
@@ -64,8 +64,10 @@ class TurnWriter:
         self._erased_prompts: dict[object, set[str]] = {}
         """For each transcript or thread whose latest prompt was skipped as erased, the telling words of that prompt."""
 
-    def store(self, drafts: list[Draft]) -> list[Write]:
-        """Store those that are new, and return what became of each."""
+    def store(
+        self, drafts: list[Draft], then: Callable[[Transaction, list[Record]], None] | None = None
+    ) -> list[Write]:
+        """Store those that are new, and return what became of each. `then` gets them in the same transaction."""
         places = [self._places.of(draft.record) for draft in drafts]
         with self._session.read() as state:
             positions = [position(state.head.secret, place) if place else None for place in places]
@@ -78,7 +80,9 @@ class TurnWriter:
             names = {thread_name(draft.record) for draft in drafts}
             threads = {name: batch.tx.thread(f"conversation {name}").number for name in names if name}
             writes, fresh = self._decide(batch.tx, drafts, places, threads)
-            batch.insert(fresh)
+            stored = batch.insert(fresh)
+            if then:
+                then(batch.tx, stored)
             return writes
 
         done = pipeline.commit(self._session, wanted, place)

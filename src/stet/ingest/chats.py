@@ -5,11 +5,27 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
+from pathlib import PurePosixPath
 from typing import Any
 
 from stet.errors import InvalidInputError
 from stet.ingest import columns
-from stet.ingest.items import HARNESS, TOOLS, Fault, Finding, Item, Omission, Row, inner, label, parts_of
+from stet.ingest.front_matter import front_matter
+from stet.ingest.items import (
+    HARNESS,
+    TOOLS,
+    Fault,
+    Finding,
+    Item,
+    Omission,
+    Row,
+    attachments_in,
+    inner,
+    label,
+    parts_of,
+)
+from stet.ingest.pictures import PICTURES
 from stet.ingest.rules import rules_in
 from stet.ingest.times import moment
 from stet.model.records import Role
@@ -37,6 +53,7 @@ def chatgpt(row: Row) -> Iterator[Finding]:
         elif role not in ("user", "assistant") or not is_spoken:
             yield TOOLS
         else:
+            yield from [PICTURES] * attachments_in(inner(message, "content", "parts"))
             parts = [_WIDGET.sub(_as_words, part) for part in parts_of(inner(message, "content", "parts"))]
             yield (turn := _turn(shared, role, parts, id, message.get("create_time") or at))
             at = turn.at if isinstance(turn, Item) else at
@@ -66,19 +83,41 @@ def claude_ai(row: Row) -> Iterator[Finding]:
     for id, message in kept.items():
         role: Role = "user" if message.get("sender") == "human" else "assistant"
         parts = parts_of(message.get("content") or message.get("text"))
+        for attached in (message.get("attachments"), message.get("files")):
+            yield from [PICTURES] * (len(attached) if isinstance(attached, list) else 0)
         yield _turn(shared, role, parts, id, message.get("created_at") or row.get("created_at"))
 
 
 def _kept_by_claude(row: Row) -> Iterator[Finding]:
-    projects, memory_files = row.get("project_memories"), row.get("memory_files")
-    texts = [row.get("prompt_template"), row.get("conversations_memory")]
-    texts += projects.values() if isinstance(projects, dict) else ()
-    texts += [inner(file, "content") for file in memory_files] if isinstance(memory_files, list) else ()
-    at, tags = moment(row.get("updated_at") or row.get("created_at")), columns.labels_of([row.get("name")])
-    for text in (text for text in texts if isinstance(text, str)):
-        kept, masked = cleaned(text)
-        yield from (replace(rule, at=at, tags=tags, lines=None, masked=masked) for rule in rules_in(kept))
+    at, name = moment(row.get("updated_at") or row.get("created_at")), label(row.get("name"))
+    projects, files = row.get("project_memories"), row.get("memory_files")
+    for text in (row.get("prompt_template"), row.get("conversations_memory")):
+        yield from (replace(item, tags=columns.labels_of([name])) for item in _statements(text, at, name))
+    for id, text in projects.items() if isinstance(projects, dict) else ():
+        yield from _statements(text, at, f"Project {id[:8]}")
+    for file in files if isinstance(files, list) else ():
+        yield from _memory_file(file, at)
     yield from (Omission("projects' documents") for _ in (row["docs"] if isinstance(row.get("docs"), list) else ()))
+
+
+def _memory_file(file: Any, at: datetime | None) -> Iterator[Item]:
+    """Yield the statements of one of Claude's files. Only its name says whom or what they are about."""
+    text, path = inner(file, "content"), PurePosixPath(label(inner(file, "path")) or "")
+    if not isinstance(text, str):
+        return
+    settings = front_matter(text)
+    name = next(iter(settings.listed("name")), path.stem)
+    at = moment(file.get("updated_at") or file.get("created_at")) or settings.date or at
+    subjects = columns.labels_of([name]) if path.parent.name == "people" else ()
+    body = "\n".join(text.split("\n")[settings.length :])
+    yield from (replace(item, subjects=subjects) for item in _statements(body, at, name))
+
+
+def _statements(text: Any, at: datetime | None, title: str | None) -> Iterator[Item]:
+    kept, masked = cleaned(text if isinstance(text, str) else "")
+    for rule in rules_in(kept):
+        heading = " > ".join(dict.fromkeys(filter(None, (title, rule.heading)))) or None
+        yield replace(rule, at=at, heading=heading, lines=None, masked=masked)
 
 
 def _branch(nodes: dict[str, Row], parent: str, last: str | None) -> dict[str, Row]:

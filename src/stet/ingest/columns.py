@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, get_args
 
 from stet.errors import InvalidInputError
 from stet.ingest.front_matter import entries
-from stet.ingest.items import HARNESS, TOOLS, Item, Omission, Row, label, parts_of
+from stet.ingest.items import HARNESS, TOOLS, Item, Omission, Row, label, parts_of, valid_from
 from stet.ingest.times import moment
 from stet.model.records import Kind
 from stet.text import lexicon
@@ -18,6 +19,7 @@ When = Callable[[Any], datetime | None]
 NAMES: dict[str, list[str]] = lexicon.load("columns")["names"]
 _MEANINGS = {name: (field, rank) for field, names in NAMES.items() for rank, name in enumerate(names)}
 _ROLES: dict[str, Any] = {name: role for role, names in lexicon.load("columns")["roles"].items() for name in names}
+_WHOSE: dict[str, list[str]] = lexicon.load("columns")["whose"]
 _LONGEST_EXTRA = 1000
 
 
@@ -27,7 +29,11 @@ def meaning(name: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def _ranked(name: str) -> tuple[str | None, int]:
-    return _MEANINGS.get("".join(filter(str.isalnum, name.partition("(")[0].lower())), (None, 0))
+    return _MEANINGS.get(_plain(name), (None, 0))
+
+
+def _plain(name: str) -> str:
+    return "".join(filter(str.isalnum, name.partition("(")[0].lower()))
 
 
 def fields_of(row: Row) -> tuple[Row, Row]:
@@ -69,9 +75,10 @@ def item_of(row: Row, when: When = moment) -> Item | Omission:
     rest |= {"role": known["role"]} if named and not role else {}
     rest |= {"title": known["heading"]} if role and "heading" in known else {}
     meta, at = known["meta"] if isinstance(known.get("meta"), dict) else {}, when(known.get("at"))
+    nested = fields_of(meta)[0]
     with suppress(InvalidInputError):
-        at = at or when(fields_of(meta)[0].get("at"))
-    return Item(
+        at = at or when(nested.get("at"))
+    item = Item(
         text=text, role=role, speaker=None if (speaker or "").lower() in _ROLES else speaker, at=at,
         conversation=conversation, ref=label(known.get("ref")), key=None if role else label(known.get("key")),
         kind=kind_of(known.get("kind")), tags=labels_of(known.get("tags")), subjects=labels_of(known.get("subjects")),
@@ -80,6 +87,19 @@ def item_of(row: Row, when: When = moment) -> Item | Omission:
         retired=str(known.get("status")).lower() == "superseded", meta=extras(rest | meta),
         heading=None if role else label(known.get("heading")),
     )  # fmt: skip
+    return item if role else valid_from(_attributed(item, nested, rest | meta), when(known.get("valid_from")))
+
+
+def _attributed(statement: Item, nested: Row, others: Row) -> Item:
+    """Return a statement with whom it is about and who noted it, if only its other fields say so."""
+    by_name = {_plain(name): value for name, value in others.items()}
+
+    def first(names: list[str]) -> str | None:
+        return next(filter(None, (label(by_name.get(name)) for name in names)), None)
+
+    person = first(_WHOSE["person"])
+    subjects = statement.subjects or labels_of(nested.get("subjects")) or labels_of([person])
+    return replace(statement, subjects=subjects, speaker=statement.speaker or first(_WHOSE["agent"]))
 
 
 def kind_of(value: Any) -> Kind | None:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 
 from stet.ingest import columns
-from stet.ingest.files import LONGEST_LINE, mended
+from stet.ingest.files import LONGEST_LINE, STRAY_MARKS
 from stet.ingest.inputs import Input
-from stet.ingest.items import Fault
+from stet.ingest.items import Fault, Omission
 from stet.ingest.json_rows import UNFINISHED, Numbered
 from stet.model.checks import LONGEST_TEXT
 
@@ -18,20 +18,44 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\x1f"  # with one column, a comma is part of the text
 _HEADER_WITHIN = 30  # lines
 _FORMULA = re.compile(r'="([^"]*)"')
+_FENCE = re.compile(r"\s*(?:```|~~~)[`~]*\w*\s*")
+_TOTAL = re.compile(r"(?i)(?:grand |sub-?)?(?:totals?|totale?|totaal|sum|summe|gesamt\w*|total g[eé]n[eé]ral) ?:?")
+_AMOUNT = re.compile(r"[\d\W]*")
+_DAY = re.compile(r"\d+[-/]\d+[-/]\d+|\d\d?\.\d\d?\.\d+")
+_SUMS, _AROUND = Omission("rows of totals"), Omission("lines around a table")
 
 
-def csv_rows(input: Input) -> Iterator[Numbered]:
+def csv_rows(input: Input) -> Iterator[Numbered | Omission]:
+    """Yield each row by its columns' names, with its line."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))
     with input.stream() as text:
-        lines = map(mended, iter(lambda: text.readline(LONGEST_LINE), ""))
+        lines = (line.strip(STRAY_MARKS) for line in iter(lambda: text.readline(LONGEST_LINE), ""))
         opening = list(islice(lines, _HEADER_WITHIN))
         if not (header := _header(opening)):
             names = ", ".join(columns.NAMES["text"][:4])
             yield Fault(1, f"No header names the column that holds the text. Name it one of: {names}.")
             return
         start, delimiter, names_given = header
+        yield from (_AROUND for line in opening[: start - 1] if line.strip(_DELIMITERS + " \n"))
+        is_fenced, is_over = any(map(_FENCE.fullmatch, opening[:start])), False
         for found in _records(deque(opening[start:]), lines, start, delimiter):
-            yield from [found] if isinstance(found, Fault) else _row(*found, names_given, delimiter)
+            is_fence = not isinstance(found, Fault) and bool(_FENCE.fullmatch("".join(found[1])))
+            if is_fence or is_over:  # what follows the fence that closes a table is prose, until another opens
+                is_over = is_fenced and is_over != is_fence
+                if isinstance(found, Fault) or any(found[1]):
+                    yield _AROUND
+            elif isinstance(found, Fault):
+                yield found
+            elif _is_total(found[1]):
+                yield _SUMS
+            else:
+                yield from _row(*found, names_given, delimiter)
+
+
+def _is_total(cells: list[str]) -> bool:
+    """Tell whether a row has nothing but a word such as "Total" and amounts."""
+    worded = [cell.strip() for cell in cells if not _AMOUNT.fullmatch(cell) or _DAY.match(cell)]
+    return len(worded) == 1 and bool(_TOTAL.fullmatch(worded[0]))
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:

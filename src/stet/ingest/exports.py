@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from stet.errors import InvalidInputError
 from stet.ingest import columns
-from stet.ingest.items import Item, Omission, Row, label
+from stet.ingest.items import Item, Omission, Row, label, valid_from
 from stet.ingest.times import moment
 
 _READ_OF_MEM0 = ("memory", "updated_at", "actor_id", "hash", "role")  # a role does not make its memory a turn
@@ -29,11 +29,11 @@ def zep(row: Row) -> Iterator[Item | Omission]:
         now = datetime.now(UTC)
         invalid, expired = moment(row.get("invalid_at")), moment(row.get("expired_at"))
         ended = invalid if invalid and invalid <= now else expired
-        valid = moment(row.get("valid_at"))
-        yield Item(
-            text=required(row, "fact"), ref=ref, at=valid if valid and valid <= now else made, retired=bool(ended),
-            until=ended, expires_at=None if ended else invalid,
+        fact = Item(
+            text=required(row, "fact"), ref=ref, at=made, retired=bool(ended), until=ended,
+            expires_at=None if ended else invalid,
         )  # fmt: skip
+        yield valid_from(fact, moment(row.get("valid_at")))
     elif "content" not in row and (name := label(row.get("name"))):
         if summary := label(row.get("summary")):
             yield Item(text=_about(name, summary), ref=ref, at=made, kind="entity", subjects=(name,))

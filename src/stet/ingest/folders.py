@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +19,12 @@ if TYPE_CHECKING:
 IGNORE_FILES = (".gitignore", ".stetignore")
 DEEPEST = 64
 _GENERATED = frozenset({"node_modules", "__pycache__", "site-packages"})
+_BACKUP_FOLDERS = frozenset({
+    ".trash", "trash", "_trash", "recently deleted", ".recycle", "#recycle", "$recycle.bin", ".stversions",
+    "ai_rules_backups", "logseq/bak", "logseq/version-files",
+})  # fmt: skip
+HIDDEN, IGNORED = "hidden or generated files and folders", "ignored files and folders"
+BACKUPS, LINKS = "backups and trash", "links to folders"
 _LARGEST_IGNORE_FILE = 1_000_000
 Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 """Each ignore file's folder and patterns, the outermost first."""
@@ -34,6 +41,8 @@ class Walk:
     """Folders that are given as one, like a file."""
     unreadable: dict[str, str] = field(default_factory=dict)
     ignored: list[str] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)
+    """By the reason. A folder counts once, since it is not looked into."""
 
     def __iter__(self) -> Iterator[os.DirEntry[str]]:
         return self._within(str(self.root), _inherited(self.root), 0)
@@ -54,20 +63,34 @@ class Walk:
             return self.give_up(folder, str(error).removesuffix("."))
         folders = []
         for entry in entries:
-            is_folder = entry.is_dir(follow_symlinks=False)
-            if not self.is_sought(entry.name):
-                if entry.name.startswith((".", "~$")) or (is_folder and entry.name in _GENERATED):
-                    continue
-                if rules and _is_ignored(entry.path + "/" * is_folder, rules):
+            if reason := self._why_left_out(entry, rules):
+                self.left_out[reason] += 1
+                if reason in (IGNORED, BACKUPS):
                     self.ignored.append(storable(entry.path))
-                    continue
-            if is_folder and not self.is_whole(entry.name):
+            elif entry.is_dir(follow_symlinks=False) and not self.is_whole(entry.name):
                 folders.append(entry.path)
             else:
                 yield entry
         for path in folders:
             yield from self._within(path, rules, depth + 1)
         return None
+
+    def _why_left_out(self, entry: os.DirEntry[str], rules: Rules) -> str | None:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        if not self.is_sought(entry.name):
+            if is_folder and is_backup(Path(entry.path).parent.name, entry.name):
+                return BACKUPS
+            if entry.name.startswith((".", "~$")) or (is_folder and entry.name in _GENERATED):
+                return HIDDEN
+            if rules and _is_ignored(entry.path + "/" * is_folder, rules):
+                return IGNORED
+        is_linked_folder = entry.is_symlink() and os.path.isdir(entry.path)  # noqa: PTH112 (this never raises)
+        return LINKS if is_linked_folder and not self.is_whole(entry.name) else None
+
+
+def is_backup(parent: str, folder: str) -> bool:
+    """Tell whether a folder is where a note-taking app or a file service keeps old and deleted copies."""
+    return folder.lower() in _BACKUP_FOLDERS or f"{parent}/{folder}".lower() in _BACKUP_FOLDERS
 
 
 def resolved(path: str | os.PathLike[str], what: str) -> Path:

@@ -4,19 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import islice, takewhile
 from typing import Any
 
 from stet.errors import InvalidInputError
-from stet.ingest import chats, columns, exports, rules, stores, times, transcripts
+from stet.ingest import aider, chats, codex, columns, exports, rules, specstory, stores, times, transcripts
 from stet.ingest.csv_rows import csv_rows
 from stet.ingest.front_matter import front_matter
 from stet.ingest.inputs import CLIENTS, Input, parts_of_path
-from stet.ingest.items import Fault, Finding, Format, Item, Row, inner
+from stet.ingest.items import HOLDS_FROM, Fault, Finding, Format, Item, Omission, Row, inner, valid_from
 from stet.ingest.json_rows import LISTS, Heading, Numbered, json_rows
+from stet.ingest.note_dates import date_of
 from stet.ingest.notes import MARKDOWN, is_note
+from stet.ingest.pictures import PICTURES, without_pictures
+from stet.ingest.repository import Repository
 from stet.ingest.times import DateOrder
 from stet.model.checks import LARGEST_NOTE
 from stet.text.passages import passages
@@ -28,11 +31,11 @@ _ZEP = {"fact", "summary", "role_type", "role_name", "thread_id", "thread_uuid",
 _SIGNS: dict[Format, Callable[[Row], object]] = {
     "stet": lambda row: row.get("format") == "stet" or inner(row, "memory", "form"),
     "claude-code": lambda row: row.get("type") in ("user", "assistant") and isinstance(row.get("message"), dict),
-    "codex": lambda row: row.get("type") in ("session_meta", "event_msg", "response_item") and "payload" in row,
+    "codex": codex.is_rollout,
     "gemini": lambda row: {"sessionId", "projectHash"} <= row.keys() or row.get("type") == "gemini",
     "chatgpt": lambda row: "mapping" in row and row.keys() & {"current_node", "title", "create_time"},
     "claude-ai": lambda row: (
-        row.keys() & {"chat_messages", "conversations_memory", "project_memories", "prompt_template"}
+        row.keys() & {"chat_messages", "conversations_memory", "project_memories", "memory_files", "prompt_template"}
     ),
     "mcp-memory": lambda row: row.keys() & {"entityType", "relationType"},
     "inspeximus": lambda row: {"text", "mtype", "status"} <= row.keys(),
@@ -49,6 +52,9 @@ _CONVERT: dict[str, Convert] = {
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 # In ChatGPT's export: the ratings, which have a field named `content`, and the files that were attached.
 _BESIDE_CHATS = re.compile(r"[/\\](?:message_feedback\.json|file[-_][A-Za-z0-9]{22,32}-[^/\\]+)$")
+_ROLLOUT = re.compile(r"[/\\]rollout-\d{4}-\d\d-\d\d[^/\\]+\.jsonl?(?:\.zst)?$")
+_LARGEST_HISTORY = 500_000_000  # bytes
+_ANY_ZONE = timedelta(days=1)  # a time that is no further ahead may only have been written in another zone
 _DUMPS = "tool-results", "tool-outputs"
 _SAMPLE = 200  # records
 _UNIQUE = re.compile(r"(?=\d*[a-f])[0-9a-f]{10}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-\d{12}$")
@@ -58,6 +64,8 @@ def detect(input: Input, *, is_named: bool) -> Format | None:
     """A file that was named is looked into whatever it is called, and must be text. In a folder, its name decides."""
     if input.suffix == ".lance":
         return "lancedb"
+    if history := _history_in(input, is_named=is_named):
+        return history
     may_guess = is_named or not (_is_clients_state(input.name) or _BESIDE_CHATS.search(input.name))
     if rules.is_rule_file(input.name):
         return "rules" if may_guess else None
@@ -69,6 +77,25 @@ def detect(input: Input, *, is_named: bool) -> Format | None:
         return "csv" if may_guess else None
     if not is_named and input.suffix not in _JSON:
         return None
+    return _by_records(input, is_named=is_named, may_guess=may_guess)
+
+
+def _history_in(input: Input, *, is_named: bool) -> Format | None:
+    """Return the format of a file that its name or its opening shows to be an agent's history, and no note."""
+    if _ROLLOUT.search(input.name):
+        return "codex"
+    if input.name.endswith(aider.NAME):
+        return "aider"
+    if input.suffix != ".md" or input.size > _LARGEST_HISTORY:
+        return None
+    *folders, own = parts_of_path(input.name)
+    if not (is_named or ".specstory" in folders or specstory.NAME.match(own)):
+        return None
+    text = input.text(_LARGEST_HISTORY)
+    return "specstory" if specstory.is_history(text) else "aider" if aider.is_history(text) else None
+
+
+def _by_records(input: Input, *, is_named: bool, may_guess: bool) -> Format | None:
     sample, with_text = [], 0
     for found in islice(_flattened(json_rows(input)), _SAMPLE):
         sample.append(found if isinstance(found, Fault) else None)
@@ -117,10 +144,20 @@ def read(input: Input, format: Format, order: DateOrder | None = None) -> Iterat
         return _placed(rules.read(input), input)
     if format == "notes":
         return _placed(_passages(input), input)
+    if format in ("specstory", "aider"):
+        return _placed(_history(input, format), input)
     return _placed(_converted(_rows(input, format), _converter(input, format, order)), input)
 
 
-def _rows(input: Input, format: Format) -> Iterator[Numbered]:
+def _history(input: Input, format: Format) -> Iterator[Finding]:
+    """Yield the turns of a history that is kept in the repository that it is about."""
+    text, path = input.text(_LARGEST_HISTORY), input.path
+    folder = str(path.parent) if path and Repository.enclosing(path.parent) else None
+    for found in aider.read(text) if format == "aider" else specstory.read(text, parts_of_path(input.name)[-1]):
+        yield replace(found, folder=folder) if isinstance(found, Item) else found
+
+
+def _rows(input: Input, format: Format) -> Iterator[Numbered | Omission]:
     if format == "lancedb":
         return enumerate(stores.lancedb_rows(input), 1)
     if format in ("midas", "fidelis") or (format == "inspeximus" and _is_database(input)):
@@ -137,7 +174,7 @@ def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert
     @cache
     def order_of_file() -> DateOrder | None:
         """One date that is clear, such as 25/12/2024, tells how to read the others."""
-        rows = (found[1] for found in _rows(input, format) if not isinstance(found, Fault))
+        rows = (found[1] for found in _rows(input, format) if isinstance(found, tuple))
         orders = {times.order_in(str(columns.fields_of(row)[0].get("at"))) for row in rows} - {None}
         return orders.pop() if len(orders) == 1 else None
 
@@ -181,9 +218,9 @@ def _inherited(row: Row) -> Row:
     }
 
 
-def _converted(rows: Iterable[Numbered], convert: Convert) -> Iterator[Finding]:
+def _converted(rows: Iterable[Numbered | Omission], convert: Convert) -> Iterator[Finding]:
     for found in rows:
-        if isinstance(found, Fault):
+        if not isinstance(found, tuple):
             yield found
             continue
         line, row = found
@@ -196,9 +233,11 @@ def _converted(rows: Iterable[Numbered], convert: Convert) -> Iterator[Finding]:
             yield Fault(line, str(error))
 
 
-def _passages(input: Input) -> Iterator[Item]:
+def _passages(input: Input) -> Iterator[Finding]:
     """For notes that cannot be kept in sync, as in an archive. An edit elsewhere changes no passage's `ref`."""
-    text, masked = cleaned(input.text(LARGEST_NOTE), keep_lines=True)
+    text, pictures = without_pictures(input.text(LARGEST_NOTE))
+    yield from [PICTURES] * pictures
+    text, masked = cleaned(text, keep_lines=True)
     is_markdown = input.suffix in MARKDOWN
     settings = front_matter(text if is_markdown else "")
     note = Item(
@@ -206,7 +245,7 @@ def _passages(input: Input) -> Iterator[Item]:
         role="user",
         kind="note",
         conversation=parts_of_path(input.name)[-1],
-        at=settings.date,
+        at=date_of(input.name, text, settings),
         tags=settings.tags,
         masked=masked,
     )
@@ -219,6 +258,8 @@ def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:
     ranks, nameless, before, modified = Counter[int](), None, 0, input.modified
     for item in findings:
         if isinstance(item, Item):
+            item.text, pictures = without_pictures(item.text)
+            yield from [PICTURES] * pictures
             time = item.at.isoformat() if item.at else ""
             if item.role and not (item.conversation and item.ref):
                 nameless = nameless or f"imported {time or len(item.text)}"
@@ -232,7 +273,12 @@ def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:
                 ranks[hash(shape)] += 1
                 item.place, before = f"{shape} #{ranks[hash(shape)]}", len(item.text)
             item.dated, item.at, item.source = bool(item.at), item.at or modified, item.source or input.name
-        yield item
+        yield valid_from(item, item.at) if isinstance(item, Item) and _is_yet_to_come(item) else item
+
+
+def _is_yet_to_come(item: Item) -> bool:
+    is_ahead = item.at is not None and item.at > datetime.now(UTC) + _ANY_ZONE
+    return is_ahead and HOLDS_FROM not in (item.meta or {})
 
 
 def _is_database(input: Input) -> bool:

@@ -16,7 +16,7 @@ _UNCLOSED = re.compile(r"[\w-]+\s*:|\s+\S")
 _FENCE = re.compile(r"---|\+\+\+|\.\.\.")
 _COMMENT = re.compile(r"\s+#\s.*")
 _ENTRY = re.compile(r"(?:[^,;{]|\{[^{}]*\})+")  # a glob has commas within its braces
-_DATES = ("date", "created", "created_at", "published", "updated", "updated_at", "modified")
+_CREATED, _CHANGED = ("date", "created", "created_at", "published"), ("updated", "updated_at", "modified")
 _MOST_LINES = 200
 
 
@@ -28,8 +28,15 @@ class FrontMatter:
 
     @property
     def date(self) -> datetime | None:
-        """One that is unclear, or yet to come, is not when the note was written."""
-        for name in _DATES:
+        return self.created or self._date_in(_CHANGED)
+
+    @property
+    def created(self) -> datetime | None:
+        return self._date_in(_CREATED)
+
+    def _date_in(self, names: tuple[str, ...]) -> datetime | None:
+        """Return the first of these settings that is a clear date, and not yet to come."""
+        for name in names:
             with suppress(InvalidInputError):
                 if (at := moment(" ".join(self.settings.get(name, ())).strip("\"'"))) and at <= datetime.now(UTC):
                     return at

@@ -1,27 +1,31 @@
 """The files that a path stands for: itself, those in a folder, or those in a ZIP, which is never unpacked to disk."""
 
+import io
 import os
-import stat
 import time
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
 from stet.errors import InvalidInputError
 from stet.ingest import files
-from stet.ingest.folders import Walk
+from stet.ingest.folders import BACKUPS, HIDDEN, Walk, is_backup
 from stet.ingest.repository import storable
 
 MOST_UNPACKED = 10_000_000_000  # bytes
 MOST_MEMBERS = 200_000
 MOST_PACKED_RATIO, _ALWAYS_UNPACKED = 100, 20_000_000
 CLIENTS = frozenset({".claude", ".codex", ".cursor", ".gemini", ".hermes"})
+_HISTORIES = frozenset({".specstory", ".aider.chat.history.md"})
+_PACKED_ROLLOUT = ".jsonl.zst"  # Codex compresses its older sessions
 RULE_FILES = frozenset({
     "claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules", "memory.md",
     "user.md",
@@ -70,8 +74,11 @@ class Input:
 
     @contextmanager
     def stream(self) -> Iterator[IO[str]]:
-        with self.bytes() as file, files.as_text(file) as text:
-            yield text
+        """Open it as text. Its bytes are read once, so a file that grows meanwhile cannot change its encoding."""
+        with self.bytes() as file:
+            self._open = whole = io.BytesIO(file.read())
+            with files.as_text(whole) as text:
+                yield text
 
     def text(self, limit: int) -> str:
         with self.bytes() as file:
@@ -81,32 +88,34 @@ class Input:
 
 
 @contextmanager
-def inputs(root: Path, problems: list[str]) -> Iterator[Iterator[Input]]:
-    """What cannot be looked into is added to `problems`."""
+def inputs(root: Path, problems: list[str], left_out: Counter[str] | None = None) -> Iterator[Iterator[Input]]:
+    """Give the files to read. What cannot be looked into is added to `problems`, and the rest counted in `left_out`."""
+    left_out = Counter() if left_out is None else left_out
     with ExitStack() as archives:
         if root.is_dir() and not _is_table(root.name):
-            yield _in_folder(root, archives, problems)
+            yield _in_folder(root, archives, problems, left_out)
         else:
-            yield _in_file(str(root), archives)
+            yield _in_file(str(root), archives, left_out)
 
 
-def _in_folder(root: Path, archives: ExitStack, problems: list[str]) -> Iterator[Input]:
-    walk = Walk(root, lambda name: name in CLIENTS or name.lower() in RULE_FILES, _is_table)
+def _in_folder(root: Path, archives: ExitStack, problems: list[str], left_out: Counter[str]) -> Iterator[Input]:
+    walk = Walk(root, _is_sought, _is_table, left_out=left_out)
     for entry in walk:
         try:
-            yield from _in_file(entry.path, archives)
+            yield from _in_file(entry.path, archives, left_out)
         except InvalidInputError as error:
             problems.append(str(error))
     problems += [f"{path}: {reason}" for path, reason in walk.unreadable.items()]
 
 
-def _in_file(path: str, archives: ExitStack) -> Iterator[Input]:
+def _in_file(path: str, archives: ExitStack, left_out: Counter[str]) -> Iterator[Input]:
     try:
         status = os.stat(path)  # noqa: PTH116
     except OSError:
         with files.refusing(path):
             raise
-    if stat.S_ISDIR(status.st_mode) and not _is_table(path):  # a link to a folder
+    if path.endswith(_PACKED_ROLLOUT):
+        yield Input(storable(path), status.st_size, status.st_mtime, partial(_decompressed, Path(path), status.st_size))
         return
     if not path.lower().endswith(".zip"):
         yield Input(storable(path), status.st_size, status.st_mtime, path)
@@ -116,6 +125,9 @@ def _in_file(path: str, archives: ExitStack) -> Iterator[Input]:
         archive = archives.enter_context(zipfile.ZipFile(file))
         members = _members(archive, status.st_size)
     for member in members:
+        if reason := _why_left_out(member.filename):
+            left_out[reason] += 1
+            continue
         written = min(time.mktime((*member.date_time, 0, 0, -1)), status.st_mtime)
         yield Input(f"{storable(path)}/{member.filename}", member.file_size, written, partial(archive.open, member))
 
@@ -126,19 +138,47 @@ def _members(archive: zipfile.ZipFile, packed: int) -> list[zipfile.ZipInfo]:
     size = sum(member.file_size for member in members)
     if len(members) > MOST_MEMBERS:
         raise ValueError(f"it has more than the limit of {MOST_MEMBERS:,} files. Unpack what you need of it")
-    if size > min(MOST_UNPACKED, max(_ALWAYS_UNPACKED, MOST_PACKED_RATIO * packed)):
+    if size > _most_unpacked(packed):
         limit = f"{MOST_PACKED_RATIO} times its own size, and {MOST_UNPACKED:,} bytes"
         raise ValueError(f"it would unpack to {size:,} bytes, and the limit is {limit}. If you trust it, unpack it")
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise ValueError("it is packed by another method than deflate, whose size cannot be limited. Unpack it")
     if any(member.flag_bits & 1 for member in members):
         raise ValueError("it is encrypted. Unpack it")
-    return sorted((member for member in members if _is_shown(member.filename)), key=lambda member: member.filename)
+    return sorted(members, key=lambda member: member.filename)
 
 
-def _is_shown(member: str) -> bool:
-    hidden = (name for name in member.split("/") if name.startswith((".", "__MACOSX")) and name.strip("."))
-    return all(name in CLIENTS or name in RULE_FILES for name in hidden)
+def _most_unpacked(packed: int) -> int:
+    return min(MOST_UNPACKED, max(_ALWAYS_UNPACKED, MOST_PACKED_RATIO * packed))
+
+
+def _decompressed(path: Path, packed: int) -> IO[bytes]:
+    import zstandard
+
+    whole, limit = io.BytesIO(), _most_unpacked(packed)
+    try:
+        with files.open_bytes(path) as file:
+            reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+            while whole.tell() <= limit and (part := reader.read(1 << 20)):
+                whole.write(part)
+    except zstandard.ZstdError as error:
+        raise ValueError(f"the archive is damaged ({error})") from error
+    if whole.tell() > limit:
+        raise ValueError(f"it would unpack to more than {limit:,} bytes. If you trust it, unpack it")
+    whole.seek(0)
+    return whole
+
+
+def _is_sought(name: str) -> bool:
+    return name in CLIENTS or name in _HISTORIES or name.lower() in RULE_FILES
+
+
+def _why_left_out(member: str) -> str | None:
+    names = [name for name in member.split("/") if name.strip(".")]
+    if any(is_backup(parent, name) for parent, name in pairwise(["", *names[:-1]])):
+        return BACKUPS
+    is_hidden = any(name.startswith((".", "__MACOSX")) and not _is_sought(name) for name in names)
+    return HIDDEN if is_hidden else None
 
 
 @contextmanager

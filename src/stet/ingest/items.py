@@ -1,18 +1,22 @@
 """What every reader gives: things that were said, and what it had to leave out."""
 
 import re
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from stet.model.records import Kind, Role
 
 Format = Literal[
     "claude-code", "codex", "gemini", "chatgpt", "claude-ai", "rules", "notes", "stet", "jsonl", "csv", "mem0",
-    "zep", "mcp-memory", "midas", "inspeximus", "lancedb", "fidelis",
+    "zep", "mcp-memory", "midas", "inspeximus", "lancedb", "fidelis", "specstory", "aider",
 ]  # fmt: skip
 Row = dict[str, Any]
+HOLDS_FROM = "holds_from"
+"""In `meta`, the date from which a statement will hold. It was yet to come at the import."""
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SPOKEN = ("voice_note", "audio", "input_audio", "output_audio", "audio_transcription")
+_ATTACHED = re.compile("(?i)image|document|file|audio|video|inlineData")
 _OF_A_MEMORY = (
     "text", "role", "speaker", "at", "conversation", "ref", "source", "key", "kind", "importance", "tags", "subjects",
     "expires_at", "meta",
@@ -63,6 +67,8 @@ class Item:
     def fields(self) -> Row:
         """As `Memory.add` takes them. JSON can spell characters that no store can hold, and those are left out."""
         given = {name: value for name in _OF_A_MEMORY if (value := getattr(self, name)) not in (None, ())}
+        if HOLDS_FROM in (self.meta or {}):
+            given["provenance"] = "plan"
         return given | {"text": _UNSTORABLE.sub("", self.text)}
 
 
@@ -86,6 +92,17 @@ TOOLS = Omission("tool calls, their results and reasoning")
 HARNESS = Omission("the host's own text, and injected context")
 
 
+def valid_from(item: Item, start: datetime | None) -> Item:
+    """Return an item that holds from a time. If that is yet to come, it is a plan that names the day."""
+    if start is None or item.role:
+        return item
+    if start <= datetime.now(UTC):
+        return replace(item, at=start)
+    heading = " > ".join(filter(None, (f"From {start.astimezone():%Y-%m-%d}", item.heading)))
+    meta = {**(item.meta or {}), HOLDS_FROM: start.isoformat(), **({"key": item.key} if item.key else {})}
+    return replace(item, heading=heading, meta=meta, key=None)
+
+
 def inner(value: Any, *names: str) -> Any:
     """What stands at a path of keys, or `None` if the value has another shape."""
     for name in names:
@@ -99,14 +116,23 @@ def label(value: Any) -> str | None:
 
 
 def parts_of(content: Any) -> list[str]:
-    """The text in a message's content: a string, or blocks among which are also images, thoughts and tool calls."""
-    texts = (
-        block.get("text") if isinstance(block, dict) and _is_speech(block) else block
-        for block in (content if isinstance(content, list) else [content])
-    )
+    """Return the words in a message's content: a string, or blocks among which are also images, thoughts and calls."""
+    blocks = content if isinstance(content, list) else [content]
+    texts = (_words_of(block) if isinstance(block, dict) else block for block in blocks)
     return [text for text in texts if isinstance(text, str)]
 
 
-def _is_speech(block: Row) -> bool:
+def attachments_in(content: Any) -> int:
+    """Return how many of a message's blocks are pictures, documents or sound that has no transcript."""
+    blocks = [block for block in content if isinstance(block, dict)] if isinstance(content, list) else []
+    sorts = (
+        str(block.get("type") or block.get("content_type") or [*block]) for block in blocks if not _words_of(block)
+    )
+    return sum(bool(_ATTACHED.search(sort)) for sort in sorts)
+
+
+def _words_of(block: Row) -> Any:
     sort = str(block.get("type") or "text").lower()
-    return sort in ("text", "input_text", "output_text") and not block.get("thought")
+    if sort in _SPOKEN:
+        return block.get("transcript") or block.get("text") or inner(block, sort, "transcript")
+    return block.get("text") if sort in ("text", "input_text", "output_text") and not block.get("thought") else None

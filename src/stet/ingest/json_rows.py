@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Any
 
-from stet.ingest.files import LONGEST_LINE, mended
+from stet.ingest.files import LONGEST_LINE, STRAY_MARKS
 from stet.ingest.inputs import Input
 from stet.ingest.items import Fault, Row
 
@@ -32,14 +32,8 @@ class Heading(Row):
 def json_rows(input: Input, *, longest: int = LONGEST_LINE) -> Iterator[Numbered]:
     """Yield each record with its line, or what is wrong with it. One may have up to `longest` characters."""
     with input.stream() as text:
-        opening = mended(text.read(_CHUNK)).split("\n")
-    first, second, *_ = [*(line for line in opening if line.strip() and not line.startswith(_REMARKS)), "", ""]
-    if input.suffix in (".jsonl", ".ndjson"):
-        is_document = first.strip() in ("{", "[") or (first.startswith("[{") and not second.startswith("{"))
-    else:
-        is_lined = second.startswith("{") or (second and first.startswith("{") and first.rstrip().endswith("}"))
-        is_document = first.strip() in ("{", "[") or first.lstrip().startswith("[") or not is_lined
-    with input.stream() as text:
+        is_document = _is_document(text.read(_CHUNK).lstrip(STRAY_MARKS), input.suffix)
+        text.seek(0)
         for found in _Document(text, longest).values() if is_document else _lines(text, longest):
             if isinstance(found, Fault) or isinstance(found[1], dict):
                 yield found
@@ -47,6 +41,18 @@ def json_rows(input: Input, *, longest: int = LONGEST_LINE) -> Iterator[Numbered
                 yield found[0], {"text": found[1]}
             elif found[1] is not None:
                 yield Fault(found[0], "The record is not a JSON object. Write it as one.")
+
+
+def _is_document(opening: str, suffix: str) -> bool:
+    """Tell whether a file that opens so is one JSON value, and not a record a line."""
+    solid = (line for line in opening.split("\n") if line.strip() and not line.startswith(_REMARKS))
+    first, second, *_ = [*solid, "", ""]
+    if first.strip() in ("{", "["):
+        return True
+    if suffix in (".jsonl", ".ndjson"):
+        return first.startswith("[{") and not second.startswith("{")
+    is_lined = second.startswith("{") or (second and first.startswith("{") and first.rstrip().endswith("}"))
+    return first.lstrip().startswith("[") or not is_lined
 
 
 def _lines(text: IO[str], longest: int) -> Iterator[tuple[int, Any] | Fault]:
@@ -57,7 +63,7 @@ def _lines(text: IO[str], longest: int) -> Iterator[tuple[int, Any] | Fault]:
             while line and not line.endswith("\n"):
                 line = text.readline(_CHUNK)
             yield Fault(number, _TOO_LONG.format(longest))
-        elif (solid := mended(line).strip().removesuffix(",")) and not solid.startswith(_REMARKS):
+        elif (solid := line.strip().strip(STRAY_MARKS).strip().removesuffix(",")) and not solid.startswith(_REMARKS):
             try:
                 yield number, _DECODER.decode(solid)
             except (ValueError, RecursionError) as error:
@@ -181,5 +187,5 @@ class _Document:
             raise _Broken(_TOO_LONG.format(self._longest))
         if more := self._text.read(min(max(held, _CHUNK), self._longest - held)):
             kept = min(self._at, 200)  # enough to see how far in the record begins
-            self._buffer, self._at = self._buffer[self._at - kept :] + mended(more), kept
+            self._buffer, self._at = self._buffer[self._at - kept :] + more, kept
         return bool(more)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stet.ingest.files import read_text
 from stet.ingest.folders import Walk, resolved
+from stet.ingest.pictures import without_pictures
 from stet.model.checks import LARGEST_NOTE
 from stet.text.secrets import cleaned
 
@@ -43,7 +44,8 @@ def listing(folder: str | os.PathLike[str]) -> Listing:
 
 def masked_text(path: Path) -> tuple[str, tuple[str, ...]]:
     """A note as it would be stored, and the kinds of credential in it. It is masked whole, so no cut can part one."""
-    return cleaned(read_text(path, limit=LARGEST_NOTE), keep_lines=True)
+    text, _ = without_pictures(read_text(path, limit=LARGEST_NOTE))
+    return cleaned(text, keep_lines=True)
 
 
 def is_note(name: str) -> bool:

@@ -16,7 +16,7 @@ from stet.ingest import columns
 from stet.ingest.exports import required
 from stet.ingest.files import refusing
 from stet.ingest.inputs import Input
-from stet.ingest.items import Item, Omission, Row, inner, label
+from stet.ingest.items import Item, Omission, Row, inner, label, valid_from
 from stet.ingest.times import moment
 from stet.model.records import Role
 
@@ -94,14 +94,15 @@ def inspeximus(row: Row) -> Iterator[Item | Omission]:
     ):
         yield Omission("records that their own store had not accepted")
         return
-    yield Item(
-        text=required(row, "text"), ref=label(row.get("id")), at=moment(row.get("valid_from") or row.get("ts")),
+    item = Item(
+        text=required(row, "text"), ref=label(row.get("id")), at=moment(row.get("ts")),
         key=label(row.get("key")), tags=columns.labels_of(row.get("tags")),
         subjects=columns.labels_of([inner(meta, "uid")]),
         project=label(inner(meta, "project")), source=label(inner(row, "source", "doc")), retired=is_retired,
         until=moment(row.get("invalidated_at") or row.get("superseded_ts")) if is_retired else None,
         successor=label(inner(meta, "superseded_by_toggle")), meta=columns.extras({"tenant": row.get("tenant")}),
     )  # fmt: skip
+    yield valid_from(item, moment(row.get("valid_from")))
 
 
 def lancedb(row: Row) -> Iterator[Item | Omission]:
@@ -121,6 +122,7 @@ def fidelis(row: Row) -> Iterator[Item | Omission]:
     item = Item(
         text=required(row, "data" if "data" in row else "chroma:document"), ref=label(row.get("id")), at=moment(at),
         source=label(row.get("source")), meta=columns.extras({"user_id": row.get("user_id")}),
+        subjects=columns.labels_of([row.get("user_id")]), speaker=label(row.get("agent_id")),
     )  # fmt: skip
     is_session = row.get("mem_type") == "session"
     yield replace(item, role="user", conversation=label(row.get("session_id"))) if is_session else item

@@ -7,6 +7,9 @@ AGENTS = ("claude-code", "codex", "gemini", "cursor", "grok", "hermes")
 """The tags that name the agent which held a conversation."""
 WORK_LOG = " tools"
 
+FORKED, ANCESTORS = "forked", "forked_from"
+"""The tag of a turn that a fork copied, and the key in its `meta` of the conversations that it may come from."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Conversation:

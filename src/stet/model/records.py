@@ -92,6 +92,19 @@ class Record:
         """Both name their subjects, and share none."""
         return bool(self.subjects and other.subjects) and set(self.subjects).isdisjoint(other.subjects)
 
+    def is_filed_apart_from(self, other: "Record") -> bool:
+        """Tell whether the same words would be two memories: about others, under another heading or by another."""
+        labels = (self.heading, other.heading), (self.speaker, other.speaker)
+        return self.is_of_others_than(other) or any(own and theirs and own != theirs for own, theirs in labels)
+
+    @property
+    def whose(self) -> tuple[str, ...]:
+        """Return whom an imported statement is about, if neither its words nor its heading say so."""
+        if not (self.subjects and self.form == "statement" and self.channel == "import"):
+            return ()
+        said = f"{self.heading or ''} {self.text}".casefold()
+        return tuple(subject for subject in self.subjects if subject.casefold() not in said)
+
     @property
     def is_noticed(self) -> bool:
         """Tell whether these are a user's passing words that a classifier expects to last, and nobody has confirmed."""

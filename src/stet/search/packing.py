@@ -145,7 +145,11 @@ class _Frame:
 def _voice(record: Record) -> object:
     """Return what two records must share to repeat each other. Rules for other files or sections do not."""
     section = record.heading.partition(" > ")[2] if record.heading and record.is_from_rule_file else None
-    return (record.reach, section) if record.reach or section else record.speaker
+    if record.reach or section:
+        return record.reach, section
+    if record.form == "statement" and not record.is_from_rule_file and (record.heading or record.whose):
+        return record.speaker, record.heading, record.whose
+    return record.speaker
 
 
 def _lacks_correction(record: Record, ids: Collection[str]) -> bool:
@@ -227,6 +231,9 @@ def _attribution(record: Record, with_source: bool) -> str:
     if record.is_noticed:
         return "user said"
     who = record.speaker or _trail(record) or (record.role if record.form == "turn" else "")
+    if record.form == "statement":
+        about = f"about {', '.join(record.whose)}" if record.whose else None
+        who = ", ".join(filter(None, (_trail(record), about, record.speaker)))
     if not who and record.lines and record.source and not (with_source or record.is_shared):
         who = PurePath(record.source).name
     if not (isinstance(record, Hit) and record.in_reply_to):

@@ -12,7 +12,7 @@ from typing import Any
 
 from stet.errors import NotFoundError, StetError
 from stet.ingest.items import Item
-from stet.ingest.transcripts import pieces
+from stet.ingest.transcript_reader import pieces
 from stet.integrations.hermes.settings import Settings
 from stet.integrations.hermes.waiting import Waiting
 from stet.llm import deriving
