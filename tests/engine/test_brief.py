@@ -6,7 +6,7 @@ import pytest
 from stet.text.budget import tokens_in
 
 HABIT = "From now on, always run the linter before you commit anything."
-OTHER = "Never use emojis in commit messages."
+OTHER = "Never use emojis in the user interface."
 
 
 def days_ago(days):
@@ -43,7 +43,7 @@ def test_what_is_neither_repeated_nor_confirmed_leaves_in_time_and_stays_findabl
     say(mem, HABIT, "first", days_ago(200))
     say(mem, HABIT, "second", days_ago(20))
     assert quotations(mem.review.brief()) == [HABIT]
-    assert mem.recall("emojis in commit messages")[0].text == OTHER
+    assert mem.recall("emojis in the interface")[0].text == OTHER
 
 
 @pytest.mark.parametrize("budget", [60, 150, 600])

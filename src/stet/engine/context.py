@@ -33,7 +33,7 @@ def context(session: Session, query: Query, budget: int) -> str:
         view = _without_narration(state, recall.view_of(state, query.filter))
         hits = recall.answer(session, state, query, asked, view, tokens=budget)
         order = Precedence(state, view)
-        later_words = LaterWords(state, view, Precedence(state, view))
+        later_words = LaterWords(state, view, Precedence(state, view), asked.meaning_in(state))
         title = _WEAK if hits.confidence == "none" else None
         for place, hit in enumerate(hits[:3] if title else hits):
             if packer.left < _SHORTEST_LINE:

@@ -11,13 +11,16 @@ import numpy as np
 
 from stet.engine.precedence import Precedence
 from stet.engine.transaction import Snapshot
+from stet.model.encoding import Meaning
 from stet.model.records import Record
 from stet.model.results import Hit
 from stet.search import gate
 from stet.search.arrays import Mask, Numbers
 from stet.search.packing import Packer
+from stet.search.routine import is_routine
 from stet.search.segments import FORM, ROLE
 from stet.search.subjects import Subject
+from stet.search.vectors import Similarity
 from stet.search.visibility import View
 from stet.text.typed import typed_sentences
 
@@ -27,14 +30,16 @@ _LONGEST_PROMPT = 400  # characters. A longer one is about many things, and coun
 _LONGEST_LATER = 90  # tokens
 _PAIRED_IN_RECALL = 3  # of the best hits
 _LONGEST_EXCHANGE = 200  # turns
+_NEAREST, _NEAR = 3, 0.2  # records, and the closeness that they need
 _CLAUSE_END = re.compile(r"[,;，；：]|: | - ")
 
 
 class LaterWords:
     """Finds the statements and the user's prompts that came after a memory, on its subject."""
 
-    def __init__(self, state: Snapshot, view: View, order: Precedence) -> None:
-        self._state, self._view, self._order = state, view, order
+    def __init__(self, state: Snapshot, view: View, order: Precedence, question: Meaning | None = None) -> None:
+        """The `question` that is being answered tells the subject too, often better than a terse memory does."""
+        self._state, self._view, self._order, self._question = state, view, order, question
         self._found: dict[int, list[Hit]] = {}
 
     def leading_to(self, hit: Hit) -> list[Hit]:
@@ -88,6 +93,8 @@ class LaterWords:
         subject = Subject(index, hit.number, hit.text, self._statements | self._prompts)
         statements = self._statements_on(subject, hit, is_later)
         prompts = self._prompts_on(subject, hit, is_later)
+        if not statements and not prompts:
+            return self._also_answering(hit, is_later)[:1]
         by_user = [one for one in statements if one.provenance in ("user", "noticed")]
         # An agent may only be repeating what it has read, so it speaks only where the user has not.
         return [*by_user[:_MOST_STATEMENTS], *prompts[:_MOST_PROMPTS]] or statements[:1]
@@ -96,7 +103,7 @@ class LaterWords:
         allowed = is_later & self._statements
         if not allowed.any():
             return []
-        numbers = subject.shared_by(allowed)
+        numbers = subject.shared_by(allowed, strictly=True)  # the judge has read each against its neighbours
         if hit.form == "statement" and self._state.index["thread"].any():
             numbers += self._noticed_in(subject.named_in(is_later & self._replies), allowed)
         self._order.load(numbers)
@@ -111,7 +118,28 @@ class LaterWords:
         numbers = subject.shared_by(allowed)
         self._order.load(numbers)
         records = filter(None, map(self._order.record, numbers))
-        return [self._hit(record) for record in records if _is_remark(record) and not _is_beside(hit, record)]
+        is_confirmed = hit.form == "statement" and not hit.is_noticed
+        tells = _may_tell if is_confirmed else _is_remark
+        return [self._hit(record) for record in records if tells(record) and not _is_beside(hit, record)]
+
+    def _also_answering(self, hit: Hit, is_later: Mask) -> list[Hit]:
+        """Return the user's later words that are, with the statement, the nearest to the question."""
+        if hit.form != "statement" or hit.number not in self._nearest_to_question:
+            return []
+        records = filter(None, (self._order.record(n) for n in self._nearest_to_question if is_later[n]))
+        return [
+            self._hit(record)
+            for record in records
+            if (record.is_noticed or (record.form == "turn" and _is_remark(record))) and not _is_beside(hit, record)
+        ]
+
+    @cached_property
+    def _nearest_to_question(self) -> list[int]:
+        vectors, question = self._state.index.vectors, self._question
+        if question is None or not len(vectors):
+            return []
+        numbers, cosines = Similarity(vectors, question.vector).nearest(_NEAREST, self._statements | self._prompts)
+        return list(numbers[cosines - question.baseline >= _NEAR * (1 - question.baseline)].tolist())
 
     def _noticed_in(self, replies: Sequence[int], allowed: Mask) -> list[int]:
         """Return the statements drawn from the prompts that these replies answer.
@@ -177,6 +205,13 @@ def _is_remark(turn: Record) -> bool:
     typed = typed_sentences(turn.text)
     clauses = [clause for sentence in typed for clause in _CLAUSE_END.split(sentence)]
     return 2 * sum(map(len, typed)) > len(turn.text) and any(map(gate.is_remark, typed + clauses))
+
+
+def _may_tell(turn: Record) -> bool:
+    """Tell whether a turn is a remark, or says more than one thing. A confirmed statement is worth that doubt."""
+    is_typed = len(turn.text) <= _LONGEST_PROMPT and 2 * sum(map(len, typed_sentences(turn.text))) > len(turn.text)
+    has_clauses = len(_CLAUSE_END.split(turn.text)) > 1 or len(typed_sentences(turn.text)) > 1
+    return _is_remark(turn) or (is_typed and has_clauses and not is_routine(turn.text))
 
 
 def _is_beside(earlier: Record, later: Record) -> bool:

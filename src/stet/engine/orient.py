@@ -70,9 +70,8 @@ def orient(session: Session, request: Request) -> Orientation:
     asked = _ask(session, turn, request.mode)
     if need != "brief" and not _is_question(turn) and _is_routine(asked):
         return _packed(session, "related", _despite_routine(session, asked, request), request)
-    found = _packed(
-        session, "related" if need == "brief" else need, _on_subject(session, asked, need, request), request
-    )
+    lines = _on_subject(session, asked, need, request)
+    found = _packed(session, "related" if need == "brief" else need, lines, request, asked)
     if need == "brief" and not found.ids and len(turn) <= _PLAIN_QUESTION:
         return brief.resumption(session, request.budget, request.reader)
     return found
@@ -215,7 +214,9 @@ def _found(session: Session, asked: recall.Asked, request: Request, *, with_turn
         )
 
 
-def _packed(session: Session, need: Need, lines: Iterable[Line], request: Request) -> Orientation:
+def _packed(
+    session: Session, need: Need, lines: Iterable[Line], request: Request, asked: recall.Asked | None = None
+) -> Orientation:
     """Return the lines as text, each after the later words on its subject.
 
     What is known already keeps its place in the count, so that asking again does not bring the next best.
@@ -234,7 +235,7 @@ def _packed(session: Session, need: Need, lines: Iterable[Line], request: Reques
     packer = Packer(request.budget)
     with session.read() as state:
         view = recall.view_of(state, Filter())
-        later_words = LaterWords(state, view, Precedence(state, view))
+        later_words = LaterWords(state, view, Precedence(state, view), asked.meaning_in(state) if asked else None)
         for title, record in main + titled:
             hit = record if isinstance(record, Hit) else Hit.of(record, **doubts_about(state, record))
             told = later_words.leading_to(hit) if title is None else [hit]

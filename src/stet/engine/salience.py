@@ -19,7 +19,7 @@ _LIFE = timedelta(days=45)
 _MOST_LIVES = 6
 _SAME_POINT = 0.8  # the cosine from which two statements are one, said twice
 _CONSIDERED = 150  # of the newest statements
-_CREDIT_FOR_REPEAT = 0.1  # of probability, towards `BRIEFED_FROM`
+_CREDIT_FOR_REPEAT = 0.05  # of probability, towards `BRIEFED_FROM`
 
 
 @dataclass(slots=True)

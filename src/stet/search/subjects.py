@@ -12,8 +12,8 @@ from stet.search.vectors import Similarity
 _DEPTH = 4
 _READ = 600  # characters
 _WORDS_WEIGHT = 0.4
-_SAME_SUBJECT = 0.2  # of `_affinity`
-_SAME_WORDS = 0.4  # the share of the words that will do where there are no vectors
+_SAME_SUBJECT, _PLAINLY_SAME_SUBJECT = 0.2, 0.3  # of `_affinity`
+_SAME_WORDS = 0.5  # the share of the words that will do where there are no vectors
 _NEARER_ALLOWED = 2  # records
 _CROWD, _USUAL_COSINE = 12, 0.15
 _RARE, _FEW = 0.002, 12  # a share of the records, and a count
@@ -31,7 +31,7 @@ class Subject:
         self._keywords = Keywords(index, text[:_READ])
         self._similarity = _similarity_to(index, number)
 
-    def shared_by(self, allowed: Mask) -> list[int]:
+    def shared_by(self, allowed: Mask, *, strictly: bool = False) -> list[int]:
         """Return the few allowed records that are on this subject, the closest first.
 
         Closeness must be mutual: a record that has several closer ones before it is about those.
@@ -39,7 +39,8 @@ class Subject:
         by_meaning = [self._similarity.nearest(_DEPTH, allowed)[0]] if self._similarity else []
         numbers = union(self._keywords.best(_DEPTH, allowed)[0], *by_meaning)
         affinity = self._affinity(numbers)
-        closest = [int(numbers[place]) for place in best(affinity, _DEPTH) if affinity[place] >= _SAME_SUBJECT]
+        least = _PLAINLY_SAME_SUBJECT if strictly else _SAME_SUBJECT
+        closest = [int(numbers[place]) for place in best(affinity, _DEPTH) if affinity[place] >= least]
         return [number for number in closest if self._is_among_nearest_to(number)]
 
     def named_in(self, allowed: Mask) -> list[int]:
@@ -56,7 +57,7 @@ class Subject:
     def _affinity(self, numbers: Numbers) -> Scores:
         """Return closeness of meaning, from about 0 to 1, plus credit for the words shared."""
         share = self._share(self._keywords.counts(numbers) > 0)
-        by_words = share * (_SAME_SUBJECT / _SAME_WORDS)
+        by_words = share * (_PLAINLY_SAME_SUBJECT / _SAME_WORDS)
         if self._similarity is None:
             return np.asarray(by_words, np.float32)
         closeness = (self._similarity.of(numbers) - self._usual_cosine) / (1 - self._usual_cosine)
@@ -72,7 +73,7 @@ class Subject:
     @cached_property
     def _usual_cosine(self) -> float:
         """What the crowd scores. It depends on the model, the language and how much was said on the matter."""
-        cosines = self._similarity.nearest(_CROWD, self._field)[1] if self._similarity else ()
+        cosines = self._similarity.nearest(_CROWD, self._field)[1].tolist() if self._similarity else []
         return min(float(cosines[-1]), 0.95) if len(cosines) == _CROWD else _USUAL_COSINE
 
     def _is_among_nearest_to(self, number: int) -> bool:
