@@ -45,15 +45,20 @@ def test_an_order_that_comes_back_as_a_prompt_is_not_the_users(host, apollo):
 def test_a_subagent_gets_the_rules_that_its_parent_has_had(host, apollo, client, event):
     apollo.remember(RULE, kind="decision")
     assert RULE in host.told("SessionStart", client=client)
-    assert RULE in host.told(event, client=client, agent_id="helper", prompt="Go on.")
+    host.ask("Find out why the tax module rounds refunds down.", client=client)
+    told = host.told(event, client=client, agent_id="helper", prompt="Go on.")
+    assert RULE in told and "refunds" not in told
     assert RULE not in host.ask("Go on.", client=client, agent_id="helper")
 
 
 def test_gemini_asks_about_a_rule_in_plain_words_and_cursor_hears_of_it_before_an_edit(host, apollo):
     apollo.guard.forbid("Never force-push to main")
     step = {"tool_name": "run_shell_command", "tool_input": {"command": "git push --force origin main"}}
-    answer = host("BeforeTool", client="gemini", **step)
-    assert answer["decision"] == "ask" and "force-push" in answer["systemMessage"]
+    for _ in range(2):
+        answer = host("BeforeTool", client="gemini", **step)
+        assert answer["decision"] == "deny" and "Ask the user" in answer["reason"]
+    host("BeforeAgent", client="gemini", prompt="Yes, this once.")
+    assert [host("BeforeTool", client="gemini", **step).get("decision") for _ in range(2)] == [None, "deny"]
     apollo.remember("src/tax.py is generated, so edit the template")
     edit = {"tool_name": "Write", "tool_input": {"file_path": "src/tax.py"}}
     assert "is generated" in host.told("preToolUse", client="cursor", **edit)

@@ -49,3 +49,11 @@ def test_a_subagent_gets_the_rules_and_its_orders_are_not_the_users(machine, cli
     subagents = [sent for sent in map(json.dumps, turn.requests) if "Have a helper" not in sent]
     assert subagents and RULE in subagents[0]
     assert turns(machine, ("user",)) == [("user", "Have a helper look at it.")]
+
+
+@pytest.mark.parametrize("client", ["gemini", "copilot"])
+def test_with_nobody_to_ask_a_rule_in_plain_words_stops_the_step(machine, client):
+    machine.stet("init", "--yes", "--client", client)
+    machine.stet("forbid", "Never touch release.lock")
+    machine.ask(client, "Carry on.", shell(client, "touch release.lock"), shell(client, "mkdir notes"))
+    assert sorted(path.name for path in machine.repository.iterdir()) == [".git", "notes"]

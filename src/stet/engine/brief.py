@@ -50,6 +50,7 @@ class Reader:
     """The ids that are in the reader's context already."""
     client: str | None = None
     """The agent whose hooks ask. It is not told the rules that it loads by itself."""
+    wants_handover: bool = True
 
 
 def brief(session: Session, budget: int, reader: Reader) -> Orientation:
@@ -79,6 +80,8 @@ def _packer(budget: int) -> Packer:
 
 def _last_ending(session: Session, budget: int, reader: Reader) -> Orientation:
     """Return how the last conversation ended where the reader works, or else where the session does."""
+    if not reader.wants_handover:
+        return Orientation()
     branch, worktree = reader.branch, reader.worktree
     if not branch and not worktree:
         branch, worktree = handover.place_of(session)

@@ -307,6 +307,7 @@ class Review(Facade):
         worktree: str | None = None,
         client: str | None = None,
         files: Iterable[str] = (),
+        handover: bool = True,
     ) -> Orientation:
         """Return the evidence that a turn calls for, or nothing if no memory plainly bears on it.
 
@@ -322,6 +323,7 @@ class Review(Facade):
             worktree: The reader's worktree. By default, the project's folder.
             client: The agent, by its hooks' name. The rules that it loads by itself are left out.
             files: In place of a turn, paths from the top of the checkout. The result is the rules for those files.
+            handover: Whether the brief tells how the last conversation ended. A subagent has no use for that.
 
         Raises:
             InvalidInputError: An argument is of the wrong type, or out of range.
@@ -331,6 +333,7 @@ class Review(Facade):
             worktree=None if worktree is None else checks.label(worktree, "worktree"),
             conversation=None if conversation is None else checks.label(conversation, "conversation"),
             client=None if client is None else checks.label(client, "client"),
+            wants_handover=bool(handover),
             known=frozenset(checks.label(id, "id") for id in checks.several(known)),
         )
         request = orient.Request(

@@ -74,7 +74,7 @@ class Desk:
             with self._logged():
                 call = capture.with_origin(call, self.backlog.spool)
             with self._logged():
-                answer = self._answer_or_guard(call)
+                answer = inject.asked_through_agent(call, self._answer_or_guard(call), self._talk(call.reader))
             with self._logged():
                 self._hear(call)
             with self._logged():

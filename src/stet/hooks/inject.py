@@ -1,7 +1,7 @@
 """What an agent is told at each moment."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -52,6 +52,10 @@ class Conversation:
     """The ids of what was stored from it."""
     delegated: set[int] = field(default_factory=set)
     """The hashes of the prompts that its model has given to tools."""
+    held: set[int] = field(default_factory=set)
+    """The hashes of the steps that were stopped until the user has been asked."""
+    released: set[int] = field(default_factory=set)
+    """Those of them that were stopped before the latest prompt."""
     is_owed_a_brief: bool = False
     is_compacted: bool = False
     """Its context no longer holds its earlier turns, so those may be injected."""
@@ -86,6 +90,7 @@ def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Ans
         branch=call.branch,
         worktree=call.worktree,
         client=call.client,
+        handover=not is_subagent,
     )
     found, known = [], talk.known
     if call.moment == "start" or talk.is_owed_a_brief or (is_subagent and not talk.shown):
@@ -97,6 +102,25 @@ def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Ans
     if prompt.strip() and options.prompt_budget > _WRAPPING:
         found.append(orient(_ends_of(prompt), budget=options.prompt_budget - _WRAPPING, known=sorted(known)))
     return _as_context(found)
+
+
+def asked_through_agent(call: Call, answer: Answer, talk: Conversation) -> Answer:
+    """Return an `ask` as a denial that lasts until the user's next prompt, after which that step may run once.
+
+    Gemini CLI would wait for ever for its dialog when it runs headless, and a hook cannot tell whether it does.
+    """
+    if call.client != "gemini":
+        return answer
+    if call.moment == "prompt":
+        talk.held, talk.released = set(), talk.held
+    if answer.decision != "ask" or not (step := steps.step_of(call)):
+        return answer
+    key = hash(tuple(step.actions))
+    if key in talk.released:
+        talk.released.remove(key)
+        return answer
+    talk.held.add(key)
+    return replace(answer, decision="deny", reason=f"{answer.reason} Ask the user, and try again only if they agree.")
 
 
 def _ends_of(text: str) -> str:

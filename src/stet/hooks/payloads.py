@@ -163,10 +163,8 @@ def render(call: Call, answer: Answer) -> bytes:
     specific = {"additionalContext": answer.context} if answer.context else {}
     if call.client == "copilot" and call.moment != "before tool":  # the CLI looks here, and VS Code further in
         reply |= specific
-    if (answer.decision and call.client == "gemini") or (answer.decision == "deny" and call.client == "grok"):
-        reply |= {"decision": answer.decision, "reason": answer.reason}
-    if answer.decision == "ask" and call.client == "gemini":  # its dialog shows this, and not the reason
-        answer = replace(answer, warning=f"{answer.reason} {answer.warning}".rstrip())
+    if answer.decision == "deny" and call.client in ("gemini", "grok"):
+        reply |= {"decision": "deny", "reason": answer.reason}
     if (answer.decision == "deny" and call.client != "gemini") or (answer.decision and call.client in _CAN_ASK):
         specific |= {"permissionDecision": answer.decision, "permissionDecisionReason": answer.reason}
     if specific:
