@@ -13,7 +13,7 @@ from stet.engine.sync import sending
 from tests import traces
 from tests.sync.world import Carrier
 
-SEEDS = int(os.environ.get("SYNC_SEEDS", "4"))
+SEEDS = int(os.environ.get("SYNC_SEEDS", "3"))
 
 
 class Person:

@@ -131,7 +131,8 @@ def test_a_copied_home_becomes_a_machine_of_its_own(laptop):
     twin.mem.close()
 
 
-def test_a_restored_backup_revives_nothing(laptop, desktop, tmp_path):
+@pytest.mark.parametrize("is_store_lost", [True, False])
+def test_a_restored_backup_revives_nothing(laptop, desktop, tmp_path, is_store_lost):
     secret = laptop.mem.remember("The door code is 4711-quokka").id
     laptop.mem.remember("The staging database is db-3", key="db")
     settle(laptop, desktop)
@@ -139,9 +140,10 @@ def test_a_restored_backup_revives_nothing(laptop, desktop, tmp_path):
     laptop.mem.upkeep.backup(tmp_path / "backup.db")
     laptop.mem.remember("The staging database is db-7", key="db")
     laptop.erase(secret)
-    laptop.mem.close()
-    shutil.rmtree(laptop.home)
-    laptop.open()
+    if is_store_lost:
+        laptop.mem.close()
+        shutil.rmtree(laptop.home)
+        laptop.open()
     laptop.mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
     settle(laptop, desktop)
     assert laptop.holding() == desktop.holding() == ["The staging database is db-7", "We ship on Tuesdays"]

@@ -71,6 +71,27 @@ def test_an_agent_elsewhere_does_not_replace_the_users_rule(laptop, desktop):
     assert len(laptop.mem.review.conflicts()) == len(desktop.mem.review.conflicts()) == 1
 
 
+def test_of_two_opposite_choices_in_a_conflict_the_later_holds(laptop, desktop):
+    rule = laptop.mem.remember("Never deploy on Fridays", key="deploys", kind="constraint").id
+    rival = laptop.mem.for_agent().remember("Deploy on any day", key="deploys").id
+    settle(laptop, desktop)
+    desktop.mem.review.resolve(rival)
+    laptop.mem.review.resolve(rule)
+    settle(desktop, laptop)
+    assert laptop.holding() == ["Never deploy on Fridays"]
+    assert laptop.memory() == desktop.memory()
+
+
+def test_a_long_conversation_arrives_in_order_with_its_marks(laptop, desktop):
+    said = ["The staging database is db-3.internal", *(f"Remark number {n}" for n in range(300))]
+    laptop.mem.add([{"text": text} for text in said], conversation="long")
+    for host in ("db-3", "db-7"):
+        laptop.mem.remember(f"The staging database is {host}.internal", key="db")
+    settle(laptop, desktop)
+    assert [turn.text for turn in desktop.records(forms=["turn"])] == said
+    assert laptop.memory() == desktop.memory()
+
+
 def test_a_machine_that_was_away_revives_nothing(laptop, desktop):
     old = laptop.mem.remember("The staging database is db-3.internal", key="db").id
     settle(laptop, desktop)
@@ -137,6 +158,18 @@ def test_a_receipt_says_when_the_folder_was_out_of_reach(laptop, tmp_path):
     assert "still holds the text" in " ".join(laptop.erase(secret).beyond_reach)
     (tmp_path / "unplugged").rename(laptop.folder)
     laptop.mem.machines.sync()
+    assert "quokka" not in laptop.readable()
+
+
+def test_an_erasure_while_syncing_is_stopped_says_so_and_travels_later(laptop):
+    secret = laptop.mem.remember("The door code is 4711-quokka").id
+    laptop.sync()
+    laptop.mem.machines.stop()
+    assert not laptop.mem.machines.list()
+    assert "until it syncs again" in " ".join(laptop.erase(secret).beyond_reach)
+    with pytest.raises(stet.InvalidInputError, match="STET_SYNC_KEY"):
+        laptop.sync(passphrase=None)
+    laptop.sync()
     assert "quokka" not in laptop.readable()
 
 
@@ -228,6 +261,19 @@ def test_what_was_known_at_an_earlier_time_travels(laptop, desktop):
     laptop.mem.remember("The staging database is db-7", key="db")
     settle(laptop, desktop)
     assert [hit.text[-4:] for hit in desktop.mem.recall("staging database", known_at=between)] == ["db-3"]
+
+
+def test_a_store_in_postgresql_syncs_too(laptop, postgres):
+    with stet.open(postgres, project="apollo", embedder=traces.embed) as mem:
+        secret = mem.remember("The door code is 4711-quokka").id
+        mem.remember("The staging database is db-3", key="db")
+        laptop.mem.remember("The staging database is db-7", key="db")
+        mem.machines.sync(laptop.folder, passphrase=PASSPHRASE)
+        laptop.sync()
+        laptop.erase(secret)
+        assert mem.machines.sync().erased == 1
+        assert [hit.text for hit in mem.recall("staging database door code")] == ["The staging database is db-7"]
+        assert mem.audit.verify().ok
 
 
 def test_an_agent_cannot_sync(laptop):

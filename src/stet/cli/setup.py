@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -110,8 +111,10 @@ def status(mem: "stet.Memory") -> Report:
     lines = lines or ["Wired     no client; `stet init` wires them"]
     if scanned := mem.sources.last_scan():
         lines.append(f"Watched   last scanned whole at {scanned.astimezone():%Y-%m-%d %H:%M:%S}")
-    syncing = mem.machines.status()
-    lines += status_lines(syncing)
+    syncing = None
+    with suppress(stet.NotPermittedError):  # to a token that is limited to some projects
+        syncing = mem.machines.status()
+        lines += status_lines(syncing)
     report = stet.plain(overview) | {"clients": wired, "last_scan": scanned, "sync": syncing}
     return Report(report, [*display.of_overview(overview), *lines])
 

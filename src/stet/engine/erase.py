@@ -159,7 +159,7 @@ def finish(session: Session, receipt: Receipt) -> Receipt:
 
 def _synced(session: Session, receipt: Receipt) -> Receipt:
     """Take an erasure to the sync folder, if there is one. Return the receipt with what that has not reached."""
-    if sync_state.current(session).folder is None:
+    if not sync_state.current(session).machine:  # it has never synced
         return receipt
     from stet.engine.sync import managing  # only a store that syncs loads the ciphers
 

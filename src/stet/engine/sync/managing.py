@@ -48,7 +48,9 @@ def stop(session: Session) -> None:
 
 def carry_erasure(session: Session, seq: int) -> list[str]:
     """Take an erasure to the folder. Return the places that it has not reached, for its receipt."""
-    trouble: str | None = "the next sync removes it"
+    if states.current(session).folder is None:
+        return ["the folder and the machines that this store synced with, until it syncs again"]
+    trouble = None
     if not session.pending:  # else the erasure is not yet committed
         try:
             trouble = " ".join(running.sync(session).problems) or None

@@ -1,9 +1,10 @@
 """Merging one file into the store. Nothing is judged again: state and links arrive as facts."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from stet.engine.sync.registers import UNCHANGED, Registry
 from stet.engine.sync.state import KnownFile
 from stet.engine.transaction import Transaction
 from stet.engine.turns import position, thread_name
+from stet.model.batching import batched
 from stet.model.encoding import Embedding
 from stet.model.queries import RECALLED
 from stet.model.reasons import IN_THE_SAME_WORDS
@@ -29,6 +31,7 @@ from stet.text.labels import same_words
 
 CLOCK_SLACK = timedelta(minutes=10)
 """How far ahead another machine's clock may be for this store's to follow it."""
+_TURNS_AT_ONCE = 128
 
 
 @dataclass
@@ -40,15 +43,40 @@ class Tally:
 
 
 def merge(session: Session, name: str, file: KnownFile, body: Fields, tally: Tally) -> None:
-    """Merge a file, and remember that it was merged, in one transaction."""
-    fresh = _new_records(session, body)
-    recalled = [record for record in fresh if record.text and record.form in RECALLED]
+    """Merge a file, and remember that it was merged.
+
+    Its statements, links and erasures are committed together. Many new turns go ahead of them in short transactions,
+    since a hook that reads in this process waits for each.
+    """
+    fresh, by_id = _new_records(session, body), {entry["id"]: entry for entry in body["records"]}
+    vectors = _vectors(session, body, {record.id for record in fresh if record.text})
+    turns = [record for record in fresh if record.form == "turn" and record.text]
+    ahead = list(batched(turns, _TURNS_AT_ONCE))[:-1]
+    for part in ahead:
+        unlinked = [by_id[turn.id] | {"links": {}} for turn in part]
+        _commit(session, unlinked, part, vectors, tally, then=lambda _: None)
+    done = {turn.id for part in ahead for turn in part}
+    rest = [record for record in fresh if record.id not in done]
+    note_file = partial(states.note_file, name=name, file=file, entries=body["records"])
+    _commit(session, body["records"], rest, vectors, tally, then=note_file)
+
+
+def _commit(
+    session: Session,
+    arrived: list[Fields],
+    fresh: list[Record],
+    vectors: Mapping[str, Embedding | None],
+    tally: Tally,
+    *,
+    then: Callable[[Transaction], None],
+) -> None:
+    """Merge entries in one transaction. `fresh` are the records of those that are new here."""
 
     def place(batch: pipeline.Batch) -> None:
         tx, state = batch.tx, states.load(batch.tx)
         registers.collect(tx, state)
         state.unreconciled = state.unreconciled or [tx.head.seq, tx.head.size]
-        merger = _Merger(tx, body["records"], tally.counts)
+        merger = _Merger(tx, arrived, tally.counts)
         copies = merger.run(fresh, batch.embeddings)
         state.must_scrub = state.must_scrub or merger.concerns_erasure
         state.collected = tx.head.seq  # what was received is not sent again, but the copies' erasure is news
@@ -56,10 +84,11 @@ def merge(session: Session, name: str, file: KnownFile, body: Fields, tally: Tal
             tx.erase(copies)
             tally.counts["erased"] += len(copies)
         merger.blank_erased_projects()
-        states.note_file(tx, name, file, body["records"])
         states.save(tx, state)
+        then(tx)
 
-    embedded = _vectors(session, body, {record.id for record in recalled})
+    recalled = [record for record in fresh if record.text and record.form in RECALLED]
+    embedded = {record.id: vectors.get(record.id) for record in recalled}
     done = pipeline.commit(session, recalled, place, embedded=embedded, mark=False, judged=False)
     tally.degraded = tally.degraded or done.degraded
 
@@ -243,8 +272,10 @@ class _Merger:
         return list(copies.values())
 
     def _is_unknown(self, other: Record, erased: Record, gone: dict[int, Record], spared: set[str]) -> bool:
-        known = self._registry.of(erased.id).spared or () if erased.number in gone else spared
-        return other.id not in known
+        """Tell whether the erasure did not see a record. A copy that goes with it spares what any erasure here did."""
+        if erased.number not in gone:
+            return other.id not in spared
+        return other.id not in (self._registry.of(erased.id).spared or ())
 
 
 def _carries_words(link: Link, erased: Record, other: Record) -> bool:

@@ -1,7 +1,7 @@
 """Deciding between what machines did while they were apart. The later word holds, and the other goes to history.
 
-Every rule here picks by a total order that all machines share, and only ever retires. So machines that reconcile the
-same records at once reach the same result, and the exchange of their decisions comes to an end.
+Every rule here picks by a total order that all machines share. So machines that reconcile the same records at once
+reach the same result, and the exchange of their decisions comes to an end.
 """
 
 from collections.abc import Iterable
@@ -56,7 +56,7 @@ class _Reconciler:
 
     def run(self, records: list[Record]) -> None:
         """Reconcile records of the project that the transaction is in."""
-        statements = [record for record in records if record.form == "statement"]
+        statements = [self._settle_choices(record) for record in records if record.form == "statement"]
         turns = [record for record in records if record.form == "turn" and record.number >= self._size_before]
         self._unite_turns(turns)
         for statement in statements:
@@ -68,6 +68,29 @@ class _Reconciler:
         if self._size_before:
             self._mark_arrived_turns(turns)
             self._mark_own_turns(statements)
+
+    def _settle_choices(self, statement: Record) -> Record:
+        """Where two machines settled one conflict in opposite ways, let the later choice hold. Return the statement."""
+        tx = self._tx
+        links = tx.reader.links([statement.number]) if statement.status == "superseded" else []
+        endings = [link for link in links if link.relation == "replaces" and link.target == statement.number]
+        ended = {link.target for link in links if link.relation == "replaces" and link.source == statement.number}
+        if len(endings) != 1 or endings[0].source not in ended:
+            return statement
+        (rival,) = tx.select(numbers=[endings[0].source], scopes=None, statuses=None)
+        if self._chosen_at(statement, rival) < self._chosen_at(rival, statement):
+            return statement
+        tx.untie(endings[0])
+        for link in (link for link in links if link.relation == "echoes" and link.target == statement.number):
+            for echoing in tx.select(numbers=[link.source], statuses=["outdated"], scopes=None):
+                tx.untie(link)
+                tx.restate(echoing, status="current", until=None)
+        return tx.restate(statement, status="current", until=None)
+
+    def _chosen_at(self, kept: Record, retired: Record) -> tuple[int, str]:
+        """Return what orders the decisions that one statement replaces another."""
+        timestamp, _ = self._registry.of(retired.id).links.get(registers.link_key(kept.id, "replaces"), [0, None])
+        return timestamp, kept.id
 
     def _unite_turns(self, arrived: list[Record]) -> None:
         """Leave one of each turn that two machines read from the same transcript, or none if one has erased it."""
