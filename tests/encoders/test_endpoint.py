@@ -12,12 +12,14 @@ from stet.encoders.endpoint import EndpointClient
 @pytest.fixture
 def service(serve):
     """The real model behind the OpenAI protocol. What is put in `faults` is answered first."""
-    service = SimpleNamespace(requests=[], faults=[])
+    service = SimpleNamespace(requests=[], faults=[], most=64, when_over=413)
 
     def answer(request):
         service.requests.append(request)
         if service.faults:
             return service.faults.pop(0)
+        if len(json.loads(request.body)["input"]) > service.most:
+            return service.when_over, {}, b""
         rows = load_encoder("default", threads=2).embed(json.loads(request.body)["input"]).tolist()
         data = [{"index": index, "embedding": row} for index, row in enumerate(rows)]
         return 200, {}, json.dumps({"data": data[::-1]}).encode()
@@ -110,3 +112,31 @@ def test_a_store_alone_never_causes_a_text_to_be_sent(db, service):
     with stet.open(db) as mem:
         assert service.endpoint.url in mem.recall("port").degraded
     assert service.requests == []
+
+
+@pytest.mark.parametrize("status", [400, 413, 422])
+def test_batches_shrink_to_what_the_service_takes_and_stay_so(service, status):
+    texts, client = [f"Penguin {n}" for n in range(25)], EndpointClient(service.endpoint)
+    expected = client.embed(texts)
+    service.most, service.when_over = 10, status
+    assert client.embed(texts) == expected
+    service.requests.clear()
+    client.embed(texts)
+    assert max(len(json.loads(request.body)["input"]) for request in service.requests) <= 10
+
+
+def test_a_refusal_that_is_not_about_size_is_raised_and_does_not_shrink_later_batches(service):
+    service.most, client = 0, EndpointClient(service.endpoint)
+    with pytest.raises(stet.ModelError, match="413"):
+        client.embed(["a"] * 8)
+    service.most = 64
+    service.requests.clear()
+    assert len(client.embed(["a"] * 8)) == 8 and len(service.requests) == 1
+
+
+@pytest.mark.parametrize("ending", ["", "embeddings"])
+def test_an_azure_deployment_keeps_its_query_and_gets_its_key(service, monkeypatch, ending):
+    monkeypatch.setenv("KEY", "abc123")
+    EndpointClient(stet.Endpoint(f"{service.endpoint.url}{ending}?api-version=2024-10-21", "mini", "KEY")).embed(["a"])
+    (request,) = service.requests
+    assert (request.path, request.headers["api-key"]) == ("/v1/embeddings?api-version=2024-10-21", "abc123")

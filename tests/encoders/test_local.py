@@ -82,6 +82,22 @@ def test_a_model_s_own_pooling_and_prefixes_are_used(default, folder):
     assert len({encoder.fingerprint for encoder in (default, prefixed, pooled)}) == 3
 
 
+@pytest.mark.parametrize(("mode", "flag"), [("cls", "cls_token"), (["weightedmean"], "weightedmean_tokens")])
+def test_pooling_is_read_in_the_present_format_as_in_the_older(default, folder, mode, flag):
+    vectors = []
+    for settings in ({"pooling_mode": mode}, {f"pooling_mode_{flag}": True, "pooling_mode_mean_tokens": False}):
+        write_json(folder / "1_Pooling/config.json", settings)
+        vectors.append(LocalEncoder(str(folder), threads=1).embed(TEXTS[:1]))
+    assert np.array_equal(*vectors) and not np.allclose(vectors[0], default.embed(TEXTS[:1]), atol=1e-3)
+
+
+@pytest.mark.parametrize("mode", ["attention", ["cls", "mean"]])
+def test_a_pooling_that_is_not_known_is_refused(folder, mode):
+    write_json(folder / "1_Pooling/config.json", {"pooling_mode": mode})
+    with pytest.raises(stet.ModelError, match="pools by"):
+        LocalEncoder(str(folder), threads=1)
+
+
 @pytest.mark.parametrize("file", ["tokenizer.json", "config.json", "onnx/model_quantized.onnx"])
 @pytest.mark.parametrize("content", [None, b"<html>"], ids=["missing", "damaged"])
 def test_a_broken_folder_is_explained_in_a_line(folder, file, content):

@@ -4,6 +4,7 @@ import shutil
 import stat
 import sys
 from contextlib import closing
+from pathlib import Path
 from random import Random
 
 import apsw
@@ -11,6 +12,7 @@ import pytest
 
 import stet
 from stet.memory import change_key
+from stet.store.sqlite import files
 from tests import traces
 from tests.traces import left_in, running
 
@@ -168,6 +170,33 @@ def test_a_store_that_is_open_elsewhere_is_not_encrypted_under_it(db, cli):
         mem.remember("Lunch is at noon")
     with opened(db) as mem:
         assert mem.audit.verify().records == 2
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_key_is_changed_where_an_open_file_cannot_be_replaced_as_on_windows(db, tmp_path, monkeypatch):
+    def replace_unless_open(source, target):
+        if any(link.exists() and link.samefile(target) for link in Path("/proc/self/fd").iterdir()):
+            raise PermissionError
+        return source.rename(target)
+
+    with opened(db) as mem:
+        mem.remember("The port is 80")
+    (old_blocks := tmp_path / "same-inode").hardlink_to(db)
+    monkeypatch.setattr(files, "_REPLACES_OPEN_FILES", False)
+    monkeypatch.setattr(Path, "replace", replace_unless_open)
+    with db.open("rb"), pytest.raises(stet.StoreBusyError, match="nothing was changed"):
+        change_key(db, None, "a key")
+    change_key(db, None, "a key")
+    assert not old_blocks.read_bytes().strip(b"\0") and not list(db.parent.glob("*.partial"))
+    with opened(db, "a key") as mem:
+        assert texts(mem) == ["The port is 80"]
+
+
+def test_a_scratch_copy_is_swept_only_once_nobody_holds_it(db):
+    with files.scratch_beside(db) as scratch:
+        abandoned = shutil.copytree(scratch.parent, db.with_name(f"{db.name}.0123abcd.partial"))
+        files.sweep(db)
+        assert scratch.exists() and not abandoned.exists()
 
 
 @pytest.mark.parametrize("key", [None, "new"])

@@ -49,6 +49,40 @@ def test_the_line_in_which_a_reply_ran_out_of_room_is_dropped(model):
     assert model.chat("", "x") == "[1] Ana is a nurse"
 
 
+def anthropic_reply(text, ending):
+    return 200, {}, json.dumps({"content": [{"type": "text", "text": text}], "stop_reason": ending}).encode()
+
+
+def test_a_reply_that_anthropic_cut_or_declined_is_not_taken_for_whole(model):
+    chat = llm.Chat(model.url, "big", api="anthropic")
+    model.script = [anthropic_reply("Ana is a nurse\nAna is allergic", "model_context_window_exceeded")]
+    assert chat("", "x") == "Ana is a nurse"
+    for reply, said in [(("Ana is\nnot", "refusal"), "declined"), (("", "max_tokens"), "Raise max_tokens")]:
+        model.script = [anthropic_reply(*reply)]
+        with pytest.raises(stet.ModelError, match=said):
+            chat("", "x")
+
+
+def test_a_thinking_budget_leaves_room_for_the_reply(model):
+    model.script = ["fine"]
+    llm.Chat(model.url, "big", api="anthropic", options={"thinking": {"budget_tokens": 10_000}})("", "x")
+    assert model.requests[0].json["max_tokens"] > 12_000
+
+
+@pytest.mark.parametrize(("parameter", "said"), [("max_tokens", "`max_tokens`"), ("secret", "model's name")])
+def test_a_refused_option_is_named_and_nothing_else_is_quoted(model, parameter, said):
+    model.script = [(400, {}, json.dumps({"error": {"message": "secret", "param": parameter}}).encode())]
+    with pytest.raises(stet.ModelError, match=said) as failure:
+        llm.Chat(model.url, "small", options={"max_tokens": 99})("", "x")
+    assert "secret" not in str(failure.value)
+
+
+def test_a_query_in_the_address_stays_behind_the_path(model):
+    model.script = ["fine"]
+    assert llm.Chat(f"{model.url}?api-version=2024-10-21", "small")("", "x") == "fine"
+    assert model.requests[0].path == "/v1/chat/completions?api-version=2024-10-21"
+
+
 def test_a_function_may_take_one_prompt_or_two_parts():
     assert Model(lambda prompt, model="x": prompt, None).ask("rules", "data") == "rules\n\ndata"
     assert Model(lambda system, user: f"{system}|{user}", None).ask("rules", "data") == "rules|data"

@@ -13,7 +13,19 @@ from stet.server import service
 ANALYZE = shutil.which("systemd-analyze")
 MANAGER = """#!/bin/sh
 echo "$*" >> "$HOME/told"
-case "$*" in *is-active*) echo active ;; print*) echo "state = running" ;; esac
+# Like launchd, it keeps a job for a while after `bootout`, and refuses to load it again meanwhile.
+job="$HOME/job"
+state=gone
+[ -f "$job" ] && read -r state < "$job"
+case "$* $state" in
+    *is-active*) echo active ;;
+    bootstrap*gone) echo loaded > "$job" ;;
+    bootstrap*) echo "Bootstrap failed: 5: Input/output error" >&2; exit 5 ;;
+    bootout*loaded) echo leaving > "$job" ;;
+    print*leaving) echo gone > "$job" ;;
+    print*loaded) echo "state = running" ;;
+    print*) exit 113 ;;
+esac
 """
 
 
@@ -37,7 +49,8 @@ def test_install_and_uninstall_can_be_repeated(kind, start, stop, told, scratch_
     for port in (1, 2):
         assert service.install(manager, service.definition(manager, None, [f"--port={port}"]), start=True).running
     assert "--port=2" in manager.file.read_text() and start in told()
-    assert not any(service.uninstall(manager).installed for _ in range(2)) and stop in told().splitlines()[-1]
+    assert not any(service.uninstall(manager).installed for _ in range(2))
+    assert stop in told().rpartition(start)[2]
 
 
 def test_a_file_of_the_users_own_is_left_alone():

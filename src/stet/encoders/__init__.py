@@ -15,6 +15,11 @@ PRESETS = {
     "default": "Xenova/all-MiniLM-L6-v2",
     "multilingual": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
 }
+PRESET_REVISIONS = {
+    PRESETS["default"]: "751bff37182d3f1213fa05d7196b954e230abad9",
+    PRESETS["multilingual"]: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+}
+"""Machines that share a store need the same files, whenever each downloads them."""
 JUDGE_BASE = "cross-encoder/nli-deberta-v3-xsmall"
 _NOISE = (
     0.2  # the share of a sketch that may differ: about 0.05 between builds of one model, and 0.5 or more between two

@@ -7,7 +7,7 @@ from http.client import HTTPException, IncompleteRead
 from ipaddress import ip_address
 from typing import Any
 from urllib.error import HTTPError, URLError
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
 from stet.config import variable
@@ -20,10 +20,18 @@ _TIMEOUT = 60
 _PAUSES = (0.25, 1.0, 3.0)  # seconds before each further try
 _LONGEST_PAUSE = 20.0
 _PASSING = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
+_MAY_BE_TOO_MANY = frozenset({400, 413, 422})  # how services answer a batch that is over their limit
+_LONGEST_ERROR = 100_000  # bytes
 _CHECK_SERVICE = "Check the model's name, and the service's log."
 _CHECK_ADDRESS = "Check the model's name, and the address, which usually ends in /v1."
 _CHECK_KEY = "Check the key, and that key_variable names the variable which holds it."
 _REMEDIES = {401: _CHECK_KEY, 403: _CHECK_KEY, 404: _CHECK_ADDRESS, 429: "Check your quota, or try again later."}
+
+
+class _StatusError(ModelError):
+    """A service answered with an error status."""
+
+    status = 0
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -42,15 +50,16 @@ class Service:
         # What is meant for this machine must not leave it by way of a proxy.
         self._opener = build_opener(_NoRedirects, ProxyHandler({} if _is_on_this_machine(url) else None))
 
-    def post(self, value: object) -> bytes:
+    def post(self, value: Mapping[str, object]) -> bytes:
+        """Return the body of the answer, after trying again on failures that may pass."""
+        failure: ModelError
         body, pauses, patience = json.dumps(value).encode(), iter(_PAUSES), self._timeout
         while True:
             try:
                 with self._opener.open(Request(self._url, body, self._headers), timeout=self._timeout) as response:
                     return bytes(response.read())
-            except HTTPError as error:  # its body is left out: services quote the input, and the key
-                error.close()
-                failure = self.failure(f"answered {error.code}", _REMEDIES.get(error.code, _CHECK_SERVICE))
+            except HTTPError as error:
+                failure = self._status_error(error, value)
                 may_pass, asked = error.code in _PASSING, error.headers.get("Retry-After", "")
             except (OSError, HTTPException, ValueError) as error:
                 cause = error.reason if isinstance(error, URLError) and isinstance(error.reason, OSError) else error
@@ -67,6 +76,46 @@ class Service:
     def failure(self, what: str, remedy: str = _CHECK_ADDRESS) -> ModelError:
         return ModelError(f"{self._title} {what}. {remedy}")
 
+    def _status_error(self, error: HTTPError, request: Mapping[str, object]) -> _StatusError:
+        """Return the error to show. It quotes no message of the service's, which may hold the input or the key."""
+        remedy = _REMEDIES.get(error.code, _CHECK_SERVICE)
+        parameter = _refused_parameter(error)
+        if error.code in (400, 422) and parameter in request:
+            remedy = f"It refuses the parameter `{parameter}`. Check what this model takes."
+        failure = _StatusError(f"{self._title} answered {error.code}. {remedy}")
+        failure.status = error.code
+        return failure
+
+
+def _refused_parameter(error: HTTPError) -> str | None:
+    """Return the `error.param` of an answer in OpenAI's format, and close the answer."""
+    try:
+        return str(json.loads(error.read(_LONGEST_ERROR))["error"]["param"])
+    except (OSError, HTTPException, ValueError, LookupError, TypeError, RecursionError):
+        return None
+    finally:
+        error.close()
+
+
+def with_route(url: str, *segments: str) -> str:
+    """Return the URL with its path ending in these segments, once. A query stays behind the path."""
+    parts = urlsplit(url)
+    path = parts.path.rstrip("/")
+    for segment in reversed(segments):
+        path = path.removesuffix(f"/{segment}")
+    return parts._replace(path="/".join([path, *segments]), fragment="").geturl()
+
+
+def openai_headers(endpoint: Endpoint) -> dict[str, str]:
+    """Return the headers that carry the key. Azure's deployment URLs take it as `api-key`, unless it is a JWT."""
+    key = key_for(endpoint)
+    if key is None:
+        return {}
+    headers = {"Authorization": f"Bearer {key}"}
+    if "api-version" in parse_qs(urlsplit(endpoint.url).query) and "." not in key:
+        headers["api-key"] = key
+    return headers
+
 
 def key_for(endpoint: Endpoint) -> str | None:
     if not endpoint.key_variable:
@@ -79,14 +128,26 @@ def key_for(endpoint: Endpoint) -> str | None:
 
 class EndpointClient:
     def __init__(self, endpoint: Endpoint) -> None:
-        url = endpoint.url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        headers = {"Authorization": f"Bearer {key}"} if (key := key_for(endpoint)) else {}
-        self._service = Service(f"The embedder at {endpoint.url}", url, headers, _TIMEOUT)
+        url = with_route(endpoint.url, "embeddings")
+        self._service = Service(f"The embedder at {endpoint.url}", url, openai_headers(endpoint), _TIMEOUT)
         self._model = endpoint.model
-        self.fingerprint = f"{endpoint.model} at {url}"
+        self._batch_size = _BATCH
+        self.fingerprint = f"{endpoint.model} at {url.partition('?')[0]}"  # a new api-version keeps the vectors
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        return [row for start in range(0, len(texts), _BATCH) for row in self._batch(texts[start : start + _BATCH])]
+        """Return a vector for each text. A refused batch is halved, and the size that worked is kept."""
+        rows: list[list[float]] = []
+        size = self._batch_size
+        while len(rows) < len(texts):
+            batch = texts[len(rows) : len(rows) + size]
+            try:
+                rows += self._batch(batch)
+            except _StatusError as error:
+                if error.status not in _MAY_BE_TOO_MANY or len(batch) == 1:
+                    raise
+                size = len(batch) // 2
+        self._batch_size = size
+        return rows
 
     def _batch(self, texts: Sequence[str]) -> list[list[float]]:
         answer = self._service.post({"model": self._model, "input": texts, "encoding_format": "float"})

@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from stet.encoders import PRESETS, cache
+from stet.encoders import PRESET_REVISIONS, PRESETS, cache
 from stet.encoders.failures import reason
 from stet.encoders.files import OPTIONAL, REQUIRED, ModelFiles, choose_weights
 from stet.errors import ModelError
@@ -35,7 +35,7 @@ def pinned(name: str, revision: str) -> ModelFiles:
     files = ModelFiles(name, _repository(name) / "snapshots" / revision, "model.safetensors")
     missing = [file for file in (*REQUIRED, files.weights) if not _is_intact(files.folder / file)]
     if missing:
-        _listing(name)  # fails at once when there is no network
+        _listing(name, revision)  # fails at once when there is no network
     for file in missing:
         _fetch(name, file, revision)
     return files
@@ -62,7 +62,7 @@ def _as_last_used(name: str) -> ModelFiles | None:
 def _cached_or_downloaded(name: str) -> ModelFiles:
     # Another program may have fetched the weights without the pooling, so only a preset is taken on trust.
     cached = _any_snapshot(name)
-    if cached and name in PRESETS.values():
+    if cached and cached.folder.name == PRESET_REVISIONS.get(name):
         return cached
     try:
         return _download(name)
@@ -73,7 +73,9 @@ def _cached_or_downloaded(name: str) -> ModelFiles:
 
 
 def _any_snapshot(name: str) -> ModelFiles | None:
-    for folder in sorted(_repository(name).glob("snapshots/*"), key=os.path.getmtime, reverse=True):
+    """Return a whole snapshot from the cache: a preset's own revision if it is there, or else the newest."""
+    newest_first = sorted(_repository(name).glob("snapshots/*"), key=os.path.getmtime, reverse=True)
+    for folder in sorted(newest_first, key=lambda folder: folder.name != PRESET_REVISIONS.get(name)):
         with suppress(ModelError):
             files = ModelFiles.in_folder(name, folder)
             if all(_is_intact(folder / file) for file in _present(files)):
@@ -100,24 +102,25 @@ def _is_intact(file: Path) -> bool:
 
 
 def _download(name: str) -> ModelFiles:
-    offered = _listing(name)
+    """Download the files of one commit: a preset's own revision, or else the newest."""
+    commit, offered = _listing(name, PRESET_REVISIONS.get(name))
     weights = choose_weights(name, offered.__contains__)
-    settings = [_fetch(name, file) for file in REQUIRED + OPTIONAL if file in offered]
+    settings = [_fetch(name, file, commit) for file in REQUIRED + OPTIONAL if file in offered]
     ModelFiles(name, settings[0].parent, weights).check_runnable()
     # The weights come last, so that a snapshot which has them is whole.
     for file in sorted((file for file in offered if file.startswith(weights)), reverse=True):
-        _fetch(name, file)
+        _fetch(name, file, commit)
     return ModelFiles(name, settings[0].parent, weights)
 
 
-def _listing(name: str) -> set[str]:
-    """One request with no retries, so that a machine with no network learns of it at once."""
+def _listing(name: str, revision: str | None) -> tuple[str | None, set[str]]:
+    """Return a revision's commit and files. There are no retries, so that a machine with no network fails at once."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import constants, errors, model_info
 
     constants.HF_HUB_DISABLE_TELEMETRY = True  # the host may have imported the library already
     try:
-        info = model_info(name, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT))
+        info = model_info(name, revision=revision, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT))
     except Exception as error:
         status = getattr(getattr(error, "response", None), "status_code", None)
         if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
@@ -129,10 +132,10 @@ def _listing(name: str) -> set[str]:
             f"The model {name} is not on this machine, or is damaged, and the hub is out of reach ({reason(error)}). "
             "Connect once to download it, or name a folder that holds it."
         ) from error
-    return {file.rfilename for file in info.siblings or ()}
+    return revision or info.sha, {file.rfilename for file in info.siblings or ()}
 
 
-def _fetch(name: str, file: str, revision: str | None = None) -> Path:
+def _fetch(name: str, file: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download
 
     for again in (False, True):

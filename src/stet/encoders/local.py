@@ -23,6 +23,14 @@ _POOLINGS: dict[str, Callable[[Matrix], Matrix]] = {
     "cls_token": lambda states: states[0],
     "max_tokens": lambda states: states.max(axis=0),
     "lasttoken": lambda states: states[-1],
+    "weightedmean_tokens": lambda states: np.arange(1, len(states) + 1, dtype=np.float32) @ states,
+}
+_POOLING_ALIASES = {
+    "mean": "mean_tokens",
+    "mean_sqrt_len_tokens": "mean_tokens",  # the same direction, and vectors are normalised
+    "cls": "cls_token",
+    "max": "max_tokens",
+    "weightedmean": "weightedmean_tokens",
 }
 
 
@@ -84,12 +92,27 @@ def _load(
 
 
 def _pooling(files: ModelFiles) -> str:
+    """Return the name of the model's pooling, and refuse one that Stet would get wrong."""
     steps = [module["type"].rpartition(".")[2] for module in files.read("modules.json")]
     if "Dense" in steps and not files.is_onnx:
         raise ModelError(f"The model {files.name} has a dense layer. Export it to model.onnx, or choose another.")
-    declared = files.read("1_Pooling/config.json")
-    default = "cls_token" if "bge" in _name_parts(files) else "mean_tokens"
-    return next((name for name in _POOLINGS if declared.get(f"pooling_mode_{name}")), default)
+    modes = _declared_poolings(files)
+    if not modes:
+        return "cls_token" if "bge" in _name_parts(files) else "mean_tokens"
+    name = _POOLING_ALIASES.get(modes[0], modes[0])
+    if len(modes) > 1 or name not in _POOLINGS:
+        raise ModelError(f"The model {files.name} pools by {' and '.join(modes)}, which Stet cannot. Choose another.")
+    return name
+
+
+def _declared_poolings(files: ModelFiles) -> list[str]:
+    """Return the modes that sentence-transformers saved: as `pooling_mode`, or in older versions as a flag each."""
+    settings = files.read("1_Pooling/config.json")
+    declared = settings.get("pooling_mode")
+    if declared:
+        return [declared] if isinstance(declared, str) else list(declared)
+    flags = [name for name, is_on in settings.items() if name.startswith("pooling_mode_") and is_on]
+    return [flag.removeprefix("pooling_mode_") for flag in flags]
 
 
 def _prefixes(files: ModelFiles) -> tuple[str, str]:

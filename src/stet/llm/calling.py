@@ -48,7 +48,7 @@ class Model:
         with explained("The model failed", "Check llm_call."):
             reply = future.result()
         if not isinstance(reply, str) or not (reply := _THINKING.sub("", reply[:_LONGEST_REPLY]).strip()):
-            raise ModelError("The model's reply was empty, or not text. Try another model, or more max_tokens.")
+            raise ModelError("The model's reply was empty, or not text. Try another model.")
         return reply
 
 

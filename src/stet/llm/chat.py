@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Literal
 
 from stet import config
-from stet.encoders.endpoint import Service, key_for
+from stet.encoders.endpoint import Service, key_for, openai_headers, with_route
 from stet.errors import InvalidInputError
 from stet.model import checks
 from stet.model.encoding import Endpoint
@@ -15,7 +15,10 @@ Tier = Literal["filter", "flagship"]
 TIMEOUT = 60.0
 _LONGEST_WAIT = 3600
 _ANTHROPIC = {"anthropic-version": "2023-06-01"}
-_ROOM = 2048  # tokens of a reply. Anthropic wants a limit, and OpenAI's models differ in what they call theirs
+# Tokens of a reply, with its thinking. Anthropic wants a limit, and OpenAI's models differ in what they call theirs.
+_ROOM = 8192
+_CUT_SHORT = ("length", "max_tokens", "model_context_window_exceeded", "pause_turn")
+_DECLINED = ("refusal", "content_filter")
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Chat:
     api: Api = "openai"
     timeout: float = TIMEOUT
     options: dict[str, Any] = field(default_factory=dict)
-    """Added to each request, such as `temperature` or `max_tokens`."""
+    """Added to each request, such as `temperature`."""
 
     def __post_init__(self) -> None:
         Endpoint(self.url, self.model)
@@ -40,31 +43,54 @@ class Chat:
             raise InvalidInputError("key_variable is not the name of a variable. Give the name, and not the key.")
 
     def __call__(self, system: str, prompt: str) -> str:
-        key, asked = key_for(Endpoint(self.url, self.model, self.key_variable)), {"role": "user", "content": prompt}
-        if self.api == "anthropic":
-            url = self.url.rstrip("/").removesuffix("/messages").removesuffix("/v1") + "/v1/messages"
-            headers = _ANTHROPIC | ({"x-api-key": key} if key else {})
-            request = {"system": system, "messages": [asked], "max_tokens": _ROOM}
-        else:
-            url = self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-            headers = {"Authorization": f"Bearer {key}"} if key else {}
-            request = {"messages": [{"role": "system", "content": system}, asked]}
-        service = Service(f"The model at {self.url}", url, headers, self.timeout)
+        """Return the model's reply. If it was cut short, its last line is left out: half a fact may mislead."""
+        service, request = self._prepare(system, prompt)
         answer = service.post({"model": self.model, **request, **self.options})
         try:
-            return self._text(json.loads(answer))
+            text, ending = self._text_and_ending(json.loads(answer))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise service.failure("did not answer with a message") from None
+        if ending in _DECLINED:
+            raise service.failure("declined to answer", "Try another model.")
+        if ending not in _CUT_SHORT:
+            return text
+        whole_lines = text.rpartition("\n")[0]
+        if not whole_lines.strip():
+            limit = "max_tokens" if self.api == "anthropic" or "max_tokens" in self.options else "max_completion_tokens"
+            remedy = f"Raise {limit} in its options, or try a model that thinks less or has a larger context."
+            raise service.failure("ran out of room before it finished a line", remedy)
+        return whole_lines
 
-    def _text(self, answer: Any) -> str:
-        """Of a reply that ran out of room, the last line is left out: half a fact may say something else."""
+    def _prepare(self, system: str, prompt: str) -> tuple[Service, dict[str, object]]:
+        """Return the service to ask, and the request in its format."""
+        endpoint, asked = Endpoint(self.url, self.model, self.key_variable), {"role": "user", "content": prompt}
+        request: dict[str, object]
         if self.api == "anthropic":
-            content, is_cut = answer["content"], answer.get("stop_reason") == "max_tokens"
+            url, key = with_route(self.url, "v1", "messages"), key_for(endpoint)
+            headers = _ANTHROPIC | ({"x-api-key": key} if key else {})
+            request = {"system": system, "messages": [asked], "max_tokens": _ROOM + self._thinking_budget()}
+        else:
+            url, headers = with_route(self.url, "chat/completions"), openai_headers(endpoint)
+            request = {"messages": [{"role": "system", "content": system}, asked]}
+        return Service(f"The model at {self.url}", url, headers, self.timeout), request
+
+    def _thinking_budget(self) -> int:
+        """Return the tokens that the options set aside for thinking, which Anthropic counts within the limit."""
+        match self.options:
+            case {"thinking": {"budget_tokens": int(tokens)}}:
+                return tokens
+        return 0
+
+    def _text_and_ending(self, answer: Any) -> tuple[str, object]:
+        """Return the text of an answer, and the service's reason for ending it."""
+        if self.api == "anthropic":
+            content, ending = answer["content"], answer.get("stop_reason")
         else:
             choice = answer["choices"][0]
-            content, is_cut = choice["message"]["content"] or "", choice.get("finish_reason") == "length"
+            content = choice["message"].get("content") or ""
+            ending = "refusal" if choice["message"].get("refusal") else choice.get("finish_reason")
         text = content if isinstance(content, str) else "".join(p["text"] for p in content if p["type"] == "text")
-        return text.rpartition("\n")[0] if is_cut else text
+        return text, ending
 
 
 @dataclass(frozen=True, kw_only=True)

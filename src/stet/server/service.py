@@ -4,6 +4,7 @@ import os
 import plistlib
 import subprocess
 import sys
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from stet import config
 from stet.errors import InvalidInputError, StetError
 
 _MARK = "Written by `stet service install`"
+_UNLOAD_CHECKS, _UNLOAD_PAUSE = 120, 0.25  # 30 seconds in all: the server may take 20 to finish its requests
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +86,14 @@ class Launchd:
         _require("launchctl", "bootstrap", self._domain, str(self.file))
 
     def stop(self) -> None:
-        _run("launchctl", "bootout", f"{self._domain}/{self._LABEL}")
+        """Unload the job and wait until it is gone: `bootout` returns early, and `bootstrap` fails until then."""
+        target = f"{self._domain}/{self._LABEL}"
+        _run("launchctl", "bootout", target)
+        for _ in range(_UNLOAD_CHECKS):
+            if _run("launchctl", "print", target).returncode:
+                return
+            time.sleep(_UNLOAD_PAUSE)
+        raise StetError("launchd is still stopping the old server. Run this again in a moment.")
 
     def is_running(self) -> bool:
         return "state = running" in _run("launchctl", "print", f"{self._domain}/{self._LABEL}").stdout

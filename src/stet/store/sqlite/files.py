@@ -3,16 +3,19 @@
 import glob
 import os
 import shutil
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 from stet.errors import StoreBusyError, StoreError, StoreFormatError
 from stet.store.flushing import flush_to_disk
 from stet.store.sqlite import schema
 from stet.store.sqlite.connection import Connection
 
+_REPLACES_OPEN_FILES = sys.platform != "win32"
 _creating = threading.Lock()  # closing any descriptor of a file drops the whole process's locks on it
 
 
@@ -47,21 +50,21 @@ def sweep(path: Path) -> None:
     """Remove the scratch copies of processes that were killed, which would outlive an erasure."""
     for folder in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.partial"):
         with _claimed(folder) as is_abandoned:
-            if is_abandoned:
-                shutil.rmtree(folder, ignore_errors=True)
+            pass  # Windows cannot remove a lock's file while it is held
+        if is_abandoned:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
 def _claimed(folder: Path) -> Iterator[bool]:
-    """Whether its lock could be taken, which ends with the process. Windows has no such lock."""
+    """Hold a scratch folder's lock, which ends with the process. Yield whether it could be taken."""
+    from filelock import FileLock
+
     with ExitStack() as held:
         try:
-            import fcntl
-
-            held.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held.enter_context(FileLock(folder / "lock", blocking=False))
             is_ours = True
-        except (ImportError, OSError):
+        except OSError:  # filelock's Timeout is one
             is_ours = False
         yield is_ours
 
@@ -82,9 +85,13 @@ def change_key(path: Path, old: str | None, new: str) -> None:
     if not path.is_file():
         raise StoreError(f"There is no store at {path}. With STET_KEY set, a new one is encrypted from the start.")
     path = path.resolve()
-    with ExitStack() as last, closing(Connection(path, old or "")) as db, scratch_beside(path) as scratch:
+    with (
+        ExitStack() as last,
+        closing(Connection(path, old or "")) as db,
+        scratch_beside(path) as scratch,
+        ExitStack() as first,  # what lies in the scratch folder is closed before that is removed
+    ):
         _take_alone(db)
-        former = last.enter_context(path.open("r+b"))
         with db.guarded():
             db.run("ATTACH ? AS fresh KEY ?", scratch.as_uri(), new)
             db.run("SELECT sqlcipher_export('fresh')")
@@ -94,12 +101,40 @@ def change_key(path: Path, old: str | None, new: str) -> None:
         with closing(Connection(scratch, new)) as made:
             made.enable_wal()
         _sync(scratch)
-        scratch.replace(path)
+        if _REPLACES_OPEN_FILES:
+            former: BinaryIO = last.enter_context(path.open("r+b"))
+            scratch.replace(path)
+        else:
+            former = first.enter_context(_close_and_replace(db, path, scratch))
         _sync(path.parent)
         for _ in range(0, os.fstat(former.fileno()).st_size, 1 << 20):
             former.write(bytes(1 << 20))
         former.flush()
         flush_to_disk(former.fileno())
+
+
+def _close_and_replace(db: Connection, path: Path, scratch: Path) -> BinaryIO:
+    """Replace the store where an open file cannot be replaced. Return the old file, opened by a second name."""
+    former = scratch.with_name("former")
+    try:
+        former.hardlink_to(path)
+    except OSError as error:
+        raise StoreError(
+            f"{path} is on a drive without hard links ({error.strerror}), and nothing was changed. Move it to NTFS."
+        ) from error
+    written_at = path.stat().st_mtime_ns
+    db.close()
+    if path.stat().st_mtime_ns != written_at:  # another process took the lock and wrote
+        raise _in_use(path)
+    try:
+        scratch.replace(path)
+    except PermissionError:
+        raise _in_use(path) from None
+    return former.open("r+b")
+
+
+def _in_use(path: Path) -> StoreBusyError:
+    return StoreBusyError(f"Another process has {path} open, and nothing was changed. Close it first.")
 
 
 def _take_alone(db: Connection) -> None:
@@ -113,12 +148,14 @@ def _take_alone(db: Connection) -> None:
             db.run("COMMIT")
             db.run("PRAGMA wal_checkpoint(TRUNCATE)")
     except StoreBusyError:
-        raise StoreBusyError(f"Another process has {db.path} open, and nothing was changed. Close it first.") from None
+        raise _in_use(db.path) from None
 
 
 def _sync(path: Path) -> None:
     with suppress(OSError):  # Windows opens no folder
-        descriptor = os.open(path, os.O_RDONLY)
+        descriptor = os.open(
+            path, os.O_RDONLY if path.is_dir() else os.O_RDWR
+        )  # Windows flushes only what it may write
         try:
             flush_to_disk(descriptor)
         finally:
