@@ -21,7 +21,8 @@ from stet.model.conversations import work_log_of
 NAME = "aider.chat.history.md"
 _STARTED = re.compile(r"^# aider chat started at (\S+ \S+) *$", re.MULTILINE)
 _ASKING = re.compile(r"/(?:ask|code|architect|context|help)(?:\s+|$)")
-_NOT_SAID = re.compile(r"/[a-z-]+(?:\s|$)|!|<blank>$|[^\n]* \(Y\)es/\(N\)o|I've written your instructions in comments")
+_NOT_SAID = re.compile(r"/[a-z-]+(?:\s|$)|!|<blank>$|[^\n]* \(Y\)es/\(N\)o")
+_FROM_THE_WATCHER = ("I've written your instructions in comments", 'Find the "AI" comments below')
 _EDIT = re.compile(
     r"^(?:\S+\n)?```\w*\n(?:\S+\n)?<{5,9} (?:SEARCH|ORIGINAL)\n"
     r"(?:(?!>{5,9} |<{5,9} ).*\n)*+>{5,9} (?:REPLACE|UPDATED)\n```$",
@@ -74,9 +75,11 @@ def _session(body: str, shared: Item) -> Iterator[Finding]:
 def _prompt(typed: str) -> str:
     """Return what the user said to the model, which is nothing if they only gave Aider a command."""
     text = "\n".join(line[len("#### ") :].rstrip() for line in typed.split("\n")).strip()
-    if _NOT_SAID.match(text) and not _ASKING.match(text):
+    if asking := _ASKING.match(text):
+        text = text[asking.end() :]
+    elif _NOT_SAID.match(text):
         return ""
-    return _ASKING.sub("", text, count=1) if _ASKING.match(text) else text
+    return "" if text.startswith(_FROM_THE_WATCHER) else text
 
 
 def _blocks(body: str) -> Iterator[tuple[_Author, str]]:
