@@ -88,6 +88,8 @@ def test_what_holds_only_from_a_future_date_says_so_and_ends_nothing(plain, save
         "The rent is now 950": ("current", "From 2090-01-01", "plan"),
     }
     assert plain.sources.load(saved("rent.jsonl", rows)).stored == 0
+    context = str(plain.context("what is the rent?"))
+    assert context.count("does not hold yet") == 1 and "see the later" not in context
 
 
 @pytest.mark.parametrize("is_packed", [False, True])

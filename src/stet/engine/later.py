@@ -219,6 +219,8 @@ def _is_beside(earlier: Record, later: Record) -> bool:
     in_one_breath = earlier.at == later.at and (earlier.text in later.text or later.text in earlier.text)
     if earlier.is_from_rule_file and later.is_from_rule_file:  # a file's time says nothing of a rule's
         return True
+    if later.is_yet_to_hold:
+        return True
     in_one_file = bool(earlier.lines and later.lines) and earlier.source == later.source
     in_rule_files = earlier.is_from_rule_file and later.is_from_rule_file
     under_two_keys = bool(earlier.key and later.key) and earlier.key != later.key

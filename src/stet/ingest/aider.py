@@ -25,7 +25,7 @@ _NOT_SAID = re.compile(r"/[a-z-]+(?:\s|$)|!|<blank>$|[^\n]* \(Y\)es/\(N\)o")
 _FROM_THE_WATCHER = ("I've written your instructions in comments", 'Find the "AI" comments below')
 _EDIT = re.compile(
     r"^(?:\S+\n)?```\w*\n(?:\S+\n)?<{5,9} (?:SEARCH|ORIGINAL)\n"
-    r"(?:(?!>{5,9} |<{5,9} ).*\n)*+>{5,9} (?:REPLACE|UPDATED)\n```$",
+    r"(?:(?!>{5,9} |<{5,9} ).*\n)*+>{5,9} (?:REPLACE|UPDATED)\n```$\n*",
     re.MULTILINE,
 )
 _APPLIED = re.compile(r"^> Applied edit to (.+?) *$", re.MULTILINE)

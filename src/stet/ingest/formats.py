@@ -14,7 +14,7 @@ from stet.ingest import aider, chats, codex, columns, exports, rules, specstory,
 from stet.ingest.csv_rows import csv_rows
 from stet.ingest.front_matter import front_matter
 from stet.ingest.inputs import CLIENTS, Input, parts_of_path
-from stet.ingest.items import HOLDS_FROM, Fault, Finding, Format, Item, Omission, Row, inner, valid_from
+from stet.ingest.items import Fault, Finding, Format, Item, Omission, Row, inner, valid_from
 from stet.ingest.json_rows import LISTS, Heading, Numbered, json_rows
 from stet.ingest.note_dates import date_of
 from stet.ingest.notes import MARKDOWN, is_note
@@ -22,6 +22,7 @@ from stet.ingest.pictures import PICTURES, without_pictures
 from stet.ingest.repository import Repository
 from stet.ingest.times import DateOrder
 from stet.model.checks import LARGEST_NOTE
+from stet.model.records import HOLDS_FROM
 from stet.text.passages import passages
 from stet.text.secrets import cleaned
 

@@ -5,15 +5,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from stet.model.records import Kind, Role
+from stet.model.records import HOLDS_FROM, Kind, Role
 
 Format = Literal[
     "claude-code", "codex", "gemini", "chatgpt", "claude-ai", "rules", "notes", "stet", "jsonl", "csv", "mem0",
     "zep", "mcp-memory", "midas", "inspeximus", "lancedb", "fidelis", "specstory", "aider",
 ]  # fmt: skip
 Row = dict[str, Any]
-HOLDS_FROM = "holds_from"
-"""In `meta`, the date from which a statement will hold. It was yet to come at the import."""
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPOKEN = ("voice_note", "audio", "input_audio", "output_audio", "audio_transcription")
 _ATTACHED = re.compile("(?i)image|document|file|audio|video|inlineData")
@@ -99,7 +97,11 @@ def valid_from(item: Item, start: datetime | None) -> Item:
     if start <= datetime.now(UTC):
         return replace(item, at=start)
     heading = " > ".join(filter(None, (f"From {start.astimezone():%Y-%m-%d}", item.heading)))
-    meta = {**(item.meta or {}), HOLDS_FROM: start.isoformat(), **({"key": item.key} if item.key else {})}
+    meta = {
+        **(item.meta or {}),
+        HOLDS_FROM: start.astimezone(UTC).isoformat(),
+        **({"key": item.key} if item.key else {}),
+    }
     return replace(item, heading=heading, meta=meta, key=None)
 
 

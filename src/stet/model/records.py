@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal, Self
 
 # The index stores each of these by position, so new members go last.
@@ -16,6 +16,8 @@ Kind = Literal[
 
 Provenance = Literal["user", "action", "observation", "noticed", "plan"]  # from most trusted to least
 Claimed = Literal["user", "action", "observation", "plan"]  # what a caller may give: only Stet notices
+HOLDS_FROM = "holds_from"
+"""In `meta`, the date from which a statement will hold. It was yet to come at the import."""
 Channel = Literal["library", "cli", "agent", "import"]
 Relation = Literal["replaces", "restores", "follows", "conflicts", "echoes", "derives"]
 
@@ -127,6 +129,11 @@ class Record:
             return None
         globs, folder = self.meta.get("globs"), self.meta.get("rule_folder")
         return " in ".join(str(part) for part in (globs, folder and f"{folder}/") if part) or None
+
+    @property
+    def is_yet_to_hold(self) -> bool:
+        """Tell whether its source says that it holds only from a time that has not come."""
+        return str(self.meta.get(HOLDS_FROM, "")) > datetime.now(UTC).isoformat()
 
     def has_expired(self, now: datetime) -> bool:
         return self.expires_at is not None and self.expires_at <= now

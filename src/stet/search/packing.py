@@ -39,6 +39,7 @@ def marks(record: Record) -> list[str]:
     elif record.form == "statement" and record.provenance != "user":
         is_by_agent = record.channel == "agent" and not record.is_noticed
         found.append(f"agent's {record.provenance}" if is_by_agent else record.provenance)
+    found += ["does not hold yet"] if record.is_yet_to_hold else []
     found += ["closed"] if record.closed else []
     if isinstance(record, Hit):
         found += [f"corrected by {record.correction.id}"] if record.correction else []
