@@ -33,7 +33,7 @@ def listing(
     with session.read() as state:
         whole, in_period = dialogue(state), dialogue(state, Filter(since=since, until=until))
         threads = islice(latest_threads(state, in_period), limit)
-        return [_summary(state, turns_of(state, thread, whole)) for thread in threads]
+        return [summary_of(state, turns_of(state, thread, whole)) for thread in threads]
 
 
 def read(state: Snapshot, id: str) -> Reading | None:
@@ -43,7 +43,7 @@ def read(state: Snapshot, id: str) -> Reading | None:
         numbers = turns_of(state, thread, named)
         first, *rest = state.select(numbers=numbers)
         if id == (first.conversation or first.source):
-            return Reading(first, [first], [], rest, [], _summary(state, numbers))
+            return Reading(first, [first], [], rest, [], summary_of(state, numbers))
     return None
 
 
@@ -103,7 +103,8 @@ def noted(record: Record, name: str) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def _summary(state: Snapshot, numbers: Numbers) -> Conversation:
+def summary_of(state: Snapshot, numbers: Numbers) -> Conversation:
+    """Return the summary of the conversation that has these turns."""
     first, last = records_of(state, numbers[[0, -1]])
     request = first_request(state, numbers) or first
     times = state.index["at"][numbers]

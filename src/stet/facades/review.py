@@ -7,6 +7,7 @@ from typing import Unpack
 from stet.engine import (
     brief,
     browse,
+    conversation_pages,
     conversations,
     correct,
     history,
@@ -15,6 +16,7 @@ from stet.engine import (
     noticing,
     orient,
     quoting,
+    review_queue,
     reviewing,
     rule_files,
     sharing,
@@ -25,11 +27,13 @@ from stet.engine import (
 from stet.facades import Facade, Narrowing, filter_of
 from stet.model import checks
 from stet.model.browsing import Destination, ListedForm, ListedStatus, Listing, Order, Page, Summary
+from stet.model.conversation_pages import ConversationPage, Transcript
 from stet.model.conversations import Conversation
 from stet.model.orientation import Injection, Orientation
 from stet.model.queries import Mode
 from stet.model.records import Claimed, Kind, Record
 from stet.model.results import Change, Conflict, Hit, Reading, Shared, Write
+from stet.model.review_queue import ReviewQueue
 
 
 class Review(Facade):
@@ -54,6 +58,30 @@ class Review(Facade):
         """
         since, until = checks.optional_moment(since, "since"), checks.optional_moment(until, "until")
         return conversations.listing(self._session, since=since, until=until, limit=checks.limit(limit))
+
+    def browse_conversations(
+        self, *, agent: str | None = None, branch: str | None = None, offset: int = 0, limit: int = 50
+    ) -> ConversationPage:
+        """Return one page of the conversations, the latest first, or of those that ended on an agent or a branch."""
+        agent = None if agent is None else checks.label(agent, "agent")
+        branch = None if branch is None else checks.label(branch, "branch")
+        offset, limit = checks.whole(offset, "offset", 0, 2**31 - 1), checks.limit(limit)
+        return conversation_pages.page_of(self._session, agent=agent, branch=branch, offset=offset, limit=limit)
+
+    def transcript(self, id: str, *, offset: int | None = None, limit: int = 20) -> Transcript:
+        """Return one page of a conversation's exchanges, with what was noticed and injected in each.
+
+        Args:
+            id: The conversation, or any of its turns.
+            offset: The exchanges to skip. Left out, the page is the one that has that turn.
+            limit: The most exchanges.
+
+        Raises:
+            NotFoundError: No conversation or turn has that id here.
+        """
+        offset = None if offset is None else checks.whole(offset, "offset", 0, 2**31 - 1)
+        id, limit = checks.label(id, "id"), checks.limit(limit)
+        return conversation_pages.transcript(self._session, id, offset=offset, limit=limit)
 
     def state(self, *, limit: int = 50, **only: Unpack[Narrowing]) -> dict[Kind, list[Hit]]:
         """The statements that hold, up to `limit` of each kind: pinned ones first, then the newest."""
@@ -199,6 +227,11 @@ class Review(Facade):
         """Return the statements that an agent quoted from the user, and then the noticed ones, each newest first."""
         return reviewing.unreviewed(self._session, checks.limit(limit))
 
+    def queue(self, *, offset: int = 0, limit: int = 50) -> ReviewQueue:
+        """Return one page of `unreviewed`, each statement among its turn's words and with where it can go."""
+        offset = checks.whole(offset, "offset", 0, 2**31 - 1)
+        return review_queue.queue(self._session, offset=offset, limit=checks.limit(limit))
+
     def keep(self, id: str, *, kind: Kind | None = None, everywhere: bool = False) -> Write:
         """Confirm a noticed or quoted statement, also one that was dropped.
 
@@ -257,6 +290,15 @@ class Review(Facade):
             NotPermittedError: The caller is an agent.
         """
         return sharing.share(self._session, key_or_id)
+
+    def unshare(self, key_or_id: str) -> Shared:
+        """Take back `share`, and return the file. It is removed, or has the version that it had before.
+
+        Raises:
+            InvalidInputError: No repository is in use, or the file has been edited since.
+            NotPermittedError: The caller is an agent.
+        """
+        return sharing.unshare(self._session, key_or_id)
 
     def quote(
         self,

@@ -43,8 +43,7 @@ def write(workspace: Path, statement: Record, versions: Sequence[Record]) -> Sha
         )
     if len(content) > LARGEST:
         raise InvalidInputError(f"{statement.id} is over {LARGEST:,} bytes long. Put it in the repository's own docs.")
-    earlier = (folder / f"{version.id}.md" for version in reversed(versions))
-    file = next((file for file in earlier if file.is_file()), folder / f"{statement.id}.md")
+    file = _file_of(folder, statement, versions)
     with refusing(file):
         is_changed = file.is_symlink() or not file.exists() or file.read_bytes() != content
         if is_changed:
@@ -52,6 +51,31 @@ def write(workspace: Path, statement: Record, versions: Sequence[Record]) -> Sha
             file.unlink(missing_ok=True)
             file.write_bytes(content)
     return Shared(id=statement.id, path=str(file), changed=is_changed)
+
+
+def withdraw(workspace: Path, statement: Record, versions: Sequence[Record], in_favour_of: Record | None) -> Shared:
+    """Remove a statement's file, or write an earlier version into it, and return where it was.
+
+    Raises:
+        InvalidInputError: The file says something else by now, or cannot be changed.
+    """
+    folder = workspace / SHARED
+    file = _file_of(folder, statement, versions)
+    if not _is_the_repositorys(folder) or file.is_symlink() or not file.is_file():
+        return Shared(id=statement.id, path=str(file), changed=False)
+    with refusing(file):
+        if file.read_bytes().replace(b"\r\n", b"\n") != _rendered(statement).replace(b"\r\n", b"\n"):
+            raise InvalidInputError(f"{file} says something else than {statement.id}. Edit or delete it yourself.")
+        file.unlink()
+        if in_favour_of:
+            file.write_bytes(_rendered(in_favour_of))
+    return Shared(id=statement.id, path=str(file), changed=True)
+
+
+def _file_of(folder: Path, statement: Record, versions: Sequence[Record]) -> Path:
+    """Return the file of the latest version that has one, or else the one that the statement would get."""
+    earlier = (folder / f"{version.id}.md" for version in reversed(versions))
+    return next((file for file in earlier if file.is_file()), folder / f"{statement.id}.md")
 
 
 def _checked(record: Record) -> Record:

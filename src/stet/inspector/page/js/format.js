@@ -6,6 +6,8 @@ const relative = new Intl.RelativeTimeFormat("en");
 const days = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const shortDays = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short" });
+const longDays = new Intl.DateTimeFormat(undefined, { dateStyle: "full" });
+const clocks = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const two = (value) => String(value).padStart(2, "0");
 
 export const number = (value) => value.toLocaleString();
@@ -14,6 +16,8 @@ export const memories = (count) => counted(count, "memory", "memories");
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const day = (time) => days.format(new Date(time));
 export const shortDay = (time) => shortDays.format(new Date(time));
+export const longDay = (time) => longDays.format(new Date(time));
+export const clock = (time) => clocks.format(new Date(time));
 export const moment = (time) => moments.format(new Date(time));
 
 /** Never rounded to all or to nothing. */
@@ -60,6 +64,16 @@ export function localNow() {
 /** Of a path, the file and its folder. */
 export const shortSource = (source) => source.replace(/^(?:\/|[A-Z]:\\).*[/\\]([^/\\]+[/\\][^/\\]+)$/, "$1");
 export const projectName = (project) => project || "Global";
+
+const OCCASIONS = [
+  [/^sessionStart/i, "At the start of a session"],
+  [/prompt|^BeforeAgent/i, "With a prompt"],
+  [/^(pre|before)(Tool|Shell)/i, "Before a step"],
+  [/^(post|after)(Tool|FileEdit)/i, "After a step"],
+];
+
+/** When a hook put memories before an agent. Each client has its own names for these events. */
+export const occasion = (event) => OCCASIONS.find(([names]) => names.test(event))?.[1] ?? event;
 
 export const FORMS = { statement: "Statements", turn: "Conversation turns", passage: "Note passages" };
 export const KINDS = {

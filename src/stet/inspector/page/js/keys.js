@@ -18,6 +18,10 @@ const SHORTCUTS = [
   ["Pin or unpin it", "P"],
   ["Revert it", "R"],
   ["Forget it", "Delete"],
+  ["Keep a noticed statement", "Y"],
+  ["Drop it", "D"],
+  ["Move it", "M"],
+  ["Share it", "S"],
   ["Undo the last change", "U"],
   ["Close what is open", "Esc"],
 ];

@@ -2,7 +2,7 @@
 // The browser's history does keep it, out of an erasure's reach. So words are never written into it: a random handle
 // stands for them, which only this tab can read.
 
-const WORDED = ["q", "tag", "source", "belief"];
+const WORDED = ["q", "tag", "source", "belief", "branch"];
 const HANDLE = /^held-[0-9a-f]{16}$/;
 const ID = /^(?=.*\d)[0-9a-z]{12}$/;
 const handles = new Map();

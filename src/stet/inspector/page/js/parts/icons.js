@@ -14,6 +14,7 @@ const PATHS = {
   erase: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   audit: "M9 16H7a4 4 0 0 1 0-8h2M15 8h2a4 4 0 0 1 0 8h-2M8 12h8",
   chat: "M4 5h16v11H10l-4 4v-4H4z",
+  branch: "M7 3v12M7 15a3 3 0 1 0 0 6 3 3 0 0 0 0-6zM17 4a3 3 0 1 0 0 6 3 3 0 0 0 0-6zM17 10c0 4-4 4-9 6",
   pin: "M8 4h8M9.5 4v6L6 15h12l-3.5-5V4M12 15v6",
   edit: "M4 20l1-5L16 4l4 4L9 19zM13.5 6.5l4 4",
   undo: "M8 5 4 9l4 4M4 9h10a5.5 5.5 0 0 1 0 11h-4",

@@ -43,7 +43,7 @@ export const badges = (memory) => [
 export function meta(memory, ...more) {
   const cited = citation(memory);
   const what = { statement: capital(memory.kind), turn: speakerOf(memory), passage: "Note" };
-  const symbol = memory.form === "turn" ? "chat" : "file";
+  const symbol = memory.form === "turn" || memory.conversation ? "chat" : "file";
   return h(
     mayChange(memory) ? ".meta" : ".meta.unchangeable",
     h("b", what[memory.form] ?? capital(memory.form)),

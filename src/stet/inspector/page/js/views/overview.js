@@ -2,13 +2,14 @@
 
 import { api } from "../api.js";
 import { h } from "../dom.js";
-import { FORMS, KINDS, localNow, number, percent, projectName, shortSource } from "../format.js";
+import { counted, FORMS, KINDS, localNow, number, percent, projectName, shortSource } from "../format.js";
 import { remember } from "../parts/actions.js";
 import { activity, bars, legend } from "../parts/charts.js";
 import { button } from "../parts/controls.js";
 import { card, empty, heading, notice, prose } from "../parts/layout.js";
 import { region } from "../parts/region.js";
 import { href } from "../route.js";
+import { machines } from "./machines.js";
 
 const AGES = {
   day: "Under a day",
@@ -34,9 +35,19 @@ export function overview({ project }) {
       () => api.status().catch(() => ({})),
       ({ degraded }) => degraded && notice("warn", "warning", prose(degraded)),
     ),
+    region(() => api.queue({ limit: 1 }), toReview),
     region(load, ([summary, ...waiting]) => (summary.earliest ? figures(summary, ...waiting) : welcome(project))),
+    machines(),
   ];
 }
+
+const toReview = ({ total }) =>
+  total > 0 &&
+  h(
+    "a.waiting",
+    { href: href("review") },
+    notice("accent", "review", h("b", `Review ${counted(total, "statement")}`), " that nobody has confirmed yet."),
+  );
 
 const welcome = (project) =>
   h(
@@ -85,7 +96,9 @@ function figures(summary, conflicts, commitments) {
     card(
       "Last 30 days",
       legend(summary.activity),
-      activity(summary.activity, (date) => browse({ since: date, until: date })),
+      summary.activity.some(({ added, retired }) => added + retired > 0)
+        ? activity(summary.activity, (date) => browse({ since: date, until: date }))
+        : h("p.hint.padded", "Nothing was said or retired in these days."),
     ),
     h(
       ".grid",

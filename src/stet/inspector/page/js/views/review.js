@@ -1,4 +1,4 @@
-// What waits for a person: conflicts, commitments, and the replacements that Stet made on its own.
+// What waits for a person: noticed statements, conflicts, commitments, and the replacements that Stet made on its own.
 
 import { api } from "../api.js";
 import { h } from "../dom.js";
@@ -10,6 +10,7 @@ import { link, meta, revision, row } from "../parts/memory.js";
 import { region } from "../parts/region.js";
 import { compared } from "../parts/text.js";
 import { changing } from "../parts/toast.js";
+import { noticed } from "./noticed.js";
 
 const MOST = { limit: 200 };
 const STEP = 10;
@@ -22,7 +23,8 @@ export function review() {
       region(load, (items) => (items.length ? list(items, render, STEP) : empty("ok", ...nothing))),
     );
   return [
-    heading("Review", "Settle what disagrees, close what is done, and check what Stet replaced."),
+    heading("Review", "Confirm what was noticed, settle what disagrees, and check what Stet replaced."),
+    noticed(),
     section(
       "Conflicts",
       api.conflicts,
