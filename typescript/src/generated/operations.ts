@@ -338,6 +338,7 @@ export interface Operations {
      *     worktree: The reader's worktree. By default, the project's folder.
      *     client: The agent, by its hooks' name. The rules that it loads by itself are left out.
      *     files: In place of a turn, paths from the top of the checkout. The result is the rules for those files.
+     *     handover: Whether the brief tells how the last conversation ended. A subagent has no use for that.
      *
      * Raises:
      *     InvalidInputError: An argument is of the wrong type, or out of range.

@@ -844,6 +844,8 @@ export interface components {
             worktree?: string | null;
             client?: string | null;
             files?: string[];
+            /** @default true */
+            handover?: boolean;
         };
         "review_orient.result": components["schemas"]["Orientation"];
         "review_injections.arguments": {
