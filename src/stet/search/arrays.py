@@ -1,5 +1,6 @@
 """Flat arrays: growing them in memory, and laying them out as bytes."""
 
+import io
 import struct
 from collections.abc import Sequence
 from typing import Any
@@ -78,9 +79,13 @@ def _is_first(ascending: Numbers) -> Mask:
 
 def pack(*arrays: NDArray[Any]) -> bytes:
     """Each array's length, then each array, aligned to 8 bytes, then a checksum."""
-    lengths = struct.pack(f"<{len(arrays)}Q", *(array.size for array in arrays))
-    data = b"".join([lengths, *(part for array in arrays for part in (array.tobytes(), bytes(-array.nbytes % 8)))])
-    return data + _checksum(data, len(data))
+    data = io.BytesIO()  # it gives up its bytes without a copy
+    data.write(struct.pack(f"<{len(arrays)}Q", *(array.size for array in arrays)))
+    for array in arrays:
+        data.write(array.ravel().view(np.uint8).data)
+        data.write(bytes(-array.nbytes % 8))
+    data.write(_checksum(data.getvalue(), data.tell()))
+    return data.getvalue()
 
 
 def unpack(data: bytes, dtypes: Sequence[DTypeLike]) -> list[NDArray[Any]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from stet.search.arrays import Growing, Numbers
 
 _HASH_BITS = 48  # the other 16 bits of a key name the block
 _BLOCK = 1 << _HASH_BITS
+_REMEMBERED_HASHES = 20_000
 
 
 class Matches(NamedTuple):
@@ -22,9 +24,11 @@ class Matches(NamedTuple):
 
 
 def hashes(terms: Iterable[str]) -> NDArray[np.uint64]:
-    size = _HASH_BITS // 8
-    padded = b"".join([blake2b(term.encode(), digest_size=size).digest() + bytes(8 - size) for term in terms])
-    return np.frombuffer(padded, "<u8")
+    return np.frombuffer(b"".join(map(_hash, terms)), "<u8")
+
+
+def _hash(term: str) -> bytes:
+    return blake2b(term.encode(), digest_size=_HASH_BITS // 8).digest().ljust(8, b"\0")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +43,16 @@ class Postings:
     DTYPES = ("<u8", "<u4", "<u2", "u1")
 
     @classmethod
-    def of(cls, documents: Sequence[Mapping[str, int]]) -> "Postings":
-        distinct = {term: place for place, term in enumerate({term for doc in documents for term in doc})}
-        terms = hashes(distinct)[[distinct[term] for doc in documents for term in doc]]
-        docs = np.repeat(np.arange(len(documents)), [len(doc) for doc in documents])
-        return cls._grouped(terms, docs, np.minimum([count for doc in documents for count in doc.values()], 255))
+    def of(cls, documents: Iterable[Mapping[str, int]]) -> "Postings":
+        """Return the postings of each record's term counts. A block may hold millions, so none is kept as text."""
+        hash_of = lru_cache(_REMEMBERED_HASHES)(_hash)
+        terms, counts, sizes = bytearray(), bytearray(), []
+        for document in documents:
+            terms += b"".join(map(hash_of, document))
+            counts += bytes([min(count, 255) for count in document.values()])
+            sizes.append(len(document))
+        docs = np.arange(len(sizes), dtype="<u2").repeat(sizes)
+        return cls._grouped(np.frombuffer(terms, "<u8"), docs, np.frombuffer(counts, "u1"))
 
     @classmethod
     def joined(cls, parts: Sequence["Postings"], offsets: Sequence[int]) -> "Postings":
@@ -63,12 +72,17 @@ class Postings:
 
     @classmethod
     def _grouped(cls, terms: NDArray[np.uint64], docs: NDArray[Any], counts: NDArray[Any]) -> "Postings":
-        order = np.argsort(terms, kind="stable")
-        terms = terms[order]
+        """Return the postings ordered by term and then by record. `terms` is overwritten, to spare a copy."""
+        terms <<= 64 - _HASH_BITS
+        terms |= docs
+        counts = counts.take(terms.argsort())
+        terms.sort()
+        docs = terms.astype("<u2")
+        terms >>= 64 - _HASH_BITS
         starts = np.ones(len(terms) + 1, bool)
         starts[1:-1] = terms[1:] != terms[:-1]
-        bounds = np.flatnonzero(starts)
-        return cls(terms[bounds[:-1]], bounds.astype("<u4"), docs[order].astype("<u2"), counts[order].astype("u1"))
+        bounds = np.flatnonzero(starts).astype("<u4")
+        return cls(terms[starts[:-1]], bounds, docs, counts)
 
 
 class Dictionary:

@@ -47,16 +47,19 @@ class Segment:
     @classmethod
     def of(cls, records: Sequence[Record], embeddings: Sequence[Embedding | None]) -> "Segment":
         """Index consecutive records. An erased one keeps its place, and nothing else."""
-        columns, documents = np.zeros(len(records), COLUMNS), []
-        for place, record in enumerate(records):
-            terms: dict[str, int] = {}
-            if record.status != "erased":
-                counts, language = words.count_terms(f"{title_of(record)}\n{record.text}")
-                columns[place] = _row(record, counts.total(), language)
-                terms = {**counts, **dict.fromkeys(facets_of(record), 1)}
-            documents.append(terms)
+        columns = np.zeros(len(records), COLUMNS)
+
+        def indexed(place: int, record: Record) -> dict[str, int]:
+            """Fill in a record's columns, and return its terms."""
+            if record.status == "erased":
+                return {}
+            counts, language = words.count_terms(f"{title_of(record)}\n{record.text}")
+            columns[place] = _row(record, counts.total(), language)
+            return {**counts, **dict.fromkeys(facets_of(record), 1)}
+
+        postings = Postings.of(indexed(place, record) for place, record in enumerate(records))
         rows = Rows.of({place: embedding for place, embedding in enumerate(embeddings) if embedding})
-        return cls(records[0].number, columns, Postings.of(documents), rows)
+        return cls(records[0].number, columns, postings, rows)
 
     @classmethod
     def joined(cls, parts: Sequence["Segment"]) -> "Segment":

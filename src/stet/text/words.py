@@ -6,7 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import chain, repeat
+from itertools import chain
 from typing import Any
 
 import regex
@@ -41,6 +41,7 @@ _JOINTS = [
     )
 ]
 _LONGEST_WORD = 64
+_LONGEST_REMEMBERED = 32
 
 _TABLES = lexicon.load("stopwords")
 LANGUAGES: tuple[str, ...] = tuple(code for code, table in _TABLES.items() if "script" not in table)
@@ -102,7 +103,14 @@ def count_terms(text: str) -> tuple[Counter[str], str]:
     """What the index keeps of a text: each term's count, and the language that it was stemmed in."""
     words = tokens(text)
     language = language_of(words)
-    return Counter(chain.from_iterable(map(_terms, words, repeat(language)))), language
+    # A run of unspaced script, or a long identifier, has many terms and seldom recurs, so it would only fill the cache.
+    terms = [
+        _remembered_terms(word, language)
+        if len(word) <= _LONGEST_REMEMBERED and (word.isascii() or not _IS_UNSPACED(word))
+        else _terms(word, language)
+        for word in words
+    ]
+    return Counter(chain.from_iterable(terms)), language
 
 
 def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[str, ...]]:
@@ -114,8 +122,14 @@ def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[st
     stop = stop_words(language_of(words))
     pieces = [(piece, whole) for word in words for piece, whole in _pieces(word)]
     telling = [(piece, whole) for piece, whole in pieces if piece not in stop] or pieces
-    groups = ((piece,) if whole else tuple({stem(piece, code): 0 for code in languages}) for piece, whole in telling)
+    codes = tuple(languages)
+    groups = ((piece,) if whole else _stems(piece, codes) for piece, whole in dict.fromkeys(telling))
     return list(dict.fromkeys(groups))
+
+
+@remembered(10_000)
+def _stems(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(stem(word, language) for language in languages))
 
 
 @cache
@@ -123,9 +137,11 @@ def _stemmer(language: str) -> Any:
     return Stemmer.Stemmer(_TABLES[language]["stemmer"], 0)
 
 
-@remembered(50_000)
 def _terms(token: str, language: str) -> tuple[str, ...]:
     return tuple(piece if whole else stem(piece, language) for piece, whole in _pieces(token))
+
+
+_remembered_terms = remembered(50_000)(_terms)
 
 
 def _pieces(token: str) -> Iterator[tuple[str, bool]]:
