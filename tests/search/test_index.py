@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import stet
 from stet.model.encoding import Embedding
-from stet.search import segments, vectors
+from stet.search import segments, signs, vectors
 from stet.search.vectors import Rows, Similarity, Vectors
 
 WORDS = ["kiwi", "plum", "fig", "melon", "grape", "lemon", "mango"]
@@ -95,7 +95,10 @@ def test_the_nearest_vectors_are_those_of_a_full_scan(monkeypatch, exact_up_to, 
         assert cosines == pytest.approx(np.sort(truth[allowed])[::-1][:10], abs=0.004)
 
 
-def test_the_signs_follow_additions_and_erasures():
+@pytest.mark.parametrize("kernel", signs.KERNELS)
+def test_the_signs_follow_additions_and_erasures(kernel, monkeypatch):
+    monkeypatch.setattr(signs, "fastest_kernel", lambda: signs.KERNELS[kernel])
+    monkeypatch.setattr(signs, "_STRETCH", 4096)
     random, index = np.random.default_rng(3), Vectors()
     rows = Rows.of({i: Embedding(row[None], [(0, 1)]) for i, row in enumerate(clustered(random, 3000))})
     query = rows.codes[:1]

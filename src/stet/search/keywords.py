@@ -52,8 +52,10 @@ class Keywords:
     def best(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
         """The allowed records that score highest, highest first. All hold at least one of the words."""
         sample = self.scores[::_STEP] * allowed[::_STEP]  # what `count` of a sample reach, `count` of all reach too
-        least = np.sort(sample)[-count] if len(sample) > count else 0
-        numbers = ((self.scores >= max(least, 1e-9)) & allowed).nonzero()[0]
+        sample = sample[sample > 0]
+        least = np.sort(sample)[-count] if len(sample) >= count else 1e-9
+        numbers = (self.scores >= least).nonzero()[0]
+        numbers = numbers[allowed.take(numbers)]
         top = numbers[best(self.scores[numbers], count)]
         return top, self.scores[top]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stet.model.encoding import Embedding, Matrix, Span
 from stet.search.arrays import Growing, Mask, Numbers, Scores, best, pack, ranges, unpack
-from stet.search.signs import Signs
+from stet.search.signs import Distances, Signs
 
 EXACT_UP_TO = 4096
 """Records that are all scored, with no shortlist."""
@@ -205,5 +205,5 @@ class Similarity:
         return rows[allowed.take(owners.take(rows)) & (self._vectors.scales.array.take(rows) > 0)]
 
     @cached_property
-    def _distances(self) -> NDArray[np.uint32]:
+    def _distances(self) -> Distances:
         return self._vectors.signs.distances(self._vectors.codes.array, self._codes)
