@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from os.path import isabs
 
@@ -134,12 +135,17 @@ def _worth_telling(state: Snapshot, turns: Mask) -> list[int]:
     """Return the last thread, and then another if that has the last finished reply or the last real request."""
     threads = conversations.latest_threads(state, turns)[:_MOST_TRIED]
     finished = {thread: _last_finished(state, conversations.turns_of(state, thread, turns)) for thread in threads}
-    asked = [thread for thread in threads if _requests(state, conversations.turns_of(state, thread, turns))]
-    last, *earlier = [thread for thread in threads if finished[thread] or thread in asked] or threads
+
+    @cache
+    def has_request(thread: int) -> bool:
+        prompts = conversations.prompts_in(state, conversations.turns_of(state, thread, turns))
+        return any(map(conversations.is_request, records_of(state, prompts[::-1][: conversations.MOST_SEARCHED])))
+
+    last = next((thread for thread in threads if finished[thread] or has_request(thread)), threads[0])
     ended = {thread: reply.at for thread, reply in finished.items() if reply}
     if ended and (latest := max(ended, key=ended.__getitem__)) != last:
         return [last, latest]
-    return [last] if last in asked else [last, *(thread for thread in earlier if thread in asked)][:2]
+    return [last] if has_request(last) else [last, *islice(filter(has_request, threads), 1)]
 
 
 def _finals(state: Snapshot, numbers: Numbers) -> Numbers:
