@@ -8,10 +8,11 @@ import sys
 import tempfile
 import time
 import tomllib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import cycle
 from pathlib import Path
+from random import Random
 from unittest.mock import patch
 
 import numpy as np
@@ -44,10 +45,31 @@ def build(data: Path, work: Path, size: int) -> Path:
 
 
 def measure(data: Path, work: Path, size: int, rounds: int, pause: float) -> Iterator[str]:
+    """Time the hooks on a built store, with one project's prompts and LoCoMo's questions in turn."""
     store = build(data, work, size)
     questions = iter(corpus.Corpus(work / "corpus").queries)
-    prompts = cycle([prompt for related in _PROJECT["related"] for prompt in (related, next(questions))])
-    hook = [str(Path(sys.executable).with_name("stet-hook")), "claude-code"]
+    prompts = [prompt for related in _PROJECT["related"] for prompt in (related, next(questions))]
+    return _time_hooks(store, work, cycle(prompts), [], rounds, pause)
+
+
+def measure_own(store: Path, work: Path, rounds: int, pause: float) -> Iterator[str]:
+    """Time the hooks on a copy of a store, with its own prompts, in the project that has most of them."""
+    work.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=work) as folder:
+        with stet.open(store, project=None) as mem:
+            mem.upkeep.backup(copy := Path(folder, "copy.db"))
+            with mem._session.read() as state:
+                said = [turn for turn in state.select(forms=["turn"], scopes=None) if turn.role == "user"]
+        project = Counter(turn.project for turn in said).most_common(1)[0][0]
+        prompts = [turn.text for turn in said if turn.project == project]
+        Random(0).shuffle(prompts)
+        yield from _time_hooks(copy, work, cycle(prompts), ["--project", project] if project else [], rounds, pause)
+
+
+def _time_hooks(
+    store: Path, work: Path, prompts: Iterator[str], flags: list[str], rounds: int, pause: float
+) -> Iterator[str]:
+    hook = [str(Path(sys.executable).with_name("stet-hook")), "claude-code", *flags]
     with tempfile.TemporaryDirectory(dir=work) as home:
         shutil.copy(store, Path(home, "memory.db"))
         subprocess.run(["git", "init", "-q", home], check=True)
@@ -80,10 +102,10 @@ def measure(data: Path, work: Path, size: int, rounds: int, pause: float) -> Ite
             raise SystemExit(log.read_text())
         listed, called = np.median([_opening(environment | {"STET_HOME": home}) for _ in range(5)], axis=0)
         yield f"`stet mcp` has listed its tools after {listed:.2f} s, and answered a first call after {called:.2f} s"
-    bare = np.percentile(seconds["bare Python"], 95)
+    bare_p50, bare_p95 = np.percentile(seconds["bare Python"], [50, 95])
     for name, taken in seconds.items():
         p50, p95 = np.percentile(taken, [50, 95])
-        times = f"p50 {1000 * p50:5.1f} ms, p95 {1000 * p95:5.1f} ms, {p95 / bare:.2f}× bare"
+        times = f"p50 {1000 * p50:5.1f} ms, {p50 / bare_p50:.2f}× bare; p95 {1000 * p95:5.1f} ms, {p95 / bare_p95:.2f}×"
         yield f"{name:14} {times}; injected {answered[name]} of {rounds} times"
 
 

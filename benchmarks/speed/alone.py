@@ -2,10 +2,15 @@
 
 import tempfile
 import time
+import timeit
 from collections.abc import Iterator
-from datetime import datetime
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
+import numkong
 import numpy as np
 
 import stet
@@ -13,7 +18,11 @@ from benchmarks.speed.corpus import EMBEDDED, Corpus
 from benchmarks.speed.systems import turn
 from stet import config
 from stet.encoders import load_encoder
-from stet.search import vectors
+from stet.engine import ahead
+from stet.engine.intake import new_id
+from stet.engine.vectors import admit
+from stet.model.encoding import Embedding
+from stet.search import signs, vectors
 
 _BULK = 1024
 _CHURN = 100_000
@@ -81,6 +90,77 @@ def idle(work: Path) -> Iterator[str]:
         yield f"{1000 * (time.process_time() - started):.0f} ms of processor time in 5 s after a write and a recall"
 
 
+def brief(work: Path) -> Iterator[str]:
+    """The opening brief with few statements and with many, in turns, by the processor's clock."""
+    corpus, seconds = Corpus(work / "corpus"), {100: [], 10_000: []}
+    with tempfile.TemporaryDirectory(dir=work) as folder, ExitStack() as opened:
+        stores = {size: opened.enter_context(stet.open(Path(folder, f"{size}.db"))) for size in seconds}
+        for size, mem in stores.items():
+            store_statements(mem, corpus, size)
+            mem.upkeep.policy(revision=False)
+        for number in range(30):
+            for size, mem in stores.items():
+                mem.add([turn(corpus, number, EMBEDDED)])  # no brief finds the store as the last one left it
+                started = time.process_time()
+                mem.review.brief()
+                seconds[size].append(time.process_time() - started)
+    few, many = (1000 * np.median(taken) for taken in seconds.values())
+    yield f"{few:.1f} ms with 100 statements, {many:.1f} ms with 10,000: {many / few:.2f}×"
+
+
+def store_statements(mem: stet.Memory, corpus: Corpus, size: int) -> None:
+    """Store LoCoMo's sentences as statements of five kinds, half of them noticed, without revising any."""
+    sentences, now = [pair for pair in corpus.sentence_vectors().items() if len(pair[0]) > 30], datetime.now(UTC)
+    sentences = [sentences[place] for place in np.random.default_rng(0).permutation(len(sentences))]
+    kinds, drafts = ("constraint", "preference", "decision", "fact", "bug"), []
+    for number, (text, vector) in zip(range(size), cycle(sentences)):
+        at, provenance = now - timedelta(days=30) * (1 - number / size), ("user", "noticed")[number % 2]
+        record = stet.Record(
+            id=new_id(), text=text, at=at, recorded_at=at, kind=kinds[number % 5], provenance=provenance, importance=0.9
+        )
+        drafts.append((record, Embedding(vector[None], [(0, len(text))])))
+    session = mem._session
+    embedder = session.backend.models.embedder(session.head())
+    with session.write() as tx:
+        admit(tx, embedder, [])
+        tx.insert_all(drafts)
+
+
+def kernels(work: Path) -> Iterator[str]:
+    """Each kernel beside its plain numpy form, on 100,000 rows, so that a slow path of a library shows."""
+    codes = np.random.default_rng(0).integers(-127, 128, (EMBEDDED, 384), np.int8)
+    bits, floats = signs.bits_of(codes), codes.astype(np.float32)
+    for name, kernel in signs.KERNELS.items():
+        chosen = ", which is chosen" if kernel is signs.fastest_kernel() else ""
+        packed = [kernel.pack(part) for part in np.array_split(bits, 6)]
+        taken = sum(_least_ms(kernel.compare, bits[:1], part) for part in packed)
+        yield f"signs by {name}: {taken:.2f} ms{chosen}"
+    for rows in (1536, EMBEDDED):
+        in_int8 = _least_ms(partial(numkong.cdist, metric="dot"), codes[:1], codes[:rows])
+        converted = _least_ms(lambda part: part.astype(np.float32) @ floats[0], codes[:rows])
+        in_floats = _least_ms(np.dot, floats[:rows], floats[0])
+        yield f"{rows:,} dots: numkong {in_int8:.2f} ms, numpy {converted:.2f}, numpy on stored floats {in_floats:.2f}"
+
+
+def second_thread(work: Path) -> Iterator[str]:
+    """Recall with and without the thread that searches by words during the embedding, in turns."""
+    queries, usual = Corpus(work / "corpus").queries[:300], ahead.WORTHWHILE
+    for store in sorted(work.glob("stet-*0/memory.db")):
+        without, with_it = [], []
+        with stet.open(store) as mem:
+            for place, query in enumerate(queries):
+                ways = [(2**62, without), (usual, with_it)]
+                for ahead.WORTHWHILE, seconds in ways if place % 2 else reversed(ways):
+                    seconds.append(_timed(mem.recall, query))
+        ahead.WORTHWHILE = usual
+        one, two = 1000 * np.median(without), 1000 * np.median(with_it)
+        yield f"{store.parent.name}: {one:.1f} ms without, {two:.1f} ms with, which saves {1 - two / one:.0%}"
+
+
+def _least_ms(function, *arguments) -> float:
+    return 1000 * min(timeit.repeat(partial(function, *arguments), timer=time.process_time, repeat=7, number=1))
+
+
 def _timed(function, argument) -> float:
     started = time.perf_counter()
     function(argument)
@@ -91,4 +171,4 @@ def _resident() -> str:
     return f"{int(Path('/proc/self/statm').read_text().split()[1]) / 256:.0f} MiB resident"
 
 
-MEASURES = {measure.__name__: measure for measure in (exactness, bulk, churn, idle)}
+MEASURES = {measure.__name__: measure for measure in (exactness, kernels, second_thread, brief, bulk, churn, idle)}

@@ -55,22 +55,21 @@ class Stet:
 
 
 class Floor:
-    """All that an exact hybrid search must do: embed the query, scan int8 vectors once, pass the postings once."""
+    """The fastest known way: embed the query, scan the signs, score a shortlist, and pass the postings once."""
 
     def __init__(self, folder: Path) -> None:
-        import numkong
-
-        self._cdist, self._embedder = numkong.cdist, Embedder()
+        self._embedder = Embedder()
         with Stet(folder).mem as mem, mem._session.read() as state:
             self._index = state.index
+        self._allowed = np.ones(len(self._index), bool)
 
     def recall(self, query: str) -> object:
         from stet.search.keywords import Keywords
-        from stet.search.vectors import quantize
+        from stet.search.vectors import Similarity
 
-        codes, _ = quantize(self._embedder.embed([query], query=True))
-        dots = np.asarray(self._cdist(codes, self._index.vectors.codes.array, metric="dot"))
-        return dots.argmax(), Keywords(self._index, query).scores.argmax()
+        vector = self._embedder.embed([query], query=True)[0]
+        by_meaning = Similarity(self._index.vectors, vector).nearest(10, self._allowed)
+        return by_meaning, Keywords(self._index, query).scores.argmax()
 
 
 class Midas:
