@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _RETRY_AFTER = 3600.0  # seconds after a failure, for every process on the machine
 _PATIENCE = 5.0  # seconds that a server's write waits for the judge to load
+_SURE_ABROAD = 0.8  # it was trained on English, so in other languages only a sure correction counts
 _UNJUDGED = "Stored, but only the plain rules looked for a correction."
 _loads: dict[str, Future["TrainedJudge | UntrainedJudge"]] = {}
 _loading = threading.Lock()
@@ -39,16 +40,17 @@ class Judging:
         self.trouble: str | None = None
 
     def __call__(self, earlier: str, later: str) -> Opinion | None:
-        if self._name == encoders.JUDGE_BASE and not _is_english(f"{earlier} {later}"):
-            return None
         if self._is_rehearsing:
             self.asked[earlier, later] = None
             return None
         try:
-            return _opinion(self._model, earlier, later) if self._model else None
+            opinion = _opinion(self._model, earlier, later) if self._model else None
         except ModelError as error:
             self.trouble = f"{_UNJUDGED} {error}"
             return None
+        if opinion is None or _is_english(f"{earlier} {later}"):
+            return opinion
+        return opinion if opinion.corrects >= _SURE_ABROAD else None
 
     def deliberate(self) -> None:
         """Load the model if any pair was asked about, and judge those pairs."""

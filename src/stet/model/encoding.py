@@ -22,7 +22,7 @@ class Opinion:
 
 
 Judge = Callable[[str, str], Opinion | None]
-"""Reads an earlier and a later sentence. It has no opinion on a language that it does not know."""
+"""Reads an earlier and a later sentence. It may have no opinion, and then the plain rules decide."""
 
 
 class Encoder(Protocol):
