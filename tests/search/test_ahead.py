@@ -68,6 +68,12 @@ def test_a_write_and_an_erasure_during_the_embedding_are_seen(mem, db, embedder)
         assert [hit.text for hit in mem.recall("quince") if "quince" in hit.text] == ["a quince fell"]
 
 
+def test_an_injection_sees_a_write_made_during_the_embedding(mem, db, embedder):
+    with stet.open(db, embedder=Embedder()) as other:
+        embedder.meanwhile = lambda: other.remember("The quince orchard is behind the barn")
+        assert "behind the barn" in mem.review.orient("Where is the quince orchard?").text
+
+
 def test_a_write_revises_what_was_stored_during_its_embedding(mem, db, embedder):
     with stet.open(db, embedder=Embedder()) as other:
         embedder.meanwhile = lambda: other.remember("The staging database is db-3.internal")

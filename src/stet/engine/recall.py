@@ -24,6 +24,7 @@ from stet.search.arrays import Mask, best
 from stet.search.candidates import DEPTH, Search
 from stet.search.confidence import confidence
 from stet.search.index import Index
+from stet.search.keywords import Keywords
 from stet.search.ranking import Ranking, rank
 from stet.search.traits import title_of
 from stet.search.visibility import View
@@ -47,6 +48,10 @@ class Asked:
     def meaning_in(self, state: Snapshot) -> Meaning | None:
         """Another process may have changed the store's model since the query was embedded."""
         return self.meaning if self.embedder and self.embedder.fitting(state.head).encoder else None
+
+    def keywords_in(self, view: View) -> Keywords | None:
+        """Return the words that were looked up during the embedding, unless the index has changed since."""
+        return self.begun.keywords if self.begun and self.begun.allowed is view.matchable else None
 
     def search(self, state: Snapshot, allowed: Mask, depth: int) -> Search:
         """A view is kept only until the index changes, so the very same mask means that nothing has."""

@@ -38,9 +38,11 @@ class Search:
         question: Question,
         meaning: Meaning | None,
         depth: int = DEPTH,
+        keywords: Keywords | None = None,
     ) -> None:
+        """`keywords` may be given if the question's words have been looked up in this very index already."""
         self.index, self.allowed, self.question, self.depth = index, allowed, question, depth
-        self.keywords = Keywords(index, question.text)
+        self.keywords = keywords or Keywords(index, question.text)
         self._mean(meaning)
 
     def _mean(self, meaning: Meaning | None) -> None:

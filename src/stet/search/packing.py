@@ -8,6 +8,7 @@ from pathlib import PurePath
 from stet.model.encoding import Span
 from stet.model.records import Record
 from stet.model.results import Hit
+from stet.text import remembered
 from stet.text.budget import clip, tokens_in
 from stet.text.labels import same_words
 from stet.text.sentences import sentence_spans
@@ -194,12 +195,18 @@ def _best_passages(
     return best_line, taken
 
 
+@remembered(512)
+def _sentence_wording(sentence: str) -> str:
+    """Return `same_words` of a sentence, which is asked for several times while one line is packed."""
+    return same_words(sentence)
+
+
 def _wordings(text: str, spans: Sequence[Span]) -> dict[Span, str]:
     """Return the sentences within the spans that are long enough to be told again as repeats."""
     found = {}
     for start, end in spans:
         for first, last in sentence_spans(text[start : min(end, start + _COMPARED)]):
-            wording = same_words(text[start + first : start + last])
+            wording = _sentence_wording(text[start + first : start + last])
             if len(wording.encode()) >= _SHORTEST_REPEAT:
                 found[start + first, start + last] = wording
     return found
