@@ -1,4 +1,7 @@
-"""The library's front door: a store, seen from one tenant and one project."""
+"""The library's front door: a store, seen from one tenant and one project.
+
+What a recall does not need is imported where it is used, so that a new process gives its first result sooner.
+"""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -9,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, Unpack
 
 from stet import config
-from stet.engine import context, history, recall, turns, upgrade, write
+from stet.engine import recall, upgrade
 from stet.engine.intake import Details
 from stet.engine.scope import Place
 from stet.engine.session import DEFAULT_TENANT, Backend, Session
@@ -162,6 +165,8 @@ class Memory:
             NotFoundError: A memory in `replaces` or `derived_from` is not here.
             InvalidInputError: A memory in `replaces` has been replaced already, or is outside this project.
         """
+        from stet.engine import write
+
         fields = {**details, "text": text, "key": key}
         return write.remember(
             self._session,
@@ -176,6 +181,8 @@ class Memory:
         self, text: str, *, key: str | None = None, derived_from: Iterable[str] = (), **details: Unpack[Details]
     ) -> Write:
         """Like `remember`, but filler and repeats are skipped, with the reason."""
+        from stet.engine import write
+
         fields = {**details, "text": text, "key": key}
         return write.remember(self._session, fields, derived_from=derived_from, selective=True)
 
@@ -183,6 +190,8 @@ class Memory:
         self, items: Iterable[Mapping[str, Any]], *, conversation: str | None = None, **details: Unpack[Details]
     ) -> list[Write]:
         """Store raw turns in order. Each has a `text`, and may have a `role`, a `speaker` and details of its own."""
+        from stet.engine import turns
+
         return turns.add(self._session, items, {**details, "conversation": conversation})
 
     def recall(
@@ -208,10 +217,14 @@ class Memory:
         **only: Unpack[Narrowing],
     ) -> str:
         """The answer as text for a prompt: dated, cited, without repeats, and within so many tokens."""
+        from stet.engine import context
+
         return context.context(self._session, _query(query, mode, now, only), checks.budget(budget))
 
     def history(self, key_or_id: str) -> list[Record]:
         """Every version, oldest first."""
+        from stet.engine import history
+
         return history.history(self._session, key_or_id)
 
     def revert(
@@ -234,6 +247,8 @@ class Memory:
         """
         shown = None if shown is None else checks.labels(shown, "id")
         to = None if to is None else checks.label(to, "id")
+        from stet.engine import history
+
         return history.revert(self._session, key_or_id, to=to, keep_both=keep_both, shown=shown)
 
     def for_tenant(self, tenant: str) -> "Memory":
