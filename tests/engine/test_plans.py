@@ -95,13 +95,13 @@ def test_an_export_of_a_named_project_holds_only_that(mem):
     for project in ("apollo", "zeus", None):
         mem.for_project(project).remember(f"This belongs to {project}")
 
-    def exported(project, **options):
-        mem.for_project(project).upkeep.export(out := io.StringIO(), **options)
+    def exported(project, everywhere=False, **options):
+        mem.for_project(project).upkeep.export(out := io.StringIO(), everywhere=everywhere, **options)
         return out.getvalue()
 
     rows = map(json.loads, exported("apollo").splitlines())
     assert [row["memory"]["text"] for row in rows if "memory" in row] == ["This belongs to apollo"]
-    assert "zeus" not in exported("apollo") + exported("apollo", format="markdown") + exported(None, everywhere=False)
-    assert "zeus" in exported(None) and "zeus" in exported("apollo", everywhere=True)
+    assert "zeus" not in exported("apollo") + exported("apollo", format="markdown") + exported(None)
+    assert "zeus" in exported("apollo", everywhere=True)
     with pytest.raises(stet.NotFoundError):
         exported("apolo")

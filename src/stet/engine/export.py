@@ -14,15 +14,15 @@ from stet.model.records import GLOBAL
 from stet.search.packing import marks as marks_of
 
 
-def _scopes(session: Session, state: Snapshot, everywhere: bool | None) -> list[int]:
-    """Return the scopes to export. Unless the caller says, a project that was asked for by name goes alone."""
+def _scopes(session: Session, state: Snapshot, everywhere: bool) -> list[int]:
+    """Return the numbers of the scopes to export."""
     named = session.place if isinstance(session.place, str) else None
-    if everywhere or (everywhere is None and named is None):
+    if everywhere:
         return [GLOBAL, *(project.number for project in state.reader.projects())]
     return list(projects.numbers_of(state, named) if named else state.scope.own)
 
 
-def as_json(session: Session, everywhere: bool | None) -> Generator[str, None, None]:
+def as_json(session: Session, everywhere: bool) -> Generator[str, None, None]:
     """Yield the projects, each record with the states that it has had, then the links. What was erased is left out."""
     session.require_person("export the store")
     with session.read() as state:
@@ -51,7 +51,7 @@ def _line(value: object) -> str:
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
-def as_markdown(session: Session, everywhere: bool | None) -> Generator[str, None, None]:
+def as_markdown(session: Session, everywhere: bool) -> Generator[str, None, None]:
     session.require_person("export the store")
     with session.read() as state:
         scopes = _scopes(session, state, everywhere)

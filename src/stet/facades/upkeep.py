@@ -58,19 +58,19 @@ class Upkeep(Facade):
     def restore(self, file: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         upkeep.restore(self._session, checks.path(file), overwrite=bool(overwrite))
 
-    def export(self, out: TextIO, *, format: ExportFormat = "jsonl", everywhere: bool | None = None) -> None:
-        """Write out the memories of the project that was opened by its name, or else all of this tenant's.
+    def export(self, out: TextIO, *, format: ExportFormat = "jsonl", everywhere: bool = True) -> None:
+        """Write out all of this tenant's memories, or only those of the scope that is open.
 
         Args:
             out: An open text file.
             format: `jsonl` imports back whole, and `markdown` is for reading.
-            everywhere: True for all of the tenant, or False for only this project or the global scope.
+            everywhere: False gives only this project, or the global scope.
 
         Raises:
-            NotFoundError: There is no project of that name.
+            NotFoundError: Only this project was asked for, and there is none of its name.
         """
         if not hasattr(out, "writelines"):
             raise InvalidInputError("`export` writes to an open text file, not to a path. Open the file first.")
         write = export.as_json if checks.choice(format, ExportFormat, "format") == "jsonl" else export.as_markdown
-        with closing(write(self._session, everywhere)) as lines:
+        with closing(write(self._session, bool(everywhere))) as lines:
             out.writelines(f"{line}\n" for line in lines)

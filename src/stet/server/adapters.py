@@ -150,7 +150,7 @@ def _policy(mem: Memory, /, **changes: Unpack[PolicyChanges]) -> Policy:
     return mem.upkeep.policy(**changes)
 
 
-def _export(mem: Memory, /, format: ExportFormat = "jsonl", everywhere: bool | None = None) -> str:
+def _export(mem: Memory, /, format: ExportFormat = "jsonl", everywhere: bool = True) -> str:
     """Not streamed, or a slow reader would hold the tenant's index."""
     mem.upkeep.export(out := io.StringIO(newline=""), format=format, everywhere=everywhere)
     return out.getvalue()
