@@ -103,6 +103,26 @@ export interface Operations {
      */
     conversations(args?: Schemas["review_conversations.arguments"], options?: CallOptions): Promise<Schemas["review_conversations.result"]>;
     /**
+     * Return one page of the conversations, the latest first, or of those that ended on an agent or a branch.
+     *
+     * Needs the role reader.
+     */
+    browseConversations(args?: Schemas["review_browse_conversations.arguments"], options?: CallOptions): Promise<Schemas["review_browse_conversations.result"]>;
+    /**
+     * Return one page of a conversation's exchanges, with what was noticed and injected in each.
+     *
+     * Args:
+     *     id: The conversation, or any of its turns.
+     *     offset: The exchanges to skip. Left out, the page is the one that has that turn.
+     *     limit: The most exchanges.
+     *
+     * Raises:
+     *     NotFoundError: No conversation or turn has that id here.
+     *
+     * Needs the role reader.
+     */
+    transcript(args: Schemas["review_transcript.arguments"], options?: CallOptions): Promise<Schemas["review_transcript.result"]>;
+    /**
      * The statements that hold, up to `limit` of each kind: pinned ones first, then the newest.
      *
      * Needs the role reader.
@@ -247,6 +267,12 @@ export interface Operations {
      */
     unreviewed(args?: Schemas["review_unreviewed.arguments"], options?: CallOptions): Promise<Schemas["review_unreviewed.result"]>;
     /**
+     * Return one page of `unreviewed`, each statement among its turn's words and with where it can go.
+     *
+     * Needs the role reader.
+     */
+    queue(args?: Schemas["review_queue.arguments"], options?: CallOptions): Promise<Schemas["review_queue.result"]>;
+    /**
      * Confirm a noticed or quoted statement, also one that was dropped.
      *
      * Args:
@@ -308,6 +334,16 @@ export interface Operations {
      * Needs the role owner.
      */
     share(args: Schemas["review_share.arguments"], options?: CallOptions): Promise<Schemas["review_share.result"]>;
+    /**
+     * Take back `share`, and return the file. It is removed, or has the version that it had before.
+     *
+     * Raises:
+     *     InvalidInputError: No repository is in use, or the file has been edited since.
+     *     NotPermittedError: The caller is an agent.
+     *
+     * Needs the role owner.
+     */
+    unshare(args: Schemas["review_unshare.arguments"], options?: CallOptions): Promise<Schemas["review_unshare.result"]>;
     /**
      * Store what an agent wants remembered: as the user's word if the user typed it, and else as the agent's.
      *
@@ -634,6 +670,8 @@ export const ROUTES: readonly Route[] = [
   {"name":"revert","method":"POST","path":"/v1/revert","takesKey":true,"isWrapped":false},
   {"group":"review","name":"read","method":"POST","path":"/v1/review/read","takesKey":false,"isWrapped":false},
   {"group":"review","name":"conversations","method":"POST","path":"/v1/review/conversations","takesKey":false,"isWrapped":true},
+  {"group":"review","name":"browseConversations","method":"POST","path":"/v1/review/browse_conversations","takesKey":false,"isWrapped":false},
+  {"group":"review","name":"transcript","method":"POST","path":"/v1/review/transcript","takesKey":false,"isWrapped":false},
   {"group":"review","name":"state","method":"POST","path":"/v1/review/state","takesKey":false,"isWrapped":true},
   {"group":"review","name":"changes","method":"POST","path":"/v1/review/changes","takesKey":false,"isWrapped":true},
   {"group":"review","name":"brief","method":"POST","path":"/v1/review/brief","takesKey":false,"isWrapped":true},
@@ -651,10 +689,12 @@ export const ROUTES: readonly Route[] = [
   {"group":"review","name":"correct","method":"POST","path":"/v1/review/correct","takesKey":true,"isWrapped":false},
   {"group":"review","name":"notice","method":"POST","path":"/v1/review/notice","takesKey":false,"isWrapped":true},
   {"group":"review","name":"unreviewed","method":"POST","path":"/v1/review/unreviewed","takesKey":false,"isWrapped":true},
+  {"group":"review","name":"queue","method":"POST","path":"/v1/review/queue","takesKey":false,"isWrapped":false},
   {"group":"review","name":"keep","method":"POST","path":"/v1/review/keep","takesKey":true,"isWrapped":false},
   {"group":"review","name":"drop","method":"POST","path":"/v1/review/drop","takesKey":true,"isWrapped":false},
   {"group":"review","name":"move","method":"POST","path":"/v1/review/move","takesKey":true,"isWrapped":false},
   {"group":"review","name":"share","method":"POST","path":"/v1/review/share","takesKey":false,"isWrapped":false},
+  {"group":"review","name":"unshare","method":"POST","path":"/v1/review/unshare","takesKey":false,"isWrapped":false},
   {"group":"review","name":"quote","method":"POST","path":"/v1/review/quote","takesKey":true,"isWrapped":false},
   {"group":"review","name":"orient","method":"POST","path":"/v1/review/orient","takesKey":false,"isWrapped":false},
   {"group":"review","name":"injections","method":"POST","path":"/v1/review/injections","takesKey":false,"isWrapped":true},

@@ -197,6 +197,47 @@ export interface components {
             links: components["schemas"]["Connection"][];
             conversation: components["schemas"]["Conversation"] | null;
         };
+        /** @description One conversation in the timeline. */
+        ListedConversation: {
+            conversation: components["schemas"]["Conversation"];
+            project: string | null;
+            first_turn: string;
+            exchanges: number;
+            noticed: number;
+        };
+        /** @description One page of the conversations, the latest first. */
+        ConversationPage: {
+            entries: components["schemas"]["ListedConversation"][];
+            total: number;
+            agents: string[];
+            branches: string[];
+        };
+        /** @description One time that memories were put before a model. */
+        Injection: {
+            /** Format: date-time */
+            at: string;
+            client: string;
+            event: string;
+            project: string | null;
+            ids: string[];
+            memories: components["schemas"]["Record"][];
+        };
+        /** @description What the user said, and all that followed until they spoke again. */
+        Exchange: {
+            prompts: components["schemas"]["Record"][];
+            narration: components["schemas"]["Record"][];
+            replies: components["schemas"]["Record"][];
+            work: components["schemas"]["Record"][];
+            noticed: components["schemas"]["Record"][];
+            injections: components["schemas"]["Injection"][];
+        };
+        /** @description One page of a conversation's exchanges, in the order in which they were said. */
+        Transcript: {
+            entry: components["schemas"]["ListedConversation"];
+            offset: number;
+            opening: components["schemas"]["Injection"][];
+            exchanges: components["schemas"]["Exchange"][];
+        };
         Change: {
             /** @enum {unknown} */
             what: "added" | "replaced" | "closed";
@@ -248,6 +289,20 @@ export interface components {
                 [key: string]: number;
             };
         };
+        /** @description A statement that waits for review, among the words that surrounded it. */
+        Waiting: {
+            statement: components["schemas"]["Record"];
+            turn: string | null;
+            before: string;
+            after: string;
+            move_to: ("project" | "global") | null;
+            share_in: string | null;
+        };
+        /** @description One page of the statements that wait for review, in the order of `unreviewed`. */
+        ReviewQueue: {
+            waiting: components["schemas"]["Waiting"][];
+            total: number;
+        };
         /** @description A statement's file under `.stet/` in the repository. */
         Shared: {
             id: string;
@@ -258,16 +313,6 @@ export interface components {
             need: ("brief" | "definition" | "state" | "decision" | "history" | "comparison" | "upkeep" | "reuse" | "related") | null;
             text: string;
             ids: string[];
-        };
-        /** @description One time that memories were put before a model. */
-        Injection: {
-            /** Format: date-time */
-            at: string;
-            client: string;
-            event: string;
-            project: string | null;
-            ids: string[];
-            memories: components["schemas"]["Record"][];
         };
         ErasureRequest: {
             ids: string[];
@@ -677,6 +722,22 @@ export interface components {
             limit?: number;
         };
         "review_conversations.result": components["schemas"]["Conversation"][];
+        "review_browse_conversations.arguments": {
+            agent?: string | null;
+            branch?: string | null;
+            /** @default 0 */
+            offset?: number;
+            /** @default 50 */
+            limit?: number;
+        };
+        "review_browse_conversations.result": components["schemas"]["ConversationPage"];
+        "review_transcript.arguments": {
+            id: string;
+            offset?: number | null;
+            /** @default 20 */
+            limit?: number;
+        };
+        "review_transcript.result": components["schemas"]["Transcript"];
         "review_state.arguments": {
             /** @default 50 */
             limit?: number;
@@ -791,6 +852,13 @@ export interface components {
             limit?: number;
         };
         "review_unreviewed.result": components["schemas"]["Record"][];
+        "review_queue.arguments": {
+            /** @default 0 */
+            offset?: number;
+            /** @default 50 */
+            limit?: number;
+        };
+        "review_queue.result": components["schemas"]["ReviewQueue"];
         "review_keep.arguments": {
             id: string;
             kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | null;
@@ -811,6 +879,10 @@ export interface components {
             key_or_id: string;
         };
         "review_share.result": components["schemas"]["Shared"];
+        "review_unshare.arguments": {
+            key_or_id: string;
+        };
+        "review_unshare.result": components["schemas"]["Shared"];
         "review_quote.arguments": {
             text: string;
             replaces?: string | string[];
