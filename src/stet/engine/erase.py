@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import takewhile
 
 import numpy as np
 
@@ -163,7 +164,7 @@ def _synced(session: Session, receipt: Receipt) -> Receipt:
         return receipt
     from stet.engine.sync import managing  # only a store that syncs loads the ciphers
 
-    here = [place for place in receipt.beyond_reach if place in (LOGICAL, *BEYOND_REACH, PLACES_STAY, SHELF_STAYS)]
+    here = takewhile(lambda place: place != managing.CARRIER, receipt.beyond_reach)  # the rest is told anew
     return replace(receipt, beyond_reach=(*here, *managing.carry_erasure(session, receipt.seq)))
 
 

@@ -25,6 +25,7 @@ _PARAGRAPH = 400  # bytes
 # said in passing, or has no word in common and none of change. Corrections are far rarer there.
 _NO_VETO, _PROBABLE, _SURE = 0.1, 0.15, 0.7
 _CERTAIN = 0.9  # one statement is seldom a correction of two, so a second link needs more
+_UNITS = ("duration",)  # "a minute" after a value belongs to it
 _OWNERS = ("he", "she", "they")
 _JOINTS = ("to", "from", "with", "preposition", "copula", "colon")
 
@@ -195,7 +196,8 @@ def _moves_its_subject(both: Difference) -> bool:
     if _is_negative_or_past(both) or not all(is_among(word, old_value) for word in new.dropped):
         return False
     before, after = _around(value, new)
-    if not any(word in both.kept for word in before) or any(word.has("copula") or is_value(word) for word in after):
+    is_subject_after = any(word.has("copula") or (is_value(word) and word.sorts.isdisjoint(_UNITS)) for word in after)
+    if is_subject_after or not any(word in both.kept for word in before):
         return False
     if _names(both.kept) != _names(
         word for word in old.terms if word not in both.removed
@@ -204,8 +206,10 @@ def _moves_its_subject(both: Difference) -> bool:
     if new.has("change"):
         is_its_value = _joint(before) == "to"
     else:
-        is_same_joint = _joint(before) == _joint(_around(old_value, old)[0]) is not None
-        is_its_value = is_same_joint and not old.has("many", "use", "indefinite")
+        old_before, _ = _around(old_value, old)
+        is_same_joint = _joint(before) == _joint(old_before) is not None
+        is_one_of_many = old.has("many", "use") or any(word.has("indefinite") for word in old_before)
+        is_its_value = is_same_joint and not is_one_of_many
     return is_its_value and _leaves_nothing_unsaid(both)
 
 

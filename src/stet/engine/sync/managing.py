@@ -7,7 +7,8 @@ from stet.engine.sync import state as states
 from stet.errors import StetError
 from stet.model.machines import Machine, SyncStatus
 
-_CARRIER = "old versions of the sync folder's files, which its carrier may keep"
+CARRIER = "old versions of the sync folder's files, which its carrier may keep"
+"""In a receipt, the first of the places that concern syncing."""
 
 
 def status(session: Session) -> SyncStatus:
@@ -49,7 +50,7 @@ def stop(session: Session) -> None:
 def carry_erasure(session: Session, seq: int) -> list[str]:
     """Take an erasure to the folder. Return the places that it has not reached, for its receipt."""
     if states.current(session).folder is None:
-        return ["the folder and the machines that this store synced with, until it syncs again"]
+        return [CARRIER, "the folder and the machines that this store synced with, until it syncs again"]
     trouble = None
     if not session.pending:  # else the erasure is not yet committed
         try:
@@ -64,7 +65,7 @@ def unreached_by(session: Session, seq: int, trouble: str | None = None) -> list
     state = states.current(session)
     others = [machine for machine in machines.listing(state) if not machine.is_this]
     unreached = [machine for machine in others if not machines.has_applied(state, machine.id, seq)]
-    places = [_CARRIER]
+    places = [CARRIER]
     if state.collected < seq or state.must_scrub:
         places.append(f"the sync folder, which still holds the text ({trouble or 'the next sync removes it'})")
     elif trouble:
