@@ -31,6 +31,7 @@ SHAPES = {
     "one word": lambda chance: "x" * 64,
     "all different": lambda chance: f"{chance.getrandbits(40):x} ",
     "Chinese": lambda chance: "".join(chr(chance.randrange(0x4E00, 0x5A00)) for _ in range(64)),
+    "headings": lambda chance: f"# {chance.getrandbits(20):x}\n{chance.getrandbits(20):x}\n",
     "punctuation": lambda chance: "".join(chance.choices("([{<*_`'\"$;|&-=:/@#>a1 \n", k=64)),
 }
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,7 +10,10 @@ PARAGRAPH = ("The queue drains every night. " * 10).strip()
 
 
 def cut(text):
-    return passages(text, markdown=True)
+    """Return the passages without their offsets, once those are checked."""
+    found = passages(text, markdown=True)
+    assert all(text.startswith(passage.text, passage.start) for passage in found)
+    return [replace(passage, start=0) for passage in found]
 
 
 def test_a_passage_carries_its_heading_path_and_lines():
@@ -128,3 +133,12 @@ def test_passages_are_the_source_lines_in_order_and_lose_nothing(lines, markdown
     assert all(p.text == "\n".join(lines[p.lines[0] - 1 : p.lines[1]]) and len(p.text) <= 3200 for p in found)
     paths = " ".join(p.heading or "" for p in found)
     assert all(line.strip("#=- ") in paths for index, line in enumerate(lines) if index not in covered)
+
+
+@pytest.mark.parametrize("limit", ["_MOST_HEADINGS", "_MOST_LINES_AND_CELLS"])
+def test_a_note_of_countless_tiny_sections_is_kept_whole_in_few_passages(limit, monkeypatch):
+    monkeypatch.setattr(f"stet.text.passages.{limit}", 100)
+    text = "".join(f"# Part {number}\nvalue {number}\n" for number in range(500))
+    cuts = cut(text)
+    assert len(cuts) < 20
+    assert "\n".join(passage.text for passage in cuts) == text.rstrip()

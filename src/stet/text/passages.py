@@ -1,11 +1,12 @@
 """A note, cut along its own structure into passages that can be ranked and cited."""
 
 import re
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, MutableSequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 from typing import TYPE_CHECKING
 
 from stet.text.sentences import sentence_spans
@@ -21,6 +22,8 @@ _HUGE = 3000  # a block stays whole up to this many
 _LEAD_IN = 200  # anything shorter, such as a heading or "Run this:", stays with what follows it
 _SHORT_SECTION, _WITH_A_SHORT_SECTION = 300, 1400
 _LONGEST_TITLE = 200
+# Each line, cell and section takes kilobytes to parse or to store, so beyond these a note's structure is not followed.
+_MOST_LINES_AND_CELLS, _MOST_HEADINGS = 150_000, 20_000
 
 _NEWLINE = re.compile(r"\r\n?|\n")
 _FRONT_MATTER_ENDS = {"---": ("---", "..."), "+++": ("+++",)}
@@ -48,9 +51,9 @@ class _Outline:
 
     headings: dict[int, tuple[int, str]] = field(default_factory=dict)
     """The level and title of each line that opens a section."""
-    blocks: list[int] = field(default_factory=list)
+    blocks: MutableSequence[int] = field(default_factory=list)
     """Paragraphs, fences, tables and list items."""
-    inner: list[int] = field(default_factory=list)
+    inner: MutableSequence[int] = field(default_factory=list)
     """The blocks within list items."""
     front_matter: int = 0
     """How many lines it takes."""
@@ -69,7 +72,10 @@ class _Section:
 def passages(text: str, *, markdown: bool) -> list[Passage]:
     """The passages of a note, in order. They follow its sections, so an edit leaves most of them as they were."""
     note = _Note(text)
-    outline = _markdown_outline(note.lines) if markdown else _plain_outline(note.lines)
+    is_parsed = markdown and len(note.starts) + text.count("|") <= _MOST_LINES_AND_CELLS
+    outline = _markdown_outline(list(note.lines())) if is_parsed else _plain_outline(note)
+    if len(outline.headings) > _MOST_HEADINGS:
+        outline.headings.clear()
     return [
         Passage(text[start:end], heading, (bisect_right(note.starts, start), bisect_right(note.starts, end - 1)), start)
         for start, end, heading in _join_short_sections(_by_section(note, outline))
@@ -79,12 +85,12 @@ def passages(text: str, *, markdown: bool) -> list[Passage]:
 def smallest_spans(text: str) -> Iterator[tuple[int, int, int]]:
     """Yield the start, end and line of each stretch that no passage is cut within: a line, or part of a giant one."""
     note = _Note(text)
-    for start, end in note.pieces(0, len(note.lines), []):
+    for start, end in note.pieces(0, len(note.starts), []):
         yield start, end, bisect_right(note.starts, start)
 
 
 def _by_section(note: "_Note", outline: _Outline) -> Iterator[_Cut]:
-    for group in _join_stubs(_sections(outline, note.lines)):
+    for group in _join_stubs(_sections(outline, note)):
         *stubs, section = group
         spans = _pack(note.pieces(section.first, section.stop, [outline.blocks, outline.inner]))
         headings = [section.heading] * len(spans)
@@ -118,26 +124,40 @@ def _shared_path(one: str | None, other: str | None) -> str:
 
 class _Note:
     def __init__(self, text: str) -> None:
-        self.lines = _NEWLINE.split(text)
-        self.starts = [0, *(newline.end() for newline in _NEWLINE.finditer(text))]
+        self._text = text
+        self.starts = array("q", chain([0], (newline.end() for newline in _NEWLINE.finditer(text))))
 
-    def pieces(self, first: int, stop: int, cuts: list[list[int]]) -> Iterator[Span]:
+    def line(self, index: int) -> str:
+        """Return a line without its ending. Lines are not kept, since there may be millions."""
+        end = self.starts[index + 1] if index + 1 < len(self.starts) else len(self._text)
+        return self._text[self.starts[index] : end].rstrip("\r\n")
+
+    def lines(self, first: int = 0, stop: int | None = None) -> Iterator[str]:
+        return map(self.line, range(first, len(self.starts) if stop is None else stop))
+
+    def _first_filled(self, indexes: Iterable[int]) -> int:
+        """Return the first of these lines that is not blank, or -1."""
+        return next((index for index in indexes if self.line(index).strip()), -1)
+
+    def pieces(self, first: int, stop: int, cuts: list[MutableSequence[int]]) -> Iterator[Span]:
         """Character spans between the coarsest cuts. A huge one is cut at the next finer, and at last by line."""
         if cuts:
-            edges: Iterable[int] = [first, *cuts[0][bisect_right(cuts[0], first) : bisect_left(cuts[0], stop)], stop]
+            between = cuts[0][bisect_right(cuts[0], first) : bisect_left(cuts[0], stop)]
+            edges: Iterable[int] = chain([first], between, [stop])
         else:
             edges = range(first, stop + 1)
         for above, below in pairwise(edges):
-            if not (filled := [index for index in range(above, below) if self.lines[index].strip()]):
+            top = self._first_filled(range(above, below))
+            if top < 0:
                 continue
-            top, bottom = filled[0], filled[-1]
-            start, end = self.starts[top], self.starts[bottom] + len(self.lines[bottom])
+            bottom = self._first_filled(reversed(range(top, below)))
+            start, end = self.starts[top], self.starts[bottom] + len(self.line(bottom))
             if end - start <= _HUGE:
                 yield start, end
             elif top < bottom:
                 yield from self.pieces(top, bottom + 1, cuts[1:])
             else:
-                yield from ((start + left, start + right) for left, right in _parts_of_line(self.lines[top]))
+                yield from ((start + left, start + right) for left, right in _parts_of_line(self.line(top)))
 
 
 def _parts_of_line(line: str) -> Iterator[Span]:
@@ -179,10 +199,10 @@ def _join_stubs(sections: Iterable[_Section]) -> Iterator[list[_Section]]:
         yield group
 
 
-def _sections(outline: _Outline, lines: list[str]) -> Iterator[_Section]:
-    edges = [*outline.headings, len(lines)]
-    if any(map(str.strip, lines[: edges[0]])):
-        is_stub = outline.front_matter > 0 and _only_labels(lines[outline.front_matter : edges[0]])
+def _sections(outline: _Outline, note: _Note) -> Iterator[_Section]:
+    edges = [*outline.headings, len(note.starts)]
+    if any(map(str.strip, note.lines(0, edges[0]))):
+        is_stub = outline.front_matter > 0 and _only_labels(note.lines(outline.front_matter, edges[0]))
         yield _Section(None, 0, edges[0], bool(outline.headings), is_stub)
     path: list[tuple[int, str]] = []
     for first, stop in pairwise(edges):
@@ -193,18 +213,18 @@ def _sections(outline: _Outline, lines: list[str]) -> Iterator[_Section]:
         # A heading with nothing but subsections answers nothing by itself, and is found through their paths.
         if has_body or not has_subsection or len(title) > _LONGEST_TITLE:
             heading = " > ".join(name for _, name in path if name) or None
-            yield _Section(heading, first, stop, has_subsection, _only_labels(lines[first + 1 : stop]))
+            yield _Section(heading, first, stop, has_subsection, _only_labels(note.lines(first + 1, stop)))
 
 
-def _only_labels(lines: list[str]) -> bool:
+def _only_labels(lines: Iterable[str]) -> bool:
     filled = [line.strip() for line in lines if line.strip()]
     if len(filled) > _MOST_LABELS:
         return False
     return all(len(line) <= _LEAD_IN and _LABEL.fullmatch(_LINK.sub("", line)) for line in filled)
 
 
-def _plain_outline(lines: list[str]) -> _Outline:
-    return _Outline(blocks=[index + 1 for index, line in enumerate(lines) if not line.strip()])
+def _plain_outline(note: _Note) -> _Outline:
+    return _Outline(blocks=array("q", (index + 1 for index, line in enumerate(note.lines()) if not line.strip())))
 
 
 def _markdown_outline(lines: list[str]) -> _Outline:
