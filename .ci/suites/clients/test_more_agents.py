@@ -57,3 +57,29 @@ def test_with_nobody_to_ask_a_rule_in_plain_words_stops_the_step(machine, client
     machine.stet("forbid", "Never touch release.lock")
     machine.ask(client, "Carry on.", shell(client, "touch release.lock"), shell(client, "mkdir notes"))
     assert sorted(path.name for path in machine.repository.iterdir()) == [".git", "notes"]
+
+
+# A chat channel needs an account, so this calls the plugin as OpenClaw's gateway would.
+CHANNELS = """
+const handlers = {}, plugin = (await import(process.argv[1])).default;
+plugin.register({ config: { commands: { ownerAllowFrom: ["telegram:1"] } }, on: (name, f) => (handlers[name] = f) });
+const runs = {
+  owner: { senderId: "1" },
+  stranger: { senderId: "2" },
+  group: { senderId: "1", sessionKey: "agent:main:telegram:group:7" },
+  heartbeat: { trigger: "heartbeat" },
+};
+for (const [name, run] of Object.entries(runs)) {
+  const context = { channel: "telegram", sessionKey: name, sessionId: name, workspaceDir: process.cwd(), ...run };
+  const told = await handlers.before_prompt_build({ prompt: `A word from the ${name}.` }, context);
+  if (told?.prependContext) console.log(name);
+}
+"""
+
+
+def test_in_openclaws_chats_only_the_owner_is_told_and_remembered(machine):
+    machine.stet("init", "--yes", "--client", "openclaw")
+    machine.stet("remember", RULE, "--kind", "decision")
+    plugin = (machine.home / ".openclaw/extensions/stet/index.js").as_uri()
+    assert machine.run("node", "--input-type=module", "-e", CHANNELS, plugin).split() == ["owner", "heartbeat"]
+    assert turns(machine, ("user",)) == [("user", "A word from the owner.")]
