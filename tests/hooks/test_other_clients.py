@@ -41,6 +41,12 @@ def test_an_order_that_comes_back_as_a_prompt_is_not_the_users(host, apollo):
     assert [memory.text for memory in apollo.review.browse().memories] == ["Thanks, that helped."]
 
 
+def test_a_prompt_that_copilot_gives_to_its_own_hook_and_to_claude_codes_is_stored_once(host, apollo):
+    for client in ("copilot", "claude-code"):
+        host.ask("Thanks, that helped.", client=client, timestamp="2025-03-01T10:00:00.000Z")
+    assert [memory.tags for memory in apollo.review.browse().memories] == [("copilot",)]
+
+
 @pytest.mark.parametrize(("client", "event"), [("claude-code", "SubagentStart"), ("codex", "UserPromptSubmit")])
 def test_a_subagent_gets_the_rules_that_its_parent_has_had(host, apollo, client, event):
     apollo.remember(RULE, kind="decision")

@@ -120,8 +120,8 @@ def parse(request: bytes) -> Call:
         client = "cursor"
     elif "workspaceRoot" in payload:
         client, payload = "grok", _in_snake_case(payload)
-    elif client == "copilot":
-        payload = _of_copilot(_in_snake_case(payload))
+    elif client == "copilot" or (client == "claude-code" and _is_copilots(payload)):
+        client, payload = "copilot", _of_copilot(_in_snake_case(payload))
     roots, event = payload.get("workspace_roots"), text_in(payload, "hook_event_name")
     given = payload.get("cwd"), payload.get("workspace_root"), *(roots if isinstance(roots, list) else ()), folder
     places = [str(Path(folder, _DRIVE.sub("", place))) for place in given if isinstance(place, str) and place]
@@ -140,6 +140,11 @@ def parse(request: bytes) -> Call:
 
 def _in_snake_case(payload: dict[str, Any]) -> dict[str, Any]:
     return {_CAPITAL.sub("_", name).lower(): value for name, value in payload.items()} | payload
+
+
+def _is_copilots(payload: dict[str, Any]) -> bool:
+    """Tell a payload of Copilot, which also runs a project's Claude Code hooks, from Claude Code's own."""
+    return "timestamp" in payload and not payload.keys() & {"permission_mode", "prompt_id"}
 
 
 def _of_copilot(payload: dict[str, Any]) -> dict[str, Any]:

@@ -39,7 +39,8 @@ export default {
     }
 
     api.on("before_prompt_build", async (event, run) => {
-      const isShared = !isPrivate(run, api.config) || sessions.get(run.inputProvenance?.sourceSessionKey)?.isShared;
+      const sender = sessions.get(run.inputProvenance?.sourceSessionKey);
+      const isShared = !isPrivate(run, api.config) || sender?.isShared === true;
       sessions.set(keyOf(run), { cwd: run.workspaceDir, isShared, keepsReply: !isShared && isTyped(run) });
       if (isShared) return undefined;
       // OpenClaw leaves a turn's added context out of later turns, so each turn is told afresh.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from stet.integrations.hermes.bridge import Bridge
     from stet.integrations.hermes.settings import Settings
 
-_LIBRARIES = ("apsw", "numkong", "numpy", "regex", "Stemmer")
+_LIBRARIES = ("apsw", "numkong", "numpy", "regex", "Stemmer", "tree_sitter", "tree_sitter_bash")
 _PROMPT = (
     "# Stet memory\n"
     "You have long-term memory of this user. What bears on a message is attached to it. Call stet_recall before you "
