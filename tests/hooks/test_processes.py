@@ -116,9 +116,14 @@ def test_bad_input_never_blocks_the_host_and_is_logged(mem, log):
     assert "no transcript" in log()
 
 
+def assert_only_warns(answer):
+    ((field, warning),) = json.loads(answer).items()
+    assert field == "systemMessage" and "prohibitions are not enforced" in warning
+
+
 def test_a_store_that_cannot_be_used_blocks_nothing_and_is_reported(home, log):
     (home / "memory.db").write_text("This is no database. " * 100)
-    assert hook(PUSH) == ""
+    assert_only_warns(hook(PUSH))
     ((field, warning),) = json.loads(hook(prompt("We use Redis 7"))).items()
     assert field == "systemMessage" and "could not store" in warning
     problem = json.loads(hook({"hook_event_name": "StetProbe"}))["problem"]
@@ -221,5 +226,5 @@ def test_a_process_that_lacks_the_key_makes_way_for_one_that_has_it():
     pytest.importorskip("sqlcipher3")
     with stet.open(project=None, key="a key") as mem:
         mem.guard.forbid("git push --force*")
-    assert hook(PUSH) == ""
+    assert_only_warns(hook(PUSH))
     assert "deny" in hook(PUSH, STET_KEY="a key")
