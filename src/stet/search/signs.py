@@ -34,7 +34,7 @@ def _compare_columns(query: Bits, columns: NDArray[np.uint64]) -> NDArray[Any]:
 
 
 def _compare_packed(query: Bits, packed: Any) -> NDArray[Any]:
-    return np.asarray(numkong.hammings_packed(query, packed))[0]
+    return np.asarray(numkong.hammings_packed(query, packed)).ravel()
 
 
 KERNELS = {"numkong": Kernel(numkong.hammings_pack, _compare_packed), "numpy": Kernel(_word_columns, _compare_columns)}
