@@ -13,6 +13,7 @@ from stet.search.arrays import Numbers
 
 _STRETCH = 16_384  # rows. A packed matrix cannot change, so a write packs its last stretch again
 _PACKED_AT_ONCE = 2048  # rows, which bounds the memory that packing takes
+_TILE = 64  # rows
 
 Bits = NDArray[np.uint8]
 Distances = NDArray[np.uint16]
@@ -33,11 +34,17 @@ def _compare_columns(query: Bits, columns: NDArray[np.uint64]) -> NDArray[Any]:
     return np.asarray(np.bitwise_count(columns ^ query.view(np.uint64).T).sum(axis=0, dtype=np.uint16))
 
 
+def _pack_in_tiles(bits: Bits) -> Any:
+    """Return the rows packed for numkong, which is three times slower unless they fill whole tiles."""
+    return numkong.hammings_pack(np.pad(bits, ((0, -len(bits) % _TILE), (0, 0)))), len(bits)
+
+
 def _compare_packed(query: Bits, packed: Any) -> NDArray[Any]:
-    return np.asarray(numkong.hammings_packed(query, packed)).ravel()
+    matrix, rows = packed
+    return np.asarray(numkong.hammings_packed(query, matrix)).ravel()[:rows]
 
 
-KERNELS = {"numkong": Kernel(numkong.hammings_pack, _compare_packed), "numpy": Kernel(_word_columns, _compare_columns)}
+KERNELS = {"numkong": Kernel(_pack_in_tiles, _compare_packed), "numpy": Kernel(_word_columns, _compare_columns)}
 
 
 @cache
