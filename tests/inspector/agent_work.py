@@ -12,8 +12,8 @@ ASKED = "Why does the refund test fail since yesterday?"
 NARRATION = ["Let me run the test first.", "Now I will look at the rounding helper."]
 ANSWER = "The helper rounded each line and then the total. It now rounds once, and the test passes."
 REVIEWED = (
-    "Was it you who changed 0042_refunds.sql when the column in the ledger table was renamed, or was it the generator? "
-    f"{MIGRATIONS} Can you put the rename in a new file? And how long does the whole suite take?"
+    f"{MIGRATIONS} Can you put the rename in a new file? After that, run the whole suite again, and tell me how long "
+    "it took and which of the tests failed this time, with the first lines of each error."
 )
 
 

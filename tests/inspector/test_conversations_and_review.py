@@ -1,7 +1,6 @@
 """Conversations, the review of noticed statements, the machines that sync, and the size of controls on a phone."""
 
 import shutil
-from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -101,7 +100,11 @@ def test_one_key_settles_a_statement_and_another_undoes_that(ui, mem, key, resul
     ui.go("review?project=apollo")
     ui.press("j", key)
     assert (waiting(mem), holding(mem, CENTS)) == ([MIGRATIONS, PNPM], result)
-    ui.press(key)
+    ui.page.keyboard.down(key)
+    ui.settle()
+    ui.page.keyboard.down(key)  # held, and so repeated
+    ui.page.keyboard.up(key)
+    ui.settle()
     assert waiting(mem) == [MIGRATIONS]
     ui.press("u")
     assert (waiting(mem), holding(mem, PNPM)) == ([MIGRATIONS, PNPM], [("noticed", "apollo")])
@@ -156,9 +159,11 @@ def test_sharing_is_offered_with_a_checkout_and_its_undo_takes_the_file_back(ui,
 
 
 def test_a_reader_sees_what_waits_and_cannot_settle_it(tab, server, mem):
-    code = server.tokens.lend(replace(server.owner, role="reader"), timedelta(minutes=1), once=True)
+    _, grant = server.tokens.create("default", "reader", ["apollo"])
+    code = server.tokens.lend(grant, timedelta(minutes=1), once=True)
     tab.go(f"sign-in?code={code}")
     tab.go("review")
+    tab.shows("3 to review")
     tab.press("y", "d")
     expect(tab.card("Noticed statements").get_by_role("button")).to_have_count(0)
     assert waiting(mem) == [MIGRATIONS, CENTS, PNPM]

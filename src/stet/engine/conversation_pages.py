@@ -132,11 +132,12 @@ def _drawn_from(state: Snapshot, prompts: Numbers) -> list[Record]:
 
 
 def _as_they_stand(state: Snapshot, versions: list[Record]) -> list[Record]:
-    """Return one record for each belief among these versions: the one that holds, or else the last that was said."""
+    """Return one record for each wording among these versions: the one that holds, or else the first."""
     by_words: dict[str, Record] = {}
     for version in versions:
         holder = None if version.status == "current" else lineage.holding(state, version)
-        standing = next(iter(state.select(numbers=[] if holder is None else [holder])), version)
+        holders = state.select(numbers=[] if holder is None else [holder])
+        standing = next((record for record in holders if record.text == version.text), version)
         if standing.status == "current" or standing.text not in by_words:
             by_words[standing.text] = standing
     return list(by_words.values())

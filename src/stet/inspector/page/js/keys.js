@@ -46,7 +46,9 @@ export function listenForKeys() {
 }
 
 /** Whether the key meant anything. */
-function act({ key, target, ctrlKey, metaKey, altKey }) {
+function act({ key, target, ctrlKey, metaKey, altKey, repeat }) {
+  // A key that is held down may move along a list, but must not settle one row after another.
+  if (repeat && !["j", "k"].includes(key)) return false;
   const action =
     ctrlKey || metaKey ? key === "k" && palette : !altKey && !target.matches(TYPING) && actionFor(key, target);
   if (action) action();

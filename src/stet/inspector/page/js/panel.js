@@ -20,7 +20,7 @@ const PROVENANCE = {
   plan: "A plan, which may not have come true",
 };
 const CHANNELS = {
-  library: "The library or this page",
+  library: "The library, a hook or this page",
   cli: "The command line",
   agent: "An agent",
   import: "An import",
@@ -125,6 +125,9 @@ function surroundings({ memory, before, after }) {
   return section(
     isTurn ? "In its conversation" : "In its file",
     h("ol.brief", [...before, memory, ...after].map(item)),
+    isTurn &&
+      memory.role !== "tool" &&
+      h("a.link", { href: href("conversations", { turn: memory.id }) }, "See the conversation"),
   );
 }
 

@@ -2,18 +2,13 @@
 
 import { api } from "../api.js";
 import { h } from "../dom.js";
-import { memories, projectName } from "../format.js";
+import { memories, occasion, projectName } from "../format.js";
 import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { empty, heading, list } from "../parts/layout.js";
 import { row, when } from "../parts/memory.js";
 import { paged } from "../parts/paged.js";
 
-const OCCASIONS = {
-  SessionStart: "At the start of a session",
-  UserPromptSubmit: "With a prompt",
-  BeforeAgent: "With a prompt",
-};
 const STEP = 10;
 
 export function injections() {
@@ -38,7 +33,7 @@ function injection({ at, client, event, project, ids, memories: given }) {
     "li.card",
     h(
       "header",
-      h("h2", OCCASIONS[event] ?? event),
+      h("h2", occasion(event)),
       h(".meta", h("b", client), when(at), h("span", icon("folder"), projectName(project))),
     ),
     list(given, (memory) => row(memory), STEP),
