@@ -16,7 +16,8 @@ def test_the_overview_counts_and_splits_and_leads_to_what_it_counts(ui, mem):
         [str(summary.memories), f"{summary.traced / summary.memories:.0%}", "1", "2"]
     )
     expect(ui.card("Last 30 days").get_by_role("link")).to_have_count(30)
-    for title, text in [("source", "slow-migration4"), ("project", "Global1"), ("age", "Over a year1")]:
+    older = f"Over a year{summary.ages['older']}"
+    for title, text in [("source", "slow-migration4"), ("project", "Global1"), ("age", older)]:
         ui.shows(text, ui.card(f"By {title}"))
     ui.click("Bugs 1", role="link")
     ui.lists("The checkout test is flaky when the clock crosses midnight")
