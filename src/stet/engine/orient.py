@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from stet.engine import brief, handover, later, lineage, recall, rule_reach, views
+from stet.engine import brief, handover, later, lineage, recall, rule_reach, salience, views
 from stet.engine.brief import Reader
 from stet.engine.evidence import Evidence, Found
 from stet.engine.later import LaterWords
@@ -23,7 +23,7 @@ from stet.text.dates import Period, periods
 from stet.text.overlap import telling_terms
 from stet.text.sentences import sentences
 
-_READ = 1000  # characters of each end of a long turn
+_READ = 200  # characters of each end of a long turn
 _LONGEST_LINE = 200  # tokens
 _FAVOUR = 0.1
 _FAVOURED: dict[Need, Collection[Kind]] = {
@@ -55,7 +55,7 @@ class Request:
 
 def orient(session: Session, request: Request) -> Orientation:
     """Return what the turn calls for. Most turns call for nothing."""
-    turn = request.turn if len(request.turn) <= 2 * _READ else f"{request.turn[:_READ]}\n{request.turn[-_READ:]}"
+    turn = _ends_of(request.turn)
     if request.files:
         return _for_files(session, request)
     if request.naming is not None:
@@ -67,9 +67,9 @@ def orient(session: Session, request: Request) -> Orientation:
     need = needs.need_of(turn)
     if need != "related" and not needs.names_a_subject(needs.without_times(turn), need):
         return _on_project(session, turn, need, request)
+    if need != "brief" and not _is_question(turn) and is_routine(turn):
+        return _packed(session, "related", _despite_routine(session, turn, request), request)
     asked = _ask(session, turn, request.mode)
-    if need != "brief" and not _is_question(turn) and _is_routine(asked):
-        return _packed(session, "related", _despite_routine(session, asked, request), request)
     lines = _on_subject(session, asked, need, request)
     found = _packed(session, "related" if need == "brief" else need, lines, request, asked)
     if need == "brief" and not found.ids and len(turn) <= _PLAIN_QUESTION:
@@ -81,17 +81,22 @@ def _is_question(turn: str) -> bool:
     return turn.rstrip().endswith(("?", "？"))
 
 
-def _is_routine(asked: recall.Asked) -> bool:
-    meaning = asked.meaning
-    return is_routine(asked.question.text, meaning.vector if meaning and meaning.is_only_english else None)
+def _ends_of(turn: str) -> str:
+    """Return the turn, or the two ends of a long one. People say what they want before or after what they paste."""
+    return turn if len(turn) <= 2 * _READ else f"{turn[:_READ]}\n{turn[-_READ:]}"
 
 
-def _despite_routine(session: Session, asked: recall.Asked, request: Request) -> list[Line]:
+def _despite_routine(session: Session, turn: str, request: Request) -> list[Line]:
     """Return the confirmed statements on a turn that seems routine, yet names something. A guess may not hide those."""
-    if len(telling_terms(asked.question.text)) < _FEWEST_TERMS:
+    if len(telling_terms(turn)) < _FEWEST_TERMS or not _has_confirmed(session):
         return []
-    hits = [one.hit for one in _found(session, asked, request, with_turns=False)]
+    hits = [one.hit for one in _found(session, _ask(session, turn, request.mode), request, with_turns=False)]
     return [(None, hit) for hit in hits if not hit.is_noticed]
+
+
+def _has_confirmed(session: Session) -> bool:
+    with session.read() as state:
+        return bool((views.stated(state, recall.view_of(state, Filter())) & ~salience.unconfirmed(state)).any())
 
 
 def _for_action(session: Session, action: str, request: Request) -> list[Line]:
@@ -127,12 +132,13 @@ def _on_subject(session: Session, asked: recall.Asked, need: Need, request: Requ
 def _search(session: Session, asked: recall.Asked, need: Need, request: Request) -> list[Found]:
     """Search by the whole turn. What it asks may be lost in that, so its last and first sentences are tried next."""
     turn = asked.question.text
-    found = _found(session, asked, request)
+    is_whole = turn == request.turn  # no old reply plainly answers a prompt that was too long to be read
+    found = _found(session, asked, request, with_turns=is_whole or _is_question(turn))
     if need == "comparison":
         for side in needs.sides(turn):
             found += _found(session, _ask(session, side, request.mode), request, with_turns=False)[:2]
     parts = sentences(turn)
-    for part in (parts[-1], parts[0]) if len(parts) > 1 else ():
+    for part in (parts[-1], parts[0]) if len(parts) > 1 and _has_confirmed(session) else ():
         if not found and needs.names_a_subject(part, "related") and not is_routine(part):
             found = _found(session, _ask(session, part, request.mode), request, with_turns=False)
     return found
