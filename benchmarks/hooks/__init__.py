@@ -1,1 +1,1 @@
-"""How quick a warm hook is, and how well it chooses what to inject."""
+"""How quick a warm hook is."""

@@ -24,7 +24,7 @@ from stet.text.typed import typed_sentences
 
 _DEPTH, _MOST_TURNS = 12, 3
 _ENOUGH = 0.33
-"""Of `_strength`. It was chosen on the working set of benchmarks/hooks."""
+"""Of `_strength`. It was chosen on model-written prompts."""
 _WORDS_WEIGHT = 0.3
 _REMARK_HANDICAP = 0.04  # a turn says more besides the point than a statement does
 _FIX_HANDICAP = 0.15
