@@ -1,4 +1,7 @@
-"""All that Stet offers, read from the code. `python -m tests.surface` writes it into the reference, and pins it."""
+"""All that Stet offers, read from the code.
+
+`python -m tests.surface` writes it into the reference, and pins the names that the user docs show.
+"""
 
 import dataclasses
 import inspect
@@ -14,6 +17,8 @@ from stet.server import openapi
 
 ROOT = Path(__file__).parent.parent
 REFERENCE, PINNED = ROOT / "docs" / "reference.md", ROOT / "tests" / "released" / "interface.txt"
+_NO_USER_DOCS = {"reference", "architecture", "contributing", "testing", "benchmarks"}
+_PREFIXES = {"stet", "mem", "setting", "tool", "route", "get", "post", "v1"}
 _HEAD = """# Reference
 
 Made from the code by `python -m tests.surface`. See also the [options of every command](cli.md), the
@@ -57,6 +62,17 @@ def names(tools):
     for tool in tools:
         yield f"tool {tool.name}"
         yield from (f"tool {tool.name}({argument})" for argument in tool.input_schema["properties"])
+
+
+def documented(offered):
+    """Return the names whose words all stand in the code examples of one page of the user docs."""
+    pages = [page for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")) if page.stem not in _NO_USER_DOCS]
+    shown = [_words(" ".join(re.findall(r"```.*?```|`[^`]+`", page.read_text("utf-8"), re.DOTALL))) for page in pages]
+    return {name for name in offered if any(_words(name) - _PREFIXES <= words for words in shown)}
+
+
+def _words(text):
+    return set(re.findall(r"[\w-]+", text.lower()))
 
 
 def reference():
@@ -111,5 +127,5 @@ if __name__ == "__main__":
 
     REFERENCE.write_text(reference(), "utf-8")
     with tempfile.TemporaryDirectory() as folder, stet.open(Path(folder, "memory.db")) as mem:
-        offered = set(names(asyncio.run(build(mem).list_tools())))
-    PINNED.write_text("".join(f"{line}\n" for line in sorted({*PINNED.read_text().splitlines(), *offered})))
+        shown = documented(names(asyncio.run(build(mem).list_tools())))
+    PINNED.write_text("".join(f"{line}\n" for line in sorted({*PINNED.read_text().splitlines(), *shown})))
