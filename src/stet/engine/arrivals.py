@@ -67,14 +67,17 @@ def parsed(rows: Iterable[Numbered]) -> Iterator[Arrival | Tie | Project | Fault
                     f"The export has the version {row.get('version')!r:.20}, and this Stet reads "
                     f"up to {HEADER['version']}. Upgrade it."
                 )
-            yield from [Fault(line, _CUT_SHORT)] * is_open
+            if is_open:
+                yield Fault(line, _CUT_SHORT)
         elif not is_open:
             yield Fault(line, f"What comes before this is missing: an export begins with {json.dumps(HEADER)}.")
-        if (is_open := row != END) and "format" not in row:
+        is_open = row != END
+        if is_open and "format" not in row:
             yield _read(line, row)
     if is_empty:
         raise InvalidInputError("The file is empty. Make an export with `stet export`.")
-    yield from [Fault(None, _CUT_SHORT)] * is_open
+    if is_open:
+        yield Fault(None, _CUT_SHORT)
 
 
 def _read(line: int, row: Row) -> Arrival | Tie | Project | Fault:
@@ -160,7 +163,8 @@ def checked_id(value: object) -> str:
 
 
 def _flag(data: Mapping[str, Any], name: str) -> bool:
-    if not isinstance(value := data.get(name, False), bool):
+    value = data.get(name, False)
+    if not isinstance(value, bool):
         raise InvalidInputError(f"`{name}` cannot be {str(value)[:40]!r}. Give true or false.")
     return value
 

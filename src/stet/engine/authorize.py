@@ -62,11 +62,13 @@ def lay_down(
 def revoke(session: Session, id: str) -> Record:
     session.require_person("revoke an approval or a prohibition")
     with session.write() as tx:
-        for record in tx.select(ids=[checks.label(id, "id").strip()], scopes=(*tx.scope.own, GLOBAL)):
-            if record.form not in ("approval", "prohibition"):
-                raise InvalidInputError(f"{record.id} is no approval or prohibition. To remove a memory, use `forget`.")
-            return tx.restate(record, status="superseded", until=record.until or tx.now)
-        raise NotFoundError(f"The rule {id[:40]!r} was not found here. See `stet rules` for those in force.")
+        found = tx.select(ids=[checks.label(id, "id").strip()], scopes=(*tx.scope.own, GLOBAL))
+        if not found:
+            raise NotFoundError(f"The rule {id[:40]!r} was not found here. See `stet rules` for those in force.")
+        record = found[0]
+        if record.form not in ("approval", "prohibition"):
+            raise InvalidInputError(f"{record.id} is no approval or prohibition. To remove a memory, use `forget`.")
+        return tx.restate(record, status="superseded", until=record.until or tx.now)
 
 
 def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] | None, *, dry_run: bool) -> Verdict:
@@ -169,7 +171,10 @@ def _informed(state: Snapshot, question: str, hits: Hits, environment: Mapping[s
         return Verdict("ask", "No current memory speaks of all that is asked.")
     best = told[0]
     doubts = sources.doubts(state, best, environment)
-    doubts += ("it is in a conflict",) * bool(best.conflicts) + ("a later word follows it",) * bool(best.followed_by)
+    if best.conflicts:
+        doubts += ("it is in a conflict",)
+    if best.followed_by:
+        doubts += ("a later word follows it",)
     doubts += tuple(f"it names {missing.path}, which is gone" for missing in best.missing_paths)
     if doubts:
         return Verdict("ask", f"The memory that answers it is in doubt: {doubts[0]}.", tuple(told))

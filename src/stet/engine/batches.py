@@ -38,8 +38,9 @@ class Batched(Session):
     @classmethod
     def of(cls, session: Session, batch: str, origin: str | None = None) -> Self:
         with session.read() as state:
-            for slip in state.reader.slips(_UNFINISHED, _key(state, origin)) if origin else ():
-                batch = slip.value["batch"]
+            unfinished = state.reader.slips(_UNFINISHED, _key(state, origin)) if origin else []
+            if unfinished:
+                batch = unfinished[0].value["batch"]
         same: dict[str, Any] = {part.name: getattr(session, part.name) for part in fields(Session) if part.init}
         return replace(cls(**same, batch=batch, origin=origin), channel="import")
 
@@ -67,7 +68,8 @@ class Batched(Session):
     def finish(self) -> str | None:
         """The batch's id, if it has changed anything."""
         with self.read() as state:
-            if not state.reader.slips(_UNFINISHED, key := _key(state, self.origin)):
+            key = _key(state, self.origin)
+            if not state.reader.slips(_UNFINISHED, key):
                 return None
         with self.write() as tx:
             tx.writer.drop_slip(_UNFINISHED, key)
@@ -95,7 +97,8 @@ def batches(session: Session) -> list[Batch]:
 def _batches(state: Snapshot) -> list[Batch]:
     found: dict[str, Batch] = {}
     for entry in state.reader.entries(ops=["import", "undo"]):
-        id = (mark := entry.details)["batch"]
+        mark = entry.details
+        id = mark["batch"]
         batch = found.get(id) or Batch(id=id, at=entry.at, stored=0, undone=False)
         found[id] = replace(batch, stored=batch.stored + mark.get("stored", 0), undone=entry.op == "undo")
     return list(found.values())
@@ -173,9 +176,12 @@ class _Undoing:
                 self._own.add(entry.number or 0)
             elif entry.op == "state" and entry.number not in self._own:
                 changed.setdefault(entry.number or 0, set()).add(entry.seq)
+        if not changed:
+            return
         latest: dict[int, dict[str, Any]] = {}
-        for entry in reader.entries(ops=["store", "state"], numbers=changed) if changed else ():
-            if entry.seq in changed[number := entry.number or 0]:
+        for entry in reader.entries(ops=["store", "state"], numbers=changed):
+            number = entry.number or 0
+            if entry.seq in changed[number]:
                 self._before.setdefault(number, {name: latest[number][name] for name in (*_HOLDS, "closed", "lines")})
             elif chain.state_in(entry)["status"] != latest.get(number, {}).get("status"):
                 self._before.pop(number, None)  # someone has decided it since

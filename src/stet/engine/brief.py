@@ -98,8 +98,9 @@ def _completed(
     else:
         with session.read() as state:
             rules_left_out = _add_statements(packer, state, reader)
-            for told in state.select(ids=packer.ids) if ending.ids else ():
-                ending_text = ending_text.replace(f": {' '.join(told.text.split())} [", ": as quoted above [")
+            if ending.ids:
+                for told in state.select(ids=packer.ids):
+                    ending_text = ending_text.replace(f": {' '.join(told.text.split())} [", ": as quoted above [")
         note = f"Rules left out for lack of room: {rules_left_out}. Recall finds them." if rules_left_out else ""
     text = "\n".join(filter(None, (packer.text(), note, ending_text)))
     if tokens_in(text) > budget:

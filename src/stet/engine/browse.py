@@ -78,8 +78,9 @@ def _view(state: Snapshot, listing: Listing) -> View:
 
 def _pinned(state: Snapshot, view: View) -> Mask:
     pinned: Mask = state.index["pinned"].copy()
-    for number, was in Past(state, view.past).states.items() if view.past else ():
-        pinned[number] = was["pinned"]
+    if view.past:
+        for number, was in Past(state, view.past).states.items():
+            pinned[number] = was["pinned"]
     return pinned
 
 

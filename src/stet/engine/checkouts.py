@@ -46,7 +46,8 @@ class Checkout:
         """The remote's, which teammates share whatever their folders are called."""
         name = _last(self.remote) or self.folder.removesuffix(".git") or "root"
         taken = {p.name for p in projects if p.marks.get("first") or p.marks.get("remote")}
-        return next(fresh for n in count(1) if (fresh := name if n == 1 else f"{name}-{n}") not in taken)
+        names = (name if n == 1 else f"{name}-{n}" for n in count(1))
+        return next(fresh for fresh in names if fresh not in taken)
 
 
 def _last(remote: str) -> str:

@@ -98,7 +98,8 @@ def plan(session: Session, request: Request) -> ErasurePlan:
 
 
 def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
-    if not isinstance(planned, ErasurePlan) or not isinstance(basis := planned.basis, _Basis):
+    basis = planned.basis if isinstance(planned, ErasurePlan) else None
+    if not isinstance(basis, _Basis):
         raise InvalidInputError("That is not an erasure plan. Make one with `erasure.plan`.")
     if not (planned.targets or (copies and planned.copies)):
         raise NotFoundError("What was to be erased was not found, so nothing was. Plan again with other words.")
@@ -108,7 +109,8 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
             session.require_person("erase a rule that the user set")
         marks.keep_down(tx, doomed)
         tx.erase([*doomed, *inheritance.disinherit(tx, doomed)])
-        if is_whole_project := basis.request == Request(project=basis.request.project):
+        is_whole_project = basis.request == Request(project=basis.request.project)
+        if is_whole_project:
             projects.blank(tx, basis.request.project or "")
         tx.catch_up()
         head = tx.head
@@ -280,8 +282,11 @@ def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
     chosen = np.ones(len(index), bool)
     if request.ids:
         found = {r.id: r.number for r in state.select(ids=request.ids, scopes=None) if in_scope[r.number]}
-        for id in (id for id in request.ids if id not in found):
-            raise NotFoundError(f"The memory {id[:40]!r} was not found here, and nothing was erased. Check its id.")
+        missing = [id for id in request.ids if id not in found]
+        if missing:
+            raise NotFoundError(
+                f"The memory {missing[0][:40]!r} was not found here, and nothing was erased. Check its id."
+            )
         chosen &= only(len(index), found.values())
     if request.subject:
         chosen &= only(len(index), index.labelled("subject", request.subject))
@@ -304,7 +309,8 @@ def _matching(state: Snapshot, asked: recall.Asked, allowed: Mask, limit: int) -
 def _naming(state: Snapshot, subject: str | None) -> list[int]:
     """Records that name the subject, or that it said, without being labelled with it."""
     index = state.index
-    if not subject or not (named := index.find(index.terms(subject))):
+    named = index.find(index.terms(subject)) if subject else []
+    if not subject or not named:
         return []
     is_named = np.logical_and.reduce([only(len(index), matches.numbers) for matches in named])
     return list(np.flatnonzero(is_named | index.spoken_by(subject)).tolist())

@@ -107,7 +107,9 @@ class Evidence:
     def _turns_in(self, conversation: str | None) -> Mask:
         """Return which records are turns of the conversation, or of the notes on its tools."""
         turns = np.zeros(len(self._is_turn), bool)
-        for name in (conversation, f"{conversation} tools") if conversation else ():
+        if not conversation:
+            return turns
+        for name in (conversation, f"{conversation} tools"):
             if thread := self._state.known_thread(f"conversation {name}"):
                 turns |= self._state.index["thread"] == thread.number
         return turns & self._is_turn & self._view.exists

@@ -17,8 +17,10 @@ def spans(records: Sequence[Record], phrase: str | None, query: str | None) -> d
     """Return by id where each record has the phrase, or else the longest word of the query that it has."""
     loose = sorted((word for word in rough_words(query or "") if len(word) >= _SHORTEST_WORD), key=len, reverse=True)
     literals = [Literal.of_text(text) for text in (phrase, *loose) if text and words.fold(text).strip()]
+    if not literals:
+        return {}
     found = {}
-    for record in records[:_MOST_LOCATED] if literals else ():
+    for record in records[:_MOST_LOCATED]:
         if span := _first_match(record.text, literals):
             found[record.id] = span
     return found

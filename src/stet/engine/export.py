@@ -63,7 +63,8 @@ def as_markdown(session: Session, everywhere: bool) -> Generator[str, None, None
                     filter(None, (record.project or "Global", thread_name(record) if record.thread else None))
                 )
                 if title != heading:
-                    yield f"\n## {_code(heading := title)}"
+                    heading = title
+                    yield f"\n## {_code(title)}"
                 labels = (record.form if record.form != "statement" else record.kind, *marks_of(record))
                 named = (record.key, record.speaker, record.citation, *record.tags, record.id)
                 cited = " ".join(_code(name) for name in named if name)

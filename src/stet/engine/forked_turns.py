@@ -35,8 +35,10 @@ def originals(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]) -
 def stored_copies(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]) -> list[tuple[int, Record]]:
     """Return the indexes of a parent's turns, each with a copy of it that came in earlier with a fork."""
     numbers = state.index.labelled("tag", FORKED)
+    if not len(numbers):
+        return []
     by_text: dict[str, list[Record]] = {}
-    for copy in state.select(numbers=numbers, forms=["turn"], scopes=scopes) if len(numbers) else ():
+    for copy in state.select(numbers=numbers, forms=["turn"], scopes=scopes):
         by_text.setdefault(copy.text, []).append(copy)
     return [
         (index, copy) for index, turn in enumerate(turns) for copy in by_text.get(turn.text, ()) if _repeats(copy, turn)

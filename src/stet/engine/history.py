@@ -33,13 +33,15 @@ _BY_HAND = (Reason.CORRECTED, Reason.REVERTED)
 def find(state: Snapshot, key_or_id: str) -> Record:
     """By id, or else the newest version under that key: this project's own before the global one."""
     checks.label(key_or_id, "key or id")
-    for record in state.select(ids=[key_or_id.strip()]):
-        return record
+    if by_id := state.select(ids=[key_or_id.strip()]):
+        return by_id[0]
     numbers = state.index.labelled("key", key_or_id)
-    for scopes in (state.scope.own, [GLOBAL]) if state.scope.enabled else ():
-        for statuses in (["current"], ["superseded"]):
-            for record in state.select(numbers=numbers, scopes=scopes, statuses=statuses, newest_first=True, limit=1):
-                return record
+    if state.scope.enabled:
+        for scopes in (state.scope.own, [GLOBAL]):
+            for statuses in (["current"], ["superseded"]):
+                newest = state.select(numbers=numbers, scopes=scopes, statuses=statuses, newest_first=True, limit=1)
+                if newest:
+                    return newest[0]
     raise NotFoundError(f"The key or id {key_or_id[:60]!r} was not found here. Recall the memory to see its id.")
 
 
@@ -236,7 +238,8 @@ def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
     retired = [old for old in targets.values() if old.status == "superseded" and old.until and old.until >= first.at]
     corrected = None
     for tie in decided:
-        if (old := targets.get(tie.target)) and old.status != "superseded":
+        old = targets.get(tie.target)
+        if old and old.status != "superseded":
             tx.untie(tie)
             tx.restate(old, status="current", until=None)
             corrected = old if tie.reason in _BY_HAND else corrected

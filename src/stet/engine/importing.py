@@ -87,7 +87,8 @@ class Import:
         tally = self.tally
         if tally.problems and not (tally.counts["stored"] or tally.counts["known"]) and self.is_alone:
             others = tally.skipped[Skip.UNREADABLE] - 1
-            raise InvalidInputError(tally.problems[0] + f" {others:,} more could not be read." * bool(others))
+            more = f" {others:,} more could not be read." if others else ""
+            raise InvalidInputError(tally.problems[0] + more)
         return tally
 
     def attempt(self, step: Callable[[], None]) -> None:
@@ -124,7 +125,8 @@ class Import:
                 f"{input.name} is {'not an export or a transcript in a known format' if input.size else 'empty'}. "
                 f"Check the file, or name its format with --from: {', '.join(get_args(Format))}."
             )
-        self.tally.skipped.update([] if format else [_UNKNOWN])
+        if not format:
+            self.tally.skipped[_UNKNOWN] += 1
         return format
 
     def _items(self, input: Input, format: Format) -> Iterator[_Read]:
@@ -149,7 +151,8 @@ class Import:
         self.advance(input.size - done)
         if is_empty and self.is_alone and self.options.format:
             raise InvalidInputError(f"{input.name} has nothing to read as {format}. Try it without --from.")
-        self.tally.skipped.update([f"files with nothing to read as {format}"] * is_empty)
+        if is_empty:
+            self.tally.skipped[f"files with nothing to read as {format}"] += 1
 
     def _store_turns(self, read: Iterable[_Read]) -> Iterator[_Read]:
         """Store the turns as they come, and yield the statements, which wait to be put in order of time."""
@@ -159,8 +162,9 @@ class Import:
 
     def _store_batch(self, batch: list[_Read]) -> None:
         size = sum(each.share for each in batch)
-        for done in self.store([each.item for each in batch]) if batch else ():
-            self.advance(part=size * done / len(batch))
+        if batch:
+            for done in self.store([each.item for each in batch]):
+                self.advance(part=size * done / len(batch))
         self.advance(size)
 
 

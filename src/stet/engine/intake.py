@@ -159,7 +159,8 @@ def _meta(value: object, name: str, longest: int = _LARGEST_META) -> Any:
         encoded = "null"
     if encoded == "null":
         raise InvalidInputError("`meta` cannot be stored. Give a dict of plain JSON values.")
-    if checks.is_deeper(meta := json.loads(checks.text(encoded, name, longest)), _DEEPEST_META):
+    meta = json.loads(checks.text(encoded, name, longest))
+    if checks.is_deeper(meta, _DEEPEST_META):
         raise InvalidInputError(f"`meta` is nested more than {_DEEPEST_META} deep. Flatten it.")
     return meta
 

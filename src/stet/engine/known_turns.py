@@ -43,10 +43,11 @@ class KnownTurns:
         twins = _by_position(state, turns, scopes)
         twins |= self._by_moment(state, turns, twins)
         twins = forked_turns.originals(state, turns, scopes) | twins
-        for index, copy in forked_turns.stored_copies(state, turns, scopes) if self._is_import else ():
-            if index not in twins and copy.number not in self._claimed:
-                twins[index] = copy
-                self._claimed.add(copy.number)
+        if self._is_import:
+            for index, copy in forked_turns.stored_copies(state, turns, scopes):
+                if index not in twins and copy.number not in self._claimed:
+                    twins[index] = copy
+                    self._claimed.add(copy.number)
         if self._is_import and state.index.erased:
             twins = _by_neighbours(state, turns, scopes) | twins
         unplaced: dict[int, list[int]] = {}
@@ -107,7 +108,9 @@ def _by_position(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]
     taken = {twin.number for twin in twins.values()}
     for index, turn in enumerate(turns):
         # A client may write a prompt into its transcript a little otherwise than it gave it to a hook.
-        for old in held.get(turn.position, ()) if turn.source and turn.role == "user" else ():
+        if not turn.source or turn.role != "user":
+            continue
+        for old in held.get(turn.position, ()):
             if index not in twins and old.number not in taken and _was_a_hooks_prompt(old):
                 twins[index] = old
                 taken.add(old.number)
@@ -132,7 +135,9 @@ def _by_neighbours(state: Snapshot, turns: Sequence[Record], scopes: Sequence[in
                 for old in state.select(thread=hole.thread, statuses=None, limit=1, **side):
                     beside[hole.role, left.length, step, old.text] = hole
     twins: Twins = {}
-    for thread in {turn.thread for turn in turns} if beside else ():
+    if not beside:
+        return twins
+    for thread in {turn.thread for turn in turns}:
         own = [(index, turn) for index, turn in enumerate(turns) if turn.thread == thread]
         for first, second in pairwise(own):
             for step, (index, turn), (_, neighbour) in ((1, first, second), (-1, second, first)):

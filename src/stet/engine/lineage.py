@@ -17,7 +17,8 @@ def holding(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) 
     key = None if _was_a_guess(state, record) else record.key
     numbers = index.labelled("key", key) if key else np.empty(0, np.intp)
     numbers = numbers[index["scope"][numbers] == record.scope]
-    if not len(numbers := _that_hold(state, numbers, holds)):
+    numbers = _that_hold(state, numbers, holds)
+    if not len(numbers):
         starts, later = _onward(state, record)
         numbers = _that_hold(state, np.array(sorted((starts | later) - {record.number}), np.intp), holds)
     return int(numbers[np.lexsort((numbers, index["at"][numbers]))[-1]]) if len(numbers) else None

@@ -51,7 +51,8 @@ def carry(tx: Transaction, old: Record, new: Record) -> None:
     for correction in tx.select(numbers=ties_by_source, forms=["statement", "turn"]):
         if new.text != old.text and not echo.echo_of(new.text, old.text, correction.text):
             continue
-        tx.tie(tie := replace(ties_by_source[correction.number], target=new.number))
+        tie = replace(ties_by_source[correction.number], target=new.number)
+        tx.tie(tie)
         if tie.relation == "replaces":
             new = tx.restate(new, status="outdated", until=correction.at)
 
@@ -202,13 +203,14 @@ class _Watch:
 
     def repeated_in(self, text: str) -> list[int]:
         terms = _terms(text)
-        shares = Counter({
-            number: len(shared) / len(self.terms[number])
-            for term in terms & self.telling.keys()
-            for number in self.telling[term][-200:]
-            if len(shared := terms & self.terms[number]) >= (2 if len(self.terms[number]) > 3 else 1)
-        })  # fmt: skip
-        return [number for number, share in shares.most_common(_CANDIDATES) if share >= 0.25]
+        shares: dict[int, float] = {}
+        for term in terms & self.telling.keys():
+            for number in self.telling[term][-200:]:
+                own_terms = self.terms[number]
+                shared = len(terms & own_terms)
+                if shared >= (2 if len(own_terms) > 3 else 1):
+                    shares[number] = shared / len(own_terms)
+        return [number for number, share in Counter(shares).most_common(_CANDIDATES) if share >= 0.25]
 
 
 def _terms(text: str) -> frozenset[str]:

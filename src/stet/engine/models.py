@@ -66,12 +66,7 @@ class Embedder:
             return [None] * len(records), self
         try:
             spans = [_spans(self.encoder, record) for record in records]
-            texts = [
-                f"{title[-_TITLE:]}\n{record.text[start:end]}" if title else record.text[start:end]
-                for record, parts in zip(records, spans, strict=True)
-                for title in [title_of(record)]
-                for start, end in parts
-            ]
+            texts = [text for record, parts in zip(records, spans, strict=True) for text in _titled(record, parts)]
             rows = np.split(self.encoder.embed(texts), np.cumsum([len(parts) for parts in spans[:-1]], dtype=int))
         except ModelError as error:
             return [None] * len(records), Embedder(self.name, trouble=str(error))
@@ -177,6 +172,13 @@ class Models:
         except BaseException:
             future.set_exception(ModelError("Loading the embedder was interrupted. Try again in a minute."))
             raise
+
+
+def _titled(record: Record, spans: Sequence[Span]) -> list[str]:
+    """Return the text to embed for each span of a record, led by the record's title if it has one."""
+    title = title_of(record)
+    lead = f"{title[-_TITLE:]}\n" if title else ""
+    return [lead + record.text[start:end] for start, end in spans]
 
 
 def _spans_of_ends(encoder: Encoder, text: str) -> list[Span]:

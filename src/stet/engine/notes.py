@@ -152,14 +152,16 @@ class Sync:
         done = 0
         for group in batched(changed, _GROUP, size=lambda note: int(note.stamp.split()[1]), largest=_GROUP_BYTES):
             self._store(session, [read for note in group if (read := self._read(note))])
+            done += len(group)
             if self.progress:
-                self.progress(done := done + len(group), len(changed))
+                self.progress(done, len(changed))
         if gone and not self.dry_run:
             with session.write() as tx:
                 for thread in gone:
-                    self.counts["retired"] += len(
-                        [_retire(tx, old) for old in _standing(tx, thread.number) if old.text]
-                    )
+                    for old in _standing(tx, thread.number):
+                        if old.text:
+                            _retire(tx, old)
+                            self.counts["retired"] += 1
                     tx.writer.put_thread(thread.digest, None)
 
     def _trace(self, state: Snapshot, new: list[_Note]) -> list[int]:
@@ -183,8 +185,9 @@ class Sync:
                 yield _likeness(old), _Twin(number, old.at, bool(is_leaving[number]))
 
     def _read(self, note: _Note) -> _Note | None:
+        path = Path(note.path)
         try:
-            text, masked = masked_text(path := Path(note.path))
+            text, masked = masked_text(path)
         except InvalidInputError as error:
             self.skipped[storable(path)] = str(error)
             return None
@@ -336,7 +339,11 @@ def _match(old: list[Record], new: list[Record]) -> dict[int, Record]:
     unchanged: dict[object, list[Record]] = {}
     for record in reversed(old):
         unchanged.setdefault(_identity(record), []).append(record)
-    return {i: unchanged[key].pop() for i, record in enumerate(new) if unchanged.get(key := _identity(record))}
+    matched = {}
+    for place, record in enumerate(new):
+        if same := unchanged.get(_identity(record)):
+            matched[place] = same.pop()
+    return matched
 
 
 def _move_holes(tx: Transaction, thread: Thread, withheld: list[Withheld], old: list[Record]) -> None:

@@ -59,7 +59,9 @@ def in_checkout(record: Record, workspace: Path | None) -> Record:
 
 def anchored(record: Record) -> Record:
     """If its source is a file, "path" or "path:3-9", with what is needed to find that passage again."""
-    for name, first, last in _readings(record.source) if record.source and _may_read.get() else ():
+    if not record.source or not _may_read.get():
+        return record
+    for name, first, last in _readings(record.source):
         path = os.path.abspath(os.path.expanduser(name))  # noqa: PTH100, PTH111
         if (text := _text(path)) is None:
             continue
@@ -76,7 +78,8 @@ def path_of(record: Record) -> str | None:
 
 
 def freshness(record: Record) -> Freshness:
-    if not (path := path_of(record)) or not _may_read.get():
+    path = path_of(record)
+    if not path or not _may_read.get():
         return "UNCHECKABLE"
     if (text := _text(path)) is None:
         return "ORPHANED" if is_gone(path) else "UNCHECKABLE"
@@ -92,12 +95,14 @@ def freshness(record: Record) -> Freshness:
 
 def mark(record: Record) -> Freshness | None:
     """For a hit. A note that is untouched since it was synced is not read."""
-    if not (path := path_of(record)) or record.until or not _may_read.get():
+    path = path_of(record)
+    if not path or record.until or not _may_read.get():
         return None
     now = stamp(path) if record.form == "passage" else None
     if now and now[0] // 1000 < to_ticks(record.recorded_at) - _SETTLED:
         return None
-    return found if (found := freshness(record)) in ("DRIFTED", "ORPHANED") else None
+    found = freshness(record)
+    return found if found in ("DRIFTED", "ORPHANED") else None
 
 
 @remembered(16)
@@ -151,7 +156,9 @@ def _passage_like(text: str, lines: list[str]) -> tuple[int, int]:
 def _unique(passage: list[str], before: list[str], lines: list[str]) -> list[str]:
     """With as many lines before it as tell it from its like elsewhere, which must not stand in for it."""
     whole = "\n" + "\n\n".join(lines) + "\n"
-    for line in before[: -_WIDEST - 1 : -1] if passage else ():
+    if not passage:
+        return passage
+    for line in reversed(before[-_WIDEST:]):
         if whole.count("\n" + "\n\n".join(passage) + "\n") == 1:
             break
         passage = [line, *passage]

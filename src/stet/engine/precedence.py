@@ -46,12 +46,14 @@ class Precedence:
             ties += [tie for tie in self._past.settled_since if tie not in ties]
         for tie in ties:
             for end in wanted & {tie.source, tie.target}:
-                if (known := self._known[end]) and self._view.exists[tie.other(end)]:
+                known = self._known[end]
+                if known and self._view.exists[tie.other(end)]:
                     known.ties.append(tie)
 
     def record(self, number: int) -> Record | None:
         self.load([number])
-        return known.record if (known := self._known[number]) else None
+        known = self._known[number]
+        return known.record if known else None
 
     def is_shown(self, number: int) -> bool:
         record = self.record(number)
@@ -59,11 +61,16 @@ class Precedence:
 
     def place(self, number: int, depth: int = 0) -> list[int]:
         """The record, if it may be shown, after all that goes before it and has not been placed yet."""
-        if number in self._met or (record := self.record(number)) is None:
+        record = None if number in self._met else self.record(number)
+        if record is None:
             return []
         self._met.add(number)
         shadow = self._shadow(record)
-        ahead = [shadow] if shadow is not None else self._ahead(record) if depth < _DEEPEST else []
+        ahead = []
+        if shadow is not None:
+            ahead = [shadow]
+        elif depth < _DEEPEST:
+            ahead = self._ahead(record)
         placed = [found for other in ahead for found in self.place(other, depth + 1)]
         if not self._view.returnable[number] or shadow is not None:
             return placed

@@ -26,16 +26,18 @@ def summaries(session: Session) -> list[ProjectSummary]:
         rows, index = state.reader.projects(), state.index
         is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
         counts = np.bincount(index["scope"][is_live], minlength=len(rows) + 1)
-    return [
-        ProjectSummary(
-            name=name,
-            enabled=all(row.enabled for row in same),
-            memories=int(sum(counts[row.number] for row in same)),
-            paths=tuple(row.marks["path"] for row in same if "path" in row.marks),
+    summaries = []
+    for name in sorted({row.name for row in rows} - {""}):
+        same = [row for row in rows if row.name == name]
+        summaries.append(
+            ProjectSummary(
+                name=name,
+                enabled=all(row.enabled for row in same),
+                memories=int(sum(counts[row.number] for row in same)),
+                paths=tuple(row.marks["path"] for row in same if "path" in row.marks),
+            )
         )
-        for name in sorted({row.name for row in rows} - {""})
-        for same in [[row for row in rows if row.name == name]]
-    ]
+    return summaries
 
 
 def rename(session: Session, name: str, new: str, *, merge: bool) -> None:

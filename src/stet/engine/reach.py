@@ -100,8 +100,9 @@ class Reach:
     def _quoting(self, target: Record, allowed: Mask) -> Iterator[int]:
         index = self._state.index
         values = [(words.fold(token),) for token in words.tokens(target.text[:2000]) if _VALUE.fullmatch(token)]
-        for numbers, _ in index.find(values):
-            if len(numbers := numbers[allowed[numbers]]) <= _RARE:
+        for holders, _ in index.find(values):
+            numbers = holders[allowed[holders]]
+            if len(numbers) <= _RARE:
                 yield from numbers.tolist()
 
     def _resembling(self, target: Record, allowed: Mask) -> Iterator[int]:

@@ -55,7 +55,8 @@ class Asked:
 
     def search(self, state: Snapshot, allowed: Mask, depth: int) -> Search:
         """A view is kept only until the index changes, so the very same mask means that nothing has."""
-        if (begun := self.begun) and begun.allowed is allowed and begun.depth == depth:
+        begun = self.begun
+        if begun and begun.allowed is allowed and begun.depth == depth:
             return begun.meaning_also(self.meaning_in(state))
         return Search(state.index, allowed, self.question, self.meaning_in(state), depth)
 
@@ -184,7 +185,8 @@ def _reranked(session: Session, ranking: Ranking, search: Search, order: Precede
     shift = np.zeros_like(ranking.scores)
     shift[: len(top)] = (logits - logits.min()) / (logits.std() + 1e-6) * ranking.scores[: len(top)].std()
     shift *= _RERANKER_WEIGHT
-    moved = best(scores := ranking.scores + shift, len(scores))
+    scores = ranking.scores + shift
+    moved = best(scores, len(scores))
     parts = {name: part[moved] for name, part in (ranking.parts | {"reranker": shift}).items()}
     return replace(ranking, numbers=ranking.numbers[moved], scores=scores[moved], parts=parts)
 

@@ -288,7 +288,7 @@ class Receiving:
             # A rule that its file no longer has gives way to the line that was found to revise it.
             rules = [old for old in tx.select(ids=write.related) if old.source == record.source and old.lines]
             versions += [old for old in rules if origins.mark(old) == "DRIFTED"]
-        for old in tx.select(numbers=[old.number for old in versions], statuses=["current"]) if versions else ():
+        for old in tx.select(numbers=[old.number for old in versions], statuses=["current"]):
             if record.status == "current":
                 self._retire(tx, old, record, None)
         return True
@@ -341,7 +341,7 @@ def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | 
     if entry.item.retired and entry.item.dated:
         return None
     numbers = state.index.labelled("wording", new.text)[-200:]
-    for old in state.select(numbers=numbers, forms=["statement"], newest_first=True) if len(numbers) else ():
+    for old in state.select(numbers=numbers, forms=["statement"], newest_first=True):
         is_same = same_words(old.text) == same_words(new.text) and not old.is_filed_apart_from(new)
         has_its_key = not new.key or same_key(old.key or "") == same_key(new.key)
         still_holds = old.status == "current" and new.kind != "event" and not old.has_expired(state.now)

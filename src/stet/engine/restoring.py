@@ -36,7 +36,8 @@ def _carry_projects(present: Snapshot, tx: Transaction) -> dict[int, int]:
         same = [row for row in rows if (row.number == project.number if is_own_backup else row.name == project.name)]
         if same:
             scopes[project.number] = same[0].number
-            if changed := [kept for row in same if (kept := _kept(row, project)) != row]:
+            changed = [_kept(row, project) for row in same if _kept(row, project) != row]
+            if changed:
                 tx.put_projects(changed)
         else:
             scopes[project.number] = len(rows) + 1

@@ -170,11 +170,13 @@ def _standing(state: Snapshot, record: Record) -> Record:
     if record.status == "current":
         return record
     number = lineage.holding(state, record)
-    for later in state.select(numbers=[] if number is None else [number]):
-        if same_words(later.text) != same_words(record.text):
-            raise InvalidInputError(f"{record.id} has been replaced by {later.id}. Use that id.")
-        return later
-    return record
+    holders = [] if number is None else state.select(numbers=[number])
+    if not holders:
+        return record
+    later = holders[0]
+    if same_words(later.text) != same_words(record.text):
+        raise InvalidInputError(f"{record.id} has been replaced by {later.id}. Use that id.")
+    return later
 
 
 def _is_unreviewed(state: Snapshot, record: Record) -> bool:

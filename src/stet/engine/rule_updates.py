@@ -221,8 +221,9 @@ def _apply(batch: pipeline.Batch, file: RuleFile, said: list[Record], *, is_impo
             gone.remove(earlier)
             marks.retire(tx, earlier, stored, Reason.IN_SOURCE, earlier.until)
     # Another branch may still have the erased text, so only a person's import says that it is gone for good.
-    for hole in plan.needless_holes if is_import else ():
-        tx.restate(hole, lines=None)
+    if is_import:
+        for hole in plan.needless_holes:
+            tx.restate(hole, lines=None)
     followed = rule_files.stored(tx)
     _note_agreement(tx, replace(file, rules=[rule for rule in _stored_from(tx, file) if rule.number in followed]))
     return added
@@ -277,10 +278,10 @@ def _revive(tx: Transaction, old: Record, rule: Record) -> None:
     for tie in tx.reader.links([old.number]):
         if tie.target != old.number or tie.relation not in ("replaces", "echoes"):
             continue
-        for repeat in tx.select(numbers=[tie.source], statuses=["outdated"]) if tie.relation == "echoes" else ():
-            tx.restate(repeat, status="current", until=None)
-            tx.untie(tie)
         if tie.relation == "replaces":
+            tx.untie(tie)
+        elif repeats := tx.select(numbers=[tie.source], statuses=["outdated"]):
+            tx.restate(repeats[0], status="current", until=None)
             tx.untie(tie)
     tx.restate(old, status="current", until=None, lines=rule.lines)
 

@@ -62,7 +62,8 @@ def _without_statements(state: Snapshot, turns: list[int]) -> list[int]:
 def prohibitive(state: Snapshot, action: Action) -> list[int]:
     """The statements and turns that forbid something, and could be about this."""
     index, eligible = state.index, _eligible(state)
-    wanted = eligible & (among(index["kind"], _RULE_CODES) | (sharing := _sharing_a_word(state, action)))
+    sharing = _sharing_a_word(state, action)
+    wanted = eligible & (among(index["kind"], _RULE_CODES) | sharing)
     if np.count_nonzero(wanted) > _MANY:  # the index picks from the turns, which would take seconds to read
         wanted &= (index["form"] == FORM["statement"]) | (
             _cued(state) & (sharing | (index["kind"] == KIND["constraint"]))

@@ -121,4 +121,5 @@ def _fresh_name(root: Path, projects: list[Project]) -> str:
     """The folder's name. A project that so far has only been named, and belongs to no folder, is taken over."""
     taken = {project.name for project in projects if project.marks}
     name = storable(Path(root.name.removesuffix(".git") or "root"))
-    return next(fresh for n in count(1) if (fresh := name if n == 1 else f"{name}-{n}") not in taken)
+    names = (name if n == 1 else f"{name}-{n}" for n in count(1))
+    return next(fresh for fresh in names if fresh not in taken)

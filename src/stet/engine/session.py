@@ -83,10 +83,14 @@ class Session:
     @contextmanager
     def write(self) -> Iterator[Transaction]:
         with nullcontext(self.pending) if self.pending else self.committing() as pending:
-            if (head := (writer := pending.locked()).head()) is None:
-                writer.put(head := Head(secret=os.urandom(32), at=_UNWRITTEN.at, epoch=new_epoch()))
+            writer = pending.locked()
+            head = writer.head()
+            if head is None:
+                head = Head(secret=os.urandom(32), at=_UNWRITTEN.at, epoch=new_epoch())
+                writer.put(head)
             follower, scope = self.backend.follower(self.tenant), self._scope(writer, head)
-            pending.transactions.append(tx := Transaction(writer, head, follower, scope, self.tenant, self.channel))
+            tx = Transaction(writer, head, follower, scope, self.tenant, self.channel)
+            pending.transactions.append(tx)
             tx.is_confined = self.projects is not None
             try:
                 yield tx

@@ -110,7 +110,8 @@ def _drafted(session: Session, given: Any) -> _Drafted:
     tags = items.tags_of(anchor["key"])
     item = intake.draft("item", {"text": _FOLDED, "source": anchor["key"], "tags": tags}, session.channel)
     item = replace(item, record=item.record._replace(anchor=anchor))
-    if turn is None or not (said := intake.draft("turn", turn, session.channel)).record.text:
+    said = None if turn is None else intake.draft("turn", turn, session.channel)
+    if said is None or not said.record.text:
         return _Drafted(item, None)
     return _Drafted(item, replace(said, record=said.record._replace(tags=(*said.record.tags, *tags[1:]))))
 
@@ -127,7 +128,8 @@ def _replace(batch: pipeline.Batch, olds: list[Record], drafted: list[_Drafted])
         turn = one.turn.stamped(tx)
         same = [was for was in _derived(tx, [old]) if was.form == "turn" and was.text == turn.text] if old else []
         if not same:
-            thread = tx.thread(f"conversation {name}").number if (name := thread_name(turn)) else 0
+            name = thread_name(turn)
+            thread = tx.thread(f"conversation {name}").number if name else 0
             fresh += batch.insert([turn._replace(thread=thread)])
         kept += same[:1]
         tx.tie(Link((same[0] if same else fresh[-1]).number, "derives", item.number))

@@ -196,7 +196,9 @@ class Spool:
         return self.folder / "conversations" / f"{hashlib.sha256(conversation.encode()).hexdigest()[:32]}.{suffix}"
 
     def _make(self, folder: Path) -> None:
-        for each in () if folder.is_dir() else (self.folder.parent.parent, self.folder.parent, self.folder, folder):
+        if folder.is_dir():
+            return
+        for each in (self.folder.parent.parent, self.folder.parent, self.folder, folder):
             each.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def _write(self, file: Path, data: bytes) -> None:

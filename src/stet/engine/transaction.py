@@ -54,8 +54,8 @@ class Snapshot:
         return {record.number: record for record in self.select(numbers=set(numbers))}
 
     def get(self, id: str) -> Record:
-        for record in self.select(ids=[id]):
-            return record
+        if found := self.select(ids=[id]):
+            return found[0]
         raise NotFoundError(f"The memory {id[:40]!r} was not found here. Recall it to see its id.")
 
     def histories(self) -> dict[int, History]:
@@ -63,7 +63,9 @@ class Snapshot:
         changed: dict[int, History] = {}
         for entry in self.reader.entries(ops=["state"]):
             changed.setdefault(entry.number or 0, []).append((chain.known_at(entry), chain.state_in(entry)))
-        for entry in self.reader.entries(ops=["store"], numbers=changed) if changed else ():
+        if not changed:
+            return changed
+        for entry in self.reader.entries(ops=["store"], numbers=changed):
             history = changed[entry.number or 0]
             history.insert(0, (min(entry.at, history[0][0]), chain.state_in(entry)))
         return changed

@@ -29,8 +29,9 @@ Place = tuple[object, ...] | None
 def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Write]:
     """A list is checked whole before any of it is stored. An iterator is checked, and committed, a batch at a time."""
     fields = checked(turns, shared)
-    for _ in fields if isinstance(turns, Collection) else ():
-        pass
+    if isinstance(turns, Collection):
+        for _ in fields:  # reading them checks them, so that one bad turn stops all before any is stored
+            pass
     drafts = _each(turns, shared, lambda fields: intake.draft("turn", fields, session.channel))
     writer, writes = TurnWriter(session), []
     for batch in batched(drafts, _BATCH, size=lambda draft: len(draft.record.text), largest=_BATCH_CHARACTERS):
@@ -120,7 +121,8 @@ class TurnWriter:
         writes, fresh = [], dict[object, Record]()
         for index, turn in enumerate(turns):
             identity = index if turn.position is None else (turn.position, turn.text, turn.speaker)
-            writes.append(write := self._outcome(turn, twins.get(index) or fresh.get(identity)))
+            write = self._outcome(turn, twins.get(index) or fresh.get(identity))
+            writes.append(write)
             if write.outcome == "stored":
                 fresh[identity] = turn
         return writes, list(fresh.values())

@@ -78,14 +78,16 @@ def resolve(session: Session, id: str, *, keep_both: bool, other: str | None = N
             raise InvalidInputError(f"{kept.id} is in no open conflict. See `stet conflicts` for those that are.")
         for tie in ties:
             tx.untie(tie)
-        for rival in () if keep_both else rivals:
-            marks.retire(tx, rival, kept, Reason.SETTLED, until=max(tx.now, rival.at))
+        if not keep_both:
+            for rival in rivals:
+                marks.retire(tx, rival, kept, Reason.SETTLED, until=max(tx.now, rival.at))
     return Write(kept.id, "stored" if keep_both else "replaced", Reason.SETTLED, tuple(rival.id for rival in rivals))
 
 
 def close(session: Session, id: str, *, closed: bool) -> Record:
     with session.write() as tx:
-        if (record := find(tx, id)).kind != "commitment":
+        record = find(tx, id)
+        if record.kind != "commitment":
             raise InvalidInputError(f"The {record.kind} {record.id} is not a commitment. See `stet commitments`.")
         return tx.restate(_unless_superseded(record), closed=closed)
 
@@ -114,9 +116,11 @@ def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: in
     wanted = stated(snapshot, view) & among(index["kind"], [KIND[kind] for kind in kinds])
     numbers, hits = newest(snapshot, wanted, len(index), pins_first=True).tolist(), list[Hit]()
     for start in range(0, len(numbers), limit):
-        order.load(batch := numbers[start : start + limit])
+        batch = numbers[start : start + limit]
+        order.load(batch)
         shown = (order.hit(number) for number in batch if order.is_shown(number))
-        if len(hits := hits + [hit for hit in shown if not hit.closed]) >= limit:
+        hits += [hit for hit in shown if not hit.closed]
+        if len(hits) >= limit:
             break
     return hits[:limit]
 

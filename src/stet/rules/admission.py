@@ -72,8 +72,14 @@ def importance_of(text: str, kind: Kind) -> float:
     folded = fold(opening)
     cues, is_slight = _suspected(folded), len(text) <= _SLIGHT and len(_WORD.findall(opening)) < 3
     importance = _WEIGHTS[kind]
-    importance += 0.15 * _has(folded, cues.get("stress", ())) + 0.05 * bool(_SPECIFIC.search(opening))
-    importance -= 0.15 * _has(folded, cues.get("hedge", ())) + 0.1 * is_slight
+    if _has(folded, cues.get("stress", ())):
+        importance += 0.15
+    if _SPECIFIC.search(opening):
+        importance += 0.05
+    if _has(folded, cues.get("hedge", ())):
+        importance -= 0.15
+    if is_slight:
+        importance -= 0.1
     return round(importance, 2)
 
 

@@ -69,8 +69,9 @@ class Source:
             if not placed[index]:
                 placed[index] = self._around_insertion(hole, self._trimmed(_room(placed, index, gap)))
         missing = [index for index, spans in enumerate(placed) if not spans]
-        for index in missing if len(missing) <= _MOST_LONE else ():
-            placed[index] = self._moved(run.holes[index], run)
+        if len(missing) <= _MOST_LONE:
+            for index in missing:
+                placed[index] = self._moved(run.holes[index], run)
         return placed
 
     def _in_gap(self, run: Run, gap: range) -> list[list[range]]:

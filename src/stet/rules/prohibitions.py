@@ -77,7 +77,9 @@ def _parts_run(pattern: str, action: Action) -> Iterator[Action]:
     """Yield what an action runs, without mere text. A path may be reached by an earlier `cd`, so it needs the whole."""
     commands = patterns.without_text(action.text)
     is_spread = any(map(patterns.is_path, pattern.split())) or _CHAIN.search(pattern)
-    for command in [" ; ".join(commands)] if is_spread else dict.fromkeys(commands):
+    if is_spread:
+        commands = [" ; ".join(commands)]
+    for command in dict.fromkeys(commands):
         yield Action.of(command, action.branch)
 
 

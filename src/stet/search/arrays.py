@@ -92,7 +92,8 @@ def unpack(data: bytes, dtypes: Sequence[DTypeLike]) -> list[NDArray[Any]]:
     """Read-only views of what `pack` wrote."""
     arrays, offset = [], 8 * len(dtypes)
     for dtype, length in zip(dtypes, struct.unpack_from(f"<{len(dtypes)}Q", data), strict=True):
-        arrays.append(array := np.frombuffer(data, dtype, length, offset))
+        array = np.frombuffer(data, dtype, length, offset)
+        arrays.append(array)
         offset += array.nbytes + -array.nbytes % 8
     if data[offset:] not in (_checksum(data, offset), b""):  # format 1 has none
         raise ValueError("the checksum does not match")

@@ -59,7 +59,8 @@ def reply_evidence(search: Search, ranking: Ranking) -> dict[str, float]:
     is_turn = index["form"][ranking.numbers] == FORM["turn"]
     turns, scores = ranking.numbers[is_turn][:_LOOKED_AT], ranking.scores[is_turn][:_LOOKED_AT]
     own = exchanges.of_record[turns]
-    if not (is_answered := own < len(exchanges)).any():
+    is_answered = own < len(exchanges)
+    if not is_answered.any():
         return {}
     chances, by_user, wording = _softmax(scores), index["role"][turns] == ROLE["user"], index["wording"][turns]
     tells = by_user & (wording & Wording.ASKS.value == 0)

@@ -101,7 +101,8 @@ class Search:
     def best_and_mean(self, numbers: Numbers) -> tuple[Scores, Scores]:
         """Of the cosines of each record's parts. One that has no vector yet counts as an ordinary one."""
         if self.similarity is None:
-            return (nothing := np.zeros(len(numbers), np.float32)), nothing
+            nothing = np.zeros(len(numbers), np.float32)
+            return nothing, nothing
         return self.similarity.best_and_mean(numbers, self.usual_cosine[0])
 
     def standard(self, cosines: Scores) -> Scores:
@@ -189,8 +190,9 @@ class Search:
             masks.append(self.allowed & (self.said_within(everything) | self.tells_of(everything)))
         if self.question.kinds:
             masks.append((masks[0] if masks else self.allowed) & self.is_of_kind(everything))
-        return [
-            (numbers[best(self.keywords.scores[numbers], _FOCUSED)], mask if len(numbers) > _FOCUSED else None)
-            for mask in masks
-            for numbers in [mask.nonzero()[0]]
-        ]
+        focuses: list[tuple[Numbers, Mask | None]] = []
+        for mask in masks:
+            numbers = mask.nonzero()[0]
+            by_words = numbers[best(self.keywords.scores[numbers], _FOCUSED)]
+            focuses.append((by_words, mask if len(numbers) > _FOCUSED else None))
+        return focuses

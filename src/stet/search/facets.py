@@ -31,7 +31,9 @@ def facets_of(record: Record) -> Iterator[str]:
     yield from (facet("tag", tag) for tag in record.tags)
     yield from (facet("subject", subject) for subject in record.subjects)
     yield from (facet("source", name) for name in source_names(record))
-    for name in _PLACES if record.form == "turn" else ():
+    if record.form != "turn":
+        return
+    for name in _PLACES:
         value = record.meta.get(name)
         if value and isinstance(value, str):
             yield facet(name, value)

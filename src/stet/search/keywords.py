@@ -96,7 +96,8 @@ class Keywords:
         scores, shares = np.zeros((2, len(lengths)), np.float32)
         for weight, (numbers, counts) in zip(self.weights, self.matches, strict=True):
             totals = np.bincount(thread.take(numbers), counts, len(lengths)).astype(np.float32)
-            holders = np.count_nonzero(holds := totals > 0)
+            holds = totals > 0
+            holders = np.count_nonzero(holds)
             scores += math.log1p((len(lengths) - holders + 0.5) / (holders + 0.5)) * totals / (totals + damping)
             shares += weight * holds
         return scores, shares

@@ -52,12 +52,16 @@ def priors(search: Search, numbers: Numbers) -> Scores:
 
 def _by_ranker(search: Search, explain: bool) -> Ranking:
     signals = Signals(search)
-    if not len(numbers := signals.numbers):
+    numbers = signals.numbers
+    if not len(numbers):
         return Ranking(numbers, np.empty(0, np.float32))
     (_, table), model, prior = signals.table(), ranker.fitted(), priors(search, numbers)
-    literal = search.keywords.scores[numbers] * np.float32(_UNREAD * search.is_foreign / search.best_bm25)
-    parts = model.explain(table) | {"standing": prior} if explain else {}
-    parts |= {"words": parts["words"] + literal} if explain else {}
+    weight_of_words = _UNREAD if search.is_foreign else 0.0
+    literal = search.keywords.scores[numbers] * np.float32(weight_of_words / search.best_bm25)
+    parts = {}
+    if explain:
+        parts = model.explain(table) | {"standing": prior}
+        parts["words"] = parts["words"] + literal
     return _ordered(numbers, model.score(table) + prior + literal, parts)
 
 

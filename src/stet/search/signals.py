@@ -64,7 +64,7 @@ class Signals:
         held = counts > 0
         own = self._idf @ held[:, _OWN]
         yield "words: bm25", scores[_OWN]
-        yield "words: bm25, for a foreign question", scores[_OWN] * 3 * (not search.question.is_english)
+        yield "words: bm25, for a foreign question", 0 if search.question.is_english else 3 * scores[_OWN]
         yield "words: rank", _rank(scores[_OWN])
         yield "words: share of the query", own
         yield "words: share of its words", held[:, _OWN].sum(axis=0) / max(len(held), 1)
@@ -94,10 +94,8 @@ class Signals:
         is_asked = self._present[1] & (self._index["wording"][self._window[1]] & Wording.ASKS.value > 0)
         yield "meaning: cosine", own
         yield "meaning: mean of its parts", _standard(search, means)
-        yield (
-            "meaning: parts",
-            _PARTS.take(vectors.row_count.array[self.numbers], mode="clip") * bool(search.similarity),
-        )
+        parts = _PARTS.take(vectors.row_count.array[self.numbers], mode="clip") if search.similarity else 0
+        yield "meaning: parts", parts
         yield "meaning: closeness", close
         yield "meaning: behind the best", close - close.max()
         yield "meaning: rank", _rank(own) if search.similarity else 0
@@ -133,9 +131,9 @@ class Signals:
         yield "conversation: stands alone", self._alone
         wording = np.unpackbits(index["wording"][numbers][None], axis=0, bitorder="little")
         flags = dict(zip(_FLAGS, wording, strict=True))
-        yield "wording: a number, as asked", flags["number"] * ("amount" in wants)
-        yield "wording: a time, as asked", flags["time"] * ("when" in wants)
-        yield "wording: a change, as asked", flags["change"] * ("latest" in wants)
+        yield "wording: a number, as asked", flags["number"] if "amount" in wants else 0
+        yield "wording: a time, as asked", flags["time"] if "when" in wants else 0
+        yield "wording: a change, as asked", flags["change"] if "latest" in wants else 0
         # A turn may be mere talk. A statement or a note was written to be kept, however it is worded.
         yield "wording: a turn", self._is_turn
         yield from ((f"wording: {name}", values * self._is_turn) for name, values in flags.items())
@@ -151,7 +149,7 @@ class Signals:
         at, periods = self._index["at"][numbers], search.question.periods
         lateness = (at.argsort(kind="stable").argsort() + 0.5) / len(at) - 0.5
         yield "time: late", lateness
-        yield "time: late, as asked", lateness * ("latest" in search.question.wants)
+        yield "time: late, as asked", lateness if "latest" in search.question.wants else 0
         yield "time: said in the period", search.said_within(numbers) if periods else 0
         yield "time: tells of the period", search.tells_of(numbers) if periods else 0
         days = (at - to_ticks(periods[0].end)) / DAY if periods else np.zeros(1)

@@ -88,7 +88,8 @@ class Vectors:
         for column in (self.first_row, self.row_count):
             column.resize(max(len(column), first + size), 0)
         had, has = self.row_count.array[first : first + size], np.bincount(rows.owners, minlength=size)
-        if len(gone := first + np.flatnonzero((had > 0) & (has == 0))):
+        gone = first + np.flatnonzero((had > 0) & (has == 0))
+        if len(gone):
             wiped = self.rows_of(gone)
             for column in (self.codes, self.scales, self.spans):
                 column.array[wiped] = 0
@@ -96,14 +97,16 @@ class Vectors:
         new = (had == 0) & (has > 0)
         if new.any():
             self.first_row.array[first : first + size][new] = len(self) + np.cumsum(has[new]) - has[new]
-            self._append(first, rows if (kept := new[rows.owners]).all() else rows.only(kept), expected)
+            kept = new[rows.owners]
+            self._append(first, rows if kept.all() else rows.only(kept), expected)
         had[:] = has
 
     def rows_of(self, numbers: Numbers) -> Numbers:
         return ranges(self.first_row.array.take(numbers), self.row_count.array.take(numbers))
 
     def embedding(self, number: int) -> Embedding | None:
-        if not len(rows := self.rows_of(np.array([number]))):
+        rows = self.rows_of(np.array([number]))
+        if not len(rows):
             return None
         unit = self.codes.array[rows] * self.scales.array[rows, None]
         return Embedding(unit, [(start, end) for start, end in self.spans.array[rows].tolist()])
@@ -159,7 +162,8 @@ class Similarity:
             highest[counts > 0], mean[counts > 0] = self.best_and_mean(numbers[counts > 0], missing)
             return highest, mean
         if counts.max(initial=1) == 1:
-            return (only := self._cosines(firsts)), only
+            cosines = self._cosines(firsts)
+            return cosines, cosines
         cosines, starts = self._cosines(ranges(firsts, counts)), counts.cumsum() - counts
         sums = np.add.reduceat(cosines, starts)
         return np.maximum.reduceat(cosines, starts), np.divide(sums, counts, dtype=np.float32)

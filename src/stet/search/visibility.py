@@ -89,7 +89,9 @@ def _view(
     if only.until:
         matchable &= index["at"] < to_ticks(only.until)
     labels = [index.labelled("tag", tag) for tag in only.tags]
-    for numbers in [*labels, index.labelled("source", only.source)] if only.source else labels:
+    if only.source:
+        labels.append(index.labelled("source", only.source))
+    for numbers in labels:
         labelled = np.zeros(len(index), bool)
         labelled[numbers] = True
         matchable &= labelled

@@ -126,7 +126,9 @@ class _Reader:
         files = [file for operator, file in simple.redirects if ">" in operator and file not in ("/dev/null", "1", "2")]
         if shape.program == "tee":
             files += simple.words[1:]
-        for name in [*files, simple.function] if simple.function else files:
+        if simple.function:
+            files.append(simple.function)
+        for name in files:
             self._save(name.rpartition("/")[2], self._output(simple))
         return found
 

@@ -58,7 +58,8 @@ def _words_beside_times(text: str) -> float:
     """In an unspaced script, a word is taken to be three characters."""
     for phrase in reversed(phrases(text)):
         text = f"{text[: phrase.start]} {text[phrase.end :]}"
-    stop = words.stop_words(words.language_of(tokens := words.tokens(text)))
+    tokens = words.tokens(text)
+    stop = words.stop_words(words.language_of(tokens))
     return sum(len(token) / 3 if _UNSPACED(token) else 1 for token in tokens if words.fold(token) not in stop)
 
 

@@ -74,7 +74,8 @@ class Encoder:
         first = place_of(record, 1)
         if record.position is None or first is None:
             return None
-        for rank in (1,) if record.ref else (self._last_rank.get(first, 0) + 1, *range(1, _RANKS_TRIED)):
+        ranks = [1] if record.ref else [self._last_rank.get(first, 0) + 1, *range(1, _RANKS_TRIED)]
+        for rank in ranks:
             if position(view.head.secret, place_of(record, rank) or ()) == record.position:
                 if not record.ref:
                     self._last_rank[first] = rank

@@ -22,8 +22,10 @@ _CARD_LASTS = timedelta(hours=1)
 
 def listing(state: State) -> list[Machine]:
     """Return this machine, and then the others, the last seen first."""
+    if not state.folder:
+        return []
     machines = []
-    for id, card in state.cards.items() if state.folder else ():
+    for id, card in state.cards.items():
         is_this, retired = id == state.machine, state.is_retired(id)
         machines.append(
             Machine(

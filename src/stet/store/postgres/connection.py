@@ -52,13 +52,15 @@ class Connection:
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
         """Most results are short, and need no cursor. One that is opened ends with the transaction."""
-        if len(page := self.run(f"{sql} LIMIT {_PAGE}", *parameters)) < _PAGE:
+        page = self.run(f"{sql} LIMIT {_PAGE}", *parameters)
+        if len(page) < _PAGE:
             yield from page
             return
         name = f"rows_{next(self._cursors)}"
         self._execute(f"DECLARE {name} NO SCROLL CURSOR FOR {sql}", parameters)
         while True:
-            yield from (page := self._execute(f"FETCH {_PAGE} FROM {name}"))
+            page = self._execute(f"FETCH {_PAGE} FROM {name}")
+            yield from page
             if len(page) < _PAGE:
                 return
 
@@ -160,7 +162,8 @@ class Pool:
         while True:
             if self._is_closed:
                 raise StoreError(f"{self._address.location} has been closed. Open it again with stet.open().")
-            db = (used := self._take_idle()) or Connection(self._address)
+            used = self._take_idle()
+            db = used or Connection(self._address)
             try:
                 if not used:
                     self._set_up(db)

@@ -62,7 +62,8 @@ class PostgresTables(Tables):
         part: list[Row] = []
         size = 0
         for row in batch:
-            part.append(content := (row[0], *row[RECORD_WIDTH:]))
+            content = (row[0], *row[RECORD_WIDTH:])
+            part.append(content)
             size += len(content[2] or "") + len(content[-1] or "")
             if size > _BATCH_TEXT or row is batch[-1]:
                 self._insert("contents", f"content, {rows.CONTENT}", part)

@@ -38,7 +38,8 @@ def scratch_beside(path: Path) -> Iterator[Path]:
     """A new private file, of which nothing is left unless it is renamed."""
     sweep(path)
     folder = path.with_name(f"{path.name}.{os.urandom(4).hex()}.partial")
-    create_private(scratch := folder / "store")
+    scratch = folder / "store"
+    create_private(scratch)
     try:
         with _claimed(folder):
             yield scratch

@@ -19,7 +19,8 @@ def lease(store: Path, *, wait: bool) -> Iterator[bool]:
             import fcntl
 
             with suppress(OSError):
-                held.callback(os.close, folder := os.open(store.parent, os.O_RDONLY))
+                folder = os.open(store.parent, os.O_RDONLY)
+                held.callback(os.close, folder)
                 try:
                     fcntl.flock(folder, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
                 except BlockingIOError:
