@@ -1,4 +1,4 @@
-"""The library's front door: a store, seen from one tenant and one project.
+"""Defines `open` and `Memory`, the library's entry points.
 
 What a recall does not need is imported where it is used, so that a new process gives its first result sooner.
 """
@@ -53,9 +53,26 @@ def open(
 ) -> "Memory":
     """Open a store, creating it if need be. What is left out comes from the environment and `config.toml`.
 
-    `location` is a path, a `postgresql://` URL, or the `http(s)://` address of `stet serve`, which wants a `token`.
-    `project` is a name, a `Path` in a git repository, or `None` for the global scope. Left out, it is global in a
-    store that is named here, and in the default store it is the repository that encloses the working folder.
+    Args:
+        location: A path, a `postgresql://` URL, or the `http(s)://` address of `stet serve`. Left out, the default
+            store.
+        project: A name, a `Path` in a git repository, or `None` for the global scope. Left out, it is global in a store
+            that is named here, and in the default store it is the repository that encloses the working folder.
+        tenant: Whose memory it is. Tenants share nothing.
+        channel: `library` or `cli` for a person; `agent` or `import` for a caller that cannot speak as the user.
+        embedder: A model's name, an `Endpoint`, your own embedder, or "none" to search by keyword alone.
+        reranker: The name of a cross-encoder that reorders the best hits.
+        fusion: How keyword and vector scores are combined: `ranker`, `rrf`, or the vectors' share from 0 to 1.
+        key: The key of an encrypted store.
+        token: The token to show to a server.
+
+    Returns:
+        The store, as seen by that tenant from that project. Close it, or use it in a `with` block.
+
+    Raises:
+        InvalidInputError: A setting cannot be used, or is one that only the server may choose.
+        MissingExtraError: The store needs an extra that is not installed.
+        StoreFormatError: The file is not a store, is damaged, needs another key, or is from a newer Stet.
     """
     given: dict[str, Any] = {"embedder": embedder, "reranker": reranker, "fusion": fusion, "key": key}
     settings = replace(config.load(), **{name: value for name, value in given.items() if value is not None})
@@ -89,6 +106,7 @@ def open_with(
 
 
 def is_a_server(location: Location) -> bool:
+    """Return whether a location is the address of `stet serve`, and not a database."""
     return isinstance(location, str) and location.lower().startswith(("http://", "https://"))
 
 
@@ -98,6 +116,7 @@ def change_key(location: Location, old: str | None, new: str) -> None:
 
 
 def place_of(project: str | os.PathLike[str] | None) -> Place:
+    """Return the project that a name, or a path in a repository, stands for. `None` is the global scope."""
     if isinstance(project, os.PathLike):
         try:
             return locate(checks.path(project))
@@ -122,7 +141,12 @@ class _Part(Generic[Facade]):
 
 
 class Memory:
-    """Made by `stet.open`. Safe to share between threads. Reads see its project and the global scope."""
+    """A store, as seen by one tenant from one project.
+
+    `stet.open` makes it, and threads may share it. Reads see the project and the global scope. Besides the errors that
+    it lists, any method raises `InvalidInputError` for an argument of the wrong type or out of range, and `StoreError`
+    if the store cannot be read or written.
+    """
 
     review: _Part["Review"] = _Part("review")
     sources: _Part["Sources"] = _Part("sources")
@@ -157,13 +181,15 @@ class Memory:
             derived_from: The ids of what it rests on.
             reaffirm: Go back to a value that was corrected.
             keep_secrets: Leave credentials in it unmasked.
+            **details: Its time, kind, source, tags and other `Details`.
 
         Returns:
             What became of it, and why.
 
         Raises:
-            NotFoundError: A memory in `replaces` or `derived_from` is not here.
             InvalidInputError: A memory in `replaces` has been replaced already, or is outside this project.
+            NotFoundError: A memory in `replaces` or `derived_from` is not here.
+            NotPermittedError: The caller is an agent, and sets `keep_secrets`.
         """
         from stet.engine import write
 
@@ -180,7 +206,20 @@ class Memory:
     def capture(
         self, text: str, *, key: str | None = None, derived_from: Iterable[str] = (), **details: Unpack[Details]
     ) -> Write:
-        """Like `remember`, but filler and repeats are skipped, with the reason."""
+        """Store a statement as `remember` does, unless it is filler or a repeat.
+
+        Args:
+            text: The statement.
+            key: A name for the fact. The next value under it replaces this one.
+            derived_from: The ids of what it rests on.
+            **details: Its time, kind, source, tags and other `Details`.
+
+        Returns:
+            What became of it. If it was skipped, `reason` says why.
+
+        Raises:
+            NotFoundError: A memory in `derived_from` is not here.
+        """
         from stet.engine import write
 
         fields = {**details, "text": text, "key": key}
@@ -189,7 +228,19 @@ class Memory:
     def add(
         self, items: Iterable[Mapping[str, Any]], *, conversation: str | None = None, **details: Unpack[Details]
     ) -> list[Write]:
-        """Store raw turns in order. Each has a `text`, and may have a `role`, a `speaker` and details of its own."""
+        """Store the raw turns of a conversation, in order.
+
+        Args:
+            items: The turns. Each has a `text`, and may have a `role`, a `speaker` and `Details` of its own.
+            conversation: The name of the conversation that they belong to.
+            **details: `Details` for every turn that does not give its own.
+
+        Returns:
+            What became of each turn. One that is stored already is a `duplicate`.
+
+        Raises:
+            InvalidInputError: A turn is not a dict with a text, or it has a key.
+        """
         from stet.engine import turns
 
         return turns.add(self._session, items, {**details, "conversation": conversation})
@@ -204,7 +255,20 @@ class Memory:
         explain: bool = False,
         **only: Unpack[Narrowing],
     ) -> Hits:
-        """The stored texts that best answer a query, each correction above what it corrects."""
+        """Return the stored texts that best answer a query, each correction above what it corrects.
+
+        Args:
+            query: Any text.
+            limit: The most hits.
+            mode: Search by `keyword`, by `vector`, or by both (`hybrid`).
+            now: The time from which phrases such as "last week" are counted. By default, the present.
+            explain: Give each hit an `explanation` of its score.
+            **only: Filters by kind, tags, source or time.
+
+        Returns:
+            The hits, best first, with a `confidence`. Without its model the search goes by keyword, and `degraded` says
+            so.
+        """
         return recall.recall(self._session, _query(query, mode, now, only, checks.limit(limit), explain))
 
     def context(
@@ -216,13 +280,28 @@ class Memory:
         now: datetime | None = None,
         **only: Unpack[Narrowing],
     ) -> str:
-        """The answer as text for a prompt: dated, cited, without repeats, and within so many tokens."""
+        """Return the answer to a query as text for a prompt: dated, cited and without repeats.
+
+        Args:
+            query: Any text.
+            budget: The most tokens that the text may take.
+            mode: How to search, as in `recall`.
+            now: The time from which phrases such as "last week" are counted. By default, the present.
+            **only: Filters by kind, tags, source or time.
+        """
         from stet.engine import context
 
         return context.context(self._session, _query(query, mode, now, only), checks.budget(budget))
 
     def history(self, key_or_id: str) -> list[Record]:
-        """Every version, oldest first."""
+        """Return every version of a memory, oldest first.
+
+        Args:
+            key_or_id: The memory's key, or the id of any of its versions.
+
+        Raises:
+            NotFoundError: No memory has that key or id here.
+        """
         from stet.engine import history
 
         return history.history(self._session, key_or_id)
@@ -243,6 +322,7 @@ class Memory:
 
         Raises:
             InvalidInputError: There is nothing to go back to, or another version holds than was shown.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
         shown = None if shown is None else checks.labels(shown, "id")
@@ -252,15 +332,26 @@ class Memory:
         return history.revert(self._session, key_or_id, to=to, keep_both=keep_both, shown=shown)
 
     def for_tenant(self, tenant: str) -> "Memory":
-        """The same store and project for another tenant, who shares nothing with this one."""
+        """Return the same store and project for another tenant, who shares nothing with this one.
+
+        Args:
+            tenant: The tenant's name.
+        """
         return Memory(replace(self._session, tenant=checks.label(tenant, "tenant")))
 
     def for_project(self, project: str | os.PathLike[str] | None) -> "Memory":
-        """The same store and tenant, from another project: a name, a `Path` in a repository, or `None` for global."""
+        """Return the same store and tenant, as seen from another project.
+
+        Args:
+            project: A name, a `Path` in a repository, or `None` for the global scope.
+        """
         return Memory(replace(self._session, place=place_of(project)))
 
     def for_agent(self) -> "Memory":
-        """The same memory, to put behind a model's tools: it cannot speak as the user, or do what only a person may."""
+        """Return the same memory with an agent's rights, to put behind a model's tools.
+
+        It cannot speak as the user, or do what only a person may.
+        """
         return Memory(replace(self._session, channel="agent"))
 
     def close(self) -> None:

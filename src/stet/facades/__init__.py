@@ -12,6 +12,8 @@ from stet.model.records import Kind
 
 
 class Facade:
+    """The base of each part of `Memory`, such as `mem.review`. It holds the session."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
 
@@ -29,6 +31,7 @@ class Narrowing(TypedDict, total=False):
 
 
 def filter_of(given: Narrowing) -> Filter:
+    """Check the filter arguments of a call, and return them as a `Filter`."""
     if not given:
         return _EVERYTHING
     if unknown := given.keys() - Narrowing.__annotations__.keys():

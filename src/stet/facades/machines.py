@@ -1,4 +1,4 @@
-"""`mem.machines`."""
+"""Defines `mem.machines`."""
 
 import os
 
@@ -11,6 +11,8 @@ from stet.model.machines import Machine, SyncReport, SyncStatus
 
 
 class Machines(Facade):
+    """Keeps one person's stores on several machines in step, through a shared folder."""
+
     def sync(
         self,
         folder: str | os.PathLike[str] | None = None,
@@ -30,6 +32,7 @@ class Machines(Facade):
 
         Raises:
             InvalidInputError: The folder or the passphrase is missing or wrong.
+            NotPermittedError: The caller is an agent.
             StoreError: The folder cannot be read or written.
         """
         self._session.require_person("sync the store")
@@ -56,8 +59,9 @@ class Machines(Facade):
             The machine. If it ever syncs again, it is no longer retired.
 
         Raises:
-            NotFoundError: No machine is called that.
             InvalidInputError: It is this machine, or the name is that of several.
+            NotFoundError: No machine is called that.
+            NotPermittedError: The caller is an agent.
         """
         self._session.require_person("retire a machine")
         return managing.retire(self._session, checks.label(machine, "machine"))
@@ -65,8 +69,12 @@ class Machines(Facade):
     def leave_out(self, project: str) -> None:
         """Neither send nor receive a project's memories on this machine. Erasures still travel.
 
+        Args:
+            project: The project's name.
+
         Raises:
             NotFoundError: This store has no project of that name.
+            NotPermittedError: The caller is an agent.
         """
         self._session.require_person("leave a project out of syncing")
         managing.leave_out(self._session, checks.label(project, "project"), is_left_out=True)
@@ -74,13 +82,21 @@ class Machines(Facade):
     def include(self, project: str) -> None:
         """Sync a project that was left out. The next sync catches up on it.
 
+        Args:
+            project: The project's name.
+
         Raises:
             NotFoundError: This store has no project of that name.
+            NotPermittedError: The caller is an agent.
         """
         self._session.require_person("take a project into syncing")
         managing.leave_out(self._session, checks.label(project, "project"), is_left_out=False)
 
     def stop(self) -> None:
-        """Stop syncing on this machine, and forget the passphrase. The store and the folder keep what they hold."""
+        """Stop syncing on this machine, and forget the passphrase. The store and the folder keep what they hold.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
         self._session.require_person("stop syncing")
         managing.stop(self._session)

@@ -1,4 +1,4 @@
-"""`mem.review`."""
+"""Defines `mem.review`."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -37,10 +37,18 @@ from stet.model.review_queue import ReviewQueue
 
 
 class Review(Facade):
-    """Looking over the memory, and settling what waits in it."""
+    """Lists and reads memories, and settles those that wait for a person."""
 
     def read(self, key_or_id: str, *, around: int = 2) -> Reading:
-        """Return one memory with its history, its links and its neighbours, or a whole conversation by its id."""
+        """Return one memory with its history, its links and its neighbours, or a whole conversation by its id.
+
+        Args:
+            key_or_id: A memory's key or id, or a conversation's id.
+            around: How many neighbouring turns or passages to give on each side.
+
+        Raises:
+            NotFoundError: No memory or conversation has that key or id here.
+        """
         return named_paths.marked(self._session, history.read(self._session, key_or_id, around))
 
     def conversations(
@@ -62,7 +70,14 @@ class Review(Facade):
     def browse_conversations(
         self, *, agent: str | None = None, branch: str | None = None, offset: int = 0, limit: int = 50
     ) -> ConversationPage:
-        """Return one page of the conversations, the latest first, or of those that ended on an agent or a branch."""
+        """Return one page of the conversations, the latest first.
+
+        Args:
+            agent: Only those that ended on this agent.
+            branch: Only those that ended on this branch.
+            offset: How many to skip.
+            limit: The most conversations.
+        """
         agent = None if agent is None else checks.label(agent, "agent")
         branch = None if branch is None else checks.label(branch, "branch")
         offset, limit = checks.whole(offset, "offset", 0, 2**31 - 1), checks.limit(limit)
@@ -84,12 +99,22 @@ class Review(Facade):
         return conversation_pages.transcript(self._session, id, offset=offset, limit=limit)
 
     def state(self, *, limit: int = 50, **only: Unpack[Narrowing]) -> dict[Kind, list[Hit]]:
-        """The statements that hold, up to `limit` of each kind: pinned ones first, then the newest."""
+        """Return the statements that hold, by kind: pinned ones first, then the newest.
+
+        Args:
+            limit: The most of each kind.
+            **only: Filters by kind, tags, source or time.
+        """
         rule_files.follow(self._session)
         return views.state(self._session, filter_of(only), checks.limit(limit))
 
     def changes(self, since: datetime, *, limit: int = 100) -> list[Change]:
-        """What was stated, replaced or closed since then, newest first."""
+        """Return what was stated, replaced or closed, newest first.
+
+        Args:
+            since: The time from which to look.
+            limit: The most changes.
+        """
         return views.changes(self._session, checks.moment(since, "since"), checks.limit(limit))
 
     def brief(self, *, budget: int = 600) -> str:
@@ -102,7 +127,7 @@ class Review(Facade):
         return brief.brief(self._session, checks.budget(budget), brief.Reader()).text
 
     def conflicts(self) -> list[Conflict]:
-        """The memories that disagree, and wait for a person."""
+        """Return the pairs of memories that disagree, and wait for a person to `resolve` them."""
         rule_files.follow(self._session)
         return views.conflicts(self._session)
 
@@ -114,8 +139,13 @@ class Review(Facade):
             keep_both: The others are right too, and stay.
             other: Settle only the conflict with this memory.
 
+        Returns:
+            The outcome. `related` has the ids of the others.
+
         Raises:
             InvalidInputError: There is no such conflict, or it has been settled.
+            NotFoundError: No memory has that key or id here.
+            NotPermittedError: The caller is an agent.
         """
         return views.resolve(self._session, id, keep_both=keep_both, other=other)
 
@@ -130,6 +160,7 @@ class Review(Facade):
 
         Raises:
             InvalidInputError: One of those has changed again since, or the change erased or imported memories.
+            NotFoundError: The chain has no such entry, or a memory of that change is erased or in another project.
             NotPermittedError: The caller is an agent.
         """
         return undo.undo(self._session, [checks.whole(seq, "entry", 1, 2**62) for seq in checks.several(changes)])
@@ -140,6 +171,9 @@ class Review(Facade):
         Args:
             key_or_id: A key gives one for each project that uses it. Left out, they are those last corrected.
             limit: At most so many.
+
+        Raises:
+            NotFoundError: No memory has that key or id here.
         """
         return history.timelines(self._session, key_or_id, checks.limit(limit))
 
@@ -154,20 +188,44 @@ class Review(Facade):
             The outcome. A statement that the link had retired holds again, under the id given here.
 
         Raises:
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
         return history.unlink(self._session, id, other)
 
     def commitments(self, *, limit: int = 100) -> list[Hit]:
-        """Those that are open."""
+        """Return the open commitments: pinned ones first, then the newest.
+
+        Args:
+            limit: The most commitments.
+        """
         return views.commitments(self._session, checks.limit(limit))
 
     def close(self, key_or_id: str, *, closed: bool = True) -> Record:
-        """Mark a commitment as met."""
+        """Mark a commitment as met, and return it.
+
+        Args:
+            key_or_id: The commitment.
+            closed: False opens it again.
+
+        Raises:
+            InvalidInputError: The memory is not a commitment, or no longer holds.
+            NotFoundError: No memory has that key or id here.
+        """
         return views.close(self._session, key_or_id, closed=bool(closed))
 
     def pin(self, key_or_id: str, *, pinned: bool = True) -> Record:
-        """A pinned memory ranks higher, is never evicted, and cannot be replaced by an agent."""
+        """Pin a memory, and return it. It then ranks higher, is never evicted, and cannot be replaced by an agent.
+
+        Args:
+            key_or_id: The memory.
+            pinned: False unpins it.
+
+        Raises:
+            InvalidInputError: The memory no longer holds.
+            NotFoundError: No memory has that key or id here.
+            NotPermittedError: The caller is an agent.
+        """
         return views.pin(self._session, key_or_id, pinned=bool(pinned))
 
     def browse(
@@ -182,7 +240,18 @@ class Review(Facade):
         limit: int = 50,
         **only: Unpack[Narrowing],
     ) -> Page:
-        """One page of the memories, or of the 100 that best match a query which may still be being typed."""
+        """Return one page of the memories, or of the 100 that best match a query.
+
+        Args:
+            query: What to search for. Its last word may be unfinished.
+            order: `relevance`, `newest`, `oldest` or `importance`.
+            form: Only a `statement`, a `turn` or a `passage`.
+            status: Only what is `current`, `outdated` or `superseded`.
+            pinned: Only what is pinned, or only what is not.
+            offset: How many to skip.
+            limit: The most memories.
+            **only: Filters by kind, tags, source or time.
+        """
         listing = Listing(
             query=checks.query(query),
             filter=filter_of(only),
@@ -197,16 +266,37 @@ class Review(Facade):
         return browse.browse(self._session, listing)
 
     def summary(self, *, now: datetime | None = None) -> Summary:
-        """Counts, 30 days of activity in the time zone of `now`, and the split by kind, source, project and age."""
+        """Return counts of the memories, 30 days of activity, and the split by kind, source, project and age.
+
+        Args:
+            now: The end of those 30 days, in the time zone to count them in. By default, the present.
+        """
         checks.optional_moment(now, "now")
         return summary.summary(self._session, now or datetime.now())
 
     def replacements(self, *, limit: int = 50) -> list[Change]:
-        """What the rules replaced, with their reasons, newest first. `revert` undoes one."""
+        """Return the replacements that Stet made by itself, with their reasons, newest first. `revert` undoes one.
+
+        Args:
+            limit: The most replacements.
+        """
         return browse.replacements(self._session, checks.limit(limit))
 
     def correct(self, key_or_id: str, text: str) -> Write:
-        """Replace that very memory with these words, whether or not it has a key."""
+        """Replace one memory with new words, whether or not it has a key.
+
+        Args:
+            key_or_id: The memory that is wrong.
+            text: What holds in its place.
+
+        Returns:
+            The outcome, with the id of the new version.
+
+        Raises:
+            InvalidInputError: The memory no longer holds, or is a rule of the guard.
+            NotFoundError: No memory has that key or id here.
+            NotPermittedError: The caller is an agent.
+        """
         return correct.correct(self._session, key_or_id, text)
 
     def notice(self, ids: Iterable[str] | None = None) -> list[Write]:
@@ -224,11 +314,20 @@ class Review(Facade):
         return noticing.notice(self._session, [checks.label(id, "id") for id in checks.several(ids)])
 
     def unreviewed(self, *, limit: int = 100) -> list[Record]:
-        """Return the statements that an agent quoted from the user, and then the noticed ones, each newest first."""
+        """Return the statements that an agent quoted from the user, and then the noticed ones, each newest first.
+
+        Args:
+            limit: The most statements.
+        """
         return reviewing.unreviewed(self._session, checks.limit(limit))
 
     def queue(self, *, offset: int = 0, limit: int = 50) -> ReviewQueue:
-        """Return one page of `unreviewed`, each statement among its turn's words and with where it can go."""
+        """Return one page of `unreviewed`, each statement among its turn's words and with where it can go.
+
+        Args:
+            offset: How many to skip.
+            limit: The most statements.
+        """
         offset = checks.whole(offset, "offset", 0, 2**31 - 1)
         return review_queue.queue(self._session, offset=offset, limit=checks.limit(limit))
 
@@ -244,6 +343,8 @@ class Review(Facade):
             The outcome, with the id of the confirmed version.
 
         Raises:
+            InvalidInputError: The memory is not a statement, or has since been replaced or corrected.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
         kind = None if kind is None else checks.choice(kind, Kind, "kind")
@@ -252,11 +353,15 @@ class Review(Facade):
     def drop(self, id: str) -> Write:
         """Retire a noticed statement for good, or undo a quoted one. Nothing is erased, and its turn stays.
 
+        Args:
+            id: The statement.
+
         Returns:
             The outcome. If the statement had replaced another, `related` has the id under which that holds again.
 
         Raises:
             InvalidInputError: The statement is confirmed.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent, and the statement is the user's word.
         """
         return reviewing.drop(self._session, id)
@@ -272,6 +377,8 @@ class Review(Facade):
             The outcome, with the statement's new id. It replaces what had the same key at the destination.
 
         Raises:
+            InvalidInputError: The memory is not a statement that holds, or no project is in use to move it to.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
         return reviewing.move(self._session, key_or_id, None if to is None else checks.choice(to, Destination, "place"))
@@ -287,6 +394,7 @@ class Review(Facade):
 
         Raises:
             InvalidInputError: No repository is in use, or the memory is retired, no statement, or holds a credential.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
         return sharing.share(self._session, key_or_id)
@@ -294,8 +402,12 @@ class Review(Facade):
     def unshare(self, key_or_id: str) -> Shared:
         """Take back `share`, and return the file. It is removed, or has the version that it had before.
 
+        Args:
+            key_or_id: The statement.
+
         Raises:
             InvalidInputError: No repository is in use, or the file has been edited since.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
         return sharing.unshare(self._session, key_or_id)
@@ -321,9 +433,20 @@ class Review(Facade):
                 It then takes that turn's time and source, and waits in `unreviewed`.
             replaces: The ids or keys of memories that it ends. A pin or a prohibition makes a conflict instead.
             scope: `project` or `global`. Left out, it is the project, unless all that it replaces is global.
+            key: A name for the fact. The next value under it replaces this one.
+            kind: Its kind. By default it is told from the wording.
+            tags: Labels to filter by.
+            provenance: How the agent knows it: `action`, `observation` or `plan`.
+            source: Where it came from.
+            derived_from: The ids of what it rests on.
+            reaffirm: Go back to a value that was corrected.
 
         Returns:
-            What became of it. The other arguments are those of `remember`.
+            What became of it, and why.
+
+        Raises:
+            InvalidInputError: A memory in `replaces` has been replaced already, or is a rule of the guard.
+            NotFoundError: A memory in `replaces` or `derived_from` is not here.
         """
         fields = {"text": text, "key": key, "kind": kind, "tags": tags, "provenance": provenance, "source": source}
         return quoting.quote(
@@ -391,7 +514,13 @@ class Review(Facade):
         return orient.orient(self._session, request)
 
     def injections(self, *, conversation: str | None = None, offset: int = 0, limit: int = 100) -> list[Injection]:
-        """What hooks have put before a model in the last 30 days, newest first."""
+        """Return what hooks have put before a model in the last 30 days, newest first.
+
+        Args:
+            conversation: Only what was put into this conversation.
+            offset: How many to skip.
+            limit: The most injections.
+        """
         conversation = None if conversation is None else checks.label(conversation, "conversation")
         offset = checks.whole(offset, "offset", 0, 2**31 - 1)
         return injections.latest(self._session, conversation, checks.limit(limit), offset)
@@ -399,7 +528,15 @@ class Review(Facade):
     def log_injection(
         self, ids: Iterable[str], *, client: str, event: str, conversation: str, at: datetime | None = None
     ) -> None:
-        """Note that these memories were put before a model. No text is kept, and of the conversation only a hash."""
+        """Record that memories were put before a model. No text is kept.
+
+        Args:
+            ids: The memories.
+            client: The agent, by its hooks' name.
+            event: The hook event that called for them.
+            conversation: The conversation's name, of which only a hash is kept.
+            at: When it happened. By default, now.
+        """
         labels = (
             checks.label(client, "client"),
             checks.label(event, "event"),

@@ -1,4 +1,4 @@
-"""`mem.shelf`."""
+"""Defines `mem.shelf`."""
 
 import builtins
 from collections.abc import Iterable
@@ -16,26 +16,70 @@ class Shelf(Facade):
     """A program's own state, kept exactly and unmasked: audited and erasable, but not recalled or revised."""
 
     def put(self, items: Iterable[NewItem], *, overwrite: bool = True) -> int:
-        """Store each `value` under its `key`, a path, and erase what stood there. Returns how many were stored."""
+        """Store items, and return how many were stored.
+
+        Args:
+            items: Dicts with a `key`, which is a path, and a JSON `value`. One that also has a `turn` can be found by
+                `search`.
+            overwrite: Erase what stands under the same key. If false, that stays and the new item is skipped.
+
+        Raises:
+            NotPermittedError: The caller is an agent, or the project is switched off.
+        """
         return shelf.put(self._session, checks.several(items), overwrite=bool(overwrite))
 
     def get(self, key: str) -> Item | None:
-        """The item under that key, if there is one."""
+        """Return the item under a key, or `None` if there is none.
+
+        Args:
+            key: The item's path.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
         return shelf.get(self._session, checks.label(key, "key"))
 
     def list(self, folder: str = "", *, last: int | None = None) -> builtins.list[Item]:
-        """The items at any depth below a folder, or only the `last` so many, in the order in which they were put."""
+        """Return the items at any depth below a folder, in the order in which they were put.
+
+        Args:
+            folder: The leading part of their keys. By default, all items.
+            last: Only the latest so many.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
         last = None if last is None else checks.whole(last, "number of items", 1, 2**31)
         return shelf.listed(self._session, _folder(folder), last)
 
     def search(self, query: str, folder: str = "", *, limit: int = 10) -> builtins.list[Match]:
-        """Recall among the items that were put with a `turn`, each correction above what it corrects."""
+        """Return the items whose `turn` best answers a query, each correction above what it corrects.
+
+        Args:
+            query: Any text.
+            folder: Search only below this folder.
+            limit: The most matches.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
         only = Filter(tags=(folder_tag(_folder(folder)),))
         asked = Query(text=checks.query(query), now=datetime.now(), limit=checks.limit(limit), filter=only)
         return shelf.search(self._session, asked)
 
     def erase(self, *, keys: Iterable[str] = (), folders: Iterable[str] = ()) -> Receipt | None:
-        """Erase these items, and all below these folders, with their turns. `None` if there was nothing to erase."""
+        """Erase items, with their turns. It cannot be undone.
+
+        Args:
+            keys: The items' paths.
+            folders: Folders, below which every item is erased.
+
+        Returns:
+            A signed receipt, or `None` if there was nothing to erase.
+
+        Raises:
+            NotPermittedError: The caller is an agent.
+        """
         keys = [checks.label(key, "key") for key in checks.several(keys)]
         return shelf.remove(self._session, keys, [_folder(folder) for folder in checks.several(folders)])
 

@@ -1,4 +1,4 @@
-"""`mem.sources`."""
+"""Defines `mem.sources`."""
 
 import os
 from collections.abc import Iterable
@@ -19,10 +19,21 @@ Location = str | os.PathLike[str]
 
 
 class Sources(Facade):
-    def sync(self, folder: Location, *, progress: Progress | None = None, watched: bool = False) -> Synced:
-        """Bring the store level with a folder of Markdown and text, reading only what has changed.
+    """Takes in notes and other files, and checks memories against the files that they came from."""
 
-        With `watched`, it counts as a scan of `watch`, and `last_scan` tells of it.
+    def sync(self, folder: Location, *, progress: Progress | None = None, watched: bool = False) -> Synced:
+        """Bring the store up to date with a folder of Markdown and text, reading only what has changed.
+
+        Args:
+            folder: The folder of notes.
+            progress: Told how much is done, and of how much.
+            watched: Count it as a scan of `watch`, so that `last_scan` tells of it.
+
+        Returns:
+            Counts of what changed, and the files that could not be read.
+
+        Raises:
+            InvalidInputError: The folder cannot be read.
         """
         return (watch.scan if watched else notes.sync)(self._session, checks.path(folder), progress)
 
@@ -33,15 +44,22 @@ class Sources(Facade):
         every: timedelta = timedelta(minutes=1),
         on_scan: OnScan | None = None,
     ) -> AbstractContextManager[None]:
-        """Within a `with` block, sync folders on each file event and `every` so often.
+        """Return a context manager that keeps folders synced in the background while it is entered.
 
-        `on_scan` is given the folder and the result or the error, whenever a scan has news.
+        Args:
+            folders: The folders of notes. Each is synced on every file event in it.
+            every: How often to scan them anyway. By default, each minute.
+            on_scan: Given the folder and the result or the error, whenever a scan has news.
         """
         paths = [checks.path(folder) for folder in checks.several(folders)]
         return watch.watching(self._session, paths, checks.lifetime(every, "every"), on_scan)
 
     def last_scan(self, folder: Location | None = None) -> datetime | None:
-        """When a watched folder, or else any of them, was last scanned to its end."""
+        """Return when a watched folder was last scanned to its end, or `None` if no scan is on record.
+
+        Args:
+            folder: Left out, it is whichever folder was scanned last.
+        """
         return watch.last_scan(self._session, None if folder is None else checks.path(folder))
 
     def load(
@@ -54,10 +72,22 @@ class Sources(Facade):
         dates: DateOrder | None = None,
         progress: Progress | None = None,
     ) -> Imported:
-        """Import a file, a folder or a ZIP: transcripts, rule files, notes, exports, or another tool's store.
+        """Import transcripts, rule files, notes, exports, or another tool's store. Only what is new is stored.
 
-        Only what is new is stored. It goes to the project that it came from, unless `here` is set. `dates` says
-        whether 01/02/2024 has its day first (`dmy`) or its month (`mdy`).
+        Args:
+            file: A file, a folder or a ZIP.
+            dry_run: Count what would be stored, and store nothing.
+            format: The format. By default it is detected.
+            here: Store it all in this project, and not in the projects that it came from.
+            dates: Whether 01/02/2024 has its day first (`dmy`) or its month (`mdy`).
+            progress: Told how much is done, and of how much.
+
+        Returns:
+            Counts of what was stored and skipped, any problems, and the batch that `undo` takes.
+
+        Raises:
+            InvalidInputError: The file cannot be read, or is in no known format.
+            NotPermittedError: The caller is an agent.
         """
         from stet.engine import importing  # the readers would slow `recall --notes`
 
@@ -67,22 +97,37 @@ class Sources(Facade):
         return importing.load(self._session, checks.path(file), options)
 
     def batches(self) -> list[Batch]:
-        """The tenant's imports, oldest first."""
+        """Return the tenant's imports, oldest first."""
         return batches.batches(self._session)
 
     def undo(self, batch: str | None = None) -> Undone:
-        """Remove what an import stored, by default the last, and bring back what it superseded."""
+        """Remove what an import stored, and bring back what it superseded.
+
+        Args:
+            batch: The import, as `batches` names it. By default, the last.
+
+        Returns:
+            What was removed and brought back.
+
+        Raises:
+            NotFoundError: There is no such import.
+            NotPermittedError: The caller is an agent.
+        """
         return batches.undo(self._session, None if batch is None else checks.label(batch, "batch"))
 
     def check(self) -> SourceReport:
-        """Read each memory's origin again."""
+        """Read each memory's source again, and return which sources have changed or are gone."""
         return sources.check(self._session)
 
     def present_text(self, key_or_id: str) -> str | None:
         """Return what a memory's file now says in its place, or `None` if it says nothing like it.
 
+        Args:
+            key_or_id: The memory.
+
         Raises:
             InvalidInputError: The memory has no file, or that cannot be read.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The store is on a team's server, which reads no files.
         """
         return rereading.present_text(self._session, key_or_id)
@@ -90,8 +135,12 @@ class Sources(Facade):
     def reread(self, id: str) -> Write:
         """Sync the note that this passage came from, and return whether that changed anything.
 
+        Args:
+            id: The passage.
+
         Raises:
             InvalidInputError: The memory is no passage, or its file cannot be read.
+            NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent, or the store is on a team's server.
         """
         return rereading.reread(self._session, id)
