@@ -3,9 +3,12 @@
 `python -m tests.surface` writes it into the reference, and pins the names that the user docs show.
 """
 
+import ast
 import dataclasses
 import inspect
+import itertools
 import re
+import typing
 from pathlib import Path
 
 import typer
@@ -23,6 +26,9 @@ _HEAD = """# Reference
 
 Made from the code by `python -m tests.surface`. See also the [options of every command](cli.md), the
 [settings](library.md#settings), the [MCP tools](mcp.md) and the [REST routes](server.md#rest).
+"""
+_LIBRARY = """Besides the errors listed, any call raises `InvalidInputError` for an argument of the wrong type or
+out of range, and `StoreError` if the store cannot be read or written. Results have their fields under [Types](#types).
 """
 
 
@@ -81,12 +87,83 @@ def reference():
         lines += [f"### {name}\n", f"{_line(help)}\n"]
         rows = [f"| `{_usage(p)}` | {_line(p.help)} |" for p in parameters if not getattr(p, "hidden", False)]
         lines += ["| Takes | Meaning |", "|---|---|", *rows, ""] if rows else []
-    lines += ["## Library\n", "| Call | Returns | Does |", "|---|---|---|"]
+    lines += ["## Library\n", _LIBRARY]
     for name, function in members():
-        returns = inspect.formatannotation(inspect.signature(function).return_annotation)
-        returns = re.sub(r"[\w.]+\.|'", "", re.sub(r"Literal\[.*?]", "str", returns))
-        lines.append(f"| `{name}{_signature(function)}` | `{_line(returns)}` | {_line(function.__doc__)} |")
-    return "\n".join(lines) + "\n"
+        lines += _call(name, function)
+    lines.append("## Types\n")
+    for kind in _types():
+        lines += _fields(kind)
+    return "\n".join(lines)
+
+
+def sections(function):
+    """Return a docstring's opening text, and its `Args`, `Returns` and `Raises` sections by title."""
+    opening, *rest = re.split(r"\n\n(Args|Returns|Raises):\n", inspect.getdoc(function) or "")
+    return opening, dict(zip(rest[::2], rest[1::2], strict=True))
+
+
+def entries(section):
+    """Return the names in an `Args` or `Raises` section, each with its meaning."""
+    return dict(_line(entry).split(": ", 1) for entry in re.split(r"\n(?=    \S)", section) if entry)
+
+
+def _call(name, function):
+    """Return the lines that describe one function or method."""
+    opening, parts = sections(function)
+    returns = _type_name(inspect.signature(function).return_annotation)
+    lines = [f"### {name}\n", f"`{name}{_signature(function)} -> {returns}`\n", f"{_line(opening)}\n"]
+    details = [f"- `{argument}`: {meaning}" for argument, meaning in entries(parts.get("Args", "")).items()]
+    if "Returns" in parts:
+        details.append(f"- **Returns:** {_line(parts['Returns'])}")
+    details += [f"- **Raises** `{error}`: {cause}" for error, cause in entries(parts.get("Raises", "")).items()]
+    return [*lines, *details, ""] if details else lines
+
+
+def _types():
+    """Return the dataclasses and typed dicts that calls take or return, and those inside them, by name."""
+    found = set()
+    waiting = [hint for _, function in members() for hint in function.__annotations__.values()]
+    while waiting:
+        hint = waiting.pop()
+        waiting += typing.get_args(hint)
+        has_fields = inspect.isclass(hint) and (dataclasses.is_dataclass(hint) or typing.is_typeddict(hint))
+        if has_fields and hint not in found:
+            found.add(hint)
+            waiting += [inner for name, inner in typing.get_type_hints(hint).items() if name in _own_fields(hint)]
+    return sorted(found | {stet.Hits, stet.Hit}, key=lambda kind: (kind.__name__, kind.__module__))
+
+
+def _own_fields(kind):
+    """Return the names of the fields that a class itself declares, but for those that are kept from users."""
+    fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+    hidden = {field.name for field in fields if not field.repr}
+    return [name for name in inspect.get_annotations(kind) if name not in hidden and not name.startswith("_")]
+
+
+def _fields(kind):
+    """Return the lines that describe one type. A field's meaning is the string that follows it in the source."""
+    definition = ast.parse(inspect.getsource(kind)).body[0]
+    meanings = {
+        field.target.id: note.value.value
+        for field, note in itertools.pairwise(definition.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(note, ast.Expr)
+    }
+    about = [_line(ast.get_docstring(definition))]
+    about += [
+        f"It has the fields of `{base.__name__}` too." for base in kind.__bases__ if dataclasses.is_dataclass(base)
+    ]
+    lines = [f"### {kind.__name__}\n"]
+    if any(about):
+        lines.append(" ".join(about).strip() + "\n")
+    hints = typing.get_type_hints(kind)
+    rows = [f"| `{n}` | `{_line(_type_name(hints[n]))}` | {_line(meanings.get(n))} |" for n in _own_fields(kind)]
+    return [*lines, "| Field | Type | Meaning |", "|---|---|---|", *rows, ""] if rows else lines
+
+
+def _type_name(hint):
+    """Return a type as a user would write it, without module names."""
+    name = re.sub(r"(\w+\.)+(?=\w)", "", inspect.formatannotation(hint))
+    return name.strip("'")
 
 
 def _exports():
