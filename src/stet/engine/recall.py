@@ -61,6 +61,17 @@ class Asked:
         return Search(state.index, allowed, self.question, self.meaning_in(state), depth)
 
 
+@dataclass(slots=True)
+class _Found:
+    """The hits of one search, with what they were made from."""
+
+    hits: list[Hit]
+    search: Search
+    ranking: Ranking
+    order: Precedence
+    trouble: str | None
+
+
 def recall(session: Session, query: Query) -> Hits:
     rule_files.follow(session)
     asked = ask(session, query)
@@ -105,26 +116,49 @@ def answer(
     view = view or view_of(state, query.filter)
     if not len(state.index):
         return Hits(degraded=degraded)
-    # Superseded statements lead to their successors. If they crowd out all else, the search is made without them.
-    for allowed in (view.matchable, view.returnable):
-        search = asked.search(state, allowed, _depth(query))
-        ranking = rank(search, query.mode, session.backend.settings.fusion, explain=query.explain)
-        order = Precedence(state, view, search.looked_up())
-        passages: Mapping[int, tuple[Span, ...]] = {}
-        if query.mode == "hybrid" and session.backend.settings.fusion == "ranker":
-            ranking, passages = exchanges.with_replies(search, ranking, order, tokens)
-        if query.mode == "hybrid" and session.backend.settings.reranker:
-            try:
-                ranking = _reranked(session, ranking, search, order)
-            except ModelError as error:
-                degraded = degraded or f"The reranker was left out. {error}"
-        hits = list(_hits(ranking, search, order, query, passages))
-        is_crowded = len(ranking.numbers) >= search.depth and not view.returnable[ranking.numbers].all()
-        if len(hits) == query.limit or not is_crowded:
-            break
-    hits = LaterWords(state, view, order).kept_adjacent(hits, ranking.numbers)[: query.limit]
+    found = _find(session, state, query, asked, view, view.matchable, tokens)
+    degraded = degraded or found.trouble
+    if _is_crowded_out(found, view, query):
+        found = _find(session, state, query, asked, view, view.returnable, tokens)
+        degraded = degraded or found.trouble
+    order, ranked = found.order, found.ranking.numbers
+    hits = LaterWords(state, view, order).kept_adjacent(found.hits, ranked)[: query.limit]
     hits = exchanges.with_prompts(state, view, order, hits)
-    return Hits(hits, confidence(search, ranking.numbers, order.record) if hits else "none", degraded)
+    return Hits(hits, confidence(found.search, ranked, order.record) if hits else "none", degraded)
+
+
+def _find(
+    session: Session, state: Snapshot, query: Query, asked: Asked, view: View, allowed: Mask, tokens: int
+) -> _Found:
+    """Search the allowed records, rank them, and return the best as hits with corrections first."""
+    settings = session.backend.settings
+    search = asked.search(state, allowed, _depth(query))
+    ranking = rank(search, query.mode, settings.fusion, explain=query.explain)
+    order = Precedence(state, view, search.looked_up())
+
+    passages: Mapping[int, tuple[Span, ...]] = {}
+    if query.mode == "hybrid" and settings.fusion == "ranker":
+        ranking, passages = exchanges.with_replies(search, ranking, order, tokens)
+
+    trouble = None
+    if query.mode == "hybrid" and settings.reranker:
+        try:
+            ranking = _reranked(session, ranking, search, order)
+        except ModelError as error:
+            trouble = f"The reranker was left out. {error}"
+
+    return _Found(list(_hits(ranking, search, order, query, passages)), search, ranking, order, trouble)
+
+
+def _is_crowded_out(found: _Found, view: View, query: Query) -> bool:
+    """Tell whether there are too few hits because superseded statements took up the candidates' places.
+
+    They are searched at all since they lead to their successors.
+    """
+    if len(found.hits) == query.limit:
+        return False
+    ranked = found.ranking.numbers
+    return len(ranked) >= found.search.depth and not view.returnable[ranked].all()
 
 
 def view_of(state: Snapshot, only: Filter) -> View:

@@ -7,9 +7,10 @@ from typing import Any
 from stet.engine import history, intake, origins, pipeline
 from stet.engine.scope import Scope
 from stet.engine.session import Session
+from stet.engine.transaction import Transaction
 from stet.model import checks
 from stet.model.reasons import Skip
-from stet.model.records import Link
+from stet.model.records import Link, Record
 from stet.model.results import Write
 from stet.rules import admission
 
@@ -52,21 +53,40 @@ def store(
     draft = replace(draft, record=origins.anchored(draft.record))
 
     def place(batch: pipeline.Batch) -> Write:
-        parents = [batch.tx.get(id) for id in parent_ids]
-        record = draft.stamped(batch.tx)
-        record = replace(record, provenance=intake.lowest(record.provenance, *(p.provenance for p in parents)))
+        tx = batch.tx
+        parents = [tx.get(id) for id in parent_ids]
+        record = _trusted_like(draft.stamped(tx), parents)
         if everywhere:
-            batch.tx.scope = replace(batch.tx.scope, own=batch.tx.scope.visible)
-        replaced = history.replaced_by(batch.tx, record, replaced_ids)
-        if everywhere:
-            batch.tx.scope = Scope()
+            replaced = _replaced_from_global_scope(tx, record, replaced_ids)
+        else:
+            replaced = history.replaced_by(tx, record, replaced_ids)
         write, stored = batch.revise(record, replaces=replaced, reaffirm=reaffirm, selective=selective)
-        for parent in parents:
-            if stored and stored.number != parent.number and (stored.id == record.id or not why_derived):
-                batch.tx.tie(Link(stored.number, "derives", parent.number, why_derived))
+        # A reason speaks of these very words, so it is not given to a duplicate that was there before.
+        if stored and (stored.id == record.id or not why_derived):
+            _link_to_parents(tx, stored, parents, why_derived)
         return write
 
     done = pipeline.commit(session, [draft.record], place)
     if done.result is None:
         return Write(None, "skipped", Skip.SWITCHED_OFF)
     return replace(done.result, masked=draft.masked, degraded=done.degraded)
+
+
+def _trusted_like(record: Record, parents: list[Record]) -> Record:
+    """Return the record with the least trusted provenance of itself and what it was derived from."""
+    return replace(record, provenance=intake.lowest(record.provenance, *(parent.provenance for parent in parents)))
+
+
+def _replaced_from_global_scope(tx: Transaction, record: Record, keys_or_ids: Iterable[str]) -> list[Record]:
+    """Move the transaction to the global scope, and return the named memories, which may be this project's too."""
+    tx.scope = replace(tx.scope, own=tx.scope.visible)
+    replaced = history.replaced_by(tx, record, keys_or_ids)
+    tx.scope = Scope()
+    return replaced
+
+
+def _link_to_parents(tx: Transaction, stored: Record, parents: list[Record], reason: str) -> None:
+    """Record that a statement derives from each of these."""
+    for parent in parents:
+        if parent.number != stored.number:
+            tx.tie(Link(stored.number, "derives", parent.number, reason))
