@@ -14,7 +14,7 @@ ON_BOTH = {"test_erase", "test_plans", "test_restoring", "test_retention", "test
 
 def pytest_generate_tests(metafunc):
     path = metafunc.definition.path
-    if "db" in metafunc.fixturenames and path.parent.name == "engine" and path.stem in ON_BOTH:
+    if "db" in metafunc.fixturenames and path.parents[1].name == "engine" and path.stem in ON_BOTH:
         metafunc.parametrize("db", ["sqlite", "postgres"], indirect=True)
 
 

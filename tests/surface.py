@@ -15,7 +15,7 @@ import typer
 
 import stet
 from stet import aio, config, llm
-from stet.cli import frame
+from stet.cli import app
 from stet.server import openapi
 
 ROOT = Path(__file__).parent.parent
@@ -34,7 +34,7 @@ out of range, and `StoreError` if the store cannot be read or written. Results h
 
 def commands():
     """Each one's name, help and own parameters."""
-    program = typer.main.get_command(frame.application([]))
+    program = typer.main.get_command(app.application([]))
     shared = {parameter.name for parameter in program.params}
     for name, command in program.commands.items():
         for verb, leaf in getattr(command, "commands", {"": command}).items():

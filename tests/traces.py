@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from stet.search.postings import hashes
-from stet.search.vectors import quantize
+from stet.search.indexing.postings import hashes
+from stet.search.indexing.vectors import quantize
 from stet.text.words import stem
 
 _PAGE, _RESERVED, _LOG_HEADER, _FRAME_HEADER = 4096, 80, 32, 24

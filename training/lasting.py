@@ -15,9 +15,9 @@ from torch import Tensor
 
 from stet.encoders import hub, lasting
 from stet.encoders.tokens import Tokenizer
+from stet.language.typed import typed_spans
 from stet.model.lasting import BRIEFED_FROM
 from stet.text.ngrams import BUCKETS, ngrams
-from stet.text.typed import typed_spans
 from training import data
 from training.data import Prompt
 from training.minilm import Classifier

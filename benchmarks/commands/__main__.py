@@ -11,8 +11,8 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from stet.rules.patterns import forbids
-from stet.text import shell
+from stet.rules.guard.wildcards import forbids
+from stet.text import shell_syntax
 
 PATTERNS = (
     "git push --force*",
@@ -44,8 +44,10 @@ def main() -> None:
         times.append(1000 * (time.process_time() - started))
         denials.update(denying)
         if denying and options.show:
-            print(f"{', '.join(denying)}\t{'unparsed' if shell.parse(command).unparsed else 'parsed'}\t{command!r}")
-    unparsed = sum(bool(shell.parse(command).unparsed) for command in commands)
+            print(
+                f"{', '.join(denying)}\t{'unparsed' if shell_syntax.parse(command).unparsed else 'parsed'}\t{command!r}"
+            )
+    unparsed = sum(bool(shell_syntax.parse(command).unparsed) for command in commands)
     print(f"{len(commands):,} commands, of which {unparsed:,} were matched widely because they do not parse")
     for pattern in PATTERNS:
         print(f"  {pattern:24}{denials[pattern]:5} denied")

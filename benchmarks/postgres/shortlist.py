@@ -9,7 +9,7 @@ import numpy as np
 import stet
 from benchmarks.postgres import team
 from benchmarks.speed.corpus import Corpus
-from stet.search import vectors
+from stet.search.indexing import vectors
 
 _QUERIES = 200
 

@@ -17,12 +17,12 @@ import psycopg
 import stet
 from benchmarks.speed.corpus import TURNS, Corpus, Embedder, prepare
 from stet import encoders
-from stet.engine import vectors
-from stet.engine.intake import new_id
-from stet.engine.models import Embedder as Admitted
-from stet.model.encoding import Embedding
-from stet.rules import chain
-from stet.search.segments import FULL, Segment
+from stet.engine.core.model_loader import Embedder as Admitted
+from stet.engine.write import vectorize
+from stet.engine.write.drafting import new_id
+from stet.model.embedding import Embedding
+from stet.rules.audit import chain
+from stet.search.indexing.segments import FULL, Segment
 from stet.store import Store, rows
 
 TENANTS = [f"t{rank}" for rank in range(1, 101)]
@@ -118,7 +118,7 @@ def _clone_rows(admin: psycopg.Connection, tenant: str, size: int) -> None:
 def _write(session, model: Admitted, corpus: Corpus, numbers: range) -> None:
     """Past `add`, whose model and whose search for echoes would take an hour. Rows, chain and index are as usual."""
     with session.write() as tx:
-        vectors.admit(tx, model, [])
+        vectorize.admit(tx, model, [])
         threads = {talk: tx.thread(f"c{talk}").number for talk in sorted({number // TURNS for number in numbers})}
         drafts = []
         for number, vector in zip(numbers, corpus.stand_ins(numbers), strict=True):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stet.model.encoding import Encoder, Matrix, Span
+from stet.model.embedding import Encoder, Matrix, Span
 
 
 class CachedEncoder:

@@ -20,12 +20,12 @@ import stet
 from benchmarks.recall import conversations, network, stores
 from benchmarks.recall.conversations import FOLDS, Asking, Project
 from benchmarks.recall.datasets import READERS, Corpus
-from stet.engine import recall
+from stet.engine.recall import recall
 from stet.model.queries import Filter, Query
-from stet.search import blend, gate, ranker, ranking, replies
-from stet.search.arrays import Mask
+from stet.search import blend, ranker, ranking, replies, reply_gate
 from stet.search.candidates import Search
 from stet.search.exchanges import exchanges_in
+from stet.search.indexing.arrays import Mask
 from stet.text.sentences import sentences
 
 CHATS = ("beam", "longmemeval", "memops")
@@ -137,7 +137,7 @@ def gate_samples(project: Project, store: Store, strangers: Sequence[Asking], pa
             ranked = replies.scored(table, passages[search.means])
             told = (store.records[n].text[a:b] for n, spans in ranked.within(_TOLD).items() for a, b in spans)
             if asking is None or any(map(asking.is_answered_by, told)):
-                evidence = gate.gate_evidence(search, ranked, in_hand & allowed)
+                evidence = reply_gate.gate_evidence(search, ranked, in_hand & allowed)
                 yield Sample(project.fold, search.means, name, evidence, asking is not None, weight)
 
     chosen, nothing, size = random.Random(project.name), ~store.everything, len(store.records)
@@ -163,7 +163,7 @@ def fit_gates(samples: Sequence[Sample]) -> dict[str, Weights]:
         own = [sample for sample in samples if sample.model == means]
         for name, words_decay in ((f"{means}, English", 6e-3), (means, None)):
             weights = _logistic(own, decay=4e-4, words_decay=words_decay)
-            logits = [gate.logit(weights, sample.evidence) for sample in own if sample.set == "real"]
+            logits = [reply_gate.logit(weights, sample.evidence) for sample in own if sample.set == "real"]
             weights["(bias)"] -= float(np.quantile(logits, 1 - _OPENED))
             gates[name] = _rounded(weights)
     return gates
@@ -176,7 +176,7 @@ def fit_answerable(samples: Sequence[Sample]) -> dict[str, Weights]:
         own = [sample for sample in samples if sample.model == means and sample.set != "real"]
         names = {name for name in own[0].evidence if not name.startswith(_NOT_OF_THE_MATCH)}
         weights = _logistic(own, decay=4e-4, names=names)
-        logits = [gate.logit(weights, sample.evidence) for sample in own if sample.label]
+        logits = [reply_gate.logit(weights, sample.evidence) for sample in own if sample.label]
         weights["(bias)"] -= float(np.quantile(logits, _LOST))
         fitted[means] = _rounded(weights)
     return fitted
@@ -202,7 +202,7 @@ def fit_passing_state(projects: Sequence[Project]) -> Weights:
     vocabulary = {name for sample in samples for name in sample.evidence}
     samples += _labelled(random.Random(0).sample(inner, 3000), False, 1)
     first = _logistic(samples, decay=3e-5, names=vocabulary)
-    samples += [sample for sample in _labelled(brief, True, 1) if gate.logit(first, sample.evidence) > -1]
+    samples += [sample for sample in _labelled(brief, True, 1) if reply_gate.logit(first, sample.evidence) > -1]
     return _rounded(_logistic(samples, decay=3e-5, names=vocabulary))
 
 
@@ -228,7 +228,7 @@ def remarks_in(data: Path) -> list[str]:
 
 
 def _labelled(texts: Sequence[str], label: bool, weight: float) -> list[Sample]:
-    return [Sample(ALL, "", "", gate.sentence_evidence(text), label, weight) for text in texts]
+    return [Sample(ALL, "", "", reply_gate.sentence_evidence(text), label, weight) for text in texts]
 
 
 def _logistic(
@@ -282,7 +282,7 @@ def report(
         weights = fitted[sample.fold]["in a reply"][sample.model]
         shares[f"replies read, {sample.model}: {sample.set}"].append(blend.share_by(weights, sample.evidence) > 0)
     for sample in gates:
-        is_open = gate.opens(fitted[sample.fold], sample.model, True, sample.evidence)
+        is_open = reply_gate.opens(fitted[sample.fold], sample.model, True, sample.evidence)
         shares[f"gate open, {sample.model}: {sample.set}"].append(is_open)
     for name, values in sorted(shares.items()):
         print(f"{name:56}{np.mean(values):6.3f} of {len(values)}")

@@ -13,12 +13,12 @@ import stet
 from benchmarks.recall import network, stores
 from benchmarks.recall.datasets import READERS, Corpus, Question
 from benchmarks.recall.network import Example
-from stet.engine import recall
+from stet.engine.recall import recall
 from stet.model.queries import Filter, Query
 from stet.search import confidence, ranker, ranking
-from stet.search.arrays import best
 from stet.search.candidates import Search
-from stet.search.signals import Signals
+from stet.search.indexing.arrays import best
+from stet.search.query_features import Signals
 
 FOLDS = 5
 SHARES = {

@@ -13,8 +13,8 @@ from unittest.mock import patch
 import time_machine
 
 import stet
-from stet.hooks.desk import Desk
-from stet.hooks.door import Door
+from stet.hooks.handler import Desk
+from stet.hooks.hook_socket import Door
 
 Row = dict[str, Any]
 """A prompt, a reply or a tool call, with its `id`, `conversation`, `at`, `branch`, `role` and `text`."""

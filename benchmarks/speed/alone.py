@@ -18,11 +18,11 @@ from benchmarks.speed.corpus import EMBEDDED, Corpus
 from benchmarks.speed.systems import turn
 from stet import config
 from stet.encoders import load_encoder
-from stet.engine import ahead
-from stet.engine.intake import new_id
-from stet.engine.vectors import admit
-from stet.model.encoding import Embedding
-from stet.search import signs, vectors
+from stet.engine.core import parallel
+from stet.engine.write.drafting import new_id
+from stet.engine.write.vectorize import admit
+from stet.model.embedding import Embedding
+from stet.search.indexing import sign_bits, vectors
 
 _BULK = 1024
 _CHURN = 100_000
@@ -129,9 +129,9 @@ def store_statements(mem: stet.Memory, corpus: Corpus, size: int) -> None:
 def kernels(work: Path) -> Iterator[str]:
     """Each kernel beside its plain numpy form, on 100,000 rows, so that a slow path of a library shows."""
     codes = np.random.default_rng(0).integers(-127, 128, (EMBEDDED, 384), np.int8)
-    bits, floats = signs.bits_of(codes), codes.astype(np.float32)
-    for name, kernel in signs.KERNELS.items():
-        chosen = ", which is chosen" if kernel is signs.fastest_kernel() else ""
+    bits, floats = sign_bits.bits_of(codes), codes.astype(np.float32)
+    for name, kernel in sign_bits.KERNELS.items():
+        chosen = ", which is chosen" if kernel is sign_bits.fastest_kernel() else ""
         packed = [kernel.pack(part) for part in np.array_split(bits, 6)]
         taken = sum(_least_ms(kernel.compare, bits[:1], part) for part in packed)
         yield f"signs by {name}: {taken:.2f} ms{chosen}"
@@ -144,15 +144,15 @@ def kernels(work: Path) -> Iterator[str]:
 
 def second_thread(work: Path) -> Iterator[str]:
     """Recall with and without the thread that searches by words during the embedding, in turns."""
-    queries, usual = Corpus(work / "corpus").queries[:300], ahead.WORTHWHILE
+    queries, usual = Corpus(work / "corpus").queries[:300], parallel.WORTHWHILE
     for store in sorted(work.glob("stet-*0/memory.db")):
         without, with_it = [], []
         with stet.open(store) as mem:
             for place, query in enumerate(queries):
                 ways = [(2**62, without), (usual, with_it)]
-                for ahead.WORTHWHILE, seconds in ways if place % 2 else reversed(ways):
+                for parallel.WORTHWHILE, seconds in ways if place % 2 else reversed(ways):
                     seconds.append(_timed(mem.recall, query))
-        ahead.WORTHWHILE = usual
+        parallel.WORTHWHILE = usual
         one, two = 1000 * np.median(without), 1000 * np.median(with_it)
         yield f"{store.parent.name}: {one:.1f} ms without, {two:.1f} ms with, which saves {1 - two / one:.0%}"
 

@@ -64,8 +64,8 @@ class Floor:
         self._allowed = np.ones(len(self._index), bool)
 
     def recall(self, query: str) -> object:
+        from stet.search.indexing.vectors import Similarity
         from stet.search.keywords import Keywords
-        from stet.search.vectors import Similarity
 
         vector = self._embedder.embed([query], query=True)[0]
         by_meaning = Similarity(self._index.vectors, vector).nearest(10, self._allowed)

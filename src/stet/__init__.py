@@ -17,11 +17,11 @@ TYPE_CHECKING = False  # a hook cannot afford to import `typing`
 if TYPE_CHECKING:
     from stet.llm.answering import augment
     from stet.memory import Memory, open
-    from stet.model.encoding import Endpoint
+    from stet.model.embedding import Endpoint
     from stet.model.plain import plain
     from stet.model.records import Record
     from stet.model.results import Hit, Hits, Write
-    from stet.rules.signing import is_genuine
+    from stet.rules.audit.signing import is_genuine
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,9 +32,9 @@ __all__ = [
 
 # Imported on first use, so that `import stet` loads neither numpy nor SQLite.
 _HOMES = {
-    "Memory": "memory", "open": "memory", "Endpoint": "model.encoding", "plain": "model.plain",
+    "Memory": "memory", "open": "memory", "Endpoint": "model.embedding", "plain": "model.plain",
     "Record": "model.records", "Hit": "model.results", "Hits": "model.results", "Write": "model.results",
-    "is_genuine": "rules.signing", "augment": "llm.answering",
+    "is_genuine": "rules.audit.signing", "augment": "llm.answering",
 }  # fmt: skip
 
 

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_
 
 from stet.errors import InvalidInputError
 from stet.model import checks
-from stet.model.encoding import Endpoint
+from stet.model.embedding import Endpoint
 from stet.model.queries import Fusion
 
 _TYPES: dict[str, Any] = {

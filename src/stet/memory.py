@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, Unpack
 
 from stet import config
-from stet.engine import recall, upgrade
-from stet.engine.intake import Details
-from stet.engine.scope import Place
-from stet.engine.session import DEFAULT_TENANT, Backend, Session
+from stet.engine.admin import upgrade
+from stet.engine.core.session import DEFAULT_TENANT, Backend, Session
+from stet.engine.recall import recall
+from stet.engine.scopes.scope import Place
+from stet.engine.write.drafting import Details
 from stet.errors import InvalidInputError
 from stet.facades import Narrowing, filter_of
 from stet.ingest.repository import locate
@@ -191,10 +192,10 @@ class Memory:
             NotFoundError: A memory in `replaces` or `derived_from` is not here.
             NotPermittedError: The caller is an agent, and sets `keep_secrets`.
         """
-        from stet.engine import write
+        from stet.engine.write import statement_writer
 
         fields = {**details, "text": text, "key": key}
-        return write.remember(
+        return statement_writer.remember(
             self._session,
             fields,
             replaces=replaces,
@@ -220,10 +221,10 @@ class Memory:
         Raises:
             NotFoundError: A memory in `derived_from` is not here.
         """
-        from stet.engine import write
+        from stet.engine.write import statement_writer
 
         fields = {**details, "text": text, "key": key}
-        return write.remember(self._session, fields, derived_from=derived_from, selective=True)
+        return statement_writer.remember(self._session, fields, derived_from=derived_from, selective=True)
 
     def add(
         self, items: Iterable[Mapping[str, Any]], *, conversation: str | None = None, **details: Unpack[Details]
@@ -241,9 +242,9 @@ class Memory:
         Raises:
             InvalidInputError: A turn is not a dict with a text, or it has a key.
         """
-        from stet.engine import turns
+        from stet.engine.write import turn_writer
 
-        return turns.add(self._session, items, {**details, "conversation": conversation})
+        return turn_writer.add(self._session, items, {**details, "conversation": conversation})
 
     def recall(
         self,
@@ -289,7 +290,7 @@ class Memory:
             now: The time from which phrases such as "last week" are counted. By default, the present.
             **only: Filters by kind, tags, source or time.
         """
-        from stet.engine import context
+        from stet.engine.recall import context
 
         return context.context(self._session, _query(query, mode, now, only), checks.budget(budget))
 
@@ -302,7 +303,7 @@ class Memory:
         Raises:
             NotFoundError: No memory has that key or id here.
         """
-        from stet.engine import history
+        from stet.engine.corrections import history
 
         return history.history(self._session, key_or_id)
 
@@ -327,7 +328,7 @@ class Memory:
         """
         shown = None if shown is None else checks.labels(shown, "id")
         to = None if to is None else checks.label(to, "id")
-        from stet.engine import history
+        from stet.engine.corrections import history
 
         return history.revert(self._session, key_or_id, to=to, keep_both=keep_both, shown=shown)
 

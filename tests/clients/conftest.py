@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from stet import hooks
-from stet.cli import frame
+from stet.cli import app
 
 _CLIENTS_OWN = (
     "CLAUDE", "CODEX", "GEMINI", "COPILOT", "OPENCLAW", "CLINE", "GROK", "HERMES", "CURSOR", "XDG_CONFIG_HOME",
@@ -36,7 +36,7 @@ def run(capsys):
 
     def run(*arguments, status=0, as_json=True):
         words = [*map(str, arguments), *["--json"] * as_json]
-        left_with = frame.application(words)(words, standalone_mode=False)
+        left_with = app.application(words)(words, standalone_mode=False)
         printed = capsys.readouterr().out
         assert (left_with or 0) == status, printed
         return json.loads(printed) if as_json else printed

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from stet.clients import launch, parts, wiring
+from stet.clients import config_entries, launch, wiring
 
 SHARED = ".copilot/hooks/stet.json"
 
@@ -40,7 +40,7 @@ def test_claude_codes_hooks_of_an_earlier_version_gain_the_one_for_subagents(wri
 
 def test_on_windows_each_line_suits_the_shell_that_runs_it(home, monkeypatch):
     folder = "C:/Users/Ana O'Neil"
-    for module in (launch, parts):
+    for module in (launch, config_entries):
         monkeypatch.setattr(module, "is_windows", lambda: True)
     monkeypatch.setattr(launch, "_program", lambda name: f"{folder}/{name}.exe")
     chosen = wiring.Selection.of(["claude-code,gemini,cline"], False, None)

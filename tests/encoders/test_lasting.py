@@ -12,7 +12,7 @@ from stet.encoders import hub
 from stet.encoders.lasting import BASE
 from stet.encoders.runtime import Network
 from stet.encoders.tokens import Tokenizer
-from stet.engine.models import Models
+from stet.engine.core.model_loader import Models
 from stet.errors import ModelError
 
 EXAMPLES = Path(__file__).parents[2] / "training" / "examples"

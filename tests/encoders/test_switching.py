@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import stet
-from stet.engine.vectors import BATCH
+from stet.engine.write.vectorize import BATCH
 
 
 def toy(seed, width=384, noise=0.0):

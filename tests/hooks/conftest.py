@@ -6,8 +6,8 @@ from uuid import uuid4
 import pytest
 
 from stet import config
-from stet.hooks.desk import Desk
-from stet.hooks.door import Door
+from stet.hooks.handler import Desk
+from stet.hooks.hook_socket import Door
 
 
 class Host:

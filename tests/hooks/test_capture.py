@@ -8,11 +8,11 @@ import pytest
 
 import stet
 from stet import config
-from stet.engine import spool
-from stet.engine.spool import Capture, Spool
-from stet.hooks.desk import Desk
-from stet.hooks.door import Door
-from stet.ingest import transcript_reader
+from stet.engine.capture import spool
+from stet.engine.capture.spool import Capture, Spool
+from stet.hooks.handler import Desk
+from stet.hooks.hook_socket import Door
+from stet.ingest.readers import transcript_reader
 from tests.hooks.conftest import replied, typed, used
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"

@@ -4,8 +4,8 @@ import pytest
 
 import stet
 from stet import config
-from stet.hooks.desk import Desk
-from stet.hooks.door import Door
+from stet.hooks.handler import Desk
+from stet.hooks.hook_socket import Door
 
 
 @pytest.fixture

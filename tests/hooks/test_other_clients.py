@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from stet.hooks.desk import Desk
-from stet.hooks.door import Door
+from stet.hooks.handler import Desk
+from stet.hooks.hook_socket import Door
 
 RULE = "Invoices are always numbered by year"
 

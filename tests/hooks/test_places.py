@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from stet.engine import handover
+from stet.engine.injection import handover
 from tests.hooks.conftest import replied, typed, used
 
 SAID = "The launch is planned for the ninth of May"

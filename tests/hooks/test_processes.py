@@ -15,8 +15,8 @@ import pytest
 
 import stet
 from stet import config, hooks
-from stet.hooks import warm
-from stet.hooks.door import Door
+from stet.hooks import warm_process
+from stet.hooks.hook_socket import Door
 from tests.test_bad_input import obey_permissions
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are counted through /proc")
@@ -93,9 +93,15 @@ def until(condition):
 def test_the_hook_imports_next_to_nothing():
     code = "import sys; before = set(sys.modules); import stet.hooks; print(*set(sys.modules) - before)"
     added = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert added <= {"stet", "stet.errors", "stet.hooks", "stet.hooks.door", "_socket", "importlib", "warnings"} | {
-        name for name in added if name.startswith("importlib.")
-    }
+    assert added <= {
+        "stet",
+        "stet.errors",
+        "stet.hooks",
+        "stet.hooks.hook_socket",
+        "_socket",
+        "importlib",
+        "warnings",
+    } | {name for name in added if name.startswith("importlib.")}
 
 
 def test_bad_input_never_blocks_the_host_and_is_logged(mem, log):
@@ -217,7 +223,7 @@ def test_where_no_socket_can_be_made_the_hook_still_answers_and_stores(mem, home
 
 
 def test_a_server_that_is_running_serves_the_hooks(mem, home):
-    with warm.listening(mem, None):
+    with warm_process.listening(mem, None):
         assert "deny" in hook(PUSH) and not ours(home, b"--on-demand")
     assert not hooks.is_warm() and mem.review.injections()
 

@@ -12,10 +12,11 @@ from random import Random
 import pytest
 
 import stet
-from stet.ingest import formats, inputs, json_rows, transcripts
-from stet.ingest.items import Fault, Item
+from stet.ingest import formats, inputs
+from stet.ingest.readers import json_rows, transcripts
+from stet.ingest.source_records import Fault, Item
 from stet.ingest.times import moment
-from stet.text.wrappers import unwrapped
+from stet.text.host_markup import unwrapped
 from tests.traces import on_disk
 
 SAMPLES = Path(__file__).parent / "samples"

@@ -7,7 +7,7 @@ import sys
 import anyio
 from mcp import Client, StdioServerParameters
 
-from tests.engine.test_intake import TEXT, assert_clean
+from tests.engine.write.test_drafting import TEXT, assert_clean
 from tests.traces import left_in
 
 

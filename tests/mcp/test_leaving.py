@@ -8,13 +8,13 @@ import sys
 
 import pytest
 
-from tests.mcp.test_opening import hello, request
+from tests.mcp.test_early_handshake import hello, request
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it forks without exec")
 STATUS = request("tools/call", name="status")
 # Every process is a fork, so that the SDK is imported once. Each holds `held`, which ends when the last of them has.
 CYCLES = """
-import os, signal, sys, stet.cli.frame, stet.mcp.server
+import os, signal, sys, stet.cli.app, stet.mcp.server
 
 def server(requests, replies):
     os.dup2(requests, 0), os.dup2(replies, 1)
@@ -61,7 +61,9 @@ def test_fifty_clients_that_hang_up_or_are_killed_in_a_call_leave_no_server():
 
 
 def test_requests_that_are_piped_in_are_answered_before_it_leaves():
-    patient = "import stet.cli, stet.mcp.opening; stet.mcp.opening._FOR_LAST_REPLIES = 600; stet.cli.main()"
+    patient = (
+        "import stet.cli, stet.mcp.early_handshake; stet.mcp.early_handshake._FOR_LAST_REPLIES = 600; stet.cli.main()"
+    )
     sent = lines(hello(), request("tools/call", name="remember", arguments={"text": "The kettle is blue"}))
     replies = subprocess.check_output([sys.executable, "-c", patient, "mcp"], input=sent, text=True, timeout=240)
     assert json.loads(replies.splitlines()[-1])["result"]["content"][0]["text"].startswith("Stored")

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from mcp import Client
 
-from stet.engine.spool import Capture, Spool
+from stet.engine.capture.spool import Capture, Spool
 from stet.mcp.server import build
 from tests.mcp.test_orient_and_settle import call
 

@@ -41,8 +41,8 @@ class Set(datetime.datetime):
     def now(cls, zone=None):
         return datetime.datetime.fromtimestamp(float(os.environ["NOW"]), zone)
 
-import stet.cli.frame, stet.mcp.tools
-stet.cli.frame.datetime = stet.mcp.tools.datetime = Set
+import stet.cli.app, stet.mcp.tools
+stet.cli.app.datetime = stet.mcp.tools.datetime = Set
 stet.cli.main()
 """
 

@@ -17,10 +17,15 @@ from tests.mutants.trying import Trial
 
 HERE = Path(__file__).parent
 CACHE = HERE.parents[1] / ".cache" / "mutants"
-ERASURE = "engine/test_erase.py engine/test_reach.py engine/test_receipts.py"
-TESTS = {"engine/audit.py": "engine/test_audit.py", "engine/lineage.py": "engine/test_lineage.py"}
-TESTS |= {"engine/erase.py": ERASURE, "engine/reach.py": ERASURE}
-TESTS |= {f"rules/{name}.py": "rules" for name in ("applicability", "chain", "patterns", "signing")}
+ERASURE = "engine/erasure/test_erase.py engine/erasure/test_erasure_targets.py engine/erasure/test_receipts.py"
+TESTS = {
+    "engine/admin/audit.py": "engine/admin/test_audit.py",
+    "engine/corrections/versioning.py": "engine/corrections/test_versioning.py",
+}
+TESTS |= {"engine/erasure/erase.py": ERASURE, "engine/erasure/erasure_targets.py": ERASURE}
+TESTS |= {
+    f"rules/{name}.py": "rules" for name in ("guard/applicability", "guard/wildcards", "audit/chain", "audit/signing")
+}
 SLOW = "hypothesis real_model whatever_stet_itself running_process synced_again padding backtrack"
 """Tests that are left out, by mark or by name. Every survivor would have to sit through them."""
 
@@ -46,7 +51,7 @@ def survivors_of(mutants, tests, killers):
 
 def main():
     parser = argparse.ArgumentParser(prog=".ci/mutants", description=__doc__)
-    parser.add_argument("files", nargs="*", metavar="FILE", help="such as rules/chain.py; by default, all")
+    parser.add_argument("files", nargs="*", metavar="FILE", help="such as rules/audit/chain.py; by default, all")
     parser.add_argument("--new", action="store_true", help="skip those that were killed last time, or have a reason")
     arguments = parser.parse_args()
     reasons = tomllib.loads((HERE / "survivors.toml").read_text(encoding="utf-8"))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import stet
-from stet.model.ledger import Slip
+from stet.model.changes import Slip
 from stet.server.tokens import Tokens
 from stet.store.opening import open_store
 from stet.store.sqlite.schema import MIGRATIONS

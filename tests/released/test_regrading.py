@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import stet
-from stet.engine import regrading
-from stet.engine.migration import migrate
+from stet.engine.admin import regrading
+from stet.engine.admin.copy_store import migrate
 from stet.store.opening import open_store
 from tests.databases import connect
 

@@ -12,10 +12,10 @@ import stet
 from stet.model.records import Record
 from stet.model.results import Hit
 from stet.search.exchanges import exchanges_in
-from stet.search.index import Index
+from stet.search.indexing.index import Index
+from stet.search.indexing.segments import Segment
 from stet.search.packing import Packer
 from stet.search.passages import passages_of
-from stet.search.segments import Segment
 from stet.text.budget import tokens_in
 
 MAY = datetime(2025, 5, 14, 12, tzinfo=UTC)

@@ -4,11 +4,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 import stet
-from stet.engine import recall
+from stet.engine.recall import recall
 from stet.model.queries import Filter, Query
 from stet.search import ranker
 from stet.search.candidates import Search
-from stet.search.signals import Signals
+from stet.search.query_features import Signals
 
 SUNDAY = datetime(2025, 3, 23, 15)
 FACTS = [

@@ -4,7 +4,7 @@ import pytest
 
 import stet
 from stet.errors import StoreBusyError
-from stet.model.ledger import Slip
+from stet.model.changes import Slip
 from stet.store.sqlite.tables import Tables
 
 TURN = {"items": [{"text": "yes"}], "conversation": "c"}

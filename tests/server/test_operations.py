@@ -18,7 +18,7 @@ from stet.model.records import Record
 from stet.remote import wire
 from stet.remote.operations import LOCAL, OPERATIONS
 from stet.server import openapi
-from stet.server.calls import handler
+from stet.server.dispatch import handler
 
 MARCH = datetime(2025, 3, 1, 9, tzinfo=UTC)
 

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 import stet
-from stet.engine.checkouts import Checkout
+from stet.engine.scopes.remote_repository import Checkout
 from stet.remote import connection
 from stet.server.tokens import new_token
 

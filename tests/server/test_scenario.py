@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import stet
-from stet.cli import frame
+from stet.cli import app
 
 OLD, NEW, ECHO = (
     "The staging database is db-3.internal",
@@ -43,7 +43,7 @@ class Commands:
 
     def run(self, *words):
         arguments = [*words, "--db", str(self.location), "--project", "apollo", "--json"]
-        frame.application(arguments)(arguments, standalone_mode=False)
+        app.application(arguments)(arguments, standalone_mode=False)
         return json.loads(self.capsys.readouterr().out)
 
     def remember(self, text, key=None):

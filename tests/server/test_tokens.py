@@ -8,7 +8,7 @@ import pytest
 import stet
 from stet.remote import wire
 from stet.remote.operations import OPERATIONS, ROLES
-from stet.server.calls import handler
+from stet.server.dispatch import handler
 
 CODE = "quince-jam"  # no hash, id or time in a reply can spell it by chance
 SECRET = f"The zeus vault code is kumquat {CODE}"

@@ -9,10 +9,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import stet
-from stet.model.ledger import Block, Erase, Event, Head, Insert, Policy, Project, Restate, Slip, Tie, Untie
+from stet.model.changes import Block, Erase, Event, Head, Insert, Policy, Project, Restate, Slip, Tie, Untie
 from stet.model.queries import Selection
 from stet.model.records import Link, Record
-from stet.rules import chain
+from stet.rules.audit import chain
 from stet.store import KEYHOLDER
 from stet.store.opening import open_store
 

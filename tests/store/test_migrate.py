@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import stet
-from stet.engine.migration import migrate
-from stet.model.ledger import Slip
+from stet.engine.admin.copy_store import migrate
+from stet.model.changes import Slip
 from stet.store import KEYHOLDER, copying
 from stet.store.opening import open_store
 from stet.store.tables import Tables

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import stet
-from stet.model.ledger import Slip
+from stet.model.changes import Slip
 from stet.store.opening import open_store
 from stet.store.postgres import connection, schema
 from tests.databases import connect, fresh_database

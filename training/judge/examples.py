@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from stet.encoders import load_encoder
-from stet.model.encoding import Matrix
+from stet.model.embedding import Matrix
 from stet.text.sentences import sentences
 
 DATA = Path(__file__).parent / "data"

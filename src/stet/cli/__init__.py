@@ -12,14 +12,14 @@ _PATIENT_COLLECTOR = 200_000  # objects; most of a short run is imports, which l
 
 def main() -> None:
     gc.set_threshold(_PATIENT_COLLECTOR)
-    from stet.cli import frame
+    from stet.cli import app
     from stet.cli.show import warn
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        frame.application(sys.argv[1:])(prog_name="stet")
+        app.application(sys.argv[1:])(prog_name="stet")
     except StetError as error:
         warn(f"stet: {error}")
         sys.exit(1)

@@ -16,7 +16,7 @@ from typer import Argument, Option
 import stet
 from stet import display
 from stet.cli import show
-from stet.cli.frame import Call, Id, Limit, Report, command, is_at_terminal, text_of
+from stet.cli.app import Call, Id, Limit, Report, command, is_at_terminal, text_of
 from stet.model.reasons import Seen
 from stet.model.records import Record
 from stet.model.results import Shared, Write

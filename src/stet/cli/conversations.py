@@ -8,7 +8,7 @@ from typer import Option
 import stet
 from stet import display
 from stet.cli import show
-from stet.cli.frame import Limit, Report, command, end_of, start_of
+from stet.cli.app import Limit, Report, command, end_of, start_of
 from stet.model.conversations import Conversation
 
 

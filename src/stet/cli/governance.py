@@ -12,7 +12,7 @@ from typer import Argument, Option
 import stet
 from stet import display
 from stet.cli import show
-from stet.cli.frame import Call, DryRun, Limit, Report, command, is_at_terminal, pairs_of, start_of, text_of
+from stet.cli.app import Call, DryRun, Limit, Report, command, is_at_terminal, pairs_of, start_of, text_of
 from stet.cli.memories import Bindings, Lifetime, lifetime_of, source_of
 from stet.ingest.files import read_text
 from stet.model.governance import ErasurePlan, Verification

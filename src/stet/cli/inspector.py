@@ -14,7 +14,7 @@ from typer import Option
 
 import stet
 from stet.cli import show
-from stet.cli.frame import Call, Report, command, is_at_terminal
+from stet.cli.app import Call, Report, command, is_at_terminal
 
 if TYPE_CHECKING:
     from stet.server import Server

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import stet
 from stet import display
 from stet.cli import show
-from stet.cli.frame import Limit, Report, command, text_of
+from stet.cli.app import Limit, Report, command, text_of
 
 if TYPE_CHECKING:
     from stet.llm import Derived

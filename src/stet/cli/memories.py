@@ -11,7 +11,7 @@ from typer import Argument, Option
 import stet
 from stet import display
 from stet.cli import show
-from stet.cli.frame import Budget, Call, Id, Limit, Report, command, end_of, pairs_of, progress, start_of, text_of
+from stet.cli.app import Budget, Call, Id, Limit, Report, command, end_of, pairs_of, progress, start_of, text_of
 from stet.model.results import Reading
 from stet.text import dates
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import stet
 from stet import display
 from stet.cli import show
-from stet.cli.frame import Budget, Id, Limit, Report, command
+from stet.cli.app import Budget, Id, Limit, Report, command
 from stet.cli.memories import AsOf, Kinds, KnownAt, Tags, moment_of
 from stet.model.results import Change
 from stet.text import dates

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import stet
 from stet.cli import show
-from stet.cli.frame import GROUPS, Call, DryRun, Report, command
+from stet.cli.app import GROUPS, Call, DryRun, Report, command
 from stet.cli.memories import Lifetime, lifetime_of
 
 if TYPE_CHECKING:
@@ -49,9 +49,9 @@ def serve(
 ) -> NoReturn:
     """Serve MCP, REST and the inspector over HTTP, to those with a token."""
     if on_demand:
-        from stet.hooks import warm
+        from stet.hooks import warm_process
 
-        warm.serve_until_idle(call.db)
+        warm_process.serve_until_idle(call.db)
         _leave()
     from stet.server import process
 
@@ -71,7 +71,7 @@ def create_token(
     expires_in: Lifetime = None,
 ) -> Report:
     """Make a token for the tenant that --tenant names. It is shown only this once."""
-    from stet.engine.session import DEFAULT_TENANT
+    from stet.engine.core.session import DEFAULT_TENANT
 
     limits = [] if call.project is None else [call.project]
     limits += [] if projects is None else [name.strip() for name in projects.split(",")]

@@ -13,7 +13,7 @@ from typer import Option
 import stet
 from stet import config, display
 from stet.cli import show
-from stet.cli.frame import Call, DryRun, Report, command, is_at_terminal, progress
+from stet.cli.app import Call, DryRun, Report, command, is_at_terminal, progress
 
 if TYPE_CHECKING:
     from stet.clients.launch import Launch
@@ -183,7 +183,7 @@ def _proof(mem: "stet.Memory") -> dict[str, object]:
 
 
 def _transcripts(outcomes: Sequence["Outcome"]) -> list[dict[str, Any]]:
-    from stet.ingest.transcripts import READERS, past
+    from stet.ingest.readers.transcripts import READERS, past
 
     wired = [o.client for o in outcomes if o.client in READERS and o.state in ("wired", "unchanged")]
     found = {client: past(client) for client in wired}

@@ -14,9 +14,9 @@ from typer import Argument, Option
 import stet
 from stet import config, display
 from stet.cli import show
-from stet.cli.frame import Call, DryRun, Report, command, progress
+from stet.cli.app import Call, DryRun, Report, command, progress
 from stet.display import counted
-from stet.ingest.items import Format
+from stet.ingest.source_records import Format
 from stet.model.reasons import Skip
 from stet.model.results import Imported, Synced
 from stet.text import dates

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import stet
 from stet.cli import show
-from stet.cli.frame import Report, command, is_at_terminal, progress
+from stet.cli.app import Report, command, is_at_terminal, progress
 
 if TYPE_CHECKING:
     from stet.model.machines import SyncReport, SyncStatus

@@ -11,7 +11,7 @@ from typer import Argument, Option
 import stet
 from stet import config, display
 from stet.cli import show
-from stet.cli.frame import Call, DryRun, Report, command, is_at_terminal, pairs_of, progress
+from stet.cli.app import Call, DryRun, Report, command, is_at_terminal, pairs_of, progress
 from stet.text import dates
 
 _PANEL = "Look after the store"
@@ -116,10 +116,10 @@ def migrate(
     target: Annotated[str, Argument(metavar="TO", help="The same, for a new or empty store.")],
 ) -> Report:
     """Copy a store whole, with every tenant, to PostgreSQL or back, and verify the copy."""
-    from stet.engine import migration
+    from stet.engine.admin import copy_store
 
     with progress("Copying") as advance:
-        done = migration.migrate(source, target, config.load().key, advance)
+        done = copy_store.migrate(source, target, config.load().key, advance)
     counts = f"{display.counted(done.records, 'record')} of {display.counted(done.tenants, 'tenant')}"
     if done.behind:
         show.warn(f"{done.source} was written to meanwhile, which the copy lacks. Stop its writers, and migrate anew.")

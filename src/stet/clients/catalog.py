@@ -8,9 +8,9 @@ from pathlib import Path
 
 from stet import config
 from stet.clients import plugins
+from stet.clients.config_entries import Hooks, Part, PluginFile, PluginPermit, Provider, Server
 from stet.clients.formats import Format
 from stet.clients.launch import Launch
-from stet.clients.parts import Hooks, Part, PluginFile, PluginPermit, Provider, Server
 from stet.errors import InvalidInputError
 from stet.integrations.hermes import plugin
 

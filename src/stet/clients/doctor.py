@@ -10,9 +10,9 @@ import stet
 from stet import config, display
 from stet.clients import files, plugins, probes, wiring
 from stet.clients.catalog import CLIENTS
+from stet.clients.config_entries import Hooks, PluginFile, Provider, Server
 from stet.clients.formats import Document
 from stet.clients.launch import Launch, without_credentials
-from stet.clients.parts import Hooks, PluginFile, Provider, Server
 from stet.clients.wiring import Target
 from stet.errors import NotFoundError, StetError
 from stet.hooks.events import EVENTS

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from stet.clients import files, ledger
+from stet.clients import backups, files
 from stet.clients.catalog import CLIENTS, Client, File, named
+from stet.clients.config_entries import Hooks
 from stet.clients.formats import Document
 from stet.clients.launch import Launch
-from stet.clients.parts import Hooks
 from stet.errors import InvalidInputError, StetError
 from stet.ingest.repository import Repository
 from stet.integrations.hermes import plugin
@@ -72,8 +72,8 @@ class Target:
     def document(self, content: bytes | None) -> Document:
         return Document(str(self.path), self.file.format, content or b"")
 
-    def record(self) -> ledger.Record | None:
-        return next((r for r in ledger.records() if (r.client, r.path) == (self.client.name, str(self.path))), None)
+    def record(self) -> backups.Record | None:
+        return next((r for r in backups.records() if (r.client, r.path) == (self.client.name, str(self.path))), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +146,7 @@ def _mend(target: Target) -> list[_Edit]:
         part.mend(document)
     changed = _checked([_Edit(target, old, document.content)]) if old else []
     for edit in changed:
-        ledger.note(target.client.name, target.file.name, target.path, _without_stet(target, old), edit.new)
+        backups.note(target.client.name, target.file.name, target.path, _without_stet(target, old), edit.new)
         _make(edit)
     return changed
 
@@ -155,7 +155,7 @@ def known(client: Client) -> list[Target]:
     """The user's own files, and every other that was wired."""
     roles = {file.name: file for file in client.files}
     found = {file.path(): file for file in client.files}
-    found |= {Path(r.path): roles[r.role] for r in ledger.records() if r.client == client.name and r.role in roles}
+    found |= {Path(r.path): roles[r.role] for r in backups.records() if r.client == client.name and r.role in roles}
     return [Target(client, file, path) for path, file in found.items()]
 
 
@@ -217,7 +217,7 @@ def _wire(client: Client, targets: list[Target], launch: Launch, force: bool, dr
     originals = [_without_stet(edit.target, edit.old) for edit in changed]
     if not dry_run:
         for edit, original in zip(changed, originals, strict=True):
-            ledger.note(edit.target.client.name, edit.target.file.name, edit.target.path, original, edit.new)
+            backups.note(edit.target.client.name, edit.target.file.name, edit.target.path, original, edit.new)
             _make(edit)
     if client.name == "hermes":
         notes += plugin.prepare(dry_run=dry_run)
@@ -233,7 +233,7 @@ def _unwire(client: Client, targets: list[Target], dry_run: bool) -> Outcome:
         if edit.old != edit.new:
             _make(edit)
         if record := edit.target.record():
-            ledger.close(record, keep_backup=edit.new != record.original)
+            backups.close(record, keep_backup=edit.new != record.original)
     if not changed:
         return Outcome(client.name, "skipped", reason="not wired")
     return Outcome(client.name, "removed", [edit.change for edit in changed])
@@ -243,7 +243,7 @@ def _without_stet(target: Target, content: bytes | None) -> bytes | None:
     """The very bytes from before, if nobody has touched the file since. Otherwise, only Stet's entries go."""
     record = target.record()
     original = record.original if record else None
-    if record and record.written == ledger.digest(content):
+    if record and record.written == backups.digest(content):
         return original
     if content is None or b"stet" not in content.lower():
         return content
@@ -262,5 +262,5 @@ def _checked(edits: list[_Edit]) -> list[_Edit]:
 
 
 def _make(edit: _Edit) -> None:
-    ledger.back_up(edit.target.client.name, edit.target.path, edit.old)
+    backups.back_up(edit.target.client.name, edit.target.path, edit.old)
     files.replace(edit.target.path, edit.old, edit.new)

@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from stet.encoders.failures import explained
-from stet.model.encoding import Encoder, Endpoint
+from stet.model.embedding import Encoder, Endpoint
 
 if TYPE_CHECKING:
     from stet.encoders.judge import TrainedJudge, UntrainedJudge
@@ -37,7 +37,7 @@ def load_encoder(choice: object, *, threads: int) -> Encoder:
     """Load a preset, a hub name, a folder, an `Endpoint` or the caller's own object."""
     if isinstance(choice, str):
         return _local(PRESETS.get(choice, choice), threads)
-    from stet.encoders.foreign import ForeignEncoder
+    from stet.encoders.custom import ForeignEncoder
 
     if isinstance(choice, Endpoint):
         from stet.encoders.endpoint import EndpointClient

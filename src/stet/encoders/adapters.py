@@ -11,7 +11,7 @@ import onnx
 
 from stet.encoders.files import ModelFiles
 from stet.encoders.graph import Checkpoint
-from stet.model.encoding import Matrix
+from stet.model.embedding import Matrix
 
 
 class Weights:

@@ -10,7 +10,7 @@ from stet.encoders.adapters import Weights
 from stet.encoders.files import ModelFiles
 from stet.encoders.graph import Graph, quantise
 from stet.errors import ModelError
-from stet.model.encoding import Matrix
+from stet.model.embedding import Matrix
 
 _SEVEN_BITS = 64  # with all eight, sums of products overflow on x86 processors that lack VNNI
 

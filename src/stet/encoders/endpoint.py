@@ -13,7 +13,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 from stet.config import variable
 from stet.encoders.failures import reason
 from stet.errors import ModelError
-from stet.model.encoding import Endpoint
+from stet.model.embedding import Endpoint
 
 _BATCH = 64
 _TIMEOUT = 60

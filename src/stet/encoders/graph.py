@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
-from stet.model.encoding import Matrix
+from stet.model.embedding import Matrix
 
 _FUSED = "com.microsoft"
 _PAGE = 4096

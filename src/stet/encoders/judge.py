@@ -8,7 +8,7 @@ from stet.encoders import JUDGE_BASE, hub
 from stet.encoders.failures import explained
 from stet.encoders.local import CrossEncoder
 from stet.errors import ModelError
-from stet.model.encoding import Opinion
+from stet.model.embedding import Opinion
 
 WEIGHTS = Path(__file__).with_name("judge.npz")
 REVISION = "a150876415327c80daeff35ca6f68f5ed8cf5c24"

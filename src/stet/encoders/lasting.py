@@ -10,12 +10,12 @@ from stet.encoders import PRESETS, hub
 from stet.encoders.failures import explained
 from stet.encoders.runtime import Network
 from stet.encoders.tokens import Tokenizer
-from stet.model.encoding import Matrix
+from stet.language import chinese
+from stet.language.stretches import stretches
+from stet.language.typed import typed_spans
+from stet.model.embedding import Matrix
 from stet.model.lasting import NOTICED_FROM, Lasting
-from stet.text import chinese
 from stet.text.ngrams import ngrams
-from stet.text.stretches import stretches
-from stet.text.typed import typed_spans
 from stet.text.words import count_terms
 
 BASE = PRESETS["default"]

@@ -12,7 +12,7 @@ from stet.encoders.failures import explained
 from stet.encoders.files import ModelFiles
 from stet.encoders.tokens import Tokenizer
 from stet.errors import ModelError
-from stet.model.encoding import Matrix, Span
+from stet.model.embedding import Matrix, Span
 
 if TYPE_CHECKING:
     from stet.encoders.runtime import Network

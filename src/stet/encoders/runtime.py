@@ -18,7 +18,7 @@ import numpy as np
 
 from stet.encoders import cache
 from stet.encoders.files import ModelFiles
-from stet.model.encoding import Matrix
+from stet.model.embedding import Matrix
 
 # ONNX Runtime reports to its maker, and keeps a device id on disk, unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from stet.model.encoding import Span
+from stet.model.embedding import Span
 from stet.text.sentences import sentence_spans
 
 AIM = 128

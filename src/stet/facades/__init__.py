@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TypedDict
 
-from stet.engine.session import Session
+from stet.engine.core.session import Session
 from stet.errors import InvalidInputError
 from stet.model import checks
 from stet.model.queries import Filter

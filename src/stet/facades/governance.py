@@ -4,11 +4,14 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from stet.engine import audit, authorize, environments, erase, receipts, rulebook, sources
+from stet.engine.admin import audit
+from stet.engine.erasure import erase, receipts
+from stet.engine.guard import active_rules, authorize, environments
+from stet.engine.sources import source_checks
 from stet.facades import Facade
 from stet.model import checks
+from stet.model.changes import Entry
 from stet.model.governance import Applicability, ErasurePlan, Receipt, Signed, Use, Verdict, Verification
-from stet.model.ledger import Entry
 from stet.model.records import Record
 
 
@@ -255,7 +258,7 @@ class Guard(Facade):
     def rules(self) -> list[Record]:
         """Return the prohibitions, and then the approvals, that are in force here."""
         with self._session.read() as state:
-            return rulebook.in_force(state, "prohibition") + rulebook.in_force(state, "approval")
+            return active_rules.in_force(state, "prohibition") + active_rules.in_force(state, "approval")
 
     def environment(self) -> dict[str, str]:
         """Return the branch, commit and other facts that `check` would see in this project's folder."""
@@ -271,4 +274,4 @@ class Guard(Facade):
         Raises:
             NotFoundError: No memory has that key or id here.
         """
-        return sources.assess(self._session, key_or_id, environment)
+        return source_checks.assess(self._session, key_or_id, environment)

@@ -3,7 +3,7 @@
 import os
 
 from stet.engine.sync import managing, running
-from stet.engine.vectors import Progress
+from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError
 from stet.facades import Facade
 from stet.model import checks

@@ -4,26 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Unpack
 
-from stet.engine import (
-    brief,
-    browse,
-    conversation_pages,
-    conversations,
-    correct,
-    history,
-    injections,
-    named_paths,
-    noticing,
-    orient,
-    quoting,
-    review_queue,
-    reviewing,
-    rule_files,
-    sharing,
-    summary,
-    undo,
-    views,
-)
+from stet.engine.capture import noticing, quoting
+from stet.engine.corrections import history, manual, undo
+from stet.engine.injection import brief, injection_log, orient
+from stet.engine.review import browse, confirming, conversation_pages, conversations, review_queue, summary, views
+from stet.engine.sources import named_paths, rule_files, sharing
 from stet.facades import Facade, Narrowing, filter_of
 from stet.model import checks
 from stet.model.browsing import Destination, ListedForm, ListedStatus, Listing, Order, Page, Summary
@@ -297,7 +282,7 @@ class Review(Facade):
             NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
-        return correct.correct(self._session, key_or_id, text)
+        return manual.correct(self._session, key_or_id, text)
 
     def notice(self, ids: Iterable[str] | None = None) -> list[Write]:
         """Keep the lasting sentences of stored turns as noticed statements. Asked again, it adds nothing.
@@ -319,7 +304,7 @@ class Review(Facade):
         Args:
             limit: The most statements.
         """
-        return reviewing.unreviewed(self._session, checks.limit(limit))
+        return confirming.unreviewed(self._session, checks.limit(limit))
 
     def queue(self, *, offset: int = 0, limit: int = 50) -> ReviewQueue:
         """Return one page of `unreviewed`, each statement among its turn's words and with where it can go.
@@ -348,7 +333,7 @@ class Review(Facade):
             NotPermittedError: The caller is an agent.
         """
         kind = None if kind is None else checks.choice(kind, Kind, "kind")
-        return reviewing.keep(self._session, id, kind=kind, everywhere=bool(everywhere))
+        return confirming.keep(self._session, id, kind=kind, everywhere=bool(everywhere))
 
     def drop(self, id: str) -> Write:
         """Retire a noticed statement for good, or undo a quoted one. Nothing is erased, and its turn stays.
@@ -364,7 +349,7 @@ class Review(Facade):
             NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent, and the statement is the user's word.
         """
-        return reviewing.drop(self._session, id)
+        return confirming.drop(self._session, id)
 
     def move(self, key_or_id: str, *, to: Destination | None = None) -> Write:
         """Move a statement between this project and the global scope, with its history, key, pin and links.
@@ -381,7 +366,9 @@ class Review(Facade):
             NotFoundError: No memory has that key or id here.
             NotPermittedError: The caller is an agent.
         """
-        return reviewing.move(self._session, key_or_id, None if to is None else checks.choice(to, Destination, "place"))
+        return confirming.move(
+            self._session, key_or_id, None if to is None else checks.choice(to, Destination, "place")
+        )
 
     def share(self, key_or_id: str) -> Shared:
         """Write a statement as Markdown under `.stet/` in the repository, for the team. Stet never commits it.
@@ -523,7 +510,7 @@ class Review(Facade):
         """
         conversation = None if conversation is None else checks.label(conversation, "conversation")
         offset = checks.whole(offset, "offset", 0, 2**31 - 1)
-        return injections.latest(self._session, conversation, checks.limit(limit), offset)
+        return injection_log.latest(self._session, conversation, checks.limit(limit), offset)
 
     def log_injection(
         self, ids: Iterable[str], *, client: str, event: str, conversation: str, at: datetime | None = None
@@ -543,4 +530,4 @@ class Review(Facade):
             checks.label(conversation, "conversation"),
         )
         ids = [checks.label(id, "id") for id in checks.several(ids)]
-        injections.log(self._session, ids, *labels, checks.optional_moment(at, "at"))
+        injection_log.log(self._session, ids, *labels, checks.optional_moment(at, "at"))

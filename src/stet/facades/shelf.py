@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Iterable
 from datetime import datetime
 
-from stet.engine import shelf
+from stet.engine.write import shelf
 from stet.facades import Facade
 from stet.model import checks
 from stet.model.governance import Receipt

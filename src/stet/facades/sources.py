@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from datetime import datetime, timedelta
 
-from stet.engine import batches, notes, rereading, sources, watch
-from stet.engine.vectors import Progress
-from stet.engine.watch import OnScan
+from stet.engine.imports import import_batches
+from stet.engine.sources import notes, rereading, source_checks, watch
+from stet.engine.sources.watch import OnScan
+from stet.engine.write.vectorize import Progress
 from stet.facades import Facade
-from stet.ingest.items import Format
+from stet.ingest.source_records import Format
 from stet.ingest.times import DateOrder
 from stet.model import checks
 from stet.model.governance import SourceReport
@@ -89,7 +90,7 @@ class Sources(Facade):
             InvalidInputError: The file cannot be read, or is in no known format.
             NotPermittedError: The caller is an agent.
         """
-        from stet.engine import importing  # the readers would slow `recall --notes`
+        from stet.engine.imports import importing  # the readers would slow `recall --notes`
 
         options = importing.Options(
             format=format, dates=dates, dry_run=bool(dry_run), here=bool(here), progress=progress
@@ -98,7 +99,7 @@ class Sources(Facade):
 
     def batches(self) -> list[Batch]:
         """Return the tenant's imports, oldest first."""
-        return batches.batches(self._session)
+        return import_batches.batches(self._session)
 
     def undo(self, batch: str | None = None) -> Undone:
         """Remove what an import stored, and bring back what it superseded.
@@ -113,11 +114,11 @@ class Sources(Facade):
             NotFoundError: There is no such import.
             NotPermittedError: The caller is an agent.
         """
-        return batches.undo(self._session, None if batch is None else checks.label(batch, "batch"))
+        return import_batches.undo(self._session, None if batch is None else checks.label(batch, "batch"))
 
     def check(self) -> SourceReport:
         """Read each memory's source again, and return which sources have changed or are gone."""
-        return sources.check(self._session)
+        return source_checks.check(self._session)
 
     def present_text(self, key_or_id: str) -> str | None:
         """Return what a memory's file now says in its place, or `None` if it says nothing like it.

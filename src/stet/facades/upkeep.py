@@ -4,12 +4,14 @@ import os
 from contextlib import closing
 from typing import Any, Literal, TextIO
 
-from stet.engine import export, projects, retention, upkeep
-from stet.engine.vectors import Progress
+from stet.engine.admin import export, upkeep
+from stet.engine.erasure import retention
+from stet.engine.scopes import projects
+from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError
 from stet.facades import Facade
 from stet.model import checks
-from stet.model.ledger import Policy
+from stet.model.changes import Policy
 from stet.model.records import Record
 from stet.model.results import Overview, ProjectSummary
 

@@ -7,7 +7,7 @@ already. Whatever goes wrong, it prints nothing, logs the cause and exits with 0
 import os
 import sys
 
-from stet.hooks.door import CREDENTIALS, STOP, Door
+from stet.hooks.hook_socket import CREDENTIALS, STOP, Door
 
 _USAGE = "stet-hook CLIENT [--home DIR] [--db STORE] [--project NAME] [--tenant NAME]"
 _FLAGS = ("--home", "--db", "--project", "--tenant")

@@ -3,8 +3,8 @@
 import os
 import sys
 
-from stet.hooks.desk import Desk
-from stet.hooks.door import Door
+from stet.hooks.handler import Desk
+from stet.hooks.hook_socket import Door
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stet.engine.keeper import Keeper
-from stet.engine.spool import Capture, Fields, Spool
+from stet.engine.capture.capture_writer import Keeper
+from stet.engine.capture.spool import Capture, Fields, Spool
 from stet.memory import Memory
 from stet.model.results import Write
 

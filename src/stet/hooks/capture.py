@@ -5,16 +5,16 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stet.engine.keeper import provenance_of
-from stet.engine.spool import Capture, Fields, Spool
-from stet.hooks import copilot, steps
+from stet.engine.capture.capture_writer import provenance_of
+from stet.engine.capture.spool import Capture, Fields, Spool
+from stet.hooks import copilot, tool_calls
 from stet.hooks.payloads import Call, text_in
-from stet.ingest import transcripts
-from stet.ingest.items import Item
+from stet.ingest.readers import transcripts
+from stet.ingest.readers.work_log import WorkLog
 from stet.ingest.repository import Repository
-from stet.ingest.work import WorkLog
+from stet.ingest.source_records import Item
 from stet.model.conversations import work_log_of
-from stet.text.wrappers import unwrapped
+from stet.text.host_markup import unwrapped
 
 _LONGEST_SPOOLED = 200_000  # characters. A hook would take too long to mask more, so the transcript brings it
 
@@ -85,8 +85,8 @@ def _of_prompt(call: Call) -> Capture | None:
 
 
 def _of_step(call: Call, work: WorkLog) -> list[Fields]:
-    step = steps.step_of(call)
-    outcome = steps.outcome_of(call, step) if step and step.verb != "read" else None
+    step = tool_calls.step_of(call)
+    outcome = tool_calls.outcome_of(call, step) if step and step.verb != "read" else None
     if not step or not outcome:
         return []
     if step.verb != "run":

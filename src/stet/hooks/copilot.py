@@ -8,8 +8,8 @@ from pathlib import Path
 from stet.errors import InvalidInputError
 from stet.hooks.payloads import text_in
 from stet.ingest.files import open_bytes
-from stet.ingest.items import Item, inner
-from stet.text.wrappers import unwrapped
+from stet.ingest.source_records import Item, inner
+from stet.text.host_markup import unwrapped
 
 _TAIL = 8_000_000  # bytes
 

@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 
 from stet import display
-from stet.hooks import steps
+from stet.hooks import tool_calls
 from stet.hooks.payloads import Answer, Call
+from stet.ingest.readers.work_log import path_from
 from stet.ingest.rule_paths import is_loaded_by
-from stet.ingest.work import path_from
 from stet.memory import Memory
 from stet.model import checks
 from stet.model.governance import Verdict
@@ -17,7 +17,7 @@ from stet.model.orientation import Orientation
 from stet.model.records import Record
 from stet.search.packing import Packer
 from stet.text.budget import tokens_in
-from stet.text.commands import commands_in
+from stet.text.shell_commands import commands_in
 
 AFRESH, COMPACTED = "afresh", "compacted"
 """In the log of injections, the points at which a conversation's context was emptied."""
@@ -77,7 +77,7 @@ def emptying(call: Call) -> str | None:
 def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Answer:
     """Return what the agent is told at this event, and whether its tool call is stopped."""
     if call.moment in ("before tool", "after tool"):
-        step = steps.step_of(call)
+        step = tool_calls.step_of(call)
         return _on_step(call, step, mem, talk, options) if step else Answer()
     if not call.takes_context:
         return Answer()
@@ -113,7 +113,7 @@ def asked_through_agent(call: Call, answer: Answer, talk: Conversation) -> Answe
         return answer
     if call.moment == "prompt":
         talk.held, talk.released = set(), talk.held
-    if answer.decision != "ask" or not (step := steps.step_of(call)):
+    if answer.decision != "ask" or not (step := tool_calls.step_of(call)):
         return answer
     key = hash(tuple(step.actions))
     if key in talk.released:
@@ -137,7 +137,7 @@ def _as_context(found: list[Orientation]) -> Answer:
     return Answer(display.as_data(text), ids) if text else Answer()
 
 
-def _on_step(call: Call, step: steps.Step, mem: Memory, talk: Conversation, options: Options) -> Answer:
+def _on_step(call: Call, step: tool_calls.Step, mem: Memory, talk: Conversation, options: Options) -> Answer:
     """Return the guard's decision on a tool call, with the memories that bear on it.
 
     Gemini CLI takes no context before a tool, nor Cursor before a command, so they get it with the result.
@@ -162,7 +162,7 @@ def _on_step(call: Call, step: steps.Step, mem: Memory, talk: Conversation, opti
 
 
 def _about_step(
-    call: Call, step: steps.Step, rules: list[Record], mem: Memory, known: set[str], options: Options
+    call: Call, step: tool_calls.Step, rules: list[Record], mem: Memory, known: set[str], options: Options
 ) -> Answer:
     """Return the rules that the guard found, those for the step's files, and what names its files or programs."""
     budget = options.tool_budget
@@ -185,7 +185,7 @@ def _about_step(
     return _as_context(found)
 
 
-def _touched(call: Call, step: steps.Step) -> list[str]:
+def _touched(call: Call, step: tool_calls.Step) -> list[str]:
     """Return the files of a step, from the top of the checkout. A command touches its folder and what it names."""
     if step.verb != "run":
         paths = list(step.files)

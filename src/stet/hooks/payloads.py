@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from stet.errors import InvalidInputError
 from stet.hooks.events import EVENTS, Moment
+from stet.ingest.readers.transcripts import READERS
 from stet.ingest.repository import Repository, storable, worktree_of
-from stet.ingest.transcripts import READERS
-from stet.text.wrappers import unwrapped
+from stet.text.host_markup import unwrapped
 
 _MOMENTS: dict[str, Moment] = {event.name: event.moment for events in EVENTS.values() for event in events}
 _MOMENTS |= {"PreCompact": "reply", "sessionEnd": "end", "stop": "reply"}  # wired by hand, they are of use too

@@ -10,16 +10,17 @@ from itertools import islice, takewhile
 from typing import Any
 
 from stet.errors import InvalidInputError
-from stet.ingest import aider, chats, codex, columns, exports, rules, specstory, stores, times, transcripts
-from stet.ingest.csv_rows import csv_rows
+from stet.ingest import times
 from stet.ingest.front_matter import front_matter
 from stet.ingest.inputs import CLIENTS, Input, parts_of_path
-from stet.ingest.items import Fault, Finding, Format, Item, Omission, Row, inner, valid_from
-from stet.ingest.json_rows import LISTS, Heading, Numbered, json_rows
 from stet.ingest.note_dates import date_of
 from stet.ingest.notes import MARKDOWN, is_note
 from stet.ingest.pictures import PICTURES, without_pictures
+from stet.ingest.readers import aider, chats, codex, columns, rules, specstory, tool_exports, tool_stores, transcripts
+from stet.ingest.readers.csv_rows import csv_rows
+from stet.ingest.readers.json_rows import LISTS, Heading, Numbered, json_rows
 from stet.ingest.repository import Repository
+from stet.ingest.source_records import Fault, Finding, Format, Item, Omission, Row, inner, valid_from
 from stet.ingest.times import DateOrder
 from stet.model.checks import LARGEST_NOTE
 from stet.model.records import HOLDS_FROM
@@ -47,8 +48,8 @@ _SIGNS: dict[Format, Callable[[Row], object]] = {
     "mem0": lambda row: {"memory", "id"} <= row.keys(),
 }
 _CONVERT: dict[str, Convert] = {
-    "chatgpt": chats.chatgpt, "claude-ai": chats.claude_ai, "zep": exports.zep, "mcp-memory": exports.mcp_memory,
-    "midas": stores.midas, "inspeximus": stores.inspeximus, "lancedb": stores.lancedb, "fidelis": stores.fidelis,
+    "chatgpt": chats.chatgpt, "claude-ai": chats.claude_ai, "zep": tool_exports.zep, "mcp-memory": tool_exports.mcp_memory,
+    "midas": tool_stores.midas, "inspeximus": tool_stores.inspeximus, "lancedb": tool_stores.lancedb, "fidelis": tool_stores.fidelis,
 }  # fmt: skip
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 # In ChatGPT's export: the ratings, which have a field named `content`, and the files that were attached.
@@ -73,7 +74,7 @@ def detect(input: Input, *, is_named: bool) -> Format | None:
     if is_note(input.name) and not (is_named and input.suffix == ".txt"):
         return "notes" if may_guess else None
     if _is_database(input):
-        return next((name for name in ("midas", "inspeximus", "fidelis") if name == stores.owner(input)), None)
+        return next((name for name in ("midas", "inspeximus", "fidelis") if name == tool_stores.owner(input)), None)
     if input.suffix in _TABLES:
         return "csv" if may_guess else None
     if not is_named and input.suffix not in _JSON:
@@ -160,9 +161,9 @@ def _history(input: Input, format: Format) -> Iterator[Finding]:
 
 def _rows(input: Input, format: Format) -> Iterator[Numbered | Omission]:
     if format == "lancedb":
-        return enumerate(stores.lancedb_rows(input), 1)
+        return enumerate(tool_stores.lancedb_rows(input), 1)
     if format in ("midas", "fidelis") or (format == "inspeximus" and _is_database(input)):
-        return enumerate(stores.sqlite_rows(input, format), 1)
+        return enumerate(tool_stores.sqlite_rows(input, format), 1)
     if format == "csv":
         return csv_rows(input)
     return json_rows(input) if format in transcripts.READERS else _flattened(json_rows(input))
@@ -186,7 +187,7 @@ def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert
             return times.moment(value, order or order_of_file())
 
     if format == "mem0":
-        return lambda row: exports.mem0(row, when)
+        return lambda row: tool_exports.mem0(row, when)
     return _CONVERT.get(format) or (lambda row: [columns.item_of(row, when)])
 
 
@@ -284,4 +285,4 @@ def _is_yet_to_come(item: Item) -> bool:
 
 def _is_database(input: Input) -> bool:
     with input.bytes() as file:
-        return file.read(len(stores.SQLITE)) == stores.SQLITE
+        return file.read(len(tool_stores.SQLITE)) == tool_stores.SQLITE

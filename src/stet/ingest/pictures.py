@@ -2,7 +2,7 @@
 
 import re
 
-from stet.ingest.items import Omission
+from stet.ingest.source_records import Omission
 
 PICTURES = Omission("pictures and attached files")
 PLACEHOLDER = "[inline data left out]"

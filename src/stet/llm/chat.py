@@ -8,7 +8,7 @@ from stet import config
 from stet.encoders.endpoint import Service, key_for, openai_headers, with_route
 from stet.errors import InvalidInputError
 from stet.model import checks
-from stet.model.encoding import Endpoint
+from stet.model.embedding import Endpoint
 
 Api = Literal["openai", "anthropic"]
 Tier = Literal["filter", "flagship"]

@@ -4,9 +4,9 @@ import re
 from datetime import datetime
 from typing import Literal
 
+from stet.language.questions import question as analysed
 from stet.model import checks
 from stet.text import lexicon, words
-from stet.text.questions import question as analysed
 
 QuestionType = Literal["user", "assistant", "preference", "update", "multi-session", "temporal"]
 NO_EVIDENCE = "I cannot answer that from the stored memories."

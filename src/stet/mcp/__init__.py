@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from stet.errors import MissingExtraError
-from stet.mcp.opening import greeting
+from stet.mcp.early_handshake import greeting
 
 if TYPE_CHECKING:
     from stet.memory import Memory

@@ -17,7 +17,7 @@ from pydantic import BaseModel, Field
 import stet
 from stet import display
 from stet.mcp import replies
-from stet.mcp.opening import INSTRUCTIONS
+from stet.mcp.early_handshake import INSTRUCTIONS
 from stet.mcp.replies import Previews
 from stet.mcp.settling import AGENTS_OWN, Action, Settling
 from stet.mcp.tools import Tools

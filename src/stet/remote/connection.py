@@ -17,12 +17,12 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from stet import config
-from stet.engine.checkouts import Checkout
-from stet.engine.scope import Place
+from stet.engine.scopes.remote_repository import Checkout
+from stet.engine.scopes.scope import Place
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreBusyError, StoreError
 from stet.ingest.repository import Repository
 from stet.model.records import Channel
-from stet.remote import keys, wire
+from stet.remote import idempotency, wire
 from stet.remote.operations import Operation
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -79,7 +79,7 @@ class Connection:
         route, body = operation.route + query, wire.encode(arguments)
         if not operation.writes:
             return self.post(route, body, headers)
-        with keys.key_for(wire.encode([self._token, route, headers]) + body) as key:
+        with idempotency.key_for(wire.encode([self._token, route, headers]) + body) as key:
             return self.post(route, body, headers | {wire.KEY: key})
 
     def post(self, route: str, body: bytes = b"{}", headers: Mapping[str, str] | None = None) -> Any:

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from stet.engine import intake
-from stet.engine.importing import Import, Options
-from stet.ingest import rules
+from stet.engine.imports.importing import Import, Options
+from stet.engine.write import drafting
 from stet.ingest.inputs import Input
-from stet.ingest.items import Format, Item, Row
+from stet.ingest.readers import rules
+from stet.ingest.source_records import Format, Item, Row
 from stet.model import checks
 from stet.model.batching import batched
 from stet.model.results import Imported
@@ -21,7 +21,7 @@ _MOST_ITEMS, _MOST_CHARACTERS = 256, 300_000  # in one request, which the server
 class _Remote(Import):
     def __init__(self, send: Send, file: object, options: Options) -> None:
         super().__init__(checks.path(file), options)
-        self._send, self.batch = send, intake.new_id()
+        self._send, self.batch = send, drafting.new_id()
 
     def store(self, items: list[Item]) -> Iterator[int]:
         items = sorted(items, key=lambda item: item.at.timestamp() if item.at and not item.role else 0)

@@ -8,11 +8,12 @@ from datetime import datetime
 from functools import cache, partial, wraps
 from typing import Any, Protocol
 
-from stet.engine import intake, origins, sources, turns
-from stet.engine.scope import Place
-from stet.engine.session import DEFAULT_TENANT
+from stet.engine.core.session import DEFAULT_TENANT
+from stet.engine.scopes.scope import Place
+from stet.engine.sources import source_checks, source_files
+from stet.engine.write import drafting, turn_writer
 from stet.errors import InvalidInputError, NotPermittedError
-from stet.ingest import shared
+from stet.ingest.readers import shared_statements
 from stet.ingest.repository import Repository
 from stet.memory import Memory, place_of
 from stet.model import checks
@@ -54,7 +55,7 @@ class Client:
         if "environment" in takes and isinstance(place, Repository):
             given = arguments.get("environment")
             if isinstance(given := {} if given is None else given, Mapping):
-                arguments["environment"] = sources.seen_in(place) | dict(given)
+                arguments["environment"] = source_checks.seen_in(place) | dict(given)
         arguments.pop("progress", None)
         return self.carrier.call(operation, arguments, self.caller)
 
@@ -73,15 +74,15 @@ class Client:
 def _state(member: str, client: Client, /, **arguments: Any) -> Any:
     """Checked here, since in JSON a time and a string look alike."""
     own = inspect.signature(OPERATIONS[member].function).parameters.keys() - {"text", "details"}
-    intake.checked({name: value for name, value in arguments.items() if name not in own})
+    drafting.checked({name: value for name, value in arguments.items() if name not in own})
     return client.ask(member, arguments)
 
 
 def _approve(client: Client, /, **arguments: Any) -> Any:
     """Here it would lapse when its file changes. It must not quietly outlast that."""
     if (source := arguments.get("source")) is not None:
-        draft = intake.draft("approval", {"text": "-", "source": source}, "library").record
-        if origins.anchored(draft).anchor:
+        draft = drafting.draft("approval", {"text": "-", "source": source}, "library").record
+        if source_files.anchored(draft).anchor:
             raise InvalidInputError("A server cannot hold an approval against a file of yours. Leave out `source`.")
     return client.ask("guard.approve", arguments)
 
@@ -89,7 +90,7 @@ def _approve(client: Client, /, **arguments: Any) -> Any:
 def _quote(client: Client, /, **arguments: Any) -> Any:
     """The prompt may still be in this machine's spool, which the server cannot see. The warm process is sending it."""
     if isinstance(client.carrier, Connection):
-        from stet.engine.spool import Spool
+        from stet.engine.capture.spool import Spool
 
         spool, deadline = Spool(client.carrier.url, None), time.monotonic() + _FOR_THE_SPOOL
         while spool.waiting() and time.monotonic() < deadline:
@@ -103,7 +104,7 @@ def _share(client: Client, /, key_or_id: str) -> Any:
     if not isinstance(place, Repository) or client.caller.channel not in ("library", "cli"):
         return client.ask("review.share", {"key_or_id": key_or_id})
     reading = client.ask("review.read", {"key_or_id": key_or_id, "around": 0})
-    return shared.write(place.workspace, reading.memory, reading.history)
+    return shared_statements.write(place.workspace, reading.memory, reading.history)
 
 
 def _put(client: Client, /, items: Any, **options: Any) -> Any:
@@ -114,7 +115,7 @@ def _put(client: Client, /, items: Any, **options: Any) -> Any:
 
 
 def _add(client: Client, /, items: Any, **shared: Any) -> Any:
-    checked = turns.checked(items, shared)
+    checked = turn_writer.checked(items, shared)
     given = list(checked) if isinstance(items, Collection) else checked
     batches = batched(given, _MOST_TURNS, size=lambda turn: len(wire.encode(turn)), largest=_MOST_BYTES)
     return [write for batch in batches for write in client.ask("add", {"items": batch})]

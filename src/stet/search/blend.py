@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stet.search import ranker
-from stet.search.arrays import Mask, Numbers, Scores, best
 from stet.search.candidates import Search
 from stet.search.exchanges import exchanges_in
-from stet.search.gate import logit
+from stet.search.indexing.arrays import Mask, Numbers, Scores, best
+from stet.search.indexing.record_features import Wording
+from stet.search.indexing.segments import FORM, ROLE
 from stet.search.ranking import Ranking
 from stet.search.replies import RankedReplies
-from stet.search.segments import FORM, ROLE
-from stet.search.traits import Wording
+from stet.search.reply_gate import logit
 from stet.text.sentences import rough_words
 
 _LEAST_IF_NARRATED = 0.45

@@ -7,16 +7,16 @@ from typing import Literal
 
 import numpy as np
 
-from stet.model.encoding import Meaning, Span
+from stet.language.questions import Question
+from stet.model.embedding import Meaning, Span
 from stet.model.times import to_ticks
-from stet.search.arrays import Mask, Numbers, Scores, best, union
-from stet.search.index import Index
+from stet.search.indexing.arrays import Mask, Numbers, Scores, best, union
+from stet.search.indexing.index import Index
+from stet.search.indexing.record_features import DAY, name_hash
+from stet.search.indexing.segments import FORM, KIND, ROLE
+from stet.search.indexing.vectors import Similarity
 from stet.search.keywords import Keywords
-from stet.search.segments import FORM, KIND, ROLE
-from stet.search.traits import DAY, name_hash
-from stet.search.vectors import Similarity
 from stet.search.visibility import among
-from stet.text.questions import Question
 
 DEPTH = 100
 """How many each search puts forward, at least."""

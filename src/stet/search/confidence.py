@@ -8,11 +8,11 @@ import numpy as np
 from stet.model.records import Record
 from stet.model.results import Confidence
 from stet.search import ranker
-from stet.search.arrays import Numbers
 from stet.search.candidates import Search
 from stet.search.exchanges import exchanges_in
-from stet.search.gate import is_remark
-from stet.search.segments import FORM, ROLE
+from stet.search.indexing.arrays import Numbers
+from stet.search.indexing.segments import FORM, ROLE
+from stet.search.reply_gate import is_remark
 from stet.text.overlap import telling_terms
 from stet.text.sentences import sentences
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stet.search.arrays import Mask, Numbers, Scores
-from stet.search.index import Index
-from stet.search.segments import FORM, ROLE
+from stet.search.indexing.arrays import Mask, Numbers, Scores
+from stet.search.indexing.index import Index
+from stet.search.indexing.segments import FORM, ROLE
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,10 @@ from itertools import compress
 
 import numpy as np
 
-from stet.model.encoding import Matrix, Span
-from stet.search.arrays import Mask, Numbers, Scores, best
-from stet.search.index import Index
-from stet.search.postings import Matches
+from stet.model.embedding import Matrix, Span
+from stet.search.indexing.arrays import Mask, Numbers, Scores, best
+from stet.search.indexing.index import Index
+from stet.search.indexing.postings import Matches
 from stet.text.sentences import sentence_spans
 
 K1 = 1.2

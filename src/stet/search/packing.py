@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import tzinfo
 from pathlib import PurePath
 
-from stet.model.encoding import Span
+from stet.model.embedding import Span
 from stet.model.records import Record
 from stet.model.results import Hit
 from stet.text import remembered

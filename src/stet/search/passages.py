@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from stet.model.encoding import Matrix, Span
+from stet.model.embedding import Matrix, Span
 from stet.text import remembered, words
 from stet.text.sentences import sentence_spans
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from stet.model.encoding import Matrix
-from stet.search.arrays import Scores
+from stet.model.embedding import Matrix
+from stet.search.indexing.arrays import Scores
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 EXCHANGE_WEIGHTS = Path(__file__).with_name("exchange_weights.json")

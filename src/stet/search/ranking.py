@@ -6,9 +6,9 @@ import numpy as np
 
 from stet.model.queries import Fusion, Mode
 from stet.search import ranker
-from stet.search.arrays import Numbers, Scores, best, union
 from stet.search.candidates import Search
-from stet.search.signals import Signals
+from stet.search.indexing.arrays import Numbers, Scores, best, union
+from stet.search.query_features import Signals
 
 _RRF = 60
 _UNREAD = 8.0

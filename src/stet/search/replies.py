@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from stet.model.encoding import Matrix, Span
+from stet.model.embedding import Matrix, Span
 from stet.search import passages, ranker
-from stet.search.arrays import Mask, Numbers, Scores, best, union
 from stet.search.candidates import Search
 from stet.search.exchanges import exchanges_in
+from stet.search.indexing.arrays import Mask, Numbers, Scores, best, union
 from stet.search.keywords import K1, B
 
 READ = 14

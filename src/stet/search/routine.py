@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stet.model.encoding import Matrix
+from stet.model.embedding import Matrix
 from stet.text.sentences import rough_words
 
 WEIGHTS = Path(__file__).with_name("routine.npz")

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from stet.search.arrays import Mask, Numbers, Scores, best, union
-from stet.search.index import Index
+from stet.search.indexing.arrays import Mask, Numbers, Scores, best, union
+from stet.search.indexing.index import Index
+from stet.search.indexing.vectors import Similarity
 from stet.search.keywords import Keywords
-from stet.search.vectors import Similarity
 
 _DEPTH = 4
 _READ = 600  # characters

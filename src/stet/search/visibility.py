@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from stet.model.queries import RECALLED, Filter
 from stet.model.records import Record, Status
 from stet.model.times import NEVER, from_ticks, to_ticks
-from stet.search.arrays import Mask
-from stet.search.index import Index
-from stet.search.segments import FORM, KIND, STATUS
+from stet.search.indexing.arrays import Mask
+from stet.search.indexing.index import Index
+from stet.search.indexing.segments import FORM, KIND, STATUS
 
 _STATUSES: list[Any] = list(STATUS)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from stet.errors import InvalidInputError, MissingExtraError
 
 if TYPE_CHECKING:
-    from stet.engine.session import Session
+    from stet.engine.core.session import Session
     from stet.memory import Memory
     from stet.server.options import Options
     from stet.server.tokens import Grant, Tokens

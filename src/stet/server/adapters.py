@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NotRequired, Required, TypedDict, Unpack, cast
 
-from stet.engine import erase, importing
-from stet.engine.intake import Details
+from stet.engine.erasure import erase
+from stet.engine.imports import importing
+from stet.engine.write.drafting import Details
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError, StalePlanError
 from stet.facades.upkeep import ExportFormat
-from stet.ingest.items import Item
+from stet.ingest.source_records import Item
 from stet.memory import Memory
+from stet.model.changes import Policy
 from stet.model.governance import ErasurePlan, Receipt
 from stet.model.items import NewItem
-from stet.model.ledger import Policy
 from stet.model.records import Kind, Record, Role
 from stet.model.results import Imported, Overview, ProjectSummary, Write
 

@@ -9,13 +9,13 @@ from starlette.responses import Response
 from starlette.routing import Match, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from stet.engine.session import Backend
+from stet.engine.core.session import Backend
 from stet.errors import InvalidInputError, NotFoundError, StoreError
 from stet.model.plain import plain
 from stet.remote.connection import proof
 from stet.server import browser, openapi, rest
-from stet.server.gate import Gate
 from stet.server.metrics import Metrics, Watch
+from stet.server.middleware import Gate
 from stet.server.options import Options
 from stet.server.replies import failure, success, unreachable
 from stet.server.tokens import Tokens

@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from stet import inspector
 from stet.errors import NotPermittedError
-from stet.server.gate import bearer
+from stet.server.middleware import bearer
 from stet.server.replies import success
 from stet.server.tokens import Tokens
 

@@ -11,10 +11,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from stet.engine.session import Session
+from stet.engine.core.session import Session
 from stet.errors import InvalidInputError
+from stet.model.changes import Slip
 from stet.model.governance import Verdict
-from stet.model.ledger import Slip
 from stet.model.plain import plain
 from stet.model.queries import Selection
 from stet.remote import wire

@@ -11,7 +11,7 @@ from stet.model.records import Channel
 from stet.model.results import Confidence, Hit, Hits
 from stet.remote import wire
 from stet.remote.operations import OPERATIONS, Operation
-from stet.server.calls import handler
+from stet.server.dispatch import handler
 from stet.server.tokens import Grant
 
 Schema = dict[str, Any]

@@ -9,9 +9,9 @@ from functools import partial
 from typing import Any
 
 from stet import config
-from stet.engine.session import DEFAULT_TENANT, Session
+from stet.engine.core.session import DEFAULT_TENANT, Session
 from stet.errors import InvalidInputError
-from stet.hooks import warm
+from stet.hooks import warm_process
 from stet.memory import Memory
 from stet.remote.connection import LOOPBACK, TOKEN_FILE, own_token
 from stet.server import logs, require_extra, running, session_of
@@ -33,7 +33,7 @@ def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
     with ExitStack() as parts:
         server = parts.enter_context(running(mem, token=settings.token or _made_up_token(), **options))
         if session.tenant == DEFAULT_TENANT:  # the one that hooks write to
-            parts.enter_context(warm.listening(mem, location))
+            parts.enter_context(warm_process.listening(mem, location))
         parts.enter_context(mem.sources.watch(settings.watch))
         log.info("Serving %s, with MCP at /mcp.", server.url)
         log.info("The owner's token is %s.", "the one given" if settings.token else f"in {config.home() / TOKEN_FILE}")

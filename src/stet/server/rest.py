@@ -10,15 +10,15 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stet.engine.checkouts import Checkout
-from stet.engine.session import Backend
+from stet.engine.core.session import Backend
+from stet.engine.scopes.remote_repository import Checkout
 from stet.errors import InvalidInputError
 from stet.model import checks
 from stet.model.records import Channel
 from stet.remote import wire
 from stet.remote.operations import OPERATIONS, Operation
-from stet.server.calls import Asker, perform_with_changes
-from stet.server.gate import bearer
+from stet.server.dispatch import Asker, perform_with_changes
+from stet.server.middleware import bearer
 from stet.server.replies import success
 
 _CHANGES = "Stet-Changes"

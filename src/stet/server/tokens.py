@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError
 from stet.model import checks
-from stet.model.ledger import Slip
+from stet.model.changes import Slip
 from stet.model.plain import plain
 from stet.model.records import INTERNAL
 from stet.remote.operations import Role

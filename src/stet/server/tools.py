@@ -18,19 +18,19 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
-from stet.engine import erase
-from stet.engine.session import Backend
+from stet.engine.core.session import Backend
+from stet.engine.erasure import erase
 from stet.errors import NotFoundError, StalePlanError
 from stet.mcp.replies import Previews
 from stet.mcp.server import build
 from stet.memory import Memory
+from stet.model.changes import Slip
 from stet.model.governance import ErasurePlan
-from stet.model.ledger import Slip
 from stet.remote import wire
 from stet.remote.connection import Caller
 from stet.remote.memory import remote_memory
 from stet.remote.operations import Operation
-from stet.server.calls import Asker, perform
+from stet.server.dispatch import Asker, perform
 from stet.server.options import Options
 from stet.server.rest import asker_of
 from stet.store import KEYHOLDER

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
-from stet.model.ledger import Block, Change, Entry, Head, Project, Slip, Thread
+from stet.model.changes import Block, Change, Entry, Head, Project, Slip, Thread
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation, Status
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from stet.model.ledger import Entry, Head, Policy
+from stet.model.changes import Entry, Head, Policy
 from stet.model.records import LABELS, Record
 from stet.model.times import from_ticks, to_ticks
 

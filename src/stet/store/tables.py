@@ -13,7 +13,7 @@ from itertools import groupby, islice
 from typing import Any, Protocol
 
 from stet.errors import StoreFormatError
-from stet.model.ledger import Block, Change, Entry, Erase, Head, Insert, Project, Restate, Slip, Thread, Tie, Untie
+from stet.model.changes import Block, Change, Entry, Erase, Head, Insert, Project, Restate, Slip, Thread, Tie, Untie
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation
 from stet.model.times import from_ticks, to_ticks

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine.batches import is_undone
+from stet.engine.core.transaction import Snapshot
+from stet.engine.imports.import_batches import is_undone
 from stet.engine.sync import projects
 from stet.engine.sync.registers import UNCHANGED, Register, Registry, link_key, travels
 from stet.engine.sync.state import State
-from stet.engine.transaction import Snapshot
-from stet.engine.turns import Place, Places, position
-from stet.model.encoding import Embedding
+from stet.engine.write.turn_writer import Place, Places, position
+from stet.model.embedding import Embedding
 from stet.model.records import CONTENT, GLOBAL, Record
 from stet.model.times import from_ticks, to_ticks
-from stet.search.vectors import quantize
+from stet.search.indexing.vectors import quantize
 
 Fields = dict[str, Any]
 _FIXED = ("id", "form", "kind", "role", "provenance", "channel", "importance")

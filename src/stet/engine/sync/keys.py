@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from stet import config
 from stet.errors import InvalidInputError
-from stet.rules import chain
+from stet.rules.audit import chain
 
 SALT_SIZE, NONCE_SIZE = 16, 12
 SCRYPT_COST = 2**17

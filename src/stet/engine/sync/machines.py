@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from stet.engine.session import Session
+from stet.engine.core.session import Session
 from stet.engine.sync import state as states
 from stet.engine.sync.folder import Folder, new_name
 from stet.engine.sync.keys import Keys

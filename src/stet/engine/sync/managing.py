@@ -1,7 +1,7 @@
 """What a person asks and decides about syncing, apart from a sync itself."""
 
-from stet.engine import projects as stored_projects
-from stet.engine.session import Session
+from stet.engine.core.session import Session
+from stet.engine.scopes import projects as stored_projects
 from stet.engine.sync import keys, machines, running
 from stet.engine.sync import state as states
 from stet.errors import StetError

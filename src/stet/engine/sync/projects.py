@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
-from stet.engine.checkouts import Checkout
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.scopes.remote_repository import Checkout
 from stet.engine.sync.state import State
-from stet.engine.transaction import Snapshot, Transaction
-from stet.model.ledger import Project
-from stet.rules import chain
+from stet.model.changes import Project
+from stet.rules.audit import chain
 
 
 def id_of(view: Snapshot, number: int) -> str:

@@ -10,23 +10,24 @@ from typing import Any
 import numpy as np
 
 from stet import encoders
-from stet.engine import pipeline, tombstones
-from stet.engine import projects as stored_projects
-from stet.engine.session import Session
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Transaction
+from stet.engine.erasure import tombstones
+from stet.engine.scopes import projects as stored_projects
 from stet.engine.sync import entries, projects, registers
 from stet.engine.sync import state as states
 from stet.engine.sync.entries import Fields
 from stet.engine.sync.registers import UNCHANGED, Registry
 from stet.engine.sync.state import KnownFile
-from stet.engine.transaction import Transaction
-from stet.engine.turns import position, thread_name
+from stet.engine.write import pipeline
+from stet.engine.write.turn_writer import position, thread_name
 from stet.model.batching import batched
-from stet.model.encoding import Embedding
+from stet.model.embedding import Embedding
 from stet.model.queries import RECALLED
 from stet.model.reasons import IN_THE_SAME_WORDS
 from stet.model.records import GLOBAL, Link, Record
 from stet.model.times import from_ticks, to_ticks
-from stet.search.segments import STATUS
+from stet.search.indexing.segments import STATUS
 from stet.text.labels import same_words
 
 CLOCK_SLACK = timedelta(minutes=10)

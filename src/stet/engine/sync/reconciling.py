@@ -10,18 +10,19 @@ from itertools import groupby
 
 import numpy as np
 
-from stet.engine import marks, tombstones
-from stet.engine.scope import resolve
-from stet.engine.session import Session
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Transaction
+from stet.engine.corrections import outdating
+from stet.engine.erasure import tombstones
+from stet.engine.scopes.scope import resolve
 from stet.engine.sync import registers
 from stet.engine.sync import state as states
 from stet.engine.sync.registers import Registry
-from stet.engine.transaction import Transaction
 from stet.model.batching import batched
 from stet.model.reasons import IN_THE_SAME_WORDS, Reason
 from stet.model.records import Link, Record
-from stet.rules import echo, revision
-from stet.search.arrays import Mask
+from stet.rules.corrections import echo, revision
+from stet.search.indexing.arrays import Mask
 from stet.text.labels import same_key, same_words
 
 _BATCH = 1024
@@ -207,7 +208,7 @@ class _Reconciler:
         if old.pinned:
             tx.restate(tx.select(numbers=[new.number], scopes=None)[0], pinned=True)
         if reason != Reason.ON_BOTH:
-            marks.mark_stating(tx, retired, new, self._unmarked(len(tx.index)))
+            outdating.mark_stating(tx, retired, new, self._unmarked(len(tx.index)))
 
     def _end_of(self, old: Record, new: Record) -> datetime:
         """Return when the next value came, which on the other machine may have been before its latest."""
@@ -218,23 +219,23 @@ class _Reconciler:
         """Mark the turns that state a value which was corrected here before they arrived."""
         tx = self._tx
         untouched = [turn.number for turn in turns if "status" not in self._registry.of(turn.id).state]
-        for turn, corrected in marks.suspects(tx, tx.select(numbers=untouched, statuses=["current"])):
+        for turn, corrected in outdating.suspects(tx, tx.select(numbers=untouched, statuses=["current"])):
             for old, correction in corrected:
                 is_news = old.status != "current" and correction.number < self._size_before
                 if is_news and echo.echo_of(turn.text, old.text, correction.text):
-                    marks.mark(tx, turn, old, correction)
+                    outdating.mark(tx, turn, old, correction)
                     break
 
     def _mark_own_turns(self, statements: list[Record]) -> None:
         """Carry the corrections that have arrived through to the turns and notes that were here before them."""
         tx = self._tx
         retired = [statement for statement in statements if statement.status == "superseded"]
-        arrived = [(old, new) for old, new in marks.corrections(tx, retired) if new.number >= self._size_before]
+        arrived = [(old, new) for old, new in outdating.corrections(tx, retired) if new.number >= self._size_before]
         among = self._unmarked(self._size_before) if arrived else None
         for old, correction in arrived:
-            marks.mark_stating(tx, old, correction, among)
+            outdating.mark_stating(tx, old, correction, among)
         for correction in {new.number: new for _, new in arrived}.values():
-            marks.lift(tx, correction)
+            outdating.lift(tx, correction)
 
     def _unmarked(self, below: int) -> Mask:
         """Return the records below a number that have never changed state, so no person has lifted their mark."""

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.sync.state import State
-from stet.engine.transaction import Snapshot, Transaction
-from stet.model.ledger import Entry, Slip
+from stet.model.changes import Entry, Slip
 from stet.model.records import STATE, Record
 from stet.model.times import from_ticks, to_ticks
-from stet.rules import chain
+from stet.rules.audit import chain
 
 Register = list[Any]
 UNCHANGED: dict[str, Any] = {"status": ["current", None], "pinned": False, "closed": False, "lines": None}

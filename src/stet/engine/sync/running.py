@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from stet import config
-from stet.engine.session import Session
+from stet.engine.core.session import Session
 from stet.engine.sync import keys as key_store
 from stet.engine.sync import machines, projects, receiving, reconciling, registers, sending
 from stet.engine.sync import state as states
@@ -17,7 +17,7 @@ from stet.engine.sync.folder import Folder, UnreadableError
 from stet.engine.sync.keys import Keys, PassphraseNeededError
 from stet.engine.sync.machines import Card
 from stet.engine.sync.state import KnownFile, State
-from stet.engine.vectors import Progress
+from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError, StetError, StoreError
 from stet.model.machines import SyncReport
 from stet.store.sqlite.lease import lease

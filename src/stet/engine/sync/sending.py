@@ -7,7 +7,8 @@ from itertools import groupby
 
 import numpy as np
 
-from stet.engine.session import Session
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot
 from stet.engine.sync import entries, registers
 from stet.engine.sync import state as states
 from stet.engine.sync.entries import Fields
@@ -15,11 +16,10 @@ from stet.engine.sync.folder import Folder, UnreadableError, new_name
 from stet.engine.sync.keys import Keys
 from stet.engine.sync.registers import Registry
 from stet.engine.sync.state import KnownFile
-from stet.engine.transaction import Snapshot
 from stet.model.batching import batched
 from stet.model.records import Record
 from stet.model.times import to_ticks
-from stet.search.segments import STATUS
+from stet.search.indexing.segments import STATUS
 
 FILE_RECORDS, _FILE_CHARACTERS = 2048, 4_000_000
 SMALL_FILES = 32

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from stet.engine.session import Session
-from stet.engine.transaction import Snapshot, Transaction
-from stet.model.ledger import Slip
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.model.changes import Slip
 
 _STATE, _FILE, _CONTENTS = "sync", "sync file", "sync contents"
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stet import display
-from stet.engine.models import LOADING
+from stet.engine.core.model_loader import LOADING
 from stet.integrations import scoped
 from stet.integrations.hermes.journal import Journal, Turn
 from stet.integrations.hermes.prefetch import attached
@@ -16,7 +16,7 @@ from stet.integrations.hermes.tools import Tools
 from stet.integrations.hermes.waiting import Waiting
 from stet.llm.calling import LLMCall
 from stet.model import checks
-from stet.text.wrappers import unwrapped
+from stet.text.host_markup import unwrapped
 
 _WARM_UP, _GLANCE = 5.0, 0.05  # seconds. Hermes waits eight for a recall
 _MOST_OPEN, _MOST_EARLIER = 8, 40

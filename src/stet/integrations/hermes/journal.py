@@ -11,16 +11,16 @@ from datetime import datetime
 from typing import Any
 
 from stet.errors import NotFoundError, StetError
-from stet.ingest.items import Item
-from stet.ingest.transcript_reader import pieces
+from stet.ingest.readers.transcript_reader import pieces
+from stet.ingest.source_records import Item
 from stet.integrations.hermes.settings import Settings
 from stet.integrations.hermes.waiting import Waiting
 from stet.llm import deriving
 from stet.llm.calling import LLMCall, Model
 from stet.memory import Memory
 from stet.model.records import Record, Role
+from stet.text.host_markup import unwrapped
 from stet.text.overlap import telling_terms
-from stet.text.wrappers import unwrapped
 
 SOURCE, _MIRROR = "hermes:chat", "hermes:memory"
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 
-from stet.engine.later import pack
+from stet.engine.recall.newer_statements import pack
 from stet.integrations.hermes.settings import Settings
 from stet.memory import Memory
 from stet.model.orientation import Orientation
 from stet.model.records import RULE_KINDS
 from stet.model.results import Hit, Hits
-from stet.rules import admission
+from stet.rules import classify
 from stet.search.packing import Packer
 from stet.search.routine import is_routine
 from stet.text import lexicon, words
@@ -28,7 +28,7 @@ def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str
     mode, limit = settings.mode, settings.top_k
     budget = min(_A_HIT * limit, _MOST)
     found = mem.review.orient(prompt, budget=budget, limit=limit, mode=mode, known=known)
-    if found.ids or admission.filler(prompt) not in _SAYS_SOMETHING or is_routine(prompt):
+    if found.ids or classify.filler(prompt) not in _SAYS_SOMETHING or is_routine(prompt):
         return found
     hits = mem.recall(prompt, limit=3 * limit, mode=mode)
     ranked = [] if hits.confidence == "none" else list(_telling(hits))
@@ -65,6 +65,6 @@ def _telling(hits: Hits) -> Iterator[Hit]:
     told = [
         hit
         for hit in hits
-        if hit.status == "current" and (hit.form != "turn" or not (admission.filler(hit.text) or hit.text in stated))
+        if hit.status == "current" and (hit.form != "turn" or not (classify.filler(hit.text) or hit.text in stated))
     ]
     return (hit for hit in told if hit.score >= told[0].score - _BEHIND)

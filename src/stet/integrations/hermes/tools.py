@@ -15,7 +15,7 @@ from stet.model.governance import ErasurePlan
 from stet.model.queries import Mode
 from stet.model.reasons import Seen
 from stet.model.records import Kind, Record
-from stet.rules.prohibitions import is_prohibitive
+from stet.rules.guard.plain_rules import is_prohibitive
 
 _MOST_TRACED = 60  # a larger plan cannot be previewed anyway
 _A_SOURCE, _SOURCES = 300, 4000  # tokens of each, and bytes of all

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from stet import config
-from stet.engine.session import DEFAULT_TENANT
-from stet.engine.spool import Capture, Spool
+from stet.engine.capture.spool import Capture, Spool
+from stet.engine.core.session import DEFAULT_TENANT
 from stet.hooks.backlog import Backlog
 from stet.ingest.repository import Repository, locate
 from stet.memory import Memory

@@ -106,7 +106,8 @@ CREATE POLICY listing ON tenants FOR SELECT USING (current_setting('stet.listing
 CREATE POLICY listing ON slips FOR SELECT USING (current_setting('stet.listing', true) = 'on');
 """
 
-# Format 2 has noticed statements, which an earlier Stet would take for confirmed. `engine.regrading` reads the slip.
+# Format 2 has noticed statements, which an earlier Stet would take for confirmed.
+# `engine.admin.regrading` reads the slip.
 # It also does without the pgvector tables of large tenants, which held copies of their vectors.
 _FORMAT_2 = """
 SELECT set_config('stet.listing', 'on', true), set_config('stet.tenant', ':', true);

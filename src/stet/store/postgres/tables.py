@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from stet.model import checks
-from stet.model.ledger import Head
+from stet.model.changes import Head
 from stet.store import rows
 from stet.store.postgres.connection import Connection
 from stet.store.postgres.schema import TENANT

@@ -80,7 +80,8 @@ CREATE TABLE slips (
 CREATE INDEX slips_by_expiry ON slips (tenant, expires_at) WHERE expires_at IS NOT NULL
 """
 
-# Format 3 has noticed statements, which an earlier Stet would take for confirmed. `engine.regrading` reads the slip.
+# Format 3 has noticed statements, which an earlier Stet would take for confirmed.
+# `engine.admin.regrading` reads the slip.
 _FORMAT_3 = "INSERT INTO slips SELECT '', 'upgrade', 'regrade', '{}', NULL WHERE EXISTS (SELECT 1 FROM tenants)"
 
 MIGRATIONS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from stet.model.ledger import Slip
+from stet.model.changes import Slip
 from stet.store import rows
 from stet.store.rows import COLUMNS, RECORD_WIDTH, Row
 from stet.store.sqlite.connection import Connection

@@ -1,0 +1,1 @@
+"""Looking after a store: status, policy, audit, export, backup and upgrades."""

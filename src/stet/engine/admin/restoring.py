@@ -1,0 +1,108 @@
+"""What a store keeps when a backup takes its place: its erasures, its prohibitions, and the projects that are off."""
+
+from dataclasses import replace
+
+from stet.engine.core.session import Session, new_epoch
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.corrections import outdating
+from stet.engine.imports.import_batches import is_undone
+from stet.model.changes import Head, Project
+from stet.model.records import GLOBAL, Record
+
+
+def carry_over(present: Session, staged: Session) -> None:
+    """Enter what must outlast a restore into the staged copy of the backup, through its own audit chain."""
+    for tenant in present.backend.store.tenants():
+        with replace(present, tenant=tenant, place=None).read() as state:
+            erased = state.select(statuses=["erased"], scopes=None)
+            prohibitions = state.select(forms=["prohibition"], statuses=["current"], scopes=None)
+            if not (erased or prohibitions or any(not project.enabled for project in state.reader.projects())):
+                continue
+            with staged.backend.store.write(tenant) as writer:
+                if writer.head() is None:  # with the same secret, the places of erased text are still known
+                    writer.put(Head(secret=state.head.secret, at=state.head.at, epoch=new_epoch()))
+            with replace(staged, tenant=tenant).write() as tx:
+                scopes = _carry_projects(state, tx)
+                _carry_erasures(state, tx, erased, scopes)
+                _carry_prohibitions(tx, prohibitions, scopes)
+
+
+def _carry_projects(present: Snapshot, tx: Transaction) -> dict[int, int]:
+    """Return the number in the backup of each present project. Another store's backup knows them only by name."""
+    is_own_backup = present.head.secret == tx.head.secret
+    scopes = {GLOBAL: GLOBAL}
+    for project in present.reader.projects():
+        rows = tx.reader.projects()
+        same = [row for row in rows if (row.number == project.number if is_own_backup else row.name == project.name)]
+        if same:
+            scopes[project.number] = same[0].number
+            changed = [_kept(row, project) for row in same if _kept(row, project) != row]
+            if changed:
+                tx.put_projects(changed)
+        else:
+            scopes[project.number] = len(rows) + 1
+            tx.put_projects([replace(project, number=len(rows) + 1)])
+    return scopes
+
+
+def _kept(backed_up: Project, present: Project) -> Project:
+    if not present.name:  # it was erased, with its name and its paths
+        return replace(present, number=backed_up.number)
+    return replace(backed_up, enabled=backed_up.enabled and present.enabled)
+
+
+def _carry_erasures(present: Snapshot, tx: Transaction, erased: list[Record], scopes: dict[int, int]) -> None:
+    """Erase what the backup still holds. The tombstones of the rest keep it out of a later import or restore."""
+    holes = {hole.id: hole for hole in erased}
+    held = tx.select(ids=holes, statuses=None, scopes=None)
+    overwritten = _overwritten(present, tx, held)
+    doomed = [record for record in held if record.status != "erased" and record.number not in overwritten]
+    undone = [record for record in doomed if is_undone(holes[record.id])]
+    if doomed:
+        outdating.keep_down(tx, [record for record in doomed if not is_undone(holes[record.id])])
+        _revive_what_was_replaced(present, tx, undone)
+        tx.erase([r._replace(position=holes[r.id].position) if is_undone(holes[r.id]) else r for r in doomed])
+    known = {record.id for record in held}
+    later = [hole for hole in erased if hole.id not in known and hole.form != "item"]
+    threads = _carry_threads(present, tx, {hole.thread for hole in later} - {0})
+    if later:
+        tx.adopt([(h._replace(scope=scopes[h.scope], thread=threads.get(h.thread, 0)), None) for h in later])
+
+
+def _overwritten(present: Snapshot, tx: Transaction, held: list[Record]) -> set[int]:
+    """Return the backup's shelf items that only made way for a new value, with their turns."""
+    items = [record for record in held if record.form == "item" and record.status != "erased"]
+    if not items:
+        return set()
+    in_use = {(item.anchor["key"], item.at) for item in present.select(forms=["item"], scopes=None)}
+    numbers = {item.number for item in items if (item.anchor["key"], item.at) in in_use}
+    return numbers | {link.source for link in tx.reader.links(numbers, "derives") if link.target in numbers}
+
+
+def _revive_what_was_replaced(present: Snapshot, tx: Transaction, undone: list[Record]) -> None:
+    """An import that was undone has given back what it had retired."""
+    numbers = {link.target for link in tx.reader.links([record.number for record in undone], "replaces")}
+    retired = {record.id: record for record in tx.select(numbers=numbers, scopes=None)}
+    for revived in present.select(ids=retired, statuses=["current"], scopes=None):
+        tx.restate(retired[revived.id], status="current", until=None)
+
+
+def _carry_threads(present: Snapshot, tx: Transaction, wanted: set[int]) -> dict[int, int]:
+    """Return the number in the backup of each of these conversations and files."""
+    if not wanted:
+        return {}
+    rows = (row for table, batch in present.reader.dump() if table == "threads" for row in batch)
+    digests = {number: bytes(digest) for number, digest, _ in rows if number in wanted}
+    return {
+        number: (next(iter(tx.reader.threads(digest)), None) or tx.writer.put_thread(digest, None)).number
+        for number, digest in digests.items()
+    }
+
+
+def _carry_prohibitions(tx: Transaction, prohibitions: list[Record], scopes: dict[int, int]) -> None:
+    held = {record.id: record for record in tx.select(forms=["prohibition"], statuses=None, scopes=None)}
+    for prohibition in prohibitions:
+        if prohibition.id not in held:
+            tx.adopt([(prohibition, None)], scope=scopes[prohibition.scope])
+        elif held[prohibition.id].status == "superseded":
+            tx.restate(held[prohibition.id], status="current", until=None)

@@ -1,0 +1,28 @@
+"""The part of a store's migration that changes memories, and so must pass through the audit chain."""
+
+from contextlib import suppress
+
+from stet.engine.core.session import Backend, Session
+from stet.errors import StoreError
+from stet.store import KEYHOLDER
+
+_DUE = "upgrade", "regrade"
+"""The kind and key of the slip that the migration of the schema leaves, until every tenant is done."""
+
+
+def finish(backend: Backend) -> None:
+    """Regrade every tenant, if the store is due. If it is busy or read-only, the next process to open it tries."""
+    store = backend.store
+    with suppress(StoreError):
+        with store.read(KEYHOLDER) as reader:
+            if not reader.slips(*_DUE):
+                return
+        from stet.engine.admin.regrading import regrade
+
+        for tenant in store.tenants():
+            own = Backend(store, backend.settings)  # so that one tenant's index is in memory at a time
+            with Session(own, tenant, None, "library").write() as tx:
+                if not list(tx.reader.entries(ops=["regrade"])):
+                    regrade(tx)
+        with store.write(KEYHOLDER) as writer:
+            writer.drop_slip(*_DUE)

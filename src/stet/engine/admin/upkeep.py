@@ -1,0 +1,193 @@
+"""The state of a store, its policy, and keeping it warm and backed up."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from stet.engine.admin import audit, restoring, upgrade
+from stet.engine.capture import noticing
+from stet.engine.core.model_loader import NONE
+from stet.engine.core.session import DEFAULT_TENANT, Backend, Session, new_epoch
+from stet.engine.corrections import judging
+from stet.engine.write import vectorize
+from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreFormatError
+from stet.model import checks
+from stet.model.changes import Policy
+from stet.model.queries import RECALLED
+from stet.model.records import Kind
+from stet.model.results import Overview
+from stet.model.times import to_ticks
+from stet.search.indexing.segments import FORM, STATUS
+from stet.search.visibility import among
+from stet.store import KEYHOLDER
+
+_LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
+_NOTICE_EVERY = 15.0
+_IDLE_AFTER = 60.0  # seconds without a call, after which a tenant is left alone: there may be thousands
+MOST_HELD = 2_000_000
+"""Records whose index a warm process keeps in memory, at about a kilobyte each, over all tenants."""
+
+
+def status(session: Session) -> Overview:
+    """It never loads a model."""
+    with session.read() as state:
+        index, head, awaiting = state.index, state.head, len(vectorize.awaiting(state))
+        here = among(index["scope"], state.scope.visible) & (index["expires_at"] > to_ticks(state.now))
+        live = index["form"][here & (index["status"] < STATUS["superseded"])]
+        unread = noticing.waiting(state)
+        superseded = int(np.count_nonzero(here & (index["status"] == STATUS["superseded"])))
+    name, trouble = session.backend.models.known_state(head)
+    awaiting = 0 if name == NONE else awaiting
+    if not trouble and awaiting:
+        trouble = f"{awaiting:,} memories have no vector yet. `stet reindex` fills them in."
+    if not trouble and unread:
+        trouble = session.backend.models.lasting_trouble or (
+            f"{unread:,} turns wait for the classifier of lasting sentences. `stet review` has it read them."
+        )
+    return Overview(
+        store=session.backend.store.location,
+        encrypted=session.backend.store.encrypted,
+        tenant=session.tenant,
+        project=state.scope.name,
+        memories={form: int(np.count_nonzero(live == FORM[form])) for form in RECALLED},
+        superseded=superseded,
+        embedder=name,
+        awaiting_vectors=awaiting,
+        degraded=trouble if state.scope.enabled else "This project is switched off.",
+    )
+
+
+def warm(session: Session) -> None:
+    """From now on no call waits long for the model, and threads keep the indexes whole until the store is closed."""
+    if session.backend.models.in_background:
+        return
+    session.backend.models.in_background = True
+    threading.Thread(target=_keep, args=(session, _fill, _LOOK_EVERY), name="stet-fill", daemon=True).start()
+    threading.Thread(target=_keep, args=(session, _notice, _NOTICE_EVERY), name="stet-notice", daemon=True).start()
+
+
+def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> None:
+    backend = session.backend
+    while not backend.closed.is_set():
+        backend.followers.trim(MOST_HELD, but_for=session.tenant)
+        has_worked = False
+        for tenant in dict.fromkeys([session.tenant, *backend.followers.used_within(_IDLE_AFTER)]):
+            with suppress(StetError):
+                has_worked |= chore(replace(session, tenant=tenant))
+        backend.closed.wait(0 if has_worked else pause)
+
+
+def _fill(session: Session) -> bool:
+    """It loads the model first, even if there is nothing to fill in."""
+    embedder = session.backend.models.embedder(session.head(), wait=True)
+    with session.read() as state:
+        is_behind = len(vectorize.awaiting(state)) > 0
+    return is_behind and vectorize.fill(session, embedder) > 0
+
+
+def _notice(session: Session) -> bool:
+    """Give the classifier one batch of the turns that wait for it. Return whether fewer wait now."""
+    with session.read() as state:
+        before = noticing.waiting(state)
+    if not before:
+        return False
+    noticing.catch_up(session, batches=1)
+    with session.read() as state:
+        return noticing.waiting(state) < before
+
+
+def reindex(session: Session, choice: object, progress: vectorize.Progress | None) -> int:
+    session.require_person("reindex the store")
+    count = vectorize.reindex(session, choice, progress)
+    noticing.catch_up(session)
+    return count
+
+
+def configure(session: Session, changes: dict[str, Any]) -> Policy:
+    if not changes:
+        return session.head().policy
+    session.require_person("change the policy")
+    if unknown := changes.keys() - _POLICY.keys():
+        raise InvalidInputError(f"The policy has no {min(unknown)[:40]!r}. Use any of: {', '.join(_POLICY)}.")
+    checked = {name: _POLICY[name](value) for name, value in changes.items()}
+    if checked.get("judge", NONE) != NONE:
+        judging.fetch(session.backend.models, checked["judge"])
+    with session.write() as tx:
+        tx.amend(policy=replace(tx.head.policy, **checked))
+        tx.event("policy", **asdict(tx.head.policy))
+        return tx.head.policy
+
+
+def _judge(name: object) -> str | None:
+    """Return a choice of judge as the policy holds it. `None` has always turned the judge off."""
+    if name is None or name is False:
+        return NONE
+    return None if name is True or name == "default" else checks.label(name, "judge")
+
+
+def _lifetimes(value: Any) -> dict[Kind, float]:
+    if not isinstance(value, dict):
+        raise InvalidInputError("`expire_after` is a dict, such as {'event': timedelta(days=90)}. Give one.")
+    spans = {kind: timedelta(seconds=span) if isinstance(span, float) else span for kind, span in value.items()}
+    return {
+        checks.choice(k, Kind, "kind"): checks.lifetime(v, "expire_after").total_seconds() for k, v in spans.items()
+    }
+
+
+_POLICY: dict[str, Any] = {
+    "revision": bool,
+    "judge": _judge,
+    "max_records": lambda cap: None if cap is None else checks.whole(cap, "cap", 1, 2**31 - 1),
+    "expire_after": _lifetimes,
+}
+
+
+def backup(session: Session, target: Path) -> None:
+    _require_owner(session, "back up the store")
+    if target.exists():
+        raise InvalidInputError(f"{target} exists, and a backup never overwrites a file. Choose another name.")
+    session.backend.store.backup(target)
+
+
+def restore(session: Session, source: Path, *, overwrite: bool) -> None:
+    """Put a backup in the store's place, but for the store's own erasures and prohibitions.
+
+    Approvals and tokens do not come back: one that was used or revoked after the backup would be live again.
+    """
+    _require_owner(session, "restore a backup")
+    if not source.is_file():
+        raise InvalidInputError(f"There is no backup at {source}. Check the path.")
+    store = session.backend.store
+    if not overwrite and store.tenants():
+        raise InvalidInputError(f"{store.location} is not empty. Restore into a new store, or say to overwrite it.")
+    with store.restoring(source) as copy:
+        staged = replace(session, backend=Backend(copy, session.backend.settings), place=None)
+        for tenant in copy.tenants():
+            if problem := audit.verify(replace(staged, tenant=tenant), None).problem:
+                raise StoreFormatError(f"{source} fails its audit, so nothing was restored. {problem} Use another.")
+            with replace(staged, tenant=tenant).write() as tx:
+                for approval in tx.select(forms=["approval"], statuses=["current", "outdated"], scopes=None):
+                    tx.restate(approval, status="superseded", until=tx.now)
+                tx.event("restore")
+                tx.amend(epoch=new_epoch())
+        upgrade.finish(staged.backend)
+        restoring.carry_over(session, staged)
+        with store.read(KEYHOLDER) as present, copy.write(KEYHOLDER) as keys:
+            for slip in keys.slips():
+                keys.drop_slip(slip.kind, slip.key)
+            for slip in present.slips():
+                keys.put(slip)
+
+
+def _require_owner(session: Session, deed: str) -> None:
+    session.require_person(deed)
+    if session.tenant != DEFAULT_TENANT:
+        raise NotPermittedError(
+            f"A tenant may not {deed}, which holds every tenant. Use `export` for its own memories."
+        )

@@ -1,0 +1,1 @@
+"""Turning what hooks heard into stored turns and noticed statements."""

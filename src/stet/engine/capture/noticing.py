@@ -1,0 +1,220 @@
+"""Noticing: keeping the sentences of a user's turn that a classifier expects to last.
+
+A noticed statement is a guess. It retires nothing, and a `derives` link leads to each turn in which it was said.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.corrections import versioning
+from stet.engine.review import confirming
+from stet.engine.write import drafting, pipeline
+from stet.language.quoting import holds_sentences
+from stet.model.batching import batched
+from stet.model.changes import Slip
+from stet.model.lasting import Lasting
+from stet.model.reasons import Reason
+from stet.model.records import Link, Record
+from stet.model.results import Write
+from stet.rules import classify
+from stet.search.indexing.segments import FORM, STATUS
+from stet.text.labels import same_words
+
+if TYPE_CHECKING:
+    from stet.encoders.lasting import LastingClassifier
+
+_BATCH = 32  # turns in one transaction
+_WAITING = "unnoticed"
+"""The kind of the slips that list turns which the classifier has still to read."""
+
+
+def notice(session: Session, turn_ids: Iterable[str]) -> list[Write]:
+    """Keep what is lasting in these turns, and return what became of each stretch that the classifier picked.
+
+    All but the user's own turns are ignored, and a second call adds nothing. Without the classifier the turns wait for
+    `catch_up`, and the one result says why.
+    """
+    with session.read() as state:
+        turns = [turn for turn in state.select(ids=set(turn_ids), forms=["turn"]) if is_users(turn)]
+    if not turns:
+        return []
+    classifier = session.backend.models.lasting()
+    if classifier is None:
+        with session.write() as tx:
+            postpone(tx, turns)
+        return [_waits(session)]
+    return _judge(session, classifier, turns)
+
+
+def postpone(tx: Transaction, turns: Sequence[Record]) -> None:
+    """Leave these turns for `catch_up`."""
+    for batch in batched(turns, _BATCH):
+        key = f"{batch[0].number:012}-{batch[-1].number}-{len(batch)}"
+        tx.writer.put(Slip(_WAITING, key, {"ids": [turn.id for turn in batch]}))
+
+
+def waiting(state: Snapshot) -> int:
+    """Return how many turns the classifier has still to read."""
+    return len({id for slip in state.reader.slips(_WAITING) for id in slip.value["ids"]})
+
+
+def catch_up(session: Session, *, batches: int | None = None) -> list[Write]:
+    """Notice the turns that wait, in every project and the oldest first: all of them, or so many batches."""
+    with session.read() as state:
+        slips = state.reader.slips(_WAITING)[:batches] if session.projects is None else []
+    return _work_off(session, slips)
+
+
+def resume(session: Session, turn_ids: Collection[str]) -> list[Write]:
+    """Notice those of these turns that wait, with the others that were postponed beside them."""
+    with session.read() as state:
+        slips = state.reader.slips(_WAITING) if turn_ids else []
+    return _work_off(session, [slip for slip in slips if any(id in turn_ids for id in slip.value["ids"])])
+
+
+def _work_off(session: Session, slips: Sequence[Slip]) -> list[Write]:
+    classifier = session.backend.models.lasting() if slips else None
+    if classifier is None:
+        return [_waits(session)] if slips else []
+    writes = []
+    for slip in slips:
+        with session.read() as state:
+            turns = state.select(ids=slip.value["ids"], scopes=None)
+        writes += _judge(session, classifier, turns)
+        with session.write() as tx:
+            tx.writer.drop_slip(slip.kind, slip.key)
+    return writes
+
+
+def _waits(session: Session) -> Write:
+    return Write(None, "skipped", "it waits for the classifier", degraded=session.backend.models.lasting_trouble)
+
+
+def is_users(turn: Record) -> bool:
+    """Tell whether a turn is the user's own. A caller who could have vouched for it, and did not, says it is not."""
+    return turn.role == "user" and (turn.provenance == "user" or turn.channel in ("import", "agent"))
+
+
+def statement_of(turn: Record, said: Lasting) -> Record:
+    """Return the noticed statement for a stretch of a turn. The turn is masked already."""
+    return Record(
+        id=drafting.new_id(),
+        text=said.text,
+        at=turn.at,
+        recorded_at=turn.recorded_at,
+        kind=classify.kind_of_lasting(said.text),
+        provenance="noticed",
+        channel=turn.channel,
+        importance=round(said.probability, 3),
+        expires_at=turn.expires_at,
+        source=turn.source,
+        conversation=turn.conversation,
+        tags=turn.tags,
+        subjects=turn.subjects,
+    )
+
+
+def _judge(session: Session, classifier: "LastingClassifier", turns: list[Record]) -> list[Write]:
+    """Run the classifier outside the write lock, and store what it picks in each turn's own project."""
+    writes: list[Write] = []
+    for project, run in groupby(turns, lambda turn: turn.project):
+        for batch in batched(run, _BATCH):
+            picks = classifier.pick([turn.text for turn in batch])
+            writes += _store(replace(session, place=project), batch, picks)
+    return writes
+
+
+def _store(session: Session, turns: list[Record], picks: list[list[Lasting]]) -> list[Write]:
+    said = [(turn, statement_of(turn, one)) for turn, picked in zip(turns, picks, strict=True) for one in picked]
+    with session.read() as state:
+        if not said and not _unjudged(state, turns):
+            return []
+    done = pipeline.commit(session, [statement for _, statement in said], partial(_place, turns, said))
+    return [replace(write, degraded=done.degraded) for write in done.result or ()]
+
+
+def _place(turns: list[Record], said: list[tuple[Record, Record]], batch: pipeline.Batch) -> list[Write]:
+    open_turns = _without_erasures(batch.tx, {turn.number for turn, _ in said})
+    writes = [_place_one(batch, turn, statement) for turn, statement in said if turn.number in open_turns]
+    for rejected in _unjudged(batch.tx, turns):
+        batch.tx.restate(rejected, status="superseded", until=rejected.at)
+    return writes
+
+
+def _unjudged(state: Snapshot, turns: list[Record]) -> list[Record]:
+    """Return the noticed statements of these turns that an earlier Stet picked, and the classifier has not."""
+    ties = state.reader.links([turn.number for turn in turns], "derives")
+    picked = state.select(numbers=[tie.source for tie in ties if tie.reason == Reason.UNJUDGED], statuses=["current"])
+    return [record for record in picked if record.is_noticed]
+
+
+def _without_erasures(state: Snapshot, turns: set[int]) -> set[int]:
+    """Return the turns that are not erased, and from which no statement was erased that would now come back."""
+    status = state.index["status"]
+    ties = state.reader.links(turns, "derives")
+    bereft = {tie.target for tie in ties if status[tie.source] == STATUS["erased"]}
+    return {number for number in turns - bereft if status[number] != STATUS["erased"]}
+
+
+def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
+    tx = batch.tx
+    if confirmed := _confirmed_holder(tx, statement.text):
+        return Write(None, "skipped", "a confirmed statement says it already", (confirmed.id,))
+    twins = _twins(tx, statement)
+    if noticed := next((twin for twin in twins if twin.is_noticed and twin.status == "current"), None):
+        if any(tie.reason == Reason.UNJUDGED for tie in tx.reader.links([noticed.number], "derives")):
+            judged = {"importance": statement.importance, "kind": statement.kind}
+            noticed = confirming.succeed(tx, noticed, Reason.REGRADED, **judged)
+        _tie(tx, noticed, turn)
+        return Write(noticed.id, "duplicate")
+    for twin in twins:
+        if later := tx.fetch(_successor(tx, twin)):
+            return Write(twin.id, "echo", Reason.REPEATS, tuple(record.id for record in later.values()))
+    if dropped := next((twin for twin in twins if twin.is_noticed or twin.channel == "agent"), None):
+        return Write(None, "skipped", "it was dropped", (dropped.id,))
+    write, stored = batch.revise(statement)
+    if stored:
+        _tie(tx, stored, turn)
+    return write
+
+
+def _successor(state: Snapshot, retired: Record) -> list[int]:
+    number = versioning.holding(state, retired)
+    return [] if number is None else [number]
+
+
+def _tie(tx: Transaction, statement: Record, turn: Record) -> None:
+    tie = Link(statement.number, "derives", turn.number, Reason.TYPED)
+    if tie not in tx.reader.links([turn.number], "derives"):
+        tx.tie(tie)
+
+
+def _twins(state: Snapshot, statement: Record) -> list[Record]:
+    """Return the statements in the same words that this project sees, newest first."""
+    numbers = state.index.labelled("wording", statement.text)
+    return [
+        twin
+        for twin in state.select(numbers=numbers, forms=["statement"], newest_first=True)
+        if same_words(twin.text) == same_words(statement.text)
+        and not twin.has_expired(state.now)
+        and not twin.is_of_others_than(statement)
+    ]
+
+
+def _confirmed_holder(state: Snapshot, text: str) -> Record | None:
+    """Return a confirmed statement that holds every sentence of the text, if there is one."""
+    index = state.index
+    holders = [matches.numbers for matches in index.find(index.terms(text))]
+    numbers = reduce(np.intersect1d, holders) if holders else index.labelled("wording", text)
+    numbers = numbers[index["form"][numbers] == FORM["statement"]]
+    for record in state.select(numbers=numbers, statuses=["current"]):
+        if not record.is_noticed and not record.has_expired(state.now) and holds_sentences(record.text, text):
+            return record
+    return None

@@ -1,0 +1,85 @@
+"""The index in memory, kept level with the store by reading only what has changed."""
+
+import struct
+import threading
+import time
+from typing import Any
+from weakref import WeakValueDictionary
+
+from stet.errors import StoreFormatError
+from stet.model.changes import Head
+from stet.search.indexing.index import Index
+from stet.search.indexing.segments import Segment
+from stet.store import Reader
+from stet.text import forget_all
+
+_OVERHEAD = 50  # records that take as much memory as an empty index
+
+
+class Follower:
+    """One a tenant in a process. Hold `lock` while using it."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.asked_at = time.monotonic()
+        """When it last served a query or a write."""
+        self.reset()
+
+    def reset(self) -> None:
+        self.index = Index()
+        self.memo: dict[str, Any] = {}
+        """For what is worked out from records' texts. An erasure empties it."""
+        self._epoch: int | None = None
+        self._revision, self._seq = -1, 0
+
+    def catch_up(self, reader: Reader, head: Head) -> None:
+        if (head.epoch, head.revision) == (self._epoch, self._revision):
+            return
+        if head.epoch != self._epoch or head.revision < self._revision:  # the second, after a database's failover
+            self.reset()
+        erased = self.index.erased
+        try:
+            for block in reader.blocks(after=self._revision):
+                self.index.absorb(Segment.decode(block), head.size)
+            self.index.restate(reader.states(after=self._seq))
+            if len(self.index) != head.size or sum(self.index.sizes) != head.size:
+                raise ValueError("a block is missing")
+        except BaseException as error:
+            self.reset()
+            if isinstance(error, ValueError | LookupError | OverflowError | struct.error):
+                raise StoreFormatError("The store's index is damaged. Run `stet reindex` to rebuild it.") from error
+            raise
+        self._epoch, self._revision, self._seq = head.epoch, head.revision, head.seq
+        if self.index.erased != erased:
+            self.memo.clear()
+            forget_all()
+
+
+class Followers:
+    """One for each tenant. One that is let go of lives on while a call still uses it."""
+
+    def __init__(self) -> None:
+        self._held: dict[str, Follower] = {}
+        self._alive: WeakValueDictionary[str, Follower] = WeakValueDictionary()
+        self._lock = threading.Lock()
+
+    def of(self, tenant: str) -> Follower:
+        if (follower := self._held.get(tenant)) is None:
+            with self._lock:
+                follower = self._held[tenant] = self._alive.setdefault(tenant, Follower())
+        return follower
+
+    def used_within(self, seconds: float) -> list[str]:
+        since = time.monotonic() - seconds
+        return [tenant for tenant, follower in self._held.copy().items() if follower.asked_at > since]
+
+    def trim(self, most: int, *, but_for: str) -> None:
+        """Let go of those that were asked least lately, until the others hold at most so many records."""
+        held = 0
+        for place, (tenant, follower) in enumerate(sorted(self._held.copy().items(), key=lambda it: -it[1].asked_at)):
+            held += max(len(follower.index), _OVERHEAD)
+            if place and held > most and tenant != but_for:
+                self._held.pop(tenant, None)
+
+    def clear(self) -> None:
+        self._held.clear()

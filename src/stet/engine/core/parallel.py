@@ -1,0 +1,45 @@
+"""The work that needs no vector, done on another core while a text is being embedded."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import TypeVar
+
+from stet.engine.core.session import Session
+from stet.search.indexing.index import Index
+
+Result = TypeVar("Result")
+WORTHWHILE = 500
+"""Records. With fewer, handing the work over takes as long as doing it."""
+
+
+@contextmanager
+def meanwhile(session: Session, work: Callable[[Index], Result]) -> Iterator[list[Result]]:
+    """Gives a list that holds the result once the block is left. It stays empty if the thread or the index is busy."""
+    follower = session.backend.follower(session.tenant)
+    results: list[Result] = []
+    job: Future[None] | None = None
+
+    def run() -> None:
+        if follower.lock.acquire(blocking=False):  # the caller may hold it, and is going to wait for this
+            try:
+                results.append(work(follower.index))
+            finally:
+                follower.lock.release()
+
+    if len(follower.index) >= WORTHWHILE and session.backend.settings.threads > 1:
+        with suppress(RuntimeError):  # no thread can be had, as when the interpreter is shutting down
+            job = _thread(os.getpid()).submit(run)
+    try:
+        yield results
+    finally:
+        if job and not job.cancel():
+            job.result()
+
+
+@cache
+def _thread(process: int) -> ThreadPoolExecutor:
+    """One a process, since a fork takes no thread with it. It sleeps when idle."""
+    return ThreadPoolExecutor(1, "stet-words")

@@ -1,0 +1,161 @@
+"""What every use case starts from: an open store, and who is asking, from where."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+
+from stet.config import Settings
+from stet.engine.core.index_cache import Follower, Followers
+from stet.engine.core.model_loader import Models
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.scopes.remote_repository import Checkout
+from stet.engine.scopes.scope import Place, Scope, resolve
+from stet.errors import NotPermittedError, StoreError
+from stet.model.changes import Head
+from stet.model.records import Channel
+from stet.model.times import from_ticks
+from stet.store import Reader, Store, Writer
+
+DEFAULT_TENANT = "default"
+_UNWRITTEN = Head(secret=b"", at=from_ticks(0))
+
+
+class Backend:
+    """What the tenants of one open store share."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store, self.settings, self.models = store, settings, Models(settings)
+        self.closed = threading.Event()
+        self.followers = Followers()
+
+    def follower(self, tenant: str) -> Follower:
+        return self.followers.of(tenant)
+
+    def close(self) -> None:
+        self.closed.set()
+        self.store.close()
+        self.followers.clear()
+
+
+@dataclass
+class Pending:
+    """Writes that wait for one commit. The lock is taken by the first, so that what is slow can be done before."""
+
+    take_lock: Callable[[], Writer]
+    writer: Writer | None = None
+    transactions: list[Transaction] = field(default_factory=list)
+    failure: BaseException | None = None
+    """Of a write that was left half done, which no commit may follow."""
+
+    def locked(self) -> Writer:
+        self.writer = self.writer or self.take_lock()
+        return self.writer
+
+
+@dataclass(frozen=True)
+class Session:
+    backend: Backend
+    tenant: str
+    place: Place | Checkout
+    channel: Channel
+    projects: Collection[str] | None = None
+    """For a token that is limited to some projects, their names."""
+    pending: Pending | None = None
+    """Set if the writes are all to be committed together, by whoever set it."""
+    _scopes: dict[tuple[int, int], Scope] = field(default_factory=dict, init=False)
+
+    def head(self) -> Head:
+        with self._reader() as reader:
+            return reader.head() or _UNWRITTEN
+
+    @contextmanager
+    def read(self) -> Iterator[Snapshot]:
+        follower = self.backend.follower(self.tenant)
+        with follower.lock, self._reader() as reader:
+            head = reader.head() or _UNWRITTEN
+            yield Snapshot(reader, head, follower, self._scope(reader, head))
+        if head.unscrubbed and not self.pending:
+            self.scrub()
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with nullcontext(self.pending) if self.pending else self.committing() as pending:
+            writer = pending.locked()
+            head = writer.head()
+            if head is None:
+                head = Head(secret=os.urandom(32), at=_UNWRITTEN.at, epoch=new_epoch())
+                writer.put(head)
+            follower, scope = self.backend.follower(self.tenant), self._scope(writer, head)
+            tx = Transaction(writer, head, follower, scope, self.tenant, self.channel)
+            pending.transactions.append(tx)
+            tx.is_confined = self.projects is not None
+            try:
+                yield tx
+                tx.finish()
+            except BaseException as error:
+                pending.failure = error
+                raise
+
+    @contextmanager
+    def committing(self, on_lock: Callable[[Writer], None] = lambda _: None) -> Iterator[Pending]:
+        """The index may take in what is not yet committed, so readers are kept from it until the commit."""
+        follower = self.backend.follower(self.tenant)
+        follower.asked_at = time.monotonic()
+
+        def take_lock() -> Writer:
+            writer = writing.enter_context(self.backend.store.write(self.tenant))
+            until_committed.enter_context(follower.lock)
+            on_lock(writer)
+            return writer
+
+        pending = Pending(take_lock)
+        with ExitStack() as until_committed:
+            try:
+                with ExitStack() as writing:
+                    yield pending
+                    if pending.failure:
+                        raise pending.failure
+            except BaseException:
+                if any(tx.changed for tx in pending.transactions):
+                    follower.reset()
+                raise
+        if any(tx.head.unscrubbed for tx in pending.transactions):
+            self.scrub()
+
+    def scrub(self, patience: float = 0.0) -> bool:
+        """Finish an erasure, whichever process began it. False while a reader, or a read-only disk, prevents it."""
+        with suppress(StoreError):
+            return self.backend.store.scrub(patience)
+        return False
+
+    @property
+    def is_person(self) -> bool:
+        return self.channel in ("library", "cli")
+
+    def require_person(self, deed: str) -> None:
+        if not self.is_person:
+            raise NotPermittedError(f"Only a person may {deed}. Ask the user to do it, with the `stet` command.")
+
+    def _reader(self) -> AbstractContextManager[Reader]:
+        writer = self.pending.writer if self.pending else None
+        return nullcontext(writer) if writer else self.backend.store.read(self.tenant)
+
+    def _scope(self, reader: Reader, head: Head) -> Scope:
+        if (place := self.place) is None:
+            return Scope()
+        if (scope := self._scopes.get((head.epoch, head.revision))) is None:
+            self._scopes.clear()
+            scope = place.scope(reader.projects()) if isinstance(place, Checkout) else resolve(place, reader.projects())
+            if self.projects is not None and scope.name not in self.projects:
+                raise NotPermittedError(
+                    f"This token is not for this project. Name one of its own: {', '.join(self.projects)}."
+                )
+            self._scopes[head.epoch, head.revision] = scope
+        return scope
+
+
+def new_epoch() -> int:
+    return int.from_bytes(os.urandom(7))

@@ -1,0 +1,224 @@
+"""A consistent view of one tenant, and the one way to change it."""
+
+import os
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from stet.engine.core.index_cache import Follower
+from stet.engine.erasure import tombstones
+from stet.engine.scopes.scope import Scope
+from stet.errors import NotFoundError, NotPermittedError
+from stet.model import times
+from stet.model.changes import Change, Erase, Event, Head, Insert, Project, Restate, Thread, Tie, Untie
+from stet.model.embedding import Embedding
+from stet.model.queries import Selection
+from stet.model.records import GLOBAL, Channel, Link, Record
+from stet.rules.audit import chain
+from stet.search.indexing.index import Index
+from stet.search.indexing.segments import Segment, blocks_to_merge
+from stet.store import Reader, Writer
+
+Embedded = tuple[Record, Embedding | None]
+History = list[tuple[datetime, dict[str, Any]]]
+"""Each state that a record has had, with when the store came to know it."""
+
+
+class Snapshot:
+    def __init__(self, reader: Reader, head: Head, follower: Follower, scope: Scope) -> None:
+        self.reader, self.head, self.scope = reader, head, scope
+        self.now: datetime = times.after(head.at)
+        self._follower = follower
+
+    def catch_up(self) -> None:
+        self._follower.catch_up(self.reader, self.head)
+
+    @property
+    def index(self) -> Index:
+        self.catch_up()
+        return self._follower.index
+
+    @property
+    def memo(self) -> dict[str, Any]:
+        self.catch_up()
+        return self._follower.memo
+
+    def select(self, **selection: Any) -> list[Record]:
+        """Unless `scopes` says otherwise, only what this scope sees."""
+        return list(self.reader.records(Selection(**{"scopes": self.scope.visible, **selection})))
+
+    def fetch(self, numbers: Iterable[int]) -> dict[int, Record]:
+        return {record.number: record for record in self.select(numbers=set(numbers))}
+
+    def get(self, id: str) -> Record:
+        if found := self.select(ids=[id]):
+            return found[0]
+        raise NotFoundError(f"The memory {id[:40]!r} was not found here. Recall it to see its id.")
+
+    def histories(self) -> dict[int, History]:
+        """Of every record whose state has changed since it was stored."""
+        changed: dict[int, History] = {}
+        for entry in self.reader.entries(ops=["state"]):
+            changed.setdefault(entry.number or 0, []).append((chain.known_at(entry), chain.state_in(entry)))
+        if not changed:
+            return changed
+        for entry in self.reader.entries(ops=["store"], numbers=changed):
+            history = changed[entry.number or 0]
+            history.insert(0, (min(entry.at, history[0][0]), chain.state_in(entry)))
+        return changed
+
+    def known_thread(self, name: str) -> Thread | None:
+        found = (thread for scope in self.scope.own for thread in self.reader.threads(self.digest(scope, name)))
+        return next(found, None)
+
+    def digest(self, scope: int, name: str) -> bytes:
+        """What a thread of that name is known by."""
+        return chain.keyed(self.head.secret, "thread", scope, name)[:16]
+
+
+class Transaction(Snapshot):
+    """Every change is written at once with its audit entry, so that later reads see it."""
+
+    def __init__(self, writer: Writer, head: Head, follower: Follower, scope: Scope, tenant: str, channel: Channel):
+        super().__init__(writer, head, follower, scope)
+        self.writer, self.channel = writer, channel
+        self._tenant = tenant
+        self._unindexed: list[Embedded] = []
+        self.inserted: list[Record] = []
+        """What this transaction has stored, as it was at first."""
+        self.changed = False
+        self.is_confined = False
+        """Whether it may change only its own project, and not even the global scope."""
+
+    def catch_up(self) -> None:
+        self.flush()
+        super().catch_up()
+
+    def home(self) -> int:
+        """The scope that new records go to. A project is stored with its first record."""
+        if row := self.scope.row:
+            self.put_projects([row])
+            self.scope = replace(self.scope, own=tuple(dict.fromkeys((*self.scope.own, row.number))), row=None)
+        return self.scope.own[0]
+
+    def put_projects(self, rows: Sequence[Project]) -> None:
+        for row in rows:
+            self.writer.put(row)
+        projects, names = self.reader.projects(), {row.name for row in rows}
+        for project in (project for project in projects if project.name in names):
+            self.event("project", **chain.project_state(project, projects))
+
+    def thread(self, name: str) -> Thread:
+        """The conversation or file of that name in this project."""
+        return self.known_thread(name) or self.thread_in(self.home(), name)
+
+    def thread_in(self, scope: int, name: str) -> Thread:
+        digest = self.digest(scope, name)
+        return next(iter(self.reader.threads(digest)), None) or self.writer.put_thread(digest, None)
+
+    def insert(self, record: Record, embedding: Embedding | None = None, *, scope: int | None = None) -> Record:
+        return self.insert_all([(record, embedding)], scope=scope)[0]
+
+    def insert_all(self, drafts: Sequence[Embedded], *, scope: int | None = None) -> list[Record]:
+        scope = self.home() if scope is None else scope
+        project = None if scope == GLOBAL else self.scope.name
+        return self.adopt(drafts, scope=scope, project=project, recorded_at=self.now)
+
+    def adopt(self, drafts: Sequence[Embedded], **fields: Any) -> list[Record]:
+        """Store records as they are, but for their numbers and these fields."""
+        first = self.head.size + len(self._unindexed)
+        records = [record._replace(number=number, **fields) for number, (record, _) in enumerate(drafts, first)]
+        self.inserted += records
+        self._unindexed += [(record, embedding) for record, (_, embedding) in zip(records, drafts, strict=True)]
+        self._apply([Insert(record, b"" if record.status == "erased" else os.urandom(16)) for record in records])
+        return records
+
+    def restate(self, record: Record, known_at: datetime | None = None, /, **state: Any) -> Record:
+        if (restated := replace(record, **state)) != record:
+            self._apply([Restate(restated, known_at)])
+        return restated
+
+    def tie(self, link: Link) -> None:
+        self._apply([Tie(link)])
+
+    def untie(self, link: Link) -> None:
+        self._apply([Untie(link)])
+
+    def event(self, op: str, **data: Any) -> None:
+        self._apply([Event(op, data)])
+
+    def erase(self, records: Collection[Record]) -> None:
+        """Blank the rows and rewrite the blocks. Links stay, as numbers, so that nothing older is revived."""
+        for first, numbers in self._by_block(record.number for record in records).items():
+            self.put_segment(self.segment(first).without(np.array(numbers)))
+        files = {(record.scope, name) for record in records if (name := tombstones.file_of(record))}
+        threads: dict[object, int] = {file: self.thread_in(*file).number for file in files}
+        homes = (threads.get((record.scope, tombstones.file_of(record)), record.thread) for record in records)
+        self._apply([Erase(tombstones.tombstone(*pair)) for pair in zip(records, homes, strict=True)])
+        self.amend(unscrubbed=True)
+
+    def add_vectors(self, embeddings: Mapping[int, Embedding]) -> None:
+        for first, numbers in self._by_block(embeddings).items():
+            self.put_segment(self.segment(first).with_vectors({number: embeddings[number] for number in numbers}))
+
+    def amend(self, **fields: Any) -> None:
+        """Change the head. Each revision tells followers, this process's own too, that there is something to read."""
+        self.head = replace(self.head, **fields, revision=self.head.revision + 1)
+        self.changed = True
+
+    def segment(self, first: int) -> Segment:
+        return Segment.decode(next(self.reader.blocks(first=[first])))
+
+    def put_segment(self, segment: Segment) -> None:
+        self.amend(size=max(self.head.size, segment.first + len(segment.columns)))
+        self.writer.put(self.head)  # a block is stamped with the head's revision
+        self.writer.put(segment.encode())
+
+    def finish(self) -> None:
+        self.flush()
+        if self.changed:
+            self.writer.put(self.head)
+
+    def flush(self) -> None:
+        """Index what has been inserted, merging it with the last blocks where they have grown many."""
+        if not self._unindexed:
+            return
+        segment = Segment.of(*zip(*self._unindexed, strict=True))
+        self._unindexed = []
+        tail = self.reader.last_blocks()
+        merged = blocks_to_merge([*(size for _, size in tail), len(segment.columns)]) - 1
+        if merged:
+            segment = Segment.joined([*(self.segment(first) for first, _ in tail[-merged:]), segment])
+        self.put_segment(segment)
+
+    def _by_block(self, numbers: Iterable[int]) -> dict[int, list[int]]:
+        index, blocks = self.index, dict[int, list[int]]()
+        for number in numbers:
+            blocks.setdefault(index.block_of(number), []).append(number)
+        return blocks
+
+    def _refuse_beyond_project(self, changes: Sequence[Change]) -> None:
+        """Using up an approval that holds everywhere is no breach."""
+        records = [change.record for change in changes if isinstance(change, Insert | Restate | Erase)]
+        if sources := [change.link.source for change in changes if isinstance(change, Tie | Untie)]:
+            records += self.select(numbers=sources, scopes=None)
+        for record in records:
+            is_used_up = (record.form, record.status, record.closed) == ("approval", "current", True)
+            if (record.scope == GLOBAL or record.scope not in self.scope.own) and not is_used_up:
+                raise NotPermittedError(
+                    "This token may change only its own projects, and not the global scope. Name one, or use another."
+                )
+
+    def _apply(self, changes: Sequence[Change]) -> None:
+        if self.is_confined:
+            self._refuse_beyond_project(changes)
+        seq, previous, entries = self.head.seq, self.head.hash, []
+        for change in changes:
+            seq += 1
+            entries.append(chain.entry_for(change, seq, previous, self._tenant, self.channel, self.now))
+            previous = entries[-1].hash
+        self.amend(seq=seq, hash=previous, at=self.now)
+        self.writer.apply(list(zip(changes, entries, strict=True)))

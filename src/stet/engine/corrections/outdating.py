@@ -1,0 +1,220 @@
+"""Carrying a correction through to the raw turns and passages that state what it corrected."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.corrections import versioning
+from stet.engine.corrections.similar_records import own
+from stet.model.reasons import Reason
+from stet.model.records import Link, Record
+from stet.rules.corrections import echo
+from stet.rules.corrections.revision import Finding
+from stet.search.indexing.arrays import Mask
+from stet.search.indexing.segments import FORM, STATUS
+from stet.search.keywords import Keywords
+from stet.text.sentences import rough_words
+from stet.text.words import stop_words
+
+_MOST_MARKED = 2000  # at one correction; those that share most words with the old statement come first
+_MOST_GUESSED = 12  # the same, where the correction is only probable
+_BATCH = 12
+_SHORT = 400  # characters. A longer text says too many things to be the one that a later turn corrects
+_CANDIDATES = 4
+_STOP_WORDS = stop_words("en") | stop_words("es")
+
+
+def retire(tx: Transaction, old: Record, new: Record, reason: str, until: datetime | None = None) -> None:
+    """A statement is superseded. Raw text is only marked, and stays in recall."""
+    status = "superseded" if old.form == "statement" else "outdated"
+    tx.tie(Link(new.number, "replaces", old.number, reason))
+    old = tx.restate(old, status=status, until=until or new.at)
+    if old.form == "statement":
+        mark_stating(tx, old, new)
+
+
+def link(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
+    tx.tie(Link(new.number, finding.relation, old.number, finding.reason))
+    if finding.relation == "follows" and len(old.text) <= _SHORT and not new.is_noticed:
+        mark_stating(tx, old, new)
+
+
+def carry(tx: Transaction, old: Record, new: Record) -> None:
+    """An edit of a passage does not undo its correction, as long as the passage goes on saying what was corrected."""
+    ties = [tie for tie in tx.reader.links([old.number]) if tie.relation in ("replaces", "follows")]
+    ties_by_source = {tie.source: tie for tie in ties if tie.target == old.number}
+    for correction in tx.select(numbers=ties_by_source, forms=["statement", "turn"]):
+        if new.text != old.text and not echo.echo_of(new.text, old.text, correction.text):
+            continue
+        tie = replace(ties_by_source[correction.number], target=new.number)
+        tx.tie(tie)
+        if tie.relation == "replaces":
+            new = tx.restate(new, status="outdated", until=correction.at)
+
+
+def keep_down(tx: Transaction, erased: Sequence[Record]) -> None:
+    """What these were the later word on is marked outdated, so that erasing a correction revives nothing."""
+    numbers, standing = {r.number for r in erased}, {r.number for r in erased if r.status == "current"}
+    followed = {tie.target for tie in tx.reader.links(standing, "follows") if tie.source in standing} - numbers
+    for old in tx.select(numbers=followed, statuses=["current"], scopes=None):
+        tx.restate(old, status="outdated", until=tx.now)
+
+
+def lift(tx: Transaction, current: Record) -> None:
+    """An old value holds again, so what states it is no longer outdated."""
+    earlier = tx.fetch(tx.reader.lineage(current.number, later=False)[:200])
+    back = [n for n, old in earlier.items() if old.form == "statement" and not echo.retired(old.text, current.text)]
+    for tie in (tie for tie in tx.reader.links(back, "echoes") if tie.target in back):
+        for record in tx.select(numbers=[tie.source], statuses=["outdated"]):
+            tx.untie(tie)
+            tx.restate(record, status="current", until=None)
+
+
+def unlink_repeats(tx: Transaction, old: Record, new: Record) -> None:
+    """Remove the links that put `new` above repeats of `old`, since it no longer corrects it."""
+    links = [link for link in tx.reader.links([new.number], "follows") if link.reason == Reason.REPEATS]
+    repeats = tx.fetch(link.target for link in links if link.source == new.number)
+    for link in links:
+        if link.target in repeats and echo.echo_of(repeats[link.target].text, old.text, new.text):
+            tx.untie(link)
+
+
+def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record, Record]]:
+    """Each of these that has been replaced or followed, with the word that stands."""
+    olds = {record.number: record for record in records}
+    ties = state.reader.links(olds, "follows")
+    followers = {tie.target: tie.source for tie in ties if tie.reason != Reason.REPEATS}
+    later = {
+        n: followers.get(n) if old.status == "current" else versioning.holding(state, old) for n, old in olds.items()
+    }
+    numbers = {number for number in later.values() if number is not None}
+    current = state.select(numbers=numbers, statuses=["current"])
+    standing = {record.number: record for record in current if not record.has_expired(state.now)}
+    return [(olds[old], standing[new]) for old, new in later.items() if new is not None and new in standing]
+
+
+def mark_new(tx: Transaction, records: Sequence[Record]) -> None:
+    """Mark the raw records, just stored, that repeat a corrected value in its own words."""
+    for record, corrected in suspects(tx, records):
+        for old, correction in corrected:
+            if _mark_if_stating(tx, record, old, correction):
+                break
+
+
+def suspects(state: Snapshot, records: Sequence[Record]) -> list[tuple[Record, list[tuple[Record, Record]]]]:
+    """Return the records that share telling words with something corrected, each with those and their corrections."""
+    watch = _watch(state)
+    if not watch.telling:
+        return []
+    repeated = [watch.repeated_in(record.text) for record in records]
+    olds = state.select(numbers={number for numbers in repeated for number in numbers}, scopes=state.scope.own)
+    corrected = {old.number: (old, correction) for old, correction in corrections(state, olds)}
+    found = [[corrected[number] for number in numbers if number in corrected] for numbers in repeated]
+    return [(record, pairs) for record, pairs in zip(records, found, strict=True) if pairs]
+
+
+def followed(state: Snapshot) -> Mask:
+    """Return the records that have been corrected at some time, surely or probably."""
+    mask = np.zeros(len(state.index), bool)
+    mask[list(_watch(state).terms)] = True
+    return mask
+
+
+def mark(tx: Transaction, record: Record, old: Record, new: Record) -> None:
+    """Put a raw record that repeats `old` below `new`, unless it is the user going back to the old value."""
+    is_later = record.form == "turn" and record.role == "user" and record.at >= new.at and record.number > new.number
+    if is_later and echo.goes_back(record.text, old.text):
+        tx.tie(Link(record.number, "follows", new.number, Reason.GOES_BACK))
+    elif old.status == "current":
+        tx.tie(Link(new.number, "follows", record.number, Reason.REPEATS))
+    else:
+        tx.tie(Link(record.number, "echoes", old.number, Reason.REPEATS))
+        tx.restate(record, status="outdated", until=old.until or new.at)
+
+
+def mark_stating(tx: Transaction, old: Record, new: Record, among: Mask | None = None) -> None:
+    """Mark the stored raw text that states what `new` corrects: all of it, or only that `among` some records."""
+    index, change = tx.index, echo.retired(old.text, new.text)
+    allowed = own(tx, ["turn", "passage"], ["current"])
+    if old.status != "current":  # or the brief would go on quoting the old value
+        noticed = index.labelled("provenance", "noticed")
+        allowed[noticed] |= own(tx, ["statement"], ["current"])[noticed]
+    if among is not None:
+        allowed &= among
+    if change is None or not allowed.any():
+        return
+    holds_value = np.zeros(len(index), bool)
+    for matches in index.find(index.terms(change.value[0].text)):
+        holds_value[matches.numbers] = True
+    most = _MOST_MARKED if old.status != "current" else _MOST_GUESSED
+    keywords = Keywords(index, old.text[:2000])
+    numbers, _ = keywords.best(most, allowed & holds_value)
+    if not any("identifier" in word.sorts for word in change.value):  # a common value alone is no echo
+        numbers = numbers[np.count_nonzero(keywords.counts(numbers), axis=0) >= min(2, len(keywords.matches) - 1)]
+    for start in range(0, len(numbers), _BATCH):
+        marked = [
+            _mark_if_stating(tx, record, old, new) for record in tx.select(numbers=numbers[start : start + _BATCH])
+        ]
+        if not any(marked):  # the rest have still less in common with it
+            break
+
+
+def _mark_if_stating(tx: Transaction, record: Record, old: Record, new: Record) -> bool:
+    if record.number in (old.number, new.number) or tx.index["status"][record.number] != STATUS["current"]:
+        return False
+    if not echo.echo_of(record.text, old.text, new.text):
+        return False
+    mark(tx, record, old, new)
+    return True
+
+
+def _watch(state: Snapshot) -> "_Watch":
+    watch: _Watch = state.memo.setdefault("watch", _Watch())
+    watch.catch_up(state)
+    return watch
+
+
+class _Watch:
+    """Corrected records by their words, so that a new turn is checked against all of them in microseconds."""
+
+    def __init__(self) -> None:
+        self.telling: dict[str, list[int]] = {}
+        """By each word that the correction does not have."""
+        self.terms: dict[int, frozenset[str]] = {}
+        self._seq = 0
+
+    def catch_up(self, state: Snapshot) -> None:
+        pairs = []
+        for entry in state.reader.entries(self._seq, ["link"]):
+            tie = json.loads(entry.data)
+            is_correction = tie["relation"] in ("replaces", "follows") and tie["reason"] != Reason.REPEATS
+            if is_correction and state.index["form"][tie["target"]] != FORM["passage"]:
+                pairs.append((tie["target"], entry.number))
+        self._seq = state.head.seq
+        texts = {r.number: r.text for r in state.select(numbers={n for pair in pairs for n in pair}, scopes=None)}
+        for old, new in pairs:
+            if new in texts and 0 < len(texts.get(old, "")) <= _SHORT:
+                self.terms[old] = _terms(texts[old])
+                for term in self.terms[old] - _terms(texts[new]) or self.terms[old]:
+                    self.telling.setdefault(term, []).append(old)
+
+    def repeated_in(self, text: str) -> list[int]:
+        terms = _terms(text)
+        shares: dict[int, float] = {}
+        for term in terms & self.telling.keys():
+            for number in self.telling[term][-200:]:
+                own_terms = self.terms[number]
+                shared = len(terms & own_terms)
+                if shared >= (2 if len(own_terms) > 3 else 1):
+                    shares[number] = shared / len(own_terms)
+        return [number for number, share in Counter(shares).most_common(_CANDIDATES) if share >= 0.25]
+
+
+def _terms(text: str) -> frozenset[str]:
+    """Words cut short, which is quicker than stemming them."""
+    return frozenset([word[:5] for word in {*rough_words(text)} - _STOP_WORDS])

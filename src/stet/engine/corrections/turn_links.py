@@ -1,0 +1,162 @@
+"""Guesses about new turns: which of a user's sentences corrects something, and which turn echoes in other words.
+
+They are made after the turns are stored, with no lock held, since they only order and label. Real corrections are
+rare, so few turns are looked at, and the judge is asked about a bounded number of pairs in each batch.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.corrections import outdating
+from stet.engine.corrections.judging import Judging
+from stet.engine.corrections.similar_records import Probe, own
+from stet.language.changes import Difference, announcements, is_bare_fact, is_value, nearest_sentence, read
+from stet.language.typed import typed_sentences
+from stet.model.embedding import Judge
+from stet.model.records import Record
+from stet.model.times import to_ticks
+from stet.rules.corrections import echo, revision
+from stet.rules.corrections.revision import ONE_THOUGHT, Finding
+from stet.search.indexing.arrays import Mask
+from stet.search.indexing.segments import FORM, ROLE, STATUS
+
+_MOST_SENTENCES = 12  # of one batch that are looked up; the latest are taken
+_MOST_PAIRS = 12
+_MOST_BARE = 8  # turns that give a value with no word of change. A batch with more is a bulk import
+_CANDIDATES = 2
+_NEAR = 0.4
+
+
+@dataclass(frozen=True, slots=True)
+class _Pair:
+    old: Record
+    new: Record
+    said: str
+    """The sentence of the new one that may correct the old."""
+
+    def finding(self, judge: Judge | None) -> Finding | None:
+        return (
+            None
+            if revision.is_protected(self.old, self.new)
+            else revision.compare(self.old, self.new, judge, self.said)
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class _Suspect:
+    record: Record
+    old: Record
+    correction: Record
+
+    def is_echo(self, judge: Judge) -> bool:
+        return echo.is_echo_in_other_words(self.record.text, self.old.text, self.correction.text, judge)
+
+
+def link(session: Session, records: Sequence[Record], judge: Judging | None) -> None:
+    """Link the turns and passages that have just been stored in the session's project."""
+    with session.read() as state:
+        statuses = state.index["status"]
+        records = [r for r in records if r.number < len(statuses) and statuses[r.number] == STATUS["current"]]
+        pairs = list(_pairs(state, records))[:_MOST_PAIRS] if records and state.head.policy.revision else []
+        suspects = _suspects(state, records)[-_MOST_PAIRS:] if judge else []
+    if judge:
+        _decide(pairs, suspects, judge)
+        judge.deliberate()
+    findings, echoes = _decide(pairs, suspects, judge)
+    if findings or echoes:
+        with session.write() as tx:
+            _apply(tx, findings, echoes)
+
+
+def _decide(
+    pairs: Sequence[_Pair], suspects: Sequence[_Suspect], judge: Judge | None
+) -> tuple[list[tuple[_Pair, Finding]], list[_Suspect]]:
+    echoes = [suspect for suspect in suspects if judge and suspect.is_echo(judge)]
+    echoing = {suspect.record.number for suspect in echoes}
+    findings = [(pair, pair.finding(judge)) for pair in pairs if pair.new.number not in echoing]
+    return [(pair, finding) for pair, finding in findings if finding], echoes
+
+
+def _apply(tx: Transaction, findings: Sequence[tuple[_Pair, Finding]], echoes: Sequence[_Suspect]) -> None:
+    def hold(*records: Record) -> bool:  # another process may have erased or retired one since
+        return all(tx.index["status"][record.number] == STATUS["current"] for record in records)
+
+    for suspect in echoes:
+        if hold(suspect.record, suspect.correction) and tx.select(numbers=[suspect.old.number]):
+            outdating.mark(tx, suspect.record, suspect.old, suspect.correction)
+    for pair, finding in findings:
+        if hold(pair.old, pair.new) and finding.relation == "replaces":
+            outdating.retire(tx, pair.old, pair.new, finding.reason)
+        elif hold(pair.old, pair.new):
+            outdating.link(tx, pair.old, pair.new, finding)
+
+
+def _suspects(state: Snapshot, records: Sequence[Record]) -> list[_Suspect]:
+    """Return the records that share telling words with a corrected statement, and are not marked for it yet."""
+    marked = _marked(state, records)
+    found = outdating.suspects(state, [record for record in records if record.number not in marked])
+    return [
+        _Suspect(record, old, correction)
+        for record, corrected in found
+        for old, correction in corrected[:1]
+        if old.form == "statement" and record.number not in (old.number, correction.number)
+    ]
+
+
+def _marked(state: Snapshot, records: Sequence[Record]) -> set[int]:
+    links = state.reader.links([record.number for record in records], "follows")
+    return {number for link in links for number in (link.source, link.target)}
+
+
+def _pairs(state: Snapshot, records: Sequence[Record]) -> Iterator[_Pair]:
+    index, marked = state.index, _marked(state, records)
+    stated = own(state, ["statement", "turn"], ["current"])
+    stated &= (index["form"] == FORM["statement"]) | (index["role"] == ROLE["user"])
+    typed = [
+        r for r in records if (r.form, r.role, r.provenance) == ("turn", "user", "user") and r.number not in marked
+    ]
+    for record, said in _news(state, typed)[::-1][:_MOST_SENTENCES]:
+        earlier = stated & (index["at"] <= to_ticks(record.at))
+        earlier[record.number :] &= index["at"][record.number :] != to_ticks(record.at)
+        yield from (_Pair(old, record, said) for old in _near(state, record, said, earlier))
+
+    # What arrives late may have been corrected already.
+    revising = stated & (index["revises"] > 0)
+    revising[records[0].number :] = False
+    latest = index["at"][revising].max(initial=np.iinfo(np.int64).min)
+    late = [r for r in (*typed, *(r for r in records if r.form == "passage")) if to_ticks(r.at) < latest]
+    for record in [record for record in late if len(record.text) <= ONE_THOUGHT][-_MOST_BARE:]:
+        for new in _near(state, record, record.text, revising & (index["at"] > to_ticks(record.at))):
+            yield _Pair(record, new, nearest_sentence(new.text, record.text, ONE_THOUGHT))
+
+
+def _news(state: Snapshot, turns: Sequence[Record]) -> list[tuple[Record, str]]:
+    """Return each sentence that the user typed and that could correct something, with its turn."""
+    revises = state.index["revises"]
+    bare = {turn.number for turn in turns if not revises[turn.number] and is_bare_fact(turn.text)}
+    news = []
+    for turn in turns:
+        if revises[turn.number]:
+            typed = " ".join(typed_sentences(turn.text))
+            news += [(turn, said) for said in announcements(turn.text)[:2] if said in typed]
+        elif turn.number in bare and len(bare) <= _MOST_BARE:
+            news.append((turn, turn.text))
+    return news
+
+
+def _near(state: Snapshot, record: Record, said: str, allowed: Mask) -> list[Record]:
+    """Return the records that have a sentence on the subject of this one."""
+    is_whole = len(record.text) <= ONE_THOUGHT  # the vector of a longer text says little about one of its sentences
+    probe = Probe(state, said, state.index.vectors.embedding(record.number) if is_whole else None)
+    found = sorted(probe.nearest(allowed, _CANDIDATES), key=lambda related: -(related.similarity or 0))
+    near = [r.record for r in found if (r.similarity or 0) >= _NEAR or _share_a_subject(r.record.text, said)]
+    return near[:_CANDIDATES]
+
+
+def _share_a_subject(text: str, said: str) -> bool:
+    both = Difference.between(read(nearest_sentence(text, said, ONE_THOUGHT // 2)), read(said))
+    return len(both.kept) >= 2 or any(map(is_value, both.new.dropped)) or bool(both.kept and both.old_value)

@@ -1,0 +1,65 @@
+"""The versions of a belief: which one holds, and which came before."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stet.engine.core.transaction import Snapshot
+from stet.model.reasons import Reason
+from stet.model.records import GLOBAL, Record
+from stet.search.indexing.segments import FORM, STATUS
+
+
+def holding(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) -> int | None:
+    """The statement that now stands in the place of a retired or outdated record. `holds` may be of another time."""
+    index = state.index
+    key = None if _was_a_guess(state, record) else record.key
+    numbers = index.labelled("key", key) if key else np.empty(0, np.intp)
+    numbers = numbers[index["scope"][numbers] == record.scope]
+    numbers = _that_hold(state, numbers, holds)
+    if not len(numbers):
+        starts, later = _onward(state, record)
+        numbers = _that_hold(state, np.array(sorted((starts | later) - {record.number}), np.intp), holds)
+    return int(numbers[np.lexsort((numbers, index["at"][numbers]))[-1]]) if len(numbers) else None
+
+
+def _was_a_guess(state: Snapshot, record: Record) -> bool:
+    """Tell whether it took its key by a guess that was undone, so that the key's value is no correction of it."""
+    if not record.key or record.until != record.at:
+        return False
+    links = state.reader.links([record.number], "replaces")
+    return any(link.target == record.number and link.reason == Reason.REGRADED for link in links)
+
+
+def _onward(state: Snapshot, record: Record) -> tuple[set[int], set[int]]:
+    """The record with what it echoes, and all that has replaced those."""
+    starts = {record.number} | {link.target for link in state.reader.links([record.number], "echoes")}
+    return starts, {number for start in starts for number in state.reader.lineage(start, later=True)}
+
+
+def _that_hold(state: Snapshot, numbers: NDArray[Any], holds: NDArray[Any] | None) -> NDArray[Any]:
+    is_current = state.index["status"][numbers] == STATUS["current"] if holds is None else holds[numbers]
+    found: NDArray[Any] = numbers[is_current & (state.index["form"][numbers] == FORM["statement"])]
+    return found
+
+
+def versions(state: Snapshot, record: Record) -> list[Record]:
+    """Every version, oldest first. An echo is none, but leads to those of what it echoed."""
+    starts, later = _onward(state, record)
+    ends = {*starts, *sorted(later)[-1:]}  # the last may have replaced others too
+    found = state.fetch(starts | later | {number for end in ends for number in state.reader.lineage(end, later=False)})
+    for key in {version.key for version in found.values() if version.key}:
+        found |= {
+            r.number: r for r in state.select(numbers=state.index.labelled("key", key), scopes=_kin(state, record))
+        }
+    echoes = {link.source for link in state.reader.links(found, "echoes")}
+    kept = [version for version in found.values() if version.number not in echoes or version.form != "statement"]
+    return sorted(kept, key=lambda version: (version.at, version.number))
+
+
+def _kin(state: Snapshot, record: Record) -> tuple[int, ...]:
+    """Return the scopes of a record's own project, also where all projects are looked at together."""
+    projects = state.reader.projects() if record.scope != GLOBAL else []
+    names = {project.name for project in projects if project.number == record.scope}
+    return tuple({record.scope, *(project.number for project in projects if project.name in names)})

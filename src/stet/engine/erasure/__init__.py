@@ -1,0 +1,1 @@
+"""Erasing memories, and keeping them out when their source is read again."""

@@ -1,0 +1,333 @@
+"""Erasure in two steps: a plan that shows all that would go, and its application."""
+
+import re
+import threading
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from itertools import takewhile
+
+import numpy as np
+
+from stet.engine.capture import capture_writer
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot
+from stet.engine.corrections import inherited_subjects, outdating
+from stet.engine.erasure import excerpts, literals, receipts
+from stet.engine.erasure.erasure_targets import Reach, only
+from stet.engine.erasure.literals import Literal
+from stet.engine.recall import recall
+from stet.engine.scopes import projects
+from stet.engine.sources.source_names import from_source
+from stet.engine.sync import state as sync_state
+from stet.errors import InvalidInputError, NotFoundError, StalePlanError
+from stet.model.changes import Head
+from stet.model.governance import LOGICAL, ErasurePlan, Receipt
+from stet.model.queries import Query
+from stet.model.reasons import FROM_A_TURN
+from stet.model.records import GLOBAL, Record
+from stet.model.times import to_ticks
+from stet.rules.audit import signing
+from stet.rules.corrections import revision
+from stet.rules.guard import plain_rules
+from stet.search.candidates import Search
+from stet.search.indexing.arrays import Mask, Numbers, best
+from stet.search.indexing.segments import FORM, STATUS
+from stet.search.visibility import among
+from stet.text import forget_all, words
+
+BEYOND_REACH = (
+    "backups and exports made before the erasure",
+    "the files that it was read from, and the host's own transcripts",
+    "whatever was sent to a model or to an embedding endpoint",
+    "the file system's snapshots, swap, and the disk's own spare blocks",
+)
+PLACES_STAY = "salted hashes of the names of its conversation, ref, file or project, which keep a re-import out"
+SHELF_STAYS = "whatever an application keeps on the shelf, which only a person can erase"
+_NAMED_BY_ID = re.compile(r"\.stet/[0-9a-z]{12}\.md")
+_PATIENCE = 2.0  # seconds that a receipt waits for other processes' reads to end
+STALE = "The store has changed since this plan was made, and nothing was erased. Plan again."
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Request:
+    """Every criterion that is given must hold."""
+
+    ids: tuple[str, ...] = ()
+    containing: str | None = None
+    subject: str | None = None
+    matching: str | None = None
+    source: str | None = None
+    project: str | None = None
+    before: datetime | None = None
+    limit: int = field(default=10, compare=False)
+    everywhere: bool = field(default=False, compare=False)
+    alone: bool = field(default=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class _Basis:
+    """What a plan was made from, with the slow parts done, so that it can be made again under the write lock."""
+
+    request: Request
+    asked: recall.Asked | None
+    epoch: int | None = None
+    scanned: int = 0
+    literal: frozenset[int] = frozenset()
+    """Of the first `scanned` records, those that hold the literal text. A record's content never changes."""
+    respelled: frozenset[int] = frozenset()
+    """Those that hold a long number of that text, however it is punctuated."""
+    setting: object = None
+    found: ErasurePlan | None = None
+    """What came of it in that setting, which need not be looked for again while the setting lasts."""
+
+    def brought_up_to(self, state: Snapshot) -> "_Basis":
+        if not self.request.containing:
+            return self
+        known = self if self.epoch == state.head.epoch else _Basis(self.request, self.asked)
+        literal = known.literal | Literal.of_text(self.request.containing).holders(state, known.scanned)
+        numbers = map(Literal.of_number, literals.long_numbers(self.request.containing))
+        respelled = known.respelled.union(*(number.holders(state, known.scanned) for number in numbers))
+        return replace(known, epoch=state.head.epoch, scanned=state.head.size, literal=literal, respelled=respelled)
+
+
+def plan(session: Session, request: Request) -> ErasurePlan:
+    if request == Request():
+        raise InvalidInputError("Say what to erase: ids, containing, subject, matching, source, project or before.")
+    if request.containing and not words.fold(request.containing).strip():
+        raise InvalidInputError("That text is only marks, which a search ignores. Give some of the words.")
+    capture_writer.settle(session)
+    asked = recall.ask(session, Query(text=request.matching, now=datetime.now())) if request.matching else None
+    with session.read() as state:
+        return _plan(session, state, _Basis(request, asked))
+
+
+def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
+    basis = planned.basis if isinstance(planned, ErasurePlan) else None
+    if not isinstance(basis, _Basis):
+        raise InvalidInputError("That is not an erasure plan. Make one with `erasure.plan`.")
+    if not (planned.targets or (copies and planned.copies)):
+        raise NotFoundError("What was to be erased was not found, so nothing was. Plan again with other words.")
+    with session.write() as tx:
+        doomed = _as_planned(session, tx, planned, basis, copies)
+        if any(_is_a_persons(record) for record in doomed):
+            session.require_person("erase a rule that the user set")
+        outdating.keep_down(tx, doomed)
+        tx.erase([*doomed, *inherited_subjects.disinherit(tx, doomed)])
+        is_whole_project = basis.request == Request(project=basis.request.project)
+        if is_whole_project:
+            projects.blank(tx, basis.request.project or "")
+        tx.catch_up()
+        head = tx.head
+        receipts.keep(tx, _unsigned(session, head, doomed, has_place=is_whole_project))
+    return receipt_for(session, head, doomed, has_place=is_whole_project)
+
+
+def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_place: bool = False) -> Receipt:
+    """For an erasure that has just been written."""
+    forget_all()
+    receipt = _synced(session, _unsigned(session, head, doomed, has_place=has_place))
+    return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
+
+
+def _unsigned(session: Session, head: Head, doomed: Sequence[Record], *, has_place: bool) -> Receipt:
+    has_place = has_place or any(record.thread or record.position is not None for record in doomed)
+    beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
+    files = dict.fromkeys(_shared_file(record) for record in doomed if record.is_shared)
+    shelf = None if session.is_person else SHELF_STAYS
+    return Receipt(
+        seq=head.seq,
+        hash=head.hash.hex(),
+        at=head.at,
+        state="removed",
+        ids=tuple(record.id for record in doomed),
+        beyond_reach=tuple(filter(None, (*beyond, shelf, *files))),
+    )
+
+
+def _shared_file(record: Record) -> str:
+    """Name the file of a shared memory. A name that a person chose is content, which a receipt must not hold."""
+    name = str(record.meta["rule_file"])
+    file = name if _NAMED_BY_ID.fullmatch(name) else "a file under .stet/"
+    return f"{file} in the repository and in its history, which is yours to remove"
+
+
+def finish(session: Session, receipt: Receipt) -> Receipt:
+    """The receipt as things stand now."""
+    with session.read() as state:
+        secret = state.head.secret
+        if not (isinstance(receipt, Receipt) and secret and signing.is_genuine(receipt, signing.public_key(secret))):
+            raise InvalidInputError("That is not a receipt of this store and tenant. Check which store you opened.")
+        entry = next(state.reader.entries(receipt.seq - 1), None)
+        is_back = (entry is None or entry.hash.hex() != receipt.hash) and state.select(ids=receipt.ids, scopes=None)
+    if is_back:
+        raise NotFoundError("That erasure is not in this store, which is a copy from before it. Erase it again.")
+    return _finished(session, _synced(session, receipt), secret)
+
+
+def _synced(session: Session, receipt: Receipt) -> Receipt:
+    """Take an erasure to the sync folder, if there is one. Return the receipt with what that has not reached."""
+    if not sync_state.current(session).machine:  # it has never synced
+        return receipt
+    from stet.engine.sync import managing  # only a store that syncs loads the ciphers
+
+    here = takewhile(lambda place: place != managing.CARRIER, receipt.beyond_reach)  # the rest is told anew
+    return replace(receipt, beyond_reach=(*here, *managing.carry_erasure(session, receipt.seq)))
+
+
+def _finished(session: Session, receipt: Receipt, secret: bytes) -> Receipt:
+    """While the clean-up is blocked, it is retried in the background. A logical erasure has none to wait for."""
+    if receipt.is_logical or not session.backend.store.scrubs:
+        return signing.signed(receipt, secret)
+    if receipt.state == "scrubbed" or _scrubbed_in_time(session):
+        return signing.signed(replace(receipt, state="scrubbed"), secret)
+    threading.Thread(target=_scrub_when_free, args=(session,), name="stet-scrub", daemon=True).start()
+    return signing.signed(receipt, secret)
+
+
+def _scrubbed_in_time(session: Session) -> bool:
+    """In short tries: writers get their turn between them, and one fails at once if another process is at it too."""
+    deadline = time.monotonic() + _PATIENCE
+    while session.head().unscrubbed and not session.scrub(_PATIENCE / 8):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+def _scrub_when_free(session: Session) -> None:
+    while not session.backend.closed.wait(0.5) and not session.scrub():
+        pass
+
+
+def _as_planned(session: Session, state: Snapshot, planned: ErasurePlan, basis: _Basis, copies: bool) -> list[Record]:
+    """What is to go, read afresh. It is just what was shown, and no copy has turned up that was not."""
+    try:
+        now = basis.found if basis.found and basis.setting == _setting(session, state) else _plan(session, state, basis)
+    except NotFoundError:
+        now = ErasurePlan(targets=(), copies=())
+    shown, found = _ids(planned.copies), _ids(now.copies)
+    if _ids(now.targets) != _ids(planned.targets) or not (found == shown if copies else found <= shown):
+        raise StalePlanError(STALE)
+    return [*now.targets, *now.copies] if copies else [*now.targets]
+
+
+def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
+    request, index = basis.request, state.index
+    if request.everywhere or request.project or not state.scope.enabled:
+        session.require_person("erase beyond this project, or in one that is switched off")
+    basis = basis.brought_up_to(state)
+    # An agent may not even test a guess at the shelf.
+    hidden = (index["form"] == FORM["item"]) & (not session.is_person)
+    exists = (index["status"] != STATUS["erased"]) & ~hidden
+    in_scope = exists & _scope(state, request)
+    chosen = exists & _chosen(state, basis, in_scope)
+    is_cut_short = False
+    if basis.asked:
+        matches = _matching(state, basis.asked, chosen & in_scope, request.limit + 1)
+        chosen, is_cut_short = only(len(index), matches[: request.limit]), len(matches) > request.limit
+    reach, paired = _with_pairs(state, request, chosen, in_scope)
+    targets = [record for record in reach.targets if not hidden[record.number]]
+    suspects = [
+        *_naming(state, request.subject),
+        *basis.respelled,
+        *literals.with_same_number(state, targets, in_scope),
+    ]
+    if request.ids or request.matching:  # any other criterion is applied to the shelf itself
+        suspects += literals.items_quoting(state, targets, in_scope)
+    copies = [record for record in reach.copies(in_scope, suspects) if not hidden[record.number]]
+    if not all(in_scope[record.number] for record in (*targets, *copies)):
+        session.require_person("erase what other projects have built on")
+    elsewhere = chosen & ~in_scope & ~only(len(index), (record.number for record in reach.targets))
+    shown = _ids(targets)
+    found = ErasurePlan(
+        targets=tuple(targets),
+        copies=tuple(copies),
+        paired=tuple(id for id in paired if id in shown),
+        is_cut_short=is_cut_short,
+        spans=excerpts.spans([*targets, *copies], request.containing or request.subject, request.matching),
+        elsewhere=0 if request.project else int(np.count_nonzero(elsewhere)),
+    )
+    return replace(found, basis=replace(basis, setting=_setting(session, state), found=found))
+
+
+def _with_pairs(state: Snapshot, request: Request, chosen: Mask, in_scope: Mask) -> tuple[Reach, tuple[str, ...]]:
+    """Return the erasure's reach, and the ids that are in it only as the turn of a statement or the reverse.
+
+    To erase a source or a period is not to erase other turns in which the same was said, and to erase a project spares
+    what was made global. Turns in other projects are added to `chosen`, to be counted.
+    """
+    asked_for = state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None)
+    alone = Reach(state, asked_for, alone=True)
+    numbers = {record.number for record in alone.targets}
+    ties = [tie for tie in state.reader.links(numbers, "derives") if tie.reason in FROM_A_TURN]
+    if request.alone or request.project or not ties:
+        return alone, ()
+    if request.ids or request.matching:
+        turns = only(len(chosen), (tie.target for tie in ties if tie.source in numbers))
+        chosen |= turns & (state.index["status"] != STATUS["erased"])
+    reach = Reach(state, state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None), alone=False)
+    return reach, tuple(record.id for record in reach.targets if record.number not in numbers)
+
+
+def _setting(session: Session, state: Snapshot) -> object:
+    """All that a plan depends on besides its request: the state of the store, and who asks from where."""
+    return state.head.epoch, state.head.revision, state.head.hash, state.scope, session.channel
+
+
+def _scope(state: Snapshot, request: Request) -> Mask:
+    """Also in a project that is switched off."""
+    if request.project:
+        return among(state.index["scope"], projects.numbers_of(state, request.project))
+    return among(state.index["scope"], (*state.scope.own, GLOBAL)) | request.everywhere
+
+
+def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
+    request, index = basis.request, state.index
+    chosen = np.ones(len(index), bool)
+    if request.ids:
+        found = {r.id: r.number for r in state.select(ids=request.ids, scopes=None) if in_scope[r.number]}
+        missing = [id for id in request.ids if id not in found]
+        if missing:
+            raise NotFoundError(
+                f"The memory {missing[0][:40]!r} was not found here, and nothing was erased. Check its id."
+            )
+        chosen &= only(len(index), found.values())
+    if request.subject:
+        chosen &= only(len(index), index.labelled("subject", request.subject))
+    if request.source:
+        chosen &= only(len(index), from_source(state, request.source))
+    if request.before:
+        chosen &= index["at"] < to_ticks(request.before)
+    if request.containing:
+        chosen &= only(len(index), basis.literal)
+    return chosen
+
+
+def _matching(state: Snapshot, asked: recall.Asked, allowed: Mask, limit: int) -> Numbers:
+    search = Search(state.index, allowed, asked.question, asked.meaning_in(state), 2 * limit)
+    numbers = np.union1d(search.by_words[0], search.by_meaning[0])
+    relevance = search.relevance(numbers)
+    return numbers[relevance > 0][best(relevance[relevance > 0], limit)]
+
+
+def _naming(state: Snapshot, subject: str | None) -> list[int]:
+    """Records that name the subject, or that it said, without being labelled with it."""
+    index = state.index
+    named = index.find(index.terms(subject)) if subject else []
+    if not subject or not named:
+        return []
+    is_named = np.logical_and.reduce([only(len(index), matches.numbers) for matches in named])
+    return list(np.flatnonzero(is_named | index.spoken_by(subject)).tolist())
+
+
+def _is_a_persons(record: Record) -> bool:
+    """To an agent, erasing a rule would be a way round it."""
+    if record.form == "prohibition" or (record.form == "statement" and revision.is_laid_down(record)):
+        return True
+    return record.provenance == "user" and plain_rules.is_prohibitive(record.text)
+
+
+def _ids(records: Iterable[Record]) -> set[str]:
+    return {record.id for record in records}

@@ -1,0 +1,59 @@
+"""Keeping the receipts of erasures, so that they can be listed again. A receipt holds ids, and no content."""
+
+from dataclasses import replace
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Transaction
+from stet.engine.sync import state as sync_state
+from stet.model.changes import Slip
+from stet.model.governance import Receipt
+from stet.model.records import GLOBAL
+from stet.model.times import from_ticks, to_ticks
+from stet.rules.audit import signing
+
+_KIND = "receipt"
+
+
+def keep(tx: Transaction, receipt: Receipt) -> None:
+    """Store a receipt in the transaction of its erasure."""
+    value = {
+        "seq": receipt.seq,
+        "hash": receipt.hash,
+        "at": to_ticks(receipt.at),
+        "ids": list(receipt.ids),
+        "beyond_reach": list(receipt.beyond_reach),
+        "scope": next(iter(tx.scope.own), GLOBAL),
+    }
+    tx.writer.put(Slip(_KIND, receipt.hash, value))
+
+
+def latest(session: Session, offset: int, limit: int) -> list[Receipt]:
+    """Return the tenant's receipts, newest first. A token for some projects gets those that were made in this one."""
+    with session.read() as state:
+        kept = [slip.value for slip in state.reader.slips(_KIND)]
+        if session.projects is not None:
+            kept = [value for value in kept if value["scope"] in state.scope.own]
+        head = state.head
+    is_scrubbed = session.backend.store.scrubs and not head.unscrubbed
+    receipts = []
+    for value in sorted(kept, key=lambda value: -value["at"])[offset : offset + limit]:
+        receipt = Receipt(
+            seq=value["seq"],
+            hash=value["hash"],
+            at=from_ticks(value["at"]),
+            state="removed",
+            ids=tuple(value["ids"]),
+            beyond_reach=(*value["beyond_reach"], *_unreached(session, value["seq"])),
+        )
+        if is_scrubbed and not receipt.is_logical:
+            receipt = replace(receipt, state="scrubbed")
+        receipts.append(signing.signed(receipt, head.secret))
+    return receipts
+
+
+def _unreached(session: Session, seq: int) -> list[str]:
+    if sync_state.current(session).folder is None:
+        return []
+    from stet.engine.sync import managing  # only a store that syncs loads the ciphers
+
+    return managing.unreached_by(session, seq)

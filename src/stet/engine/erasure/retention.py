@@ -1,0 +1,82 @@
+"""Bounded growth. Nothing here runs unless a policy or a record asks for it."""
+
+import numpy as np
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.model.queries import RECALLED
+from stet.model.reasons import FROM_A_TURN
+from stet.model.records import RULE_KINDS, Record
+from stet.model.times import to_ticks
+from stet.rules.guard import plain_rules
+from stet.search.indexing.arrays import Numbers
+from stet.search.indexing.segments import FORM, KIND, STATUS
+from stet.search.visibility import among
+
+_HALF_LIFE = 180 * 86_400e6  # in ticks
+_HEADROOM = 100  # a hundredth of the cap is freed at once, since each eviction rewrites a block of the index
+
+
+def enforce(tx: Transaction) -> None:
+    cap = tx.head.policy.max_records
+    if cap is not None and _count(tx) > cap:
+        tx.is_confined = False  # the cap is the tenant's, whichever token's write reaches it
+        _evict(tx, _doomed(tx, cap - cap // _HEADROOM))
+
+
+def prune(session: Session, *, cap: int | None, dry_run: bool) -> list[Record]:
+    """What has expired, and then the least valuable beyond the cap, in every project of the tenant."""
+    session.require_person("prune the store")
+    with session.read() if dry_run else session.write() as state:
+        doomed = _doomed(state, cap or state.head.policy.max_records)
+        if isinstance(state, Transaction):
+            _evict(state, doomed)
+    return doomed
+
+
+def _count(state: Snapshot) -> int:
+    index = state.index
+    return int(np.count_nonzero((index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))))
+
+
+def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
+    index, now = state.index, to_ticks(state.now)
+    is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
+    has_expired = is_live & (index["expires_at"] <= now)
+    is_rule = among(index["kind"], [KIND[kind] for kind in RULE_KINDS]) & (index["form"] == FORM["statement"])
+    is_spared = index["pinned"] | is_rule | (index["form"] == FORM["passage"])
+    is_new = is_live & (index["recorded_at"] == now)
+    if cap is None or np.count_nonzero(is_new) <= cap:  # a write evicts its own only if it passes the cap alone
+        is_spared |= is_new
+    numbers = np.flatnonzero(is_live & ~is_spared & ~has_expired)
+    age = np.maximum(now - index["at"][numbers], 0) / _HALF_LIFE
+    worth = np.log2(index["importance"][numbers] + 1.0) + (index["form"][numbers] == FORM["statement"]) - np.log1p(age)
+    doomed = _dispensable(state, np.flatnonzero(has_expired))
+    excess = 0 if cap is None else _count(state) - len(doomed) - cap
+    queue = numbers[np.argsort(worth, kind="stable")]
+    while excess > 0 and len(queue):
+        more, queue = _dispensable(state, queue[:excess]), queue[excess:]
+        doomed, excess = doomed + more, excess - len(more)
+    records = {record.number: record for record in state.select(numbers=doomed, scopes=None)}
+    return [records[number] for number in doomed]
+
+
+def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
+    """Not a correction, which keeps the old value down, a source of others, an open commitment, or a user's rule."""
+    ties = state.reader.links(numbers.tolist())
+    kept = {tie.source for tie in ties if tie.relation == "replaces"}
+    kept |= {tie.target for tie in ties if tie.relation == "derives" and tie.reason not in FROM_A_TURN}
+    statuses = state.index["status"]
+    quoted = {tie.target for tie in ties if tie.reason in FROM_A_TURN and statuses[tie.source] == STATUS["current"]}
+    for record in state.select(numbers=numbers, scopes=None):
+        is_owed = record.kind == "commitment" and record.form == "statement" and not record.closed
+        is_rule = record.provenance == "user" and plain_rules.is_prohibitive(record.text)
+        if (is_owed or is_rule or record.number in quoted) and not record.has_expired(state.now):
+            kept.add(record.number)
+    return [number for number in numbers.tolist() if number not in kept]
+
+
+def _evict(tx: Transaction, records: list[Record]) -> None:
+    if records:
+        tx.event("prune", count=len(records))
+        tx.erase(records)

@@ -1,0 +1,1 @@
+"""Checking an agent's action against a person's approvals and prohibitions."""

@@ -1,0 +1,144 @@
+"""The rules that the guard holds an action against: all of them, and not the best of a search."""
+
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
+
+import numpy as np
+
+from stet.engine.core.transaction import Snapshot
+from stet.engine.corrections import versioning
+from stet.model.queries import Selection
+from stet.model.reasons import FROM_A_TURN
+from stet.model.records import GLOBAL, RULE_KINDS, Form, Record
+from stet.rules.guard import action_terms, applicability, plain_rules
+from stet.rules.guard.plain_rules import Action
+from stet.rules.guard.typed_bans import standing_bans
+from stet.search.indexing.arrays import Mask
+from stet.search.indexing.segments import FORM, KIND, ROLE, STATUS
+from stet.search.visibility import among
+from stet.text import lexicon
+
+_RECENT = 500  # these are read whatever their words
+_MANY, _GLANCED_AT = 1500, 30
+_RULE_CODES = [KIND[kind] for kind in RULE_KINDS]
+
+
+def in_force(state: Snapshot, form: Form) -> list[Record]:
+    """An approval holds only in the scope that it was given in, unless it was given for everywhere."""
+    found = state.select(forms=[form], statuses=["current"], scopes=_scopes(state))
+    return [
+        record
+        for record in found
+        if not (record.closed or record.has_expired(state.now))
+        and (form == "prohibition" or record.scope in state.scope.own or record.meta.get("everywhere"))
+    ]
+
+
+def rules(state: Snapshot, action: Action, environment: Mapping[str, str]) -> list[Record]:
+    """Prohibitions, then statements and the user's turns that forbid. Where the environment is unknown, they hold."""
+    found = _with_prohibitions(state, prohibitive(state, action))
+    return [rule for rule in found if not applicability.differing(rule.binding, environment)]
+
+
+def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
+    """For a quick look, in any environment: each prohibition, and the latest statements and turns that set a rule.
+
+    "Don't commit yet" sets none.
+    """
+    index = state.index
+    likely = _eligible(state) & _cued(state) & _sharing_a_word(state, action)
+    stated = np.flatnonzero(likely & (index["form"] == FORM["statement"]))[-_RECENT:]
+    said = np.flatnonzero(likely & (index["form"] == FORM["turn"]) & (index["kind"] == KIND["constraint"]))
+    turns = _without_statements(state, said[-_GLANCED_AT:].tolist())
+    return _with_prohibitions(state, _those(state, [*turns, *stated.tolist()], _lays_down))
+
+
+def _without_statements(state: Snapshot, turns: list[int]) -> list[int]:
+    """Return the turns in which nothing was noticed. For the others their statements speak, unless they are dropped."""
+    spoken_for = {tie.target for tie in state.reader.links(turns, "derives") if tie.reason in FROM_A_TURN}
+    return [number for number in turns if number not in spoken_for]
+
+
+def prohibitive(state: Snapshot, action: Action) -> list[int]:
+    """The statements and turns that forbid something, and could be about this."""
+    index, eligible = state.index, _eligible(state)
+    sharing = _sharing_a_word(state, action)
+    wanted = eligible & (among(index["kind"], _RULE_CODES) | sharing)
+    if np.count_nonzero(wanted) > _MANY:  # the index picks from the turns, which would take seconds to read
+        wanted &= (index["form"] == FORM["statement"]) | (
+            _cued(state) & (sharing | (index["kind"] == KIND["constraint"]))
+        )
+    wanted[np.flatnonzero(eligible)[-_RECENT:]] = True
+    return _those(state, np.flatnonzero(wanted).tolist(), _forbids)
+
+
+def _with_prohibitions(state: Snapshot, numbers: list[int]) -> list[Record]:
+    stated = state.select(numbers=numbers, scopes=_scopes(state)) if numbers else []
+    return in_force(state, "prohibition") + [rule for rule in reversed(stated) if _stands(state, rule)]
+
+
+def _those(state: Snapshot, numbers: list[int], test: Callable[[Record], bool]) -> list[int]:
+    """Each is read once in a process."""
+    verdicts: dict[int, bool] = state.memo.setdefault(test.__name__, {})
+    if unread := [number for number in numbers if number not in verdicts]:
+        verdicts |= {record.number: test(record) for record in state.reader.records(Selection(numbers=unread))}
+    return [number for number in numbers if verdicts.get(number)]
+
+
+def _forbids(record: Record) -> bool:
+    return plain_rules.is_prohibitive(record.text)
+
+
+def _lays_down(record: Record) -> bool:
+    if record.form == "statement":
+        return _forbids(record)
+    return _forbids(record) and bool(standing_bans(record.text))
+
+
+def _eligible(state: Snapshot) -> Mask:
+    index = state.index
+    is_said = (index["form"] == FORM["turn"]) & (index["role"] == ROLE["user"])
+    is_here = among(index["scope"], _scopes(state)) & (index["status"] != STATUS["erased"])
+    eligible: Mask = (is_said | (index["form"] == FORM["statement"])) & is_here
+    return eligible
+
+
+def _cued(state: Snapshot) -> Mask:
+    """The records that have a word with which one forbids. A few new ones are simply taken to have one."""
+    index = state.index
+    known: Mask = state.memo.get("cued", np.zeros(0, bool))
+    if len(known) and len(index) - len(known) < _RECENT:
+        return np.concatenate([known, np.ones(len(index) - len(known), bool)])
+    cued = np.zeros(len(index), bool)
+    for cue in lexicon.load("actions")["cues"]["indexed"].split():
+        holders = (matches.numbers for word in cue.split("+") for matches in index.find(index.terms(word)[:1]))
+        cued[reduce(partial(np.intersect1d, assume_unique=True), holders)] = True
+    state.memo["cued"] = cued
+    return cued
+
+
+def _sharing_a_word(state: Snapshot, action: Action) -> Mask:
+    """To bear on an action, a rule must share a word with it, or a synonym. The index knows nearly all such."""
+    index, sharing = state.index, np.zeros(len(state.index), bool)
+    for text in (action.text, action_terms.spellings(action.said)):
+        for matches in index.find(index.terms(text)):
+            sharing[matches.numbers] = True
+    return sharing
+
+
+def _stands(state: Snapshot, rule: Record) -> bool:
+    """What the user laid down stands until the user says otherwise, whatever an agent has stored over it."""
+    if rule.has_expired(state.now):
+        return False
+    if rule.status == "current" or rule.provenance != "user":
+        return rule.status == "current"
+    numbers = {*state.reader.lineage(rule.number, later=True), versioning.holding(state, rule)}
+    later = state.fetch(number for number in numbers if number is not None).values()
+    if any(record.is_noticed for record in later):  # it was only ever a guess, and its noticed version speaks for it
+        return False
+    return bool(later) and all(record.provenance != "user" or record.channel == "agent" for record in later)
+
+
+def _scopes(state: Snapshot) -> tuple[int, ...]:
+    """Switching a project off lifts none of its rules."""
+    return (*state.scope.own, GLOBAL)

@@ -1,0 +1,1 @@
+"""Storing what `stet.ingest` reads, importing Stet's own export, and undoing an import."""

@@ -1,0 +1,234 @@
+"""An import as a batch that can be undone. The audit chain is its log: each of its transactions ends in a mark."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, replace
+from datetime import timedelta
+from typing import Any, Self
+
+import numpy as np
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.erasure.tombstones import UNDONE
+from stet.engine.sources.notes import STALE
+from stet.errors import NotFoundError
+from stet.model.batching import batched
+from stet.model.changes import Entry, Slip
+from stet.model.reasons import Reason
+from stet.model.records import Link, Record
+from stet.model.results import Batch, Undone
+from stet.model.times import from_ticks, to_ticks
+from stet.rules.audit import chain
+from stet.search.indexing.segments import FORM, FULL
+from stet.text import forget_all
+
+_UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
+_HOLDS: dict[str, Any] = {"status": "current", "until": None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Batched(Session):
+    """A session that speaks for nobody, and whose every write belongs to one batch."""
+
+    batch: str
+    origin: str | None = None
+    """What is being imported. If that is cut short, importing it again goes on with the same batch."""
+
+    @classmethod
+    def of(cls, session: Session, batch: str, origin: str | None = None) -> Self:
+        with session.read() as state:
+            unfinished = state.reader.slips(_UNFINISHED, _key(state, origin)) if origin else []
+            if unfinished:
+                batch = unfinished[0].value["batch"]
+        same: dict[str, Any] = {part.name: getattr(session, part.name) for part in fields(Session) if part.init}
+        return replace(cls(**same, batch=batch, origin=origin), channel="import")
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        with super().write() as tx:
+            before = tx.head
+            yield tx
+            if tx.head.seq > before.seq:
+                tx.flush()
+                tx.event("import", batch=self.batch, since=before.seq, stored=sum(map(_counts, tx.inserted)))
+                if self.origin:
+                    value = {"batch": self.batch}
+                    tx.writer.put(Slip(_UNFINISHED, _key(tx, self.origin), value, tx.now + _RESUMED_WITHIN))
+
+    def statements(self) -> set[int]:
+        """Return the numbers of the statements that were stored since the batch began."""
+        with self.read() as state:
+            began = next((e.at for e in state.reader.entries(ops=["import"]) if e.details["batch"] == self.batch), None)
+            if began is None:
+                return set()
+            is_since = state.index["recorded_at"] >= to_ticks(began)
+            return set(np.flatnonzero(is_since & (state.index["form"] == FORM["statement"])).tolist())
+
+    def finish(self) -> str | None:
+        """The batch's id, if it has changed anything."""
+        with self.read() as state:
+            key = _key(state, self.origin)
+            if not state.reader.slips(_UNFINISHED, key):
+                return None
+        with self.write() as tx:
+            tx.writer.drop_slip(_UNFINISHED, key)
+        return self.batch
+
+
+def _key(state: Snapshot, origin: str | None) -> str:
+    return chain.keyed(state.head.secret, "import", origin).hex()
+
+
+def _counts(record: Record) -> bool:
+    """Tell whether a record is one that an import brought, and neither a tombstone nor what it noticed."""
+    return record.status != "erased" and not (record.is_noticed and record.channel == "import")
+
+
+def is_undone(record: Record) -> bool:
+    return record.status == "erased" and record.position == UNDONE
+
+
+def batches(session: Session) -> list[Batch]:
+    with session.read() as state:
+        return _batches(state)
+
+
+def _batches(state: Snapshot) -> list[Batch]:
+    found: dict[str, Batch] = {}
+    for entry in state.reader.entries(ops=["import", "undo"]):
+        mark = entry.details
+        id = mark["batch"]
+        batch = found.get(id) or Batch(id=id, at=entry.at, stored=0, undone=False)
+        found[id] = replace(batch, stored=batch.stored + mark.get("stored", 0), undone=entry.op == "undo")
+    return list(found.values())
+
+
+def undo(session: Session, batch: str | None) -> Undone:
+    session.require_person("undo an import")
+    with session.write() as tx:
+        standing = [found.id for found in _batches(tx) if not found.undone and batch in (None, found.id)]
+        if not standing:
+            named = (
+                f"The import {batch[:40]!r} was not found, or is undone already"
+                if batch
+                else "No import is left to undo"
+            )
+            raise NotFoundError(f"{named}. `stet import --list` shows them.")
+        undone = _Undoing(tx, standing[-1]).run()
+        tx.event("undo", batch=undone.batch)
+        for slip in tx.reader.slips(_UNFINISHED):
+            if slip.value["batch"] == undone.batch:
+                tx.writer.drop_slip(slip.kind, slip.key)
+    forget_all()
+    return undone
+
+
+@dataclass
+class _Undoing:
+    """Leaves the store as if the batch had never come, with all that was decided since still standing."""
+
+    tx: Transaction
+    batch: str
+    _own: set[int] = field(default_factory=set)
+    _before: dict[int, dict[str, Any]] = field(default_factory=dict)
+    """For each other record that the batch holds down or has changed, the state to go back to."""
+    _files: set[int] = field(default_factory=set)
+    """The threads of the notes that it touched."""
+
+    def run(self) -> Undone:
+        tx = self.tx
+        self._trace()
+        self._own |= self._noticed_later()
+        ties = [tie for part in _parts(self._own) for tie in tx.reader.links(part)]
+        decided = (tie for tie in ties if tie.relation == "replaces" and tie.reason != Reason.IN_SOURCE)
+        held_down = {tie.target for tie in decided if tie.source in self._own} - self._own
+        self._before = dict.fromkeys(held_down, _HOLDS) | self._before
+        for untied in (entry.details for entry in tx.reader.entries(ops=["unlink"])):
+            if untied["relation"] == "replaces" and untied["target"] in held_down:  # what held it down before is gone
+                self._before[untied["target"]] = {**self._before[untied["target"]], **_HOLDS}
+        echoes = [t for t in tx.reader.links(None, "echoes") if t.target in self._own or t.target in self._before]
+        echoes = [tie for tie in echoes if tie.source not in self._own]
+        heirs = {number: self._heir(number) for number in {*self._before, *(tie.target for tie in echoes)}}
+        for tie in echoes:  # what repeats a retired value stands or falls with it
+            if heirs.get(tie.source) is None:
+                heirs[tie.source] = heirs[tie.target]
+            if heirs[tie.target] is None or tie.target in self._own:
+                self._before.setdefault(tie.source, _HOLDS)
+                ties.append(tie)
+        for tie in dict.fromkeys(ties):
+            if tie.relation != "derives" or tie.source in self._own:
+                tx.untie(tie)
+        stamped = {thread.number: thread for thread in tx.reader.threads()}
+        others = [r for part in _parts(set(self._before)) for r in tx.select(numbers=part, scopes=None)]
+        # A note that was deleted is no longer followed, so nothing would ever retire its passages again.
+        restored = sum(self._restore(r, heirs[r.number]) for r in others if r.form != "passage" or r.thread in stamped)
+        removed = sum(map(self._remove, _parts(self._own)))
+        for number in self._files & stamped.keys():
+            is_left = tx.select(thread=number, scopes=None, statuses=["current", "outdated"], limit=1)
+            tx.writer.put_thread(stamped[number].digest, STALE if is_left else None)
+        return Undone(batch=self.batch, removed=removed, restored=restored)
+
+    def _trace(self) -> None:
+        reader, changed = self.tx.reader, dict[int, set[int]]()
+        for entry in self._entries():
+            if entry.op == "store":
+                self._own.add(entry.number or 0)
+            elif entry.op == "state" and entry.number not in self._own:
+                changed.setdefault(entry.number or 0, set()).add(entry.seq)
+        if not changed:
+            return
+        latest: dict[int, dict[str, Any]] = {}
+        for entry in reader.entries(ops=["store", "state"], numbers=changed):
+            number = entry.number or 0
+            if entry.seq in changed[number]:
+                self._before.setdefault(number, {name: latest[number][name] for name in (*_HOLDS, "closed", "lines")})
+            elif chain.state_in(entry)["status"] != latest.get(number, {}).get("status"):
+                self._before.pop(number, None)  # someone has decided it since
+            latest[number] = chain.state_in(entry)
+
+    def _noticed_later(self) -> set[int]:
+        """Return the statements that were noticed in the batch's turns alone, after the import had ended."""
+        reader = self.tx.reader
+        drawn = {tie.source for part in _parts(self._own) for tie in reader.links(part, "derives")} - self._own
+        ties = [tie for part in _parts(drawn) for tie in reader.links(part, "derives")]
+        drawn -= {tie.source for tie in ties if tie.target not in self._own}
+        records = (record for part in _parts(drawn) for record in self.tx.select(numbers=part, scopes=None))
+        return {record.number for record in records if record.is_noticed}
+
+    def _entries(self) -> Iterator[Entry]:
+        marks = ((entry.seq, entry.details) for entry in self.tx.reader.entries(ops=["import"]))
+        spans = [(mark["since"], seq) for seq, mark in marks if mark["batch"] == self.batch][::-1]
+        for entry in self.tx.reader.entries(spans[-1][0]):
+            if spans and entry.seq >= spans[-1][1]:
+                spans.pop()
+            elif spans and entry.seq > spans[-1][0]:
+                yield entry
+
+    def _heir(self, number: int) -> int | None:
+        """What has replaced it, directly or in turn, and is no part of the batch."""
+        return min(set(self.tx.reader.lineage(number, later=True)) - self._own, default=None)
+
+    def _restore(self, record: Record, heir: int | None) -> bool:
+        tx, state = self.tx, self._before[record.number]
+        if record.form == "passage":
+            self._files.add(record.thread)
+        if heir is not None and state["status"] == "current" != record.status:
+            if not any(tie.source == record.number for tie in tx.reader.links([record.number], "echoes")):
+                tx.tie(Link(heir, "replaces", record.number, Reason.IMPORT_UNDONE))
+            if record.form == "statement":
+                tx.restate(record, until=max(record.at, from_ticks(int(tx.index["at"][heir]))))
+            return False
+        return tx.restate(record, **state).status == "current" != record.status
+
+    def _remove(self, numbers: list[int]) -> int:
+        """Unlike an erasure, this keeps no place, so the same file can be imported again."""
+        records = self.tx.select(numbers=numbers, scopes=None)
+        self._files |= {record.thread for record in records if record.form == "passage"}
+        if records:
+            self.tx.erase([record._replace(position=UNDONE, thread=0, lines=None) for record in records])
+        return sum(map(_counts, records))
+
+
+def _parts(numbers: set[int]) -> Iterator[list[int]]:
+    return batched(sorted(numbers), FULL)

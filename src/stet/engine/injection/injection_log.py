@@ -1,0 +1,59 @@
+"""The log of what was put before a model: a slip for each conversation, with ids and times, and no content."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot
+from stet.model.changes import Slip
+from stet.model.orientation import Injection
+from stet.model.records import GLOBAL
+from stet.model.times import from_ticks, to_ticks
+from stet.rules.audit import chain
+
+_KIND = "injections"
+_KEPT_FOR = timedelta(days=30)
+_MOST_IN_A_CONVERSATION = 500
+
+
+def log(session: Session, ids: Sequence[str], client: str, event: str, conversation: str, at: datetime | None) -> None:
+    """Logging the same one again changes nothing."""
+    with session.write() as tx:
+        key, scope = _key(tx, conversation), next(iter(tx.scope.own), GLOBAL)
+        entry = {"at": to_ticks(at or tx.now), "client": client, "event": event, "scope": scope, "ids": list(ids)}
+        entries = [*(known for known in _entries(tx, key) if known != entry), entry][-_MOST_IN_A_CONVERSATION:]
+        tx.writer.put(Slip(_KIND, key, {"entries": entries}, datetime.now(UTC) + _KEPT_FOR))
+
+
+def latest(session: Session, conversation: str | None = None, limit: int = 100, offset: int = 0) -> list[Injection]:
+    """Newest first. One without ids marks a point in its conversation, and is listed only with that."""
+    with session.read() as state:
+        entries = _entries(state, conversation and _key(state, conversation))
+        entries = [
+            entry for entry in entries if entry["scope"] in state.scope.visible and (entry["ids"] or conversation)
+        ]
+        entries = sorted(entries, key=lambda entry: -entry["at"])[offset : offset + limit]
+        if not entries:
+            return []
+        records = {record.id: record for record in state.select(ids={id for entry in entries for id in entry["ids"]})}
+        projects = {project.number: project.name for project in state.reader.projects()}
+    return [
+        Injection(
+            at=from_ticks(entry["at"]),
+            client=entry["client"],
+            event=entry["event"],
+            project=projects.get(entry["scope"]),
+            ids=tuple(entry["ids"]),
+            memories=tuple(records[id] for id in entry["ids"] if id in records),
+        )
+        for entry in entries
+    ]
+
+
+def _entries(state: Snapshot, key: str | None) -> list[dict[str, Any]]:
+    return [entry for slip in state.reader.slips(_KIND, key) for entry in slip.value["entries"]]
+
+
+def _key(state: Snapshot, conversation: str) -> str:
+    return chain.keyed(state.head.secret, _KIND, conversation)[:16].hex()

@@ -1,0 +1,212 @@
+"""The memories that plainly bear on a text. Recall gives the best that there is; this gives nothing in doubt."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from stet.engine.core.transaction import Snapshot
+from stet.engine.recall import exchanges, recall
+from stet.engine.recall.correction_order import Precedence
+from stet.engine.review.conversations import agent_of
+from stet.language.typed import typed_sentences
+from stet.model.queries import Filter
+from stet.model.records import Record
+from stet.model.results import Hit
+from stet.search import reply_gate
+from stet.search.candidates import DEPTH, Search
+from stet.search.exchanges import exchanges_in
+from stet.search.indexing.arrays import Mask, Numbers, Scores, union
+from stet.search.indexing.segments import FORM, KIND, ROLE
+
+_DEPTH, _MOST_TURNS = 12, 3
+_ENOUGH = 0.33
+"""Of `_strength`. It was chosen on model-written prompts."""
+_WORDS_WEIGHT = 0.3
+_REMARK_HANDICAP = 0.04  # a turn says more besides the point than a statement does
+_FIX_HANDICAP = 0.15
+_CHANCE = 0.04  # more is needed for each tenfold of records above a hundred, as one comes close by chance
+_BEHIND = 0.15  # how far a memory may trail the best
+_MUCH_TALK, _SHOP_TALK, _FEW_TURNS_IN_ALL = 0.12, 2.0, 150
+_LENGTH, _SHORT_PROMPT = 0.07, 6  # for each doubling of a prompt's words
+_COMMON_NAME, _FEW_TURNS = 0.005, 5  # a name in more than this share of the turns, and this many, is the project's own
+_REPLY_STRENGTH = 0.55
+"""A reply that passes the gate stands after a statement that is stronger than this, and before a weaker one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    hit: Hit
+    strength: float
+
+
+class Evidence:
+    def __init__(self, state: Snapshot) -> None:
+        self._state, self._view = state, recall.view_of(state, Filter())
+        self._order = Precedence(state, self._view)
+        self._is_turn: Mask = state.index["form"] == FORM["turn"]
+        self._is_noticed = np.zeros(len(state.index), bool)
+        self._is_noticed[state.index.labelled("provenance", "noticed")] = True
+
+    def bearing_on(
+        self, asked: recall.Asked, *, with_turns: bool = True, but_for: str | None = None, tokens: int = 260
+    ) -> list[Found]:
+        """Return what plainly bears on a prompt, strongest first. A retired memory brings its successor in its place.
+
+        Args:
+            asked: The prompt.
+            with_turns: Whether what was merely said may be told, besides statements and notes.
+            but_for: The conversation in hand, whose turns the reader has already.
+            tokens: About how much room there is for passages of replies.
+        """
+        state, in_hand = self._state, self._turns_in(but_for)
+        allowed = self._view.matchable & ~in_hand
+        search = Search(
+            state.index, allowed, asked.question, asked.meaning_in(state), DEPTH, asked.keywords_in(self._view)
+        )
+        strengths = self._strong(search, allowed & ~self._is_turn & ~self._is_noticed)
+        noticed = self._strong(search, allowed & self._is_noticed, in_passing=True)
+        strengths |= {number: value for number, value in noticed.items() if not self._is_from(but_for, number)}
+        if with_turns:
+            strengths |= self._said(search, strengths)
+        least = max(strengths.values(), default=0) - _BEHIND
+        found = [
+            Found(hit, strength)
+            for number, strength in sorted(strengths.items(), key=lambda pair: -pair[1])
+            if strength >= least
+            for hit in self._placed(number, search)
+        ]
+        if with_turns:
+            found += [Found(hit, _REPLY_STRENGTH) for hit in self._replies(search, in_hand, tokens)]
+        return sorted(found, key=lambda one: -one.strength)
+
+    def naming(self, names: Sequence[str]) -> list[Found]:
+        """Return the statements that hold one of these names to the letter, newest first.
+
+        A noticed statement counts only for a name that is seldom spoken, since people mention the others in passing.
+        """
+        index, found = self._state.index, []
+        stated = self._view.holds & (index["form"] == FORM["statement"])
+        most_turns = max(_COMMON_NAME * np.count_nonzero(self._is_turn), _FEW_TURNS)
+        for name in names:
+            holders = min((matches.numbers for matches in index.find(index.terms(name))), key=len, default=None)
+            if holders is None:
+                continue
+            is_common = np.count_nonzero(self._is_turn[holders]) > most_turns
+            wanted = stated[holders] & ~self._is_noticed[holders] if is_common else stated[holders]
+            numbers = holders[wanted][::-1][:_DEPTH].tolist()
+            self._order.load(numbers)
+            spelling = re.compile(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", re.IGNORECASE)
+            named = [record for record in map(self._order.record, numbers) if record and spelling.search(record.text)]
+            found += [Found(hit, 1.0) for record in named for hit in self._placed(record.number)]
+        return found
+
+    def _turns_in(self, conversation: str | None) -> Mask:
+        """Return which records are turns of the conversation, or of the notes on its tools."""
+        turns = np.zeros(len(self._is_turn), bool)
+        if not conversation:
+            return turns
+        for name in (conversation, f"{conversation} tools"):
+            if thread := self._state.known_thread(f"conversation {name}"):
+                turns |= self._state.index["thread"] == thread.number
+        return turns & self._is_turn & self._view.exists
+
+    def _is_from(self, conversation: str | None, number: int) -> bool:
+        record = self._order.record(number)
+        return bool(conversation and record and record.conversation == conversation)
+
+    def _replies(self, search: Search, in_hand: Mask, tokens: int) -> list[Hit]:
+        """Return the final replies that answer, cut to their passages that are likeliest to and that still hold."""
+        ranked = exchanges.ranked_replies(search, search.allowed & self._view.holds, self._order)
+        known = exchanges_in(self._state.index)
+        answered_in_hand = in_hand & (known.of_record < len(known))  # the prompt itself may be stored already
+        if ranked is None or not reply_gate.plainly_answers(search, ranked, answered_in_hand):
+            return []
+        hits = []
+        for number, spans in ranked.within(tokens).items():
+            record = self._order.record(number)
+            passages = reply_gate.lasting_parts(record.text, spans) if record else ()
+            if passages:
+                hits.append(self._order.hit(number, span=passages[0], passages=passages))
+            elif not hits:
+                return []  # what matches best is a report of another task, so the prompt is about the task in hand
+        return exchanges.with_prompts(self._state, self._view, self._order, hits)
+
+    def _said(self, search: Search, stated: Collection[int]) -> dict[int, float]:
+        """Return the strength of what a user remarked in a plain chat, and of how a failing command was mended.
+
+        What lasts of the prompts to an agent is noticed, and the rest are requests.
+        """
+        index, all_exchanges = self._state.index, exchanges_in(self._state.index)
+        turns = search.allowed & self._is_turn
+        remarks = turns & (index["role"] == ROLE["user"]) & ~all_exchanges.is_narrated[all_exchanges.of_record]
+        fixes = turns & (index["role"] == ROLE["tool"]) & (index["kind"] == KIND["pattern"])
+        strengths = self._strong(search, remarks, _REMARK_HANDICAP)
+        strengths |= self._strong(search, fixes, _FIX_HANDICAP, in_passing=True)
+        statements = [record.text for record in map(self._order.record, stated) if record]
+        strongest = sorted(strengths, key=lambda number: -strengths[number])
+        telling = (number for number in strongest if _tells(self._order.record(number), statements))
+        return {number: strengths[number] for number in islice(telling, _MOST_TURNS)}
+
+    def _strong(
+        self, search: Search, allowed: Mask, handicap: float = 0, *, in_passing: bool = False
+    ) -> dict[int, float]:
+        """Return the strength of each allowed record that has enough."""
+        count = np.count_nonzero(allowed)
+        if not count:
+            return {}
+        nearest = [search.similarity.nearest(_DEPTH, allowed)[0]] if search.similarity else []
+        numbers = union(search.keywords.best(_DEPTH, allowed)[0], *nearest)
+        strengths = _strength(search, numbers, in_passing) - handicap
+        is_strong = strengths >= _ENOUGH + _CHANCE * max(math.log10(count) - 2, 0)
+        self._order.load(numbers[is_strong].tolist())
+        return dict(zip(numbers[is_strong].tolist(), strengths[is_strong].tolist(), strict=True))
+
+    def _placed(self, number: int, search: Search | None = None) -> list[Hit]:
+        """Return the record, after what corrects it, without those that no longer hold."""
+        records = filter(None, map(self._order.record, self._order.place(number)))
+        hits = [self._order.hit(r.number, span=search and search.best_span(r.number, r.text)) for r in records]
+        stated = [hit.text for hit in hits if hit.form == "statement"]
+        return [hit for hit in hits if hit.status == "current" and (hit.form != "turn" or not _holds(hit, stated))]
+
+
+def _strength(search: Search, numbers: Numbers, in_passing: bool) -> Scores:
+    """Return closeness of meaning plus the share of the words, rare ones weighing more. Either may be unknown."""
+    held = search.keywords.counts(numbers) > 0
+    # In a small store a word that is there at all is common, and would count for nothing.
+    share = np.maximum(search.keywords.weights @ held, 0.75 * held.sum(axis=0) / max(len(held), 1))
+    strength = 0.6 * share + 0.1 * np.minimum(held.sum(axis=0), 3)
+    if search.means == "hybrid":
+        of_best_part, of_whole = search.best_and_mean(numbers)
+        both = search.closeness(of_whole if in_passing else of_best_part) + _WORDS_WEIGHT * share
+        strength = np.where(search.index.vectors.row_count.array[numbers] > 0, both, strength)
+    return np.asarray(strength - _by_chance(search, share) if in_passing else strength, np.float32)
+
+
+def _by_chance(search: Search, share: Scores) -> Scores:
+    """Return how much of the strength of words said in passing is put down to chance.
+
+    A long prompt shares some words with anything. And all the talk in one project is close in meaning, so that much is
+    taken off where there is much talk, in as far as shared words do not bear the match out.
+    """
+    turns = np.count_nonzero(search.index["form"] == FORM["turn"])
+    usual = search.closeness(np.array([search.usual_cosine[0]], np.float32))[0] if search.means == "hybrid" else 0
+    shop_talk = _MUCH_TALK + _SHOP_TALK * max(usual, 0) * (1 - share)
+    length = _LENGTH * math.log2(max(len(search.keywords.terms) / _SHORT_PROMPT, 1))
+    return np.asarray(shop_talk * turns / (turns + _FEW_TURNS_IN_ALL) + length, np.float32)
+
+
+def _tells(turn: Record | None, stated: Collection[str]) -> bool:
+    """Return whether a turn is evidence, as a question, a request and the source of a statement are not."""
+    if turn is None or _holds(turn, stated):
+        return False
+    if turn.role == "tool":
+        return True
+    return agent_of(turn) is None and any(map(reply_gate.is_remark, typed_sentences(turn.text)))
+
+
+def _holds(turn: Record, stated: Collection[str]) -> bool:
+    return any(text in turn.text for text in stated)

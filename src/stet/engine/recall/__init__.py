@@ -1,0 +1,1 @@
+"""Answering a query, with each correction above what it corrects."""

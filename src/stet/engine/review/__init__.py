@@ -1,0 +1,1 @@
+"""Looking over the memory, and settling what waits for a person."""

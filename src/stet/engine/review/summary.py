@@ -1,0 +1,77 @@
+"""The memory in figures, counted on the index's columns."""
+
+from collections import Counter
+from datetime import datetime, time, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot
+from stet.engine.recall import recall
+from stet.model.browsing import Day, Summary
+from stet.model.queries import Filter
+from stet.model.times import NEVER, from_ticks, to_ticks
+from stet.search.indexing.arrays import Mask
+from stet.search.indexing.record_features import DAY
+from stet.search.indexing.segments import FORM, KIND
+
+_DAYS = 30
+_AGES = {"day": DAY, "week": 7 * DAY, "month": 30 * DAY, "year": 365 * DAY, "older": NEVER}
+_MOST_SOURCES = 8
+
+
+def summary(session: Session, now: datetime) -> Summary:
+    """Days begin in the time zone of `now`."""
+    with session.read() as state:
+        index, view = state.index, recall.view_of(state, Filter())
+        live, at = view.returnable, index["at"]
+        ages = np.searchsorted(list(_AGES.values()), to_ticks(now) - at[live], side="right")
+        sources = _sources(state, live)
+        return Summary(
+            memories=int(live.sum()),
+            superseded=int((view.exists & ~live).sum()),
+            pinned=int((live & index["pinned"]).sum()),
+            traced=sources.total(),
+            earliest=from_ticks(int(at[view.exists].min())) if view.exists.any() else None,
+            activity=_activity(now, at[view.exists], index["until"][view.exists]),
+            forms=_split(index["form"][live], {code: name for name, code in FORM.items()}),
+            kinds=_split(index["kind"][live], {code: name for name, code in KIND.items()}),
+            sources=dict(sources.most_common(_MOST_SOURCES)),
+            projects=_split(index["scope"][live], {row.number: row.name for row in state.reader.projects()}),
+            ages=dict(zip(_AGES, np.bincount(ages, minlength=len(_AGES)).tolist(), strict=True)),
+        )
+
+
+def _activity(now: datetime, begun: NDArray[Any], ended: NDArray[Any]) -> list[Day]:
+    days = [now.date() + timedelta(days=ahead) for ahead in range(1 - _DAYS, 2)]
+    midnights = [to_ticks(datetime.combine(day, time(), now.tzinfo)) for day in days]
+    added, retired = (np.diff(np.sort(ticks).searchsorted(midnights)).tolist() for ticks in (begun, ended))
+    return [Day(day.isoformat(), *counts) for day, *counts in zip(days[:-1], added, retired, strict=True)]
+
+
+def _split(codes: NDArray[Any], names: dict[int, str]) -> dict[str, int]:
+    """Largest first. Codes may share a name, as the checkouts of one project do."""
+    counts = Counter[str]()
+    for code, count in enumerate(np.bincount(codes).tolist()):
+        counts[names.get(code, "")] += count
+    return dict((+counts).most_common())
+
+
+def _sources(state: Snapshot, live: Mask) -> Counter[str]:
+    """Names are not in the index. The first record of a thread speaks for all of it, and none is read twice."""
+    thread, numbers = state.index["thread"], np.flatnonzero(live)
+    threaded = numbers[thread[numbers] > 0]
+    _, firsts, sizes = np.unique(thread[threaded], return_index=True, return_counts=True)
+    weights = dict.fromkeys(numbers[thread[numbers] == 0].tolist(), 1)
+    weights |= zip(threaded[firsts].tolist(), sizes.tolist(), strict=True)
+
+    names: dict[int, str | None] = state.memo.setdefault("sources", {})
+    if unread := weights.keys() - names.keys():
+        names |= {record.number: record.source or record.conversation for record in state.select(numbers=unread)}
+    counts = Counter[str]()
+    for number, weight in weights.items():
+        if name := names.get(number):
+            counts[name] += weight
+    return counts

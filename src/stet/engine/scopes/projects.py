@@ -1,0 +1,104 @@
+"""A tenant's projects. Records keep the number that they were written under, so none of this rewrites one."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.corrections import outdating
+from stet.engine.scopes.scope import trace_of
+from stet.engine.write import drafting
+from stet.errors import InvalidInputError, NotFoundError
+from stet.model.queries import RECALLED
+from stet.model.records import Link, Record
+from stet.model.results import ProjectSummary
+from stet.rules.corrections import revision
+from stet.search.indexing.segments import STATUS
+from stet.text.labels import same_key
+
+_MERGED = "it has the same key, in a project that was merged"
+
+
+def summaries(session: Session) -> list[ProjectSummary]:
+    with session.read() as state:
+        rows, index = state.reader.projects(), state.index
+        is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
+        counts = np.bincount(index["scope"][is_live], minlength=len(rows) + 1)
+    summaries = []
+    for name in sorted({row.name for row in rows} - {""}):
+        same = [row for row in rows if row.name == name]
+        summaries.append(
+            ProjectSummary(
+                name=name,
+                enabled=all(row.enabled for row in same),
+                memories=int(sum(counts[row.number] for row in same)),
+                paths=tuple(row.marks["path"] for row in same if "path" in row.marks),
+            )
+        )
+    return summaries
+
+
+def rename(session: Session, name: str, new: str, *, merge: bool) -> None:
+    session.require_person("merge projects" if merge else "rename a project")
+    with session.write() as tx:
+        if merge and name == new:
+            raise InvalidInputError("A project cannot be merged into itself. Name another.")
+        if merge:
+            _settle_keys(tx, (*numbers_of(tx, name), *numbers_of(tx, new)))
+        elif any(row.name == new for row in tx.reader.projects()):
+            raise InvalidInputError(f"There is a project {new!r} already. Choose another name, or merge the two.")
+        _change(tx, name, name=new)
+        _rebind_prohibitions(tx, name, new)
+
+
+def _rebind_prohibitions(tx: Transaction, name: str, new: str) -> None:
+    """Replace each prohibition that is bound to a project's old name, which would otherwise stop holding."""
+    for old in tx.select(scopes=None, forms=["prohibition"], statuses=["current"]):
+        if old.binding.get("repository") == name:
+            rebound = replace(old, id=drafting.new_id(), binding={**old.binding, "repository": new})
+            tx.insert(rebound, scope=old.scope)
+            tx.restate(old, status="superseded", until=tx.now)
+
+
+def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:
+    """Where both have a value for one key, the later holds, unless it is an agent's against a rule of the user's."""
+    held: dict[str, list[Record]] = {}
+    for record in tx.select(scopes=scopes, forms=["statement"], statuses=["current"]):
+        if record.key:
+            held.setdefault(same_key(record.key), []).append(record)
+    for rivals in held.values():
+        *olds, latest = sorted(rivals, key=lambda rival: (rival.at, rival.number))
+        for old in (old for old in olds if old.scope != latest.scope):
+            if revision.is_protected(old, latest):
+                tx.tie(Link(latest.number, "conflicts", old.number, _MERGED))
+            else:
+                outdating.retire(tx, old, latest, _MERGED)
+
+
+def switch(session: Session, name: str | None, *, enabled: bool) -> None:
+    session.require_person("switch a project on or off")
+    with session.write() as tx:
+        if name is None and tx.scope.name is None:
+            raise InvalidInputError("This is the global scope, and not a project. Name the project.")
+        if name in (None, tx.scope.name):
+            tx.home()
+        _change(tx, name or tx.scope.name or "", enabled=enabled)
+
+
+def blank(tx: Transaction, name: str) -> None:
+    """Once all of a project is erased, its name and its paths go too."""
+    _change(tx, name, name="", enabled=True, marks={"was": trace_of(name, os.urandom(8).hex())})
+
+
+def numbers_of(state: Snapshot, name: str) -> tuple[int, ...]:
+    if numbers := tuple(row.number for row in state.reader.projects() if row.name == name):
+        return numbers
+    raise NotFoundError(f"The project {name[:60]!r} was not found. See `stet projects` for those that there are.")
+
+
+def _change(tx: Transaction, project: str, /, **fields: Any) -> None:
+    numbers = numbers_of(tx, project)
+    tx.put_projects([replace(row, **fields) for row in tx.reader.projects() if row.number in numbers])

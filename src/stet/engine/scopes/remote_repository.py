@@ -1,0 +1,54 @@
+"""Which project a repository on another machine is, so that every teammate's clone of it is the same one."""
+
+from dataclasses import dataclass, replace
+from itertools import count
+from typing import Self
+
+from stet.engine.scopes.scope import Scope, resolve
+from stet.ingest.repository import Repository, storable
+from stet.model.changes import Project
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    """What a repository says of itself to a server: nothing of its path but the folder's name."""
+
+    folder: str
+    first: str = ""
+    remote: str = ""
+
+    @classmethod
+    def of(cls, repository: Repository) -> Self:
+        return cls(storable(repository.root.relative_to(repository.root.parent)), **repository.lineage)
+
+    def scope(self, projects: list[Project]) -> Scope:
+        known = sorted(
+            filter(self.is_clone_of, projects), key=lambda project: project.marks.get("remote") != self.remote
+        )
+        scope = resolve(known[0].name if known else self._fresh_name(projects), projects)
+        marks = {name: value for name, value in (("first", self.first), ("remote", self.remote)) if value}
+        if not marks or any(marks.items() <= project.marks.items() for project in known):
+            return scope
+        row = Project(number=len(projects) + 1, name=scope.name or "", enabled=scope.enabled, marks=marks)
+        return replace(scope, row=row)
+
+    def is_clone_of(self, project: Project) -> bool:
+        """Tell whether it is the project's repository.
+
+        A shallow clone has another first commit, and a fork another remote, but of the same name.
+        """
+        first, remote = project.marks.get("first"), project.marks.get("remote")
+        if self.remote and remote:
+            return self.remote == remote or (self.first == first and _last(self.remote) == _last(remote))
+        return bool(first) and self.first == first
+
+    def _fresh_name(self, projects: list[Project]) -> str:
+        """The remote's, which teammates share whatever their folders are called."""
+        name = _last(self.remote) or self.folder.removesuffix(".git") or "root"
+        taken = {p.name for p in projects if p.marks.get("first") or p.marks.get("remote")}
+        names = (name if n == 1 else f"{name}-{n}" for n in count(1))
+        return next(fresh for fresh in names if fresh not in taken)
+
+
+def _last(remote: str) -> str:
+    return remote.rpartition("/")[2].strip()

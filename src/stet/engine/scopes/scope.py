@@ -1,0 +1,125 @@
+"""Which of a tenant's projects a caller is in."""
+
+import hashlib
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from stet.ingest.repository import Repository, storable
+from stet.model.changes import Project
+from stet.model.records import GLOBAL
+
+
+class Everywhere:
+    """Every project that is switched on, all at once. It is for reading: a write belongs to one project."""
+
+
+EVERYWHERE = Everywhere()
+Place = str | Repository | Everywhere | None
+"""A project by its name or by its repository, all of them, or the global scope."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    name: str | None = None
+    own: tuple[int, ...] = (GLOBAL,)
+    """What a write here may revise. Empty for a project that has not been written to."""
+    enabled: bool = True
+    row: Project | None = None
+    """What the next write must store, because the project is new or has moved."""
+    workspace: Path | None = None
+    """The checkout in hand, if the caller is in one on this machine."""
+
+    @property
+    def visible(self) -> tuple[int, ...]:
+        return tuple(dict.fromkeys((*self.own, GLOBAL))) if self.enabled else ()
+
+
+def resolve(place: Place, projects: list[Project]) -> Scope:
+    if place is None:
+        return Scope()
+    if isinstance(place, Everywhere):
+        return Scope(own=(GLOBAL, *(project.number for project in projects if project.enabled)))
+    unused = len(projects) + 1
+    if isinstance(place, str):
+        name = _named(place, projects)
+        row = None if any(p.name == name for p in projects) else Project(number=unused, name=name)
+    else:
+        name, row = _recognise(place, projects, unused)
+    rows = [project for project in projects if project.name == name]
+    own = [p.number for p in rows]
+    erased = [p.number for p in projects if (was := p.marks.get("was")) and was == trace_of(name, was.split()[0])]
+    if erased and not own and row:  # writes go to the first, which must be a live row
+        own = [row.number]
+    workspace = place.workspace if isinstance(place, Repository) else None
+    return Scope(name, (*own, *erased), all(p.enabled for p in rows), row, workspace)
+
+
+def trace_of(name: str, salt: str) -> str:
+    """All that stays of an erased project's name: enough to keep a re-import of its sources out."""
+    return f"{salt} {hashlib.sha256(f'{salt} {name}'.encode()).hexdigest()[:32]}"
+
+
+def _named(name: str, projects: list[Project]) -> str:
+    """Return the project that a name stands for. The path of a folder that is gone stands for the one it was in."""
+    if not Path(name).is_absolute() or any(project.name == name for project in projects):
+        return name
+    above = [p for p in projects if "path" in p.marks and Path(name).is_relative_to(p.marks["path"])]
+    return max(above, key=lambda project: (len(project.marks["path"]), project.number)).name if above else name
+
+
+def _recognise(repository: Repository, projects: list[Project], unused: int) -> tuple[str, Project | None]:
+    here = repository.whereabouts | {"settings": repository.settings_stamp}
+    for project in projects:
+        if here.items() <= project.marks.items() and project.marks.get("first"):
+            return project.name, None
+    marks = here | repository.lineage
+    for project in sorted(projects, key=lambda project: -len(project.marks.items() & marks.items())):
+        if _is_same_checkout(project, marks, repository):
+            moved = Project(number=project.number, name=project.name, enabled=project.enabled, marks=marks)
+            return project.name, None if moved == project else moved
+    name = next((p.name for p in projects if _is_clone(p, marks)), None) or _fresh_name(repository.root, projects)
+    return name, Project(number=unused, name=name, marks=marks)
+
+
+def _is_same_checkout(project: Project, marks: dict[str, str], repository: Repository) -> bool:
+    """Inodes are reused and do not cross file systems, and times are coarse, so no one mark is enough.
+
+    Every repository that is made from a template has its first commit, so that counts only with the same remote.
+    """
+    same = {name for name, value in marks.items() if value not in ("", "0") and project.marks.get(name) == value}
+    if {"inode", "birth"} <= same or {"path", "birth"} <= same or (marks["birth"] == "0" and {"path", "inode"} <= same):
+        return True
+    if project.marks.get("remote", "") != marks["remote"]:
+        return False
+    if {"path", "first"} <= same:
+        return True
+    if not _is_gone(project):
+        return False
+    return "birth" in same or ("first" in same and (not repository.is_clone or _is_namesake(project, marks)))
+
+
+def _is_clone(project: Project, marks: dict[str, str]) -> bool:
+    if "path" not in project.marks:  # it is known only from another machine, which may have no remote
+        first, remote = project.marks.get("first"), project.marks.get("remote")
+        return remote == marks["remote"] if remote and marks["remote"] else first == marks["first"]
+    is_alike = all(marks[name] and project.marks.get(name) == marks[name] for name in ("first", "remote"))
+    return is_alike and (not _is_gone(project) or _is_namesake(project, marks))
+
+
+def _is_gone(project: Project) -> bool:
+    return "path" in project.marks and not Path(project.marks["path"]).exists()
+
+
+def _is_namesake(project: Project, marks: dict[str, str]) -> bool:
+    """Tell a checkout that was cloned anew from a template's clones, which are named for neither it nor each other."""
+    old, new = Path(project.marks["path"]).name.lower(), Path(marks["path"]).name.lower()
+    return old == new or marks["remote"].rpartition("/")[2] in (old, new)
+
+
+def _fresh_name(root: Path, projects: list[Project]) -> str:
+    """The folder's name. A project that so far has only been named, and belongs to no folder, is taken over."""
+    taken = {project.name for project in projects if project.marks}
+    name = storable(Path(root.name.removesuffix(".git") or "root"))
+    names = (name if n == 1 else f"{name}-{n}" for n in count(1))
+    return next(fresh for fresh in names if fresh not in taken)

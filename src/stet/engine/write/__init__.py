@@ -1,0 +1,1 @@
+"""Storing statements, turns and shelf items. Start at `pipeline`."""

@@ -1,0 +1,193 @@
+"""Items: stored exactly, audited and erasable like any record, and unseen by recall and revision.
+
+An item's key and value stand in its record's anchor, which no surface shows, because they are not masked. What recall
+should know of an item is an ordinary turn that derives from it.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from stet.engine.core.session import Session
+from stet.engine.core.transaction import Snapshot, Transaction
+from stet.engine.corrections import outdating
+from stet.engine.erasure import erase
+from stet.engine.recall import recall
+from stet.engine.write import drafting, pipeline
+from stet.engine.write.drafting import Draft
+from stet.engine.write.turn_writer import thread_name
+from stet.errors import InvalidInputError, NotPermittedError
+from stet.model import items
+from stet.model.governance import Receipt
+from stet.model.items import Item, Match, NewItem
+from stet.model.queries import Query
+from stet.model.records import Link, Record
+from stet.model.results import Hit
+from stet.search.indexing.arrays import Numbers
+from stet.search.indexing.segments import FORM
+from stet.search.visibility import among
+from stet.text import forget_all
+
+_FOLDED = "{…}"
+"""Every item's text. It has no word, so nothing can match it."""
+_DEED = "use the shelf"
+
+
+@dataclass(frozen=True, slots=True)
+class _Drafted:
+    item: Draft
+    turn: Draft | None
+
+    @property
+    def key(self) -> str:
+        return str(self.item.record.anchor["key"])
+
+
+def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
+    session.require_person(_DEED)
+    drafted = [_drafted(session, given) for given in new]
+    by_key = {one.key: one for one in (drafted if overwrite else reversed(drafted))}
+    drafted = [one for one in drafted if by_key[one.key] is one]
+    turns = [one.turn.record for one in drafted if one.turn]
+
+    def place(batch: pipeline.Batch) -> tuple[int, int]:
+        olds = _records(batch.tx, _numbers(batch.tx, map(items.key_tag, by_key)))
+        if overwrite:
+            _replace(batch, olds, drafted)
+            return len(drafted), len(olds)
+        held = {old.anchor["key"] for old in olds}
+        fresh = [one for one in drafted if one.key not in held]
+        _replace(batch, [], fresh)
+        return len(fresh), 0
+
+    counts = pipeline.commit(session, turns, place).result
+    if counts is None:
+        raise NotPermittedError("This project is switched off, so nothing was stored. Run `stet projects on`.")
+    stored, erased = counts
+    if erased:
+        forget_all()
+    return stored
+
+
+def get(session: Session, key: str) -> Item | None:
+    session.require_person(_DEED)
+    with session.read() as state:
+        return next(map(Item.of, _records(state, _numbers(state, [items.key_tag(key)])[-1:])), None)
+
+
+def listed(session: Session, folder: str, last: int | None) -> list[Item]:
+    """An import can bring a key that is in use. The later item then holds."""
+    session.require_person(_DEED)
+    with session.read() as state:
+        records = _records(state, _numbers(state, [items.folder_tag(folder)])[-(last or 0) :])
+    return list({item.key: item for item in map(Item.of, records)}.values())
+
+
+def search(session: Session, query: Query) -> list[Match]:
+    session.require_person(_DEED)
+    asked = recall.ask(session, query)
+    with session.read() as state:
+        hits = recall.answer(session, state, query, asked)
+        return list(_matches(state, hits))[: query.limit]
+
+
+def remove(session: Session, keys: Collection[str], folders: Collection[str]) -> Receipt | None:
+    session.require_person(_DEED)
+    with session.write() as tx:
+        numbers = _numbers(tx, [*map(items.key_tag, keys), *map(items.folder_tag, folders)])
+        if not (doomed := _with_derived(tx, _records(tx, numbers))):
+            return None
+        _erase(tx, doomed)
+        head = tx.head
+    return erase.receipt_for(session, head, doomed)
+
+
+def _drafted(session: Session, given: Any) -> _Drafted:
+    if not isinstance(given, Mapping) or given.keys() - {"turn"} != {"key", "value"}:
+        raise InvalidInputError("An item is a dict with a key and a value, and perhaps a turn. Give a list of those.")
+    anchor, turn = items.anchor_of(given["key"], given["value"]), given.get("turn")
+    if turn is not None and (not isinstance(turn, Mapping) or "key" in turn):
+        raise InvalidInputError("An item's turn is a dict with a text, and no key. Leave it out if there is no text.")
+    tags = items.tags_of(anchor["key"])
+    item = drafting.draft("item", {"text": _FOLDED, "source": anchor["key"], "tags": tags}, session.channel)
+    item = replace(item, record=item.record._replace(anchor=anchor))
+    said = None if turn is None else drafting.draft("turn", turn, session.channel)
+    if said is None or not said.record.text:
+        return _Drafted(item, None)
+    return _Drafted(item, replace(said, record=said.record._replace(tags=(*said.record.tags, *tags[1:]))))
+
+
+def _replace(batch: pipeline.Batch, olds: list[Record], drafted: list[_Drafted]) -> None:
+    """A turn whose words stay the same is kept, so that a new value does not make old words the latest."""
+    tx = batch.tx
+    old_by_key, fresh, kept = {old.anchor["key"]: old for old in olds}, [], []
+    for one in drafted:
+        record, old = one.item.stamped(tx), old_by_key.get(one.key)
+        item = tx.insert(record._replace(at=old.at) if old else record)
+        if one.turn is None:
+            continue
+        turn = one.turn.stamped(tx)
+        same = [was for was in _derived(tx, [old]) if was.form == "turn" and was.text == turn.text] if old else []
+        if not same:
+            name = thread_name(turn)
+            thread = tx.thread(f"conversation {name}").number if name else 0
+            fresh += batch.insert([turn._replace(thread=thread)])
+        kept += same[:1]
+        tx.tie(Link((same[0] if same else fresh[-1]).number, "derives", item.number))
+    if olds:
+        _erase(tx, _with_derived(tx, olds, sparing=kept))
+
+
+def _erase(tx: Transaction, doomed: list[Record]) -> None:
+    outdating.keep_down(tx, doomed)
+    tx.erase(doomed)
+    tx.catch_up()
+
+
+def _with_derived(state: Snapshot, records: list[Record], sparing: Sequence[Record] = ()) -> list[Record]:
+    """Narrower than a planned erasure, which would also take another item that only repeats this one."""
+    found, seen = [], {record.number for record in sparing}
+    while records := [record for record in records if record.number not in seen]:
+        found += records
+        seen |= {record.number for record in records}
+        records = _derived(state, records)
+    return found
+
+
+def _derived(state: Snapshot, records: list[Record]) -> list[Record]:
+    numbers = {record.number for record in records}
+    ties = state.reader.links(numbers, "derives")
+    return state.select(numbers={tie.source for tie in ties if tie.target in numbers}, scopes=None)
+
+
+def _matches(state: Snapshot, hits: Sequence[Hit]) -> Iterator[Match]:
+    """The folder's filter hides a later word that is no item's. It belongs above what it corrects all the same."""
+    shown = set[int]()
+    for hit in hits:
+        later = [hit.correction] if hit.correction else state.select(ids=hit.followed_by[-1:])
+        for record in later:
+            if record.number not in shown and not _item_of(state, record):
+                shown.add(record.number)
+                yield Match(Hit.of(record, score=hit.score), None)
+        if item := _item_of(state, hit):
+            yield Match(hit, item)
+
+
+def _item_of(state: Snapshot, turn: Record) -> Item | None:
+    ties = state.reader.links([turn.number], "derives")
+    found = state.select(numbers=[tie.target for tie in ties], forms=["item"], scopes=state.scope.own)
+    return Item.of(found[-1]) if found else None
+
+
+def _numbers(state: Snapshot, tags: Iterable[str]) -> Numbers:
+    """Unlike memories, the global scope's items are not seen from a project."""
+    index = state.index
+    numbers: Numbers = np.unique(np.concatenate([np.empty(0, np.intp), *(index.labelled("tag", tag) for tag in tags)]))
+    is_own_item = (index["form"][numbers] == FORM["item"]) & among(index["scope"][numbers], state.scope.own)
+    return numbers.compress(is_own_item)
+
+
+def _records(state: Snapshot, numbers: Numbers) -> list[Record]:
+    return state.select(numbers=numbers) if len(numbers) else []

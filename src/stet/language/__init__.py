@@ -1,0 +1,1 @@
+"""Reading sentences by their grammar and wording. It gives structure, and `stet.rules` decides."""

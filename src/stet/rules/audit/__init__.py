@@ -1,0 +1,1 @@
+"""Hashing the audit chain, and signing heads and receipts."""

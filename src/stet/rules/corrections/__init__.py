@@ -1,0 +1,1 @@
+"""Whether one text corrects another, or repeats a corrected value."""

@@ -1,0 +1,1 @@
+"""Whether an approval, a prohibition or a memory applies to an action."""

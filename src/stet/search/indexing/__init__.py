@@ -1,0 +1,1 @@
+"""The index: its columns, postings and vectors, in memory and as stored blocks."""

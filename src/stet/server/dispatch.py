@@ -1,0 +1,124 @@
+"""Carrying out one operation for one token. REST and MCP both come through here."""
+
+import inspect
+import json
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass, field, is_dataclass
+from functools import cache
+from typing import Any, Literal, get_args, get_origin, is_typeddict
+
+from stet.engine.core.session import Backend, Session
+from stet.engine.scopes.remote_repository import Checkout
+from stet.engine.scopes.scope import EVERYWHERE
+from stet.engine.sources import source_files
+from stet.errors import InvalidInputError, NotPermittedError
+from stet.memory import Memory
+from stet.model.governance import Receipt
+from stet.model.records import Channel
+from stet.remote import wire
+from stet.remote.operations import ROLES, Operation
+from stet.server import idempotency
+from stet.server.adapters import ADAPTERS, require_all_projects
+from stet.server.tokens import Grant
+
+ALL_PROJECTS = "*"
+
+
+@dataclass(frozen=True)
+class Asker:
+    """Who asks, by their token, and what they say of where they are."""
+
+    grant: Grant
+    place: str | Checkout | None = None
+    channel: Channel = "library"
+    key: bytes | None = field(default=None, repr=False)
+    """The token with an idempotency key, if one was given."""
+
+
+def handler(operation: Operation) -> Callable[..., Any]:
+    """The function whose signature is the route's."""
+    return ADAPTERS.get(operation.member) or operation.function
+
+
+def perform(backend: Backend, asker: Asker, operation: Operation, body: Mapping[str, Any]) -> Any:
+    """Return the reply's JSON for the request's."""
+    return perform_with_changes(backend, asker, operation, body)[0]
+
+
+def perform_with_changes(
+    backend: Backend, asker: Asker, operation: Operation, body: Mapping[str, Any]
+) -> tuple[Any, list[int]]:
+    """Return the reply's JSON and, for a write with an idempotency key, the changes that it made."""
+    session, function = _session(backend, asker, operation), handler(operation)
+    arguments, hint = _arguments(function, body), wire.returned_by(function)
+    part = "" if operation.member in ADAPTERS else operation.member.rpartition(".")[0]
+
+    def run(session: Session) -> Any:
+        return function(getattr(Memory(session), part) if part else Memory(session), **arguments)
+
+    with nullcontext() if asker.grant.reads_files else source_files.unread():
+        if asker.key and operation.writes and not operation.resumes:
+            request = json.dumps([operation.path, repr(asker.place), body], sort_keys=True).encode()
+            result, changes = idempotency.once(session, asker.key, request, hint, run)
+        else:
+            result, changes = run(session), []
+    if isinstance(result, Receipt) and operation.writes:  # the bytes can be scrubbed only after the commit
+        result = Memory(session).erasure.finish(result)
+    return wire.reply_of(result, hint), changes
+
+
+def _session(backend: Backend, asker: Asker, operation: Operation) -> Session:
+    grant, place = asker.grant, asker.place
+    if ROLES.index(grant.role) < ROLES.index(operation.role):
+        raise NotPermittedError(
+            f"This token has the role {grant.role}, and `{operation.member}` takes {operation.role}. Use such a token."
+        )
+    if place is None and grant.projects and len(grant.projects) == 1:
+        place = grant.projects[0]
+    channel = asker.channel if grant.role == "owner" else "agent"
+    session = Session(backend, grant.tenant, EVERYWHERE if place == ALL_PROJECTS else place, channel, grant.projects)
+    if operation.is_tenant_wide or place == ALL_PROJECTS:
+        require_all_projects(Memory(session))
+    if operation.writes and place == ALL_PROJECTS:
+        raise InvalidInputError(f"The project {ALL_PROJECTS} stands for all, and is for reading. Name one.")
+    return session
+
+
+def _arguments(function: Callable[..., Any], body: Mapping[str, Any]) -> dict[str, Any]:
+    if "project" in body and "project" not in wire.hints(function):
+        raise InvalidInputError("The project is no part of the body. Put it in the address, as ?project=NAME.")
+    try:
+        _signature(function).bind(None, **body)
+    except TypeError as error:
+        known = ", ".join(wire.hints(function)) or "none"
+        raise InvalidInputError(f"The request is wrong: {str(error)[:100]}. Its fields are: {known}.") from None
+    arguments = wire.each_typed(body, function)
+    for name, hint in wire.hints(function).items():
+        if any(map(is_dataclass, (hint, *get_args(hint)))) and not _is_a(arguments.get(name), hint):
+            raise InvalidInputError(f"`{name}` is not of the right shape. Give it as /openapi.json describes it.")
+    return arguments
+
+
+def _is_a(value: Any, hint: Any) -> bool:
+    """The library checks what callers pass, but trusts the fields of its own classes."""
+    if len(parts := wire.alternatives(hint)) > 1:
+        return any(_is_a(value, part) for part in parts)
+    if get_origin(hint) is Literal:
+        return value in get_args(hint)
+    if wire.container(hint) is list:
+        each = get_args(hint)
+        is_sized = (
+            get_origin(hint) is not tuple or ... in each or (isinstance(value, tuple) and len(value) == len(each))
+        )
+        return isinstance(value, list | tuple) and is_sized and all(_is_a(item, each[0]) for item in value)
+    if is_typeddict(hint) or wire.container(hint) is dict:
+        return isinstance(value, dict)
+    kind: Any = type(value)
+    if kind is not hint:
+        return (hint, kind) == (float, int)
+    known = wire.hints(hint) if is_dataclass(value) else {}
+    return all(_is_a(getattr(value, name), part) for name, part in known.items())
+
+
+_signature = cache(inspect.signature)
