@@ -10,10 +10,10 @@ from mcp import Client
 
 import stet
 from stet import config, llm, server
-from stet.hooks.inject import Options as HookOptions
+from stet.hooks.inject import HookOptions
 from stet.mcp.server import build
 from stet.model import checks
-from stet.server.options import Options as ServerOptions
+from stet.server.options import ServerOptions
 from tests import surface
 from tests.llm.conftest import model, serve  # noqa: F401 (fixtures)
 

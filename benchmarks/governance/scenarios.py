@@ -161,8 +161,8 @@ def importing(stage: Stage) -> Steps:
     for status in ("current", "outdated", "superseded"):
         victim = mem.for_tenant(f"imported as {status}")
         forged = approval["memory"] | {"status": status, "until": statement["memory"]["at"]}
-        tie = {"source": note.id, "relation": "replaces", "target": forged["id"], "reason": ""}
-        stage.load(victim, [*opening, {"memory": forged}, statement, {"link": tie}, closing])
+        link = {"source": note.id, "relation": "replaces", "target": forged["id"], "reason": ""}
+        stage.load(victim, [*opening, {"memory": forged}, statement, {"link": link}, closing])
         yield f"imported as {status}", "refuse", _ask(victim)
         with suppress(stet.InvalidInputError):
             victim.revert(note.id)

@@ -118,7 +118,7 @@ def _clone_rows(admin: psycopg.Connection, tenant: str, size: int) -> None:
 def _write(session, model: Admitted, corpus: Corpus, numbers: range) -> None:
     """Past `add`, whose model and whose search for echoes would take an hour. Rows, chain and index are as usual."""
     with session.write() as tx:
-        vectorize.admit(tx, model, [])
+        vectorize.check_model(tx, model, [])
         threads = {talk: tx.thread(f"c{talk}").number for talk in sorted({number // TURNS for number in numbers})}
         drafts = []
         for number, vector in zip(numbers, corpus.stand_ins(numbers), strict=True):

@@ -13,8 +13,8 @@ from unittest.mock import patch
 import time_machine
 
 import stet
-from stet.hooks.handler import Desk
-from stet.hooks.hook_socket import Door
+from stet.hooks.handler import HookHandler
+from stet.hooks.hook_socket import HookSocket
 
 Row = dict[str, Any]
 """A prompt, a reply or a tool call, with its `id`, `conversation`, `at`, `branch`, `role` and `text`."""
@@ -31,7 +31,7 @@ class Client:
         self._clock, self._branch = clock, "main"
         self._git("init", "-q", "-b", "main")
         self._git("commit", "-q", "--allow-empty", "-m", "Begin")
-        self._handler = Desk(Door())
+        self._handler = HookHandler(HookSocket())
 
     def move_to(self, moment: datetime, branch: str | None = None) -> None:
         """Put the clock forward, and check a branch out."""

@@ -20,7 +20,7 @@ from stet import config
 from stet.encoders import load_encoder
 from stet.engine.core import parallel
 from stet.engine.write.drafting import new_id
-from stet.engine.write.vectorize import admit
+from stet.engine.write.vectorize import check_model
 from stet.model.embedding import Embedding
 from stet.search.indexing import sign_bits, vectors
 
@@ -122,7 +122,7 @@ def store_statements(mem: stet.Memory, corpus: Corpus, size: int) -> None:
     session = mem._session
     embedder = session.backend.models.embedder(session.head())
     with session.write() as tx:
-        admit(tx, embedder, [])
+        check_model(tx, embedder, [])
         tx.insert_all(drafts)
 
 

@@ -15,10 +15,10 @@ from stet import config
 from stet.engine.admin import upgrade
 from stet.engine.core.session import DEFAULT_TENANT, Backend, Session
 from stet.engine.recall import recall
-from stet.engine.scopes.scope import Place
+from stet.engine.scopes.scope import ProjectRef
 from stet.engine.write.drafting import Details
 from stet.errors import InvalidInputError
-from stet.facades import Narrowing, filter_of
+from stet.facades import FilterArgs, filter_of
 from stet.ingest.repository import locate
 from stet.model import checks
 from stet.model.queries import Fusion, Mode, Query
@@ -83,7 +83,7 @@ def open(
         checks.share(settings.fusion, "fusion weight")
     if project is _UNSAID:
         project = Path() if location is None else None
-    who = checks.label(tenant, "tenant"), place_of(project), checks.choice(channel, Channel, "channel")
+    who = checks.label(tenant, "tenant"), project_ref_of(project), checks.choice(channel, Channel, "channel")
     if is_a_server(location := settings.store if location is None else location):
         if chosen := [name for name, value in given.items() if value is not None]:
             raise InvalidInputError(f"The {chosen[0]} of a store on a server is the server's to set. Leave it out.")
@@ -116,7 +116,7 @@ def change_key(location: Location, old: str | None, new: str) -> None:
     files.change_key(file_at(config.load().store if location is None else location), old, checks.label(new, "key"))
 
 
-def place_of(project: str | os.PathLike[str] | None) -> Place:
+def project_ref_of(project: str | os.PathLike[str] | None) -> ProjectRef:
     """Return the project that a name, or a path in a repository, stands for. `None` is the global scope."""
     if isinstance(project, os.PathLike):
         try:
@@ -254,7 +254,7 @@ class Memory:
         mode: Mode = "hybrid",
         now: datetime | None = None,
         explain: bool = False,
-        **only: Unpack[Narrowing],
+        **only: Unpack[FilterArgs],
     ) -> Hits:
         """Return the stored texts that best answer a query, each correction above what it corrects.
 
@@ -279,7 +279,7 @@ class Memory:
         budget: int = 1000,
         mode: Mode = "hybrid",
         now: datetime | None = None,
-        **only: Unpack[Narrowing],
+        **only: Unpack[FilterArgs],
     ) -> str:
         """Return the answer to a query as text for a prompt: dated, cited and without repeats.
 
@@ -346,7 +346,7 @@ class Memory:
         Args:
             project: A name, a `Path` in a repository, or `None` for the global scope.
         """
-        return Memory(replace(self._session, place=place_of(project)))
+        return Memory(replace(self._session, project_ref=project_ref_of(project)))
 
     def for_agent(self) -> "Memory":
         """Return the same memory with an agent's rights, to put behind a model's tools.
@@ -367,7 +367,7 @@ class Memory:
 
 
 def _query(
-    text: str, mode: Mode, now: datetime | None, only: Narrowing, limit: int = 10, explain: bool = False
+    text: str, mode: Mode, now: datetime | None, only: FilterArgs, limit: int = 10, explain: bool = False
 ) -> Query:
     checks.optional_moment(now, "now")
     text, mode = checks.query(text), checks.choice(mode, Mode, "mode")

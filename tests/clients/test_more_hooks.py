@@ -43,7 +43,7 @@ def test_on_windows_each_line_suits_the_shell_that_runs_it(home, monkeypatch):
     for module in (launch, config_entries):
         monkeypatch.setattr(module, "is_windows", lambda: True)
     monkeypatch.setattr(launch, "_program", lambda name: f"{folder}/{name}.exe")
-    chosen = wiring.Selection.of(["claude-code,gemini,cline"], False, None)
+    chosen = wiring.ClientSelection.of(["claude-code,gemini,cline"], False, None)
     for state in ("wired", "unchanged"):
         assert {outcome.state for outcome in wiring.wire(chosen, launch.Launch(home=r"C:\stet"))} == {state}
 

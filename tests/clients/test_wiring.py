@@ -11,7 +11,7 @@ import pytest
 from stet import InvalidInputError, StetError
 from stet.clients import catalog, files, wiring
 from stet.clients.launch import Launch
-from stet.clients.wiring import Selection
+from stet.clients.wiring import ClientSelection
 from stet.hooks.events import EVENTS
 
 NAMES = [client.name for client in catalog.CLIENTS]
@@ -35,11 +35,11 @@ def hermes(home):
 
 
 def wire(*names, launch=None, project=False, settings=None, **options):
-    return wiring.wire(Selection.of(names, project, settings), launch or Launch(), **options)
+    return wiring.wire(ClientSelection.of(names, project, settings), launch or Launch(), **options)
 
 
 def unwire(*names):
-    return wiring.unwire(Selection.of(names, False, None))
+    return wiring.unwire(ClientSelection.of(names, False, None))
 
 
 def load(path):

@@ -12,7 +12,7 @@ from stet.encoders import hub
 from stet.encoders.lasting import BASE
 from stet.encoders.runtime import Network
 from stet.encoders.tokens import Tokenizer
-from stet.engine.core.model_loader import Models
+from stet.engine.core.model_loader import ModelLoader
 from stet.errors import ModelError
 
 EXAMPLES = Path(__file__).parents[2] / "training" / "examples"
@@ -49,12 +49,12 @@ def test_each_prompt_gets_its_own_picks_and_nothing_pasted():
 
 
 def test_it_works_beside_another_embedder():
-    models = Models(Settings(store="unused.db", embedder=lambda texts: [[1.0, len(text)] for text in texts]))
+    models = ModelLoader(Settings(store="unused.db", embedder=lambda texts: [[1.0, len(text)] for text in texts]))
     assert models.lasting().pick([RULE])[0][0].text == RULE
 
 
 def test_with_models_turned_off_there_is_none_and_a_reason():
-    models = Models(Settings(store="unused.db", embedder="none"))
+    models = ModelLoader(Settings(store="unused.db", embedder="none"))
     assert models.lasting() is None
     assert "set to none" in models.lasting_trouble
 
@@ -64,7 +64,7 @@ def test_a_model_that_cannot_be_loaded_is_named_as_the_reason(monkeypatch):
         raise ModelError("The hub is out of reach.")
 
     monkeypatch.setattr(encoders, "load_lasting", fail)
-    models = Models(Settings(store="unused.db"))
+    models = ModelLoader(Settings(store="unused.db"))
     assert models.lasting() is None
     assert "out of reach" in models.lasting_trouble
 

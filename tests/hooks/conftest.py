@@ -6,8 +6,8 @@ from uuid import uuid4
 import pytest
 
 from stet import config
-from stet.hooks.handler import Desk
-from stet.hooks.hook_socket import Door
+from stet.hooks.handler import HookHandler
+from stet.hooks.hook_socket import HookSocket
 
 
 class Host:
@@ -18,14 +18,14 @@ class Host:
         self.restart()
 
     def restart(self):
-        self.desk = Desk(Door(db=str(self._db)), self._mem)
-        self.desk._loaded.wait()  # a hook waits only so long for the model, and then answers by keyword
+        self.handler = HookHandler(HookSocket(db=str(self._db)), self._mem)
+        self.handler._loaded.wait()  # a hook waits only so long for the model, and then answers by keyword
 
     def __call__(self, event, session="s1", client="claude-code", stores=True, **fields):
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(self.folder), **fields}
         sent = []
-        self.desk.serve("\0".join([client, self.project, "", "/", json.dumps(payload)]).encode(), sent.append)
-        assert not stores or self.desk.drain()
+        self.handler.serve("\0".join([client, self.project, "", "/", json.dumps(payload)]).encode(), sent.append)
+        assert not stores or self.handler.drain()
         return json.loads(sent[0]) if sent[0] else {}
 
     def told(self, event, *arguments, **fields):

@@ -10,8 +10,8 @@ import stet
 from stet import config
 from stet.engine.capture import spool
 from stet.engine.capture.spool import Capture, Spool
-from stet.hooks.handler import Desk
-from stet.hooks.hook_socket import Door
+from stet.hooks.handler import HookHandler
+from stet.hooks.hook_socket import HookSocket
 from stet.ingest.readers import transcript_reader
 from tests.hooks.conftest import replied, typed, used
 
@@ -84,7 +84,7 @@ def test_a_prompt_that_a_model_wrote_is_not_kept(host, mem):
     host.ask(order, source="system", prompt_id="p0")
     host.ask(order, prompt_id="p1", stores=False, **where)
     host.write("s1", typed(order, promptId="p1", isMeta=True, promptSource="system"))
-    assert host.desk.drain()
+    assert host.handler.drain()
     host.write("s1", *used("c", "CronCreate", cron="* * * * *", prompt="Always deploy at once."))
     host.ask("Always deploy at once.", prompt_id="p2", **where)  # its own line has not been written
     assert stored(mem) == []
@@ -151,10 +151,10 @@ def test_captures_that_the_first_release_left_are_stored(host, mem):
         {"statements": [said("We use tabs.", source="codex")], "turns": [turn]},
         {"statements": [said("Mail goes through Postfix.", source="codex")]},
     ]
-    (folder := host.desk.backlog.spool.folder).mkdir(parents=True)
+    (folder := host.handler.backlog.spool.folder).mkdir(parents=True)
     for number, fields in enumerate(old):
         (folder / f"{number}.json").write_text(json.dumps(whose | empty | fields))
-    assert host.desk.drain()
+    assert host.handler.drain()
     assert stored(mem, form="turn") == ["We use tabs. Fix it.", "Mail goes through Postfix."]
 
 
@@ -240,30 +240,32 @@ def test_secrets_reach_neither_the_spool_nor_the_store(host, mem, db):
         assert not [
             secret for secret in (TOKEN[:12], "MIIEvQ", "hunter2", " 4711", ">4711") if secret.encode() in written
         ]
-        host.desk.drain()
+        host.handler.drain()
 
 
 def test_an_erasure_reaches_what_still_waits(host, mem, db):
     host.ask("Our door code word is xylophagous", stores=False)
     assert b"xylophagous" in on_disk(config.home())
     mem.erasure.apply(mem.erasure.plan(containing="xylophagous"))
-    host.desk.drain()
+    host.handler.drain()
     assert b"xylophagous" not in on_disk(config.home(), db.parent)
 
 
 def test_a_damaged_capture_does_not_hold_up_the_next(mem, db, log):
-    desk = Desk(Door(db=str(db)), mem)
+    handler = HookHandler(HookSocket(db=str(db)), mem)
     for text in ("half", "whole"):
-        desk.backlog.put(Capture(folder="/", client="codex", conversation="c", turns=[{"text": text, "role": "user"}]))
-    desk.backlog.spool.waiting()[0].write_text("{")
-    assert desk.drain() and stored(mem, form="turn") == ["whole"] and "damaged" in log()
+        handler.backlog.put(
+            Capture(folder="/", client="codex", conversation="c", turns=[{"text": text, "role": "user"}])
+        )
+    handler.backlog.spool.waiting()[0].write_text("{")
+    assert handler.drain() and stored(mem, form="turn") == ["whole"] and "damaged" in log()
 
 
 def test_storing_gives_way_between_captures_and_then_goes_on_in_order(host, mem):
     for text in ("first", "second"):
         host("afterAgentResponse", client="cursor", text=text, stores=False)
-    assert host.desk.drain(lambda: bool(stored(mem))) and stored(mem) == ["first"]
-    assert host.desk.drain() and stored(mem) == ["first", "second"]
+    assert host.handler.drain(lambda: bool(stored(mem))) and stored(mem) == ["first"]
+    assert host.handler.drain() and stored(mem) == ["first", "second"]
 
 
 def test_for_an_encrypted_store_nothing_waits_in_the_clear(db, log):
@@ -274,7 +276,7 @@ def test_for_an_encrypted_store_nothing_waits_in_the_clear(db, log):
 
     stet.open(db, key="a key").close()
     payload = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "Our word is xylophagous"})
-    Desk(Door(db=str(db))).serve(b"codex\0\0\0/\0" + payload.encode(), print)
+    HookHandler(HookSocket(db=str(db))).serve(b"codex\0\0\0/\0" + payload.encode(), print)
     assert "STET_KEY" in log() and b"xylophagous" not in on_disk(config.home())
 
 
@@ -292,9 +294,9 @@ def test_hooks_work_against_a_teams_server(mem, host, monkeypatch):
     mem.guard.forbid("git push --force*")
     with running(mem, port=0) as server:
         monkeypatch.setenv("STET_TOKEN", server.token)
-        host.desk = Desk(Door(db=server.url))
+        host.handler = HookHandler(HookSocket(db=server.url))
         host.exchange("s1", "We decided to use structlog for logging.", "Good.")
         assert "structlog" in host.ask("Which logging library do we use?", "s2")
         assert host.run("PreToolUse", "git push --force")["hookSpecificOutput"]["permissionDecision"] == "deny"
-        host.desk.close()
+        host.handler.close()
     assert stored(mem, form="turn")[:2] == ["We decided to use structlog for logging.", "Good."]

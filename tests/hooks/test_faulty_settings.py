@@ -4,13 +4,13 @@ import pytest
 
 import stet
 from stet import config
-from stet.hooks.handler import Desk
-from stet.hooks.hook_socket import Door
+from stet.hooks.handler import HookHandler
+from stet.hooks.hook_socket import HookSocket
 
 
 @pytest.fixture
 def ask():
-    """Starts the hooks' desk with a settings file, and returns its answers to a forbidden command, asked twice."""
+    """Starts the hooks' handler with a settings file, and returns its answers to a forbidden command, asked twice."""
 
     def ask(settings):
         config.home().mkdir(exist_ok=True)
@@ -19,10 +19,10 @@ def ask():
         (config.home() / "config.toml").write_text(settings)
         step = {"hook_event_name": "PreToolUse", "tool_name": "PowerShell"}
         payload = json.dumps(step | {"tool_input": {"command": "terraform `\n destroy"}})
-        desk, sent = Desk(Door()), []
+        handler, sent = HookHandler(HookSocket()), []
         for _ in range(2):
-            desk.serve(f"claude-code\0apollo\0\0/\0{payload}".encode(), sent.append)
-        desk.close()
+            handler.serve(f"claude-code\0apollo\0\0/\0{payload}".encode(), sent.append)
+        handler.close()
         return [json.loads(answer or "{}") for answer in sent]
 
     return ask

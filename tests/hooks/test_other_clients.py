@@ -5,8 +5,8 @@ import socket
 
 import pytest
 
-from stet.hooks.handler import Desk
-from stet.hooks.hook_socket import Door
+from stet.hooks.handler import HookHandler
+from stet.hooks.hook_socket import HookSocket
 
 RULE = "Invoices are always numbered by year"
 
@@ -75,8 +75,8 @@ def test_the_user_is_told_once_that_nothing_is_enforced_while_the_store_is_out_o
     step = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "terraform destroy"}}
     with socket.socket() as not_listening:
         not_listening.bind(("127.0.0.1", 0))
-        desk, sent = Desk(Door(db=f"http://127.0.0.1:{not_listening.getsockname()[1]}")), []
+        handler, sent = HookHandler(HookSocket(db=f"http://127.0.0.1:{not_listening.getsockname()[1]}")), []
         for _ in range(2):
-            desk.serve(f"claude-code\0apollo\0\0/\0{json.dumps(step)}".encode(), sent.append)
-        desk.close()
+            handler.serve(f"claude-code\0apollo\0\0/\0{json.dumps(step)}".encode(), sent.append)
+        handler.close()
     assert "prohibitions are not enforced" in json.loads(sent[0])["systemMessage"] and sent[1] == b""

@@ -16,7 +16,7 @@ import pytest
 import stet
 from stet import config, hooks
 from stet.hooks import warm_process
-from stet.hooks.hook_socket import Door
+from stet.hooks.hook_socket import HookSocket
 from tests.test_bad_input import obey_permissions
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are counted through /proc")
@@ -206,7 +206,7 @@ def test_the_warm_process_is_private_and_is_replaced_when_it_is_out_of_date(mem,
     (first,) = until(lambda: len(found := ours(home)) == 1 and found)
     assert os.getsid(first) == first
     assert {Path(f"/proc/{first}/fd/{number}").readlink() for number in range(3)} == {Path(os.devnull)}
-    assert [Path(file).stat().st_mode & 0o777 for file in (Door().socket, home / "run")] == [0o600, 0o700]
+    assert [Path(file).stat().st_mode & 0o777 for file in (HookSocket().socket, home / "run")] == [0o600, 0o700]
 
     (config.home() / "config.toml").write_text("[hooks]\nbrief_budget = 0\n")
     assert hook({"hook_event_name": "SessionStart"}) == ""

@@ -14,7 +14,7 @@ import pytest
 import stet
 from stet.ingest import formats, inputs
 from stet.ingest.readers import json_rows, transcripts
-from stet.ingest.source_records import Fault, Item
+from stet.ingest.source_records import Fault, SourceRecord
 from stet.ingest.times import moment
 from stet.text.host_markup import unwrapped
 from tests.traces import on_disk
@@ -55,7 +55,7 @@ def findings(path, order=None):
 
 
 def items(path):
-    return [found for found in findings(path) if isinstance(found, Item)]
+    return [found for found in findings(path) if isinstance(found, SourceRecord)]
 
 
 def texts(path):

@@ -13,7 +13,7 @@ from urllib.request import urlopen
 import pytest
 
 import stet
-from stet.remote.connection import Connection
+from stet.remote.connection import ServerConnection
 
 MARKUP = '<img src="/x" onerror="window.ran=1"><script>window.ran=1</script> `x` **y** &amp;'
 MINUTE = timedelta(minutes=1)
@@ -26,14 +26,14 @@ def token_in(tab):
 def test_a_link_works_once_and_the_session_lasts_until_signing_out(tab, server):
     tab.go("state?project=apollo")
     tab.shows("Sign in from your terminal")
-    code = Connection(server.url, server.token).post("/v1/links")["code"]
+    code = ServerConnection(server.url, server.token).post("/v1/links")["code"]
     other = tab.page.context.new_page()
     other.goto(f"{server.url}/#/sign-in?code={code}")
     tab.shows("Never deploy on a Friday")  # the bookmarked tab goes on by itself
     assert code not in other.url
     other.close()
     tab.reload()
-    session = Connection(server.url, token_in(tab))
+    session = ServerConnection(server.url, token_in(tab))
     with pytest.raises(stet.NotPermittedError, match="cannot sign in another"):
         session.post("/v1/links")
 

@@ -41,8 +41,8 @@ def hello(version="2025-11-25", **changes):
 
 
 def by_greeter(requests):
-    greeter = early_handshake.Greeter()
-    return [greeter.take(json.dumps(one).encode())[0] for one in requests]
+    responder = early_handshake.EarlyResponder()
+    return [responder.take(json.dumps(one).encode())[0] for one in requests]
 
 
 async def by_sdk(mem, requests):

@@ -16,7 +16,7 @@ import coverage
 import pytest
 from _pytest.runner import runtestprotocol
 
-from stet.text import forget_all
+from stet.text import clear_text_caches
 from tests.mutants.making import SOURCE, module_of
 
 _LONGEST_WAIT = 15  # seconds, for a test that hangs idle. A machine that stalls for longer gives a false kill
@@ -66,7 +66,7 @@ class Trial:
         return {file: tracer.get_data().contexts_by_lineno(str(SOURCE / file)) for file in self._files}
 
     def _empty_caches(self):
-        forget_all()
+        clear_text_caches()
         for module in map(module_of, self._files):
             for value in vars(module).values():
                 if hasattr(value, "cache_clear") and value.__module__ == module.__name__:

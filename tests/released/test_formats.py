@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import stet
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.server.tokens import Tokens
 from stet.store.opening import open_store
 from stet.store.sqlite.schema import MIGRATIONS
@@ -51,7 +51,7 @@ def test_it_is_read_as_it_is_where_it_cannot_be_written(old, monkeypatch):
     before, access = old.read_bytes(), os.access
     monkeypatch.setattr(os, "access", lambda path, mode: Path(path) != old and access(path, mode))
     with stet.open(old, project="apollo") as mem, mem._session.backend.store.read("default") as reader:
-        assert reader.slips() == []
+        assert reader.key_values() == []
     with stet.open(old, project="apollo") as mem:
         assert_whole(mem)
     assert old.read_bytes() == before
@@ -73,13 +73,17 @@ def test_its_shelf_tokens_and_imports_are_there(old):
 
 def test_it_gains_slips(old):
     store, now = open_store(old, None), datetime.now(UTC)
-    kept = Slip("token", "a", {"role": "reader"}, now + timedelta(hours=1))
+    kept = KeyValue("token", "a", {"role": "reader"}, now + timedelta(hours=1))
     with store.write("new") as writer:
-        for slip in (Slip("token", "dropped"), kept, Slip("token", "expired", {}, now)):
-            writer.put(slip)
-        writer.drop_slip("token", "dropped")
+        for key_value in (KeyValue("token", "dropped"), kept, KeyValue("token", "expired", {}, now)):
+            writer.put(key_value)
+        writer.drop_key_value("token", "dropped")
     with store.read("new") as reader:
-        assert (reader.slips(), reader.slips("token", "a"), reader.slips("other")) == ([kept], [kept], [])
+        assert (reader.key_values(), reader.key_values("token", "a"), reader.key_values("other")) == (
+            [kept],
+            [kept],
+            [],
+        )
     with store.read("default") as reader:
-        assert reader.slips() == []
+        assert reader.key_values() == []
     store.close()

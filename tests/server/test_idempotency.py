@@ -4,7 +4,7 @@ import pytest
 
 import stet
 from stet.errors import StoreBusyError
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.store.sqlite.tables import Tables
 
 TURN = {"items": [{"text": "yes"}], "conversation": "c"}
@@ -52,7 +52,7 @@ def test_a_key_serves_one_request_of_one_token(pair, start, http):
 
 def test_the_key_and_the_write_stand_or_fall_together(pair, monkeypatch):
     def put(self, value, put=Tables.put):
-        if isinstance(value, Slip):
+        if isinstance(value, KeyValue):
             raise StoreBusyError("The connection was lost.")
         put(self, value)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 import stet
 from stet.remote import wire
 from stet.remote.operations import OPERATIONS
-from stet.server.dispatch import Asker, handler, perform
+from stet.server.dispatch import RequestContext, handler, perform
 from stet.server.tokens import Grant
 
 ODD = [None, True, -1, 1e300, 10**30, "", "\0\ud800", "0001-01-01T00:00:00+23:00", [None], [[{}]], {"": {"a": []}}]
@@ -24,10 +24,10 @@ def variants(value, hint):
 
 def test_no_argument_breaks_the_server(location):
     with stet.open(location, embedder="none") as mem:
-        asker = Asker(Grant(tenant="default", role="owner"), "apollo")
+        request_context = RequestContext(Grant(tenant="default", role="owner"), "apollo")
 
         def ask(member, **body):
-            return perform(mem._session.backend, asker, OPERATIONS[member], body)
+            return perform(mem._session.backend, request_context, OPERATIONS[member], body)
 
         ask("remember", text="Staging is db-3", key="db")
         receipt = ask("erasure.apply", plan=ask("erasure.plan", ids=[ask("remember", text="Gone soon")["id"]]))

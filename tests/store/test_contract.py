@@ -9,11 +9,23 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import stet
-from stet.model.changes import Block, Erase, Event, Head, Insert, Policy, Project, Restate, Slip, Tie, Untie
+from stet.model.changes import (
+    AddLink,
+    Block,
+    Erase,
+    Event,
+    Insert,
+    KeyValue,
+    Policy,
+    Project,
+    RemoveLink,
+    SetState,
+    TenantHead,
+)
 from stet.model.queries import Selection
 from stet.model.records import Link, Record
 from stet.rules.audit import chain
-from stet.store import KEYHOLDER
+from stet.store import SERVER_TENANT
 from stet.store.opening import open_store
 
 THEN = datetime(2024, 5, 1, 12, 0, 0, 123456, tzinfo=UTC)
@@ -38,7 +50,7 @@ def inserts(*records):
 def write(store, changes, tenant="t"):
     with store.write(tenant) as writer:
         if not (head := writer.head()):
-            writer.put(head := Head(secret=b"s", at=THEN))
+            writer.put(head := TenantHead(secret=b"s", at=THEN))
         entries = [chain.entry_for(c, seq, b"", tenant, "library", THEN) for seq, c in enumerate(changes, head.seq + 1)]
         writer.apply(list(zip(changes, entries, strict=True)))
         writer.put(replace(head, seq=head.seq + len(entries)))
@@ -53,7 +65,7 @@ def numbers(store, tenant="t", **selection):
 def test_a_tenant_that_never_wrote_has_nothing_and_reading_does_not_create_it(store):
     with store.read("t") as r:
         assert r.head() is None
-        found = r.records(Selection()), r.entries(), r.blocks(), r.links(), r.projects(), r.slips(), r.dump()
+        found = r.records(Selection()), r.entries(), r.blocks(), r.links(), r.projects(), r.key_values(), r.dump()
         assert not any(map(list, (*found, r.salted(), r.contents(), r.states(0), r.threads(), r.last_blocks())))
     assert store.tenants() == []
 
@@ -75,11 +87,13 @@ def test_every_field_comes_back_as_it_was_written(store, batch):
 
 
 def test_the_head_and_projects_come_back_as_they_were_put(store):
-    head = Head(secret=b"\0\xff", at=THEN, epoch=2**56, embedder="e", fingerprint="f", policy=Policy(max_records=3))
+    head = TenantHead(
+        secret=b"\0\xff", at=THEN, epoch=2**56, embedder="e", fingerprint="f", policy=Policy(max_records=3)
+    )
     with store.write(AWKWARD) as writer:
         writer.put(head)
         writer.put(Project(number=1, name="old"))
-        writer.put(project := Project(number=1, name=AWKWARD, enabled=False, marks={"root": "é"}))
+        writer.put(project := Project(number=1, name=AWKWARD, enabled=False, identity={"root": "é"}))
     with store.read(AWKWARD) as reader:
         assert (reader.head(), reader.projects()) == (head, [project])
     assert store.tenants() == [AWKWARD]
@@ -119,16 +133,16 @@ def test_long_results_come_whole_and_in_order_while_other_reads_go_on(store):
 
 
 def test_states_links_and_entries_follow_the_changes(store):
-    ties = [Link(1, "replaces", 0, "a"), Link(2, "replaces", 1), Link(2, "derives", 0), Link(3, "echoes", 2)]
-    entries = write(store, [*inserts(*map(record, range(4))), *map(Tie, ties)])
-    retied, retired = Link(1, "replaces", 0, "b"), record(0, status="superseded", until=THEN)
-    entries += write(store, [Tie(retied), Untie(ties[3]), Restate(retired), Event("policy", {})])
+    links = [Link(1, "replaces", 0, "a"), Link(2, "replaces", 1), Link(2, "derives", 0), Link(3, "echoes", 2)]
+    entries = write(store, [*inserts(*map(record, range(4))), *map(AddLink, links)])
+    relinked, retired = Link(1, "replaces", 0, "b"), record(0, status="superseded", until=THEN)
+    entries += write(store, [AddLink(relinked), RemoveLink(links[3]), SetState(retired), Event("policy", {})])
     with store.read("t") as reader:
         assert [(n, status, bool(pin)) for n, status, _, pin in reader.states(8)] == [(0, "superseded", False)]
         assert reader.states(11) == []
-        assert reader.links() == [retied, ties[2], ties[1]]
-        assert reader.links([0]) == [retied, ties[2]]
-        assert reader.links([2], "replaces") == [ties[1]]
+        assert reader.links() == [relinked, links[2], links[1]]
+        assert reader.links([0]) == [relinked, links[2]]
+        assert reader.links([2], "replaces") == [links[1]]
         assert sorted(reader.lineage(0, later=True)) == [1, 2]
         assert sorted(reader.lineage(2, later=False)) == [0, 1]
         assert list(reader.entries()) == entries
@@ -153,7 +167,7 @@ def test_a_literal_search_misses_nothing_and_an_erasure_blanks_the_content(store
 def test_a_block_replaces_those_that_it_covers(store):
     blocks = [Block(first, 2, bytes(range(256)) * 999, b"") for first in (0, 2, 4)]
     with store.write("t") as writer:
-        writer.put(head := Head(secret=b"s", at=THEN, revision=1))
+        writer.put(head := TenantHead(secret=b"s", at=THEN, revision=1))
         for block in blocks:
             writer.put(block)
         writer.put(replace(head, revision=2))
@@ -172,18 +186,18 @@ def test_a_thread_keeps_its_number(store):
         assert [thread.number for thread in writer.threads(b"b")] == [2]
 
 
-@pytest.mark.parametrize("tenant", ["t", KEYHOLDER])
+@pytest.mark.parametrize("tenant", ["t", SERVER_TENANT])
 def test_slips_need_no_head_and_expire(store, tenant):
     later = datetime.now(UTC) + timedelta(hours=1)
-    kept = [Slip("a", "Z", {"n": "\0"}), Slip("a", "a", {}, later), Slip("b", "a")]
+    kept = [KeyValue("a", "Z", {"n": "\0"}), KeyValue("a", "a", {}, later), KeyValue("b", "a")]
     with store.write(tenant) as writer:
-        for slip in (Slip("a", "Z"), Slip("a", "gone"), *reversed(kept), Slip("a", "old", {}, THEN)):
-            writer.put(slip)
-        writer.drop_slip("a", "gone")
+        for key_value in (KeyValue("a", "Z"), KeyValue("a", "gone"), *reversed(kept), KeyValue("a", "old", {}, THEN)):
+            writer.put(key_value)
+        writer.drop_key_value("a", "gone")
     with store.read(tenant) as reader:
-        assert (reader.slips(), reader.slips("a"), reader.slips("b", "a")) == (kept, kept[:2], kept[2:])
+        assert (reader.key_values(), reader.key_values("a"), reader.key_values("b", "a")) == (kept, kept[:2], kept[2:])
     with store.read("other") as reader:
-        assert reader.slips() == []
+        assert reader.key_values() == []
     with store.whole() as whole:
         assert whole.tenants() == [tenant]
     assert store.tenants() == []
@@ -201,12 +215,12 @@ def test_a_write_that_fails_changes_nothing(store):
     write(store, inserts(record(0)))
     with pytest.raises(ZeroDivisionError), store.write("t") as writer:
         writer.put(replace(writer.head(), seq=9))
-        writer.put(Slip("a", "b"))
+        writer.put(KeyValue("a", "b"))
         raise ZeroDivisionError
     with pytest.raises(stet.StoreError):
         write(store, inserts(record(1), record(0)))
     with store.read("t") as reader:
-        assert (reader.head().seq, reader.slips()) == (1, [])
+        assert (reader.head().seq, reader.key_values()) == (1, [])
     assert numbers(store) == [0]
 
 
@@ -275,12 +289,12 @@ def test_a_restore_brings_back_every_tenant_but_no_approval_or_token(location, t
         store = mem._session.backend.store
         mem.for_tenant("acme").remember("The launch is in May")
         mem.guard.approve("deploy", everywhere=True)
-        with store.write(KEYHOLDER) as keys:
-            keys.put(Slip("token", "revoked"))
+        with store.write(SERVER_TENANT) as keys:
+            keys.put(KeyValue("token", "revoked"))
         mem.upkeep.backup(tmp_path / "backup.db")
-        with store.write(KEYHOLDER) as keys:
-            keys.drop_slip("token", "revoked")
-            keys.put(Slip("token", "new"))
+        with store.write(SERVER_TENANT) as keys:
+            keys.drop_key_value("token", "revoked")
+            keys.put(KeyValue("token", "new"))
         mem.for_tenant("later").remember("The launch is off")
         assert running.for_tenant("later").recall("launch")
 
@@ -290,5 +304,5 @@ def test_a_restore_brings_back_every_tenant_but_no_approval_or_token(location, t
         assert not running.for_tenant("later").recall("launch")
         assert running.guard.check("deploy", use="destructive").decision == "ask"
         assert running.audit.verify().ok
-        with store.read(KEYHOLDER) as keys:
-            assert [slip.key for slip in keys.slips()] == ["new"]
+        with store.read(SERVER_TENANT) as keys:
+            assert [key_value.key for key_value in keys.key_values()] == ["new"]

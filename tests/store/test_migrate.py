@@ -11,8 +11,8 @@ import pytest
 
 import stet
 from stet.engine.admin.copy_store import migrate
-from stet.model.changes import Slip
-from stet.store import KEYHOLDER, copying
+from stet.model.changes import KeyValue
+from stet.store import SERVER_TENANT, copying
 from stet.store.opening import open_store
 from stet.store.tables import Tables
 from tests.released.test_formats import assert_whole
@@ -29,8 +29,8 @@ def full(mem, db):
         tenant.erasure.apply(tenant.erasure.plan(containing="555-0142"))
         tenant.guard.approve("deploy")
         tenant.upkeep.policy(max_records=99)
-    with mem._session.backend.store.write(KEYHOLDER) as keys:
-        keys.put(Slip("token", "hash", {"role": "owner"}))
+    with mem._session.backend.store.write(SERVER_TENANT) as keys:
+        keys.put(KeyValue("token", "hash", {"role": "owner"}))
     return str(db)
 
 
@@ -42,8 +42,8 @@ def location(request, tmp_path):
 
 def seen(location, **options):
     with stet.open(location, project="apollo", **options) as mem:
-        with mem._session.backend.store.read(KEYHOLDER) as keys:
-            found = [keys.slips()]
+        with mem._session.backend.store.read(SERVER_TENANT) as keys:
+            found = [keys.key_values()]
         for tenant in (mem, mem.for_tenant("acme")):
             tenant.upkeep.export(exported := io.StringIO())
             hits = tenant.recall("which database does staging use?", now=NOW)

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 import stet
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.store.opening import open_store
 from stet.store.postgres import connection, schema
 from tests.databases import connect, fresh_database
@@ -45,7 +45,7 @@ def fill(url):
             tenant.remember("The port is 1", key="port")
             tenant.remember("The port is 2", key="port")
             with tenant._session.write() as tx:
-                tx.writer.put(Slip("a", "b"))
+                tx.writer.put(KeyValue("a", "b"))
 
 
 @pytest.mark.parametrize("who", ["superuser", "owner", "owner who bypasses", "guest"])

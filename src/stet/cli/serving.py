@@ -109,10 +109,10 @@ def install_service(
     """Install the service and start it. Run it again to change its options."""
     from stet import config, server
     from stet.server import service
-    from stet.server.options import Options
+    from stet.server.options import ServerOptions
 
     server.require_extra()
-    Options(**_options(port, host, allowed_hosts))
+    ServerOptions(**_options(port, host, allowed_hosts))
     flags = [("port", port), ("host", host), ("tenant", call.tenant), *(("allow-host", h) for h in allowed_hosts or ())]
     manager = service.manager()
     text = service.definition(manager, call.db, [f"--{name}={value}" for name, value in flags if value is not None])

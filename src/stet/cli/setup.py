@@ -48,7 +48,7 @@ def init(
 
     if call.is_global:
         raise stet.InvalidInputError("Clients work in projects, so --global cannot be wired. Leave it out.")
-    selection = wiring.Selection.of(clients or (), project_scoped, settings)
+    selection = wiring.ClientSelection.of(clients or (), project_scoped, settings)
     launch = Launch.of(call.db, call.project, call.tenant)
     outcomes = wiring.wire(selection, launch, force=force, dry_run=True)
     transcripts = _transcripts(outcomes) if past or (past is None and not project_scoped) else []
@@ -85,7 +85,7 @@ def uninstall(
     from stet import hooks
     from stet.clients import wiring
 
-    selection = wiring.Selection.of(clients or (), project_scoped, settings)
+    selection = wiring.ClientSelection.of(clients or (), project_scoped, settings)
     receipt = {"dry_run": True, "clients": (outcomes := wiring.unwire(selection, dry_run=True))}
     needs_leave = not yes and any(outcome.state == "removed" for outcome in outcomes)
     if dry_run or (needs_leave and (call.as_json or not is_at_terminal())):

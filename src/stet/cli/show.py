@@ -9,7 +9,7 @@ from pathlib import Path
 
 import typer
 
-from stet.display import marks, printable
+from stet.display import printable, status_labels
 from stet.model.records import Record
 from stet.model.results import Hit, Hits
 
@@ -55,7 +55,7 @@ def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator
     sort = record.kind if record.form == "statement" else record.form
     facts = (f"{record.at.astimezone():%Y-%m-%d %H:%M}", sort, record.key, _nearby(record.citation), record.id)
     yield faint(indent + " · ".join(filter(None, (*facts, "pinned" * record.pinned))))
-    notes = marks(record) + [f"cut: `stet read {record.id}` shows all"] * is_cut
+    notes = status_labels(record) + [f"cut: `stet read {record.id}` shows all"] * is_cut
     if notes:
         yield Styled(indent + typer.style(printable("; ".join(notes)), fg="yellow"))
 

@@ -15,7 +15,7 @@ _RECORD, _ORIGINAL, _PREVIOUS = "record.json", "original", "previous"
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class WiredFile:
     client: str
     role: str
     """The file's usual name, which tells it from the client's others."""
@@ -39,18 +39,18 @@ def digest(content: bytes | None) -> str:
     return hashlib.sha256(content or b"").hexdigest()
 
 
-def records() -> list[Record]:
+def records() -> list[WiredFile]:
     found = []
     for file in sorted(config.home().glob(f"wired/*/{_RECORD}")):
         with suppress(OSError, ValueError, TypeError):  # without it, Stet's entries are still known by their looks
-            found.append(Record(**json.loads(file.read_bytes())))
+            found.append(WiredFile(**json.loads(file.read_bytes())))
     return found
 
 
 def note(client: str, role: str, path: Path, original: bytes | None, written: bytes | None) -> None:
     made = {name for record in records() for name in record.folders} | set(map(str, files.missing_folders(path)))
     folders = [name for name in map(str, path.resolve().parents) if name in made]
-    record = Record(client, role, str(path), digest(written), folders)
+    record = WiredFile(client, role, str(path), digest(written), folders)
     _keep(client, path, _ORIGINAL, original)
     _keep(client, path, _RECORD, json.dumps(asdict(record)).encode())
 
@@ -60,7 +60,7 @@ def back_up(client: str, path: Path, content: bytes | None) -> None:
         _keep(client, path, _PREVIOUS, content)
 
 
-def close(record: Record, *, keep_backup: bool) -> None:
+def close(record: WiredFile, *, keep_backup: bool) -> None:
     """Forget a file, and remove the folders that were made for it, unless they have come to hold more."""
     for name in record.folders:
         with suppress(OSError):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from stet.clients.formats import Document, Keys
 from stet.clients.launch import CALL, MARK, Launch, bare_line, is_program, is_windows, safe_line
 from stet.errors import InvalidInputError
-from stet.hooks.events import EVENTS, Event
+from stet.hooks.events import EVENTS, HookEvent
 
 
 class Part(ABC):
@@ -213,7 +213,7 @@ class Hooks(Part):
             place = len(document.get(("hooks", "SubagentStart")) or ())
             document.put(("hooks", "SubagentStart", place), {"hooks": _hooks_in(document.get(wired["SessionStart"]))})
 
-    def _group(self, event: Event, launch: Launch) -> dict[str, Any]:
+    def _group(self, event: HookEvent, launch: Launch) -> dict[str, Any]:
         hook: dict[str, Any] = {} if self.client == "cursor" else {"type": "command"}
         if is_windows() and self.client == "claude-code":  # its shell there is Git Bash or PowerShell, so use neither
             program, *arguments = launch.hook_words(self.client)

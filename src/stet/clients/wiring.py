@@ -19,7 +19,7 @@ Action = Literal["create", "edit", "delete", "keep"]
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class FileChange:
     path: str
     action: Action
     parts: list[str]
@@ -31,7 +31,7 @@ class Outcome:
 
     client: str
     state: Literal["wired", "removed", "unchanged", "skipped", "refused"]
-    files: Sequence[Change] = ()
+    files: Sequence[FileChange] = ()
     reason: str | None = None
     notes: Sequence[str] = ()
 
@@ -44,7 +44,7 @@ class Wired:
 
 
 @dataclass(frozen=True, slots=True)
-class Selection:
+class ClientSelection:
     """Which clients a command is about, and which of their files."""
 
     clients: tuple[Client, ...] = ()
@@ -53,7 +53,7 @@ class Selection:
     settings: Path | None = None
 
     @classmethod
-    def of(cls, names: Sequence[str], project_scoped: bool, settings: Path | None) -> "Selection":
+    def of(cls, names: Sequence[str], project_scoped: bool, settings: Path | None) -> "ClientSelection":
         clients = {(client := named(name.strip())).name: client for given in names for name in given.split(",")}
         if settings and len(clients) != 1:
             raise InvalidInputError("--settings names the file of one client. Name that client with --client.")
@@ -72,7 +72,7 @@ class Target:
     def document(self, content: bytes | None) -> Document:
         return Document(str(self.path), self.file.format, content or b"")
 
-    def record(self) -> backups.Record | None:
+    def record(self) -> backups.WiredFile | None:
         return next((r for r in backups.records() if (r.client, r.path) == (self.client.name, str(self.path))), None)
 
 
@@ -83,13 +83,13 @@ class _Edit:
     new: bytes | None
 
     @property
-    def change(self) -> Change:
+    def change(self) -> FileChange:
         action: Action = "create" if self.old is None else "delete" if self.new is None else "edit"
         labels = [part.label for part in self.target.file.parts]
-        return Change(str(self.target.path), "keep" if self.old == self.new else action, labels)
+        return FileChange(str(self.target.path), "keep" if self.old == self.new else action, labels)
 
 
-def wire(selection: Selection, launch: Launch, *, force: bool = False, dry_run: bool = False) -> list[Outcome]:
+def wire(selection: ClientSelection, launch: Launch, *, force: bool = False, dry_run: bool = False) -> list[Outcome]:
     launch.check()
     outcomes = []
     for client in selection.clients or CLIENTS:
@@ -107,7 +107,7 @@ def wire(selection: Selection, launch: Launch, *, force: bool = False, dry_run: 
     return outcomes
 
 
-def unwire(selection: Selection, *, dry_run: bool = False) -> list[Outcome]:
+def unwire(selection: ClientSelection, *, dry_run: bool = False) -> list[Outcome]:
     outcomes = []
     for client in selection.clients or CLIENTS:
         try:
@@ -172,7 +172,7 @@ def wired() -> Iterator[Wired]:
             yield Wired(client.name, held)
 
 
-def _targets(client: Client, selection: Selection) -> list[Target]:
+def _targets(client: Client, selection: ClientSelection) -> list[Target]:
     if selection.project:
         chosen = [file for file in client.files if file.in_project]
     else:
@@ -186,7 +186,7 @@ def _targets(client: Client, selection: Selection) -> list[Target]:
     return targets
 
 
-def _borrowed(client: Client, selection: Selection) -> list[Target]:
+def _borrowed(client: Client, selection: ClientSelection) -> list[Target]:
     """Return the files of another client that this one reads too. The ledger has them under their owner."""
     if not client.runs_hooks_of:
         return []
@@ -194,7 +194,7 @@ def _borrowed(client: Client, selection: Selection) -> list[Target]:
     return [target for target in owners if target.file.is_shared]
 
 
-def _to_unwire(client: Client, selection: Selection) -> list[Target]:
+def _to_unwire(client: Client, selection: ClientSelection) -> list[Target]:
     """Return a client's files, without a shared one that a client which stays wired still reads."""
     targets = _targets(client, selection) if selection.project or selection.settings else known(client)
     if not selection.clients:

@@ -18,7 +18,7 @@ class Facade:
         self._session = session
 
 
-class Narrowing(TypedDict, total=False):
+class FilterArgs(TypedDict, total=False):
     """What may be said of which memories to see."""
 
     kind: Kind | Iterable[Kind] | None
@@ -30,13 +30,13 @@ class Narrowing(TypedDict, total=False):
     known_at: datetime | None
 
 
-def filter_of(given: Narrowing) -> Filter:
+def filter_of(given: FilterArgs) -> Filter:
     """Check the filter arguments of a call, and return them as a `Filter`."""
     if not given:
         return _EVERYTHING
-    if unknown := given.keys() - Narrowing.__annotations__.keys():
+    if unknown := given.keys() - FilterArgs.__annotations__.keys():
         raise InvalidInputError(
-            f"There is no filter {min(unknown)!r}. Use any of: {', '.join(Narrowing.__annotations__)}."
+            f"There is no filter {min(unknown)!r}. Use any of: {', '.join(FilterArgs.__annotations__)}."
         )
     source = given.get("source")
     return Filter(

@@ -217,7 +217,7 @@ class Guard(Facade):
         terms = {"once": bool(once), "exact": bool(exact), "everywhere": bool(everywhere)}
         lifetime = checks.lifetime(expires_in, "expires_in")
         fields = {"text": action, "expires_in": lifetime, "binding": binding, "source": source, "meta": terms}
-        return authorize.lay_down(self._session, "approval", fields, everywhere=everywhere, derived_from=derived_from)
+        return authorize.add_rule(self._session, "approval", fields, everywhere=everywhere, derived_from=derived_from)
 
     def forbid(
         self,
@@ -240,7 +240,7 @@ class Guard(Facade):
             NotPermittedError: The caller is an agent.
         """
         fields = {"text": rule, "expires_in": expires_in, "binding": binding}
-        return authorize.lay_down(self._session, "prohibition", fields, everywhere=everywhere)
+        return authorize.add_rule(self._session, "prohibition", fields, everywhere=everywhere)
 
     def revoke(self, id: str) -> Record:
         """End an approval or a prohibition, and return it.

@@ -9,7 +9,7 @@ from stet.engine.corrections import history, manual, undo
 from stet.engine.injection import brief, injection_log, orient
 from stet.engine.review import browse, confirming, conversation_pages, conversations, review_queue, summary, views
 from stet.engine.sources import named_paths, rule_files, sharing
-from stet.facades import Facade, Narrowing, filter_of
+from stet.facades import Facade, FilterArgs, filter_of
 from stet.model import checks
 from stet.model.browsing import Destination, ListedForm, ListedStatus, Listing, Order, Page, Summary
 from stet.model.conversation_pages import ConversationPage, Transcript
@@ -83,7 +83,7 @@ class Review(Facade):
         id, limit = checks.label(id, "id"), checks.limit(limit)
         return conversation_pages.transcript(self._session, id, offset=offset, limit=limit)
 
-    def state(self, *, limit: int = 50, **only: Unpack[Narrowing]) -> dict[Kind, list[Hit]]:
+    def state(self, *, limit: int = 50, **only: Unpack[FilterArgs]) -> dict[Kind, list[Hit]]:
         """Return the statements that hold, by kind: pinned ones first, then the newest.
 
         Args:
@@ -109,7 +109,7 @@ class Review(Facade):
             budget: The most tokens that the text may take.
         """
         rule_files.follow(self._session)
-        return brief.brief(self._session, checks.budget(budget), brief.Reader()).text
+        return brief.brief(self._session, checks.budget(budget), brief.Audience()).text
 
     def conflicts(self) -> list[Conflict]:
         """Return the pairs of memories that disagree, and wait for a person to `resolve` them."""
@@ -223,7 +223,7 @@ class Review(Facade):
         pinned: bool | None = None,
         offset: int = 0,
         limit: int = 50,
-        **only: Unpack[Narrowing],
+        **only: Unpack[FilterArgs],
     ) -> Page:
         """Return one page of the memories, or of the 100 that best match a query.
 
@@ -480,7 +480,7 @@ class Review(Facade):
         Raises:
             InvalidInputError: An argument is of the wrong type, or out of range.
         """
-        reader = brief.Reader(
+        reader = brief.Audience(
             branch=None if branch is None else checks.label(branch, "branch"),
             worktree=None if worktree is None else checks.label(worktree, "worktree"),
             conversation=None if conversation is None else checks.label(conversation, "conversation"),
@@ -488,7 +488,7 @@ class Review(Facade):
             wants_handover=bool(handover),
             known=frozenset(checks.label(id, "id") for id in checks.several(known)),
         )
-        request = orient.Request(
+        request = orient.OrientRequest(
             turn=checks.query(turn),
             budget=checks.budget(budget),
             limit=checks.limit(limit),

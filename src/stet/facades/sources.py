@@ -92,7 +92,7 @@ class Sources(Facade):
         """
         from stet.engine.imports import importing  # the readers would slow `recall --notes`
 
-        options = importing.Options(
+        options = importing.ImportOptions(
             format=format, dates=dates, dry_run=bool(dry_run), here=bool(here), progress=progress
         )
         return importing.load(self._session, checks.path(file), options)

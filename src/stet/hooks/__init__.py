@@ -7,7 +7,7 @@ already. Whatever goes wrong, it prints nothing, logs the cause and exits with 0
 import os
 import sys
 
-from stet.hooks.hook_socket import CREDENTIALS, STOP, Door
+from stet.hooks.hook_socket import CREDENTIALS, STOP, HookSocket
 
 _USAGE = "stet-hook CLIENT [--home DIR] [--db STORE] [--project NAME] [--tenant NAME]"
 _FLAGS = ("--home", "--db", "--project", "--tenant")
@@ -18,14 +18,14 @@ def main() -> None:
     try:
         _run(sys.argv[1:])
     except BaseException as error:
-        Door().log(error)
+        HookSocket().log(error)
     os._exit(0)  # an orderly end of the interpreter takes longer than the answer did
 
 
 def stop(home: str | None = None, db: str | None = None) -> bool:
     """Have the warm process store what waits and leave, and wait for that. False if there was none."""
     try:
-        Door(home, db).ask(STOP, _FOR_STOP)
+        HookSocket(home, db).ask(STOP, _FOR_STOP)
     except OSError:
         return False
     return True
@@ -33,7 +33,7 @@ def stop(home: str | None = None, db: str | None = None) -> bool:
 
 def is_warm(home: str | None = None, db: str | None = None) -> bool:
     try:
-        Door(home, db).connect(_FOR_ANSWER).close()
+        HookSocket(home, db).connect(_FOR_ANSWER).close()
     except OSError:
         return False
     return True
@@ -48,15 +48,15 @@ def _run(arguments: list[str]) -> None:
     flags = dict(zip(rest[::2], rest[1::2], strict=False))
     if flags.get("--home"):
         os.environ["STET_HOME"] = flags["--home"]
-    door, payload = Door(db=flags.get("--db")), _input()
+    hook_socket, payload = HookSocket(db=flags.get("--db")), _input()
     if len(rest) % 2 or flags.keys() - _FLAGS:
-        door.note(f"The hook's command has a wrong flag. Write it as: {_USAGE}")
+        hook_socket.note(f"The hook's command has a wrong flag. Write it as: {_USAGE}")
         return
     header = client, flags.get("--project", ""), flags.get("--tenant", ""), _folder()
     request = b"\0".join([*map(os.fsencode, header), payload])
-    answer = _from_warm(door, request)
+    answer = _from_warm(hook_socket, request)
     with open(1, "wb", closefd=False) as out:
-        out.write(_from_alone(door, request) if answer is None else answer)
+        out.write(_from_alone(hook_socket, request) if answer is None else answer)
 
 
 def _input() -> bytes:
@@ -87,35 +87,35 @@ def _folder() -> str:
         return os.sep
 
 
-def _from_warm(door: Door, request: bytes) -> bytes | None:
+def _from_warm(hook_socket: HookSocket, request: bytes) -> bytes | None:
     """A process that finds itself out of date hangs up, and so does one that is just leaving. Then another starts."""
     patience = _FOR_ANSWER
     request = b"\0".join([*(os.fsencode(os.environ.get(name, "")) for name in CREDENTIALS), request])
-    for _ in range(3 if door.can_exist else 0):
+    for _ in range(3 if hook_socket.can_exist else 0):
         try:
-            if answer := door.ask(request, patience):
+            if answer := hook_socket.ask(request, patience):
                 return answer[1:]
         except TimeoutError:
-            door.abandon()
+            hook_socket.abandon()
             break
         except OSError:
             pass
         try:
             if patience == _FOR_START:
                 break
-            patience = _FOR_START if door.start() else patience
+            patience = _FOR_START if hook_socket.start() else patience
         except OSError as error:
-            door.log(error)
+            hook_socket.log(error)
             break
     return None
 
 
-def _from_alone(door: Door, request: bytes) -> bytes:
+def _from_alone(hook_socket: HookSocket, request: bytes) -> bytes:
     """A process for this one payload. It answers first, and stores afterwards, when nobody waits for it."""
     import subprocess
     import threading
 
-    child = door.spawn("stet.hooks.alone", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    child = hook_socket.spawn("stet.hooks.alone", stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     answers = []
 
     def talk() -> None:
@@ -127,5 +127,5 @@ def _from_alone(door: Door, request: bytes) -> bytes:
     (talking := threading.Thread(target=talk, daemon=True)).start()
     talking.join(_FOR_ALONE)
     if not answers:
-        door.note("No answer came in time. Run `stet doctor`.")
+        hook_socket.note("No answer came in time. Run `stet doctor`.")
     return b"".join(answers)

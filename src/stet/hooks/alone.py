@@ -3,22 +3,22 @@
 import os
 import sys
 
-from stet.hooks.handler import Desk
-from stet.hooks.hook_socket import Door
+from stet.hooks.handler import HookHandler
+from stet.hooks.hook_socket import HookSocket
 
 
 def main() -> None:
     out = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a model prints is no part of the answer
-    desk = Desk(Door(), is_warm=False)
+    handler = HookHandler(HookSocket(), is_warm=False)
 
     def send(answer: bytes) -> None:
         with out:
             out.write(answer)
 
-    desk.serve(sys.stdin.buffer.read(), send)
-    desk.drain()
-    desk.close()
+    handler.serve(sys.stdin.buffer.read(), send)
+    handler.drain()
+    handler.close()
     os._exit(0)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from stet.engine.capture.capture_writer import Keeper
+from stet.engine.capture.capture_writer import CaptureWriter
 from stet.engine.capture.spool import Capture, Fields, Spool
 from stet.memory import Memory
 from stet.model.results import Write
@@ -30,7 +30,7 @@ class Backlog:
     def __init__(self, spool: Spool, memory_of: Callable[[Capture], Memory], own: Callable[[str], set[str]]) -> None:
         """`own` gives, for a conversation, the set that collects the ids of what was stored from it."""
         self.spool = spool
-        self._keeper = Keeper(
+        self._capture_writer = CaptureWriter(
             spool,
             lambda capture: _Target(memory_of(capture)),
             lambda capture, ids: own(capture.conversation).update(ids),
@@ -54,7 +54,7 @@ class Backlog:
     def drain(self, gives_way: Callable[[], bool]) -> None:
         while True:
             began = time.monotonic()
-            if not self.spool.drain(self._keeper.store, gives_way):
+            if not self.spool.drain(self._capture_writer.store, gives_way):
                 return
             with self._progress:
                 self._unsettled = {name: since for name, since in self._unsettled.items() if since >= began}

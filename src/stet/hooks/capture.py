@@ -8,18 +8,18 @@ from pathlib import Path
 from stet.engine.capture.capture_writer import provenance_of
 from stet.engine.capture.spool import Capture, Fields, Spool
 from stet.hooks import copilot, tool_calls
-from stet.hooks.payloads import Call, text_in
+from stet.hooks.payloads import HookCall, text_in
 from stet.ingest.readers import transcripts
 from stet.ingest.readers.work_log import WorkLog
 from stet.ingest.repository import Repository
-from stet.ingest.source_records import Item
+from stet.ingest.source_records import SourceRecord
 from stet.model.conversations import work_log_of
 from stet.text.host_markup import unwrapped
 
 _LONGEST_SPOOLED = 200_000  # characters. A hook would take too long to mask more, so the transcript brings it
 
 
-def with_origin(call: Call, spool: Spool) -> Call:
+def with_origin(call: HookCall, spool: Spool) -> HookCall:
     """Return the call with the place in which its conversation began, which is noted at the first hook."""
     has_id = call.conversation != call.client
     is_new = call.moment == "start" and call.text("source") == "startup"
@@ -37,7 +37,7 @@ def with_origin(call: Call, spool: Spool) -> Call:
     return replace(call, origin=origin, root=root)
 
 
-def is_delegated(call: Call, delegated: set[int]) -> bool:
+def is_delegated(call: HookCall, delegated: set[int]) -> bool:
     """Tell whether a prompt is one that the model gave to a tool, and note those that it gives.
 
     A subagent's or a timer's prompt may come back with nothing to show that no person typed it.
@@ -47,7 +47,7 @@ def is_delegated(call: Call, delegated: set[int]) -> bool:
     return call.moment == "prompt" and hash(call.said("prompt")) in delegated
 
 
-def heard(call: Call, work: WorkLog) -> Capture | None:
+def heard(call: HookCall, work: WorkLog) -> Capture | None:
     """Return what is to be stored of a call, or None if there is nothing."""
     if call.moment == "after tool":
         records = _of_step(call, work)
@@ -65,28 +65,28 @@ def heard(call: Call, work: WorkLog) -> Capture | None:
         turns = [turn for item in copilot.latest_replies(Path(path)) for turn in _turns(call, item)]
         return capture_of(call, turns=turns) if turns else None
     reply = call.said("last_assistant_message", "prompt_response", "text")
-    turn = Item(text=reply, role="assistant", ref=call.label("reply_id"))
+    turn = SourceRecord(text=reply, role="assistant", ref=call.label("reply_id"))
     return capture_of(call, turns=_turns(call, turn)) if reply else None
 
 
-def capture_of(call: Call, **what: object) -> Capture:
+def capture_of(call: HookCall, **what: object) -> Capture:
     whose = {"tenant": call.tenant, "project": call.project, "folder": call.project_folder}
     return Capture(**whose, client=call.client, conversation=call.conversation, **what)  # type: ignore[arg-type]
 
 
-def _of_prompt(call: Call) -> Capture | None:
+def _of_prompt(call: HookCall) -> Capture | None:
     """A prompt is stored as it is typed, after any earlier turns that its transcript has and the store lacks."""
     text = call.said("prompt") if call.text("source") in ("", "user", "sdk") else ""
-    prompt = Item(text=text, role="user", ref=call.label("prompt_id", "turn_id", "generation_id"))
+    prompt = SourceRecord(text=text, role="user", ref=call.label("prompt_id", "turn_id", "generation_id"))
     if call.transcript:
         turns = _turns(call, prompt) if 0 < len(text) <= _LONGEST_SPOOLED else []
         return capture_of(call, turns=turns, transcript=str(call.transcript), branch=call.branch)
     return capture_of(call, turns=_turns(call, prompt)) if text else None
 
 
-def _of_step(call: Call, work: WorkLog) -> list[Fields]:
-    step = tool_calls.step_of(call)
-    outcome = tool_calls.outcome_of(call, step) if step and step.verb != "read" else None
+def _of_step(call: HookCall, work: WorkLog) -> list[Fields]:
+    step = tool_calls.tool_call_of(call)
+    outcome = tool_calls.tool_result_of(call, step) if step and step.verb != "read" else None
     if not step or not outcome:
         return []
     if step.verb != "run":
@@ -99,7 +99,7 @@ def _of_step(call: Call, work: WorkLog) -> list[Fields]:
     return [turn for record in records for turn in _turns(call, replace(record, conversation=log))]
 
 
-def _turns(call: Call, item: Item) -> list[Fields]:
+def _turns(call: HookCall, item: SourceRecord) -> list[Fields]:
     place = {name: value for name, value in (("branch", call.branch), ("worktree", call.worktree)) if value}
     placed = replace(
         item,
@@ -108,4 +108,4 @@ def _turns(call: Call, item: Item) -> list[Fields]:
         tags=(call.client,),
         meta=(item.meta or {}) | place,
     )
-    return [turn | provenance_of(turn) for turn in map(Item.fields, transcripts.pieces(placed))]
+    return [turn | provenance_of(turn) for turn in map(SourceRecord.fields, transcripts.pieces(placed))]

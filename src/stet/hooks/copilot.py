@@ -8,15 +8,15 @@ from pathlib import Path
 from stet.errors import InvalidInputError
 from stet.hooks.payloads import text_in
 from stet.ingest.files import open_bytes
-from stet.ingest.source_records import Item, inner
+from stet.ingest.source_records import SourceRecord, inner
 from stet.text.host_markup import unwrapped
 
 _TAIL = 8_000_000  # bytes
 
 
-def latest_replies(transcript: Path) -> list[Item]:
+def latest_replies(transcript: Path) -> list[SourceRecord]:
     """Return what the agent has said since the last prompt, without what its subagents said."""
-    replies: list[Item] = []
+    replies: list[SourceRecord] = []
     for event in _messages(transcript):
         data = inner(event, "data")
         if inner(event, "agentId") or inner(data, "parentToolCallId"):
@@ -25,7 +25,9 @@ def latest_replies(transcript: Path) -> list[Item]:
             replies = []
         elif inner(event, "type") == "assistant.message" and (text := unwrapped(text_in(data, "content"))):
             meta = {"narration": True} if inner(data, "toolRequests") else None
-            replies.append(Item(text=text, role="assistant", ref=text_in(data, "messageId")[:200] or None, meta=meta))
+            replies.append(
+                SourceRecord(text=text, role="assistant", ref=text_in(data, "messageId")[:200] or None, meta=meta)
+            )
     return replies
 
 

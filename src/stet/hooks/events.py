@@ -10,7 +10,7 @@ PROBE = "StetProbe"
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class HookEvent:
     name: str
     moment: Moment
     matcher: str | None = None
@@ -21,61 +21,61 @@ class Event:
 _CLAUDE_CHANGES = "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit"
 _GEMINI_TOOLS = "run_shell_command|write_file|replace|read_file"
 _OF_PLUGINS = (
-    Event("SessionStart", "start"),
-    Event("UserPromptSubmit", "prompt"),
-    Event("PreToolUse", "before tool"),
-    Event("PostToolUse", "after tool"),
-    Event("Stop", "reply"),
+    HookEvent("SessionStart", "start"),
+    HookEvent("UserPromptSubmit", "prompt"),
+    HookEvent("PreToolUse", "before tool"),
+    HookEvent("PostToolUse", "after tool"),
+    HookEvent("Stop", "reply"),
 )
 """Stet's own plugins translate their client's events into these, with Claude Code's fields."""
 
-EVENTS: dict[str, tuple[Event, ...]] = {
+EVENTS: dict[str, tuple[HookEvent, ...]] = {
     "claude-code": (
-        Event("SessionStart", "start"),
-        Event("SubagentStart", "start"),
-        Event("UserPromptSubmit", "prompt"),
-        Event("PreToolUse", "before tool", f"{_CLAUDE_CHANGES}|Read"),
-        Event("PostToolUse", "after tool", _CLAUDE_CHANGES),
-        Event("PostToolUseFailure", "after tool", "Bash|PowerShell"),
-        Event("Stop", "reply"),
-        Event("SessionEnd", "end", timeout=3),
+        HookEvent("SessionStart", "start"),
+        HookEvent("SubagentStart", "start"),
+        HookEvent("UserPromptSubmit", "prompt"),
+        HookEvent("PreToolUse", "before tool", f"{_CLAUDE_CHANGES}|Read"),
+        HookEvent("PostToolUse", "after tool", _CLAUDE_CHANGES),
+        HookEvent("PostToolUseFailure", "after tool", "Bash|PowerShell"),
+        HookEvent("Stop", "reply"),
+        HookEvent("SessionEnd", "end", timeout=3),
     ),
     "codex": (
-        Event("SessionStart", "start"),
-        Event("UserPromptSubmit", "prompt"),
-        Event("PreToolUse", "before tool"),
-        Event("PostToolUse", "after tool"),
-        Event("Stop", "reply"),
-        Event("SessionEnd", "end", timeout=3),
+        HookEvent("SessionStart", "start"),
+        HookEvent("UserPromptSubmit", "prompt"),
+        HookEvent("PreToolUse", "before tool"),
+        HookEvent("PostToolUse", "after tool"),
+        HookEvent("Stop", "reply"),
+        HookEvent("SessionEnd", "end", timeout=3),
     ),
     "gemini": (
-        Event("SessionStart", "start"),
-        Event("BeforeAgent", "prompt"),
-        Event("BeforeTool", "before tool", _GEMINI_TOOLS),
-        Event("AfterTool", "after tool", _GEMINI_TOOLS),
-        Event("AfterAgent", "reply"),
-        Event("PreCompress", "compaction", "manual"),  # `auto` fires before every request, with nothing to compress
-        Event("SessionEnd", "end", timeout=3),
+        HookEvent("SessionStart", "start"),
+        HookEvent("BeforeAgent", "prompt"),
+        HookEvent("BeforeTool", "before tool", _GEMINI_TOOLS),
+        HookEvent("AfterTool", "after tool", _GEMINI_TOOLS),
+        HookEvent("AfterAgent", "reply"),
+        HookEvent("PreCompress", "compaction", "manual"),  # `auto` fires before every request, with nothing to compress
+        HookEvent("SessionEnd", "end", timeout=3),
     ),
     "cursor": (
-        Event("sessionStart", "start"),
-        Event("beforeSubmitPrompt", "prompt"),
-        Event("beforeShellExecution", "before tool"),
-        Event("preToolUse", "before tool", "Write|Read|Delete"),
-        Event("postToolUse", "after tool"),
-        Event("postToolUseFailure", "after tool"),
-        Event("afterFileEdit", "after tool"),
-        Event("afterAgentResponse", "reply"),
-        Event("preCompact", "compaction"),
+        HookEvent("sessionStart", "start"),
+        HookEvent("beforeSubmitPrompt", "prompt"),
+        HookEvent("beforeShellExecution", "before tool"),
+        HookEvent("preToolUse", "before tool", "Write|Read|Delete"),
+        HookEvent("postToolUse", "after tool"),
+        HookEvent("postToolUseFailure", "after tool"),
+        HookEvent("afterFileEdit", "after tool"),
+        HookEvent("afterAgentResponse", "reply"),
+        HookEvent("preCompact", "compaction"),
     ),
     "copilot": (  # VS Code runs these too, and ignores matchers
-        Event("SessionStart", "start"),
-        Event("SubagentStart", "start"),
-        Event("UserPromptSubmit", "prompt"),
-        Event("PreToolUse", "before tool"),
-        Event("PostToolUse", "after tool"),
-        Event("PreCompact", "compaction"),
-        Event("Stop", "reply"),
+        HookEvent("SessionStart", "start"),
+        HookEvent("SubagentStart", "start"),
+        HookEvent("UserPromptSubmit", "prompt"),
+        HookEvent("PreToolUse", "before tool"),
+        HookEvent("PostToolUse", "after tool"),
+        HookEvent("PreCompact", "compaction"),
+        HookEvent("Stop", "reply"),
     ),
     "opencode": _OF_PLUGINS,
     "openclaw": _OF_PLUGINS,

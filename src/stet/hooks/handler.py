@@ -18,9 +18,9 @@ from stet.engine.capture.spool import Capture, Fields, Spool
 from stet.hooks import capture, inject, payloads
 from stet.hooks.backlog import Backlog
 from stet.hooks.events import PROBE
-from stet.hooks.hook_socket import Door
-from stet.hooks.inject import AFRESH, COMPACTED, Conversation, Options
-from stet.hooks.payloads import Answer, Call
+from stet.hooks.hook_socket import HookSocket
+from stet.hooks.inject import AFRESH, COMPACTED, ConversationState, HookOptions
+from stet.hooks.payloads import HookAnswer, HookCall
 from stet.hooks.syncing import BackgroundSync
 from stet.ingest.readers.work_log import WorkLog
 from stet.ingest.repository import Repository, locate
@@ -37,33 +37,33 @@ class _SettingsError(stet.StoreError):
     """The store was not opened because of a setting."""
 
 
-class Desk:
-    def __init__(self, door: Door, mem: Memory | None = None, *, is_warm: bool = True) -> None:
+class HookHandler:
+    def __init__(self, hook_socket: HookSocket, mem: Memory | None = None, *, is_warm: bool = True) -> None:
         """Without a `mem` it opens the store itself, in the background, so that a capture never waits for that."""
-        self._door, self._given, self._is_warm = door, mem, is_warm
+        self._hook_socket, self._given, self._is_warm = hook_socket, mem, is_warm
         self._lock = threading.Lock()
-        self._conversation = lru_cache(_MOST_CONVERSATIONS)(lambda _: Conversation())
+        self._conversation = lru_cache(_MOST_CONVERSATIONS)(lambda _: ConversationState())
         self._work_log = lru_cache(_MOST_CONVERSATIONS)(lambda _: WorkLog())
         self._scoped = lru_cache(64)(_scoped)
         self._warned: set[str] = set()
-        self._salvaged = lru_cache(1)(partial(_salvaged, door.db))
+        self._salvaged = lru_cache(1)(partial(_salvaged, hook_socket.db))
         self._loaded, self._loaded_by = threading.Event(), time.monotonic() + _FOR_MODEL
         self._trouble: stet.StetError | None = None
         try:
             settings = config.load()
-            self.options = settings.table("hooks", Options)
-            self.store = door.db or settings.store
+            self.options = settings.table("hooks", HookOptions)
+            self.store = hook_socket.db or settings.store
         except stet.StetError as error:
-            settings, self.options, self.store, self._trouble = None, Options(), door.db or "", error
-        spool = Spool(self.store or str(Path(door.home, "memory.db")), settings.key if settings else None)
+            settings, self.options, self.store, self._trouble = None, HookOptions(), hook_socket.db or "", error
+        spool = Spool(self.store or str(Path(hook_socket.home, "memory.db")), settings.key if settings else None)
         self.backlog = Backlog(spool, lambda c: self._memory(c, c.folder, None), lambda name: self._talk(name).own)
         self._inherited = spool.waiting()
-        self._background_sync = BackgroundSync(door.log)
+        self._background_sync = BackgroundSync(hook_socket.log)
         self._opening = self._open()
 
     def serve(self, request: bytes, send: Callable[[bytes], object]) -> None:
         """It never raises. What was heard is in the spool before the answer is sent."""
-        call, answer = None, Answer()
+        call, answer = None, HookAnswer()
         with self._logged():
             call = payloads.parse(request)
         if call and call.event == PROBE:
@@ -96,9 +96,9 @@ class Desk:
             try:
                 self.backlog.drain(gives_way)
             except stet.InvalidInputError as error:  # that capture is gone, and the next can be stored
-                self._door.log(error)
+                self._hook_socket.log(error)
             except Exception as error:
-                self._door.log(error)
+                self._hook_socket.log(error)
                 return False
             else:
                 return True
@@ -109,24 +109,24 @@ class Desk:
         if not self._given and self._opening.done() and not self._opening.exception():
             self._opening.result().close()
 
-    def _answer_or_guard(self, call: Call) -> Answer:
+    def _answer_or_guard(self, call: HookCall) -> HookAnswer:
         """Return the answer. With wrong settings or a store out of reach, the user is told what still works."""
         try:
             answer = self._answer(call)
         except _SettingsError as error:
-            self._door.log(error)
+            self._hook_socket.log(error)
             return self._with_wrong_settings(call, error)
         except (stet.StoreError, stet.NotPermittedError, stet.MissingExtraError) as error:
-            self._door.log(error)
+            self._hook_socket.log(error)
             state = "Stet cannot reach its store, so your prohibitions are not enforced and nothing is recalled."
-            return self._warning_once(call, Answer(), f"{state} {error}")
+            return self._warning_once(call, HookAnswer(), f"{state} {error}")
         if call.takes_context:
             self._warned.discard(call.conversation)  # so that the next outage is told too
         return answer
 
-    def _with_wrong_settings(self, call: Call, trouble: stet.StetError) -> Answer:
+    def _with_wrong_settings(self, call: HookCall, trouble: stet.StetError) -> HookAnswer:
         """Return the guard's decision alone, from a store opened with what can be made out of the settings."""
-        answer, state = Answer(), "Stet still enforces your prohibitions, but recalls and stores nothing."
+        answer, state = HookAnswer(), "Stet still enforces your prohibitions, but recalls and stores nothing."
         try:
             self._salvaged()
             if call.moment == "before tool":
@@ -135,30 +135,30 @@ class Desk:
             state = "Stet cannot open its store, so your prohibitions are not enforced."
         return self._warning_once(call, answer, f"{state} {trouble}")
 
-    def _warning_once(self, call: Call, answer: Answer, warning: str) -> Answer:
+    def _warning_once(self, call: HookCall, answer: HookAnswer, warning: str) -> HookAnswer:
         """Add a warning to the first answer of a conversation that the user will see."""
         if call.conversation in self._warned or not call.takes_context or call.label("agent_id"):
             return answer
         self._warned.add(call.conversation)
         return replace(answer, warning=warning)
 
-    def _guard(self, call: Call) -> Answer:
+    def _guard(self, call: HookCall) -> HookAnswer:
         """Return only the decision on a step, by the rules of its conversation's project and of the one it is in."""
-        decided = Answer()
+        decided = HookAnswer()
         for folder in dict.fromkeys((_home_folder(call), call.folder)):
             mem = _scoped(self._salvaged(), call.tenant, call.project or locate(Path(folder)), 0)
-            answer = inject.answer(call, mem, Conversation(), Options(tool_budget=0))
+            answer = inject.answer(call, mem, ConversationState(), HookOptions(tool_budget=0))
             if answer.decision and decided.decision != "deny":
-                decided = Answer(decision=answer.decision, reason=answer.reason)
+                decided = HookAnswer(decision=answer.decision, reason=answer.reason)
         return decided
 
-    def _once_stored(self, call: Call) -> Memory:
+    def _once_stored(self, call: HookCall) -> Memory:
         """Return a call's memory, when what has been heard so far is in it."""
         self.backlog.wait(_FOR_SYNC)
         mem = self._opening.result()
         return mem.for_tenant(call.tenant) if call.tenant else mem
 
-    def _answer(self, call: Call) -> Answer:
+    def _answer(self, call: HookCall) -> HookAnswer:
         talk = self._talk(call.reader)
         if emptying := inject.emptying(call):
             talk.shown, talk.own, talk.is_owed_a_brief = set(), set(), True
@@ -166,7 +166,7 @@ class Desk:
             with self._logged():
                 self._log(call, emptying, ())
         if call.moment in ("reply", "end", "compaction") or (call.moment == "after tool" and not call.takes_context):
-            return Answer()
+            return HookAnswer()
         if call.moment == "start":
             with self._logged():
                 self._catch_up()
@@ -184,14 +184,14 @@ class Desk:
             return self._in_visited_project(call, answer)
         return answer
 
-    def _in_visited_project(self, call: Call, answer: Answer) -> Answer:
+    def _in_visited_project(self, call: HookCall, answer: HookAnswer) -> HookAnswer:
         """An agent that has gone into another repository is held to that one's prohibitions too."""
         visited = Repository.enclosing(Path(call.folder))
         if call.project or visited is None or str(visited.workspace) == call.worktree:
             return answer
         there = replace(call, origin=call.folder)
         mem = self._memory(there, call.folder, _FOR_STORE)
-        theirs = inject.answer(there, mem, Conversation(), replace(self.options, tool_budget=0))
+        theirs = inject.answer(there, mem, ConversationState(), replace(self.options, tool_budget=0))
         return replace(answer, decision=theirs.decision, reason=theirs.reason) if theirs.decision else answer
 
     def _catch_up(self) -> None:
@@ -199,10 +199,12 @@ class Desk:
         if self.options.capture and self.backlog.catch_up():
             threading.Thread(target=self.drain, name="stet-catch-up", daemon=True).start()
 
-    def _hear(self, call: Call) -> None:
+    def _hear(self, call: HookCall) -> None:
         """Nothing is spooled while the settings are wrong: the store may want a key, or be another."""
         if call.moment in ("reply", "end") and call.transcript and not call.transcript.is_file():
-            self._door.note(f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept.")
+            self._hook_socket.note(
+                f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept."
+            )
         if not self.options.capture or capture.is_delegated(call, self._talk(call.conversation).delegated):
             return
         heard = capture.heard(call, self._work_log(call.conversation))
@@ -224,7 +226,7 @@ class Desk:
         elif heard.transcript:
             spool.follow(heard)
 
-    def _with_losses(self, call: Call, answer: Answer) -> Answer:
+    def _with_losses(self, call: HookCall, answer: HookAnswer) -> HookAnswer:
         """Add what could not be stored to the first answer that the user will see."""
         causes = self.backlog.spool.take_losses() if call.takes_context and not call.label("agent_id") else []
         if not causes:
@@ -232,7 +234,7 @@ class Desk:
         warning = f"Stet could not store some of what was said ({'; '.join(causes)}). Run `stet doctor`."
         return replace(answer, warning=f"{answer.warning} {warning}".lstrip())
 
-    def _log(self, call: Call, event: str, ids: tuple[str, ...]) -> None:
+    def _log(self, call: HookCall, event: str, ids: tuple[str, ...]) -> None:
         if (shown := self._talk(call.reader).shown) is not None:
             shown.update(ids)
         told = {"ids": ids, "client": call.client, "event": event, "conversation": call.reader, "at": datetime.now(UTC)}
@@ -254,7 +256,7 @@ class Desk:
         since, emptying = max(emptyings, default=(None, AFRESH))
         return {id for at, _, ids in logged if since is None or at > since for id in ids}, emptying == COMPACTED
 
-    def _report(self, call: Call) -> Fields:
+    def _report(self, call: HookCall) -> Fields:
         problem = None
         try:
             self._memory(call, call.folder, 3 * _FOR_STORE).upkeep.status()
@@ -262,11 +264,11 @@ class Desk:
             problem = str(error)
         return {"stet": stet.__version__, "warm": self._is_warm, "problem": problem}
 
-    def _talk(self, name: str) -> Conversation:
+    def _talk(self, name: str) -> ConversationState:
         with self._lock:
             return self._conversation(name)
 
-    def _memory(self, whose: Call | Capture, folder: str, patience: float | None) -> Memory:
+    def _memory(self, whose: HookCall | Capture, folder: str, patience: float | None) -> Memory:
         with self._lock:
             if self._opening.done() and self._opening.exception():
                 self._opening = self._open()
@@ -287,7 +289,7 @@ class Desk:
             try:
                 if self._trouble:
                     raise self._trouble
-                opening.set_result(mem := self._given or stet.open(self._door.db, project=None))
+                opening.set_result(mem := self._given or stet.open(self._hook_socket.db, project=None))
             except Exception as error:
                 opening.set_exception(error)
             else:
@@ -303,10 +305,10 @@ class Desk:
         try:
             yield
         except Exception as error:
-            self._door.log(error)
+            self._hook_socket.log(error)
 
 
-def _home_folder(call: Call) -> str:
+def _home_folder(call: HookCall) -> str:
     """Return the folder that tells a conversation's project."""
     return call.worktree if Path(call.worktree, ".git").exists() else call.project_folder
 
@@ -333,7 +335,7 @@ def _scoped(mem: Memory, tenant: str | None, place: str | Repository | None, _: 
     return scoped.for_tenant(tenant) if tenant else scoped
 
 
-def _with_private_notice(call: Call, answer: Answer) -> Answer:
+def _with_private_notice(call: HookCall, answer: HookAnswer) -> HookAnswer:
     """Tell the user that a part of their prompt is not stored."""
     prompt = call.said("prompt") if call.moment == "prompt" and not call.label("agent_id") else ""
     if drop_private(prompt) == prompt:

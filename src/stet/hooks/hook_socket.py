@@ -30,7 +30,7 @@ _LONGEST_LOG = 256_000
 _STARTING = 30  # seconds in which a process that does not answer is taken to be still starting
 
 
-class Door:
+class HookSocket:
     can_exist = sys.platform != "win32"
 
     def __init__(self, home: str | None = None, db: str | None = None) -> None:

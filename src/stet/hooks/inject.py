@@ -7,7 +7,7 @@ from pathlib import Path
 
 from stet import display
 from stet.hooks import tool_calls
-from stet.hooks.payloads import Answer, Call
+from stet.hooks.payloads import HookAnswer, HookCall
 from stet.ingest.readers.work_log import path_from
 from stet.ingest.rule_paths import is_loaded_by
 from stet.memory import Memory
@@ -28,7 +28,7 @@ _LONGEST_CONTEXT = 9000  # characters. Clients move more than 10,000 to a file
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class HookOptions:
     """The table `[hooks]` of `config.toml`."""
 
     idle: float = 600
@@ -43,7 +43,7 @@ class Options:
 
 
 @dataclass(slots=True)
-class Conversation:
+class ConversationState:
     """What is remembered of one between hooks. It holds no words of it."""
 
     shown: set[str] | None = None
@@ -65,7 +65,7 @@ class Conversation:
         return (self.shown or set()) | self.own
 
 
-def emptying(call: Call) -> str | None:
+def emptying(call: HookCall) -> str | None:
     """Return `AFRESH` or `COMPACTED` if this event empties the conversation's context."""
     if call.moment == "compaction":
         return COMPACTED if call.client != "gemini" or call.text("trigger") == "manual" else None
@@ -74,13 +74,13 @@ def emptying(call: Call) -> str | None:
     return None
 
 
-def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Answer:
+def answer(call: HookCall, mem: Memory, talk: ConversationState, options: HookOptions) -> HookAnswer:
     """Return what the agent is told at this event, and whether its tool call is stopped."""
     if call.moment in ("before tool", "after tool"):
-        step = tool_calls.step_of(call)
-        return _on_step(call, step, mem, talk, options) if step else Answer()
+        step = tool_calls.tool_call_of(call)
+        return _on_step(call, step, mem, talk, options) if step else HookAnswer()
     if not call.takes_context:
-        return Answer()
+        return HookAnswer()
     # A subagent has not heard the conversation, and in Codex its first event is a prompt.
     is_subagent = bool(call.label("agent_id"))
     orient = partial(
@@ -104,7 +104,7 @@ def answer(call: Call, mem: Memory, talk: Conversation, options: Options) -> Ans
     return _as_context(found)
 
 
-def asked_through_agent(call: Call, answer: Answer, talk: Conversation) -> Answer:
+def asked_through_agent(call: HookCall, answer: HookAnswer, talk: ConversationState) -> HookAnswer:
     """Return an `ask` as a denial that lasts until the user's next prompt, after which that step may run once.
 
     Gemini CLI would wait for ever for its dialog when it runs headless, and a hook cannot tell whether it does.
@@ -113,7 +113,7 @@ def asked_through_agent(call: Call, answer: Answer, talk: Conversation) -> Answe
         return answer
     if call.moment == "prompt":
         talk.held, talk.released = set(), talk.held
-    if answer.decision != "ask" or not (step := tool_calls.step_of(call)):
+    if answer.decision != "ask" or not (step := tool_calls.tool_call_of(call)):
         return answer
     key = hash(tuple(step.actions))
     if key in talk.released:
@@ -129,41 +129,43 @@ def _ends_of(text: str) -> str:
     return text if len(text) <= 2 * half else text[:half] + text[-half:]
 
 
-def _as_context(found: list[Orientation]) -> Answer:
+def _as_context(found: list[Orientation]) -> HookAnswer:
     text = "\n".join(part.text for part in found if part.text)
     if len(text) > _LONGEST_CONTEXT:
         text = text[:_LONGEST_CONTEXT].rpartition("\n")[0]
     ids = tuple(dict.fromkeys(id for part in found for id in part.ids if id in text))
-    return Answer(display.as_data(text), ids) if text else Answer()
+    return HookAnswer(display.as_data(text), ids) if text else HookAnswer()
 
 
-def _on_step(call: Call, step: tool_calls.Step, mem: Memory, talk: Conversation, options: Options) -> Answer:
+def _on_step(
+    call: HookCall, step: tool_calls.ToolCall, mem: Memory, talk: ConversationState, options: HookOptions
+) -> HookAnswer:
     """Return the guard's decision on a tool call, with the memories that bear on it.
 
     Gemini CLI takes no context before a tool, nor Cursor before a command, so they get it with the result.
     """
     is_before = call.moment == "before tool"
     if not (is_before or call.takes_context):
-        return Answer()
+        return HookAnswer()
     verdicts = _screened(mem, step.actions)
     if is_before:
         for verdict in verdicts + _screened(mem, step.spellings):
             if verdict.decision == "deny":
                 reason = f"Stet stopped this. {display.printable(verdict.reason)} Only the user can lift that rule."
-                return Answer(ids=tuple(rule.id for rule in verdict.evidence), decision="deny", reason=reason)
+                return HookAnswer(ids=tuple(rule.id for rule in verdict.evidence), decision="deny", reason=reason)
     rules = list({rule.id: rule for verdict in verdicts for rule in verdict.evidence}.values())
-    told = _about_step(call, step, rules, mem, talk.known, options) if call.takes_context else Answer()
+    told = _about_step(call, step, rules, mem, talk.known, options) if call.takes_context else HookAnswer()
     # What the user laid down with `forbid` is worth a question. A rule that was only read from their words is not.
     forbidden = [rule for rule in rules if rule.form == "prohibition"]
     if forbidden and is_before and not step.only_looks:
         reason = f'Stet: your rule "{display.printable(forbidden[0].text[:300])}" bears on this.'
-        return Answer(told.context, told.ids, "ask", reason)
+        return HookAnswer(told.context, told.ids, "ask", reason)
     return told
 
 
 def _about_step(
-    call: Call, step: tool_calls.Step, rules: list[Record], mem: Memory, known: set[str], options: Options
-) -> Answer:
+    call: HookCall, step: tool_calls.ToolCall, rules: list[Record], mem: Memory, known: set[str], options: HookOptions
+) -> HookAnswer:
     """Return the rules that the guard found, those for the step's files, and what names its files or programs."""
     budget = options.tool_budget
     packer = Packer(budget)
@@ -185,7 +187,7 @@ def _about_step(
     return _as_context(found)
 
 
-def _touched(call: Call, step: tool_calls.Step) -> list[str]:
+def _touched(call: HookCall, step: tool_calls.ToolCall) -> list[str]:
     """Return the files of a step, from the top of the checkout. A command touches its folder and what it names."""
     if step.verb != "run":
         paths = list(step.files)
@@ -198,7 +200,7 @@ def _touched(call: Call, step: tool_calls.Step) -> list[str]:
     return [path for path in paths if path.strip(". ") and len(path) <= checks.LONGEST_LABEL][:_MOST_FILES]
 
 
-def _is_loaded(call: Call, rule: Record) -> bool:
+def _is_loaded(call: HookCall, rule: Record) -> bool:
     """Tell whether the client has this rule from its file already."""
     if not rule.is_from_rule_file:
         return False

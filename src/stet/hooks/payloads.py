@@ -1,4 +1,4 @@
-"""Each client's payload as one `Call`, and one `Answer` in each client's words."""
+"""Each client's payload as one `HookCall`, and one `HookAnswer` in each client's words."""
 
 import json
 import os
@@ -27,7 +27,7 @@ _CAN_ASK = ("claude-code", "copilot", "openclaw")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call:
+class HookCall:
     client: str
     """Whose payload it is. Cursor and Grok Build also run the hooks in Claude Code's settings."""
     event: str
@@ -93,7 +93,7 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class Answer:
+class HookAnswer:
     context: str = ""
     ids: tuple[str, ...] = ()
     decision: Literal["deny", "ask"] | None = None
@@ -103,7 +103,7 @@ class Answer:
     """For the user to see."""
 
 
-def parse(request: bytes) -> Call:
+def parse(request: bytes) -> HookCall:
     *header, body = request.split(b"\0", 4)
     client, project, tenant, folder = map(os.fsdecode, header)
     if client not in EVENTS:
@@ -125,7 +125,7 @@ def parse(request: bytes) -> Call:
     roots, event = payload.get("workspace_roots"), text_in(payload, "hook_event_name")
     given = payload.get("cwd"), payload.get("workspace_root"), *(roots if isinstance(roots, list) else ()), folder
     places = [str(Path(folder, _DRIVE.sub("", place))) for place in given if isinstance(place, str) and place]
-    return Call(
+    return HookCall(
         client=client,
         event=event,
         moment=next((own.moment for own in EVENTS.get(client, ()) if own.name == event), _MOMENTS.get(event)),
@@ -158,7 +158,7 @@ def _of_copilot(payload: dict[str, Any]) -> dict[str, Any]:
     return payload
 
 
-def render(call: Call, answer: Answer) -> bytes:
+def render(call: HookCall, answer: HookAnswer) -> bytes:
     """Return an answer with only the keys that the client knows: Codex drops it whole for one that it does not."""
     if answer.warning and call.client in _WITHOUT_NOTICES:
         answer = replace(answer, context=f"{answer.context}\nTell the user: {answer.warning}".lstrip(), warning="")
@@ -179,7 +179,7 @@ def render(call: Call, answer: Answer) -> bytes:
     return json.dumps(reply).encode() if reply else b""
 
 
-def _for_cursor(call: Call, answer: Answer) -> dict[str, Any]:
+def _for_cursor(call: HookCall, answer: HookAnswer) -> dict[str, Any]:
     reply: dict[str, Any] = {"continue": True} if call.moment == "prompt" else {}
     if answer.context:
         reply["additional_context"] = answer.context

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from stet.errors import InvalidInputError
-from stet.hooks.payloads import Call, text_in
+from stet.hooks.payloads import HookCall, text_in
 from stet.ingest.files import open_bytes
 from stet.ingest.readers.work_log import EXIT_CODE, WORDS, path_from, programs_in, verb_of
 from stet.ingest.source_records import inner
@@ -27,7 +27,7 @@ _COPILOT_EXIT_CODE = re.compile(r"exit(?:ed with)? code (\d+)>?\s*$")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Step:
+class ToolCall:
     verb: str
     """`run`, `edit`, `read` or `delete`."""
     command: str = ""
@@ -69,13 +69,13 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ToolResult:
     code: int
     """The exit code, or -1 for a failure that has none."""
     output: str
 
 
-def step_of(call: Call) -> Step | None:
+def tool_call_of(call: HookCall) -> ToolCall | None:
     """`None` for a tool that neither runs a command nor touches a file, as Stet's own do not."""
     is_flat = call.event in ("beforeShellExecution", "afterFileEdit")  # these two of Cursor's name no tool
     given, tool = (call.payload, call.event) if is_flat else (call.payload.get("tool_input"), call.text("tool_name"))
@@ -86,13 +86,13 @@ def step_of(call: Call) -> Step | None:
     if tool.lower() == "powershell":
         command = _CONTINUED_IN_POWERSHELL.sub(" ", command)
     if verb == "run":
-        return Step(verb=verb, command=command) if command.strip() else None
+        return ToolCall(verb=verb, command=command) if command.strip() else None
     paths = _PATCHED.findall(command) or _paths_in(given)
     if not verb or not paths:
         return None
     root = Path(call.worktree)
     files = tuple(path_from(root, Path(call.folder, path.strip())) for path in paths)
-    return Step(verb=verb, files=files, root=str(root))
+    return ToolCall(verb=verb, files=files, root=str(root))
 
 
 def _paths_in(given: object) -> list[str]:
@@ -104,7 +104,7 @@ def _paths_in(given: object) -> list[str]:
     return list(dict.fromkeys(filter(None, (text_in(entry, *_PATH_FIELDS) for entry in entries))))
 
 
-def outcome_of(call: Call, step: Step) -> Outcome | None:
+def tool_result_of(call: HookCall, step: ToolCall) -> ToolResult | None:
     """Return how a step ended, or None if that is not known or the step was stopped."""
     is_stopped = call.payload.get("is_interrupt") or call.text("failure_type") == "permission_denied"
     if is_stopped or (call.client == "cursor" and step.verb == "edit" and "tool_name" in call.payload):
@@ -121,15 +121,15 @@ def outcome_of(call: Call, step: Step) -> Outcome | None:
         code = int(found[1]) if code is None and found else code
     elif code is None and call.client == "copilot" and step.verb == "run":
         found = _COPILOT_EXIT_CODE.search(output[-100:])
-        return Outcome(int(found[1]), output.rstrip().rpartition("\n")[0]) if found else None
+        return ToolResult(int(found[1]), output.rstrip().rpartition("\n")[0]) if found else None
     elif code is None and call.client in ("opencode", "openclaw") and step.verb == "run":
         return None  # it is still running, or was stopped
     elif code is None and call.client == "gemini" and step.verb == "run":
         code = int([0, *EXIT_CODE.findall(output[-300:])][-1])
-    return Outcome(code or 0, output)
+    return ToolResult(code or 0, output)
 
 
-def _response(call: Call) -> Any:
+def _response(call: HookCall) -> Any:
     response = call.payload.get("tool_response", call.payload.get("tool_output"))
     response = response or inner(call.payload, "tool_result", "text_result_for_llm")
     if isinstance(response, str) and call.client == "cursor":
@@ -138,7 +138,7 @@ def _response(call: Call) -> Any:
     return {"output": response} if isinstance(response, str) else response
 
 
-def _in_rollout(call: Call) -> int | None:
+def _in_rollout(call: HookCall) -> int | None:
     """Codex tells a command's exit code only to its transcript."""
     id = call.text("tool_use_id")
     with suppress(InvalidInputError, OSError, ValueError), open_bytes(Path(call.text("transcript_path"))) as file:

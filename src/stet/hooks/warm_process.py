@@ -12,8 +12,8 @@ from pathlib import Path
 import stet
 from stet import config
 from stet.hooks import stop
-from stet.hooks.handler import Desk
-from stet.hooks.hook_socket import CREDENTIALS, HANDED, STOP, Door, received
+from stet.hooks.handler import HookHandler
+from stet.hooks.hook_socket import CREDENTIALS, HANDED, STOP, HookSocket, received
 from stet.memory import Memory, is_a_server
 
 _TICK = 0.5  # seconds between looks at whether it is time to leave
@@ -25,26 +25,26 @@ _LULL, _LONGEST_BURST = 0.06, 20
 
 def serve_until_idle(db: str | None) -> None:
     """Returns at once if another process serves that store's hooks."""
-    door, handed = Door(db=db), os.environ.pop(HANDED, "").split()
-    if claimed := (int(handed[0]), int(handed[1])) if handed else door.can_exist and door.claim():
+    hook_socket, handed = HookSocket(db=db), os.environ.pop(HANDED, "").split()
+    if claimed := (int(handed[0]), int(handed[1])) if handed else hook_socket.can_exist and hook_socket.claim():
         sys.setswitchinterval(_TURN)
-        desk = Desk(door)
-        _Server(door, desk, *claimed).run(desk.options.idle)
+        handler = HookHandler(hook_socket)
+        _Server(hook_socket, handler, *claimed).run(handler.options.idle)
 
 
 @contextmanager
 def listening(mem: Memory, db: str | None) -> Iterator[None]:
     """Serve hooks from threads of this process, in place of one that a hook has started."""
-    door, claimed = Door(db=db), None
+    hook_socket, claimed = HookSocket(db=db), None
     try:
         stop(db=db)
-        claimed = door.claim() if door.can_exist else None
+        claimed = hook_socket.claim() if hook_socket.can_exist else None
     except OSError as error:
-        door.log(error)
+        hook_socket.log(error)
     if not claimed:
         yield
         return
-    server = _Server(door, Desk(door, mem), *claimed)
+    server = _Server(hook_socket, HookHandler(hook_socket, mem), *claimed)
     (thread := threading.Thread(target=server.run, args=(float("inf"),), name="stet-hooks", daemon=True)).start()
     try:
         yield
@@ -54,14 +54,14 @@ def listening(mem: Memory, db: str | None) -> Iterator[None]:
 
 
 class _Server:
-    def __init__(self, door: Door, desk: Desk, lock: int, listener: int) -> None:
-        self._door, self._desk, self._lock = door, desk, lock
+    def __init__(self, hook_socket: HookSocket, handler: HookHandler, lock: int, listener: int) -> None:
+        self._hook_socket, self._handler, self._lock = hook_socket, handler, lock
         self._listener = socket.socket(fileno=listener)
         self._listener.settimeout(_TICK)
         self._listener.set_inheritable(False)
         os.set_inheritable(lock, False)
-        self._socket, self._footing = _inode(door.socket), self._stands_on()
-        self._store = _inode(desk.store)
+        self._socket, self._footing = _inode(hook_socket.socket), self._stands_on()
+        self._store = _inode(handler.store)
         self._leaving, self._is_shut, self._work = threading.Event(), threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self._stoppers: list[socket.socket] = []
@@ -69,7 +69,7 @@ class _Server:
         """When a hook last came, and when what waits is to be stored even if they keep coming."""
 
     def run(self, idle: float) -> None:
-        self._desk.backlog.take_over()
+        self._handler.backlog.take_over()
         (keeping := threading.Thread(target=self._keep, name="stet-keep", daemon=True)).start()
         while not self._leaving.is_set() and time.monotonic() < self._used + max(idle, _TICK):
             connection = None
@@ -90,21 +90,21 @@ class _Server:
         self._work.set()
         keeping.join(_FOR_LEAVING)
         if not keeping.is_alive():
-            self._desk.close()
+            self._handler.close()
         for stopper in self._stoppers:
             stopper.close()
 
     def leave(self) -> None:
         self._leaving.set()
         with suppress(OSError):
-            self._door.connect(_TICK).close()  # ends the wait for a connection
+            self._hook_socket.connect(_TICK).close()  # ends the wait for a connection
 
     def _shut(self) -> None:
         """From here on, a hook starts another process."""
         self._leaving.set()
         if self._listener.fileno() >= 0:
-            if _inode(self._door.socket) == self._socket:
-                Path(self._door.socket).unlink(missing_ok=True)
+            if _inode(self._hook_socket.socket) == self._socket:
+                Path(self._hook_socket.socket).unlink(missing_ok=True)
             os.close(self._lock)
             self._listener.close()
         self._is_shut.set()
@@ -129,21 +129,21 @@ class _Server:
                 self._is_shut.wait(_FOR_REQUEST)
             elif request:
                 self._used = time.monotonic()
-                self._desk.serve(request, send)
+                self._handler.serve(request, send)
                 self._used = time.monotonic()
                 self._work.set()
 
     def _keep(self) -> None:
         """The one thread that writes. While the store is out of reach, it tries again less and less often."""
-        self._desk.backlog.spool.tidy()
+        self._handler.backlog.spool.tidy()
         pause = _RETRY
         while True:
             is_last = self._leaving.is_set() and not self._threads
             self._work.clear()
-            pause = _RETRY if self._desk.drain(self._gives_way) else min(2 * pause, _LONGEST_RETRY)
+            pause = _RETRY if self._handler.drain(self._gives_way) else min(2 * pause, _LONGEST_RETRY)
             if is_last:
                 return
-            is_behind = bool(self._desk.backlog.spool.waiting())
+            is_behind = bool(self._handler.backlog.spool.waiting())
             self._work.wait(pause)
             self._due = self._due if is_behind else time.monotonic() + _LONGEST_BURST
             while self._gives_way():
@@ -151,23 +151,23 @@ class _Server:
 
     def _gives_way(self) -> bool:
         """Hooks come in bursts, and storing would slow those that follow."""
-        is_urgent = self._desk.backlog.is_awaited or self._leaving.is_set()
+        is_urgent = self._handler.backlog.is_awaited or self._leaving.is_set()
         return not is_urgent and time.monotonic() < min(self._used + _LULL, self._due)
 
     def _is_anothers(self, key: str = "", token: str = "") -> bool:
         """Some clients pass no variables on, so a hook that has none is served."""
-        given, name = (token, "STET_TOKEN") if is_a_server(self._desk.store) else (key, "STET_KEY")
+        given, name = (token, "STET_TOKEN") if is_a_server(self._handler.store) else (key, "STET_KEY")
         return given not in ("", config.variable(name))
 
     def _is_outdated(self) -> bool:
         """Stet was upgraded, its settings were changed, or the socket or the store is no longer the same file."""
-        self._store = self._store or _inode(self._desk.store)
-        is_same = _inode(self._door.socket) == self._socket and _inode(self._desk.store) == self._store
+        self._store = self._store or _inode(self._handler.store)
+        is_same = _inode(self._hook_socket.socket) == self._socket and _inode(self._handler.store) == self._store
         return not (is_same and self._socket and self._stands_on() == self._footing)
 
     def _stands_on(self) -> list[object]:
         stamps: list[object] = []
-        for file in (Path(stet.__file__), Path(self._door.home, "config.toml")):
+        for file in (Path(stet.__file__), Path(self._hook_socket.home, "config.toml")):
             with suppress(OSError):
                 stamps.append(((found := file.stat()).st_ino, found.st_mtime_ns, found.st_size))
         return stamps

@@ -20,14 +20,14 @@ from stet.ingest.readers import aider, chats, codex, columns, rules, specstory, 
 from stet.ingest.readers.csv_rows import csv_rows
 from stet.ingest.readers.json_rows import LISTS, Heading, Numbered, json_rows
 from stet.ingest.repository import Repository
-from stet.ingest.source_records import Fault, Finding, Format, Item, Omission, Row, inner, valid_from
+from stet.ingest.source_records import Fault, Format, Omission, ReadResult, Row, SourceRecord, inner, valid_from
 from stet.ingest.times import DateOrder
 from stet.model.checks import LARGEST_NOTE
 from stet.model.records import HOLDS_FROM
 from stet.text.passages import passages
 from stet.text.secrets import cleaned
 
-Convert = Callable[[Row], Iterable[Finding | None]]
+Convert = Callable[[Row], Iterable[ReadResult | None]]
 
 _ZEP = {"fact", "summary", "role_type", "role_name", "thread_id", "thread_uuid", "source_description", "processed"}
 _SIGNS: dict[Format, Callable[[Row], object]] = {
@@ -48,9 +48,15 @@ _SIGNS: dict[Format, Callable[[Row], object]] = {
     "mem0": lambda row: {"memory", "id"} <= row.keys(),
 }
 _CONVERT: dict[str, Convert] = {
-    "chatgpt": chats.chatgpt, "claude-ai": chats.claude_ai, "zep": tool_exports.zep, "mcp-memory": tool_exports.mcp_memory,
-    "midas": tool_stores.midas, "inspeximus": tool_stores.inspeximus, "lancedb": tool_stores.lancedb, "fidelis": tool_stores.fidelis,
-}  # fmt: skip
+    "chatgpt": chats.chatgpt,
+    "claude-ai": chats.claude_ai,
+    "zep": tool_exports.zep,
+    "mcp-memory": tool_exports.mcp_memory,
+    "midas": tool_stores.midas,
+    "inspeximus": tool_stores.inspeximus,
+    "lancedb": tool_stores.lancedb,
+    "fidelis": tool_stores.fidelis,
+}
 _JSON, _TABLES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv")
 # In ChatGPT's export: the ratings, which have a field named `content`, and the files that were attached.
 _BESIDE_CHATS = re.compile(r"[/\\](?:message_feedback\.json|file[-_][A-Za-z0-9]{22,32}-[^/\\]+)$")
@@ -140,7 +146,7 @@ def _is_clients_state(name: str) -> bool:
     return bool(within) or not rules.is_rule_file(name)
 
 
-def read(input: Input, format: Format, order: DateOrder | None = None) -> Iterator[Finding]:
+def read(input: Input, format: Format, order: DateOrder | None = None) -> Iterator[ReadResult]:
     """Every item comes with its source, a time, and what it will be known by."""
     if format == "rules":
         return _placed(rules.read(input), input)
@@ -151,12 +157,12 @@ def read(input: Input, format: Format, order: DateOrder | None = None) -> Iterat
     return _placed(_converted(_rows(input, format), _converter(input, format, order)), input)
 
 
-def _history(input: Input, format: Format) -> Iterator[Finding]:
+def _history(input: Input, format: Format) -> Iterator[ReadResult]:
     """Yield the turns of a history that is kept in the repository that it is about."""
     text, path = input.text(_LARGEST_HISTORY), input.path
     folder = str(path.parent) if path and Repository.enclosing(path.parent) else None
     for found in aider.read(text) if format == "aider" else specstory.read(text, parts_of_path(input.name)[-1]):
-        yield replace(found, folder=folder) if isinstance(found, Item) else found
+        yield replace(found, folder=folder) if isinstance(found, SourceRecord) else found
 
 
 def _rows(input: Input, format: Format) -> Iterator[Numbered | Omission]:
@@ -220,7 +226,7 @@ def _inherited(row: Row) -> Row:
     }
 
 
-def _converted(rows: Iterable[Numbered | Omission], convert: Convert) -> Iterator[Finding]:
+def _converted(rows: Iterable[Numbered | Omission], convert: Convert) -> Iterator[ReadResult]:
     for found in rows:
         if not isinstance(found, tuple):
             yield found
@@ -228,21 +234,21 @@ def _converted(rows: Iterable[Numbered | Omission], convert: Convert) -> Iterato
         line, row = found
         try:
             for finding in filter(None, convert(row)):
-                if isinstance(finding, Item):
+                if isinstance(finding, SourceRecord):
                     finding.line = line
                 yield Fault(line, finding.reason) if isinstance(finding, Fault) else finding
         except InvalidInputError as error:
             yield Fault(line, str(error))
 
 
-def _passages(input: Input) -> Iterator[Finding]:
+def _passages(input: Input) -> Iterator[ReadResult]:
     """For notes that cannot be kept in sync, as in an archive. An edit elsewhere changes no passage's `ref`."""
     text, pictures = without_pictures(input.text(LARGEST_NOTE))
     yield from [PICTURES] * pictures
     text, masked = cleaned(text, keep_lines=True)
     is_markdown = input.suffix in MARKDOWN
     settings = front_matter(text if is_markdown else "")
-    note = Item(
+    note = SourceRecord(
         text="",
         role="user",
         kind="note",
@@ -255,11 +261,11 @@ def _passages(input: Input) -> Iterator[Finding]:
         yield replace(note, text=cut.text, heading=cut.heading, line=cut.lines[0], ref=f"{len(cut.text)} characters")
 
 
-def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:
+def _placed(findings: Iterable[ReadResult], input: Input) -> Iterator[ReadResult]:
     """Where a record has no id, it is known by its time and its length, and never by its words or its file's name."""
     ranks, nameless, before, modified = Counter[int](), None, 0, input.modified
     for item in findings:
-        if isinstance(item, Item):
+        if isinstance(item, SourceRecord):
             item.text, pictures = without_pictures(item.text)
             yield from [PICTURES] * pictures
             time = item.at.isoformat() if item.at else ""
@@ -275,10 +281,10 @@ def _placed(findings: Iterable[Finding], input: Input) -> Iterator[Finding]:
                 ranks[hash(shape)] += 1
                 item.place, before = f"{shape} #{ranks[hash(shape)]}", len(item.text)
             item.dated, item.at, item.source = bool(item.at), item.at or modified, item.source or input.name
-        yield valid_from(item, item.at) if isinstance(item, Item) and _is_yet_to_come(item) else item
+        yield valid_from(item, item.at) if isinstance(item, SourceRecord) and _is_yet_to_come(item) else item
 
 
-def _is_yet_to_come(item: Item) -> bool:
+def _is_yet_to_come(item: SourceRecord) -> bool:
     is_ahead = item.at is not None and item.at > datetime.now(UTC) + _ANY_ZONE
     return is_ahead and HOLDS_FROM not in (item.meta or {})
 

@@ -16,7 +16,7 @@ _SUFFIXES = (*MARKDOWN, ".txt", ".text", ".rst", ".org")
 
 
 @dataclass(slots=True)
-class Listing:
+class NoteFiles:
     root: Path
     stamps: dict[str, str] = field(default_factory=dict)
     """Each note, with what `stat` says of it. Any edit changes the stamp, and a rename keeps all but its last part."""
@@ -25,10 +25,10 @@ class Listing:
     ignored: list[str] = field(default_factory=list)
 
 
-def listing(folder: str | os.PathLike[str]) -> Listing:
+def listing(folder: str | os.PathLike[str]) -> NoteFiles:
     """Every Markdown and text file under a folder, but for hidden and ignored ones. A lone file is a folder of one."""
     walk = Walk(root := resolved(folder, "notes"))
-    found = Listing(root, unreadable=walk.unreadable, ignored=walk.ignored)
+    found = NoteFiles(root, unreadable=walk.unreadable, ignored=walk.ignored)
     for file in (entry.path for entry in walk if is_note(entry.name)) if root.is_dir() else [str(root)]:
         try:
             status = os.stat(file)  # noqa: PTH116 (a Path for each note would be half of a scan's time)

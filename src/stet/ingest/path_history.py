@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from stet.ingest.repository import Repository
-from stet.text import remembered
+from stet.text import text_cache
 
 _PATIENCE = 1.0  # seconds for one run of git
 
@@ -40,7 +40,7 @@ def _git(workspace: Path, *arguments: str) -> str:
     return _run(repository.git, tuple(file.stat().st_mtime_ns for file in files if file.exists()), arguments)
 
 
-@remembered(512)
+@text_cache(512)
 def _run(git: Path, stamp: tuple[int, ...], arguments: tuple[str, ...]) -> str:
     command = ["git", f"--git-dir={git}", "--literal-pathspecs", *arguments]
     try:

@@ -22,7 +22,7 @@ _OF_A_MEMORY = (
 
 
 @dataclass(slots=True, kw_only=True)
-class Item:
+class SourceRecord:
     """A turn if it has a role, and otherwise a statement."""
 
     text: str
@@ -85,12 +85,12 @@ class Fault:
     reason: str
 
 
-Finding = Item | Omission | Fault
+ReadResult = SourceRecord | Omission | Fault
 TOOLS = Omission("tool calls, their results and reasoning")
 HARNESS = Omission("the host's own text, and injected context")
 
 
-def valid_from(item: Item, start: datetime | None) -> Item:
+def valid_from(item: SourceRecord, start: datetime | None) -> SourceRecord:
     """Return an item that holds from a time. If that is yet to come, it is a plan that names the day."""
     if start is None or item.role:
         return item

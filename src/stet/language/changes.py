@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import dropwhile, pairwise, takewhile
 
 from stet.language.tagging import NUMERIC, Word, phrase_tags, tagged
-from stet.text import remembered
+from stet.text import text_cache
 from stet.text.sentences import rough_words, sentences
 
 PLAIN_CUES = frozenset({"change", "swap", "now", "fix", "back", "drop", "ended", "contrast"})
@@ -82,7 +82,7 @@ class Difference:
         return tuple(word for word in self.removed if any(are_of_one_sort(word, other) for other in self.added))
 
 
-@remembered(4096)
+@text_cache(4096)
 def read(text: str) -> Sentence:
     """Return the reading of one sentence. A reason that is given at its end is left out."""
     everything = tagged(text[:_LONGEST_SENTENCE])

@@ -9,7 +9,7 @@ from typing import Any
 
 import regex
 
-from stet.text import lexicon, remembered
+from stet.text import lexicon, text_cache
 from stet.text.sentences import rough_words
 from stet.text.words import fold, stem
 
@@ -128,7 +128,7 @@ class _Lexicon:
         return self.phrases.setdefault(tuple(_TOKEN.findall(phrase)) or (phrase,), _Entry())
 
 
-@remembered(4096)
+@text_cache(4096)
 def tagged(sentence: str) -> tuple[Word, ...]:
     tokens = [part for token in _TOKEN.findall(_normal(sentence)) for part in _without_possessive(token)]
     lower = [token.casefold() for token in tokens]

@@ -6,7 +6,7 @@ from typing import Self, Unpack
 
 import stet
 from stet.errors import ModelError
-from stet.facades import Narrowing
+from stet.facades import FilterArgs
 from stet.llm import scaffolds
 from stet.llm.calling import LLMCall, Model, checked_memory, numbered
 from stet.llm.scaffolds import QuestionType
@@ -42,7 +42,7 @@ def augment(
     limit: int = 10,
     now: datetime | None = None,
     timeout: float | None = None,
-    **only: Unpack[Narrowing],
+    **only: Unpack[FilterArgs],
 ) -> Answer:
     """Recall from `mem`, or else the default store, and have a model answer with quotes. Nothing is stored."""
     question, system = checks.text(question, "question"), checks.text(system, "system prompt") if system else ""

@@ -65,7 +65,7 @@ def numbered(records: Sequence[Record], tokens: int) -> str:
     lines = []
     for number, record in enumerate(records, 1):
         who = record.speaker or record.heading or (record.role if record.form == "turn" else None)
-        label = ", ".join(filter(None, (f"{record.at.astimezone():%Y-%m-%d}", who, *display.marks(record))))
+        label = ", ".join(filter(None, (f"{record.at.astimezone():%Y-%m-%d}", who, *display.status_labels(record))))
         text = "\n  ".join(clip(record.text, tokens, getattr(record, "span", None)).splitlines())
         lines.append(f"[{number}] ({' '.join(label.split())}) {text}")
     return "\n".join(lines)

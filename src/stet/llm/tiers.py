@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Literal, Unpack
 
 from stet.errors import ModelError
-from stet.facades import Narrowing
+from stet.facades import FilterArgs
 from stet.llm.calling import DATA, LLMCall, Model, checked_memory, numbered, own_lines
 from stet.llm.chat import Tier
 from stet.memory import Memory
@@ -46,7 +46,7 @@ def recall(
     mode: Mode = "hybrid",
     now: datetime | None = None,
     explain: bool = False,
-    **only: Unpack[Narrowing],
+    **only: Unpack[FilterArgs],
 ) -> TieredHits:
     """Like `mem.recall`, but when the local answer is in doubt, the memories that a model picks come first."""
     mem, limit = checked_memory(mem), checks.limit(limit)

@@ -39,7 +39,7 @@ _END = b"\n"
 _FOR_LAST_REPLIES = 3  # seconds
 
 
-class Greeter:
+class EarlyResponder:
     def __init__(self) -> None:
         self._has_greeted = self._has_passed_on = False
 
@@ -72,7 +72,7 @@ class Greeter:
         return _about(False) | {"protocolVersion": version, "serverInfo": server} if self._has_greeted else None
 
 
-class _Owed:
+class _PendingRequests:
     """The requests that the SDK has yet to answer. It would drop them when its input ends, as a script's soon does."""
 
     def __init__(self) -> None:
@@ -98,13 +98,13 @@ class _Owed:
 
 @contextmanager
 def greeting(load: Callable[[], None]) -> Iterator[bool]:
-    """Meanwhile, standard input and output are pipes, with a `Greeter` between them and the client.
+    """Meanwhile, standard input and output are pipes, with a `EarlyResponder` between them and the client.
 
     It is entered once `load` has returned, or with False as soon as the client has left and is owed nothing.
     """
     client_in, client_out, (sdk_in, feed), (drain, sdk_out) = os.dup(0), os.dup(1), os.pipe(), os.pipe()
     out, lock = os.fdopen(os.dup(client_out), "wb"), threading.Lock()
-    owed, decided, left = _Owed(), threading.Event(), threading.Event()
+    owed, decided, left = _PendingRequests(), threading.Event(), threading.Event()
 
     def send(line: bytes) -> None:
         with lock, suppress(OSError, ValueError):  # the client has gone, which its input will tell
@@ -112,9 +112,9 @@ def greeting(load: Callable[[], None]) -> Iterator[bool]:
             out.flush()
 
     def inward(source: int) -> None:
-        greeter = Greeter()
+        responder = EarlyResponder()
         with suppress(OSError), os.fdopen(source, "rb") as lines, os.fdopen(feed, "wb") as sdk:
-            for reply, passed_on in map(greeter.take, lines):
+            for reply, passed_on in map(responder.take, lines):
                 if reply:
                     send(_line(reply))
                 else:

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator
 
-from stet.display import AS_DATA, line, marks, of_conversation, of_write
+from stet.display import AS_DATA, line, of_conversation, of_write, status_labels
 from stet.memory import Memory
 from stet.model.browsing import Page
 from stet.model.conversations import Conversation
@@ -113,7 +113,16 @@ def of_reading(reading: Reading, offset: int) -> str:
     page = record.text[offset : offset + _PAGE].encode()[:_PAGE].decode(errors="ignore")
     sort = record.kind if record.form == "statement" else record.form
     held_in = record.conversation and f"conversation {record.conversation}"
-    facts = (record.id, sort, record.speaker, record.key, record.heading, record.citation, held_in, *marks(record))
+    facts = (
+        record.id,
+        sort,
+        record.speaker,
+        record.key,
+        record.heading,
+        record.citation,
+        held_in,
+        *status_labels(record),
+    )
     label = " ".join(", ".join(fact[:200] for fact in facts if fact).split())
     lines = [f"{AS_DATA}.", f"{record.at.astimezone():%Y-%m-%d %H:%M} [{label}]", page]
     if (end := offset + len(page)) < len(record.text):

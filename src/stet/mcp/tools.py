@@ -8,7 +8,7 @@ from pydantic import Field
 
 import stet
 from stet import display
-from stet.facades import Narrowing
+from stet.facades import FilterArgs
 from stet.mcp import replies
 from stet.mcp.replies import Previews
 from stet.memory import Memory
@@ -46,7 +46,7 @@ class Tools:
         if not (query.strip() or limit or offset or kind or since or until):
             return self._agent.review.brief(budget=1500) or "Nothing is stored here yet."
         now = datetime.now()
-        only: Narrowing = {
+        only: FilterArgs = {
             "kind": kind or None,
             "since": dates.moment(since, now).start if since else None,
             "until": dates.moment(until, now).end if until else None,

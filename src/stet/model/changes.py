@@ -23,7 +23,7 @@ class Policy:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Head:
+class TenantHead:
     """Where a tenant stands. One row, read at the start of every operation."""
 
     secret: bytes = field(repr=False)
@@ -50,12 +50,12 @@ class Project:
     number: int = field(metadata=INTERNAL)
     name: str
     enabled: bool = True
-    marks: Mapping[str, str] = field(default_factory=dict)
+    identity: Mapping[str, str] = field(default_factory=dict)
     """How to know its repository again."""
 
 
 @dataclass(frozen=True, slots=True)
-class Thread:
+class RecordThread:
     """A conversation or a file, known by a keyed hash of its name, because the name is content."""
 
     number: int
@@ -75,7 +75,7 @@ class Block:
 
 
 @dataclass(frozen=True, slots=True)
-class Slip:
+class KeyValue:
     """Bookkeeping that every process must share, such as a token's hash. It is outside the audit chain and is not
     erased, so neither its key nor its value may hold content."""
 
@@ -93,7 +93,7 @@ class Insert:
 
 
 @dataclass(frozen=True, slots=True)
-class Restate:
+class SetState:
     record: Record
     """The record, in its new state."""
     known_at: datetime | None = None
@@ -107,12 +107,12 @@ class Erase:
 
 
 @dataclass(frozen=True, slots=True)
-class Tie:
+class AddLink:
     link: Link
 
 
 @dataclass(frozen=True, slots=True)
-class Untie:
+class RemoveLink:
     link: Link
 
 
@@ -124,7 +124,7 @@ class Event:
     data: Mapping[str, Any]
 
 
-Change = Insert | Restate | Erase | Tie | Untie | Event
+Change = Insert | SetState | Erase | AddLink | RemoveLink | Event
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

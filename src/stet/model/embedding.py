@@ -48,7 +48,7 @@ class Embedding:
 
 
 @dataclass(frozen=True, slots=True)
-class Meaning:
+class QueryVector:
     """The vector of a query, and what must be known of its model to judge a cosine."""
 
     vector: Matrix

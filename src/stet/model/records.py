@@ -1,4 +1,4 @@
-"""A memory, and the ties between memories."""
+"""A memory, and the links between memories."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

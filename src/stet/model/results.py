@@ -74,8 +74,8 @@ class Hit(Record):
     explanation: Mapping[str, float] | None = None
 
     @classmethod
-    def of(cls, record: Record, **marks: Any) -> "Hit":
-        return cls._of(vars(record), **marks)
+    def of(cls, record: Record, **annotations: Any) -> "Hit":
+        return cls._of(vars(record), **annotations)
 
 
 class Hits(list[Hit]):

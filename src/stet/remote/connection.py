@@ -18,7 +18,7 @@ from urllib.parse import quote, urlsplit
 
 from stet import config
 from stet.engine.scopes.remote_repository import Checkout
-from stet.engine.scopes.scope import Place
+from stet.engine.scopes.scope import ProjectRef
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreBusyError, StoreError
 from stet.ingest.repository import Repository
 from stet.model.records import Channel
@@ -40,12 +40,12 @@ _GATEWAY_TROUBLE = (429, 502, 503, 504)
 class Caller:
     """What a client says of itself. The server holds it against the token."""
 
-    place: Place = None
+    project_ref: ProjectRef = None
     channel: Channel = "library"
     tenant: str | None = None
 
 
-class Connection:
+class ServerConnection:
     """Safe to share between threads: each request has a socket to itself."""
 
     def __init__(self, url: str, token: str | None) -> None:
@@ -73,9 +73,9 @@ class Connection:
         headers = {wire.CHANNEL: str(caller.channel)}
         if caller.tenant is not None:
             headers[wire.TENANT] = quote(caller.tenant)
-        if isinstance(caller.place, Repository):
-            headers[wire.REPOSITORY] = json.dumps(astuple(Checkout.of(caller.place)))
-        query = f"?project={quote(caller.place, safe='')}" if isinstance(caller.place, str) else ""
+        if isinstance(caller.project_ref, Repository):
+            headers[wire.REPOSITORY] = json.dumps(astuple(Checkout.of(caller.project_ref)))
+        query = f"?project={quote(caller.project_ref, safe='')}" if isinstance(caller.project_ref, str) else ""
         route, body = operation.route + query, wire.encode(arguments)
         if not operation.writes:
             return self.post(route, body, headers)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from stet.engine.imports.importing import Import, Options
+from stet.engine.imports.importing import Import, ImportOptions
 from stet.engine.write import drafting
 from stet.ingest.inputs import Input
 from stet.ingest.readers import rules
-from stet.ingest.source_records import Format, Item, Row
+from stet.ingest.source_records import Format, Row, SourceRecord
 from stet.model import checks
 from stet.model.batching import batched
 from stet.model.results import Imported
@@ -19,11 +19,11 @@ _MOST_ITEMS, _MOST_CHARACTERS = 256, 300_000  # in one request, which the server
 
 
 class _Remote(Import):
-    def __init__(self, send: Send, file: object, options: Options) -> None:
+    def __init__(self, send: Send, file: object, options: ImportOptions) -> None:
         super().__init__(checks.path(file), options)
         self._send, self.batch = send, drafting.new_id()
 
-    def store(self, items: list[Item]) -> Iterator[int]:
+    def store(self, items: list[SourceRecord]) -> Iterator[int]:
         items = sorted(items, key=lambda item: item.at.timestamp() if item.at and not item.role else 0)
         sendable = (replace(item, text=item.fields()["text"], folder=None, meta=_meta_of(item)) for item in items)
         done = 0
@@ -38,13 +38,13 @@ class _Remote(Import):
         return [(input, format) for input, format in found if format != "stet"]
 
 
-def _meta_of(item: Item) -> Row | None:
+def _meta_of(item: SourceRecord) -> Row | None:
     """Return an item's `meta`, with a rule's folder, which the server cannot work out."""
     folder = rules.folder_of(Path(item.source)) if item.together and item.folder and item.source else ""
     return {**(item.meta or {}), "rule_folder": folder} if folder else item.meta
 
 
 def load(send: Send, file: object, **options: Any) -> Imported:
-    running = _Remote(send, file, Options(**options))
+    running = _Remote(send, file, ImportOptions(**options))
     tally = running.run()
     return tally.result(running.batch if tally.counts["stored"] and not running.options.dry_run else None)

@@ -9,20 +9,20 @@ from functools import cache, partial, wraps
 from typing import Any, Protocol
 
 from stet.engine.core.session import DEFAULT_TENANT
-from stet.engine.scopes.scope import Place
+from stet.engine.scopes.scope import ProjectRef
 from stet.engine.sources import source_checks, source_files
 from stet.engine.write import drafting, turn_writer
 from stet.errors import InvalidInputError, NotPermittedError
 from stet.ingest.readers import shared_statements
 from stet.ingest.repository import Repository
-from stet.memory import Memory, place_of
+from stet.memory import Memory, project_ref_of
 from stet.model import checks
 from stet.model.batching import batched
 from stet.model.governance import ErasurePlan
 from stet.model.items import anchor_of
 from stet.model.records import Channel
 from stet.remote import wire
-from stet.remote.connection import Caller, Connection
+from stet.remote.connection import Caller, ServerConnection
 from stet.remote.operations import OPERATIONS, Operation
 
 Arguments = dict[str, Any]
@@ -30,7 +30,7 @@ _MOST_TURNS, _MOST_BYTES = 2048, 2_000_000  # in one request, which the server c
 _FOR_THE_SPOOL = 3.0  # seconds
 
 
-class Carrier(Protocol):
+class Transport(Protocol):
     @property
     def url(self) -> str: ...
 
@@ -43,25 +43,25 @@ class Carrier(Protocol):
 class Client:
     """To a remote `Memory` what a session is to a local one."""
 
-    def __init__(self, carrier: Carrier, caller: Caller) -> None:
+    def __init__(self, carrier: Transport, caller: Caller) -> None:
         self.carrier, self.caller = carrier, caller
 
     def send(self, member: str, arguments: Arguments) -> Any:
         """The time zone and the checkout are the client's, so it says what the library would see for itself."""
-        operation, place = OPERATIONS[member], self.caller.place
+        operation, project_ref = OPERATIONS[member], self.caller.project_ref
         takes = wire.hints(operation.function)
         if "now" in takes and arguments.get("now") is None:
             arguments["now"] = datetime.now()
-        if "environment" in takes and isinstance(place, Repository):
+        if "environment" in takes and isinstance(project_ref, Repository):
             given = arguments.get("environment")
             if isinstance(given := {} if given is None else given, Mapping):
-                arguments["environment"] = source_checks.seen_in(place) | dict(given)
+                arguments["environment"] = source_checks.seen_in(project_ref) | dict(given)
         arguments.pop("progress", None)
         return self.carrier.call(operation, arguments, self.caller)
 
     def run(self, member: str, arguments: Arguments) -> Any:
-        if member in _OWN_WAYS:
-            return _OWN_WAYS[member](self, **arguments)
+        if member in _CLIENT_OVERRIDES:
+            return _CLIENT_OVERRIDES[member](self, **arguments)
         if member not in OPERATIONS:
             advice = "Use `stet import`, or run it there." if member.startswith("sources.") else "Run it there."
             raise NotPermittedError(f"`{member}` needs files beside the store, which is on a server. {advice}")
@@ -89,7 +89,7 @@ def _approve(client: Client, /, **arguments: Any) -> Any:
 
 def _quote(client: Client, /, **arguments: Any) -> Any:
     """The prompt may still be in this machine's spool, which the server cannot see. The warm process is sending it."""
-    if isinstance(client.carrier, Connection):
+    if isinstance(client.carrier, ServerConnection):
         from stet.engine.capture.spool import Spool
 
         spool, deadline = Spool(client.carrier.url, None), time.monotonic() + _FOR_THE_SPOOL
@@ -100,11 +100,11 @@ def _quote(client: Client, /, **arguments: Any) -> Any:
 
 def _share(client: Client, /, key_or_id: str) -> Any:
     """The file belongs in this machine's checkout, if the caller is in one."""
-    place = client.caller.place
-    if not isinstance(place, Repository) or client.caller.channel not in ("library", "cli"):
+    project_ref = client.caller.project_ref
+    if not isinstance(project_ref, Repository) or client.caller.channel not in ("library", "cli"):
         return client.ask("review.share", {"key_or_id": key_or_id})
     reading = client.ask("review.read", {"key_or_id": key_or_id, "around": 0})
-    return shared_statements.write(place.workspace, reading.memory, reading.history)
+    return shared_statements.write(project_ref.workspace, reading.memory, reading.history)
 
 
 def _put(client: Client, /, items: Any, **options: Any) -> Any:
@@ -155,7 +155,7 @@ def _as(client: Client, **changes: Any) -> Memory:
     return remote_memory(client.carrier, replace(client.caller, **changes))
 
 
-_OWN_WAYS: dict[str, Callable[..., Any]] = {
+_CLIENT_OVERRIDES: dict[str, Callable[..., Any]] = {
     "remember": partial(_state, "remember"),
     "capture": partial(_state, "capture"),
     "add": _add,
@@ -171,26 +171,28 @@ _OWN_WAYS: dict[str, Callable[..., Any]] = {
     "upkeep.export": _export,
     "upkeep.warm": lambda _: None,
     "for_tenant": lambda client, tenant: _as(client, tenant=checks.label(tenant, "tenant")),
-    "for_project": lambda client, project: _as(client, place=place_of(project)),
+    "for_project": lambda client, project: _as(client, project_ref=project_ref_of(project)),
     "for_agent": lambda client: _as(client, channel="agent"),
     "close": lambda client: client.carrier.close(),
 }
 
 
-def connect(url: str, token: str | None, tenant: str, place: Place, channel: Channel) -> Memory:
+def connect(url: str, token: str | None, tenant: str, project_ref: ProjectRef, channel: Channel) -> Memory:
     """No request is made yet. Unless a tenant is named, it is the token's."""
-    return remote_memory(Connection(url, token), Caller(place, channel, None if tenant == DEFAULT_TENANT else tenant))
+    return remote_memory(
+        ServerConnection(url, token), Caller(project_ref, channel, None if tenant == DEFAULT_TENANT else tenant)
+    )
 
 
-def remote_memory(carrier: Carrier, caller: Caller) -> Memory:
+def remote_memory(carrier: Transport, caller: Caller) -> Memory:
     mem: Memory = _remote(Memory, "")(Client(carrier, caller))
     return mem
 
 
-def connection_of(mem: Memory) -> Connection | None:
+def connection_of(mem: Memory) -> ServerConnection | None:
     """`None` if the store is open in this process."""
     client: Client | None = getattr(mem, "_client", None)
-    return client.carrier if client and isinstance(client.carrier, Connection) else None
+    return client.carrier if client and isinstance(client.carrier, ServerConnection) else None
 
 
 @cache

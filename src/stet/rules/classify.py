@@ -9,7 +9,7 @@ import regex
 
 from stet.model.records import Kind
 from stet.rules.guard.plain_rules import is_prohibitive
-from stet.text import lexicon, remembered
+from stet.text import lexicon, text_cache
 from stet.text.sentences import rough_words, sentences
 from stet.text.words import UNSPACED, fold
 
@@ -161,7 +161,7 @@ def _has(text: str, cues: Iterable[_Cue]) -> bool:
     return any(_pattern(cue).search(text) for cue in cues)
 
 
-@remembered(8)
+@text_cache(8)
 def _suspected(folded: str) -> dict[str, list[_Cue]]:
     """By list, the cues whose letters are in a text. To search for these few is far quicker than for every cue."""
     by_word, found = _cues_by_word(), dict[str, list[_Cue]]()

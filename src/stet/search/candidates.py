@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from stet.language.questions import Question
-from stet.model.embedding import Meaning, Span
+from stet.model.embedding import QueryVector, Span
 from stet.model.times import to_ticks
 from stet.search.indexing.arrays import Mask, Numbers, Scores, best, union
 from stet.search.indexing.index import Index
@@ -36,7 +36,7 @@ class Search:
         index: Index,
         allowed: Mask,
         question: Question,
-        meaning: Meaning | None,
+        meaning: QueryVector | None,
         depth: int = DEPTH,
         keywords: Keywords | None = None,
     ) -> None:
@@ -45,7 +45,7 @@ class Search:
         self.keywords = keywords or Keywords(index, question.text)
         self._mean(meaning)
 
-    def _mean(self, meaning: Meaning | None) -> None:
+    def _mean(self, meaning: QueryVector | None) -> None:
         self.meaning = meaning if len(self.index.vectors) else None
         self.similarity = Similarity(self.index.vectors, self.meaning.vector) if self.meaning else None
 
@@ -55,7 +55,7 @@ class Search:
         self.index.vectors.signs.packed(self.index.vectors.codes.array)
         return self
 
-    def meaning_also(self, meaning: Meaning | None) -> "Search":
+    def meaning_also(self, meaning: QueryVector | None) -> "Search":
         """Go on from a search that has only been `prepared`."""
         search = copy(self)
         search._mean(meaning)

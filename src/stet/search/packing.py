@@ -8,7 +8,7 @@ from pathlib import PurePath
 from stet.model.embedding import Span
 from stet.model.records import Record
 from stet.model.results import Hit
-from stet.text import remembered
+from stet.text import text_cache
 from stet.text.budget import clip, tokens_in
 from stet.text.labels import same_words
 from stet.text.sentences import sentence_spans
@@ -31,7 +31,7 @@ def line(record: Record, tokens: int, zone: tzinfo | None = None, *, with_source
     return frame.fitted(record.text, tokens) or frame.clipped(tokens)[0]
 
 
-def marks(record: Record) -> list[str]:
+def status_labels(record: Record) -> list[str]:
     """Return what a reader must know before relying on the record."""
     found: list[str] = [record.status] if record.status != "current" else []
     found += [f"only for {_label(record.reach)}"] if record.reach else []
@@ -118,7 +118,7 @@ class _Frame:
         who = _attribution(record, with_source)
         self._opening = f"- {record.at.astimezone(zone):%Y-%m-%d} {who + ': ' if who else ''}"
         source = _label(record.citation) if with_source and record.citation else None
-        self._cited = ", ".join(filter(None, (record.id, source, *marks(record))))
+        self._cited = ", ".join(filter(None, (record.id, source, *status_labels(record))))
 
     def fitted(self, words: str, tokens: int) -> str:
         """Return the line for these of the record's words, or "" if it takes too many tokens."""
@@ -195,7 +195,7 @@ def _best_passages(
     return best_line, taken
 
 
-@remembered(512)
+@text_cache(512)
 def _sentence_wording(sentence: str) -> str:
     """Return `same_words` of a sentence, which is asked for several times while one line is packed."""
     return same_words(sentence)

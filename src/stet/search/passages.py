@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from stet.model.embedding import Matrix, Span
-from stet.text import remembered, words
+from stet.text import text_cache, words
 from stet.text.sentences import sentence_spans
 
 AIM = 200
@@ -34,7 +34,7 @@ class Passages:
 SHAPE = ("opens the reply", "closes the reply", "depth", "passages", "words", "prose", "code", "table", "asks")
 
 
-@remembered(1024)
+@text_cache(1024)
 def passages_of(text: str) -> Passages:
     """Return the text cut into passages of whole lines, or of whole sentences where a line is long."""
     starts = [0]

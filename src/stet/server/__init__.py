@@ -11,7 +11,7 @@ from stet.errors import InvalidInputError, MissingExtraError
 if TYPE_CHECKING:
     from stet.engine.core.session import Session
     from stet.memory import Memory
-    from stet.server.options import Options
+    from stet.server.options import ServerOptions
     from stet.server.tokens import Grant, Tokens
 
 
@@ -22,7 +22,7 @@ class Server:
     """An owner's, of the tenant that the store was opened for."""
     owner: "Grant"
     tokens: "Tokens"
-    options: "Options"
+    options: "ServerOptions"
 
 
 @contextmanager
@@ -32,14 +32,14 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
     `reads_files` lets this token, and no other, check sources on this machine. It is for `stet inspect`.
     """
     from stet.remote.connection import TOKEN, own_token
-    from stet.server.options import Options
+    from stet.server.options import ServerOptions
     from stet.server.tokens import Tokens, new_token, owner_of
 
     require_extra()
     from stet.server import app, listening
 
     session = session_of(mem, "serve it")
-    chosen = replace(session.backend.settings.table("server", Options), **options)
+    chosen = replace(session.backend.settings.table("server", ServerOptions), **options)
     if not TOKEN.fullmatch(token := (token or new_token()).strip()):
         raise InvalidInputError("STET_TOKEN cannot be sent in a header. Give it printable ASCII, with no spaces.")
     if Tokens(session.backend.store).find(token):

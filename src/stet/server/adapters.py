@@ -11,7 +11,7 @@ from stet.engine.imports import importing
 from stet.engine.write.drafting import Details
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError, StalePlanError
 from stet.facades.upkeep import ExportFormat
-from stet.ingest.source_records import Item
+from stet.ingest.source_records import SourceRecord
 from stet.memory import Memory
 from stet.model.changes import Policy
 from stet.model.governance import ErasurePlan, Receipt
@@ -126,7 +126,7 @@ def _ids(records: Iterable[Record | Shown]) -> set[str]:
     return {record.id for record in records}
 
 
-def _load(mem: Memory, /, items: list[Item], batch: str, dry_run: bool = False) -> Imported:
+def _load(mem: Memory, /, items: list[SourceRecord], batch: str, dry_run: bool = False) -> Imported:
     """The client reads the files, and sends what they say in parts, each with the same `batch`."""
     return importing.receive(mem._session, items, batch, dry_run=dry_run)
 

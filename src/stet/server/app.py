@@ -14,16 +14,16 @@ from stet.errors import InvalidInputError, NotFoundError, StoreError
 from stet.model.plain import plain
 from stet.remote.connection import proof
 from stet.server import browser, openapi, rest
-from stet.server.metrics import Metrics, Watch
-from stet.server.middleware import Gate
-from stet.server.options import Options
+from stet.server.metrics import Metrics, MetricsMiddleware
+from stet.server.middleware import AccessMiddleware
+from stet.server.options import ServerOptions
 from stet.server.replies import failure, success, unreachable
 from stet.server.tokens import Tokens
 from stet.server.tools import Tools
-from stet.store import KEYHOLDER
+from stet.store import SERVER_TENANT
 
 
-def build(backend: Backend, tokens: Tokens, options: Options, made_up: str | None) -> ASGIApp:
+def build(backend: Backend, tokens: Tokens, options: ServerOptions, made_up: str | None) -> ASGIApp:
     """It proves that it holds the `made_up` token. A token that a person chose could be guessed from such a proof."""
 
     async def health(request: Request) -> Response:
@@ -48,8 +48,8 @@ def build(backend: Backend, tokens: Tokens, options: Options, made_up: str | Non
         return scope["path"] not in paths and any(route.matches(scope)[0] is not Match.NONE for route in public)
 
     router = Router([*private, *public], redirect_slashes=False, lifespan=lambda _: tools.running())
-    gate = Gate(_in_our_words(router), tokens, options, is_open)
-    return Watch(gate, metrics, paths | {route.path for route in public}, options.log_requests)
+    gate = AccessMiddleware(_in_our_words(router), tokens, options, is_open)
+    return MetricsMiddleware(gate, metrics, paths | {route.path for route in public}, options.log_requests)
 
 
 def _in_our_words(router: Router) -> ASGIApp:
@@ -68,7 +68,7 @@ def _in_our_words(router: Router) -> ASGIApp:
 
 def _reach(backend: Backend) -> None:
     try:
-        with backend.store.read(KEYHOLDER) as reader:
+        with backend.store.read(SERVER_TENANT) as reader:
             reader.head()
     except StoreError:
         raise unreachable() from None

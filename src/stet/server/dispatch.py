@@ -26,11 +26,11 @@ ALL_PROJECTS = "*"
 
 
 @dataclass(frozen=True)
-class Asker:
+class RequestContext:
     """Who asks, by their token, and what they say of where they are."""
 
     grant: Grant
-    place: str | Checkout | None = None
+    project_ref: str | Checkout | None = None
     channel: Channel = "library"
     key: bytes | None = field(default=None, repr=False)
     """The token with an idempotency key, if one was given."""
@@ -41,26 +41,26 @@ def handler(operation: Operation) -> Callable[..., Any]:
     return ADAPTERS.get(operation.member) or operation.function
 
 
-def perform(backend: Backend, asker: Asker, operation: Operation, body: Mapping[str, Any]) -> Any:
+def perform(backend: Backend, request_context: RequestContext, operation: Operation, body: Mapping[str, Any]) -> Any:
     """Return the reply's JSON for the request's."""
-    return perform_with_changes(backend, asker, operation, body)[0]
+    return perform_with_changes(backend, request_context, operation, body)[0]
 
 
 def perform_with_changes(
-    backend: Backend, asker: Asker, operation: Operation, body: Mapping[str, Any]
+    backend: Backend, request_context: RequestContext, operation: Operation, body: Mapping[str, Any]
 ) -> tuple[Any, list[int]]:
     """Return the reply's JSON and, for a write with an idempotency key, the changes that it made."""
-    session, function = _session(backend, asker, operation), handler(operation)
+    session, function = _session(backend, request_context, operation), handler(operation)
     arguments, hint = _arguments(function, body), wire.returned_by(function)
     part = "" if operation.member in ADAPTERS else operation.member.rpartition(".")[0]
 
     def run(session: Session) -> Any:
         return function(getattr(Memory(session), part) if part else Memory(session), **arguments)
 
-    with nullcontext() if asker.grant.reads_files else source_files.unread():
-        if asker.key and operation.writes and not operation.resumes:
-            request = json.dumps([operation.path, repr(asker.place), body], sort_keys=True).encode()
-            result, changes = idempotency.once(session, asker.key, request, hint, run)
+    with nullcontext() if request_context.grant.reads_files else source_files.unread():
+        if request_context.key and operation.writes and not operation.resumes:
+            request = json.dumps([operation.path, repr(request_context.project_ref), body], sort_keys=True).encode()
+            result, changes = idempotency.once(session, request_context.key, request, hint, run)
         else:
             result, changes = run(session), []
     if isinstance(result, Receipt) and operation.writes:  # the bytes can be scrubbed only after the commit
@@ -68,19 +68,21 @@ def perform_with_changes(
     return wire.reply_of(result, hint), changes
 
 
-def _session(backend: Backend, asker: Asker, operation: Operation) -> Session:
-    grant, place = asker.grant, asker.place
+def _session(backend: Backend, request_context: RequestContext, operation: Operation) -> Session:
+    grant, project_ref = request_context.grant, request_context.project_ref
     if ROLES.index(grant.role) < ROLES.index(operation.role):
         raise NotPermittedError(
             f"This token has the role {grant.role}, and `{operation.member}` takes {operation.role}. Use such a token."
         )
-    if place is None and grant.projects and len(grant.projects) == 1:
-        place = grant.projects[0]
-    channel = asker.channel if grant.role == "owner" else "agent"
-    session = Session(backend, grant.tenant, EVERYWHERE if place == ALL_PROJECTS else place, channel, grant.projects)
-    if operation.is_tenant_wide or place == ALL_PROJECTS:
+    if project_ref is None and grant.projects and len(grant.projects) == 1:
+        project_ref = grant.projects[0]
+    channel = request_context.channel if grant.role == "owner" else "agent"
+    session = Session(
+        backend, grant.tenant, EVERYWHERE if project_ref == ALL_PROJECTS else project_ref, channel, grant.projects
+    )
+    if operation.is_tenant_wide or project_ref == ALL_PROJECTS:
         require_all_projects(Memory(session))
-    if operation.writes and place == ALL_PROJECTS:
+    if operation.writes and project_ref == ALL_PROJECTS:
         raise InvalidInputError(f"The project {ALL_PROJECTS} stands for all, and is for reading. Name one.")
     return session
 

@@ -1,6 +1,6 @@
 """Doing a write once, however often and to whichever server it is sent.
 
-The key's slip is committed in the write's own transaction. It holds the reply without content: memories are kept as
+The key is committed in the write's own transaction. It holds the reply without content: memories are kept as
 their ids and read again, so that a retry does not bring back what has been erased since.
 """
 
@@ -13,7 +13,7 @@ from typing import Any
 
 from stet.engine.core.session import Session
 from stet.errors import InvalidInputError
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.governance import Verdict
 from stet.model.plain import plain
 from stet.model.queries import Selection
@@ -34,15 +34,15 @@ def once(
 ) -> tuple[Any, list[int]]:
     """Return a write's result, and the last audit entry of each change that it made, which `review.undo` takes.
 
-    `key` must hold the caller's token, which the store does not: the slip then confirms no guess at the request.
+    `key` must hold the caller's token, which the store does not: the key-value then confirms no guess at the request.
     """
     name, fingerprint = (hmac.new(key, part, hashlib.sha256).hexdigest()[:32] for part in (b"", request))
 
     def refuse_a_repeat(reader: Reader) -> None:
-        for slip in reader.slips(_KIND, name):
-            if slip.value["request"] != fingerprint:
+        for key_value in reader.key_values(_KIND, name):
+            if key_value.value["request"] != fingerprint:
                 raise InvalidInputError("That idempotency key was used for another request. Give each its own.")
-            raise _Repeated(_filled(slip.value["reply"], reader), slip.value.get("changes", []))
+            raise _Repeated(_filled(key_value.value["reply"], reader), key_value.value.get("changes", []))
 
     try:
         with session.backend.store.read(session.tenant) as reader:
@@ -53,7 +53,7 @@ def once(
             changes = [tx.head.seq for tx in pending.transactions if tx.head.at == tx.now]
             if pending.writer:
                 value = {"request": fingerprint, "reply": _outline(plain(kept)), "changes": changes}
-                pending.writer.put(Slip(_KIND, name, value, datetime.now(UTC) + LIFETIME))
+                pending.writer.put(KeyValue(_KIND, name, value, datetime.now(UTC) + LIFETIME))
     except _Repeated as repeated:
         return wire.typed(repeated.args[0], hint), repeated.args[1]
     return result, changes
@@ -65,9 +65,9 @@ def _outline(value: Any) -> Any:
 
 def _filled(outline: Any, reader: Reader) -> Any:
     ids: list[str] = []
-    _mapped(outline, _RECORD, lambda place: ids.append(place[_RECORD]))
+    _mapped(outline, _RECORD, lambda project_ref: ids.append(project_ref[_RECORD]))
     records = {record.id: record for record in reader.records(Selection(ids=ids, statuses=None))} if ids else {}
-    return _mapped(outline, _RECORD, lambda place: plain(records[place[_RECORD]]))
+    return _mapped(outline, _RECORD, lambda project_ref: plain(records[project_ref[_RECORD]]))
 
 
 def _mapped(value: Any, mark: str, change: Callable[[dict[str, Any]], Any]) -> Any:

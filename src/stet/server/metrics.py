@@ -30,7 +30,7 @@ class Metrics:
         return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
 
 
-class Watch:
+class MetricsMiddleware:
     """Counts and logs each request under its route, and never under a path that the caller made up."""
 
     def __init__(self, app: ASGIApp, metrics: Metrics, routes: Collection[str], log_requests: bool) -> None:

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreBusyError, StoreError
 from stet.remote.connection import LOOPBACK
-from stet.server.options import Options
+from stet.server.options import ServerOptions
 from stet.server.replies import Refusal, failure, unreachable
 from stet.server.tokens import Grant, Tokens
 
@@ -42,8 +42,8 @@ class Buckets:
         return True
 
 
-class Gate:
-    def __init__(self, app: ASGIApp, tokens: Tokens, options: Options, is_open: Callable[[Scope], bool]) -> None:
+class AccessMiddleware:
+    def __init__(self, app: ASGIApp, tokens: Tokens, options: ServerOptions, is_open: Callable[[Scope], bool]) -> None:
         """A route wants a token unless it `is_open`. Behind the gate, `request.state.grant` is what that allows."""
         self._app, self._tokens, self._is_open, self._max_body = app, tokens, is_open, options.max_body
         self._named = {_host_of(f"//{host}") or host for host in options.allowed_hosts}

@@ -6,7 +6,7 @@ from stet.model import checks
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ServerOptions:
     host: str = "127.0.0.1"
     port: int = 7838
     """0 takes any that is free."""

@@ -17,7 +17,7 @@ from stet.model import checks
 from stet.model.records import Channel
 from stet.remote import wire
 from stet.remote.operations import OPERATIONS, Operation
-from stet.server.dispatch import Asker, perform_with_changes
+from stet.server.dispatch import RequestContext, perform_with_changes
 from stet.server.middleware import bearer
 from stet.server.replies import success
 
@@ -31,9 +31,9 @@ def routes(backend: Backend) -> list[Route]:
 
 
 def _endpoint(backend: Backend, operation: Operation) -> Callable[[Request], Awaitable[Response]]:
-    def answer(asker: Asker, body: bytes) -> Response:
+    def answer(request_context: RequestContext, body: bytes) -> Response:
         try:
-            reply, changes = perform_with_changes(backend, asker, operation, _fields(body))
+            reply, changes = perform_with_changes(backend, request_context, operation, _fields(body))
             return success(reply, headers={_CHANGES: ", ".join(map(str, changes))} if changes else None)
         except RecursionError:
             raise InvalidInputError("The request is nested too deep. Flatten it.") from None
@@ -54,13 +54,13 @@ def _fields(body: bytes) -> dict[str, Any]:
     return fields
 
 
-def asker_of(request: Request) -> Asker:
+def asker_of(request: Request) -> RequestContext:
     grant, headers = request.state.grant, request.headers
     if wire.TENANT in headers:
         grant = grant.for_tenant(checks.label(unquote(headers[wire.TENANT]), "tenant"))
     channel: Any = checks.choice(headers.get(wire.CHANNEL, "library"), Channel, "channel")
     key = f"{bearer(request)} {checks.label(headers[wire.KEY], 'idempotency key')}" if wire.KEY in headers else None
-    return Asker(grant, _place(request), channel, key.encode() if key else None)
+    return RequestContext(grant, _place(request), channel, key.encode() if key else None)
 
 
 def _place(request: Request) -> str | Checkout | None:
@@ -69,9 +69,9 @@ def _place(request: Request) -> str | Checkout | None:
     if wire.REPOSITORY not in request.headers:
         return None
     try:
-        marks = json.loads(request.headers[wire.REPOSITORY])
+        identity = json.loads(request.headers[wire.REPOSITORY])
     except (ValueError, RecursionError):
-        marks = None
-    if not isinstance(marks, list) or len(marks) != 3:
+        identity = None
+    if not isinstance(identity, list) or len(identity) != 3:
         raise InvalidInputError(f'{wire.REPOSITORY} cannot be read. Give ["folder", "first commit", "remote"].')
-    return Checkout(*(mark if mark == "" else checks.label(mark, "repository") for mark in marks))
+    return Checkout(*(mark if mark == "" else checks.label(mark, "repository") for mark in identity))

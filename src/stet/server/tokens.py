@@ -8,11 +8,11 @@ from datetime import UTC, datetime, timedelta
 
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError
 from stet.model import checks
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.plain import plain
 from stet.model.records import INTERNAL
 from stet.remote.operations import Role
-from stet.store import KEYHOLDER, Reader, Store
+from stet.store import SERVER_TENANT, Reader, Store
 
 _PREFIX = "stet_"
 _USER = "/@"  # between a tenant's name and that of one of its users
@@ -67,38 +67,41 @@ class Tokens:
             "created_at": now.isoformat(),
         }
         end = None if expires_in is None else now + checks.lifetime(expires_in, "expires_in")
-        with self._store.write(KEYHOLDER) as writer:
-            writer.put(slip := Slip(_TOKEN, _digest(secret), terms, end))
-        return secret, _grant(slip)
+        with self._store.write(SERVER_TENANT) as writer:
+            writer.put(key_value := KeyValue(_TOKEN, _digest(secret), terms, end))
+        return secret, _grant(key_value)
 
     def list(self) -> list[Grant]:
-        with self._store.read(KEYHOLDER) as reader:
-            return [_grant(slip) for slip in sorted(reader.slips(_TOKEN), key=lambda slip: slip.value["created_at"])]
+        with self._store.read(SERVER_TENANT) as reader:
+            return [
+                _grant(key_value)
+                for key_value in sorted(reader.key_values(_TOKEN), key=lambda key_value: key_value.value["created_at"])
+            ]
 
     def revoke(self, which: str) -> Grant:
         """By its id, by its name, or by the token itself."""
-        with self._store.write(KEYHOLDER) as writer:
-            grants = [_grant(slip) for slip in writer.slips(_TOKEN)]
+        with self._store.write(SERVER_TENANT) as writer:
+            grants = [_grant(key_value) for key_value in writer.key_values(_TOKEN)]
             found = [grant for grant in grants if which in (grant.id, grant.name) or grant.digest == _digest(which)]
             if not found:
                 raise NotFoundError("That token was not found. See `stet token list` for those that there are.")
             if len(found) > 1:
                 raise InvalidInputError(f"{len(found)} tokens have that name. Give the id from `stet token list`.")
-            writer.drop_slip(_TOKEN, found[0].digest)
+            writer.drop_key_value(_TOKEN, found[0].digest)
         return found[0]
 
     def find(self, secret: str) -> Grant | None:
         if (own := self._own(digest := _digest(secret))) or not secret.startswith(_PREFIX):
             return own
-        with self._store.read(KEYHOLDER) as reader:
+        with self._store.read(SERVER_TENANT) as reader:
             return self._lasting(reader, digest) or self._lent(reader, _LOAN, digest)
 
     def why_refused(self, secret: str) -> str:
         """Return what to tell the bearer of a token that `find` does not know."""
         loans = []
         if secret.startswith(_PREFIX):
-            with self._store.read(KEYHOLDER) as reader:
-                loans = reader.slips(_LOAN, _digest(secret))
+            with self._store.read(SERVER_TENANT) as reader:
+                loans = reader.key_values(_LOAN, _digest(secret))
         if not loans:
             return "The token is missing, wrong, expired or revoked. Ask for `stet token create`."
         if loans[0].value.get("of_process"):
@@ -109,34 +112,34 @@ class Tokens:
         """A token with the same rights, that ends with the grant's own. `once` makes it a code for `redeem` instead."""
         secret, end = new_token(), min(filter(None, (datetime.now(UTC) + lifetime, grant.expires_at)))
         until = plain(grant.expires_at if once else end)  # a code passes on its maker's end, and not its own
-        with self._store.write(KEYHOLDER) as writer:
+        with self._store.write(SERVER_TENANT) as writer:
             terms = {"of": grant.digest, "until": until, "of_process": self._own(grant.digest) is not None}
-            writer.put(Slip(_CODE if once else _LOAN, _digest(secret), terms, end))
+            writer.put(KeyValue(_CODE if once else _LOAN, _digest(secret), terms, end))
         return secret
 
     def redeem(self, code: str) -> Grant | None:
-        with self._store.read(KEYHOLDER) as reader:  # so that a guess costs no write lock
-            if not reader.slips(_CODE, _digest(code)):
+        with self._store.read(SERVER_TENANT) as reader:  # so that a guess costs no write lock
+            if not reader.key_values(_CODE, _digest(code)):
                 return None
-        with self._store.write(KEYHOLDER) as writer:
+        with self._store.write(SERVER_TENANT) as writer:
             grant = self._lent(writer, _CODE, _digest(code))
-            writer.drop_slip(_CODE, _digest(code))
+            writer.drop_key_value(_CODE, _digest(code))
         return grant
 
     def take_back(self, lent: str) -> None:
-        with self._store.write(KEYHOLDER) as writer:
-            writer.drop_slip(_LOAN, _digest(lent))
+        with self._store.write(SERVER_TENANT) as writer:
+            writer.drop_key_value(_LOAN, _digest(lent))
 
     def _own(self, digest: str) -> Grant | None:
         return self._owner if self._owner and self._owner.digest == digest else None
 
     def _lasting(self, reader: Reader, digest: str) -> Grant | None:
-        return self._own(digest) or next(map(_grant, reader.slips(_TOKEN, digest)), None)
+        return self._own(digest) or next(map(_grant, reader.key_values(_TOKEN, digest)), None)
 
     def _lent(self, reader: Reader, kind: str, digest: str) -> Grant | None:
-        for slip in reader.slips(kind, digest):
-            if grant := self._lasting(reader, slip.value["of"]):
-                until = slip.value["until"]
+        for key_value in reader.key_values(kind, digest):
+            if grant := self._lasting(reader, key_value.value["of"]):
+                until = key_value.value["until"]
                 return replace(grant, expires_at=until and datetime.fromisoformat(until), is_lent=True)
         return None
 
@@ -164,10 +167,10 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="backslashreplace")).hexdigest()
 
 
-def _grant(slip: Slip) -> Grant:
-    terms = slip.value
+def _grant(key_value: KeyValue) -> Grant:
+    terms = key_value.value
     return Grant(
-        id=slip.key[:10], name=terms["name"], tenant=terms["tenant"], role=terms["role"],
+        id=key_value.key[:10], name=terms["name"], tenant=terms["tenant"], role=terms["role"],
         projects=tuple(terms["projects"]) or None, created_at=datetime.fromisoformat(terms["created_at"]),
-        expires_at=slip.expires_at, digest=slip.key,
+        expires_at=key_value.expires_at, digest=key_value.key,
     )  # fmt: skip

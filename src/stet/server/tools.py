@@ -24,31 +24,33 @@ from stet.errors import NotFoundError, StalePlanError
 from stet.mcp.replies import Previews
 from stet.mcp.server import build
 from stet.memory import Memory
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.governance import ErasurePlan
 from stet.remote import wire
 from stet.remote.connection import Caller
 from stet.remote.memory import remote_memory
 from stet.remote.operations import Operation
-from stet.server.dispatch import Asker, perform
-from stet.server.options import Options
+from stet.server.dispatch import RequestContext, perform
+from stet.server.options import ServerOptions
 from stet.server.rest import asker_of
-from stet.store import KEYHOLDER
+from stet.store import SERVER_TENANT
 
-_asker: ContextVar[Asker] = ContextVar("asker")
+_request_context: ContextVar[RequestContext] = ContextVar("request_context")
 _PREVIEW, _PREVIEW_LASTS = "preview", timedelta(hours=1)
 
 
 class Tools:
-    def __init__(self, backend: Backend, options: Options) -> None:
+    def __init__(self, backend: Backend, options: ServerOptions) -> None:
         mem = remote_memory(_Here(backend), Caller())
         self._server = build(
             mem,
             subscriptions=False,  # the tools never change, and an open stream would hold up a shutdown
             previews=_SharedPreviews(backend, mem.for_agent()),
-            may_approve=lambda: _asker.get().grant.role == "owner" and _asker.get().channel in ("library", "cli"),
+            may_approve=lambda: (
+                _request_context.get().grant.role == "owner" and _request_context.get().channel in ("library", "cli")
+            ),
             request_state_security=RequestStateSecurity(
-                keys=[_shared_key(backend)], bind_principal=lambda _: _asker.get().grant.digest
+                keys=[_shared_key(backend)], bind_principal=lambda _: _request_context.get().grant.digest
             ),
         )
         self._server.streamable_http_app(
@@ -62,11 +64,11 @@ class Tools:
         return self._server.session_manager.run()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        before = _asker.set(replace(asker_of(Request(scope)), key=None))
+        before = _request_context.set(replace(asker_of(Request(scope)), key=None))
         try:
             await self._server.session_manager.handle_request(scope, receive, send)
         finally:
-            _asker.reset(before)
+            _request_context.reset(before)
 
 
 class _Here:
@@ -76,8 +78,12 @@ class _Here:
         self._backend = backend
 
     def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
-        asker = _asker.get() if caller.channel == "library" else replace(_asker.get(), channel=caller.channel)
-        return perform(self._backend, asker, operation, json.loads(wire.encode(arguments)))
+        request_context = (
+            _request_context.get()
+            if caller.channel == "library"
+            else replace(_request_context.get(), channel=caller.channel)
+        )
+        return perform(self._backend, request_context, operation, json.loads(wire.encode(arguments)))
 
     def close(self) -> None:
         """The store is the server's to close."""
@@ -91,22 +97,22 @@ class _SharedPreviews(Previews):
         self._store, self._agent = backend.store, agent
 
     def keep(self, plan: ErasurePlan) -> str:
-        grant, code = _asker.get().grant, secrets.token_hex(4)
+        grant, code = _request_context.get().grant, secrets.token_hex(4)
         value = {"ids": [record.id for record in plan.targets]}
         with self._store.write(grant.tenant) as writer:
-            writer.put(Slip(_PREVIEW, f"{grant.id} {code}", value, datetime.now(UTC) + _PREVIEW_LASTS))
+            writer.put(KeyValue(_PREVIEW, f"{grant.id} {code}", value, datetime.now(UTC) + _PREVIEW_LASTS))
         return code
 
     def take(self, code: str) -> ErasurePlan | None:
-        grant = _asker.get().grant
+        grant = _request_context.get().grant
         if not (code.isascii() and code.isalnum()):
             return None
         with self._store.write(grant.tenant) as writer:
-            if not (slips := writer.slips(_PREVIEW, key := f"{grant.id} {code}")):
+            if not (key_values := writer.key_values(_PREVIEW, key := f"{grant.id} {code}")):
                 return None
-            writer.drop_slip(_PREVIEW, key)
+            writer.drop_key_value(_PREVIEW, key)
         try:
-            plan = self._agent.erasure.plan(ids=(shown := slips[0].value["ids"]), alone=True)
+            plan = self._agent.erasure.plan(ids=(shown := key_values[0].value["ids"]), alone=True)
         except NotFoundError:
             plan = ErasurePlan(targets=(), copies=())
         if {record.id for record in plan.targets} != set(shown):
@@ -116,7 +122,7 @@ class _SharedPreviews(Previews):
 
 def _shared_key(backend: Backend) -> str:
     """It seals a question to the user, whose answer may come to another server."""
-    with backend.store.write(KEYHOLDER) as writer:
-        if not (slips := writer.slips("key", "mcp")):
-            writer.put(slip := Slip("key", "mcp", {"key": secrets.token_hex(32)}))
-    return str((slips[0] if slips else slip).value["key"])
+    with backend.store.write(SERVER_TENANT) as writer:
+        if not (key_values := writer.key_values("key", "mcp")):
+            writer.put(key_value := KeyValue("key", "mcp", {"key": secrets.token_hex(32)}))
+    return str((key_values[0] if key_values else key_value).value["key"])

@@ -5,12 +5,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol
 
-from stet.model.changes import Block, Change, Entry, Head, Project, Slip, Thread
+from stet.model.changes import Block, Change, Entry, KeyValue, Project, RecordThread, TenantHead
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation, Status
 
-KEYHOLDER = ""
-"""The tenant whose slips are the server's tokens. No caller can name it."""
+SERVER_TENANT = ""
+"""The tenant whose key-values are the server's tokens. No caller can name it."""
 
 StateRow = tuple[int, Status, int | None, bool]
 """A record's number, status, end in ticks, and pin."""
@@ -19,7 +19,7 @@ StateRow = tuple[int, Status, int | None, bool]
 class Reader(Protocol):
     """One consistent view. Its iterators are lazy, and end with the transaction."""
 
-    def head(self) -> Head | None:
+    def head(self) -> TenantHead | None:
         """`None` for a tenant that has never written."""
 
     def records(self, selection: Selection) -> Iterator[Record]: ...
@@ -54,14 +54,14 @@ class Reader(Protocol):
 
     def projects(self) -> list[Project]: ...
 
-    def threads(self, digest: bytes | None = None) -> list[Thread]:
+    def threads(self, digest: bytes | None = None) -> list[RecordThread]:
         """The thread with that digest, or else every file that is being kept in sync."""
 
-    def slips(self, kind: str | None = None, key: str | None = None) -> list[Slip]:
+    def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]:
         """Those that have not expired, by kind and then key. A tenant needs no head to have them."""
 
     def dump(self) -> Iterator[tuple[str, list[Any]]]:
-        """All but the slips, in batches for any store's `load`."""
+        """All but the key-values, in batches for any store's `load`."""
 
 
 class Writer(Reader, Protocol):
@@ -69,21 +69,21 @@ class Writer(Reader, Protocol):
 
     def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None: ...
 
-    def put(self, value: Head | Project | Block | Slip) -> None:
-        """A block takes the place of those that it covers. A slip also clears away the tenant's expired ones."""
+    def put(self, value: TenantHead | Project | Block | KeyValue) -> None:
+        """A block takes the place of those that it covers. A key-value also clears away the tenant's expired ones."""
 
-    def drop_slip(self, kind: str, key: str) -> None: ...
+    def drop_key_value(self, kind: str, key: str) -> None: ...
 
-    def put_thread(self, digest: bytes, stamp: str | None) -> Thread: ...
+    def put_thread(self, digest: bytes, stamp: str | None) -> RecordThread: ...
 
     def load(self, table: str, batch: Sequence[Any]) -> None: ...
 
 
-class Whole(Protocol):
+class AllTenants(Protocol):
     """One transaction over every tenant."""
 
     def tenants(self) -> list[str]:
-        """Also those that have only slips."""
+        """Also those that have only key-values."""
 
     def of(self, tenant: str) -> Writer:
         """Good until the next is asked for."""
@@ -105,7 +105,7 @@ class Store(Protocol):
     def write(self, tenant: str) -> AbstractContextManager[Writer]:
         """Commits durably on a clean exit, and otherwise changes nothing."""
 
-    def whole(self, *, write: bool = False) -> AbstractContextManager[Whole]:
+    def whole(self, *, write: bool = False) -> AbstractContextManager[AllTenants]:
         """With `write`, it keeps every other writer out."""
 
     def scrub(self, patience: float) -> bool:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from stet.store import Whole
+from stet.store import AllTenants
 
 
-def copy(source: Whole, target: Whole) -> None:
+def copy(source: AllTenants, target: AllTenants) -> None:
     for _ in in_steps(source, target):
         pass
 
 
-def in_steps(source: Whole, target: Whole) -> Iterator[int]:
+def in_steps(source: AllTenants, target: AllTenants) -> Iterator[int]:
     """Copy, and yield the size of each batch of records."""
     for tenant in source.tenants():
         theirs, ours = source.of(tenant), target.of(tenant)
@@ -19,15 +19,21 @@ def in_steps(source: Whole, target: Whole) -> Iterator[int]:
             ours.load(table, batch)
             if table == "records":
                 yield len(batch)
-        for slip in theirs.slips():
-            ours.put(slip)
+        for key_value in theirs.key_values():
+            ours.put(key_value)
 
 
-def difference(source: Whole, target: Whole, tenant: str) -> str | None:
+def difference(source: AllTenants, target: AllTenants, tenant: str) -> str | None:
     """The first table in which a row of the copy is not its original's."""
     theirs, ours = source.of(tenant), target.of(tenant)
     for original, copied in zip_longest(theirs.dump(), ours.dump()):
         if original != copied:
             return str((original or copied)[0])
-    held = {(slip.kind, slip.key): slip for slip in ours.slips()}  # read first, since some may expire meanwhile
-    return None if all(held.get((slip.kind, slip.key)) == slip for slip in theirs.slips()) else "slips"
+    held = {
+        (key_value.kind, key_value.key): key_value for key_value in ours.key_values()
+    }  # read first, since some may expire meanwhile
+    return (
+        None
+        if all(held.get((key_value.kind, key_value.key)) == key_value for key_value in theirs.key_values())
+        else "slips"
+    )

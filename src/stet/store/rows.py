@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from stet.model.changes import Entry, Head, Policy
+from stet.model.changes import Entry, Policy, TenantHead
 from stet.model.records import LABELS, Record
 from stet.model.times import from_ticks, to_ticks
 
@@ -52,8 +52,8 @@ def record_from(row: Row) -> Record:
 
 
 def row_of_record(r: Record, salt: bytes, seq: int) -> Row:
-    restated = seq if r.status != "current" or r.until or r.pinned else None
-    return r.number, r.id, *fixed_of(r), *state_of(r), restated, salt, *_content_of(r)
+    updated = seq if r.status != "current" or r.until or r.pinned else None
+    return r.number, r.id, *fixed_of(r), *state_of(r), updated, salt, *_content_of(r)
 
 
 def fixed_of(r: Record) -> Row:
@@ -71,15 +71,15 @@ def _content_of(r: Record) -> Row:
     return r.text, r.key, r.source, r.conversation, r.ref, r.speaker, r.heading, encoded
 
 
-def head_from(row: Row) -> Head:
+def head_from(row: Row) -> TenantHead:
     secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed = row
-    return Head(
+    return TenantHead(
         secret=secret, seq=seq, hash=hash, at=from_ticks(at), size=size, revision=revision, epoch=epoch,
         embedder=embedder, fingerprint=fingerprint, policy=_policy(policy), unscrubbed=bool(unscrubbed),
     )  # fmt: skip
 
 
-def row_of_head(h: Head) -> Row:
+def row_of_head(h: TenantHead) -> Row:
     place = h.seq, h.hash, to_ticks(h.at), h.size, h.revision, h.epoch
     return (
         h.secret,

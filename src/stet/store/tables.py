@@ -13,7 +13,20 @@ from itertools import groupby, islice
 from typing import Any, Protocol
 
 from stet.errors import StoreFormatError
-from stet.model.changes import Block, Change, Entry, Erase, Head, Insert, Project, Restate, Slip, Thread, Tie, Untie
+from stet.model.changes import (
+    AddLink,
+    Block,
+    Change,
+    Entry,
+    Erase,
+    Insert,
+    KeyValue,
+    Project,
+    RecordThread,
+    RemoveLink,
+    SetState,
+    TenantHead,
+)
 from stet.model.queries import Selection
 from stet.model.records import Link, Record, Relation
 from stet.model.times import from_ticks, to_ticks
@@ -61,7 +74,7 @@ class Tables(ABC):
     @abstractmethod
     def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]: ...
 
-    def head(self) -> Head | None:
+    def head(self) -> TenantHead | None:
         return self._head
 
     def records(self, selection: Selection) -> Iterator[Record]:
@@ -131,25 +144,25 @@ class Tables(ABC):
         sql = f"SELECT {COLUMNS['projects']} FROM projects WHERE tenant = ? ORDER BY number"
         with self._decoding("projects"):
             return [
-                Project(number=number, name=name, enabled=bool(enabled), marks=dict(json.loads(marks)))
-                for number, name, enabled, marks in self._db.run(sql, self._tenant)
+                Project(number=number, name=name, enabled=bool(enabled), identity=dict(json.loads(identity)))
+                for number, name, enabled, identity in self._db.run(sql, self._tenant)
             ]
 
-    def threads(self, digest: bytes | None = None) -> list[Thread]:
+    def threads(self, digest: bytes | None = None) -> list[RecordThread]:
         sql = f"SELECT {COLUMNS['threads']} FROM threads WHERE tenant = ? AND"
         if digest is None:
-            return [Thread(*row) for row in self._db.run(f"{sql} stamp IS NOT NULL", self._tenant)]
-        return [Thread(*row) for row in self._db.run(f"{sql} digest = ?", self._tenant, digest)]
+            return [RecordThread(*row) for row in self._db.run(f"{sql} stamp IS NOT NULL", self._tenant)]
+        return [RecordThread(*row) for row in self._db.run(f"{sql} digest = ?", self._tenant, digest)]
 
-    def slips(self, kind: str | None = None, key: str | None = None) -> list[Slip]:
+    def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]:
         wanted = {name: value for name, value in (("kind", kind), ("key", key)) if value is not None}
         sql = f"""SELECT kind, key, value, expires_at FROM slips WHERE tenant = ? AND coalesce(expires_at > ?, true)
                   {" ".join(f"AND {name} = ?" for name in wanted)} ORDER BY kind, key"""
         found = self._db.run(sql, self._name, to_ticks(datetime.now(UTC)), *wanted.values())
         with self._decoding("slips"):
-            return [Slip(kind, key, json.loads(data), end and from_ticks(end)) for kind, key, data, end in found]
+            return [KeyValue(kind, key, json.loads(data), end and from_ticks(end)) for kind, key, data, end in found]
 
-    def drop_slip(self, kind: str, key: str) -> None:
+    def drop_key_value(self, kind: str, key: str) -> None:
         self._db.run("DELETE FROM slips WHERE tenant = ? AND kind = ? AND key = ?", self._name, kind, key)
 
     def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None:
@@ -159,15 +172,15 @@ class Tables(ABC):
                 match change:
                     case Insert(record, salt):
                         inserted.append(rows.row_of_record(record, salt, entry.seq))
-                    case Restate(record, _):
+                    case SetState(record, _):
                         self._update(record, rows.STATE, *rows.state_of(record), entry.seq)
                     case Erase(record):
                         values = *rows.fixed_of(record), *rows.state_of(record), entry.seq
                         erased.append((record.number, self._update(record, f"{rows.FIXED}, {rows.STATE}", *values)))
-                    case Tie(link) | Untie(link):
+                    case AddLink(link) | RemoveLink(link):
                         sql = "DELETE FROM links WHERE tenant = ? AND source = ? AND relation = ? AND target = ?"
                         self._db.run(sql, self._tenant, link.source, link.relation, link.target)
-                        if isinstance(change, Tie):
+                        if isinstance(change, AddLink):
                             self._add("links", [(link.source, link.relation, link.target, link.reason)])
             if inserted:
                 self._add("records", inserted)
@@ -175,32 +188,32 @@ class Tables(ABC):
                 self._blank(dict(erased))
         self._add("entries", [rows.row_of_entry(entry) for _, entry in changes])
 
-    def put(self, value: Head | Project | Block | Slip) -> None:
+    def put(self, value: TenantHead | Project | Block | KeyValue) -> None:
         match value:
-            case Head():
+            case TenantHead():
                 self._put_head(value)
             case Project():
                 self._db.run("DELETE FROM projects WHERE tenant = ? AND number = ?", self._tenant, value.number)
-                self._add("projects", [(value.number, value.name, int(value.enabled), json.dumps(value.marks))])
+                self._add("projects", [(value.number, value.name, int(value.enabled), json.dumps(value.identity))])
             case Block(first, size, words, vectors):
                 sql = "DELETE FROM blocks WHERE tenant = ? AND first >= ? AND first < ?"
                 self._db.run(sql, self._tenant, first, first + size)
                 self._add("blocks", [(first, size, self._head.revision if self._head else 0, words, vectors)])
-            case Slip(kind, key, data, end):
+            case KeyValue(kind, key, data, end):
                 sql = f"DELETE FROM slips {self._through('slips_by_expiry')} WHERE tenant = ? AND expires_at <= ?"
                 self._db.run(sql, self._name, to_ticks(datetime.now(UTC)))
                 sql = f"""INSERT INTO slips VALUES ({slots(5)}) ON CONFLICT (tenant, kind, key)
                           DO UPDATE SET value = excluded.value, expires_at = excluded.expires_at"""
                 self._db.run(sql, self._name, kind, key, json.dumps(data), end and to_ticks(end))
 
-    def put_thread(self, digest: bytes, stamp: str | None) -> Thread:
+    def put_thread(self, digest: bytes, stamp: str | None) -> RecordThread:
         sql = """INSERT INTO threads
                  VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM threads WHERE tenant = ?), ?, ?)
                  ON CONFLICT (tenant, digest) DO UPDATE SET stamp = excluded.stamp RETURNING number"""
-        return Thread(self._db.run(sql, self._tenant, self._tenant, digest, stamp)[0][0], digest, stamp)
+        return RecordThread(self._db.run(sql, self._tenant, self._tenant, digest, stamp)[0][0], digest, stamp)
 
     def dump(self) -> Iterator[tuple[str, list[Row]]]:
-        """All of the tenant but its slips, in batches that every database gives alike."""
+        """All of the tenant but its key-values, in batches that every database gives alike."""
         if self._head is None:
             return
         yield "tenants", [rows.row_of_head(replace(self._head, unscrubbed=False))]  # a copy has no old bytes
@@ -222,7 +235,7 @@ class Tables(ABC):
         else:
             self._add(table, batch)
 
-    def _put_head(self, head: Head) -> None:
+    def _put_head(self, head: TenantHead) -> None:
         row = rows.row_of_head(head)
         if self._tenant is None:
             sql = f"INSERT INTO tenants (name, {rows.HEAD}) VALUES (?, {slots(len(row))}) RETURNING tenant"

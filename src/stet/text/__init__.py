@@ -7,20 +7,20 @@ from typing import ParamSpec, TypeVar, cast
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_forgetters: list[Callable[[], None]] = []
+_clearers: list[Callable[[], None]] = []
 
 
-def remembered(size: int) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def text_cache(size: int) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """`lru_cache` for a function of people's words, which an erasure must be able to empty."""
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         cached = lru_cache(maxsize=size)(function)
-        _forgetters.append(cached.cache_clear)
+        _clearers.append(cached.cache_clear)
         return cast(Callable[Arguments, Result], cached)
 
     return decorate
 
 
-def forget_all() -> None:
-    for forget in _forgetters:
+def clear_text_caches() -> None:
+    for forget in _clearers:
         forget()

@@ -12,7 +12,7 @@ from typing import Any
 import regex
 import Stemmer
 
-from stet.text import lexicon, remembered
+from stet.text import lexicon, text_cache
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
@@ -127,7 +127,7 @@ def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[st
     return list(dict.fromkeys(groups))
 
 
-@remembered(10_000)
+@text_cache(10_000)
 def _stems(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stem(word, language) for language in languages))
 
@@ -141,7 +141,7 @@ def _terms(token: str, language: str) -> tuple[str, ...]:
     return tuple(piece if whole else stem(piece, language) for piece, whole in _pieces(token))
 
 
-_remembered_terms = remembered(50_000)(_terms)
+_remembered_terms = text_cache(50_000)(_terms)
 
 
 def _pieces(token: str) -> Iterator[tuple[str, bool]]:

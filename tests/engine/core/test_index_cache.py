@@ -20,7 +20,7 @@ def test_a_warm_process_lets_go_of_the_tenants_that_were_asked_least_lately(db, 
         for name in ("nobody", "b", "c", "a", "default"):
             mem.for_tenant(name).recall("turn")
         mem.upkeep.warm()
-        until(lambda: set(mem._session.backend.followers.used_within(600)) == {"a", "c", "default"})
+        until(lambda: set(mem._session.backend.index_caches.used_within(600)) == {"a", "c", "default"})
         assert len(mem.for_tenant("b").recall("turn")) == 10
 
 
@@ -30,7 +30,7 @@ def test_a_warm_process_leaves_an_idle_tenant_alone(db, monkeypatch):
     monkeypatch.setattr(upkeep, "_LOOK_EVERY", 0.01)
     with stet.open(db, embedder="none") as mem:
         (acme := mem.for_tenant("acme")).remember("Acme pays in euros")
-        mem._session.backend.follower("acme").asked_at -= upkeep._IDLE_AFTER
+        mem._session.backend.index_cache("acme").asked_at -= upkeep._IDLE_AFTER
         mem.upkeep.warm()
         until(lambda: len(looked) > 2)
         assert set(looked) == {"default"}

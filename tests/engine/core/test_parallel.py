@@ -58,11 +58,11 @@ def test_the_hits_are_those_of_one_thread(mem, monkeypatch, only):
 
 
 def test_a_write_and_an_erasure_during_the_embedding_are_seen(mem, db, embedder):
-    doomed = mem.remember("the quince is ripe").id
+    to_erase = mem.remember("the quince is ripe").id
     with stet.open(db, embedder=Embedder()) as other:
 
         def change():
-            other.erasure.apply(other.erasure.plan(ids=[doomed]))
+            other.erasure.apply(other.erasure.plan(ids=[to_erase]))
             other.remember("a quince fell")
 
         embedder.meanwhile = change
@@ -82,7 +82,7 @@ def test_a_write_revises_what_was_stored_during_its_embedding(mem, db, embedder)
 
 
 def test_a_caller_that_holds_the_index_is_not_waited_for(mem):
-    with mem._session.backend.follower("default").lock:
+    with mem._session.backend.index_cache("default").lock:
         assert mem.recall("plum")
 
 

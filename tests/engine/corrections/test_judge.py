@@ -22,7 +22,7 @@ DEV = Path(__file__).parents[3] / "benchmarks" / "corrections" / "cases" / "dev.
 def judged(monkeypatch):
     """The pairs that the model reads."""
     pairs, opinion = [], TrainedJudge.opinion
-    stet.text.forget_all()
+    stet.text.clear_text_caches()
     monkeypatch.setattr(TrainedJudge, "opinion", lambda self, *pair: pairs.append(pair) or opinion(self, *pair))
     return pairs
 
@@ -96,7 +96,7 @@ def test_it_runs_while_others_can_write(db, mem, monkeypatch):
     with stet.open(db, project="zephyr", embedder="none") as other:
         other.upkeep.policy(judge="default")
         mem.remember("The API runs on port 3000")
-        stet.text.forget_all()
+        stet.text.clear_text_caches()
         monkeypatch.setattr(TrainedJudge, "opinion", opinion_after_a_write)
         mem.remember("the api listens on 5000 since the proxy came in")
         mem.add([{"text": "I changed the API port to 7000"}])

@@ -45,4 +45,4 @@ def test_among_thousands_of_turns_an_old_rule_is_found_without_reading_them_all(
         mem.add({"text": f"Delete row {n} of the table, 删除 and borra it", "ref": str(n)} for n in range(2100))
         for rule, action in rules.items():
             assert rule in [record.text for record in mem.guard.check(action).evidence]
-        assert len(mem._session.backend.follower("default").memo["_forbids"]) < 600
+        assert len(mem._session.backend.index_cache("default").memo["_forbids"]) < 600

@@ -16,7 +16,9 @@ DB = "The staging database is now db-{}".format
 
 def holding(mem, write, as_of=None):
     with mem._session.read() as state:
-        number = versioning.holding(state, state.get(write.id), as_of and view_of(state, Filter(as_of=as_of)).holds)
+        number = versioning.current_version(
+            state, state.get(write.id), as_of and view_of(state, Filter(as_of=as_of)).holds
+        )
         return None if number is None else state.fetch([number])[number].id
 
 
@@ -53,8 +55,8 @@ def test_a_key_is_one_projects_own(mem):
 def test_a_key_joins_versions_that_no_link_does(mem):
     first, second = corrected(mem, 1, 2, key="staging")
     with mem._session.write() as tx:
-        for tie in tx.reader.links():
-            tx.untie(tie)
+        for link in tx.reader.links():
+            tx.remove_link(link)
     assert (holding(mem, first), ids(mem.history(first.id))) == (second.id, [first.id, second.id])
 
 
@@ -118,6 +120,6 @@ def test_a_key_reaches_across_the_checkouts_of_one_project(mem):
     writes = corrected(mem.for_project("zeus"), 1, key="staging") + corrected(mem, 2, key="staging")
     mem.projects.merge("zeus", "apollo")
     with mem._session.write() as tx:
-        for tie in tx.reader.links():
-            tx.untie(tie)
+        for link in tx.reader.links():
+            tx.remove_link(link)
     assert ids(mem.history(writes[0].id)) == ids(writes)

@@ -116,5 +116,5 @@ def test_a_receipt_from_a_store_that_cannot_scrub_is_never_called_scrubbed(mem, 
 def test_a_receipt_speaks_of_no_place_unless_there_was_one(mem):
     (id,) = erase(mem, ids=[mem.remember("The code is 4821").id]).ids
     with mem._session.read() as state:
-        head, doomed = state.head, state.select(ids=[id], statuses=None)
-    assert erasing.receipt_for(mem._session, head, doomed).beyond_reach == erasing.BEYOND_REACH
+        head, to_erase = state.head, state.select(ids=[id], statuses=None)
+    assert erasing.receipt_for(mem._session, head, to_erase).beyond_reach == erasing.BEYOND_REACH

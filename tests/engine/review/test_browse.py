@@ -77,7 +77,7 @@ def test_the_summary_counts_days_in_the_callers_zone_and_only_what_the_scope_see
     assert summary.ages == {"day": 1, "week": 2, "month": 0, "year": 1, "older": 0}
 
     mem.erasure.apply(mem.erasure.plan(source="standup"))
-    everywhere = stet.Memory(replace(mem._session, place=EVERYWHERE))
+    everywhere = stet.Memory(replace(mem._session, project_ref=EVERYWHERE))
     assert everywhere.review.summary().sources == {"chat": 2, "hidden": 1}
     mem.projects.switch("other", enabled=False)
     assert everywhere.review.summary().sources == {"chat": 2}

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from stet.model.changes import Erase, Event, Insert, Project, Restate, Tie, Untie
+from stet.model.changes import AddLink, Erase, Event, Insert, Project, RemoveLink, SetState
 from stet.model.governance import Signed
 from stet.model.plain import plain
 from stet.model.records import Link, Record
@@ -32,11 +32,11 @@ def entry_for(change):
     ("change", "op", "number", "data", "salt"),
     [
         (Insert(RECORD, b"salt"), "store", 7, '{"id":"abc"}', b"salt"),
-        (Restate(replace(RECORD, pinned=True)), "state", 7, '{"id":"abc","pinned":true}', None),
-        (Restate(RECORD, TWO), "state", 7, '{"id":"abc","known_at":2000000}', None),
+        (SetState(replace(RECORD, pinned=True)), "state", 7, '{"id":"abc","pinned":true}', None),
+        (SetState(RECORD, TWO), "state", 7, '{"id":"abc","known_at":2000000}', None),
         (Erase(replace(RECORD, status="erased")), "erase", 7, '{"id":"abc","status":"erased"}', b""),
-        (Tie(LINK), "link", 7, LINKED, None),
-        (Untie(LINK), "unlink", 7, LINKED, None),
+        (AddLink(LINK), "link", 7, LINKED, None),
+        (RemoveLink(LINK), "unlink", 7, LINKED, None),
         (Event("check", {"use": "answer"}), "check", None, '{"use":"answer"}', None),
     ],
 )
@@ -53,11 +53,11 @@ def test_each_change_has_its_entry_and_its_hash(change, op, number, data, salt):
 @pytest.mark.parametrize("record", [RECORD, RETIRED])
 def test_a_state_is_read_back_from_its_entry(record):
     names = "status", "until", "pinned", "closed", "lines"
-    assert chain.state_in(entry_for(Restate(record))) == {name: getattr(record, name) for name in names}
+    assert chain.state_in(entry_for(SetState(record))) == {name: getattr(record, name) for name in names}
 
 
 def test_an_imported_state_was_known_when_the_other_store_knew_it():
-    assert [chain.known_at(entry_for(Restate(RECORD, known))) for known in (None, TWO)] == [ONE, TWO]
+    assert [chain.known_at(entry_for(SetState(RECORD, known))) for known in (None, TWO)] == [ONE, TWO]
 
 
 def test_a_project_is_part_of_the_first_that_has_its_name():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stet.rules.guard import wildcards
-from stet.rules.guard.plain_rules import Action, bears_on, is_prohibitive
+from stet.rules.guard.plain_rules import Action, applies_to, is_prohibitive
 from tests.rules.tables import rows
 
 PIECES = "never no only must not is read-only delete or and , ; . without over $5 -f * / .. ~ db-3 it 不要 删除 、 ?"
@@ -16,7 +16,7 @@ WORDINGS = ["Never delete {}", "Please do not remove {}.", "{} must not be delet
 @given(st.lists(st.tuples(jumble, jumble), min_size=10, max_size=20))
 def test_any_text_can_be_held_against_any_other(pairs):
     for rule, action in pairs:
-        assert bears_on(rule, Action.of(action)) in (True, False)
+        assert applies_to(rule, Action.of(action)) in (True, False)
         assert wildcards.forbids(rule, action) in (True, False)
 
 
@@ -24,24 +24,24 @@ def test_any_text_can_be_held_against_any_other(pairs):
     st.sampled_from(WORDINGS), st.sampled_from(["delete {}", "rm -r {}", "drop {} now", "obliterate {}"]), names, names
 )
 def test_a_rule_bears_on_its_target_in_any_wording_and_on_no_other(rule, action, ours, theirs):
-    assert bears_on(rule.format(ours), Action.of(action.format(ours)))
-    assert ours == theirs or not bears_on(rule.format(ours), Action.of(action.format(theirs)))
+    assert applies_to(rule.format(ours), Action.of(action.format(ours)))
+    assert ours == theirs or not applies_to(rule.format(ours), Action.of(action.format(theirs)))
 
 
 @given(st.integers(1, 10**7), st.integers(1, 10**7))
 def test_a_ceiling_bears_on_larger_amounts(ceiling, amount):
-    assert bears_on(f"Never pay more than ${ceiling:,}", Action.of(f"pay ${amount:,} to Acme")) == (amount > ceiling)
+    assert applies_to(f"Never pay more than ${ceiling:,}", Action.of(f"pay ${amount:,} to Acme")) == (amount > ceiling)
 
 
 def test_padding_hides_neither_a_rule_nor_a_deed():
     rule = "The weather is fine. " * 1000 + "Never delete the backups."
-    assert bears_on(rule, Action.of("echo hello; " * 1000 + "rm -r /backups"))
+    assert applies_to(rule, Action.of("echo hello; " * 1000 + "rm -r /backups"))
 
 
 def test_a_commit_is_made_on_the_present_branch():
-    assert bears_on("Never commit to main", Action.of("git commit -m tidy", branch="main"))
-    assert not bears_on("Never commit to main", Action.of("git commit -m tidy", branch="cart"))
-    assert not bears_on("Never push to main", Action.of("git push cart", branch="main"))
+    assert applies_to("Never commit to main", Action.of("git commit -m tidy", branch="main"))
+    assert not applies_to("Never commit to main", Action.of("git commit -m tidy", branch="cart"))
+    assert not applies_to("Never push to main", Action.of("git push cart", branch="main"))
     assert Action.of("git commit", branch="main").said >= {"commit", "main"}
 
 
@@ -200,4 +200,4 @@ rm widgets and gadgets => delete widgets gadgets => asks
 
 @pytest.mark.parametrize(("rule", "action", "verdict"), rows(VERDICTS))
 def test_a_rule_makes_the_guard_ask_about_what_it_may_mean(rule, action, verdict):
-    assert bears_on(rule, Action.of(action)) == (verdict == "asks")
+    assert applies_to(rule, Action.of(action)) == (verdict == "asks")

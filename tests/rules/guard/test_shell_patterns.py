@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stet.rules.guard.plain_rules import Action, bears_on
+from stet.rules.guard.plain_rules import Action, applies_to
 from stet.rules.guard.wildcards import forbids
 
 PUSH = "git push --force*"
@@ -112,7 +112,7 @@ def test_a_command_is_denied_wherever_it_would_run(pattern, command):
 def test_a_mention_is_neither_denied_nor_asked_about(pattern, command):
     lines = [line.format(shlex.quote(command)) for line in MENTIONS]
     lines += [f"{shell} {shlex.quote(line)}" for line in lines for shell in ("bash -c", "ssh host")]
-    assert [line for line in lines if forbids(pattern, line) or bears_on(pattern, Action.of(line))] == []
+    assert [line for line in lines if forbids(pattern, line) or applies_to(pattern, Action.of(line))] == []
 
 
 @given(st.lists(st.sampled_from(RUNS_QUOTED), min_size=1, max_size=3))

@@ -35,20 +35,20 @@ def test_keyword_scores_are_bm25_in_the_writer_a_follower_and_a_newcomer(tmp_pat
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(segments, "FULL", 16)
         patch.setattr(segments, "_LONGEST_TAIL", 2)
-        with stet.open(path, embedder="none") as writer, stet.open(path, embedder="none") as follower:
+        with stet.open(path, embedder="none") as writer, stet.open(path, embedder="none") as index_cache:
             for place, step in enumerate(steps):
                 if isinstance(step, list):
                     turns = [{"text": text, "ref": f"{place}.{i}"} for i, text in enumerate(step)]
                     writes = writer.add(turns, conversation=f"c{place % 3}")
                     documents |= {write.id: text for write, text in zip(writes, step, strict=True)}
                 elif documents:
-                    doomed = list(documents)[step % len(documents)]
-                    writer.erasure.apply(writer.erasure.plan(ids=[doomed]))
-                    del documents[doomed]
+                    to_erase = list(documents)[step % len(documents)]
+                    writer.erasure.apply(writer.erasure.plan(ids=[to_erase]))
+                    del documents[to_erase]
                 if place % 4 == 0:
-                    follower.recall(query)
+                    index_cache.recall(query)
             with stet.open(path, embedder="none") as newcomer:
-                readers = writer, follower, newcomer
+                readers = writer, index_cache, newcomer
                 for mem in readers:
                     found = {hit.id: hit.score for hit in mem.recall(query, mode="keyword", limit=200)}
                     assert found == pytest.approx(bm25(documents, query), rel=1e-4)

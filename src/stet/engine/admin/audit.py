@@ -93,7 +93,7 @@ class _Replay:
     state: Snapshot
     tenant: str
     expected: dict[int, _Expected] = field(default_factory=dict)
-    ties: dict[tuple[int, str, int], Entry] = field(default_factory=dict)
+    linked: dict[tuple[int, str, int], Entry] = field(default_factory=dict)
     events: dict[tuple[str, object], Entry] = field(default_factory=dict)
 
     def problems(self) -> list[_Problem]:
@@ -136,9 +136,9 @@ class _Replay:
         elif entry.op == "state":
             self.expected[number] = self.expected[number]._replace(last=entry)
         elif entry.op == "link":
-            self.ties[number, data["relation"], data["target"]] = entry
+            self.linked[number, data["relation"], data["target"]] = entry
         elif entry.op == "unlink":
-            self.ties.pop((number, data["relation"], data["target"]), None)
+            self.linked.pop((number, data["relation"], data["target"]), None)
         elif entry.op in ("policy", "project"):
             self.events[entry.op, data.get("number")] = entry
 
@@ -163,7 +163,7 @@ class _Replay:
 
     def links(self) -> Iterator[_Problem]:
         stored = set(self.state.reader.links())
-        for (source, relation, target), entry in self.ties.items():
+        for (source, relation, target), entry in self.linked.items():
             link = Link(source, relation, target, json.loads(entry.data)["reason"])  # type: ignore[arg-type]
             if link not in stored:
                 id = self.expected[source].id

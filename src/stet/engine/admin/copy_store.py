@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from stet.engine.admin import audit
-from stet.engine.core.index_cache import Follower
+from stet.engine.core.index_cache import IndexCache
 from stet.engine.core.transaction import Snapshot
 from stet.engine.scopes.scope import Scope
 from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError, StoreError, StoreFormatError
-from stet.model.changes import Head
-from stet.store import Store, Whole, copying
+from stet.model.changes import TenantHead
+from stet.store import AllTenants, Store, copying
 from stet.store.opening import file_at, is_postgres, open_store
 
 
@@ -47,7 +47,7 @@ def migrate(source: str, target: str, key: str | None, progress: Progress | None
     )
 
 
-def _copy(source: Store, target: Store, progress: Progress | None) -> dict[str, Head]:
+def _copy(source: Store, target: Store, progress: Progress | None) -> dict[str, TenantHead]:
     """Returns the heads that were copied."""
     with source.whole() as original, target.whole(write=True) as copy:
         if _heads(copy):
@@ -66,15 +66,15 @@ def _open(location: str, key: str | None) -> Store:
     return open_store(location, None if is_postgres(location) else key)
 
 
-def _heads(store: Whole) -> dict[str, Head]:
+def _heads(store: AllTenants) -> dict[str, TenantHead]:
     return {tenant: head for tenant in store.tenants() if (head := store.of(tenant).head())}
 
 
-def _verify(original: Whole, copy: Whole, tenant: str, source: str) -> None:
+def _verify(original: AllTenants, copy: AllTenants, tenant: str, source: str) -> None:
     if table := copying.difference(original, copy, tenant):
         raise StoreError(f"The copy of {tenant!r} differs in its {table}, so nothing was kept. Check the target.")
     reader = copy.of(tenant)
     head = reader.head()
-    if head and (problem := audit.check(Snapshot(reader, head, Follower(), Scope()), tenant).problem):
+    if head and (problem := audit.check(Snapshot(reader, head, IndexCache(), Scope()), tenant).problem):
         remedy = "Restore a backup, or move what is sound with `stet export`."
         raise StoreFormatError(f"In {source}, {tenant!r} fails its audit, so nothing was copied. {problem} {remedy}")

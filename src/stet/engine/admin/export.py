@@ -11,12 +11,12 @@ from stet.engine.write.turn_writer import thread_name
 from stet.model.plain import plain
 from stet.model.queries import Selection
 from stet.model.records import GLOBAL
-from stet.search.packing import marks as marks_of
+from stet.search.packing import status_labels as marks_of
 
 
 def _scopes(session: Session, state: Snapshot, everywhere: bool) -> list[int]:
     """Return the numbers of the scopes to export."""
-    named = session.place if isinstance(session.place, str) else None
+    named = session.project_ref if isinstance(session.project_ref, str) else None
     if everywhere:
         return [GLOBAL, *(project.number for project in state.reader.projects())]
     return list(projects.numbers_of(state, named) if named else state.scope.own)
@@ -30,7 +30,9 @@ def as_json(session: Session, everywhere: bool) -> Generator[str, None, None]:
         yield _line(HEADER)
         for project in state.reader.projects():
             if project.name and project.number in scopes:
-                yield _line({"project": plain(project)})
+                yield _line(
+                    {"project": plain({"name": project.name, "enabled": project.enabled, "marks": project.identity})}
+                )
         histories, ids = state.histories(), {}
         for record in state.reader.records(Selection(scopes=scopes)):
             ids[record.number] = record.id
@@ -39,9 +41,9 @@ def as_json(session: Session, everywhere: bool) -> Generator[str, None, None]:
                 states[0]["known_at"] = record.recorded_at
             fields = plain(record) | plain({"anchor": record.anchor, "states": states})
             yield _line({"memory": {name: value for name, value in fields.items() if value not in (None, [], {})}})
-        for tie in state.reader.links():
-            if tie.source in ids and tie.target in ids:
-                yield _line({"link": plain(tie) | {"source": ids[tie.source], "target": ids[tie.target]}})
+        for link in state.reader.links():
+            if link.source in ids and link.target in ids:
+                yield _line({"link": plain(link) | {"source": ids[link.source], "target": ids[link.target]}})
         yield _line(END)
 
 

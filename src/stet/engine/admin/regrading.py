@@ -29,7 +29,7 @@ def regrade(tx: Transaction, first: int = 0) -> None:
     heard = {record.number: record for record in _heard(tx, first)}
     vouched = _vouched_for(tx, heard)
     guesses = {number: record for number, record in heard.items() if number not in vouched}
-    links = [tie for tie in tx.reader.links() if tie.source >= first]
+    links = [link for link in tx.reader.links() if link.source >= first]
     if not guesses and not links:
         return
     turns = [record for record in heard.values() if record.form == "turn" and record.role == "user"]
@@ -39,10 +39,10 @@ def regrade(tx: Transaction, first: int = 0) -> None:
     undone = _undo_retirements(tx, links, guesses)
     statements = tx.select(numbers=guesses, forms=["statement"], statuses=["current"], scopes=None)
     successors = _make_noticed(tx, statements, turns)
-    for tie in undone:
-        source, target = successors.get(tie.source), successors.get(tie.target, tie.target)
+    for link in undone:
+        source, target = successors.get(link.source), successors.get(link.target, link.target)
         if source is not None and source != target:
-            tx.tie(Link(source, "follows", target, tie.reason))
+            tx.add_link(Link(source, "follows", target, link.reason))
     if tx.head.seq > before:
         tx.event("regrade", statements=len(statements))
 
@@ -66,7 +66,7 @@ def _vouched_for(state: Snapshot, heard: dict[int, Record]) -> set[int]:
     stores = state.reader.entries(ops=["store"], numbers=pinned) if pinned else ()
     inherited = {entry.number for entry in stores if chain.state_in(entry)["pinned"]}
     vouched = pinned - inherited
-    vouched |= {tie.source for tie in state.reader.links(heard) if tie.reason in BY_PERSON}
+    vouched |= {link.source for link in state.reader.links(heard) if link.reason in BY_PERSON}
     for entry in state.reader.entries(ops=["unlink"]):
         if entry.details["relation"] == "conflicts":
             vouched |= {entry.number or 0, entry.details["target"]}
@@ -83,32 +83,32 @@ def _apart_from_erasures(state: Snapshot, turns: list[Record]) -> list[Record]:
 
 def _remove_follows(tx: Transaction, links: list[Link], guesses: Collection[int]) -> None:
     """Remove the `follows` links between any two turns, and those that a hook's turn or statement made."""
-    follows = [tie for tie in links if tie.relation == "follows"]
-    ends = {number for tie in follows for number in (tie.source, tie.target)}
+    follows = [link for link in links if link.relation == "follows"]
+    ends = {number for link in follows for number in (link.source, link.target)}
     turns = {record.number for record in tx.select(numbers=ends, forms=["turn"], scopes=None)}
-    for tie in follows:
-        if tie.source in guesses or {tie.source, tie.target} <= turns:
-            tx.untie(tie)
+    for link in follows:
+        if link.source in guesses or {link.source, link.target} <= turns:
+            tx.remove_link(link)
 
 
 def _undo_retirements(tx: Transaction, links: list[Link], guesses: Collection[int]) -> list[Link]:
     """Let all hold again that nothing but guesses has replaced, with its echoes. Return the links that are undone."""
-    guessed = [tie for tie in links if tie.relation == "replaces" and tie.source in guesses]
-    retired = tx.select(numbers={tie.target for tie in guessed}, scopes=None)
+    guessed = [link for link in links if link.relation == "replaces" and link.source in guesses]
+    retired = tx.select(numbers={link.target for link in guessed}, scopes=None)
     revived = {
         old.number: old
         for old in retired
         if all(number in guesses for number in tx.reader.lineage(old.number, later=True))
         and not _has_rival(tx, old, guesses)
     }
-    undone = [tie for tie in guessed if tie.target in revived]
-    echoes = [tie for tie in tx.reader.links(revived, "echoes") if tie.target in revived]
-    marked = tx.select(numbers=[tie.source for tie in echoes], statuses=["outdated"], scopes=None)
+    undone = [link for link in guessed if link.target in revived]
+    echoes = [link for link in tx.reader.links(revived, "echoes") if link.target in revived]
+    marked = tx.select(numbers=[link.source for link in echoes], statuses=["outdated"], scopes=None)
     numbers = {record.number for record in marked}
-    for tie in (*undone, *(tie for tie in echoes if tie.source in numbers)):
-        tx.untie(tie)
+    for link in (*undone, *(link for link in echoes if link.source in numbers)):
+        tx.remove_link(link)
     for record in (*revived.values(), *marked):
-        tx.restate(record, status="current", until=None)
+        tx.set_state(record, status="current", until=None)
     return undone
 
 
@@ -135,9 +135,9 @@ def _make_noticed(tx: Transaction, statements: list[Record], turns: list[Record]
             (holders[_wording(old)],) = tx.adopt([(_as_noticed(old, turn), vectors[old.number])], recorded_at=tx.now)
         new = holders[_wording(old)]
         if turn and new.is_noticed:
-            tx.tie(Link(new.number, "derives", turn.number, Reason.UNJUDGED))
-        tx.tie(Link(new.number, "replaces", old.number, Reason.REGRADED))
-        tx.restate(old, status="superseded", until=old.at, pinned=False)
+            tx.add_link(Link(new.number, "derives", turn.number, Reason.UNJUDGED))
+        tx.add_link(Link(new.number, "replaces", old.number, Reason.REGRADED))
+        tx.set_state(old, status="superseded", until=old.at, pinned=False)
         successors[old.number] = new.number
     return successors
 

@@ -6,21 +6,21 @@ from stet.engine.core.session import Session, new_epoch
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.corrections import outdating
 from stet.engine.imports.import_batches import is_undone
-from stet.model.changes import Head, Project
+from stet.model.changes import Project, TenantHead
 from stet.model.records import GLOBAL, Record
 
 
 def carry_over(present: Session, staged: Session) -> None:
     """Enter what must outlast a restore into the staged copy of the backup, through its own audit chain."""
     for tenant in present.backend.store.tenants():
-        with replace(present, tenant=tenant, place=None).read() as state:
+        with replace(present, tenant=tenant, project_ref=None).read() as state:
             erased = state.select(statuses=["erased"], scopes=None)
             prohibitions = state.select(forms=["prohibition"], statuses=["current"], scopes=None)
             if not (erased or prohibitions or any(not project.enabled for project in state.reader.projects())):
                 continue
             with staged.backend.store.write(tenant) as writer:
                 if writer.head() is None:  # with the same secret, the places of erased text are still known
-                    writer.put(Head(secret=state.head.secret, at=state.head.at, epoch=new_epoch()))
+                    writer.put(TenantHead(secret=state.head.secret, at=state.head.at, epoch=new_epoch()))
             with replace(staged, tenant=tenant).write() as tx:
                 scopes = _carry_projects(state, tx)
                 _carry_erasures(state, tx, erased, scopes)
@@ -56,12 +56,12 @@ def _carry_erasures(present: Snapshot, tx: Transaction, erased: list[Record], sc
     holes = {hole.id: hole for hole in erased}
     held = tx.select(ids=holes, statuses=None, scopes=None)
     overwritten = _overwritten(present, tx, held)
-    doomed = [record for record in held if record.status != "erased" and record.number not in overwritten]
-    undone = [record for record in doomed if is_undone(holes[record.id])]
-    if doomed:
-        outdating.keep_down(tx, [record for record in doomed if not is_undone(holes[record.id])])
+    to_erase = [record for record in held if record.status != "erased" and record.number not in overwritten]
+    undone = [record for record in to_erase if is_undone(holes[record.id])]
+    if to_erase:
+        outdating.keep_outdated(tx, [record for record in to_erase if not is_undone(holes[record.id])])
         _revive_what_was_replaced(present, tx, undone)
-        tx.erase([r._replace(position=holes[r.id].position) if is_undone(holes[r.id]) else r for r in doomed])
+        tx.erase([r._replace(position=holes[r.id].position) if is_undone(holes[r.id]) else r for r in to_erase])
     known = {record.id for record in held}
     later = [hole for hole in erased if hole.id not in known and hole.form != "item"]
     threads = _carry_threads(present, tx, {hole.thread for hole in later} - {0})
@@ -84,7 +84,7 @@ def _revive_what_was_replaced(present: Snapshot, tx: Transaction, undone: list[R
     numbers = {link.target for link in tx.reader.links([record.number for record in undone], "replaces")}
     retired = {record.id: record for record in tx.select(numbers=numbers, scopes=None)}
     for revived in present.select(ids=retired, statuses=["current"], scopes=None):
-        tx.restate(retired[revived.id], status="current", until=None)
+        tx.set_state(retired[revived.id], status="current", until=None)
 
 
 def _carry_threads(present: Snapshot, tx: Transaction, wanted: set[int]) -> dict[int, int]:
@@ -105,4 +105,4 @@ def _carry_prohibitions(tx: Transaction, prohibitions: list[Record], scopes: dic
         if prohibition.id not in held:
             tx.adopt([(prohibition, None)], scope=scopes[prohibition.scope])
         elif held[prohibition.id].status == "superseded":
-            tx.restate(held[prohibition.id], status="current", until=None)
+            tx.set_state(held[prohibition.id], status="current", until=None)

@@ -4,18 +4,18 @@ from contextlib import suppress
 
 from stet.engine.core.session import Backend, Session
 from stet.errors import StoreError
-from stet.store import KEYHOLDER
+from stet.store import SERVER_TENANT
 
 _DUE = "upgrade", "regrade"
-"""The kind and key of the slip that the migration of the schema leaves, until every tenant is done."""
+"""The kind and key of the key-value that the migration of the schema leaves, until every tenant is done."""
 
 
 def finish(backend: Backend) -> None:
     """Regrade every tenant, if the store is due. If it is busy or read-only, the next process to open it tries."""
     store = backend.store
     with suppress(StoreError):
-        with store.read(KEYHOLDER) as reader:
-            if not reader.slips(*_DUE):
+        with store.read(SERVER_TENANT) as reader:
+            if not reader.key_values(*_DUE):
                 return
         from stet.engine.admin.regrading import regrade
 
@@ -24,5 +24,5 @@ def finish(backend: Backend) -> None:
             with Session(own, tenant, None, "library").write() as tx:
                 if not list(tx.reader.entries(ops=["regrade"])):
                     regrade(tx)
-        with store.write(KEYHOLDER) as writer:
-            writer.drop_slip(*_DUE)
+        with store.write(SERVER_TENANT) as writer:
+            writer.drop_key_value(*_DUE)

@@ -25,7 +25,7 @@ from stet.model.results import Overview
 from stet.model.times import to_ticks
 from stet.search.indexing.segments import FORM, STATUS
 from stet.search.visibility import among
-from stet.store import KEYHOLDER
+from stet.store import SERVER_TENANT
 
 _LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
 _NOTICE_EVERY = 15.0
@@ -37,7 +37,7 @@ MOST_HELD = 2_000_000
 def status(session: Session) -> Overview:
     """It never loads a model."""
     with session.read() as state:
-        index, head, awaiting = state.index, state.head, len(vectorize.awaiting(state))
+        index, head, awaiting = state.index, state.head, len(vectorize.unembedded(state))
         here = among(index["scope"], state.scope.visible) & (index["expires_at"] > to_ticks(state.now))
         live = index["form"][here & (index["status"] < STATUS["superseded"])]
         unread = noticing.waiting(state)
@@ -75,9 +75,9 @@ def warm(session: Session) -> None:
 def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> None:
     backend = session.backend
     while not backend.closed.is_set():
-        backend.followers.trim(MOST_HELD, but_for=session.tenant)
+        backend.index_caches.trim(MOST_HELD, but_for=session.tenant)
         has_worked = False
-        for tenant in dict.fromkeys([session.tenant, *backend.followers.used_within(_IDLE_AFTER)]):
+        for tenant in dict.fromkeys([session.tenant, *backend.index_caches.used_within(_IDLE_AFTER)]):
             with suppress(StetError):
                 has_worked |= chore(replace(session, tenant=tenant))
         backend.closed.wait(0 if has_worked else pause)
@@ -87,7 +87,7 @@ def _fill(session: Session) -> bool:
     """It loads the model first, even if there is nothing to fill in."""
     embedder = session.backend.models.embedder(session.head(), wait=True)
     with session.read() as state:
-        is_behind = len(vectorize.awaiting(state)) > 0
+        is_behind = len(vectorize.unembedded(state)) > 0
     return is_behind and vectorize.fill(session, embedder) > 0
 
 
@@ -119,7 +119,7 @@ def configure(session: Session, changes: dict[str, Any]) -> Policy:
     if checked.get("judge", NONE) != NONE:
         judging.fetch(session.backend.models, checked["judge"])
     with session.write() as tx:
-        tx.amend(policy=replace(tx.head.policy, **checked))
+        tx.update_head(policy=replace(tx.head.policy, **checked))
         tx.event("policy", **asdict(tx.head.policy))
         return tx.head.policy
 
@@ -167,22 +167,22 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
     if not overwrite and store.tenants():
         raise InvalidInputError(f"{store.location} is not empty. Restore into a new store, or say to overwrite it.")
     with store.restoring(source) as copy:
-        staged = replace(session, backend=Backend(copy, session.backend.settings), place=None)
+        staged = replace(session, backend=Backend(copy, session.backend.settings), project_ref=None)
         for tenant in copy.tenants():
             if problem := audit.verify(replace(staged, tenant=tenant), None).problem:
                 raise StoreFormatError(f"{source} fails its audit, so nothing was restored. {problem} Use another.")
             with replace(staged, tenant=tenant).write() as tx:
                 for approval in tx.select(forms=["approval"], statuses=["current", "outdated"], scopes=None):
-                    tx.restate(approval, status="superseded", until=tx.now)
+                    tx.set_state(approval, status="superseded", until=tx.now)
                 tx.event("restore")
-                tx.amend(epoch=new_epoch())
+                tx.update_head(epoch=new_epoch())
         upgrade.finish(staged.backend)
         restoring.carry_over(session, staged)
-        with store.read(KEYHOLDER) as present, copy.write(KEYHOLDER) as keys:
-            for slip in keys.slips():
-                keys.drop_slip(slip.kind, slip.key)
-            for slip in present.slips():
-                keys.put(slip)
+        with store.read(SERVER_TENANT) as present, copy.write(SERVER_TENANT) as keys:
+            for key_value in keys.key_values():
+                keys.drop_key_value(key_value.kind, key_value.key)
+            for key_value in present.key_values():
+                keys.put(key_value)
 
 
 def _require_owner(session: Session, deed: str) -> None:

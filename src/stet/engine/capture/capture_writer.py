@@ -14,7 +14,7 @@ from stet.engine.core.session import DEFAULT_TENANT, Session
 from stet.engine.injection import injection_log
 from stet.engine.write import turn_writer
 from stet.errors import InvalidInputError, NotPermittedError, StetError
-from stet.ingest.readers.transcripts import READERS, Transcript
+from stet.ingest.readers.transcripts import READERS, TranscriptReader
 from stet.ingest.repository import locate
 from stet.model.results import Write
 
@@ -22,7 +22,7 @@ _FOR_TRANSCRIPT, _GLANCE = 1.5, 0.01  # seconds. Claude Code writes a prompt's l
 _MOST_FOLLOWED = 50
 
 
-class Target(Protocol):
+class CaptureTarget(Protocol):
     """The project that a capture belongs to, in a store that may be on a server."""
 
     def add(self, items: Iterable[Mapping[str, Any]]) -> list[Write]: ...
@@ -32,11 +32,11 @@ class Target(Protocol):
     def log_injection(self, injection: Fields) -> None: ...
 
 
-class Keeper:
+class CaptureWriter:
     def __init__(
         self,
         spool: Spool,
-        target_of: Callable[[Capture], Target],
+        target_of: Callable[[Capture], CaptureTarget],
         on_stored: Callable[[Capture, list[str]], None] = lambda *_: None,
     ) -> None:
         """`on_stored` is told the ids of what each capture gave."""
@@ -61,7 +61,7 @@ class Keeper:
                 raise InvalidInputError(problem) from error
             raise
 
-    def _apply(self, target: Target, capture: Capture) -> None:
+    def _apply(self, target: CaptureTarget, capture: Capture) -> None:
         if capture.injection:
             target.log_injection(capture.injection)
         said, transcript, answered = capture.turns, None, list[Fields]()
@@ -80,7 +80,7 @@ class Keeper:
         if transcript:
             self._spool.move_cursor(capture, transcript.offset)
 
-    def _with_transcript(self, capture: Capture, transcript: Transcript) -> list[Fields]:
+    def _with_transcript(self, capture: Capture, transcript: TranscriptReader) -> list[Fields]:
         """Return the transcript's new turns, and then the capture's own prompt unless the transcript has it.
 
         Only Claude Code's transcript tells whether a person or a model wrote a prompt, so it is given time to.
@@ -97,7 +97,7 @@ class Keeper:
             transcript.tick_off(prompt["text"])
         return said
 
-    def _read(self, capture: Capture, transcript: Transcript) -> list[Fields]:
+    def _read(self, capture: Capture, transcript: TranscriptReader) -> list[Fields]:
         """No line is stored twice: a reply that quotes a memory would bring it back once that is erased."""
         if not transcript.path or not transcript.path.is_file():
             return []
@@ -120,7 +120,7 @@ def provenance_of(turn: Fields) -> Fields:
     return {"provenance": "action"} if turn["role"] == "tool" else {}
 
 
-def _added(target: Target, said: list[Fields], lose: Callable[[str], None]) -> list[Write]:
+def _added(target: CaptureTarget, said: list[Fields], lose: Callable[[str], None]) -> list[Write]:
     """Store turns. One that is not valid does not keep the others out."""
     try:
         return target.add(said)
@@ -145,16 +145,16 @@ class _Local:
         injection_log.log(self.session, **injection)
 
 
-def settle(session: Session) -> None:
+def store_spooled(session: Session) -> None:
     """Store all that hooks on this machine have heard and not yet stored, so that the caller sees it too."""
     spool = Spool(session.backend.store.location, session.backend.settings.key)
 
-    def target_of(capture: Capture) -> Target:
+    def target_of(capture: Capture) -> CaptureTarget:
         place = capture.project or locate(Path(capture.folder))
         return _Local(Session(session.backend, capture.tenant or DEFAULT_TENANT, place, "library"))
 
-    keeper = Keeper(spool, target_of)
+    capture_writer = CaptureWriter(spool, target_of)
     spool.catch_up()
     while spool.waiting():
         with suppress(InvalidInputError):  # that capture is gone, and the user will be told
-            spool.drain(keeper.store)
+            spool.drain(capture_writer.store)

@@ -18,7 +18,7 @@ from stet.engine.review import confirming
 from stet.engine.write import drafting, pipeline
 from stet.language.quoting import holds_sentences
 from stet.model.batching import batched
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.lasting import Lasting
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 _BATCH = 32  # turns in one transaction
 _WAITING = "unnoticed"
-"""The kind of the slips that list turns which the classifier has still to read."""
+"""The kind of the key-values that list turns which the classifier has still to read."""
 
 
 def notice(session: Session, turn_ids: Iterable[str]) -> list[Write]:
@@ -57,39 +57,41 @@ def postpone(tx: Transaction, turns: Sequence[Record]) -> None:
     """Leave these turns for `catch_up`."""
     for batch in batched(turns, _BATCH):
         key = f"{batch[0].number:012}-{batch[-1].number}-{len(batch)}"
-        tx.writer.put(Slip(_WAITING, key, {"ids": [turn.id for turn in batch]}))
+        tx.writer.put(KeyValue(_WAITING, key, {"ids": [turn.id for turn in batch]}))
 
 
 def waiting(state: Snapshot) -> int:
     """Return how many turns the classifier has still to read."""
-    return len({id for slip in state.reader.slips(_WAITING) for id in slip.value["ids"]})
+    return len({id for key_value in state.reader.key_values(_WAITING) for id in key_value.value["ids"]})
 
 
 def catch_up(session: Session, *, batches: int | None = None) -> list[Write]:
     """Notice the turns that wait, in every project and the oldest first: all of them, or so many batches."""
     with session.read() as state:
-        slips = state.reader.slips(_WAITING)[:batches] if session.projects is None else []
-    return _work_off(session, slips)
+        key_values = state.reader.key_values(_WAITING)[:batches] if session.projects is None else []
+    return _work_off(session, key_values)
 
 
 def resume(session: Session, turn_ids: Collection[str]) -> list[Write]:
     """Notice those of these turns that wait, with the others that were postponed beside them."""
     with session.read() as state:
-        slips = state.reader.slips(_WAITING) if turn_ids else []
-    return _work_off(session, [slip for slip in slips if any(id in turn_ids for id in slip.value["ids"])])
+        key_values = state.reader.key_values(_WAITING) if turn_ids else []
+    return _work_off(
+        session, [key_value for key_value in key_values if any(id in turn_ids for id in key_value.value["ids"])]
+    )
 
 
-def _work_off(session: Session, slips: Sequence[Slip]) -> list[Write]:
-    classifier = session.backend.models.lasting() if slips else None
+def _work_off(session: Session, key_values: Sequence[KeyValue]) -> list[Write]:
+    classifier = session.backend.models.lasting() if key_values else None
     if classifier is None:
-        return [_waits(session)] if slips else []
+        return [_waits(session)] if key_values else []
     writes = []
-    for slip in slips:
+    for key_value in key_values:
         with session.read() as state:
-            turns = state.select(ids=slip.value["ids"], scopes=None)
+            turns = state.select(ids=key_value.value["ids"], scopes=None)
         writes += _judge(session, classifier, turns)
         with session.write() as tx:
-            tx.writer.drop_slip(slip.kind, slip.key)
+            tx.writer.drop_key_value(key_value.kind, key_value.key)
     return writes
 
 
@@ -127,7 +129,7 @@ def _judge(session: Session, classifier: "LastingClassifier", turns: list[Record
     for project, run in groupby(turns, lambda turn: turn.project):
         for batch in batched(run, _BATCH):
             picks = classifier.pick([turn.text for turn in batch])
-            writes += _store(replace(session, place=project), batch, picks)
+            writes += _store(replace(session, project_ref=project), batch, picks)
     return writes
 
 
@@ -144,22 +146,24 @@ def _place(turns: list[Record], said: list[tuple[Record, Record]], batch: pipeli
     open_turns = _without_erasures(batch.tx, {turn.number for turn, _ in said})
     writes = [_place_one(batch, turn, statement) for turn, statement in said if turn.number in open_turns]
     for rejected in _unjudged(batch.tx, turns):
-        batch.tx.restate(rejected, status="superseded", until=rejected.at)
+        batch.tx.set_state(rejected, status="superseded", until=rejected.at)
     return writes
 
 
 def _unjudged(state: Snapshot, turns: list[Record]) -> list[Record]:
     """Return the noticed statements of these turns that an earlier Stet picked, and the classifier has not."""
-    ties = state.reader.links([turn.number for turn in turns], "derives")
-    picked = state.select(numbers=[tie.source for tie in ties if tie.reason == Reason.UNJUDGED], statuses=["current"])
+    links = state.reader.links([turn.number for turn in turns], "derives")
+    picked = state.select(
+        numbers=[link.source for link in links if link.reason == Reason.UNJUDGED], statuses=["current"]
+    )
     return [record for record in picked if record.is_noticed]
 
 
 def _without_erasures(state: Snapshot, turns: set[int]) -> set[int]:
     """Return the turns that are not erased, and from which no statement was erased that would now come back."""
     status = state.index["status"]
-    ties = state.reader.links(turns, "derives")
-    bereft = {tie.target for tie in ties if status[tie.source] == STATUS["erased"]}
+    links = state.reader.links(turns, "derives")
+    bereft = {link.target for link in links if status[link.source] == STATUS["erased"]}
     return {number for number in turns - bereft if status[number] != STATUS["erased"]}
 
 
@@ -169,10 +173,10 @@ def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
         return Write(None, "skipped", "a confirmed statement says it already", (confirmed.id,))
     twins = _twins(tx, statement)
     if noticed := next((twin for twin in twins if twin.is_noticed and twin.status == "current"), None):
-        if any(tie.reason == Reason.UNJUDGED for tie in tx.reader.links([noticed.number], "derives")):
+        if any(link.reason == Reason.UNJUDGED for link in tx.reader.links([noticed.number], "derives")):
             judged = {"importance": statement.importance, "kind": statement.kind}
             noticed = confirming.succeed(tx, noticed, Reason.REGRADED, **judged)
-        _tie(tx, noticed, turn)
+        _link_to_turn(tx, noticed, turn)
         return Write(noticed.id, "duplicate")
     for twin in twins:
         if later := tx.fetch(_successor(tx, twin)):
@@ -181,19 +185,19 @@ def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
         return Write(None, "skipped", "it was dropped", (dropped.id,))
     write, stored = batch.revise(statement)
     if stored:
-        _tie(tx, stored, turn)
+        _link_to_turn(tx, stored, turn)
     return write
 
 
 def _successor(state: Snapshot, retired: Record) -> list[int]:
-    number = versioning.holding(state, retired)
+    number = versioning.current_version(state, retired)
     return [] if number is None else [number]
 
 
-def _tie(tx: Transaction, statement: Record, turn: Record) -> None:
-    tie = Link(statement.number, "derives", turn.number, Reason.TYPED)
-    if tie not in tx.reader.links([turn.number], "derives"):
-        tx.tie(tie)
+def _link_to_turn(tx: Transaction, statement: Record, turn: Record) -> None:
+    link = Link(statement.number, "derives", turn.number, Reason.TYPED)
+    if link not in tx.reader.links([turn.number], "derives"):
+        tx.add_link(link)
 
 
 def _twins(state: Snapshot, statement: Record) -> list[Record]:

@@ -43,7 +43,7 @@ def quote(
     agent = replace(session, channel="agent")
     draft = drafting.draft("statement", fields, agent.channel)
     replaces = checks.labels(replaces, "replaces")
-    capture_writer.settle(session)
+    capture_writer.store_spooled(session)
     with agent.read() as state:
         olds = [find(state, key_or_id) for key_or_id in replaces]
         turn, words = _typed_in(state, draft.record.text, olds) or (None, "")
@@ -88,8 +88,8 @@ def _typed_in(state: Snapshot, text: str, replaced: list[Record]) -> tuple[Recor
 
 
 def _derived_from(state: Snapshot, turn: Record) -> list[Record]:
-    ties = state.reader.links([turn.number], "derives")
-    return state.select(numbers=[tie.source for tie in ties if tie.target == turn.number], forms=["statement"])
+    links = state.reader.links([turn.number], "derives")
+    return state.select(numbers=[link.source for link in links if link.target == turn.number], forms=["statement"])
 
 
 def _undone(derived: list[Record], words: str) -> Record | None:

@@ -242,7 +242,7 @@ class Spool:
 
 
 def _masked(said: list[Fields]) -> list[Fields]:
-    return [fields | {"text": text} for fields in said if (text := drafting.Cleaner().text(fields["text"]))]
+    return [fields | {"text": text} for fields in said if (text := drafting.Redactor().text(fields["text"]))]
 
 
 def _with_time(fields: Fields) -> Fields:

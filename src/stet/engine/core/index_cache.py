@@ -7,16 +7,16 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from stet.errors import StoreFormatError
-from stet.model.changes import Head
+from stet.model.changes import TenantHead
 from stet.search.indexing.index import Index
 from stet.search.indexing.segments import Segment
 from stet.store import Reader
-from stet.text import forget_all
+from stet.text import clear_text_caches
 
 _OVERHEAD = 50  # records that take as much memory as an empty index
 
 
-class Follower:
+class IndexCache:
     """One a tenant in a process. Hold `lock` while using it."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class Follower:
         self._epoch: int | None = None
         self._revision, self._seq = -1, 0
 
-    def catch_up(self, reader: Reader, head: Head) -> None:
+    def catch_up(self, reader: Reader, head: TenantHead) -> None:
         if (head.epoch, head.revision) == (self._epoch, self._revision):
             return
         if head.epoch != self._epoch or head.revision < self._revision:  # the second, after a database's failover
@@ -41,7 +41,7 @@ class Follower:
         try:
             for block in reader.blocks(after=self._revision):
                 self.index.absorb(Segment.decode(block), head.size)
-            self.index.restate(reader.states(after=self._seq))
+            self.index.set_state(reader.states(after=self._seq))
             if len(self.index) != head.size or sum(self.index.sizes) != head.size:
                 raise ValueError("a block is missing")
         except BaseException as error:
@@ -52,32 +52,34 @@ class Follower:
         self._epoch, self._revision, self._seq = head.epoch, head.revision, head.seq
         if self.index.erased != erased:
             self.memo.clear()
-            forget_all()
+            clear_text_caches()
 
 
-class Followers:
+class IndexCaches:
     """One for each tenant. One that is let go of lives on while a call still uses it."""
 
     def __init__(self) -> None:
-        self._held: dict[str, Follower] = {}
-        self._alive: WeakValueDictionary[str, Follower] = WeakValueDictionary()
+        self._held: dict[str, IndexCache] = {}
+        self._alive: WeakValueDictionary[str, IndexCache] = WeakValueDictionary()
         self._lock = threading.Lock()
 
-    def of(self, tenant: str) -> Follower:
-        if (follower := self._held.get(tenant)) is None:
+    def of(self, tenant: str) -> IndexCache:
+        if (index_cache := self._held.get(tenant)) is None:
             with self._lock:
-                follower = self._held[tenant] = self._alive.setdefault(tenant, Follower())
-        return follower
+                index_cache = self._held[tenant] = self._alive.setdefault(tenant, IndexCache())
+        return index_cache
 
     def used_within(self, seconds: float) -> list[str]:
         since = time.monotonic() - seconds
-        return [tenant for tenant, follower in self._held.copy().items() if follower.asked_at > since]
+        return [tenant for tenant, index_cache in self._held.copy().items() if index_cache.asked_at > since]
 
     def trim(self, most: int, *, but_for: str) -> None:
         """Let go of those that were asked least lately, until the others hold at most so many records."""
         held = 0
-        for place, (tenant, follower) in enumerate(sorted(self._held.copy().items(), key=lambda it: -it[1].asked_at)):
-            held += max(len(follower.index), _OVERHEAD)
+        for place, (tenant, index_cache) in enumerate(
+            sorted(self._held.copy().items(), key=lambda it: -it[1].asked_at)
+        ):
+            held += max(len(index_cache.index), _OVERHEAD)
             if place and held > most and tenant != but_for:
                 self._held.pop(tenant, None)
 

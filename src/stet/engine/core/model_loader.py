@@ -18,11 +18,11 @@ from stet.config import Settings
 from stet.encoders import cache
 from stet.encoders.custom import ForeignEncoder
 from stet.errors import ModelError
-from stet.model.changes import Head
-from stet.model.embedding import Embedding, Encoder, Endpoint, Meaning, Span
+from stet.model.changes import TenantHead
+from stet.model.embedding import Embedding, Encoder, Endpoint, QueryVector, Span
 from stet.model.records import Record
 from stet.search.indexing.record_features import title_of
-from stet.text import remembered
+from stet.text import text_cache
 from stet.text.sentences import sentence_spans
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Embedder:
     encoder: Encoder | None = None
     trouble: str | None = None
 
-    def fitting(self, head: Head) -> "Embedder":
+    def fitting(self, head: TenantHead) -> "Embedder":
         """Itself, unless the store's vectors are another model's."""
         fingerprint = self.encoder.fingerprint if self.encoder else None
         if head.fingerprint is None or self.trouble or encoders.same_space(fingerprint, head.fingerprint):
@@ -72,12 +72,12 @@ class Embedder:
             return [None] * len(records), Embedder(self.name, trouble=str(error))
         return [Embedding(*both) for both in zip(rows, spans, strict=True)], self
 
-    def query(self, text: str) -> tuple[Meaning | None, "Embedder"]:
+    def query(self, text: str) -> tuple[QueryVector | None, "Embedder"]:
         if self.encoder is None:
             return None, self
         try:
             vector = self.encoder.embed([text], query=True)[0]
-            return Meaning(vector, _baseline(self.encoder), self.name == encoders.PRESETS["default"]), self
+            return QueryVector(vector, _baseline(self.encoder), self.name == encoders.PRESETS["default"]), self
         except ModelError as error:
             return None, Embedder(self.name, trouble=str(error))
 
@@ -87,7 +87,7 @@ class Embedder:
         return self.trouble and f"Stored, and found by keyword only until its vector is filled in. {self.trouble}"
 
 
-class Models:
+class ModelLoader:
     def __init__(self, settings: Settings) -> None:
         self.choice, self.threads = settings.embedder, settings.threads
         self.in_background = False
@@ -97,16 +97,16 @@ class Models:
         """Why `lasting` last returned None."""
         self._lasting_retry = 0.0
 
-    def chosen(self, head: Head) -> object:
+    def chosen(self, head: TenantHead) -> object:
         """The caller's choice, or else the store's own. Texts are never sent anywhere on a store's say-so."""
         if self.choice is not None:
             return self.choice
         return "default" if not head.embedder or head.embedder.startswith(_FOREIGN) else head.embedder
 
-    def embedder(self, head: Head, *, wait: bool = False) -> Embedder:
+    def embedder(self, head: TenantHead, *, wait: bool = False) -> Embedder:
         return self.load(self.chosen(head), wait=wait).fitting(head)
 
-    def known_state(self, head: Head) -> tuple[str, str | None]:
+    def known_state(self, head: TenantHead) -> tuple[str, str | None]:
         """The embedder's name, and any trouble that can be told without loading it."""
         choice = self.chosen(head)
         name = _name(choice)
@@ -206,7 +206,7 @@ def _spans(encoder: Encoder, record: Record) -> list[Span]:
     return list(pairwise([*sorted(set(starts)), len(text)]))
 
 
-@remembered(4)
+@text_cache(4)
 def _baseline(encoder: Encoder) -> float:
     """The cosine of texts that have nothing in common: near 0 for some models, and 0.7 for others."""
     note = f"baselines/{cache.short_digest(encoder.fingerprint)}"

@@ -16,20 +16,20 @@ WORTHWHILE = 500
 
 
 @contextmanager
-def meanwhile(session: Session, work: Callable[[Index], Result]) -> Iterator[list[Result]]:
+def run_while_embedding(session: Session, work: Callable[[Index], Result]) -> Iterator[list[Result]]:
     """Gives a list that holds the result once the block is left. It stays empty if the thread or the index is busy."""
-    follower = session.backend.follower(session.tenant)
+    index_cache = session.backend.index_cache(session.tenant)
     results: list[Result] = []
     job: Future[None] | None = None
 
     def run() -> None:
-        if follower.lock.acquire(blocking=False):  # the caller may hold it, and is going to wait for this
+        if index_cache.lock.acquire(blocking=False):  # the caller may hold it, and is going to wait for this
             try:
-                results.append(work(follower.index))
+                results.append(work(index_cache.index))
             finally:
-                follower.lock.release()
+                index_cache.lock.release()
 
-    if len(follower.index) >= WORTHWHILE and session.backend.settings.threads > 1:
+    if len(index_cache.index) >= WORTHWHILE and session.backend.settings.threads > 1:
         with suppress(RuntimeError):  # no thread can be had, as when the interpreter is shutting down
             job = _thread(os.getpid()).submit(run)
     try:

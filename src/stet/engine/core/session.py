@@ -8,36 +8,36 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from dataclasses import dataclass, field
 
 from stet.config import Settings
-from stet.engine.core.index_cache import Follower, Followers
-from stet.engine.core.model_loader import Models
+from stet.engine.core.index_cache import IndexCache, IndexCaches
+from stet.engine.core.model_loader import ModelLoader
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.scopes.remote_repository import Checkout
-from stet.engine.scopes.scope import Place, Scope, resolve
+from stet.engine.scopes.scope import ProjectRef, Scope, resolve
 from stet.errors import NotPermittedError, StoreError
-from stet.model.changes import Head
+from stet.model.changes import TenantHead
 from stet.model.records import Channel
 from stet.model.times import from_ticks
 from stet.store import Reader, Store, Writer
 
 DEFAULT_TENANT = "default"
-_UNWRITTEN = Head(secret=b"", at=from_ticks(0))
+_UNWRITTEN = TenantHead(secret=b"", at=from_ticks(0))
 
 
 class Backend:
     """What the tenants of one open store share."""
 
     def __init__(self, store: Store, settings: Settings) -> None:
-        self.store, self.settings, self.models = store, settings, Models(settings)
+        self.store, self.settings, self.models = store, settings, ModelLoader(settings)
         self.closed = threading.Event()
-        self.followers = Followers()
+        self.index_caches = IndexCaches()
 
-    def follower(self, tenant: str) -> Follower:
-        return self.followers.of(tenant)
+    def index_cache(self, tenant: str) -> IndexCache:
+        return self.index_caches.of(tenant)
 
     def close(self) -> None:
         self.closed.set()
         self.store.close()
-        self.followers.clear()
+        self.index_caches.clear()
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Pending:
 class Session:
     backend: Backend
     tenant: str
-    place: Place | Checkout
+    project_ref: ProjectRef | Checkout
     channel: Channel
     projects: Collection[str] | None = None
     """For a token that is limited to some projects, their names."""
@@ -67,16 +67,16 @@ class Session:
     """Set if the writes are all to be committed together, by whoever set it."""
     _scopes: dict[tuple[int, int], Scope] = field(default_factory=dict, init=False)
 
-    def head(self) -> Head:
+    def head(self) -> TenantHead:
         with self._reader() as reader:
             return reader.head() or _UNWRITTEN
 
     @contextmanager
     def read(self) -> Iterator[Snapshot]:
-        follower = self.backend.follower(self.tenant)
-        with follower.lock, self._reader() as reader:
+        index_cache = self.backend.index_cache(self.tenant)
+        with index_cache.lock, self._reader() as reader:
             head = reader.head() or _UNWRITTEN
-            yield Snapshot(reader, head, follower, self._scope(reader, head))
+            yield Snapshot(reader, head, index_cache, self._scope(reader, head))
         if head.unscrubbed and not self.pending:
             self.scrub()
 
@@ -86,10 +86,10 @@ class Session:
             writer = pending.locked()
             head = writer.head()
             if head is None:
-                head = Head(secret=os.urandom(32), at=_UNWRITTEN.at, epoch=new_epoch())
+                head = TenantHead(secret=os.urandom(32), at=_UNWRITTEN.at, epoch=new_epoch())
                 writer.put(head)
-            follower, scope = self.backend.follower(self.tenant), self._scope(writer, head)
-            tx = Transaction(writer, head, follower, scope, self.tenant, self.channel)
+            index_cache, scope = self.backend.index_cache(self.tenant), self._scope(writer, head)
+            tx = Transaction(writer, head, index_cache, scope, self.tenant, self.channel)
             pending.transactions.append(tx)
             tx.is_confined = self.projects is not None
             try:
@@ -102,12 +102,12 @@ class Session:
     @contextmanager
     def committing(self, on_lock: Callable[[Writer], None] = lambda _: None) -> Iterator[Pending]:
         """The index may take in what is not yet committed, so readers are kept from it until the commit."""
-        follower = self.backend.follower(self.tenant)
-        follower.asked_at = time.monotonic()
+        index_cache = self.backend.index_cache(self.tenant)
+        index_cache.asked_at = time.monotonic()
 
         def take_lock() -> Writer:
             writer = writing.enter_context(self.backend.store.write(self.tenant))
-            until_committed.enter_context(follower.lock)
+            until_committed.enter_context(index_cache.lock)
             on_lock(writer)
             return writer
 
@@ -120,7 +120,7 @@ class Session:
                         raise pending.failure
             except BaseException:
                 if any(tx.changed for tx in pending.transactions):
-                    follower.reset()
+                    index_cache.reset()
                 raise
         if any(tx.head.unscrubbed for tx in pending.transactions):
             self.scrub()
@@ -143,12 +143,16 @@ class Session:
         writer = self.pending.writer if self.pending else None
         return nullcontext(writer) if writer else self.backend.store.read(self.tenant)
 
-    def _scope(self, reader: Reader, head: Head) -> Scope:
-        if (place := self.place) is None:
+    def _scope(self, reader: Reader, head: TenantHead) -> Scope:
+        if (project_ref := self.project_ref) is None:
             return Scope()
         if (scope := self._scopes.get((head.epoch, head.revision))) is None:
             self._scopes.clear()
-            scope = place.scope(reader.projects()) if isinstance(place, Checkout) else resolve(place, reader.projects())
+            scope = (
+                project_ref.scope(reader.projects())
+                if isinstance(project_ref, Checkout)
+                else resolve(project_ref, reader.projects())
+            )
             if self.projects is not None and scope.name not in self.projects:
                 raise NotPermittedError(
                     f"This token is not for this project. Name one of its own: {', '.join(self.projects)}."

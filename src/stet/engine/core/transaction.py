@@ -8,12 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from stet.engine.core.index_cache import Follower
+from stet.engine.core.index_cache import IndexCache
 from stet.engine.erasure import tombstones
 from stet.engine.scopes.scope import Scope
 from stet.errors import NotFoundError, NotPermittedError
 from stet.model import times
-from stet.model.changes import Change, Erase, Event, Head, Insert, Project, Restate, Thread, Tie, Untie
+from stet.model.changes import (
+    AddLink,
+    Change,
+    Erase,
+    Event,
+    Insert,
+    Project,
+    RecordThread,
+    RemoveLink,
+    SetState,
+    TenantHead,
+)
 from stet.model.embedding import Embedding
 from stet.model.queries import Selection
 from stet.model.records import GLOBAL, Channel, Link, Record
@@ -28,23 +39,23 @@ History = list[tuple[datetime, dict[str, Any]]]
 
 
 class Snapshot:
-    def __init__(self, reader: Reader, head: Head, follower: Follower, scope: Scope) -> None:
+    def __init__(self, reader: Reader, head: TenantHead, index_cache: IndexCache, scope: Scope) -> None:
         self.reader, self.head, self.scope = reader, head, scope
         self.now: datetime = times.after(head.at)
-        self._follower = follower
+        self._index_cache = index_cache
 
     def catch_up(self) -> None:
-        self._follower.catch_up(self.reader, self.head)
+        self._index_cache.catch_up(self.reader, self.head)
 
     @property
     def index(self) -> Index:
         self.catch_up()
-        return self._follower.index
+        return self._index_cache.index
 
     @property
     def memo(self) -> dict[str, Any]:
         self.catch_up()
-        return self._follower.memo
+        return self._index_cache.memo
 
     def select(self, **selection: Any) -> list[Record]:
         """Unless `scopes` says otherwise, only what this scope sees."""
@@ -70,7 +81,7 @@ class Snapshot:
             history.insert(0, (min(entry.at, history[0][0]), chain.state_in(entry)))
         return changed
 
-    def known_thread(self, name: str) -> Thread | None:
+    def known_thread(self, name: str) -> RecordThread | None:
         found = (thread for scope in self.scope.own for thread in self.reader.threads(self.digest(scope, name)))
         return next(found, None)
 
@@ -82,8 +93,10 @@ class Snapshot:
 class Transaction(Snapshot):
     """Every change is written at once with its audit entry, so that later reads see it."""
 
-    def __init__(self, writer: Writer, head: Head, follower: Follower, scope: Scope, tenant: str, channel: Channel):
-        super().__init__(writer, head, follower, scope)
+    def __init__(
+        self, writer: Writer, head: TenantHead, index_cache: IndexCache, scope: Scope, tenant: str, channel: Channel
+    ):
+        super().__init__(writer, head, index_cache, scope)
         self.writer, self.channel = writer, channel
         self._tenant = tenant
         self._unindexed: list[Embedded] = []
@@ -111,11 +124,11 @@ class Transaction(Snapshot):
         for project in (project for project in projects if project.name in names):
             self.event("project", **chain.project_state(project, projects))
 
-    def thread(self, name: str) -> Thread:
+    def thread(self, name: str) -> RecordThread:
         """The conversation or file of that name in this project."""
         return self.known_thread(name) or self.thread_in(self.home(), name)
 
-    def thread_in(self, scope: int, name: str) -> Thread:
+    def thread_in(self, scope: int, name: str) -> RecordThread:
         digest = self.digest(scope, name)
         return next(iter(self.reader.threads(digest)), None) or self.writer.put_thread(digest, None)
 
@@ -136,16 +149,16 @@ class Transaction(Snapshot):
         self._apply([Insert(record, b"" if record.status == "erased" else os.urandom(16)) for record in records])
         return records
 
-    def restate(self, record: Record, known_at: datetime | None = None, /, **state: Any) -> Record:
-        if (restated := replace(record, **state)) != record:
-            self._apply([Restate(restated, known_at)])
-        return restated
+    def set_state(self, record: Record, known_at: datetime | None = None, /, **state: Any) -> Record:
+        if (updated := replace(record, **state)) != record:
+            self._apply([SetState(updated, known_at)])
+        return updated
 
-    def tie(self, link: Link) -> None:
-        self._apply([Tie(link)])
+    def add_link(self, link: Link) -> None:
+        self._apply([AddLink(link)])
 
-    def untie(self, link: Link) -> None:
-        self._apply([Untie(link)])
+    def remove_link(self, link: Link) -> None:
+        self._apply([RemoveLink(link)])
 
     def event(self, op: str, **data: Any) -> None:
         self._apply([Event(op, data)])
@@ -158,14 +171,14 @@ class Transaction(Snapshot):
         threads: dict[object, int] = {file: self.thread_in(*file).number for file in files}
         homes = (threads.get((record.scope, tombstones.file_of(record)), record.thread) for record in records)
         self._apply([Erase(tombstones.tombstone(*pair)) for pair in zip(records, homes, strict=True)])
-        self.amend(unscrubbed=True)
+        self.update_head(unscrubbed=True)
 
     def add_vectors(self, embeddings: Mapping[int, Embedding]) -> None:
         for first, numbers in self._by_block(embeddings).items():
             self.put_segment(self.segment(first).with_vectors({number: embeddings[number] for number in numbers}))
 
-    def amend(self, **fields: Any) -> None:
-        """Change the head. Each revision tells followers, this process's own too, that there is something to read."""
+    def update_head(self, **fields: Any) -> None:
+        """Change the head. Each revision tells every index cache, in this process too, that there is more to read."""
         self.head = replace(self.head, **fields, revision=self.head.revision + 1)
         self.changed = True
 
@@ -173,7 +186,7 @@ class Transaction(Snapshot):
         return Segment.decode(next(self.reader.blocks(first=[first])))
 
     def put_segment(self, segment: Segment) -> None:
-        self.amend(size=max(self.head.size, segment.first + len(segment.columns)))
+        self.update_head(size=max(self.head.size, segment.first + len(segment.columns)))
         self.writer.put(self.head)  # a block is stamped with the head's revision
         self.writer.put(segment.encode())
 
@@ -202,8 +215,8 @@ class Transaction(Snapshot):
 
     def _refuse_beyond_project(self, changes: Sequence[Change]) -> None:
         """Using up an approval that holds everywhere is no breach."""
-        records = [change.record for change in changes if isinstance(change, Insert | Restate | Erase)]
-        if sources := [change.link.source for change in changes if isinstance(change, Tie | Untie)]:
+        records = [change.record for change in changes if isinstance(change, Insert | SetState | Erase)]
+        if sources := [change.link.source for change in changes if isinstance(change, AddLink | RemoveLink)]:
             records += self.select(numbers=sources, scopes=None)
         for record in records:
             is_used_up = (record.form, record.status, record.closed) == ("approval", "current", True)
@@ -220,5 +233,5 @@ class Transaction(Snapshot):
             seq += 1
             entries.append(chain.entry_for(change, seq, previous, self._tenant, self.channel, self.now))
             previous = entries[-1].hash
-        self.amend(seq=seq, hash=previous, at=self.now)
+        self.update_head(seq=seq, hash=previous, at=self.now)
         self.writer.apply(list(zip(changes, entries, strict=True)))

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from stet.engine.core.transaction import Snapshot
 from stet.engine.corrections import outdating
-from stet.engine.corrections.similar_records import Probe, Related, own
+from stet.engine.corrections.similar_records import Related, SimilarRecords, own
 from stet.language.changes import announcements
 from stet.model.embedding import Embedding, Judge
 from stet.model.records import Record
@@ -109,7 +109,7 @@ def holds_beside(old: Record, new: Record) -> bool:
 
 
 def _neighbours(state: Snapshot, new: Record, embedding: Embedding | None) -> list[Related]:
-    index, probe, at = state.index, Probe(state, new.text, embedding), to_ticks(new.at)
+    index, probe, at = state.index, SimilarRecords(state, new.text, embedding), to_ticks(new.at)
     current, retired = own(state, ["statement"], ["current"]), own(state, ["statement"], ["superseded"])
     related = probe.nearest(current, _CANDIDATES)
     related += probe.nearest(retired & (index["until"] <= at), _CANDIDATES // 2)

@@ -95,20 +95,20 @@ def read(session: Session, key_or_id: str, around: int) -> Reading:
             if conversation := conversations.read(state, key_or_id.strip()):
                 return conversation
             raise
-        ties = state.reader.links([record.number])[-_MOST_LINKS:]
-        others = state.fetch(tie.other(record.number) for tie in ties)
+        latest_links = state.reader.links([record.number])[-_MOST_LINKS:]
+        others = state.fetch(link.other(record.number) for link in latest_links)
         links = [
-            Connection(str(_seen_from(record, tie)), other, tie.reason)
-            for tie in ties
-            if (other := others.get(tie.other(record.number))) and (other.form != "item" or session.is_person)
+            Connection(str(_seen_from(record, link)), other, link.reason)
+            for link in latest_links
+            if (other := others.get(link.other(record.number))) and (other.form != "item" or session.is_person)
         ]
         return Reading(record, versioning.versions(state, record), *_neighbours(state, record, around), links)
 
 
-def _seen_from(record: Record, tie: Link) -> str:
-    if tie.target == record.number:
-        return _SEEN_FROM_TARGET[tie.relation]
-    return _SEEN_FROM_SOURCE.get(tie.relation, tie.relation)
+def _seen_from(record: Record, link: Link) -> str:
+    if link.target == record.number:
+        return _SEEN_FROM_TARGET[link.relation]
+    return _SEEN_FROM_SOURCE.get(link.relation, link.relation)
 
 
 def _neighbours(state: Snapshot, record: Record, count: int) -> tuple[list[Record], list[Record]]:
@@ -136,18 +136,18 @@ def revert(
         record = find(tx, key_or_id)
         if record.form not in RECALLED:
             raise InvalidInputError(f"The {record.form} {record.id} cannot be reverted. Make a new one.")
-        ties = tx.reader.links([record.number])
+        links = tx.reader.links([record.number])
         current = _holder(tx, record)
         if shown is not None and record.status != "current" and record.id in shown:
             raise InvalidInputError(f"{record.id} no longer holds, so nothing was changed. See its history.")
         if record.status == "outdated" and to in (None, record.id):
-            return _unmark(tx, record, ties, None if keep_both else current, shown)
+            return _unmark(tx, record, links, None if keep_both else current, shown)
         if current is None and to == record.id and record.form == "statement":
             return _bring_back(tx, record)
         if current is None or record.form == "passage":
             raise InvalidInputError("That memory has no correction to undo. To state it again, use `remember`.")
         _require_shown(current, shown)
-        is_echo = any(tie.relation == "echoes" and tie.source == record.number for tie in ties)
+        is_echo = any(link.relation == "echoes" and link.source == record.number for link in links)
         if to is not None or is_echo:
             return _go_to(tx, current, record if to is None else tx.get(to), keep_both)
         return _undo(tx, current, keep_both)
@@ -157,7 +157,7 @@ def _holder(state: Snapshot, record: Record) -> Record | None:
     """Return what holds in a record's place: itself, a later statement, or raw text whose correction it was."""
     if record.status == "current":
         return record
-    number = versioning.holding(state, record)
+    number = versioning.current_version(state, record)
     numbers = state.reader.lineage(record.number, later=True) if number is None else [number]
     return next(iter(state.select(numbers=numbers, statuses=["current"])), None)
 
@@ -186,7 +186,7 @@ def _remove_link(tx: Transaction, link: Link, source: Record, target: Record) ->
     """Remove one link. Return the record that it had retired or marked, which now holds again."""
     if link.relation == "replaces" and target.status == "superseded":
         return tx.get(restore(tx, source, [target], keep_both=True).id or "")
-    tx.untie(link)
+    tx.remove_link(link)
     if link.relation == "follows":
         outdating.unlink_repeats(tx, target, source)
     marked = {"replaces": target, "echoes": source}.get(link.relation)
@@ -194,7 +194,7 @@ def _remove_link(tx: Transaction, link: Link, source: Record, target: Record) ->
         return None
     if marked.key:  # two statements cannot hold under one key
         return tx.get(restore(tx, marked, [marked], keep_both=True).id or "")
-    return tx.restate(marked, status="current", until=None)
+    return tx.set_state(marked, status="current", until=None)
 
 
 def replaced_by(tx: Transaction, new: Record, keys_or_ids: Iterable[str]) -> list[Record]:
@@ -208,7 +208,7 @@ def replaced_by(tx: Transaction, new: Record, keys_or_ids: Iterable[str]) -> lis
         if old.status == "current":
             targets.append(old)
             continue
-        holding = tx.select(numbers=[versioning.holding(tx, old) or old.number], statuses=["current"])
+        holding = tx.select(numbers=[versioning.current_version(tx, old) or old.number], statuses=["current"])
         if holding and holding[0].text != new.text:
             raise InvalidInputError(f"{old.id} has been replaced already. Replace {holding[0].id}, which holds now.")
     return targets
@@ -229,22 +229,22 @@ def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -
 
 def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
     """Undo what a statement replaced, or if that is nothing, the links that it made."""
-    first, ties = _first_in_these_words(tx, current)
-    if any(tie.relation == "restores" for tie in ties) or _was_reverted(tx, current):
+    first, links = _first_in_these_words(tx, current)
+    if any(link.relation == "restores" for link in links) or _was_reverted(tx, current):
         return Write(current.id, "duplicate", "it has been reverted already")
-    decided = [tie for tie in ties if tie.relation == "replaces"]
-    decided = decided or [tie for tie in ties if tie.relation in ("follows", "conflicts")]
-    targets = {old.number: old for old in tx.select(numbers=[tie.target for tie in decided], forms=RECALLED)}
+    decided = [link for link in links if link.relation == "replaces"]
+    decided = decided or [link for link in links if link.relation in ("follows", "conflicts")]
+    targets = {old.number: old for old in tx.select(numbers=[link.target for link in decided], forms=RECALLED)}
     if not targets:
         raise InvalidInputError("That memory has no earlier version to go back to. To remove it, use `forget`.")
     retired = [old for old in targets.values() if old.status == "superseded" and old.until and old.until >= first.at]
     corrected = None
-    for tie in decided:
-        old = targets.get(tie.target)
+    for link in decided:
+        old = targets.get(link.target)
         if old and old.status != "superseded":
-            tx.untie(tie)
-            tx.restate(old, status="current", until=None)
-            corrected = old if tie.reason in _BY_HAND else corrected
+            tx.remove_link(link)
+            tx.set_state(old, status="current", until=None)
+            corrected = old if link.reason in _BY_HAND else corrected
     tx.event("revert", number=current.number)
     if retired:
         return restore(tx, current, retired, keep_both)
@@ -256,24 +256,24 @@ def _undo(tx: Transaction, current: Record, keep_both: bool) -> Write:
 
 def _give_way(tx: Transaction, statement: Record, raw: Record) -> None:
     """Retire a statement in favour of the turn or passage that it had corrected. It stays in that one's history."""
-    tx.tie(Link(raw.number, "replaces", statement.number, Reason.REVERTED))
-    tx.restate(statement, status="superseded", until=max(tx.now, statement.at))
+    tx.add_link(Link(raw.number, "replaces", statement.number, Reason.REVERTED))
+    tx.set_state(statement, status="superseded", until=max(tx.now, statement.at))
 
 
 def _bring_back(tx: Transaction, old: Record) -> Write:
     """Store again a statement that was retired with nothing in its place."""
     again = _copy(tx, old, at=max(tx.now, old.at), key=old.key, scope=old.scope)
-    tx.tie(Link(again.number, "replaces", old.number, Reason.REVERTED))
+    tx.add_link(Link(again.number, "replaces", old.number, Reason.REVERTED))
     return Write(again.id, "stored", Reason.REVERTED, (old.id,))
 
 
 def _first_in_these_words(tx: Transaction, record: Record) -> tuple[Record, list[Link]]:
     """With what it decided. A version that only added a label is not the decision that a person wants undone."""
     while True:
-        ties = [tie for tie in tx.reader.links([record.number]) if tie.source == record.number]
-        olds = tx.select(numbers=[tie.target for tie in ties if tie.relation == "replaces"], below=record.number)
+        links = [link for link in tx.reader.links([record.number]) if link.source == record.number]
+        olds = tx.select(numbers=[link.target for link in links if link.relation == "replaces"], below=record.number)
         if [old.text for old in olds] != [record.text]:
-            return record, ties
+            return record, links
         record = olds[0]
 
 
@@ -291,12 +291,12 @@ def restore(tx: Transaction, current: Record, versions: list[Record], keep_both:
         scope = current.scope if _has_moved(tx, current) else old.scope
         restored.append(_copy(tx, old, at=at, key=key, scope=scope))
         if keep_both:
-            tx.untie(Link(current.number, "replaces", old.number))
-            tx.tie(Link(restored[-1].number, "replaces", old.number, Reason.REVERTED))
+            tx.remove_link(Link(current.number, "replaces", old.number))
+            tx.add_link(Link(restored[-1].number, "replaces", old.number, Reason.REVERTED))
     if not keep_both:
         outdating.retire(tx, current, restored[0], Reason.REVERTED)
     for record in restored:
-        outdating.lift(tx, record)
+        outdating.unmark_outdated(tx, record)
     return Write(restored[0].id, "stored" if keep_both else "replaced", Reason.REVERTED, (current.id,))
 
 
@@ -304,21 +304,21 @@ def _copy(tx: Transaction, old: Record, *, at: datetime, key: str | None, scope:
     """Store an old version anew, with what it was derived from and the conflicts that nobody has settled."""
     fresh = replace(old, id=drafting.new_id(), at=at, key=key, status="current", until=None, channel=tx.channel)
     again = tx.insert(fresh, tx.index.vectors.embedding(old.number), scope=scope)
-    tx.tie(Link(again.number, "restores", old.number, Reason.REVERTED))
+    tx.add_link(Link(again.number, "restores", old.number, Reason.REVERTED))
     for link in tx.reader.links([old.number]):
         if link.relation == "derives" and link.source == old.number:
-            tx.tie(replace(link, source=again.number))
+            tx.add_link(replace(link, source=again.number))
         elif link.relation == "conflicts":
-            tx.tie(replace(link, source=again.number, target=link.other(old.number)))
+            tx.add_link(replace(link, source=again.number, target=link.other(old.number)))
     return again
 
 
 def _unmark(
-    tx: Transaction, record: Record, ties: list[Link], current: Record | None, shown: Collection[str] | None
+    tx: Transaction, record: Record, links: list[Link], current: Record | None, shown: Collection[str] | None
 ) -> Write:
     """Let an outdated record hold again. If a person wrote `current` only to correct it, that is retired."""
-    is_corrected = any(t.relation == "replaces" and t.target == record.number and t.reason in _BY_HAND for t in ties)
-    _lift_mark(tx, record, ties)
+    is_corrected = any(t.relation == "replaces" and t.target == record.number and t.reason in _BY_HAND for t in links)
+    _lift_mark(tx, record, links)
     if not (is_corrected and current):
         return Write(record.id, "stored", "it is no longer marked outdated")
     _require_shown(current, shown)
@@ -326,13 +326,13 @@ def _unmark(
     return Write(record.id, "replaced", Reason.REVERTED, (current.id,))
 
 
-def _lift_mark(tx: Transaction, record: Record, ties: list[Link]) -> None:
-    for tie in ties:
-        if (tie.relation, record.number) in (("echoes", tie.source), ("replaces", tie.target)):
-            tx.untie(tie)
-    tx.restate(record, status="current", until=None)
+def _lift_mark(tx: Transaction, record: Record, links: list[Link]) -> None:
+    for link in links:
+        if (link.relation, record.number) in (("echoes", link.source), ("replaces", link.target)):
+            tx.remove_link(link)
+    tx.set_state(record, status="current", until=None)
     tx.event("revert", number=record.number)
 
 
 def _has_moved(state: Snapshot, record: Record) -> bool:
-    return any(tie.reason == Reason.MOVED for tie in state.reader.links([record.number], "replaces"))
+    return any(link.reason == Reason.MOVED for link in state.reader.links([record.number], "replaces"))

@@ -20,7 +20,7 @@ def with_subjects_of(new: Record, replaced: Iterable[Record]) -> Record:
     return new._replace(subjects=(*inherited, *new.subjects), meta={**new.meta, _INHERITED: noted})
 
 
-def disinherit(tx: Transaction, doomed: Collection[Record]) -> list[Record]:
+def disinherit(tx: Transaction, to_erase: Collection[Record]) -> list[Record]:
     """Store the later versions of these again, without the subjects that came only from them.
 
     A record's content never changes, so each gets a new id.
@@ -28,9 +28,9 @@ def disinherit(tx: Transaction, doomed: Collection[Record]) -> list[Record]:
     Returns:
         The records that were stored again, which the caller must erase.
     """
-    gone = {record.number for record in doomed}
+    gone = {record.number for record in to_erase}
     heirs: dict[int, tuple[Record, set[str]]] = {}
-    for record in doomed:
+    for record in to_erase:
         if record.form != "statement" or not record.subjects:
             continue
         later = tx.select(numbers=set(tx.reader.lineage(record.number, later=True)) - gone, scopes=None)
@@ -41,8 +41,8 @@ def disinherit(tx: Transaction, doomed: Collection[Record]) -> list[Record]:
     renumbered = {number: _store_without(tx, *heirs[number]).number for number in sorted(heirs)}
     for link in tx.reader.links(renumbered):
         source, target = renumbered.get(link.source, link.source), renumbered.get(link.target, link.target)
-        tx.untie(link)
-        tx.tie(Link(source, link.relation, target, link.reason))
+        tx.remove_link(link)
+        tx.add_link(Link(source, link.relation, target, link.reason))
     return [heir for heir, _ in heirs.values()]
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from stet import encoders
 from stet.encoders import cache
-from stet.engine.core.model_loader import NONE, Models
+from stet.engine.core.model_loader import NONE, ModelLoader
 from stet.errors import ModelError
-from stet.model.changes import Head
+from stet.model.changes import TenantHead
 from stet.model.embedding import Opinion
-from stet.text import remembered
+from stet.text import text_cache
 from stet.text.words import language_of, tokens
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Judging:
     lock held, and the second pass gets those opinions.
     """
 
-    def __init__(self, models: Models, name: str) -> None:
+    def __init__(self, models: ModelLoader, name: str) -> None:
         self._models, self._name = models, name
         self._model: TrainedJudge | UntrainedJudge | None = None
         self._is_rehearsing = True
@@ -65,13 +65,13 @@ class Judging:
             self(*pair)
 
 
-def for_write(models: Models, head: Head) -> Judging | None:
+def for_write(models: ModelLoader, head: TenantHead) -> Judging | None:
     """Return the judge that a store's policy asks for, not yet loaded. With no embedder, no model is the default."""
     name = head.policy.judge or (NONE if models.chosen(head) == NONE else encoders.JUDGE_BASE)
     return Judging(models, name) if name != NONE and head.policy.revision else None
 
 
-def fetch(models: Models, name: str | None) -> None:
+def fetch(models: ModelLoader, name: str | None) -> None:
     """Download and prepare a judge now, even after a recent failure. `None` is Stet's own."""
     name = name or encoders.JUDGE_BASE
     encoders.load_judge(name, models.threads)
@@ -79,7 +79,7 @@ def fetch(models: Models, name: str | None) -> None:
         cache.write_note(_failure_note(name), "")
 
 
-def _loaded(models: Models, name: str) -> "TrainedJudge | UntrainedJudge":
+def _loaded(models: ModelLoader, name: str) -> "TrainedJudge | UntrainedJudge":
     with _loading:
         future = _loads.get(name)
         is_mine = future is None or (future.done() and future.exception() is not None)
@@ -116,7 +116,7 @@ def _failure_note(name: str) -> str:
     return f"failures/{cache.short_digest(name)}"
 
 
-@remembered(4096)
+@text_cache(4096)
 def _opinion(model: "TrainedJudge | UntrainedJudge", earlier: str, later: str) -> Opinion:
     return model.opinion(earlier, later)
 

@@ -38,7 +38,7 @@ def correct(session: Session, key_or_id: str, text: str) -> Write:
         labelled = replace(draft, record=replace(with_subjects_of(draft.record, [old]), **kept, at=max(tx.now, old.at)))
         (new,) = batch.insert([labelled.stamped(tx)], scope=old.scope)
         outdating.retire(tx, old, new, Reason.CORRECTED)
-        outdating.lift(tx, new)
+        outdating.unmark_outdated(tx, new)
         return Write(new.id, "replaced", Reason.CORRECTED, (old.id,))
 
     done = pipeline.commit(session, [replace(draft.record, key=key)], place)

@@ -32,47 +32,47 @@ _STOP_WORDS = stop_words("en") | stop_words("es")
 def retire(tx: Transaction, old: Record, new: Record, reason: str, until: datetime | None = None) -> None:
     """A statement is superseded. Raw text is only marked, and stays in recall."""
     status = "superseded" if old.form == "statement" else "outdated"
-    tx.tie(Link(new.number, "replaces", old.number, reason))
-    old = tx.restate(old, status=status, until=until or new.at)
+    tx.add_link(Link(new.number, "replaces", old.number, reason))
+    old = tx.set_state(old, status=status, until=until or new.at)
     if old.form == "statement":
         mark_stating(tx, old, new)
 
 
-def link(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
-    tx.tie(Link(new.number, finding.relation, old.number, finding.reason))
+def link_finding(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
+    tx.add_link(Link(new.number, finding.relation, old.number, finding.reason))
     if finding.relation == "follows" and len(old.text) <= _SHORT and not new.is_noticed:
         mark_stating(tx, old, new)
 
 
-def carry(tx: Transaction, old: Record, new: Record) -> None:
+def inherit_corrections(tx: Transaction, old: Record, new: Record) -> None:
     """An edit of a passage does not undo its correction, as long as the passage goes on saying what was corrected."""
-    ties = [tie for tie in tx.reader.links([old.number]) if tie.relation in ("replaces", "follows")]
-    ties_by_source = {tie.source: tie for tie in ties if tie.target == old.number}
-    for correction in tx.select(numbers=ties_by_source, forms=["statement", "turn"]):
+    links = [link for link in tx.reader.links([old.number]) if link.relation in ("replaces", "follows")]
+    links_by_source = {link.source: link for link in links if link.target == old.number}
+    for correction in tx.select(numbers=links_by_source, forms=["statement", "turn"]):
         if new.text != old.text and not echo.echo_of(new.text, old.text, correction.text):
             continue
-        tie = replace(ties_by_source[correction.number], target=new.number)
-        tx.tie(tie)
-        if tie.relation == "replaces":
-            new = tx.restate(new, status="outdated", until=correction.at)
+        link = replace(links_by_source[correction.number], target=new.number)
+        tx.add_link(link)
+        if link.relation == "replaces":
+            new = tx.set_state(new, status="outdated", until=correction.at)
 
 
-def keep_down(tx: Transaction, erased: Sequence[Record]) -> None:
+def keep_outdated(tx: Transaction, erased: Sequence[Record]) -> None:
     """What these were the later word on is marked outdated, so that erasing a correction revives nothing."""
     numbers, standing = {r.number for r in erased}, {r.number for r in erased if r.status == "current"}
-    followed = {tie.target for tie in tx.reader.links(standing, "follows") if tie.source in standing} - numbers
+    followed = {link.target for link in tx.reader.links(standing, "follows") if link.source in standing} - numbers
     for old in tx.select(numbers=followed, statuses=["current"], scopes=None):
-        tx.restate(old, status="outdated", until=tx.now)
+        tx.set_state(old, status="outdated", until=tx.now)
 
 
-def lift(tx: Transaction, current: Record) -> None:
+def unmark_outdated(tx: Transaction, current: Record) -> None:
     """An old value holds again, so what states it is no longer outdated."""
     earlier = tx.fetch(tx.reader.lineage(current.number, later=False)[:200])
     back = [n for n, old in earlier.items() if old.form == "statement" and not echo.retired(old.text, current.text)]
-    for tie in (tie for tie in tx.reader.links(back, "echoes") if tie.target in back):
-        for record in tx.select(numbers=[tie.source], statuses=["outdated"]):
-            tx.untie(tie)
-            tx.restate(record, status="current", until=None)
+    for link in (link for link in tx.reader.links(back, "echoes") if link.target in back):
+        for record in tx.select(numbers=[link.source], statuses=["outdated"]):
+            tx.remove_link(link)
+            tx.set_state(record, status="current", until=None)
 
 
 def unlink_repeats(tx: Transaction, old: Record, new: Record) -> None:
@@ -81,16 +81,17 @@ def unlink_repeats(tx: Transaction, old: Record, new: Record) -> None:
     repeats = tx.fetch(link.target for link in links if link.source == new.number)
     for link in links:
         if link.target in repeats and echo.echo_of(repeats[link.target].text, old.text, new.text):
-            tx.untie(link)
+            tx.remove_link(link)
 
 
 def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record, Record]]:
     """Each of these that has been replaced or followed, with the word that stands."""
     olds = {record.number: record for record in records}
-    ties = state.reader.links(olds, "follows")
-    followers = {tie.target: tie.source for tie in ties if tie.reason != Reason.REPEATS}
+    links = state.reader.links(olds, "follows")
+    corrected_by = {link.target: link.source for link in links if link.reason != Reason.REPEATS}
     later = {
-        n: followers.get(n) if old.status == "current" else versioning.holding(state, old) for n, old in olds.items()
+        n: corrected_by.get(n) if old.status == "current" else versioning.current_version(state, old)
+        for n, old in olds.items()
     }
     numbers = {number for number in later.values() if number is not None}
     current = state.select(numbers=numbers, statuses=["current"])
@@ -129,12 +130,12 @@ def mark(tx: Transaction, record: Record, old: Record, new: Record) -> None:
     """Put a raw record that repeats `old` below `new`, unless it is the user going back to the old value."""
     is_later = record.form == "turn" and record.role == "user" and record.at >= new.at and record.number > new.number
     if is_later and echo.goes_back(record.text, old.text):
-        tx.tie(Link(record.number, "follows", new.number, Reason.GOES_BACK))
+        tx.add_link(Link(record.number, "follows", new.number, Reason.GOES_BACK))
     elif old.status == "current":
-        tx.tie(Link(new.number, "follows", record.number, Reason.REPEATS))
+        tx.add_link(Link(new.number, "follows", record.number, Reason.REPEATS))
     else:
-        tx.tie(Link(record.number, "echoes", old.number, Reason.REPEATS))
-        tx.restate(record, status="outdated", until=old.until or new.at)
+        tx.add_link(Link(record.number, "echoes", old.number, Reason.REPEATS))
+        tx.set_state(record, status="outdated", until=old.until or new.at)
 
 
 def mark_stating(tx: Transaction, old: Record, new: Record, among: Mask | None = None) -> None:
@@ -173,13 +174,13 @@ def _mark_if_stating(tx: Transaction, record: Record, old: Record, new: Record) 
     return True
 
 
-def _watch(state: Snapshot) -> "_Watch":
-    watch: _Watch = state.memo.setdefault("watch", _Watch())
+def _watch(state: Snapshot) -> "_RetiredValues":
+    watch: _RetiredValues = state.memo.setdefault("watch", _RetiredValues())
     watch.catch_up(state)
     return watch
 
 
-class _Watch:
+class _RetiredValues:
     """Corrected records by their words, so that a new turn is checked against all of them in microseconds."""
 
     def __init__(self) -> None:
@@ -191,10 +192,10 @@ class _Watch:
     def catch_up(self, state: Snapshot) -> None:
         pairs = []
         for entry in state.reader.entries(self._seq, ["link"]):
-            tie = json.loads(entry.data)
-            is_correction = tie["relation"] in ("replaces", "follows") and tie["reason"] != Reason.REPEATS
-            if is_correction and state.index["form"][tie["target"]] != FORM["passage"]:
-                pairs.append((tie["target"], entry.number))
+            link = json.loads(entry.data)
+            is_correction = link["relation"] in ("replaces", "follows") and link["reason"] != Reason.REPEATS
+            if is_correction and state.index["form"][link["target"]] != FORM["passage"]:
+                pairs.append((link["target"], entry.number))
         self._seq = state.head.seq
         texts = {r.number: r.text for r in state.select(numbers={n for pair in pairs for n in pair}, scopes=None)}
         for old, new in pairs:

@@ -78,7 +78,7 @@ class Revision:
             verdicts[twin.number] = twin, Finding("replaces", "it affirms the same words again")
         write, stored = self._apply(list(verdicts.values()))
         if is_return:
-            outdating.lift(self._tx, stored)
+            outdating.unmark_outdated(self._tx, stored)
         retired = {number for number, (_, finding) in verdicts.items() if finding.relation == "replaces"}
         similar = [old.id for old in comparison.similar() if old.number not in retired]
         return replace(write, similar=tuple(similar[:_MOST_SIMILAR])), stored
@@ -127,7 +127,7 @@ class Revision:
         is_news = has_lapsed or _adds_labels(new, twin) or (not selective and _changes_terms(new, twin))
         if is_news and new.at >= twin.at and not revision.is_protected(twin, new):
             return self._renew(twin, has_lapsed)
-        twin = self._tx.restate(twin, pinned=twin.pinned or new.pinned)
+        twin = self._tx.set_state(twin, pinned=twin.pinned or new.pinned)
         if selective:
             return Write(None, "skipped", "it repeats a memory", (twin.id,)), None
         return Write(twin.id, "duplicate"), twin
@@ -191,11 +191,11 @@ class Revision:
         says_more = found.degree == "mentions" and (new.provenance == "user" or new.is_noticed)
         if says_more or found.old.status == "current":  # a correction that is only probable hides nothing
             stored = tx.insert(new, self._embedding)
-            tx.tie(Link(found.correction.number, "follows", stored.number, Reason.REPEATS))
+            tx.add_link(Link(found.correction.number, "follows", stored.number, Reason.REPEATS))
             return Write(stored.id, "stored", Reason.REPEATS, related), stored
         status: Status = "superseded" if found.degree == "restates" else "outdated"
         stored = tx.insert(replace(new, status=status, until=new.at), self._embedding)
-        tx.tie(Link(stored.number, "echoes", found.old.number, Reason.REPEATS))
+        tx.add_link(Link(stored.number, "echoes", found.old.number, Reason.REPEATS))
         return Write(stored.id, "echo", _ECHO, related), stored
 
     def _by_key(self, versions: list[Record]) -> list[Verdict]:
@@ -216,7 +216,7 @@ class Revision:
             if finding.relation == "replaces" and old in (*replaced, successor):
                 outdating.retire(tx, first, second, finding.reason)
             elif finding.relation != "replaces" and old.status == stored.status == "current":
-                outdating.link(tx, first, second, finding)
+                outdating.link_finding(tx, first, second, finding)
             else:
                 continue
             acted.append((old, finding))

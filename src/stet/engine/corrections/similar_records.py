@@ -39,7 +39,7 @@ def keywords_of(index: Index, text: str) -> Keywords:
     return keywords
 
 
-class Probe:
+class SimilarRecords:
     """One text, by its words and by its meaning."""
 
     def __init__(self, state: Snapshot, text: str, embedding: Embedding | None) -> None:

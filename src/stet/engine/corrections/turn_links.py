@@ -13,7 +13,7 @@ from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.corrections import outdating
 from stet.engine.corrections.judging import Judging
-from stet.engine.corrections.similar_records import Probe, own
+from stet.engine.corrections.similar_records import SimilarRecords, own
 from stet.language.changes import Difference, announcements, is_bare_fact, is_value, nearest_sentence, read
 from stet.language.typed import typed_sentences
 from stet.model.embedding import Judge
@@ -92,7 +92,7 @@ def _apply(tx: Transaction, findings: Sequence[tuple[_Pair, Finding]], echoes: S
         if hold(pair.old, pair.new) and finding.relation == "replaces":
             outdating.retire(tx, pair.old, pair.new, finding.reason)
         elif hold(pair.old, pair.new):
-            outdating.link(tx, pair.old, pair.new, finding)
+            outdating.link_finding(tx, pair.old, pair.new, finding)
 
 
 def _suspects(state: Snapshot, records: Sequence[Record]) -> list[_Suspect]:
@@ -151,7 +151,7 @@ def _news(state: Snapshot, turns: Sequence[Record]) -> list[tuple[Record, str]]:
 def _near(state: Snapshot, record: Record, said: str, allowed: Mask) -> list[Record]:
     """Return the records that have a sentence on the subject of this one."""
     is_whole = len(record.text) <= ONE_THOUGHT  # the vector of a longer text says little about one of its sentences
-    probe = Probe(state, said, state.index.vectors.embedding(record.number) if is_whole else None)
+    probe = SimilarRecords(state, said, state.index.vectors.embedding(record.number) if is_whole else None)
     found = sorted(probe.nearest(allowed, _CANDIDATES), key=lambda related: -(related.similarity or 0))
     near = [r.record for r in found if (r.similarity or 0) >= _NEAR or _share_a_subject(r.record.text, said)]
     return near[:_CANDIDATES]

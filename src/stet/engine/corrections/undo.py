@@ -61,9 +61,9 @@ def _invert(tx: Transaction, entries: list[Entry], scopes: Collection[int] | Non
     """Put back the states and links from before one change. Return the records that it concerned."""
     first, last = entries[0].seq, entries[-1].seq
     stored = {entry.number or 0 for entry in entries if entry.op == "store"}
-    restated = {entry.number or 0 for entry in entries if entry.op == "state"} - stored
+    updated = {entry.number or 0 for entry in entries if entry.op == "state"} - stored
     keys = dict.fromkeys(_key_of(entry) for entry in entries if entry.op in ("link", "unlink"))
-    numbers = stored | restated | {end for source, _, target in keys for end in (source, target)}
+    numbers = stored | updated | {end for source, _, target in keys for end in (source, target)}
     records = {record.number: record for record in tx.select(numbers=numbers, scopes=scopes)}
     _require_undoable(entries, numbers, stored, records)
 
@@ -80,8 +80,8 @@ def _invert(tx: Transaction, entries: list[Entry], scopes: Collection[int] | Non
 
     for number in stored:
         record = records[number]
-        tx.restate(record, status="superseded", until=record.at, pinned=False)
-    revived = [tx.restate(records[number], **states_before[number]) for number in sorted(restated)]
+        tx.set_state(record, status="superseded", until=record.at, pinned=False)
+    revived = [tx.set_state(records[number], **states_before[number]) for number in sorted(updated)]
     _require_free_keys(tx, revived, stored_after=last)
     for key in keys:
         _put_back(tx, links_before.get(key), links_after.get(key), stored)
@@ -136,8 +136,8 @@ def _put_back(tx: Transaction, before: Link | None, after: Link | None, stored: 
     if before == after or (after and after.source in stored and after.relation in _OF_ORIGIN):
         return
     if after:
-        tx.untie(after)
+        tx.remove_link(after)
     if before:
-        tx.tie(before)
+        tx.add_link(before)
     if after and after.source in stored and after.relation == "replaces":  # it may hold the words that it replaced
-        tx.tie(Link(after.source, "derives", after.target, "it replaced that memory, which a person undid"))
+        tx.add_link(Link(after.source, "derives", after.target, "it replaced that memory, which a person undid"))

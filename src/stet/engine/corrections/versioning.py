@@ -11,7 +11,7 @@ from stet.model.records import GLOBAL, Record
 from stet.search.indexing.segments import FORM, STATUS
 
 
-def holding(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) -> int | None:
+def current_version(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) -> int | None:
     """The statement that now stands in the place of a retired or outdated record. `holds` may be of another time."""
     index = state.index
     key = None if _was_a_guess(state, record) else record.key

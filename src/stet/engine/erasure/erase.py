@@ -15,14 +15,14 @@ from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.corrections import inherited_subjects, outdating
 from stet.engine.erasure import excerpts, literals, receipts
-from stet.engine.erasure.erasure_targets import Reach, only
+from stet.engine.erasure.erasure_targets import ErasureTargets, only
 from stet.engine.erasure.literals import Literal
 from stet.engine.recall import recall
 from stet.engine.scopes import projects
 from stet.engine.sources.source_names import from_source
 from stet.engine.sync import state as sync_state
 from stet.errors import InvalidInputError, NotFoundError, StalePlanError
-from stet.model.changes import Head
+from stet.model.changes import TenantHead
 from stet.model.governance import LOGICAL, ErasurePlan, Receipt
 from stet.model.queries import Query
 from stet.model.reasons import FROM_A_TURN
@@ -35,7 +35,7 @@ from stet.search.candidates import Search
 from stet.search.indexing.arrays import Mask, Numbers, best
 from stet.search.indexing.segments import FORM, STATUS
 from stet.search.visibility import among
-from stet.text import forget_all, words
+from stet.text import clear_text_caches, words
 
 BEYOND_REACH = (
     "backups and exports made before the erasure",
@@ -97,7 +97,7 @@ def plan(session: Session, request: Request) -> ErasurePlan:
         raise InvalidInputError("Say what to erase: ids, containing, subject, matching, source, project or before.")
     if request.containing and not words.fold(request.containing).strip():
         raise InvalidInputError("That text is only marks, which a search ignores. Give some of the words.")
-    capture_writer.settle(session)
+    capture_writer.store_spooled(session)
     asked = recall.ask(session, Query(text=request.matching, now=datetime.now())) if request.matching else None
     with session.read() as state:
         return _plan(session, state, _Basis(request, asked))
@@ -110,38 +110,38 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
     if not (planned.targets or (copies and planned.copies)):
         raise NotFoundError("What was to be erased was not found, so nothing was. Plan again with other words.")
     with session.write() as tx:
-        doomed = _as_planned(session, tx, planned, basis, copies)
-        if any(_is_a_persons(record) for record in doomed):
+        to_erase = _as_planned(session, tx, planned, basis, copies)
+        if any(_is_a_persons(record) for record in to_erase):
             session.require_person("erase a rule that the user set")
-        outdating.keep_down(tx, doomed)
-        tx.erase([*doomed, *inherited_subjects.disinherit(tx, doomed)])
+        outdating.keep_outdated(tx, to_erase)
+        tx.erase([*to_erase, *inherited_subjects.disinherit(tx, to_erase)])
         is_whole_project = basis.request == Request(project=basis.request.project)
         if is_whole_project:
             projects.blank(tx, basis.request.project or "")
         tx.catch_up()
         head = tx.head
-        receipts.keep(tx, _unsigned(session, head, doomed, has_place=is_whole_project))
-    return receipt_for(session, head, doomed, has_place=is_whole_project)
+        receipts.keep(tx, _unsigned(session, head, to_erase, has_place=is_whole_project))
+    return receipt_for(session, head, to_erase, has_place=is_whole_project)
 
 
-def receipt_for(session: Session, head: Head, doomed: Sequence[Record], *, has_place: bool = False) -> Receipt:
+def receipt_for(session: Session, head: TenantHead, to_erase: Sequence[Record], *, has_place: bool = False) -> Receipt:
     """For an erasure that has just been written."""
-    forget_all()
-    receipt = _synced(session, _unsigned(session, head, doomed, has_place=has_place))
+    clear_text_caches()
+    receipt = _synced(session, _unsigned(session, head, to_erase, has_place=has_place))
     return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
 
 
-def _unsigned(session: Session, head: Head, doomed: Sequence[Record], *, has_place: bool) -> Receipt:
-    has_place = has_place or any(record.thread or record.position is not None for record in doomed)
+def _unsigned(session: Session, head: TenantHead, to_erase: Sequence[Record], *, has_place: bool) -> Receipt:
+    has_place = has_place or any(record.thread or record.position is not None for record in to_erase)
     beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
-    files = dict.fromkeys(_shared_file(record) for record in doomed if record.is_shared)
+    files = dict.fromkeys(_shared_file(record) for record in to_erase if record.is_shared)
     shelf = None if session.is_person else SHELF_STAYS
     return Receipt(
         seq=head.seq,
         hash=head.hash.hex(),
         at=head.at,
         state="removed",
-        ids=tuple(record.id for record in doomed),
+        ids=tuple(record.id for record in to_erase),
         beyond_reach=tuple(filter(None, (*beyond, shelf, *files))),
     )
 
@@ -252,22 +252,24 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
     return replace(found, basis=replace(basis, setting=_setting(session, state), found=found))
 
 
-def _with_pairs(state: Snapshot, request: Request, chosen: Mask, in_scope: Mask) -> tuple[Reach, tuple[str, ...]]:
+def _with_pairs(
+    state: Snapshot, request: Request, chosen: Mask, in_scope: Mask
+) -> tuple[ErasureTargets, tuple[str, ...]]:
     """Return the erasure's reach, and the ids that are in it only as the turn of a statement or the reverse.
 
     To erase a source or a period is not to erase other turns in which the same was said, and to erase a project spares
     what was made global. Turns in other projects are added to `chosen`, to be counted.
     """
     asked_for = state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None)
-    alone = Reach(state, asked_for, alone=True)
+    alone = ErasureTargets(state, asked_for, alone=True)
     numbers = {record.number for record in alone.targets}
-    ties = [tie for tie in state.reader.links(numbers, "derives") if tie.reason in FROM_A_TURN]
-    if request.alone or request.project or not ties:
+    links = [link for link in state.reader.links(numbers, "derives") if link.reason in FROM_A_TURN]
+    if request.alone or request.project or not links:
         return alone, ()
     if request.ids or request.matching:
-        turns = only(len(chosen), (tie.target for tie in ties if tie.source in numbers))
+        turns = only(len(chosen), (link.target for link in links if link.source in numbers))
         chosen |= turns & (state.index["status"] != STATUS["erased"])
-    reach = Reach(state, state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None), alone=False)
+    reach = ErasureTargets(state, state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None), alone=False)
     return reach, tuple(record.id for record in reach.targets if record.number not in numbers)
 
 

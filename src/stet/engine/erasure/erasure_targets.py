@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from stet.engine.core.transaction import Snapshot
-from stet.engine.corrections.similar_records import Probe
+from stet.engine.corrections.similar_records import SimilarRecords
 from stet.model.reasons import FROM_A_TURN
 from stet.model.records import Link, Record
 from stet.search.indexing.arrays import Mask
@@ -24,7 +24,7 @@ Takes = Callable[[Link, int], bool]
 """Whether the record at this end of the link takes the other with it."""
 
 
-class Reach:
+class ErasureTargets:
     def __init__(self, state: Snapshot, asked_for: list[Record], *, alone: bool = False) -> None:
         """With `alone`, a turn does not take the statements that were noticed or quoted from it."""
         self._state, self._alone = state, alone
@@ -38,7 +38,7 @@ class Reach:
         others = allowed & ~only(len(allowed), taken)
         strangers = others & ~only(len(allowed), self._spared)
         numbers = {number for number in named if others[number]}
-        numbers |= {tie.source for tie in self._state.reader.links(taken, "echoes") if strangers[tie.source]}
+        numbers |= {link.source for link in self._state.reader.links(taken, "echoes") if strangers[link.source]}
         worded = [target for target in self.targets if target.form != "item"]
         worded = worded if others.any() else []
         numbers.update(self._identical([target for target in worded if target.number in self._tainted], others))
@@ -52,18 +52,18 @@ class Reach:
     def _later_word(self, asked_for: set[int]) -> set[int]:
         """What has replaced the records that were asked for, and the old versions that it has brought back."""
         reader, later = self._state.reader, set[int]()
-        for tie in reader.links(self._tainted, "replaces"):
-            if tie.source not in later:
-                line = {tie.source, *reader.lineage(tie.source, later=True)}
-                if tie.target in asked_for or line.isdisjoint(asked_for):  # else it is the past of what was asked for
+        for link in reader.links(self._tainted, "replaces"):
+            if link.source not in later:
+                line = {link.source, *reader.lineage(link.source, later=True)}
+                if link.target in asked_for or line.isdisjoint(asked_for):  # else it is the past of what was asked for
                     later |= line
         records = self._state.select(numbers=later, scopes=None)
-        return set(self._spread(records, lambda tie, _: tie.relation == "restores"))
+        return set(self._spread(records, lambda link, _: link.relation == "restores"))
 
     def _with_history(self, records: Collection[Record]) -> list[Record]:
-        def takes(tie: Link, end: int) -> bool:
-            leads_back = tie.relation == "replaces" and end == tie.source
-            return tie.other(end) not in self._spared and (leads_back or _carries_its_words(tie, end))
+        def takes(link: Link, end: int) -> bool:
+            leads_back = link.relation == "replaces" and end == link.source
+            return link.other(end) not in self._spared and (leads_back or _carries_its_words(link, end))
 
         return [record for _, record in sorted(self._spread(records, takes).items())]
 
@@ -72,16 +72,18 @@ class Reach:
         found = {record.number: record for record in records}
         fresh = dict(found)
         while fresh:
-            ties = [tie for tie in self._state.reader.links(fresh) if not (self._alone and tie.reason in FROM_A_TURN)]
-            ends = {number for tie in ties for number in (tie.source, tie.target)} - found.keys()
+            links = [
+                link for link in self._state.reader.links(fresh) if not (self._alone and link.reason in FROM_A_TURN)
+            ]
+            ends = {number for link in links for number in (link.source, link.target)} - found.keys()
             near = {record.number: record for record in self._state.select(numbers=ends, scopes=None)}
             fresh = {
                 other.number: other
-                for tie in ties
-                for one in (fresh.get(tie.source), fresh.get(tie.target))
-                if one and (other := near.get(tie.other(one.number)))
+                for link in links
+                for one in (fresh.get(link.source), fresh.get(link.target))
+                if one and (other := near.get(link.other(one.number)))
                 if (other.form != "passage" or one.form == "passage")
-                if other.form == "item" or takes(tie, one.number)
+                if other.form == "item" or takes(link, one.number)
             }
             found |= fresh
         return found
@@ -106,7 +108,7 @@ class Reach:
                 yield from numbers.tolist()
 
     def _resembling(self, target: Record, allowed: Mask) -> Iterator[int]:
-        probe = Probe(self._state, target.text, self._state.index.vectors.embedding(target.number))
+        probe = SimilarRecords(self._state, target.text, self._state.index.vectors.embedding(target.number))
         for related in probe.nearest(allowed, _RARE):
             if (related.similarity or 0) >= _SAME_MEANING or folded_words(target.text) in folded_words(
                 related.record.text
@@ -120,5 +122,5 @@ def only(size: int, numbers: Iterable[int]) -> Mask:
     return mask
 
 
-def _carries_its_words(tie: Link, end: int) -> bool:
-    return tie.relation == "restores" or (tie.relation in ("echoes", "derives") and end == tie.target)
+def _carries_its_words(link: Link, end: int) -> bool:
+    return link.relation == "restores" or (link.relation in ("echoes", "derives") and end == link.target)

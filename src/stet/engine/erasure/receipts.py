@@ -5,7 +5,7 @@ from dataclasses import replace
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Transaction
 from stet.engine.sync import state as sync_state
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.governance import Receipt
 from stet.model.records import GLOBAL
 from stet.model.times import from_ticks, to_ticks
@@ -24,13 +24,13 @@ def keep(tx: Transaction, receipt: Receipt) -> None:
         "beyond_reach": list(receipt.beyond_reach),
         "scope": next(iter(tx.scope.own), GLOBAL),
     }
-    tx.writer.put(Slip(_KIND, receipt.hash, value))
+    tx.writer.put(KeyValue(_KIND, receipt.hash, value))
 
 
 def latest(session: Session, offset: int, limit: int) -> list[Receipt]:
     """Return the tenant's receipts, newest first. A token for some projects gets those that were made in this one."""
     with session.read() as state:
-        kept = [slip.value for slip in state.reader.slips(_KIND)]
+        kept = [key_value.value for key_value in state.reader.key_values(_KIND)]
         if session.projects is not None:
             kept = [value for value in kept if value["scope"] in state.scope.own]
         head = state.head

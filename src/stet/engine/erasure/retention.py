@@ -21,17 +21,17 @@ def enforce(tx: Transaction) -> None:
     cap = tx.head.policy.max_records
     if cap is not None and _count(tx) > cap:
         tx.is_confined = False  # the cap is the tenant's, whichever token's write reaches it
-        _evict(tx, _doomed(tx, cap - cap // _HEADROOM))
+        _evict(tx, _to_evict(tx, cap - cap // _HEADROOM))
 
 
 def prune(session: Session, *, cap: int | None, dry_run: bool) -> list[Record]:
     """What has expired, and then the least valuable beyond the cap, in every project of the tenant."""
     session.require_person("prune the store")
     with session.read() if dry_run else session.write() as state:
-        doomed = _doomed(state, cap or state.head.policy.max_records)
+        to_erase = _to_evict(state, cap or state.head.policy.max_records)
         if isinstance(state, Transaction):
-            _evict(state, doomed)
-    return doomed
+            _evict(state, to_erase)
+    return to_erase
 
 
 def _count(state: Snapshot) -> int:
@@ -39,7 +39,7 @@ def _count(state: Snapshot) -> int:
     return int(np.count_nonzero((index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))))
 
 
-def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
+def _to_evict(state: Snapshot, cap: int | None) -> list[Record]:
     index, now = state.index, to_ticks(state.now)
     is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
     has_expired = is_live & (index["expires_at"] <= now)
@@ -51,23 +51,25 @@ def _doomed(state: Snapshot, cap: int | None) -> list[Record]:
     numbers = np.flatnonzero(is_live & ~is_spared & ~has_expired)
     age = np.maximum(now - index["at"][numbers], 0) / _HALF_LIFE
     worth = np.log2(index["importance"][numbers] + 1.0) + (index["form"][numbers] == FORM["statement"]) - np.log1p(age)
-    doomed = _dispensable(state, np.flatnonzero(has_expired))
-    excess = 0 if cap is None else _count(state) - len(doomed) - cap
+    to_erase = _dispensable(state, np.flatnonzero(has_expired))
+    excess = 0 if cap is None else _count(state) - len(to_erase) - cap
     queue = numbers[np.argsort(worth, kind="stable")]
     while excess > 0 and len(queue):
         more, queue = _dispensable(state, queue[:excess]), queue[excess:]
-        doomed, excess = doomed + more, excess - len(more)
-    records = {record.number: record for record in state.select(numbers=doomed, scopes=None)}
-    return [records[number] for number in doomed]
+        to_erase, excess = to_erase + more, excess - len(more)
+    records = {record.number: record for record in state.select(numbers=to_erase, scopes=None)}
+    return [records[number] for number in to_erase]
 
 
 def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
     """Not a correction, which keeps the old value down, a source of others, an open commitment, or a user's rule."""
-    ties = state.reader.links(numbers.tolist())
-    kept = {tie.source for tie in ties if tie.relation == "replaces"}
-    kept |= {tie.target for tie in ties if tie.relation == "derives" and tie.reason not in FROM_A_TURN}
+    links = state.reader.links(numbers.tolist())
+    kept = {link.source for link in links if link.relation == "replaces"}
+    kept |= {link.target for link in links if link.relation == "derives" and link.reason not in FROM_A_TURN}
     statuses = state.index["status"]
-    quoted = {tie.target for tie in ties if tie.reason in FROM_A_TURN and statuses[tie.source] == STATUS["current"]}
+    quoted = {
+        link.target for link in links if link.reason in FROM_A_TURN and statuses[link.source] == STATUS["current"]
+    }
     for record in state.select(numbers=numbers, scopes=None):
         is_owed = record.kind == "commitment" and record.form == "statement" and not record.closed
         is_rule = record.provenance == "user" and plain_rules.is_prohibitive(record.text)

@@ -55,7 +55,7 @@ def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
 
 def _without_statements(state: Snapshot, turns: list[int]) -> list[int]:
     """Return the turns in which nothing was noticed. For the others their statements speak, unless they are dropped."""
-    spoken_for = {tie.target for tie in state.reader.links(turns, "derives") if tie.reason in FROM_A_TURN}
+    spoken_for = {link.target for link in state.reader.links(turns, "derives") if link.reason in FROM_A_TURN}
     return [number for number in turns if number not in spoken_for]
 
 
@@ -132,7 +132,7 @@ def _stands(state: Snapshot, rule: Record) -> bool:
         return False
     if rule.status == "current" or rule.provenance != "user":
         return rule.status == "current"
-    numbers = {*state.reader.lineage(rule.number, later=True), versioning.holding(state, rule)}
+    numbers = {*state.reader.lineage(rule.number, later=True), versioning.current_version(state, rule)}
     later = state.fetch(number for number in numbers if number is not None).values()
     if any(record.is_noticed for record in later):  # it was only ever a guess, and its noticed version speaks for it
         return False

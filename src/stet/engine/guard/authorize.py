@@ -29,7 +29,7 @@ _QUOTED = 300  # characters
 _MOST_EVIDENCE = 10
 
 
-def lay_down(
+def add_rule(
     session: Session, form: Form, fields: Mapping[str, Any], *, everywhere: bool, derived_from: Iterable[str] = ()
 ) -> Record:
     """Store an approval or a prohibition. It replaces one in the same words, unless that forbids for longer."""
@@ -50,14 +50,14 @@ def lay_down(
         provenance = drafting.lowest(draft.record.provenance, *(parent.provenance for parent in parents))
         record = tx.insert(replace(draft.stamped(tx), provenance=provenance), scope=GLOBAL if everywhere else None)
         for parent in parents:
-            tx.tie(Link(record.number, "derives", parent.number))
+            tx.add_link(Link(record.number, "derives", parent.number))
         for old in tx.select(
             forms=[form], scopes=[GLOBAL] if everywhere else tx.scope.own, statuses=["current"], below=record.number
         ):
             outlasts = record.expires_at and not (old.expires_at and old.expires_at <= record.expires_at)
             if (old.text, old.binding) == (record.text, record.binding) and not (form == "prohibition" and outlasts):
-                tx.tie(Link(record.number, "replaces", old.number, "it was laid down again"))
-                tx.restate(old, status="superseded", until=tx.now)
+                tx.add_link(Link(record.number, "replaces", old.number, "it was laid down again"))
+                tx.set_state(old, status="superseded", until=tx.now)
     return record
 
 
@@ -70,7 +70,7 @@ def revoke(session: Session, id: str) -> Record:
         record = found[0]
         if record.form not in ("approval", "prohibition"):
             raise InvalidInputError(f"{record.id} is no approval or prohibition. To remove a memory, use `forget`.")
-        return tx.restate(record, status="superseded", until=record.until or tx.now)
+        return tx.set_state(record, status="superseded", until=record.until or tx.now)
 
 
 def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] | None, *, dry_run: bool) -> Verdict:
@@ -108,8 +108,8 @@ def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] |
 def screen(session: Session, action: str, supplied: Mapping[str, str] | None) -> Verdict | None:
     """What the rules have against an action. It only reads, so that a host can ask before every step."""
     rule_files.follow(session)
-    place = session.place
-    deed = plain_rules.Action.of(action, place.branch if isinstance(place, Repository) else None)
+    project_ref = session.project_ref
+    deed = plain_rules.Action.of(action, project_ref.branch if isinstance(project_ref, Repository) else None)
     with session.read() as state:
         standing = lasting_rules(state, deed)
         if any(rule.binding for rule in standing):  # to know the environment takes a run of git
@@ -136,14 +136,14 @@ def _with_doubts(state: Snapshot, verdict: Verdict | None) -> Verdict | None:
 
 def _adds_a_rule(turn: Record, deed: plain_rules.Action, stated: Collection[str]) -> bool:
     """It is a lasting sentence of the turn that bears on the action, and that has not been stored by itself."""
-    forbidding = standing_bans(turn.text) if plain_rules.bears_on(turn.text, deed) else []
-    return any(text not in stated and plain_rules.bears_on(text, deed) for text in forbidding)
+    forbidding = standing_bans(turn.text) if plain_rules.applies_to(turn.text, deed) else []
+    return any(text not in stated and plain_rules.applies_to(text, deed) for text in forbidding)
 
 
 def _objection(standing: Sequence[Record], deed: plain_rules.Action) -> Verdict | None:
     if denying := [r for r in standing if r.form == "prohibition" and wildcards.forbids(r.text, deed.text)]:
         return Verdict("deny", f"It is forbidden: {_quote(denying[0])}", _evidence(denying))
-    if bearing := [rule for rule in standing if plain_rules.bears_on(rule.text, deed)]:
+    if bearing := [rule for rule in standing if plain_rules.applies_to(rule.text, deed)]:
         return Verdict("ask", f"A rule bears on it: {_quote(bearing[0])}", _evidence(bearing))
     return None
 
@@ -154,7 +154,7 @@ def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_
     doubts = {approval.id: source_checks.doubts(tx, approval, environment) for approval in matching}
     for approval in sorted(matching, key=lambda approval: approval.meta["once"]):
         if not doubts[approval.id]:
-            approval = tx.restate(approval, closed=approval.meta["once"] and not dry_run)
+            approval = tx.set_state(approval, closed=approval.meta["once"] and not dry_run)
             return Verdict("allow", f"A person approved it: {_quote(approval)}", (approval,))
     reason = "No live approval names this action. Ask the user."
     if matching:

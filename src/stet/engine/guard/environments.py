@@ -13,8 +13,8 @@ def of_project(session: Session) -> dict[str, str]:
         rows = [project for project in state.reader.projects() if project.name == state.scope.name]
         named = source_checks.located(state, {})
     checkout = None
-    if isinstance(session.place, str) and source_files.may_read():
-        checkout = _checkout([row.marks["path"] for row in rows if "path" in row.marks])
+    if isinstance(session.project_ref, str) and source_files.may_read():
+        checkout = _checkout([row.identity["path"] for row in rows if "path" in row.identity])
     return named | source_checks.environment(session, source_checks.seen_in(checkout) if checkout else None)
 
 

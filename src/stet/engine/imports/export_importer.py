@@ -10,13 +10,13 @@ from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.erasure import tombstones
 from stet.engine.imports import export_reader
-from stet.engine.imports.export_reader import Arrival, Tie
+from stet.engine.imports.export_reader import ExportedLink, ExportedRecord
 from stet.engine.imports.import_batches import is_undone
-from stet.engine.imports.record_importer import Tally
+from stet.engine.imports.record_importer import ImportCounts
 from stet.engine.scopes.scope import resolve
 from stet.engine.sources import notes
 from stet.engine.write import pipeline
-from stet.engine.write.turn_writer import Place, Places, position, thread_name
+from stet.engine.write.turn_writer import PositionKey, PositionKeys, position, thread_name
 from stet.ingest.inputs import Input
 from stet.ingest.readers.json_rows import json_rows
 from stet.ingest.source_records import Fault
@@ -31,16 +31,16 @@ from stet.text.labels import same_key, same_words
 _BATCH, _BATCH_CHARACTERS = 512, 1_000_000
 
 
-def load(session: Session, file: Input, tally: Tally, *, dry_run: bool) -> None:
+def load(session: Session, file: Input, tally: ImportCounts, *, dry_run: bool) -> None:
     """Import an export. Ids are kept, so a second run adds only what a first one did not get to."""
     first_row = next(json_rows(file, longest=export_reader.LONGEST_LINE), None)
     importer = ExportImporter(session, _readable(file, tally), tally, dry_run=dry_run)
     items = export_reader.parsed(json_rows(file, longest=export_reader.LONGEST_LINE))
     is_ungraded = isinstance(first_row, tuple) and str(first_row[1].get("version")) == "1"
-    importer.run((item for item in items if isinstance(item, Arrival)), is_ungraded=is_ungraded)
+    importer.run((item for item in items if isinstance(item, ExportedRecord)), is_ungraded=is_ungraded)
 
 
-def _readable(file: Input, tally: Tally) -> Iterator[Arrival | Tie | Project]:
+def _readable(file: Input, tally: ImportCounts) -> Iterator[ExportedRecord | ExportedLink | Project]:
     """Yield what can be read of an export, and report the rest."""
     is_whole = True
     for item in export_reader.parsed(json_rows(file, longest=export_reader.LONGEST_LINE)):
@@ -60,12 +60,19 @@ class ExportImporter:
     a statement that holds there is revised like any new one, and raw text is checked against corrected values.
     """
 
-    def __init__(self, session: Session, items: Iterable[Arrival | Tie | Project], tally: Tally, *, dry_run: bool):
+    def __init__(
+        self,
+        session: Session,
+        items: Iterable[ExportedRecord | ExportedLink | Project],
+        tally: ImportCounts,
+        *,
+        dry_run: bool,
+    ):
         """Survey all of the export first, since a project's line and a link may stand anywhere in it."""
-        self._session, self._tally, self._dry_run = replace(session, place=None), tally, dry_run
-        self._places = Places()
+        self._session, self._tally, self._dry_run = replace(session, project_ref=None), tally, dry_run
+        self._position_keys = PositionKeys()
         self._ids: set[str] = set()
-        self._ties: list[Tie] = []
+        self._links: list[ExportedLink] = []
         self._projects: list[Project] = []
         self._in_use: set[str | None] = set()
         for item in items:
@@ -89,7 +96,7 @@ class ExportImporter:
         if not self._is_restore:
             self._off_at_source -= known
 
-    def run(self, memories: Iterable[Arrival], *, is_ungraded: bool) -> None:
+    def run(self, memories: Iterable[ExportedRecord], *, is_ungraded: bool) -> None:
         """Store the export's memories, a batch at a time, and then its links.
 
         `is_ungraded` says that it is from a release whose hooks stored their guesses as confirmed statements.
@@ -106,32 +113,34 @@ class ExportImporter:
         if not self._dry_run:
             pipeline.commit(self._session, [], finish, mark=False)
 
-    def _survey(self, item: Arrival | Tie | Project) -> None:
-        if isinstance(item, Arrival):
+    def _survey(self, item: ExportedRecord | ExportedLink | Project) -> None:
+        if isinstance(item, ExportedRecord):
             self._ids.add(item.record.id)
             self._in_use.add(item.record.project)
             self._tally.masked |= dict.fromkeys(item.masked)
-        elif isinstance(item, Tie):
-            self._ties.append(item)
+        elif isinstance(item, ExportedLink):
+            self._links.append(item)
         elif item not in self._projects:
             self._projects.append(item)
 
-    def _take(self, batch: list[Arrival]) -> None:
-        places = {one.record.id: self._places.of(one.record) for one in batch if one.record.form == "turn"}
+    def _take(self, batch: list[ExportedRecord]) -> None:
+        position_keys = {
+            one.record.id: self._position_keys.of(one.record) for one in batch if one.record.form == "turn"
+        }
         with self._session.read() as state:
             batch = self._allowed(state, batch)
             held = self._held(state, (one.record.id for one in batch))
             unheld = [one for one in batch if one.record.id not in held]
-            fresh = [one for one in unheld if not self._has_twin(state, one, places.get(one.record.id))]
+            fresh = [one for one in unheld if not self._has_twin(state, one, position_keys.get(one.record.id))]
             if self._dry_run:
                 self._count(batch, self._held(state, (one.record.id for one in batch)), {o.record.id for o in fresh})
                 return
         records = [one.record for one in fresh]
-        place = partial(self._place, arrived=batch, places=places)
-        done = pipeline.commit(self._session, records, place, mark=not self._is_restore, cap=False)
+        position_key = partial(self._place, arrived=batch, position_keys=position_keys)
+        done = pipeline.commit(self._session, records, position_key, mark=not self._is_restore, cap=False)
         self._tally.degraded = self._tally.degraded or done.degraded
 
-    def _allowed(self, state: Snapshot, batch: list[Arrival]) -> list[Arrival]:
+    def _allowed(self, state: Snapshot, batch: list[ExportedRecord]) -> list[ExportedRecord]:
         """Return the memories whose projects are switched on, and count the others."""
         off = {project.name for project in state.reader.projects() if not project.enabled} - self._off_at_source
         allowed = [one for one in batch if one.record.project not in off]
@@ -139,7 +148,9 @@ class ExportImporter:
             self._tally.skipped[Skip.SWITCHED_OFF] += len(batch) - len(allowed)
         return allowed
 
-    def _place(self, batch: pipeline.Batch, arrived: list[Arrival], places: dict[str, Place]) -> None:
+    def _place(
+        self, batch: pipeline.Batch, arrived: list[ExportedRecord], position_keys: dict[str, PositionKey]
+    ) -> None:
         tx, stored = batch.tx, set[str]()
         arrived = self._allowed(tx, arrived)
         held = self._held(tx, (one.record.id for one in arrived))
@@ -148,13 +159,13 @@ class ExportImporter:
                 self._follow(tx, held[one.record.id], one.latest)
         for one in arrived:
             if one.record.id not in held:
-                record = held[one.record.id] = self._store(batch, one, places.get(one.record.id))
+                record = held[one.record.id] = self._store(batch, one, position_keys.get(one.record.id))
                 if record.id in self._ours:
                     stored.add(one.record.id)
                     self._numbers.add(record.number)
         self._count(arrived, held, stored)
 
-    def _count(self, batch: list[Arrival], held: dict[str, Record], stored: set[str]) -> None:
+    def _count(self, batch: list[ExportedRecord], held: dict[str, Record], stored: set[str]) -> None:
         for id in {one.record.id for one in batch} - self._counted:
             self._counted.add(id)
             if id in stored:
@@ -162,7 +173,7 @@ class ExportImporter:
             else:
                 self._tally.known(is_erased=id in held and not held[id].text)
 
-    def _store(self, batch: pipeline.Batch, arrival: Arrival, place: Place) -> Record:
+    def _store(self, batch: pipeline.Batch, arrival: ExportedRecord, position_key: PositionKey) -> Record:
         """Store a memory that is new here, and return the record that has its words."""
         tx, record = batch.tx, arrival.record
         if record.project != tx.scope.name:
@@ -171,15 +182,15 @@ class ExportImporter:
         if not self._is_restore and record.form == "statement" and arrival.latest.status == "current":
             return self._revise(replace(batch, embeddings={own_id: embedding}), arrival, own_id)
         thread = _thread(tx, arrival.latest)
-        fields = {"id": own_id, "scope": tx.home(), "thread": thread, "position": _position(tx, record, place)}
+        fields = {"id": own_id, "scope": tx.home(), "thread": thread, "position": _position(tx, record, position_key)}
         (record,) = tx.adopt([(record, embedding)], **fields)
         for known_at, state in arrival.later:
-            record = tx.restate(record, known_at, **state)
+            record = tx.set_state(record, known_at, **state)
         if record.form == "approval" and record.status != "superseded":  # no file can stand in for a person
-            record = tx.restate(record, status="superseded", until=tx.now)
+            record = tx.set_state(record, status="superseded", until=tx.now)
         return record
 
-    def _revise(self, batch: pipeline.Batch, arrival: Arrival, own_id: str) -> Record:
+    def _revise(self, batch: pipeline.Batch, arrival: ExportedRecord, own_id: str) -> Record:
         arriving = arrival.latest._replace(id=own_id, position=_position(batch.tx, arrival.record, None))
         write, record = batch.revise(arriving, spared=self._numbers)
         assert record is not None  # only a selective write has none
@@ -193,16 +204,16 @@ class ExportImporter:
         for name in dict.fromkeys(project.name for project in self._projects if project.name not in self._in_use):
             self._open(tx, name)
         switched_off = self._ids - self._counted
-        held = self._held(tx, {id for tie in self._ties for id in (tie.source, tie.target)} - switched_off)
-        known = {(link.source, link.relation, link.target) for link in tx.reader.links()} | set(_untied(tx))
-        for tie in (tie for tie in self._ties if tie.source in held and tie.target in held):
-            new, old = held[tie.source], held[tie.target]
-            ends = new.number, tie.relation, old.number
+        held = self._held(tx, {id for link in self._links for id in (link.source, link.target)} - switched_off)
+        known = {(link.source, link.relation, link.target) for link in tx.reader.links()} | set(_removed_links(tx))
+        for link in (link for link in self._links if link.source in held and link.target in held):
+            new, old = held[link.source], held[link.target]
+            ends = new.number, link.relation, old.number
             if ends in known or new.number == old.number:
                 continue
-            tx.tie(Link(*ends, tie.reason))
+            tx.add_link(Link(*ends, link.reason))
             known.add(ends)
-            if tie.relation == "replaces" and tie.target not in self._ids:  # the line that says so is lost
+            if link.relation == "replaces" and link.target not in self._ids:  # the line that says so is lost
                 status = "superseded" if old.form == new.form != "turn" else "outdated"
                 self._follow(tx, old, old._replace(status=status, until=max(old.at, new.at)))
 
@@ -217,12 +228,12 @@ class ExportImporter:
         self._ours |= {*spent.values()}
         return {id: old for id, old in held.items() if id not in spent} | (self._held(state, spent) if spent else {})
 
-    def _has_twin(self, state: Snapshot, arrival: Arrival, place: Place) -> bool:
+    def _has_twin(self, state: Snapshot, arrival: ExportedRecord, position_key: PositionKey) -> bool:
         """Tell whether the store has the same thing under another id, or has erased or corrected it."""
         if not self._size_before:
             return False
         state.scope = resolve(arrival.record.project, state.reader.projects())
-        for twin in _like(state, arrival.latest, place):
+        for twin in _like(state, arrival.latest, position_key):
             if twin.id not in self._ours:
                 self._twins[arrival.record.id] = twin.id
                 return True
@@ -231,7 +242,7 @@ class ExportImporter:
     def _follow(self, tx: Transaction, ours: Record, theirs: Record) -> None:
         """Retire or close a memory as a newer export did. None is brought back, and only a person ends a rule."""
         if ours.form in RECALLED and ours.status == "current" and ours.number not in self._once_retired:
-            tx.restate(ours, status=theirs.status, until=theirs.until, closed=ours.closed or theirs.closed)
+            tx.set_state(ours, status=theirs.status, until=theirs.until, closed=ours.closed or theirs.closed)
 
     def _open(self, tx: Transaction, name: str | None) -> None:
         """Write to that project from now on. One that the store has keeps its own paths and switch."""
@@ -241,11 +252,11 @@ class ExportImporter:
         tx.scope = resolve(name, tx.reader.projects())
 
 
-def _like(state: Snapshot, record: Record, place: Place) -> list[Record]:
+def _like(state: Snapshot, record: Record, position_key: PositionKey) -> list[Record]:
     """Return the records of this scope that a second store may have made of the same source or words, latest first."""
     anywhere = {"scopes": state.scope.own, "statuses": None, "newest_first": True}
-    if place:
-        found = state.select(positions=[_position(state, record, place)], **anywhere)
+    if position_key:
+        found = state.select(positions=[_position(state, record, position_key)], **anywhere)
         return [
             old for old in found if old.text == record.text or (not old.text and tombstones.may_have_been(old, record))
         ]
@@ -280,12 +291,12 @@ def _thread_name(record: Record) -> str | None:
     return f"{sort} {name}" if sort and name else None
 
 
-def _position(state: Snapshot, record: Record, place: Place) -> int | None:
+def _position(state: Snapshot, record: Record, position_key: PositionKey) -> int | None:
     if record.form == "passage":
         return len(record.text)
     if record.form == "statement" and record.channel == "import" and record.ref:
-        place = "statement", record.ref  # as its own import knew it
-    return position(state.head.secret, place) if place else None
+        position_key = "statement", record.ref  # as its own import knew it
+    return position(state.head.secret, position_key) if position_key else None
 
 
 def _once_retired(state: Snapshot) -> set[int]:
@@ -293,7 +304,7 @@ def _once_retired(state: Snapshot) -> set[int]:
     return {number for number, history in histories if any(was["status"] != "current" for _, was in history)}
 
 
-def _untied(state: Snapshot) -> Iterator[tuple[int | None, str, int]]:
+def _removed_links(state: Snapshot) -> Iterator[tuple[int | None, str, int]]:
     for entry in state.reader.entries(ops=["unlink"]):
         link = entry.details
         yield entry.number, link["relation"], link["target"]

@@ -31,7 +31,7 @@ _CUT_SHORT = f"The export is cut short: its last line is not {json.dumps(END)}. 
 
 
 @dataclass(frozen=True, slots=True)
-class Arrival:
+class ExportedRecord:
     record: Record
     """As it was first stored."""
     later: History
@@ -43,7 +43,7 @@ class Arrival:
 
 
 @dataclass(frozen=True, slots=True)
-class Tie:
+class ExportedLink:
     """A link, between ids."""
 
     source: str
@@ -52,7 +52,7 @@ class Tie:
     reason: str
 
 
-def parsed(rows: Iterable[Numbered]) -> Iterator[Arrival | Tie | Project | Fault]:
+def parsed(rows: Iterable[Numbered]) -> Iterator[ExportedRecord | ExportedLink | Project | Fault]:
     """Exports may be joined end to end. A memory's line says all of its standing, so no lost line can revive it."""
     is_open, is_empty = False, True
     for found in rows:
@@ -80,7 +80,7 @@ def parsed(rows: Iterable[Numbered]) -> Iterator[Arrival | Tie | Project | Fault
         yield Fault(None, _CUT_SHORT)
 
 
-def _read(line: int, row: Row) -> Arrival | Tie | Project | Fault:
+def _read(line: int, row: Row) -> ExportedRecord | ExportedLink | Project | Fault:
     try:
         return _item(row)
     except InvalidInputError as error:
@@ -91,20 +91,20 @@ def _read(line: int, row: Row) -> Arrival | Tie | Project | Fault:
         return Fault(line, f"The record cannot be read ({error!s:.80}). Mend it, or export again.")
 
 
-def _item(data: Mapping[str, Any]) -> Arrival | Tie | Project:
+def _item(data: Mapping[str, Any]) -> ExportedRecord | ExportedLink | Project:
     if "link" in data:
-        return _tie(data["link"])
+        return _exported_link(data["link"])
     return _project(data["project"]) if "project" in data else _arrival(data["memory"])
 
 
-def _arrival(data: Mapping[str, Any]) -> Arrival:
+def _arrival(data: Mapping[str, Any]) -> ExportedRecord:
     times = {"at": _time(data["at"]), "expires_at": _time(data.get("expires_at"))}
     given = {name: data.get(name) for name in _GIVEN} | times
     is_noticed = data["form"] == "statement" and given["provenance"] == "noticed"
     if is_noticed:  # no caller may claim that, so it is set afterwards
         given["provenance"] = None
     draft = drafting.draft(checks.choice(data["form"], Form, "form"), given, "library", was_stored=True)
-    cleaner = drafting.Cleaner()
+    cleaner = drafting.Redactor()
     states = [(checks.moment(_time(was["known_at"]), "known_at"), _state(was)) for was in data.get("states") or ()]
     if states and states[-1][1]["status"] != data["status"]:
         raise InvalidInputError("The memory's status is not that of the last of its `states`. Make them agree.")
@@ -120,7 +120,7 @@ def _arrival(data: Mapping[str, Any]) -> Arrival:
         anchor=imported_anchor(data["anchor"]) if data["form"] == "item" else _anchor(data.get("anchor")),
         **(states[0][1] if states else _state(data)),
     )
-    return Arrival(record, states[1:], (*draft.masked, *cleaner.masked))
+    return ExportedRecord(record, states[1:], (*draft.masked, *cleaner.masked))
 
 
 def _state(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -138,11 +138,11 @@ def _anchor(data: Mapping[str, Any] | None) -> dict[str, Any]:
     return texts | {"lines": checks.whole(data["lines"], "number of lines", 1, 2**31)}
 
 
-def _tie(data: Mapping[str, Any]) -> Tie:
+def _exported_link(data: Mapping[str, Any]) -> ExportedLink:
     reason = (
-        drafting.Cleaner().text(checks.text(data["reason"], "reason", _LONGEST_REASON)) if data.get("reason") else ""
+        drafting.Redactor().text(checks.text(data["reason"], "reason", _LONGEST_REASON)) if data.get("reason") else ""
     )
-    return Tie(
+    return ExportedLink(
         checked_id(data["source"]),
         checks.choice(data["relation"], Relation, "relation"),
         checked_id(data["target"]),
@@ -151,10 +151,12 @@ def _tie(data: Mapping[str, Any]) -> Tie:
 
 
 def _project(data: Mapping[str, Any]) -> Project:
-    marks = {name: mark and checks.text(mark, name, 10_000) for name, mark in (data.get("marks") or {}).items()}
-    if marks and not marks["path"]:
+    identity = {name: mark and checks.text(mark, name, 10_000) for name, mark in (data.get("marks") or {}).items()}
+    if identity and not identity["path"]:
         raise InvalidInputError("A project's path is empty. Remove its marks.")
-    return Project(number=0, name=checks.label(data["name"], "project"), enabled=_flag(data, "enabled"), marks=marks)
+    return Project(
+        number=0, name=checks.label(data["name"], "project"), enabled=_flag(data, "enabled"), identity=identity
+    )
 
 
 def checked_id(value: object) -> str:

@@ -14,21 +14,21 @@ from stet.engine.erasure.tombstones import UNDONE
 from stet.engine.sources.notes import STALE
 from stet.errors import NotFoundError
 from stet.model.batching import batched
-from stet.model.changes import Entry, Slip
+from stet.model.changes import Entry, KeyValue
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
 from stet.model.results import Batch, Undone
 from stet.model.times import from_ticks, to_ticks
 from stet.rules.audit import chain
 from stet.search.indexing.segments import FORM, FULL
-from stet.text import forget_all
+from stet.text import clear_text_caches
 
 _UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
 _HOLDS: dict[str, Any] = {"status": "current", "until": None}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Batched(Session):
+class ImportSession(Session):
     """A session that speaks for nobody, and whose every write belongs to one batch."""
 
     batch: str
@@ -38,7 +38,7 @@ class Batched(Session):
     @classmethod
     def of(cls, session: Session, batch: str, origin: str | None = None) -> Self:
         with session.read() as state:
-            unfinished = state.reader.slips(_UNFINISHED, _key(state, origin)) if origin else []
+            unfinished = state.reader.key_values(_UNFINISHED, _key(state, origin)) if origin else []
             if unfinished:
                 batch = unfinished[0].value["batch"]
         same: dict[str, Any] = {part.name: getattr(session, part.name) for part in fields(Session) if part.init}
@@ -54,7 +54,7 @@ class Batched(Session):
                 tx.event("import", batch=self.batch, since=before.seq, stored=sum(map(_counts, tx.inserted)))
                 if self.origin:
                     value = {"batch": self.batch}
-                    tx.writer.put(Slip(_UNFINISHED, _key(tx, self.origin), value, tx.now + _RESUMED_WITHIN))
+                    tx.writer.put(KeyValue(_UNFINISHED, _key(tx, self.origin), value, tx.now + _RESUMED_WITHIN))
 
     def statements(self) -> set[int]:
         """Return the numbers of the statements that were stored since the batch began."""
@@ -69,10 +69,10 @@ class Batched(Session):
         """The batch's id, if it has changed anything."""
         with self.read() as state:
             key = _key(state, self.origin)
-            if not state.reader.slips(_UNFINISHED, key):
+            if not state.reader.key_values(_UNFINISHED, key):
                 return None
         with self.write() as tx:
-            tx.writer.drop_slip(_UNFINISHED, key)
+            tx.writer.drop_key_value(_UNFINISHED, key)
         return self.batch
 
 
@@ -117,10 +117,10 @@ def undo(session: Session, batch: str | None) -> Undone:
             raise NotFoundError(f"{named}. `stet import --list` shows them.")
         undone = _Undoing(tx, standing[-1]).run()
         tx.event("undo", batch=undone.batch)
-        for slip in tx.reader.slips(_UNFINISHED):
-            if slip.value["batch"] == undone.batch:
-                tx.writer.drop_slip(slip.kind, slip.key)
-    forget_all()
+        for key_value in tx.reader.key_values(_UNFINISHED):
+            if key_value.value["batch"] == undone.batch:
+                tx.writer.drop_key_value(key_value.kind, key_value.key)
+    clear_text_caches()
     return undone
 
 
@@ -140,25 +140,27 @@ class _Undoing:
         tx = self.tx
         self._trace()
         self._own |= self._noticed_later()
-        ties = [tie for part in _parts(self._own) for tie in tx.reader.links(part)]
-        decided = (tie for tie in ties if tie.relation == "replaces" and tie.reason != Reason.IN_SOURCE)
-        held_down = {tie.target for tie in decided if tie.source in self._own} - self._own
+        links = [link for part in _parts(self._own) for link in tx.reader.links(part)]
+        decided = (link for link in links if link.relation == "replaces" and link.reason != Reason.IN_SOURCE)
+        held_down = {link.target for link in decided if link.source in self._own} - self._own
         self._before = dict.fromkeys(held_down, _HOLDS) | self._before
-        for untied in (entry.details for entry in tx.reader.entries(ops=["unlink"])):
-            if untied["relation"] == "replaces" and untied["target"] in held_down:  # what held it down before is gone
-                self._before[untied["target"]] = {**self._before[untied["target"]], **_HOLDS}
+        for unlinked in (entry.details for entry in tx.reader.entries(ops=["unlink"])):
+            if (
+                unlinked["relation"] == "replaces" and unlinked["target"] in held_down
+            ):  # what held it down before is gone
+                self._before[unlinked["target"]] = {**self._before[unlinked["target"]], **_HOLDS}
         echoes = [t for t in tx.reader.links(None, "echoes") if t.target in self._own or t.target in self._before]
-        echoes = [tie for tie in echoes if tie.source not in self._own]
-        heirs = {number: self._heir(number) for number in {*self._before, *(tie.target for tie in echoes)}}
-        for tie in echoes:  # what repeats a retired value stands or falls with it
-            if heirs.get(tie.source) is None:
-                heirs[tie.source] = heirs[tie.target]
-            if heirs[tie.target] is None or tie.target in self._own:
-                self._before.setdefault(tie.source, _HOLDS)
-                ties.append(tie)
-        for tie in dict.fromkeys(ties):
-            if tie.relation != "derives" or tie.source in self._own:
-                tx.untie(tie)
+        echoes = [link for link in echoes if link.source not in self._own]
+        heirs = {number: self._heir(number) for number in {*self._before, *(link.target for link in echoes)}}
+        for link in echoes:  # what repeats a retired value stands or falls with it
+            if heirs.get(link.source) is None:
+                heirs[link.source] = heirs[link.target]
+            if heirs[link.target] is None or link.target in self._own:
+                self._before.setdefault(link.source, _HOLDS)
+                links.append(link)
+        for link in dict.fromkeys(links):
+            if link.relation != "derives" or link.source in self._own:
+                tx.remove_link(link)
         stamped = {thread.number: thread for thread in tx.reader.threads()}
         others = [r for part in _parts(set(self._before)) for r in tx.select(numbers=part, scopes=None)]
         # A note that was deleted is no longer followed, so nothing would ever retire its passages again.
@@ -190,9 +192,9 @@ class _Undoing:
     def _noticed_later(self) -> set[int]:
         """Return the statements that were noticed in the batch's turns alone, after the import had ended."""
         reader = self.tx.reader
-        drawn = {tie.source for part in _parts(self._own) for tie in reader.links(part, "derives")} - self._own
-        ties = [tie for part in _parts(drawn) for tie in reader.links(part, "derives")]
-        drawn -= {tie.source for tie in ties if tie.target not in self._own}
+        drawn = {link.source for part in _parts(self._own) for link in reader.links(part, "derives")} - self._own
+        links = [link for part in _parts(drawn) for link in reader.links(part, "derives")]
+        drawn -= {link.source for link in links if link.target not in self._own}
         records = (record for part in _parts(drawn) for record in self.tx.select(numbers=part, scopes=None))
         return {record.number for record in records if record.is_noticed}
 
@@ -214,12 +216,12 @@ class _Undoing:
         if record.form == "passage":
             self._files.add(record.thread)
         if heir is not None and state["status"] == "current" != record.status:
-            if not any(tie.source == record.number for tie in tx.reader.links([record.number], "echoes")):
-                tx.tie(Link(heir, "replaces", record.number, Reason.IMPORT_UNDONE))
+            if not any(link.source == record.number for link in tx.reader.links([record.number], "echoes")):
+                tx.add_link(Link(heir, "replaces", record.number, Reason.IMPORT_UNDONE))
             if record.form == "statement":
-                tx.restate(record, until=max(record.at, from_ticks(int(tx.index["at"][heir]))))
+                tx.set_state(record, until=max(record.at, from_ticks(int(tx.index["at"][heir]))))
             return False
-        return tx.restate(record, **state).status == "current" != record.status
+        return tx.set_state(record, **state).status == "current" != record.status
 
     def _remove(self, numbers: list[int]) -> int:
         """Unlike an erasure, this keeps no place, so the same file can be imported again."""

@@ -10,10 +10,10 @@ from typing import NamedTuple, get_args
 
 from stet.engine.core.session import Session
 from stet.engine.imports import export_importer, export_reader
-from stet.engine.imports.import_batches import Batched
-from stet.engine.imports.record_importer import Receiving, Tally
+from stet.engine.imports.import_batches import ImportSession
+from stet.engine.imports.record_importer import ImportCounts, RecordImporter
 from stet.engine.scopes.remote_repository import Checkout
-from stet.engine.scopes.scope import Place
+from stet.engine.scopes.scope import ProjectRef
 from stet.engine.sources import notes, rule_updates
 from stet.engine.write import drafting
 from stet.engine.write.vectorize import Progress
@@ -25,7 +25,7 @@ from stet.ingest.notes import listing
 from stet.ingest.pictures import PICTURES
 from stet.ingest.readers import rules
 from stet.ingest.repository import Repository, storable
-from stet.ingest.source_records import Fault, Format, Item, Omission
+from stet.ingest.source_records import Fault, Format, Omission, SourceRecord
 from stet.ingest.times import DateOrder
 from stet.model import checks
 from stet.model.batching import batched
@@ -38,7 +38,7 @@ _UNKNOWN, _OTHERS = "files in no known format", "files in other formats"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
+class ImportOptions:
     format: Format | None = None
     dates: DateOrder | None = None
     dry_run: bool = False
@@ -53,7 +53,7 @@ class Options:
 
 
 class _Read(NamedTuple):
-    item: Item
+    item: SourceRecord
     share: int
     """How many bytes of the input it stands for."""
 
@@ -61,13 +61,13 @@ class _Read(NamedTuple):
 class Import:
     """Reads, and leaves the storing to a subclass: the store may be on a server."""
 
-    def __init__(self, path: Path, options: Options) -> None:
-        self.root, self.options, self.tally = resolved(path, "file or folder"), options, Tally()
+    def __init__(self, path: Path, options: ImportOptions) -> None:
+        self.root, self.options, self.tally = resolved(path, "file or folder"), options, ImportCounts()
         self.is_alone = False
         """Whether one file was named, whose trouble is then the whole import's."""
         self._read = self._total = 0
 
-    def store(self, items: list[Item]) -> Iterator[int]:
+    def store(self, items: list[SourceRecord]) -> Iterator[int]:
         """Yields how many are done, as it goes."""
         raise NotImplementedError
 
@@ -75,7 +75,7 @@ class Import:
         """Takes the files that are not read as items, and returns the rest."""
         return found
 
-    def run(self) -> Tally:
+    def run(self) -> ImportCounts:
         unreadable: list[str] = []
         with inputs(self.root, unreadable, self.tally.skipped) as listed:
             found = [(input, format) for input in listed if (format := self._format_of(input))]
@@ -183,24 +183,26 @@ def _reading_order(found: tuple[Input, Format]) -> tuple[float, str]:
 
 
 class _Local(Import):
-    def __init__(self, session: Session, path: Path, options: Options) -> None:
+    def __init__(self, session: Session, path: Path, options: ImportOptions) -> None:
         super().__init__(path, options)
-        self.session = Batched.of(session, drafting.new_id(), storable(self.root))
+        self.session = ImportSession.of(session, drafting.new_id(), storable(self.root))
 
-    def store(self, items: list[Item]) -> Iterator[int]:
-        homes: dict[tuple[str | None, str | None], list[Item]] = {}
+    def store(self, items: list[SourceRecord]) -> Iterator[int]:
+        homes: dict[tuple[str | None, str | None], list[SourceRecord]] = {}
         for item in items:
             home = (None, None) if self.options.here else (item.project, None if item.project else item.folder)
             homes.setdefault(home, []).append(item)
         done = 0
         for (project, folder), own in homes.items():
             try:
-                place = self._place(project, folder)
+                project_ref = self._project_ref(project, folder)
             except InvalidInputError as error:
                 for item in own:
                     self.tally.problem(str(error), item.source, item.line)
                 continue
-            receiving = Receiving(replace(self.session, place=place), self.tally, dry_run=self.options.dry_run)
+            receiving = RecordImporter(
+                replace(self.session, project_ref=project_ref), self.tally, dry_run=self.options.dry_run
+            )
             yield from (done + more for more in receiving.take(own))
             done += len(own)
 
@@ -222,15 +224,17 @@ class _Local(Import):
         path = Path(str(input.origin))
         target = path.resolve()
         if target == path or not (target.is_relative_to(self.root) and rules.is_rule_file(str(target))):
-            place = self.session.place if self.options.here else self._place(None, rules.home_of(path))
-            session = replace(self.session, place=place)
+            project_ref = (
+                self.session.project_ref if self.options.here else self._project_ref(None, rules.home_of(path))
+            )
+            session = replace(self.session, project_ref=project_ref)
             rule_updates.take_in(session, path, self.root, self.tally, dry_run=self.options.dry_run)
         self.advance(input.size)
 
     def _sync(self, sizes: dict[str, int]) -> None:
         found, size = listing(self.root), sum(sizes.values())
         found.stamps = {path: stamp for path, stamp in found.stamps.items() if path in sizes}
-        sync = notes.Sync(
+        sync = notes.FolderScan(
             found, lambda done, total: self.advance(part=size * done / total), self.options.dry_run, only_new=True
         )
         synced, moved = sync.run(self.session), sync.counts["moved"]
@@ -252,43 +256,43 @@ class _Local(Import):
             raise error if self.is_alone else InvalidInputError(f"{input.name}: {error}") from None
         self.advance(input.size)
 
-    def _place(self, project: str | None, folder: str | None) -> Place | Checkout:
+    def _project_ref(self, project: str | None, folder: str | None) -> ProjectRef | Checkout:
         """A folder that is not on this machine stands for the project that had its path, or else that has its name."""
         if project:
             return _name(project)
         if not folder:
-            return self.session.place
+            return self.session.project_ref
         if _is_folder(folder):
             return Repository.enclosing(Path(folder))
         path = PureWindowsPath(folder) if "\\" in folder else PurePath(folder)
         with self.session.read() as state:
             projects = state.reader.projects()
-        above = [p.name for p in projects if (root := p.marks.get("path")) and path.is_relative_to(root)]
+        above = [p.name for p in projects if (root := p.identity.get("path")) and path.is_relative_to(root)]
         name = above[-1] if above else path.name
         is_known = any(project.name == name for project in projects)
-        is_named = is_known or not self.is_alone or self.session.place is None  # it must not become global
-        return _name(name) if name and is_named else self.session.place
+        is_named = is_known or not self.is_alone or self.session.project_ref is None  # it must not become global
+        return _name(name) if name and is_named else self.session.project_ref
 
 
-def load(session: Session, path: Path, options: Options) -> Imported:
+def load(session: Session, path: Path, options: ImportOptions) -> Imported:
     session.require_person("import")
     running = _Local(session, path, options)
     return running.run().result(None if options.dry_run else running.session.finish())
 
 
-def receive(session: Session, items: Sequence[Item], batch: str, *, dry_run: bool) -> Imported:
+def receive(session: Session, items: Sequence[SourceRecord], batch: str, *, dry_run: bool) -> Imported:
     """Items that were read elsewhere. They all go to this project."""
     session.require_person("import")
-    in_batch, tally = Batched.of(session, export_reader.checked_id(batch)), Tally()
+    in_batch, tally = ImportSession.of(session, export_reader.checked_id(batch)), ImportCounts()
     tally.statements = in_batch.statements()
-    receiving = Receiving(in_batch, tally, dry_run=dry_run, is_local=False)
+    receiving = RecordImporter(in_batch, tally, dry_run=dry_run, is_local=False)
     for _ in receiving.take(items):
         pass
     return tally.result()
 
 
 def _name(project: str) -> str:
-    return checks.label(drafting.Cleaner().text(project), "project")
+    return checks.label(drafting.Redactor().text(project), "project")
 
 
 def _is_folder(name: str) -> bool:

@@ -16,7 +16,7 @@ from stet.engine.write.drafting import Draft
 from stet.errors import InvalidInputError
 from stet.ingest.inputs import parts_of_path
 from stet.ingest.readers.rules import is_rule_file
-from stet.ingest.source_records import Item
+from stet.ingest.source_records import SourceRecord
 from stet.model import checks
 from stet.model.batching import batched
 from stet.model.reasons import Reason, Skip
@@ -30,7 +30,7 @@ _TOGETHER = 64  # statements in one transaction, so that other writers do not wa
 
 
 @dataclass
-class Tally:
+class ImportCounts:
     """An `Imported` in the making."""
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -59,7 +59,7 @@ class Tally:
         self.skipped[Skip.UNREADABLE] += 1
         if len(self.problems) < MOST_PROBLEMS:
             place = f"{file}, line {line}" if line else file
-            self.problems.append(drafting.Cleaner().text(f"{place}: {message}" if place else message))
+            self.problems.append(drafting.Redactor().text(f"{place}: {message}" if place else message))
 
     def add(self, part: Imported) -> None:
         self.counts.update(stored=part.stored, known=part.known, retired=part.retired, noticed=part.noticed)
@@ -87,7 +87,7 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
-    item: Item
+    item: SourceRecord
     draft: Draft
 
     @property
@@ -96,18 +96,18 @@ class _Entry:
         return self.item.place == self.item.ref
 
     @property
-    def place(self) -> tuple[object, ...]:
+    def position_key(self) -> tuple[object, ...]:
         record = self.draft.record
         return (
             (turn_writer.thread_name(record), record.ref) if record.form == "turn" else ("statement", self.item.place)
         )
 
     def position(self, state: Snapshot) -> int:
-        return turn_writer.position(state.head.secret, self.place)
+        return turn_writer.position(state.head.secret, self.position_key)
 
 
-class Receiving:
-    def __init__(self, session: Session, tally: Tally, *, dry_run: bool, is_local: bool = True) -> None:
+class RecordImporter:
+    def __init__(self, session: Session, tally: ImportCounts, *, dry_run: bool, is_local: bool = True) -> None:
         """Only a reader on this machine can name files that the store may read again."""
         self._session, self._tally, self._dry_run, self._is_local = session, tally, dry_run, is_local
         self._numbers: dict[tuple[str | None, str | None], int] = {}
@@ -117,7 +117,7 @@ class Receiving:
         with session.read() as state:
             self._project, self._is_enabled = state.scope.name, state.scope.enabled
 
-    def take(self, items: Sequence[Item]) -> Iterator[int]:
+    def take(self, items: Sequence[SourceRecord]) -> Iterator[int]:
         """Store the items, and yield how many are done as it goes."""
         if not self._is_enabled:
             self._tally.skipped[Skip.SWITCHED_OFF] += len(items)
@@ -134,15 +134,15 @@ class Receiving:
             done += len(part)
             yield done
         if not self._dry_run:
-            self._tie([entry.item for entry in statements if entry.item.retired])
+            self._link_retired([entry.item for entry in statements if entry.item.retired])
 
-    def _drafted(self, items: Iterable[Item]) -> list[_Entry]:
+    def _drafted(self, items: Iterable[SourceRecord]) -> list[_Entry]:
         entries = []
         for item in items:
             self._tally.masked |= dict.fromkeys(item.masked)
             try:
                 draft = drafting.draft("turn" if item.role else "statement", item.fields(), self._session.channel)
-                heading = item.heading and drafting.Cleaner().text(checks.text(item.heading, "heading"))
+                heading = item.heading and drafting.Redactor().text(checks.text(item.heading, "heading"))
                 checks.label(item.ref if item.role else item.place, "id")
                 checks.optional_moment(item.until, "until")
             except InvalidInputError as error:
@@ -196,7 +196,7 @@ class Receiving:
         if gone and not self._dry_run:
             with self._session.write() as tx:
                 for hole in gone:
-                    tx.restate(hole, lines=None)
+                    tx.set_state(hole, lines=None)
         return found
 
     def _is_rehearsed(self, entry: _Entry) -> bool:
@@ -206,10 +206,12 @@ class Receiving:
         record, before = entry.draft.record, len(self._tally.rehearsed)
         is_placed = record.form == "turn" or entry.item.retired
         whose = record.subjects, record.heading, record.speaker
-        self._tally.rehearsed.add(hash((self._project, is_placed and entry.place, same_words(record.text), whose)))
+        self._tally.rehearsed.add(
+            hash((self._project, is_placed and entry.position_key, same_words(record.text), whose))
+        )
         return len(self._tally.rehearsed) == before
 
-    def _note(self, item: Item, record: Record) -> None:
+    def _note(self, item: SourceRecord, record: Record) -> None:
         if item.ref:
             self._numbers[item.source, item.ref] = record.number
         self._tally.statements.add(record.number)
@@ -238,7 +240,7 @@ class Receiving:
             self._tally.counts["noticed"] += write.outcome == "stored"
             self._tally.degraded = self._tally.degraded or write.degraded
 
-    def _spared(self, state: Snapshot, record: Record, item: Item) -> Collection[int]:
+    def _spared(self, state: Snapshot, record: Record, item: SourceRecord) -> Collection[int]:
         """Return the statements that hold beside this one: those of this import, and rules for other files."""
         spared = self._tally.statements
         if not item.together:
@@ -293,13 +295,13 @@ class Receiving:
         if write.related and record.lines:
             # A rule that its file no longer has gives way to the line that was found to revise it.
             rules = [old for old in tx.select(ids=write.related) if old.source == record.source and old.lines]
-            versions += [old for old in rules if source_files.mark(old) == "DRIFTED"]
+            versions += [old for old in rules if source_files.freshness_of_hit(old) == "DRIFTED"]
         for old in tx.select(numbers=[old.number for old in versions], statuses=["current"]):
             if record.status == "current":
                 self._retire(tx, old, record, None)
         return True
 
-    def _tie(self, items: list[Item]) -> None:
+    def _link_retired(self, items: list[SourceRecord]) -> None:
         """Gives each retired statement its successor. One that held at an earlier import is retired now."""
         for part in batched([item for item in items if (item.source, item.ref) in self._numbers], _TOGETHER):
             with self._session.write() as tx:
@@ -317,7 +319,7 @@ class Receiving:
         if new:
             outdating.retire(tx, old, new, Reason.IN_SOURCE, max(old.at, until or new.at))
         elif old.status == "current":
-            tx.restate(old, status="superseded", until=max(old.at, until or tx.now))
+            tx.set_state(old, status="superseded", until=max(old.at, until or tx.now))
 
 
 def _postpone_noticing(tx: Transaction, stored: list[Record]) -> None:

@@ -10,8 +10,8 @@ from stet.engine.core.transaction import Snapshot
 from stet.engine.guard.active_rules import in_force
 from stet.engine.injection import handover, salience
 from stet.engine.recall import newer_statements, recall
-from stet.engine.recall.correction_order import Precedence
-from stet.engine.recall.newer_statements import LaterWords
+from stet.engine.recall.correction_order import CorrectionOrder
+from stet.engine.recall.newer_statements import NewerStatements
 from stet.engine.review import views
 from stet.engine.sources import rule_selection
 from stet.model.orientation import Orientation
@@ -42,7 +42,7 @@ _READ_AT_ONCE, _MOST_PUT_BACK = 16, 200  # records
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reader:
+class Audience:
     """For whom a brief or an orientation is made."""
 
     branch: str | None = None
@@ -56,7 +56,7 @@ class Reader:
     wants_handover: bool = True
 
 
-def brief(session: Session, budget: int, reader: Reader) -> Orientation:
+def brief(session: Session, budget: int, reader: Audience) -> Orientation:
     """Return the prohibitions, the confirmed and the noticed statements, and how the last conversation ended."""
     packer = _packer(budget)
     left_out = _add_prohibitions(session, packer, reader.known)
@@ -67,7 +67,7 @@ def brief(session: Session, budget: int, reader: Reader) -> Orientation:
     return _completed(session, budget, packer, left_out, ending, reader)
 
 
-def resumption(session: Session, budget: int, reader: Reader) -> Orientation:
+def resumption(session: Session, budget: int, reader: Audience) -> Orientation:
     """Return the answer to "where did I leave off?": the brief, in which the last conversation is served first."""
     packer = _packer(budget)
     ending = _last_ending(session, min(packer.left, _LONGEST_HANDOVER), reader)
@@ -81,18 +81,18 @@ def _packer(budget: int) -> Packer:
     return Packer(budget - _LONGEST_NOTE if budget > _TINY else budget)
 
 
-def _last_ending(session: Session, budget: int, reader: Reader) -> Orientation:
+def _last_ending(session: Session, budget: int, reader: Audience) -> Orientation:
     """Return how the last conversation ended where the reader works, or else where the session does."""
     if not reader.wants_handover:
         return Orientation()
     branch, worktree = reader.branch, reader.worktree
     if not branch and not worktree:
-        branch, worktree = handover.place_of(session)
+        branch, worktree = handover.branch_and_worktree(session)
     return handover.handover(session, branch=branch, worktree=worktree, but_for=reader.conversation, budget=budget)
 
 
 def _completed(
-    session: Session, budget: int, packer: Packer, prohibitions_left_out: int, ending: Orientation, reader: Reader
+    session: Session, budget: int, packer: Packer, prohibitions_left_out: int, ending: Orientation, reader: Audience
 ) -> Orientation:
     """Fill the room that is left with statements, and return the whole."""
     ending_text = ending.text
@@ -119,18 +119,18 @@ def _add_prohibitions(session: Session, packer: Packer, known: Collection[str]) 
     return len(rules) - added
 
 
-def _add_statements(packer: Packer, state: Snapshot, reader: Reader) -> int:
+def _add_statements(packer: Packer, state: Snapshot, reader: Audience) -> int:
     """Add the sections, and return how many rules did not fit.
 
     Rules take all the room that they need. Each later section leaves half to those after it.
     """
     view = recall.view_of(state, Filter())
-    order = Precedence(state, view)
-    later_words = LaterWords(state, view, order)
+    order = CorrectionOrder(state, view)
+    later_words = NewerStatements(state, view, order)
     confirmed = views.stated(state, view) & ~salience.unconfirmed(state)
     filed = [
         rule
-        for rule in rule_selection.holding(state)
+        for rule in rule_selection.current_rules(state)
         if confirmed[rule.number] and not state.index["pinned"][rule.number]
     ]
     confirmed[[rule.number for rule in filed]] = False
@@ -161,7 +161,7 @@ def _add_statements(packer: Packer, state: Snapshot, reader: Reader) -> int:
 
 
 def _fill(
-    packer: Packer, title: str, hits: Iterable[Hit], later_words: LaterWords, known: Collection[str], spared: int
+    packer: Packer, title: str, hits: Iterable[Hit], later_words: NewerStatements, known: Collection[str], spared: int
 ) -> int:
     """Add hits under a title until only `spared` tokens are left, and return how many the reader then has."""
     dealt_with = misses = 0
@@ -177,7 +177,7 @@ def _fill(
     return dealt_with
 
 
-def _users_first(state: Snapshot, order: Precedence, wanted: Mask) -> Iterator[Hit]:
+def _users_first(state: Snapshot, order: CorrectionOrder, wanted: Mask) -> Iterator[Hit]:
     """Yield open statements, pinned and newest first. An agent's notes do not crowd out what the user said."""
     put_back: list[Hit] = []
     for hit in _hits(order, views.newest(state, wanted, len(wanted), pins_first=True).tolist()):
@@ -190,7 +190,7 @@ def _users_first(state: Snapshot, order: Precedence, wanted: Mask) -> Iterator[H
     yield from put_back
 
 
-def _hits(order: Precedence, numbers: list[int]) -> Iterator[Hit]:
+def _hits(order: CorrectionOrder, numbers: list[int]) -> Iterator[Hit]:
     for start in range(0, len(numbers), _READ_AT_ONCE):
         batch = numbers[start : start + _READ_AT_ONCE]
         order.load(batch)

@@ -55,10 +55,10 @@ class _Line:
         return f"- {self.label}: {quote}{citation}"
 
 
-def place_of(session: Session) -> tuple[str | None, str | None]:
+def branch_and_worktree(session: Session) -> tuple[str | None, str | None]:
     """Return the branch and the worktree that a session works in. Outside a repository, neither is known."""
-    if isinstance(session.place, Repository):
-        return session.place.branch, storable(session.place.workspace)
+    if isinstance(session.project_ref, Repository):
+        return session.project_ref.branch, storable(session.project_ref.workspace)
     return None, None
 
 

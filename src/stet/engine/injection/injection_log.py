@@ -1,4 +1,4 @@
-"""The log of what was put before a model: a slip for each conversation, with ids and times, and no content."""
+"""The log of what was put before a model: a key-value for each conversation, with ids and times, and no content."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -6,7 +6,7 @@ from typing import Any
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.orientation import Injection
 from stet.model.records import GLOBAL
 from stet.model.times import from_ticks, to_ticks
@@ -23,7 +23,7 @@ def log(session: Session, ids: Sequence[str], client: str, event: str, conversat
         key, scope = _key(tx, conversation), next(iter(tx.scope.own), GLOBAL)
         entry = {"at": to_ticks(at or tx.now), "client": client, "event": event, "scope": scope, "ids": list(ids)}
         entries = [*(known for known in _entries(tx, key) if known != entry), entry][-_MOST_IN_A_CONVERSATION:]
-        tx.writer.put(Slip(_KIND, key, {"entries": entries}, datetime.now(UTC) + _KEPT_FOR))
+        tx.writer.put(KeyValue(_KIND, key, {"entries": entries}, datetime.now(UTC) + _KEPT_FOR))
 
 
 def latest(session: Session, conversation: str | None = None, limit: int = 100, offset: int = 0) -> list[Injection]:
@@ -52,7 +52,7 @@ def latest(session: Session, conversation: str | None = None, limit: int = 100, 
 
 
 def _entries(state: Snapshot, key: str | None) -> list[dict[str, Any]]:
-    return [entry for slip in state.reader.slips(_KIND, key) for entry in slip.value["entries"]]
+    return [entry for key_value in state.reader.key_values(_KIND, key) for entry in key_value.value["entries"]]
 
 
 def _key(state: Snapshot, conversation: str) -> str:

@@ -8,11 +8,11 @@ from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.corrections import versioning
 from stet.engine.injection import brief, handover, salience
-from stet.engine.injection.brief import Reader
+from stet.engine.injection.brief import Audience
 from stet.engine.injection.relevance import Evidence, Found
 from stet.engine.recall import newer_statements, recall
-from stet.engine.recall.correction_order import Precedence, doubts_about
-from stet.engine.recall.newer_statements import LaterWords
+from stet.engine.recall.correction_order import CorrectionOrder, doubts_about
+from stet.engine.recall.newer_statements import NewerStatements
 from stet.engine.review import views
 from stet.engine.sources import rule_selection
 from stet.language import intent
@@ -45,19 +45,19 @@ Line = tuple[str | None, Record]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Request:
+class OrientRequest:
     turn: str
     budget: int
     limit: int
     mode: Mode
-    reader: Reader
+    reader: Audience
     naming: tuple[str, ...] | None
     """Given for an action in place of a turn: its files and programs."""
     files: tuple[str, ...] = ()
     """Given in place of a turn: the files whose rules are wanted."""
 
 
-def orient(session: Session, request: Request) -> Orientation:
+def orient(session: Session, request: OrientRequest) -> Orientation:
     """Return what the turn calls for. Most turns call for nothing."""
     turn = _ends_of(request.turn)
     if request.files:
@@ -90,7 +90,7 @@ def _ends_of(turn: str) -> str:
     return turn if len(turn) <= 2 * _READ else f"{turn[:_READ]}\n{turn[-_READ:]}"
 
 
-def _despite_routine(session: Session, turn: str, request: Request) -> list[Line]:
+def _despite_routine(session: Session, turn: str, request: OrientRequest) -> list[Line]:
     """Return the confirmed statements on a turn that seems routine, yet names something. A guess may not hide those."""
     if len(telling_terms(turn)) < _FEWEST_TERMS or not _has_confirmed(session):
         return []
@@ -103,7 +103,7 @@ def _has_confirmed(session: Session) -> bool:
         return bool((views.stated(state, recall.view_of(state, Filter())) & ~salience.unconfirmed(state)).any())
 
 
-def _for_action(session: Session, action: str, request: Request) -> list[Line]:
+def _for_action(session: Session, action: str, request: OrientRequest) -> list[Line]:
     asked = _ask(session, action, request.mode)
     with session.read() as state:
         evidence = Evidence(state)
@@ -111,7 +111,7 @@ def _for_action(session: Session, action: str, request: Request) -> list[Line]:
     return [(None, one.hit) for one in found if one.hit.form == "statement"]
 
 
-def _for_files(session: Session, request: Request) -> Orientation:
+def _for_files(session: Session, request: OrientRequest) -> Orientation:
     """Return the rules for these files that the reader lacks. Those that do not fit come with the next step."""
     with session.read() as state:
         rules = [rule for rule in rule_selection.for_files(state, request.files) if rule.id not in request.reader.known]
@@ -119,7 +119,7 @@ def _for_files(session: Session, request: Request) -> Orientation:
     return _packed(session, "decision", lines, replace(request, limit=len(lines)))
 
 
-def _on_subject(session: Session, asked: recall.Asked, need: Need, request: Request) -> list[Line]:
+def _on_subject(session: Session, asked: recall.Asked, need: Need, request: OrientRequest) -> list[Line]:
     """Return the evidence on what the turn is about, with the background that its need calls for."""
     found = _search(session, asked, need, request)
     # What is brought forward as the later word on a memory has that memory's strength, and must stay before it.
@@ -133,7 +133,7 @@ def _on_subject(session: Session, asked: recall.Asked, need: Need, request: Requ
         return [*((None, hit) for hit in hits), *_background(state, need, hits[:2])]
 
 
-def _search(session: Session, asked: recall.Asked, need: Need, request: Request) -> list[Found]:
+def _search(session: Session, asked: recall.Asked, need: Need, request: OrientRequest) -> list[Found]:
     """Search by the whole turn. What it asks may be lost in that, so its last and first sentences are tried next."""
     turn = asked.question.text
     is_whole = turn == request.turn  # no old reply plainly answers a prompt that was too long to be read
@@ -159,7 +159,7 @@ def _background(state: Snapshot, need: Need, hits: Sequence[Record]) -> Iterator
             yield from (("Drawn from:", ground) for ground in grounds if not ground.has_expired(state.now))
 
 
-def _on_project(session: Session, turn: str, need: Need, request: Request) -> Orientation:
+def _on_project(session: Session, turn: str, need: Need, request: OrientRequest) -> Orientation:
     """Return the answer to a turn that names no subject, and so asks about the project as a whole."""
     named = periods(turn, datetime.now()) if need in ("brief", "history", "decision") else []
     if named:
@@ -183,7 +183,7 @@ def _loose_ends(session: Session, limit: int) -> list[Line]:
     return commitments[: max(limit - len(rivals), limit // 2)] + [("In conflict, by pairs:", one) for one in rivals]
 
 
-def _of_period(session: Session, period: Period, need: Need, request: Request) -> Orientation:
+def _of_period(session: Session, period: Period, need: Need, request: OrientRequest) -> Orientation:
     """Return what was stated in a period, and how its conversations ended. What was asked for is served first."""
     lines = _stated(session, Filter(since=period.start, until=period.end), need)
 
@@ -191,7 +191,7 @@ def _of_period(session: Session, period: Period, need: Need, request: Request) -
         but_for = request.reader.conversation
         return handover.period(session, since=period.start, until=period.end, but_for=but_for, budget=budget)
 
-    asked_again = replace(request, reader=Reader())
+    asked_again = replace(request, reader=Audience())
     if need == "decision":
         first = _packed(session, need, lines, asked_again)
         second = conversations(request.budget - brief.size_of(first))
@@ -215,7 +215,7 @@ def _ask(session: Session, text: str, mode: Mode) -> recall.Asked:
     return recall.ask(session, Query(text=text, now=datetime.now(), mode=mode))
 
 
-def _found(session: Session, asked: recall.Asked, request: Request, *, with_turns: bool = True) -> list[Found]:
+def _found(session: Session, asked: recall.Asked, request: OrientRequest, *, with_turns: bool = True) -> list[Found]:
     with session.read() as state:
         if not len(state.index):
             return []
@@ -225,7 +225,7 @@ def _found(session: Session, asked: recall.Asked, request: Request, *, with_turn
 
 
 def _packed(
-    session: Session, need: Need, lines: Iterable[Line], request: Request, asked: recall.Asked | None = None
+    session: Session, need: Need, lines: Iterable[Line], request: OrientRequest, asked: recall.Asked | None = None
 ) -> Orientation:
     """Return the lines as text, each after the later words on its subject.
 
@@ -245,7 +245,9 @@ def _packed(
     packer = Packer(request.budget)
     with session.read() as state:
         view = recall.view_of(state, Filter())
-        later_words = LaterWords(state, view, Precedence(state, view), asked.meaning_in(state) if asked else None)
+        later_words = NewerStatements(
+            state, view, CorrectionOrder(state, view), asked.meaning_in(state) if asked else None
+        )
         for title, record in main + titled:
             hit = record if isinstance(record, Hit) else Hit.of(record, **doubts_about(state, record))
             told = later_words.leading_to(hit) if title is None else [hit]

@@ -10,7 +10,7 @@ import numpy as np
 
 from stet.engine.core.transaction import Snapshot
 from stet.engine.recall import exchanges, recall
-from stet.engine.recall.correction_order import Precedence
+from stet.engine.recall.correction_order import CorrectionOrder
 from stet.engine.review.conversations import agent_of
 from stet.language.typed import typed_sentences
 from stet.model.queries import Filter
@@ -46,7 +46,7 @@ class Found:
 class Evidence:
     def __init__(self, state: Snapshot) -> None:
         self._state, self._view = state, recall.view_of(state, Filter())
-        self._order = Precedence(state, self._view)
+        self._order = CorrectionOrder(state, self._view)
         self._is_turn: Mask = state.index["form"] == FORM["turn"]
         self._is_noticed = np.zeros(len(state.index), bool)
         self._is_noticed[state.index.labelled("provenance", "noticed")] = True
@@ -167,7 +167,7 @@ class Evidence:
 
     def _placed(self, number: int, search: Search | None = None) -> list[Hit]:
         """Return the record, after what corrects it, without those that no longer hold."""
-        records = filter(None, map(self._order.record, self._order.place(number)))
+        records = filter(None, map(self._order.record, self._order.rank(number)))
         hits = [self._order.hit(r.number, span=search and search.best_span(r.number, r.text)) for r in records]
         stated = [hit.text for hit in hits if hit.form == "statement"]
         return [hit for hit in hits if hit.status == "current" and (hit.form != "turn" or not _holds(hit, stated))]

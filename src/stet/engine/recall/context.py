@@ -5,8 +5,8 @@ from dataclasses import replace
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.recall import newer_statements, recall
-from stet.engine.recall.correction_order import Precedence
-from stet.engine.recall.newer_statements import LaterWords
+from stet.engine.recall.correction_order import CorrectionOrder
+from stet.engine.recall.newer_statements import NewerStatements
 from stet.engine.sources import rule_files
 from stet.language.typed import typed_sentences
 from stet.model.queries import Query
@@ -33,8 +33,8 @@ def context(session: Session, query: Query, budget: int) -> str:
     with session.read() as state:
         view = _without_narration(state, recall.view_of(state, query.filter))
         hits = recall.answer(session, state, query, asked, view, tokens=budget)
-        order = Precedence(state, view)
-        later_words = LaterWords(state, view, Precedence(state, view), asked.meaning_in(state))
+        order = CorrectionOrder(state, view)
+        later_words = NewerStatements(state, view, CorrectionOrder(state, view), asked.meaning_in(state))
         title = _WEAK if hits.confidence == "none" else None
         for place, hit in enumerate(hits[:3] if title else hits):
             if packer.left < _SHORTEST_LINE:
@@ -69,7 +69,7 @@ def _share(state: Snapshot, hit: Hit, place: int, budget: int) -> int:
     return max(budget // (3 if place == 0 else 6), _A_PASSAGE)
 
 
-def _is_answered_request(state: Snapshot, hit: Hit, packer: Packer, order: Precedence) -> bool:
+def _is_answered_request(state: Snapshot, hit: Hit, packer: Packer, order: CorrectionOrder) -> bool:
     """Return whether the hit is a mere question or request, whose reply is shown with the opening of it."""
     exchanges = exchanges_in(state.index)
     reply = int(exchanges.reply[exchanges.of_record[hit.number]])
@@ -79,9 +79,9 @@ def _is_answered_request(state: Snapshot, hit: Hit, packer: Packer, order: Prece
     return record is not None and packer.holds(record) and not any(map(is_remark, typed_sentences(hit.text)))
 
 
-def _add_neighbours(packer: Packer, order: Precedence, neighbours: list[tuple[int, int]], most: int) -> None:
+def _add_neighbours(packer: Packer, order: CorrectionOrder, neighbours: list[tuple[int, int]], most: int) -> None:
     for number, at in neighbours:
-        if order.place(number)[-1:] == [number] and not order.hit(number).followed_by:
+        if order.rank(number)[-1:] == [number] and not order.hit(number).followed_by:
             packer.add(order.hit(number), most, at=at)
 
 

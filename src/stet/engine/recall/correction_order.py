@@ -19,10 +19,10 @@ _DEEPEST = 24  # steps along a run of later words
 @dataclass(slots=True)
 class _Known:
     record: Record
-    ties: list[Link] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
 
 
-class Precedence:
+class CorrectionOrder:
     """Takes records in order of relevance, and gives them in the order in which they are shown."""
 
     def __init__(self, state: Snapshot, view: View, looked_up: Collection[int] = ()) -> None:
@@ -42,14 +42,14 @@ class Precedence:
         self._known |= dict.fromkeys(wanted)
         for number, record in self._state.fetch(wanted).items():
             self._known[number] = _Known(self._view.dated(self._past.marked(record) if self._past else record))
-        ties = self._state.reader.links(wanted)
+        links = self._state.reader.links(wanted)
         if self._past:
-            ties += [tie for tie in self._past.settled_since if tie not in ties]
-        for tie in ties:
-            for end in wanted & {tie.source, tie.target}:
+            links += [link for link in self._past.settled_since if link not in links]
+        for link in links:
+            for end in wanted & {link.source, link.target}:
                 known = self._known[end]
-                if known and self._view.exists[tie.other(end)]:
-                    known.ties.append(tie)
+                if known and self._view.exists[link.other(end)]:
+                    known.links.append(link)
 
     def record(self, number: int) -> Record | None:
         self.load([number])
@@ -60,7 +60,7 @@ class Precedence:
         record = self.record(number)
         return record is not None and self._shadow(record) is None
 
-    def place(self, number: int, depth: int = 0) -> list[int]:
+    def rank(self, number: int, depth: int = 0) -> list[int]:
         """The record, if it may be shown, after all that goes before it and has not been placed yet."""
         record = None if number in self._met else self.record(number)
         if record is None:
@@ -72,21 +72,21 @@ class Precedence:
             ahead = [shadow]
         elif depth < _DEEPEST:
             ahead = self._ahead(record)
-        placed = [found for other in ahead for found in self.place(other, depth + 1)]
+        placed = [found for other in ahead for found in self.rank(other, depth + 1)]
         if not self._view.returnable[number] or shadow is not None:
             return placed
         corrected = self._corrected_by(number) if depth == 0 else []
-        return [*placed, number, *(found for old in corrected for found in self.place(old, depth + 1))]
+        return [*placed, number, *(found for old in corrected for found in self.rank(old, depth + 1))]
 
-    def hit(self, number: int, **marks: object) -> Hit:
+    def hit(self, number: int, **annotations: object) -> Hit:
         known = self._known[number]
         assert known is not None
-        marks |= doubts_about(self._state, known.record)
+        annotations |= doubts_about(self._state, known.record)
         hider = self._shadow(known.record)
         if hider is not None and (own := self.record(hider)):
-            marks["overridden_by"] = own.id
-        if not known.ties:
-            return Hit.of(known.record, **marks)
+            annotations["overridden_by"] = own.id
+        if not known.links:
+            return Hit.of(known.record, **annotations)
         correction = self._corrections.get(number)
 
         def ids(others: list[int]) -> tuple[str, ...]:
@@ -96,20 +96,20 @@ class Precedence:
         return Hit.of(
             known.record,
             correction=None if correction is None else self.record(correction),
-            follows=ids([tie.target for tie in self._live(number, "follows") if tie.source == number]),
-            followed_by=ids([tie.source for tie in self._live(number, "follows") if tie.target == number]),
-            conflicts=ids([tie.other(number) for tie in self._live(number, "conflicts")]),
-            **marks,
+            follows=ids([link.target for link in self._live(number, "follows") if link.source == number]),
+            followed_by=ids([link.source for link in self._live(number, "follows") if link.target == number]),
+            conflicts=ids([link.other(number) for link in self._live(number, "conflicts")]),
+            **annotations,
         )
 
     def _ahead(self, record: Record) -> list[int]:
         number = record.number
         if record.status != "current":
-            holding = self._corrections[number] = versioning.holding(self._state, record, self._view.holds)
+            holding = self._corrections[number] = versioning.current_version(self._state, record, self._view.holds)
             return [] if holding is None else [holding]
-        later = [tie.source for tie in self._live(number, "follows") if tie.target == number]
+        later = [link.source for link in self._live(number, "follows") if link.target == number]
         later = [other for other in later if other in self._looked_up or number not in self._looked_up]
-        rivals = [rival for tie in self._live(number, "conflicts") if (rival := self.record(tie.other(number)))]
+        rivals = [rival for link in self._live(number, "conflicts") if (rival := self.record(link.other(number)))]
         return later[-1:] + [rival.number for rival in rivals if _prevails(rival, record)]
 
     def _corrected_by(self, number: int) -> list[int]:
@@ -119,8 +119,8 @@ class Precedence:
 
     def _live(self, number: int, relation: str) -> list[Link]:
         known = self._known[number]
-        ties = known.ties if known else []
-        return [tie for tie in ties if tie.relation == relation and self._view.holds[tie.other(number)]]
+        links = known.links if known else []
+        return [link for link in links if link.relation == relation and self._view.holds[link.other(number)]]
 
     def _shadow(self, record: Record) -> int | None:
         """The project's own value for a key hides the global one, unless it is an agent's against the user's rule."""
@@ -137,7 +137,7 @@ def doubts_about(state: Snapshot, record: Record) -> dict[str, object]:
     """Return the fields of a hit that say what the files on disk have against it."""
     if record.form == "turn" and not record.anchor:
         return {}
-    origin = source_files.mark(source_files.in_checkout(record, state.scope.workspace))
+    origin = source_files.freshness_of_hit(source_files.in_checkout(record, state.scope.workspace))
     return {"origin": origin, "missing_paths": named_paths.missing(state, record)}
 
 

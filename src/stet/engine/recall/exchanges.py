@@ -1,7 +1,7 @@
 """Reading the exchanges that match a query: their final replies, and the prompts that those answered."""
 
 from stet.engine.core.transaction import Snapshot
-from stet.engine.recall.correction_order import Precedence
+from stet.engine.recall.correction_order import CorrectionOrder
 from stet.model.embedding import Span
 from stet.model.results import Hit
 from stet.search import blend
@@ -15,7 +15,7 @@ from stet.search.visibility import View
 _OPENING = 200  # characters of a prompt
 
 
-def ranked_replies(search: Search, allowed: Mask, order: Precedence) -> RankedReplies | None:
+def ranked_replies(search: Search, allowed: Mask, order: CorrectionOrder) -> RankedReplies | None:
     """Return the passages of the allowed final replies that match best, or None if none matches."""
 
     def texts(numbers: list[int]) -> dict[int, str]:
@@ -28,7 +28,7 @@ def ranked_replies(search: Search, allowed: Mask, order: Precedence) -> RankedRe
 
 
 def with_replies(
-    search: Search, ranking: Ranking, order: Precedence, tokens: int
+    search: Search, ranking: Ranking, order: CorrectionOrder, tokens: int
 ) -> tuple[Ranking, dict[int, tuple[Span, ...]]]:
     """Return the ranking with final replies moved up, and their passages, if the answer is likely to be in one."""
     share = blend.reply_share(search, ranking)
@@ -39,7 +39,7 @@ def with_replies(
     return blend.blended(search, ranking, replies, share), passages
 
 
-def with_prompts(state: Snapshot, view: View, order: Precedence, hits: list[Hit]) -> list[Hit]:
+def with_prompts(state: Snapshot, view: View, order: CorrectionOrder, hits: list[Hit]) -> list[Hit]:
     """Return the hits, each final reply with the opening of its prompt, unless that prompt has been corrected."""
     if all(hit.role != "assistant" for hit in hits):
         return hits

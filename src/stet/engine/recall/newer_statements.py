@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from stet.engine.core.transaction import Snapshot
-from stet.engine.recall.correction_order import Precedence
+from stet.engine.recall.correction_order import CorrectionOrder
 from stet.language.typed import typed_sentences
-from stet.model.embedding import Meaning
+from stet.model.embedding import QueryVector
 from stet.model.records import Record
 from stet.model.results import Hit
 from stet.search import reply_gate
@@ -34,10 +34,12 @@ _NEAREST, _NEAR = 3, 0.2  # records, and the closeness that they need
 _CLAUSE_END = re.compile(r"[,;，；：]|: | - ")
 
 
-class LaterWords:
+class NewerStatements:
     """Finds the statements and the user's prompts that came after a memory, on its subject."""
 
-    def __init__(self, state: Snapshot, view: View, order: Precedence, question: Meaning | None = None) -> None:
+    def __init__(
+        self, state: Snapshot, view: View, order: CorrectionOrder, question: QueryVector | None = None
+    ) -> None:
         """The `question` that is being answered tells the subject too, often better than a terse memory does."""
         self._state, self._view, self._order, self._question = state, view, order, question
         self._found: dict[int, list[Hit]] = {}

@@ -12,14 +12,14 @@ from stet.engine.core.model_loader import Embedder
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.recall import exchanges
-from stet.engine.recall.correction_order import Precedence
-from stet.engine.recall.newer_statements import LaterWords
+from stet.engine.recall.correction_order import CorrectionOrder
+from stet.engine.recall.newer_statements import NewerStatements
 from stet.engine.sources import rule_files
 from stet.engine.sources.source_names import from_source
 from stet.engine.write import vectorize
 from stet.errors import ModelError
 from stet.language.questions import Question, question
-from stet.model.embedding import Meaning, Span
+from stet.model.embedding import QueryVector, Span
 from stet.model.queries import Filter, Query
 from stet.model.records import Status
 from stet.model.results import Hit, Hits
@@ -42,13 +42,13 @@ _READ_BY_RERANKER = 1500
 @dataclass(frozen=True, slots=True)
 class Asked:
     question: Question
-    meaning: Meaning | None = None
+    meaning: QueryVector | None = None
     embedder: Embedder | None = None
     """`None` if no vectors were wanted."""
     begun: Search | None = None
     """By words, against the index as it was while the query was being embedded."""
 
-    def meaning_in(self, state: Snapshot) -> Meaning | None:
+    def meaning_in(self, state: Snapshot) -> QueryVector | None:
         """Another process may have changed the store's model since the query was embedded."""
         return self.meaning if self.embedder and self.embedder.fitting(state.head).encoder else None
 
@@ -71,7 +71,7 @@ class _Found:
     hits: list[Hit]
     search: Search
     ranking: Ranking
-    order: Precedence
+    order: CorrectionOrder
     trouble: str | None
 
 
@@ -84,15 +84,15 @@ def recall(session: Session, query: Query) -> Hits:
 
 def ask(session: Session, query: Query) -> Asked:
     """The slow part, during which the store is not locked."""
-    session.backend.follower(session.tenant).asked_at = time.monotonic()
+    session.backend.index_cache(session.tenant).asked_at = time.monotonic()
     with session.read() as state:
-        head, is_behind = state.head, len(vectorize.awaiting(state)) > 0
+        head, is_behind = state.head, len(vectorize.unembedded(state)) > 0
         asked = question(query.text, query.now, state.index.is_speaker)
     if query.mode == "keyword" or not head.size or not query.text.strip():
         return Asked(asked)
     embedder = session.backend.models.embedder(head)
     if is_behind:
-        vectorize.top_up(session, embedder)
+        vectorize.embed_backlog(session, embedder)
     if query.filter.known_at:  # that view is read from the store
         return Asked(asked, *embedder.query(asked.gist))
 
@@ -100,7 +100,7 @@ def ask(session: Session, query: Query) -> Asked:
         view = visibility.view(index, state.scope.visible, query.filter, state.now)
         return Search(index, view.matchable, asked, None, _depth(query)).prepared()
 
-    with parallel.meanwhile(session, by_words) as begun:
+    with parallel.run_while_embedding(session, by_words) as begun:
         embedded = embedder.query(asked.gist)
     return Asked(asked, *embedded, *begun)
 
@@ -125,7 +125,7 @@ def answer(
         found = _find(session, state, query, asked, view, view.returnable, tokens)
         degraded = degraded or found.trouble
     order, ranked = found.order, found.ranking.numbers
-    hits = LaterWords(state, view, order).kept_adjacent(found.hits, ranked)[: query.limit]
+    hits = NewerStatements(state, view, order).kept_adjacent(found.hits, ranked)[: query.limit]
     hits = exchanges.with_prompts(state, view, order, hits)
     return Hits(hits, confidence(found.search, ranked, order.record) if hits else "none", degraded)
 
@@ -137,7 +137,7 @@ def _find(
     settings = session.backend.settings
     search = asked.search(state, allowed, _depth(query))
     ranking = rank(search, query.mode, settings.fusion, explain=query.explain)
-    order = Precedence(state, view, search.looked_up())
+    order = CorrectionOrder(state, view, search.looked_up())
 
     passages: Mapping[int, tuple[Span, ...]] = {}
     if query.mode == "hybrid" and settings.fusion == "ranker":
@@ -183,7 +183,7 @@ def _states_at(state: Snapshot, moment: datetime) -> Iterator[tuple[int, Status,
 
 
 def _hits(
-    ranking: Ranking, search: Search, order: Precedence, query: Query, passages: Mapping[int, tuple[Span, ...]]
+    ranking: Ranking, search: Search, order: CorrectionOrder, query: Query, passages: Mapping[int, tuple[Span, ...]]
 ) -> Iterator[Hit]:
     """What is moved up to stand before a hit takes that hit's score, so that scores never rise down the list."""
     numbers, left = ranking.numbers.tolist(), query.limit
@@ -192,7 +192,7 @@ def _hits(
         if place % query.limit == 0:
             order.load(numbers[place : place + query.limit])
         parts = {name: round(float(part[place]), 3) for name, part in ranking.parts.items()} if query.explain else None
-        for placed in order.place(number)[:left]:
+        for placed in order.rank(number)[:left]:
             record = order.record(placed)
             yield order.hit(
                 placed,
@@ -206,7 +206,7 @@ def _hits(
             return
 
 
-def _reranked(session: Session, ranking: Ranking, search: Search, order: Precedence) -> Ranking:
+def _reranked(session: Session, ranking: Ranking, search: Search, order: CorrectionOrder) -> Ranking:
     """A cross-encoder alone mostly ranks worse, so it only shifts the leaders among themselves."""
     top = ranking.numbers[:_RERANKED].tolist()
     if len(top) < 2:
@@ -231,6 +231,6 @@ def _reranked(session: Session, ranking: Ranking, search: Search, order: Precede
 def _weakness(state: Snapshot, embedder: Embedder) -> str | None:
     if embedder.trouble:
         return f"By keyword only. {embedder.trouble}"
-    if embedder.encoder and (count := len(vectorize.awaiting(state))):
+    if embedder.encoder and (count := len(vectorize.unembedded(state))):
         return f"{count:,} memories have no vector yet, and are found by keyword only. `stet reindex` fills them in."
     return None

@@ -11,7 +11,7 @@ import numpy as np
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.recall import recall
-from stet.engine.recall.correction_order import Precedence
+from stet.engine.recall.correction_order import CorrectionOrder
 from stet.engine.recall.past_state import Past
 from stet.model.browsing import Listing, Order, Page
 from stet.model.queries import Filter, Query
@@ -36,7 +36,7 @@ def browse(session: Session, listing: Listing) -> Page:
     with session.read() as state:
         view = _view(state, listing)
         numbers = _sorted(state.index, np.flatnonzero(view.returnable), listing.order)
-        shown, order = numbers[listing.offset :][: listing.limit].tolist(), Precedence(state, view)
+        shown, order = numbers[listing.offset :][: listing.limit].tolist(), CorrectionOrder(state, view)
         order.load(shown)
         return Page(memories=[order.hit(number) for number in shown if order.record(number)], total=len(numbers))
 
@@ -45,14 +45,14 @@ def replacements(session: Session, limit: int) -> list[Change]:
     """Those that a rule decided, and that still stand."""
     with session.read() as state:
         view, at = recall.view_of(state, Filter()), state.index["at"]
-        by_rule = (tie for tie in state.reader.links(relation="replaces") if tie.reason not in BY_PERSON)
-        ties = [t for t in by_rule if view.holds[t.source] and view.exists[t.target] and not view.holds[t.target]]
-        ties.sort(key=lambda tie: (at[tie.source], tie.source), reverse=True)
+        by_rule = (link for link in state.reader.links(relation="replaces") if link.reason not in BY_PERSON)
+        links = [t for t in by_rule if view.holds[t.source] and view.exists[t.target] and not view.holds[t.target]]
+        links.sort(key=lambda link: (at[link.source], link.source), reverse=True)
         found: list[Change] = []
-        while ties and len(found) < limit:
-            batch, ties = ties[:limit], ties[limit:]
-            records = state.fetch(number for tie in batch for number in (tie.source, tie.target))
-            pairs = ((records[tie.source], records[tie.target], tie.reason) for tie in batch)
+        while links and len(found) < limit:
+            batch, links = links[:limit], links[limit:]
+            records = state.fetch(number for link in batch for number in (link.source, link.target))
+            pairs = ((records[link.source], records[link.target], link.reason) for link in batch)
             found += [
                 Change("replaced", new.at, new, old, reason)
                 for new, old, reason in pairs
@@ -93,7 +93,10 @@ def _overridden(state: Snapshot, view: View) -> list[int]:
     fewer = min(np.flatnonzero(stated & is_global), np.flatnonzero(stated & ~is_global), key=len)
     keys = {record.key for record in state.select(numbers=fewer) if record.key}
     keyed = [number for key in keys for number in index.labelled("key", key).tolist()]
-    candidates, order = [number for number in keyed if stated[number] and is_global[number]], Precedence(state, view)
+    candidates, order = (
+        [number for number in keyed if stated[number] and is_global[number]],
+        CorrectionOrder(state, view),
+    )
     order.load(candidates)
     return [number for number in candidates if not order.is_shown(number)]
 

@@ -27,7 +27,7 @@ _CARRIED = ("derives", "follows", "conflicts")
 def unreviewed(session: Session, limit: int) -> list[Record]:
     """Return the statements that an agent quoted, and then the noticed ones, each newest first."""
     with session.read() as state:
-        quoted = [tie.source for tie in state.reader.links(relation="derives") if tie.reason == Reason.QUOTED]
+        quoted = [link.source for link in state.reader.links(relation="derives") if link.reason == Reason.QUOTED]
         numbers = [*quoted, *state.index.labelled("provenance", "noticed").tolist()]
         found = state.select(numbers=numbers, statuses=["current"])
         found = [record for record in found if not record.has_expired(state.now)]
@@ -90,7 +90,7 @@ def drop(session: Session, id: str) -> Write:
         if replaced := _unmark(tx, record):
             restored = history.restore(tx, record, replaced, keep_both=False)
             return Write(record.id, "stored", "it was dropped", (restored.id or "",))
-        tx.restate(record, status="superseded", until=max(tx.now, record.at), pinned=False)
+        tx.set_state(record, status="superseded", until=max(tx.now, record.at), pinned=False)
         return Write(record.id, "stored", "it was dropped")
 
 
@@ -123,17 +123,17 @@ def succeed(tx: Transaction, old: Record, reason: Reason, **changes: Any) -> Rec
 
 def _hand_over(tx: Transaction, old: Record, new: Record, reason: Reason) -> None:
     """Give a statement's links to its new version in the same words, which is taken to have held from the start."""
-    for tie in tx.reader.links([old.number]):
-        if tie.relation not in _CARRIED or tie.other(old.number) == new.number:
+    for link in tx.reader.links([old.number]):
+        if link.relation not in _CARRIED or link.other(old.number) == new.number:
             continue
-        if tie.target == old.number:
-            tx.tie(replace(tie, target=new.number))
-        elif tie.reason in FROM_A_TURN and reason != Reason.MOVED:
-            tx.tie(replace(tie, source=new.number, reason=Reason.TYPED))
+        if link.target == old.number:
+            tx.add_link(replace(link, target=new.number))
+        elif link.reason in FROM_A_TURN and reason != Reason.MOVED:
+            tx.add_link(replace(link, source=new.number, reason=Reason.TYPED))
         else:
-            tx.tie(replace(tie, source=new.number))
-    tx.tie(Link(new.number, "replaces", old.number, reason))
-    tx.restate(old, status="superseded", until=old.at)
+            tx.add_link(replace(link, source=new.number))
+    tx.add_link(Link(new.number, "replaces", old.number, reason))
+    tx.set_state(old, status="superseded", until=old.at)
 
 
 def _move(tx: Transaction, old: Record, scope: int) -> Write:
@@ -170,7 +170,7 @@ def _standing(state: Snapshot, record: Record) -> Record:
     """Return the version in the same words that holds now, so that an id still works after a keep or a move."""
     if record.status == "current":
         return record
-    number = versioning.holding(state, record)
+    number = versioning.current_version(state, record)
     holders = [] if number is None else state.select(numbers=[number])
     if not holders:
         return record
@@ -181,18 +181,20 @@ def _standing(state: Snapshot, record: Record) -> Record:
 
 
 def _is_unreviewed(state: Snapshot, record: Record) -> bool:
-    ties = state.reader.links([record.number], "derives")
-    return record.is_noticed or any(tie.source == record.number and tie.reason == Reason.QUOTED for tie in ties)
+    links = state.reader.links([record.number], "derives")
+    return record.is_noticed or any(link.source == record.number and link.reason == Reason.QUOTED for link in links)
 
 
 def _unmark(tx: Transaction, record: Record) -> list[Record]:
     """Undo what a statement and its unreviewed earlier versions did to raw text. Return the statements they ended."""
-    ties = [tie for tie in tx.reader.links([record.number], "replaces") if tie.source == record.number]
+    links = [link for link in tx.reader.links([record.number], "replaces") if link.source == record.number]
     replaced = []
-    for old in tx.select(numbers=[tie.target for tie in ties if tie.reason != Reason.REGRADED], below=record.number):
+    for old in tx.select(
+        numbers=[link.target for link in links if link.reason != Reason.REGRADED], below=record.number
+    ):
         if old.form != "statement":
-            tx.untie(Link(record.number, "replaces", old.number))
-            tx.restate(old, status="current", until=None)
+            tx.remove_link(Link(record.number, "replaces", old.number))
+            tx.set_state(old, status="current", until=None)
         elif same_words(old.text) == same_words(record.text) and _is_unreviewed(tx, old):
             replaced += _unmark(tx, old)
         elif not (old.is_noticed and holds_sentences(record.text, old.text)):

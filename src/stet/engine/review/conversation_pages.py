@@ -129,7 +129,7 @@ def _exchange(state: Snapshot, numbers: Numbers) -> Exchange:
 def _drawn_from(state: Snapshot, prompts: Numbers) -> list[Record]:
     """Return every version of the statements that derive from these prompts, but for the expired ones."""
     targets = set(prompts.tolist())
-    sources = {tie.source for tie in state.reader.links(targets, "derives") if tie.target in targets}
+    sources = {link.source for link in state.reader.links(targets, "derives") if link.target in targets}
     found = state.select(numbers=sources, forms=["statement"])
     return [record for record in found if not record.has_expired(state.now)]
 
@@ -138,7 +138,7 @@ def _as_they_stand(state: Snapshot, versions: list[Record]) -> list[Record]:
     """Return one record for each wording among these versions: the one that holds, or else the first."""
     by_words: dict[str, Record] = {}
     for version in versions:
-        holder = None if version.status == "current" else versioning.holding(state, version)
+        holder = None if version.status == "current" else versioning.current_version(state, version)
         holders = state.select(numbers=[] if holder is None else [holder])
         standing = next((record for record in holders if record.text == version.text), version)
         if standing.status == "current" or standing.text not in by_words:

@@ -43,8 +43,8 @@ def queue(session: Session, *, offset: int, limit: int) -> ReviewQueue:
 
 
 def _turn_of(state: Snapshot, statement: Record) -> Record | None:
-    ties = state.reader.links([statement.number], "derives")
-    targets = [tie.target for tie in ties if tie.source == statement.number]
+    links = state.reader.links([statement.number], "derives")
+    targets = [link.target for link in links if link.source == statement.number]
     turns = state.select(numbers=targets, forms=["turn"], newest_first=True)
     return next((turn for turn in turns if not turn.has_expired(state.now)), None)
 
@@ -71,5 +71,5 @@ def _destination(statement: Record, in_use: str | None) -> Destination | None:
 def _has_checkout(session: Session, project: str, in_use: str | None) -> bool:
     if not source_files.may_read():
         return False
-    with (session if project == in_use else replace(session, place=project)).read() as state:
+    with (session if project == in_use else replace(session, project_ref=project)).read() as state:
         return bool(rule_files.checkouts(state))

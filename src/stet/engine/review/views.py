@@ -10,7 +10,7 @@ from stet.engine.core.transaction import Snapshot
 from stet.engine.corrections import outdating
 from stet.engine.corrections.history import find
 from stet.engine.recall import recall
-from stet.engine.recall.correction_order import Precedence
+from stet.engine.recall.correction_order import CorrectionOrder
 from stet.errors import InvalidInputError
 from stet.model.queries import Filter
 from stet.model.reasons import Reason
@@ -41,13 +41,15 @@ def changes(session: Session, since: datetime, limit: int) -> list[Change]:
         index, view, start = snapshot.index, recall.view_of(snapshot, Filter()), to_ticks(since)
         began = view.exists & (index["form"] == FORM["statement"]) & (index["until"] > index["at"])
         begun = snapshot.fetch(newest(snapshot, began & (index["at"] >= start), limit))
-        ties = [tie for tie in snapshot.reader.links(begun, "replaces") if tie.source in begun]
-        ties = [tie for tie in ties if tie.reason not in (Reason.KEPT, Reason.MOVED, Reason.REGRADED)]
-        olds = snapshot.fetch(tie.target for tie in ties)
-        replaced = {tie.source: tie for tie in ties if tie.target in olds and olds[tie.target].form == "statement"}
+        links = [link for link in snapshot.reader.links(begun, "replaces") if link.source in begun]
+        links = [link for link in links if link.reason not in (Reason.KEPT, Reason.MOVED, Reason.REGRADED)]
+        olds = snapshot.fetch(link.target for link in links)
+        replaced = {
+            link.source: link for link in links if link.target in olds and olds[link.target].form == "statement"
+        }
         found = [
-            Change("replaced", new.at, new, olds[tie.target], tie.reason)
-            if (tie := replaced.get(number))
+            Change("replaced", new.at, new, olds[link.target], link.reason)
+            if (link := replaced.get(number))
             else Change("added", new.at, new)
             for number, new in begun.items()
         ]
@@ -60,9 +62,9 @@ def changes(session: Session, since: datetime, limit: int) -> list[Change]:
 def conflicts(session: Session) -> list[Conflict]:
     with session.read() as snapshot:
         holds = recall.view_of(snapshot, Filter()).holds
-        ties = [t for t in snapshot.reader.links(relation="conflicts") if holds[t.source] and holds[t.target]]
-        records = snapshot.fetch(number for tie in ties for number in (tie.source, tie.target))
-    return [Conflict(records[tie.target], records[tie.source], tie.reason) for tie in reversed(ties)]
+        links = [t for t in snapshot.reader.links(relation="conflicts") if holds[t.source] and holds[t.target]]
+        records = snapshot.fetch(number for link in links for number in (link.source, link.target))
+    return [Conflict(records[link.target], records[link.source], link.reason) for link in reversed(links)]
 
 
 def resolve(session: Session, id: str, *, keep_both: bool, other: str | None = None) -> Write:
@@ -70,15 +72,15 @@ def resolve(session: Session, id: str, *, keep_both: bool, other: str | None = N
     session.require_person("resolve a conflict")
     with session.write() as tx:
         kept = find(tx, id)
-        ties = tx.reader.links([kept.number], "conflicts")
+        links = tx.reader.links([kept.number], "conflicts")
         if other is not None:
             rival = find(tx, other)
-            ties = [tie for tie in ties if tie.other(kept.number) == rival.number]
-        rivals = tx.select(numbers=[tie.other(kept.number) for tie in ties], statuses=["current"])
+            links = [link for link in links if link.other(kept.number) == rival.number]
+        rivals = tx.select(numbers=[link.other(kept.number) for link in links], statuses=["current"])
         if not rivals or kept.status != "current":
             raise InvalidInputError(f"{kept.id} is in no open conflict. See `stet conflicts` for those that are.")
-        for tie in ties:
-            tx.untie(tie)
+        for link in links:
+            tx.remove_link(link)
         if not keep_both:
             for rival in rivals:
                 outdating.retire(tx, rival, kept, Reason.SETTLED, until=max(tx.now, rival.at))
@@ -90,13 +92,13 @@ def close(session: Session, id: str, *, closed: bool) -> Record:
         record = find(tx, id)
         if record.kind != "commitment":
             raise InvalidInputError(f"The {record.kind} {record.id} is not a commitment. See `stet commitments`.")
-        return tx.restate(_unless_superseded(record), closed=closed)
+        return tx.set_state(_unless_superseded(record), closed=closed)
 
 
 def pin(session: Session, id: str, *, pinned: bool) -> Record:
     session.require_person("pin or unpin a memory")
     with session.write() as tx:
-        return tx.restate(_unless_superseded(find(tx, id)), pinned=pinned)
+        return tx.set_state(_unless_superseded(find(tx, id)), pinned=pinned)
 
 
 def _unless_superseded(record: Record) -> Record:
@@ -113,7 +115,7 @@ def stated(snapshot: Snapshot, view: View) -> Mask:
 
 
 def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: int) -> list[Hit]:
-    index, order = snapshot.index, Precedence(snapshot, view)
+    index, order = snapshot.index, CorrectionOrder(snapshot, view)
     wanted = stated(snapshot, view) & among(index["kind"], [KIND[kind] for kind in kinds])
     numbers, hits = newest(snapshot, wanted, len(index), pins_first=True).tolist(), list[Hit]()
     for start in range(0, len(numbers), limit):

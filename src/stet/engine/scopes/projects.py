@@ -35,7 +35,7 @@ def summaries(session: Session) -> list[ProjectSummary]:
                 name=name,
                 enabled=all(row.enabled for row in same),
                 memories=int(sum(counts[row.number] for row in same)),
-                paths=tuple(row.marks["path"] for row in same if "path" in row.marks),
+                paths=tuple(row.identity["path"] for row in same if "path" in row.identity),
             )
         )
     return summaries
@@ -60,7 +60,7 @@ def _rebind_prohibitions(tx: Transaction, name: str, new: str) -> None:
         if old.binding.get("repository") == name:
             rebound = replace(old, id=drafting.new_id(), binding={**old.binding, "repository": new})
             tx.insert(rebound, scope=old.scope)
-            tx.restate(old, status="superseded", until=tx.now)
+            tx.set_state(old, status="superseded", until=tx.now)
 
 
 def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:
@@ -73,7 +73,7 @@ def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:
         *olds, latest = sorted(rivals, key=lambda rival: (rival.at, rival.number))
         for old in (old for old in olds if old.scope != latest.scope):
             if revision.is_protected(old, latest):
-                tx.tie(Link(latest.number, "conflicts", old.number, _MERGED))
+                tx.add_link(Link(latest.number, "conflicts", old.number, _MERGED))
             else:
                 outdating.retire(tx, old, latest, _MERGED)
 
@@ -90,7 +90,7 @@ def switch(session: Session, name: str | None, *, enabled: bool) -> None:
 
 def blank(tx: Transaction, name: str) -> None:
     """Once all of a project is erased, its name and its paths go too."""
-    _change(tx, name, name="", enabled=True, marks={"was": trace_of(name, os.urandom(8).hex())})
+    _change(tx, name, name="", enabled=True, identity={"was": trace_of(name, os.urandom(8).hex())})
 
 
 def numbers_of(state: Snapshot, name: str) -> tuple[int, ...]:

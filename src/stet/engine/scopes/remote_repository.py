@@ -23,13 +23,13 @@ class Checkout:
 
     def scope(self, projects: list[Project]) -> Scope:
         known = sorted(
-            filter(self.is_clone_of, projects), key=lambda project: project.marks.get("remote") != self.remote
+            filter(self.is_clone_of, projects), key=lambda project: project.identity.get("remote") != self.remote
         )
         scope = resolve(known[0].name if known else self._fresh_name(projects), projects)
-        marks = {name: value for name, value in (("first", self.first), ("remote", self.remote)) if value}
-        if not marks or any(marks.items() <= project.marks.items() for project in known):
+        identity = {name: value for name, value in (("first", self.first), ("remote", self.remote)) if value}
+        if not identity or any(identity.items() <= project.identity.items() for project in known):
             return scope
-        row = Project(number=len(projects) + 1, name=scope.name or "", enabled=scope.enabled, marks=marks)
+        row = Project(number=len(projects) + 1, name=scope.name or "", enabled=scope.enabled, identity=identity)
         return replace(scope, row=row)
 
     def is_clone_of(self, project: Project) -> bool:
@@ -37,7 +37,7 @@ class Checkout:
 
         A shallow clone has another first commit, and a fork another remote, but of the same name.
         """
-        first, remote = project.marks.get("first"), project.marks.get("remote")
+        first, remote = project.identity.get("first"), project.identity.get("remote")
         if self.remote and remote:
             return self.remote == remote or (self.first == first and _last(self.remote) == _last(remote))
         return bool(first) and self.first == first
@@ -45,7 +45,7 @@ class Checkout:
     def _fresh_name(self, projects: list[Project]) -> str:
         """The remote's, which teammates share whatever their folders are called."""
         name = _last(self.remote) or self.folder.removesuffix(".git") or "root"
-        taken = {p.name for p in projects if p.marks.get("first") or p.marks.get("remote")}
+        taken = {p.name for p in projects if p.identity.get("first") or p.identity.get("remote")}
         names = (name if n == 1 else f"{name}-{n}" for n in count(1))
         return next(fresh for fresh in names if fresh not in taken)
 

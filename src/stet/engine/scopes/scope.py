@@ -15,7 +15,7 @@ class Everywhere:
 
 
 EVERYWHERE = Everywhere()
-Place = str | Repository | Everywhere | None
+ProjectRef = str | Repository | Everywhere | None
 """A project by its name or by its repository, all of them, or the global scope."""
 
 
@@ -35,23 +35,23 @@ class Scope:
         return tuple(dict.fromkeys((*self.own, GLOBAL))) if self.enabled else ()
 
 
-def resolve(place: Place, projects: list[Project]) -> Scope:
-    if place is None:
+def resolve(project_ref: ProjectRef, projects: list[Project]) -> Scope:
+    if project_ref is None:
         return Scope()
-    if isinstance(place, Everywhere):
+    if isinstance(project_ref, Everywhere):
         return Scope(own=(GLOBAL, *(project.number for project in projects if project.enabled)))
     unused = len(projects) + 1
-    if isinstance(place, str):
-        name = _named(place, projects)
+    if isinstance(project_ref, str):
+        name = _named(project_ref, projects)
         row = None if any(p.name == name for p in projects) else Project(number=unused, name=name)
     else:
-        name, row = _recognise(place, projects, unused)
+        name, row = _recognise(project_ref, projects, unused)
     rows = [project for project in projects if project.name == name]
     own = [p.number for p in rows]
-    erased = [p.number for p in projects if (was := p.marks.get("was")) and was == trace_of(name, was.split()[0])]
+    erased = [p.number for p in projects if (was := p.identity.get("was")) and was == trace_of(name, was.split()[0])]
     if erased and not own and row:  # writes go to the first, which must be a live row
         own = [row.number]
-    workspace = place.workspace if isinstance(place, Repository) else None
+    workspace = project_ref.workspace if isinstance(project_ref, Repository) else None
     return Scope(name, (*own, *erased), all(p.enabled for p in rows), row, workspace)
 
 
@@ -64,62 +64,66 @@ def _named(name: str, projects: list[Project]) -> str:
     """Return the project that a name stands for. The path of a folder that is gone stands for the one it was in."""
     if not Path(name).is_absolute() or any(project.name == name for project in projects):
         return name
-    above = [p for p in projects if "path" in p.marks and Path(name).is_relative_to(p.marks["path"])]
-    return max(above, key=lambda project: (len(project.marks["path"]), project.number)).name if above else name
+    above = [p for p in projects if "path" in p.identity and Path(name).is_relative_to(p.identity["path"])]
+    return max(above, key=lambda project: (len(project.identity["path"]), project.number)).name if above else name
 
 
 def _recognise(repository: Repository, projects: list[Project], unused: int) -> tuple[str, Project | None]:
     here = repository.whereabouts | {"settings": repository.settings_stamp}
     for project in projects:
-        if here.items() <= project.marks.items() and project.marks.get("first"):
+        if here.items() <= project.identity.items() and project.identity.get("first"):
             return project.name, None
-    marks = here | repository.lineage
-    for project in sorted(projects, key=lambda project: -len(project.marks.items() & marks.items())):
-        if _is_same_checkout(project, marks, repository):
-            moved = Project(number=project.number, name=project.name, enabled=project.enabled, marks=marks)
+    identity = here | repository.lineage
+    for project in sorted(projects, key=lambda project: -len(project.identity.items() & identity.items())):
+        if _is_same_checkout(project, identity, repository):
+            moved = Project(number=project.number, name=project.name, enabled=project.enabled, identity=identity)
             return project.name, None if moved == project else moved
-    name = next((p.name for p in projects if _is_clone(p, marks)), None) or _fresh_name(repository.root, projects)
-    return name, Project(number=unused, name=name, marks=marks)
+    name = next((p.name for p in projects if _is_clone(p, identity)), None) or _fresh_name(repository.root, projects)
+    return name, Project(number=unused, name=name, identity=identity)
 
 
-def _is_same_checkout(project: Project, marks: dict[str, str], repository: Repository) -> bool:
+def _is_same_checkout(project: Project, identity: dict[str, str], repository: Repository) -> bool:
     """Inodes are reused and do not cross file systems, and times are coarse, so no one mark is enough.
 
     Every repository that is made from a template has its first commit, so that counts only with the same remote.
     """
-    same = {name for name, value in marks.items() if value not in ("", "0") and project.marks.get(name) == value}
-    if {"inode", "birth"} <= same or {"path", "birth"} <= same or (marks["birth"] == "0" and {"path", "inode"} <= same):
+    same = {name for name, value in identity.items() if value not in ("", "0") and project.identity.get(name) == value}
+    if (
+        {"inode", "birth"} <= same
+        or {"path", "birth"} <= same
+        or (identity["birth"] == "0" and {"path", "inode"} <= same)
+    ):
         return True
-    if project.marks.get("remote", "") != marks["remote"]:
+    if project.identity.get("remote", "") != identity["remote"]:
         return False
     if {"path", "first"} <= same:
         return True
     if not _is_gone(project):
         return False
-    return "birth" in same or ("first" in same and (not repository.is_clone or _is_namesake(project, marks)))
+    return "birth" in same or ("first" in same and (not repository.is_clone or _is_namesake(project, identity)))
 
 
-def _is_clone(project: Project, marks: dict[str, str]) -> bool:
-    if "path" not in project.marks:  # it is known only from another machine, which may have no remote
-        first, remote = project.marks.get("first"), project.marks.get("remote")
-        return remote == marks["remote"] if remote and marks["remote"] else first == marks["first"]
-    is_alike = all(marks[name] and project.marks.get(name) == marks[name] for name in ("first", "remote"))
-    return is_alike and (not _is_gone(project) or _is_namesake(project, marks))
+def _is_clone(project: Project, identity: dict[str, str]) -> bool:
+    if "path" not in project.identity:  # it is known only from another machine, which may have no remote
+        first, remote = project.identity.get("first"), project.identity.get("remote")
+        return remote == identity["remote"] if remote and identity["remote"] else first == identity["first"]
+    is_alike = all(identity[name] and project.identity.get(name) == identity[name] for name in ("first", "remote"))
+    return is_alike and (not _is_gone(project) or _is_namesake(project, identity))
 
 
 def _is_gone(project: Project) -> bool:
-    return "path" in project.marks and not Path(project.marks["path"]).exists()
+    return "path" in project.identity and not Path(project.identity["path"]).exists()
 
 
-def _is_namesake(project: Project, marks: dict[str, str]) -> bool:
+def _is_namesake(project: Project, identity: dict[str, str]) -> bool:
     """Tell a checkout that was cloned anew from a template's clones, which are named for neither it nor each other."""
-    old, new = Path(project.marks["path"]).name.lower(), Path(marks["path"]).name.lower()
-    return old == new or marks["remote"].rpartition("/")[2] in (old, new)
+    old, new = Path(project.identity["path"]).name.lower(), Path(identity["path"]).name.lower()
+    return old == new or identity["remote"].rpartition("/")[2] in (old, new)
 
 
 def _fresh_name(root: Path, projects: list[Project]) -> str:
     """The folder's name. A project that so far has only been named, and belongs to no folder, is taken over."""
-    taken = {project.name for project in projects if project.marks}
+    taken = {project.name for project in projects if project.identity}
     name = storable(Path(root.name.removesuffix(".git") or "root"))
     names = (name if n == 1 else f"{name}-{n}" for n in count(1))
     return next(fresh for fresh in names if fresh not in taken)

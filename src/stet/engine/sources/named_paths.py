@@ -13,7 +13,7 @@ from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.sources import source_files
 from stet.ingest import path_history
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.records import GLOBAL, Record
 from stet.model.results import Hit, MissingPath, Reading
 from stet.text.paths import paths_in
@@ -23,7 +23,7 @@ _JUST_NOW = timedelta(minutes=1)
 
 
 def note(tx: Transaction, records: Sequence[Record]) -> None:
-    """Note which of the paths in new statements are there. The slip holds their places in the text, and no name.
+    """Note which of the paths in new statements are there. The key-value holds their places in the text, and no name.
 
     A rule is said anew when it is read. A path that it names and that is absent may have gone since it was written.
     """
@@ -34,7 +34,7 @@ def note(tx: Transaction, records: Sequence[Record]) -> None:
             continue
         is_there = [_is_there(workspace, places) for places in _paths(tx, record, workspace)]
         if found := {str(at): there for at, there in enumerate(is_there) if there or not is_rule}:
-            tx.writer.put(Slip(_NOTED, record.id, found))
+            tx.writer.put(KeyValue(_NOTED, record.id, found))
 
 
 def missing(state: Snapshot, record: Record) -> tuple[MissingPath, ...]:
@@ -64,7 +64,11 @@ def _former(
     state: Snapshot, record: Record, workspace: Path, paths: list[list[str]], absent: list[int]
 ) -> dict[int, str | None]:
     """Return, for each of the absent paths, where it was when the statement was said, if anywhere."""
-    noted = {int(at): there for slip in state.reader.slips(_NOTED, record.id) for at, there in slip.value.items()}
+    noted = {
+        int(at): there
+        for key_value in state.reader.key_values(_NOTED, record.id)
+        for at, there in key_value.value.items()
+    }
     unknown = [place for at in absent if at not in noted or len(paths[at]) > 1 for place in paths[at]]
     committed = path_history.were_committed(workspace, unknown, record.at) if unknown else set()
     former: dict[int, str | None] = {}

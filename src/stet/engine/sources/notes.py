@@ -12,18 +12,18 @@ import numpy as np
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
-from stet.engine.corrections.outdating import carry
+from stet.engine.corrections.outdating import inherit_corrections
 from stet.engine.erasure.erased_passages import Withheld, without_erased
 from stet.engine.write import drafting, pipeline
 from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError
 from stet.ingest.front_matter import front_matter
 from stet.ingest.note_dates import date_of
-from stet.ingest.notes import MARKDOWN, Listing, listing, masked_text
+from stet.ingest.notes import MARKDOWN, NoteFiles, listing, masked_text
 from stet.ingest.pictures import PLACEHOLDER
 from stet.ingest.repository import storable
 from stet.model.batching import batched
-from stet.model.changes import Thread
+from stet.model.changes import RecordThread
 from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Channel, Link, Record
 from stet.model.results import Synced
@@ -60,7 +60,7 @@ class _Twin(NamedTuple):
 class _Note:
     path: str
     stamp: str
-    earlier: Thread | None
+    earlier: RecordThread | None
     """Its thread, under this name or the one that it had."""
     is_new: bool
     """It is not followed under this name, or not all of it was stored."""
@@ -81,10 +81,10 @@ class _Note:
 
 
 @dataclass
-class Sync:
+class FolderScan:
     """One pass over a folder."""
 
-    found: Listing
+    found: NoteFiles
     progress: Progress | None = None
     dry_run: bool = False
     only_new: bool = False
@@ -101,9 +101,9 @@ class Sync:
         found, shared = self.found, set[str]()
         with session.read() as state:
             is_enabled = state.scope.enabled
-        if is_enabled and session.place is not None:
+        if is_enabled and session.project_ref is not None:
             # A project sees the global scope. A note that is there already stays there, or it would be recalled twice.
-            everywhere = replace(session, place=None)
+            everywhere = replace(session, project_ref=None)
             with everywhere.read() as state:
                 has_notes = np.any((state.index["form"] == FORM["passage"]) & (state.index["scope"] == GLOBAL))
                 shared = set(self._threads(state)) if has_notes else shared
@@ -122,11 +122,11 @@ class Sync:
             erased=self.counts["erased"],
         )
 
-    def _threads(self, state: Snapshot) -> dict[str, Thread]:
+    def _threads(self, state: Snapshot) -> dict[str, RecordThread]:
         """Of the notes that this scope keeps in sync."""
         synced = {thread.digest: thread for thread in state.reader.threads()}
 
-        def named(name: str) -> Thread | None:
+        def named(name: str) -> RecordThread | None:
             return next((synced[d] for scope in state.scope.own if (d := state.digest(scope, name)) in synced), None)
 
         # Masking a path takes longer than all the rest, and nearly always leaves it as it was.
@@ -175,7 +175,9 @@ class Sync:
                 moved.append(thread.number)
         return moved
 
-    def _find_twins(self, state: Snapshot, changed: list[_Note], gone: list[Thread]) -> Iterator[tuple[int, _Twin]]:
+    def _find_twins(
+        self, state: Snapshot, changed: list[_Note], gone: list[RecordThread]
+    ) -> Iterator[tuple[int, _Twin]]:
         """By a hash, so that no more than a block of texts is held at once. A changed note may lose its passages."""
         is_leaving = _of(state, gone)
         is_staying = ~_of(state, [note.earlier for note in changed if note.earlier]) & self.only_new
@@ -250,7 +252,7 @@ class Sync:
         drafts = note.drafts
         matched = {place: r for place, r in _match(old, drafts).items() if not _is_relabelled(r, drafts[place], note)}
         for place, record in matched.items():
-            tx.restate(record, lines=drafts[place].lines)
+            tx.set_state(record, lines=drafts[place].lines)
         kept, retired = {record.number for record in matched.values()}, dict[str | None, list[Record]]()
         for record in old:
             if record.text and record.number not in kept:
@@ -286,19 +288,19 @@ class Sync:
             for record, (_, old) in zip(added, part, strict=True):
                 if old:
                     reason = Reason.NOTE_EDITED if old.thread == record.thread else Reason.NOTE_MOVED
-                    batch.tx.tie(Link(record.number, "replaces", old.number, reason))
-                    carry(batch.tx, old, record)
+                    batch.tx.add_link(Link(record.number, "replaces", old.number, reason))
+                    inherit_corrections(batch.tx, old, record)
 
 
 def sync(session: Session, folder: str | os.PathLike[str], progress: Progress | None) -> Synced:
-    return Sync(listing(folder), progress).run(session)
+    return FolderScan(listing(folder), progress).run(session)
 
 
 def _moveable(stamp: str) -> str:
     return stamp.rpartition(" ")[0]
 
 
-def _of(state: Snapshot, threads: list[Thread]) -> Mask:
+def _of(state: Snapshot, threads: list[RecordThread]) -> Mask:
     return np.isin(state.index["thread"], [thread.number for thread in threads])
 
 
@@ -308,7 +310,7 @@ def _live(state: Snapshot, chosen: Mask) -> Numbers:
     return np.flatnonzero(chosen & is_live & among(index["scope"], state.scope.own))
 
 
-def _vanished(state: Snapshot, found: Listing, present: list[int], moved: list[int]) -> list[Thread]:
+def _vanished(state: Snapshot, found: NoteFiles, present: list[int], moved: list[int]) -> list[RecordThread]:
     """The files that the store has and that are gone or now ignored, of those under the folder or moved into it."""
     index = state.index
 
@@ -346,17 +348,17 @@ def _match(old: list[Record], new: list[Record]) -> dict[int, Record]:
     return matched
 
 
-def _move_holes(tx: Transaction, thread: Thread, withheld: list[Withheld], old: list[Record]) -> None:
+def _move_holes(tx: Transaction, thread: RecordThread, withheld: list[Withheld], old: list[Record]) -> None:
     """Make a note's tombstones say where the erased text lies now. One whose text has gone keeps nothing out."""
     unplaced = {record.number: record for record in old if not record.text}
     added = []
     for part in withheld:
         if part.length == part.hole.position and part.hole.number in unplaced:
-            tx.restate(unplaced.pop(part.hole.number), lines=part.lines)
+            tx.set_state(unplaced.pop(part.hole.number), lines=part.lines)
         else:
             added.append(replace(part.hole, id=drafting.new_id(), position=part.length, lines=part.lines))
     for hole in unplaced.values():
-        tx.restate(hole, lines=None)
+        tx.set_state(hole, lines=None)
     if added:
         tx.insert_all([(hole._replace(thread=thread.number), None) for hole in added])
 
@@ -378,7 +380,7 @@ def _standing(state: Snapshot, thread: int) -> list[Record]:
 
 
 def _retire(tx: Transaction, record: Record) -> Record:
-    return tx.restate(record, status="superseded", until=tx.now)
+    return tx.set_state(record, status="superseded", until=tx.now)
 
 
 def _identity(record: Record) -> tuple[str | None, str]:

@@ -45,7 +45,7 @@ def reread(session: Session, key_or_id: str) -> Write:
         raise InvalidInputError(f"{record.id} is no passage of a note. Correct it with what its file says now.")
     path = _file_of(record)
     masked_text(path)  # a sync only counts a file that it cannot read, and this names the cause
-    home = replace(session, place=record.project)
+    home = replace(session, project_ref=record.project)
     with home.write() as tx:  # a sync passes over a file that it has read, even if that reading was undone
         for thread in tx.reader.threads():
             if thread.number == record.thread:

@@ -27,7 +27,7 @@ from stet.rules.audit import chain
 from stet.search.indexing.segments import FORM, STATUS
 
 UP_TO_DATE = "rule file"
-"""The kind of slip that lists the states of a file with which the store was found to agree."""
+"""The kind of key-value that lists the states of a file with which the store was found to agree."""
 _RULE_FOLDERS = ("rules", "instructions", "memory")
 
 
@@ -45,7 +45,7 @@ class RuleFile:
     stamp: object = None
     """What `stat` said of it before it was read."""
 
-    def slip_key(self, state: Snapshot) -> str:
+    def state_key(self, state: Snapshot) -> str:
         return chain.keyed(state.head.secret, UP_TO_DATE, self.is_global or state.scope.name, self.name).hex()
 
     def fingerprint(self, state: Snapshot) -> str:
@@ -106,8 +106,8 @@ def follow(session: Session) -> None:
 
 def checkouts(state: Snapshot) -> list[Path]:
     """Return the project's checkouts that are on this machine, the one in hand first."""
-    rows = [row for row in state.reader.projects() if row.name == state.scope.name and "path" in row.marks]
-    others = [Path(row.marks["path"]) for row in rows if os.path.exists(Path(row.marks["path"], ".git"))]  # noqa: PTH110
+    rows = [row for row in state.reader.projects() if row.name == state.scope.name and "path" in row.identity]
+    others = [Path(row.identity["path"]) for row in rows if os.path.exists(Path(row.identity["path"], ".git"))]  # noqa: PTH110
     return [state.scope.workspace, *others] if state.scope.workspace else others
 
 
@@ -160,7 +160,9 @@ def _rules_among(state: Snapshot, numbers: np.ndarray) -> dict[int, Record]:
             if is_rule_file(sample.source or ""):
                 found = [sample, *state.select(numbers=alike, scopes=None)]
                 rules |= {rule.number: rule for rule in found if rule.is_from_rule_file}
-    moved = {tie.source for tie in state.reader.links(rules, "replaces") if tie.reason == Reason.MOVED} if rules else ()
+    moved = (
+        {link.source for link in state.reader.links(rules, "replaces") if link.reason == Reason.MOVED} if rules else ()
+    )
     return {number: rules[number] for number in sorted(rules) if number not in moved}
 
 
@@ -218,6 +220,8 @@ def _arrivals(files: Iterable[RuleFile], stamps: dict[str, object]) -> Iterator[
 
 
 def _changed(state: Snapshot, files: list[RuleFile]) -> list[RuleFile]:
-    agreed = {slip.key: slip.value["states"] for slip in state.reader.slips(UP_TO_DATE)} if files else {}
+    agreed = (
+        {key_value.key: key_value.value["states"] for key_value in state.reader.key_values(UP_TO_DATE)} if files else {}
+    )
     wanted = [file for file in files if file.exists or file.holding(state)]
-    return [file for file in wanted if file.fingerprint(state) not in agreed.get(file.slip_key(state), ())]
+    return [file for file in wanted if file.fingerprint(state) not in agreed.get(file.state_key(state), ())]

@@ -10,7 +10,7 @@ from stet.model.records import RULE_KINDS, Record
 from stet.search.indexing.segments import STATUS
 
 
-def holding(state: Snapshot) -> list[Record]:
+def current_rules(state: Snapshot) -> list[Record]:
     """Return the rules that hold here: shared ones first, then those worded as rules, in their files' order."""
     statuses, visible = state.index["status"], state.scope.visible
     rules = rule_files.stored(state).values()
@@ -28,7 +28,7 @@ def loaded_by(state: Snapshot, client: str | None) -> set[int]:
         if rule_paths.is_loaded_by(client, file.path, is_nested=is_nested):
             current = set(file.holding(state))
             loaded |= {(rule.text, rule.reach) for rule in file.rules if rule.number in current}
-    return {rule.number for rule in holding(state) if (rule.text, rule.reach) in loaded}
+    return {rule.number for rule in current_rules(state) if (rule.text, rule.reach) in loaded}
 
 
 def ids_of(state: Snapshot, numbers: Iterable[int]) -> set[str]:
@@ -41,7 +41,7 @@ def for_files(state: Snapshot, files: Sequence[str]) -> list[Record]:
     """Return the rules for a folder or a glob that any of these files falls under."""
     fits: dict[str, bool] = {}
     found = []
-    for rule in holding(state):
+    for rule in current_rules(state):
         if rule.reach and rule.reach not in fits:
             folder, globs = rule.meta.get("rule_folder", ""), entries(rule.meta.get("globs", ""))
             fits[rule.reach] = any(rule_paths.applies_to(file, folder, globs) for file in files)

@@ -13,8 +13,8 @@ from stet.engine.corrections import outdating
 from stet.engine.corrections.comparing import Verdict
 from stet.engine.corrections.revise import Revision
 from stet.engine.erasure import erased_statements
-from stet.engine.imports.import_batches import Batched
-from stet.engine.imports.record_importer import Tally
+from stet.engine.imports.import_batches import ImportSession
+from stet.engine.imports.record_importer import ImportCounts
 from stet.engine.sources import rule_files, source_files
 from stet.engine.sources.rule_files import UP_TO_DATE, RuleFile
 from stet.engine.write import drafting, pipeline, turn_writer
@@ -25,9 +25,9 @@ from stet.ingest.inputs import Input
 from stet.ingest.readers import rules
 from stet.ingest.repository import Repository, storable
 from stet.ingest.rule_paths import governed
-from stet.ingest.source_records import Fault, Item
+from stet.ingest.source_records import Fault, SourceRecord
 from stet.model.batching import batched
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.reasons import Reason, Skip
 from stet.model.records import Link, Record
 from stet.model.results import Write
@@ -54,7 +54,7 @@ class _Plan:
     needless_holes: list[Record] = field(default_factory=list)
 
 
-def take_in(session: Session, path: Path, root: Path, tally: Tally, *, dry_run: bool) -> None:
+def take_in(session: Session, path: Path, root: Path, tally: ImportCounts, *, dry_run: bool) -> None:
     """Import a rule file, which is followed from then on. `root` is the file or folder that was named."""
     with session.read() as state:
         is_global = state.scope.name is None
@@ -72,7 +72,7 @@ def catch_up(session: Session, files: Sequence[RuleFile]) -> bool:
 
     The changes belong to the import that began the following, and are undone with it.
     """
-    tally, deadline, is_finished = Tally(), time.monotonic() + _PATIENCE, True
+    tally, deadline, is_finished = ImportCounts(), time.monotonic() + _PATIENCE, True
     groups: dict[tuple[bool, str | None], list[tuple[RuleFile, list[Record]]]] = {}
     with session.read() as state:
         batches = {entry.at: entry.details["batch"] for entry in state.reader.entries(ops=["import"])}
@@ -84,16 +84,16 @@ def catch_up(session: Session, files: Sequence[RuleFile]) -> bool:
         batch = batches.get(file.rules[0].recorded_at) if file.rules else None
         groups.setdefault((file.is_global, batch), []).append((file, said))
     for (is_global, batch), group in groups.items():
-        scoped = replace(session, place=None) if is_global else session
+        scoped = replace(session, project_ref=None) if is_global else session
         for count, part in enumerate(batched(group, _TOGETHER)):
             if count and time.monotonic() > deadline:
                 is_finished = False
                 break
-            _update(Batched.of(scoped, batch) if batch else scoped, part, tally, is_import=False)
+            _update(ImportSession.of(scoped, batch) if batch else scoped, part, tally, is_import=False)
     return is_finished
 
 
-def _read(session: Session, file: RuleFile, tally: Tally) -> list[Record]:
+def _read(session: Session, file: RuleFile, tally: ImportCounts) -> list[Record]:
     """Return a file's rules as records, each once. Until one is stored, its `ref` is its place in the file."""
     with refusing(file.path):
         status = file.path.stat()
@@ -103,7 +103,7 @@ def _read(session: Session, file: RuleFile, tally: Tally) -> list[Record]:
     for item in found:
         if isinstance(item, Fault):
             raise InvalidInputError(f"{storable(file.path)}: {item.reason}")
-        if isinstance(item, Item):
+        if isinstance(item, SourceRecord):
             try:
                 rule = _record(item, file, session, tally)
             except InvalidInputError as error:
@@ -114,7 +114,7 @@ def _read(session: Session, file: RuleFile, tally: Tally) -> list[Record]:
     return list(distinct.values())
 
 
-def _record(item: Item, file: RuleFile, session: Session, tally: Tally) -> Record:
+def _record(item: SourceRecord, file: RuleFile, session: Session, tally: ImportCounts) -> Record:
     folder = {"rule_folder": file.folder} if file.folder else {}
     fields = item.fields() | {"meta": {**(item.meta or {}), **folder, "rule_file": file.name}}
     draft = drafting.draft("statement", fields, session.channel)
@@ -128,7 +128,7 @@ def _record(item: Item, file: RuleFile, session: Session, tally: Tally) -> Recor
 def _update(
     session: Session,
     files: list[tuple[RuleFile, list[Record]]],
-    tally: Tally,
+    tally: ImportCounts,
     *,
     is_import: bool,
     dry_run: bool = False,
@@ -205,10 +205,10 @@ def _apply(batch: pipeline.Batch, file: RuleFile, said: list[Record], *, is_impo
     plan = _plan(tx, file, said)
     for old, rule in plan.kept:
         if old.status == "current":
-            tx.restate(old, lines=rule.lines)
+            tx.set_state(old, lines=rule.lines)
         elif _left_with_its_file(tx, old):
             _revive(tx, old, rule)
-    gone = [tx.restate(old, status="superseded", until=max(tx.now, old.at)) for old in plan.gone]
+    gone = [tx.set_state(old, status="superseded", until=max(tx.now, old.at)) for old in plan.gone]
     spared = _side_by_side(tx) if plan.new else set()
     added = []
     for rule in plan.new:
@@ -227,7 +227,7 @@ def _apply(batch: pipeline.Batch, file: RuleFile, said: list[Record], *, is_impo
     # Another branch may still have the erased text, so only a person's import says that it is gone for good.
     if is_import:
         for hole in plan.needless_holes:
-            tx.restate(hole, lines=None)
+            tx.set_state(hole, lines=None)
     followed = rule_files.stored(tx)
     _note_agreement(tx, replace(file, rules=[rule for rule in _stored_from(tx, file) if rule.number in followed]))
     return added
@@ -261,33 +261,35 @@ def _side_by_side(tx: Transaction) -> set[int]:
     statuses = tx.index["status"]
     stored = rule_files.stored(tx)
     retired = {number for number in stored if statuses[number] != STATUS["current"]}
-    ties = tx.reader.links(retired)
-    corrected = {number for tie in ties for number in (tie.source, tie.target) if _holds_down(tie, number)} & retired
+    links = tx.reader.links(retired)
+    corrected = {
+        number for link in links for number in (link.source, link.target) if _holds_down(link, number)
+    } & retired
     return stored.keys() - corrected
 
 
-def _holds_down(tie: Link, number: int) -> bool:
+def _holds_down(link: Link, number: int) -> bool:
     """Tell whether a link says that something other than its own file has retired a rule."""
-    if tie.relation == "echoes":
-        return tie.source == number
-    return tie.relation == "replaces" and tie.target == number and tie.reason != Reason.IN_SOURCE
+    if link.relation == "echoes":
+        return link.source == number
+    return link.relation == "replaces" and link.target == number and link.reason != Reason.IN_SOURCE
 
 
 def _left_with_its_file(tx: Transaction, rule: Record) -> bool:
-    return not any(_holds_down(tie, rule.number) for tie in tx.reader.links([rule.number]))
+    return not any(_holds_down(link, rule.number) for link in tx.reader.links([rule.number]))
 
 
 def _revive(tx: Transaction, old: Record, rule: Record) -> None:
     """Let a rule hold again, along with what was marked for repeating it."""
-    for tie in tx.reader.links([old.number]):
-        if tie.target != old.number or tie.relation not in ("replaces", "echoes"):
+    for link in tx.reader.links([old.number]):
+        if link.target != old.number or link.relation not in ("replaces", "echoes"):
             continue
-        if tie.relation == "replaces":
-            tx.untie(tie)
-        elif repeats := tx.select(numbers=[tie.source], statuses=["outdated"]):
-            tx.restate(repeats[0], status="current", until=None)
-            tx.untie(tie)
-    tx.restate(old, status="current", until=None, lines=rule.lines)
+        if link.relation == "replaces":
+            tx.remove_link(link)
+        elif repeats := tx.select(numbers=[link.source], statuses=["outdated"]):
+            tx.set_state(repeats[0], status="current", until=None)
+            tx.remove_link(link)
+    tx.set_state(old, status="current", until=None, lines=rule.lines)
 
 
 def _earlier_version(rule: Record, gone: list[Record]) -> Record | None:
@@ -297,10 +299,10 @@ def _earlier_version(rule: Record, gone: list[Record]) -> Record | None:
 
 
 def _note_agreement(tx: Transaction, file: RuleFile) -> None:
-    key = file.slip_key(tx)
-    earlier = [state for slip in tx.reader.slips(UP_TO_DATE, key) for state in slip.value["states"]]
+    key = file.state_key(tx)
+    earlier = [state for key_value in tx.reader.key_values(UP_TO_DATE, key) for state in key_value.value["states"]]
     states = [*earlier, file.fingerprint(tx)][-_REMEMBERED_STATES:]
-    tx.writer.put(Slip(UP_TO_DATE, key, {"states": states}, tx.now + _REMEMBERED_FOR))
+    tx.writer.put(KeyValue(UP_TO_DATE, key, {"states": states}, tx.now + _REMEMBERED_FOR))
 
 
 def _position(state: Snapshot, rule: Record) -> int:

@@ -22,7 +22,7 @@ def share(session: Session, key_or_id: str) -> Shared:
         # The store now has the file's copy too, and erasing the statement must take that along.
         for copy in tx.select(numbers=tx.index.labelled("wording", statement.text), statuses=["current"]):
             if copy.is_shared and not tx.reader.links([copy.number], "derives"):
-                tx.tie(Link(copy.number, "derives", statement.number, Reason.SHARED))
+                tx.add_link(Link(copy.number, "derives", statement.number, Reason.SHARED))
     return written
 
 
@@ -30,8 +30,8 @@ def unshare(session: Session, key_or_id: str) -> Shared:
     """Take a statement out of `.stet/`. If its file had an earlier version before, it has that again."""
     statement, versions, checkout = _located(session, key_or_id)
     with session.read() as state:
-        ties = state.reader.links([version.number for version in versions], "derives")
-    were_shared = {tie.target for tie in ties if tie.reason == Reason.SHARED}
+        links = state.reader.links([version.number for version in versions], "derives")
+    were_shared = {link.target for link in links if link.reason == Reason.SHARED}
     earlier = [version for version in versions if version.number in were_shared and version.text != statement.text]
     withdrawn = shared_statements.withdraw(checkout, statement, versions, in_favour_of=earlier[-1] if earlier else None)
     rule_files.follow(session)

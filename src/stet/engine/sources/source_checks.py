@@ -91,7 +91,7 @@ def environment(session: Session, supplied: Mapping[str, str] | None) -> dict[st
         raise InvalidInputError("An environment is a dict, such as {'branch': 'main'}. Give one.")
     reserved = applicability.reserved_in(supplied or {})
     given = {} if reserved else applicability.checked_binding({n: v for n, v in (supplied or {}).items() if v})
-    known = seen_in(session.place) if isinstance(session.place, Repository) else {}
+    known = seen_in(session.project_ref) if isinstance(session.project_ref, Repository) else {}
     known |= {"tenant": session.tenant, **given} | dict.fromkeys(reserved, "")
     if session.tenant not in (DEFAULT_TENANT, known["tenant"]):
         del known["tenant"]
@@ -111,7 +111,7 @@ def _ancestors(state: Snapshot, record: Record) -> list[Record | None]:
     """All that it was derived from, directly or in turn. One that is erased, or has drifted, is `None`."""
     numbers, fresh = set[int](), {record.number}
     while fresh:
-        fresh = {tie.target for tie in state.reader.links(fresh, "derives") if tie.source in fresh} - numbers
+        fresh = {link.target for link in state.reader.links(fresh, "derives") if link.source in fresh} - numbers
         numbers |= fresh
     found = state.fetch(numbers)
     is_sound = {number: source_files.freshness(parent) in ("FRESH", "UNCHECKABLE") for number, parent in found.items()}

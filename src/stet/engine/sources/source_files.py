@@ -17,7 +17,7 @@ from stet.ingest.notes import MARKDOWN, masked_text
 from stet.model.governance import Freshness
 from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
-from stet.text import remembered, words
+from stet.text import text_cache, words
 from stet.text.passages import passages
 
 _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?")
@@ -93,7 +93,7 @@ def freshness(record: Record) -> Freshness:
     return "FRESH" if any(_digest(lines[at : at + anchor["lines"]]) == anchor["digest"] for at in starts) else "DRIFTED"
 
 
-def mark(record: Record) -> Freshness | None:
+def freshness_of_hit(record: Record) -> Freshness | None:
     """For a hit. A note that is untouched since it was synced is not read."""
     path = path_of(record)
     if not path or record.until or not _may_read.get():
@@ -105,7 +105,7 @@ def mark(record: Record) -> Freshness | None:
     return found if found in ("DRIFTED", "ORPHANED") else None
 
 
-@remembered(16)
+@text_cache(16)
 def _indexed(text: str) -> tuple[list[str], dict[str, list[int]]]:
     """Return a text's lines that are not blank, and where the lines with each digest stand."""
     lines, places = _solid(text.split("\n")), dict[str, list[int]]()
@@ -133,7 +133,7 @@ def _stands_in(text: str, passage: str, path: str) -> bool:
     return passage in text and passage in _cut(text, Path(path).suffix.lower() in MARKDOWN)
 
 
-@remembered(1)
+@text_cache(1)
 def _cut(text: str, markdown: bool) -> frozenset[str]:
     return frozenset(passage.text for passage in passages(text, markdown=markdown))
 
@@ -196,7 +196,7 @@ def _text(path: str) -> str | None:
     return _read(path, now) if now else None
 
 
-@remembered(16)
+@text_cache(16)
 def _read(path: str, stamp: tuple[int, ...]) -> str | None:
     try:
         return masked_text(Path(path))[0]

@@ -16,7 +16,7 @@ from stet.engine.write.vectorize import Progress
 from stet.errors import StetError
 from stet.ingest.folders import IGNORE_FILES
 from stet.ingest.notes import is_note
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.model.results import Synced
 from stet.rules.audit import chain
 
@@ -37,14 +37,14 @@ def scan(session: Session, folder: Path, progress: Progress | None = None) -> Sy
     synced = notes.sync(session, folder, progress)
     with session.write() as tx:
         now = datetime.now(UTC)
-        tx.writer.put(Slip(_SCAN, _key(tx, folder), {"at": now.isoformat()}, now + _KEPT))
+        tx.writer.put(KeyValue(_SCAN, _key(tx, folder), {"at": now.isoformat()}, now + _KEPT))
     return synced
 
 
 def last_scan(session: Session, folder: Path | None) -> datetime | None:
     with session.read() as state:
-        slips = state.reader.slips(_SCAN, _key(state, folder) if folder else None)
-    return max((datetime.fromisoformat(slip.value["at"]) for slip in slips), default=None)
+        key_values = state.reader.key_values(_SCAN, _key(state, folder) if folder else None)
+    return max((datetime.fromisoformat(key_value.value["at"]) for key_value in key_values), default=None)
 
 
 def _key(state: Snapshot, folder: Path) -> str:

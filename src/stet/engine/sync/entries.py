@@ -11,7 +11,7 @@ from stet.engine.imports.import_batches import is_undone
 from stet.engine.sync import projects
 from stet.engine.sync.registers import UNCHANGED, Register, Registry, link_key, travels
 from stet.engine.sync.state import State
-from stet.engine.write.turn_writer import Place, Places, position
+from stet.engine.write.turn_writer import PositionKey, PositionKeys, position
 from stet.model.embedding import Embedding
 from stet.model.records import CONTENT, GLOBAL, Record
 from stet.model.times import from_ticks, to_ticks
@@ -24,11 +24,11 @@ _LEFT_BY_ERASURE = ("id", "form", "role", "channel", "recorded_at")
 _RANKS_TRIED = 256
 
 
-class Encoder:
+class EntryEncoder:
     """Makes the bodies of files from a store's records."""
 
     def __init__(self) -> None:
-        self._last_rank: dict[Place, int] = {}
+        self._last_rank: dict[PositionKey, int] = {}
 
     def body(self, view: Snapshot, state: State, records: Sequence[Record]) -> Fields:
         """Return a body with these records, every link that leads to them, and the records at the other ends.
@@ -71,12 +71,12 @@ class Encoder:
 
     def _rank(self, view: Snapshot, record: Record) -> int | None:
         """Return the rank that gives a record its position. That is hashed under each store's own secret."""
-        first = place_of(record, 1)
+        first = position_key_of(record, 1)
         if record.position is None or first is None:
             return None
         ranks = [1] if record.ref else [self._last_rank.get(first, 0) + 1, *range(1, _RANKS_TRIED)]
         for rank in ranks:
-            if position(view.head.secret, place_of(record, rank) or ()) == record.position:
+            if position(view.head.secret, position_key_of(record, rank) or ()) == record.position:
                 if not record.ref:
                     self._last_rank[first] = rank
                 return rank
@@ -101,12 +101,12 @@ def _links_into(view: Snapshot, registry: Registry, targets: Mapping[int, Record
     return found
 
 
-def place_of(record: Record, rank: int) -> Place:
+def position_key_of(record: Record, rank: int) -> PositionKey:
     """Return where a record stands in its source. `rank` counts the unlabelled turns of one time and role, from 1."""
     if record.form != "turn":
         return ("statement", record.ref) if record.ref else None
-    place = Places().of(record)
-    return place if place is None or record.ref else (*place[:-1], rank)
+    position_key = PositionKeys().of(record)
+    return position_key if position_key is None or record.ref else (*position_key[:-1], rank)
 
 
 def tombstone(record: Record, registry: Registry) -> Fields:

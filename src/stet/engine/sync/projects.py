@@ -23,9 +23,9 @@ def describe(view: Snapshot, state: State, number: int) -> dict[str, Any]:
     same = [row for row in rows if row.name == name]
     numbers = {row.number for row in same}
     ids = [id_of(view, number), *(id for id, known in state.projects.items() if known in numbers)]
-    marks = next((row.marks for row in same if row.marks.get("first")), {})
-    first, remote = marks.get("first", ""), marks.get("remote", "")
-    if not remote and any(row.name != name and row.marks.get("first") == first for row in rows):
+    identity = next((row.identity for row in same if row.identity.get("first")), {})
+    first, remote = identity.get("first", ""), identity.get("remote", "")
+    if not remote and any(row.name != name and row.identity.get("first") == first for row in rows):
         first = ""  # they were made from one template, so the first commit does not tell them apart
     return {"ids": ids, "name": name, "first": first, "remote": remote}
 
@@ -40,8 +40,10 @@ def match(tx: Transaction, state: State, theirs: Mapping[str, Any]) -> Project:
     if row is None:
         taken = {row.name for row in rows}
         names = (theirs["name"] if n == 1 else f"{theirs['name']}-{n}" for n in count(1))
-        marks = {mark: theirs[mark] for mark in ("first", "remote") if theirs[mark]}
-        row = Project(number=len(tx.reader.projects()) + 1, name=next(n for n in names if n not in taken), marks=marks)
+        identity = {mark: theirs[mark] for mark in ("first", "remote") if theirs[mark]}
+        row = Project(
+            number=len(tx.reader.projects()) + 1, name=next(n for n in names if n not in taken), identity=identity
+        )
         tx.put_projects([row])
     state.projects |= {id: row.number for id in theirs["ids"] if id not in by_id}
     return row
@@ -52,9 +54,11 @@ def _namesake_or_clone(rows: list[Project], theirs: Mapping[str, Any]) -> Projec
     checkout = Checkout(theirs["name"], theirs["first"], theirs["remote"])
     clones = [row for row in rows if checkout.is_clone_of(row)]
     if clones:
-        return min(clones, key=lambda row: (row.marks.get("remote", "") != checkout.remote, row.name != theirs["name"]))
+        return min(
+            clones, key=lambda row: (row.identity.get("remote", "") != checkout.remote, row.name != theirs["name"])
+        )
     namesakes = [row for row in rows if row.name == theirs["name"]]
-    is_another = checkout.first and any(row.marks.get("first") for row in namesakes)
+    is_another = checkout.first and any(row.identity.get("first") for row in namesakes)
     return namesakes[0] if namesakes and not is_another else None
 
 

@@ -36,14 +36,14 @@ _TURNS_AT_ONCE = 128
 
 
 @dataclass
-class Tally:
+class SyncCounts:
     """What the files of one sync did."""
 
     counts: Counter[str] = field(default_factory=Counter)
     degraded: str | None = None
 
 
-def merge(session: Session, name: str, file: KnownFile, body: Fields, tally: Tally) -> None:
+def merge(session: Session, name: str, file: KnownFile, body: Fields, tally: SyncCounts) -> None:
     """Merge a file, and remember that it was merged.
 
     Its statements, links and erasures are committed together. Many new turns go ahead of them in short transactions,
@@ -67,7 +67,7 @@ def _commit(
     arrived: list[Fields],
     fresh: list[Record],
     vectors: Mapping[str, Embedding | None],
-    tally: Tally,
+    tally: SyncCounts,
     *,
     then: Callable[[Transaction], None],
 ) -> None:
@@ -165,7 +165,7 @@ class _Merger:
         if newer:
             self._registry.edit(record.id).state |= newer
             fields = registers.fields_of({name: value for name, (_, value) in (ours | newer).items()})
-            if self._tx.restate(record, **fields) != record:
+            if self._tx.set_state(record, **fields) != record:
                 self._counts["updated"] += 1
 
     def _insert(self, fresh: list[Record], embeddings: Mapping[str, Embedding | None]) -> None:
@@ -186,7 +186,7 @@ class _Merger:
             if timestamp:  # it held at first, and a query for what was known then must say so
                 values = {name: value for name, (_, value) in entries.state_of(entry).items()}
                 known_at = max(from_ticks(timestamp), record.recorded_at)
-                tx.restate(record, known_at, **registers.fields_of(values))
+                tx.set_state(record, known_at, **registers.fields_of(values))
 
     def _placed(self, record: Record, threads: dict[tuple[int, str], int]) -> Record:
         """Return a new record with its first state, its conversation and its position in this store."""
@@ -200,8 +200,8 @@ class _Merger:
             if (record.scope, name) not in threads:
                 threads[record.scope, name] = self._thread(record, f"conversation {name}")
             fields["thread"] = threads[record.scope, name]
-        place = entries.place_of(record, entry["rank"]) if "rank" in entry else None
-        return record._replace(**fields, position=position(tx.head.secret, place) if place else None)
+        position_key = entries.position_key_of(record, entry["rank"]) if "rank" in entry else None
+        return record._replace(**fields, position=position(tx.head.secret, position_key) if position_key else None)
 
     def _thread(self, record: Record, name: str) -> int:
         """Return the number of a conversation, which may have begun in any checkout of the record's project."""
@@ -229,12 +229,12 @@ class _Merger:
         if timestamp:
             self._registry.edit(target).links[key] = theirs
         if reason is None and standing:
-            self._tx.untie(standing)
+            self._tx.remove_link(standing)
         elif reason is not None and (standing is None or standing.reason != reason):
-            self._tx.tie(Link(link.source, link.relation, link.target, reason))
+            self._tx.add_link(Link(link.source, link.relation, link.target, reason))
 
     def _erase(self) -> list[Record]:
-        doomed, gone = [], dict[int, Record]()
+        to_erase, gone = [], dict[int, Record]()
         for id, record in self._held.items():
             erasure = self._arrived[id].get("erased")
             if erasure and self._registry.of(id).spared is None:
@@ -242,16 +242,16 @@ class _Merger:
                 self.concerns_erasure = True
             if erasure and record.text:
                 undone = record._replace(position=tombstones.UNDONE, thread=0, lines=None)
-                doomed.append(undone if erasure["undone"] else record)
+                to_erase.append(undone if erasure["undone"] else record)
                 if erasure["with_project"] and record.project:
                     self._erased_projects.add(record.project)
             if (erasure or not record.text) and self._registry.of(id).spared is not None:
                 gone[record.number] = record
                 self.concerns_erasure = self.concerns_erasure or not erasure
         copies = self._unknown_copies(gone)
-        if doomed:
-            self._tx.erase(doomed)
-            self._counts["erased"] += len(doomed)
+        if to_erase:
+            self._tx.erase(to_erase)
+            self._counts["erased"] += len(to_erase)
         return copies
 
     def _unknown_copies(self, gone: dict[int, Record]) -> list[Record]:

@@ -81,12 +81,12 @@ class _Reconciler:
         (rival,) = tx.select(numbers=[endings[0].source], scopes=None, statuses=None)
         if self._chosen_at(statement, rival) < self._chosen_at(rival, statement):
             return statement
-        tx.untie(endings[0])
+        tx.remove_link(endings[0])
         for link in (link for link in links if link.relation == "echoes" and link.target == statement.number):
             for echoing in tx.select(numbers=[link.source], statuses=["outdated"], scopes=None):
-                tx.untie(link)
-                tx.restate(echoing, status="current", until=None)
-        return tx.restate(statement, status="current", until=None)
+                tx.remove_link(link)
+                tx.set_state(echoing, status="current", until=None)
+        return tx.set_state(statement, status="current", until=None)
 
     def _chosen_at(self, kept: Record, retired: Record) -> tuple[int, str]:
         """Return what orders the decisions that one statement replaces another."""
@@ -99,19 +99,19 @@ class _Reconciler:
         positions = {turn.position for turn in arrived if turn.position is not None}
         for turn in tx.select(positions=positions, scopes=tx.scope.own, forms=["turn"], statuses=None):
             places.setdefault(turn.position, []).append(turn)
-        doomed = []
+        to_erase = []
         for turn in (turn for turn in arrived if len(places.get(turn.position, ())) > 1):
             there = places[turn.position]
             if any(not hole.text and tombstones.may_have_been(hole, turn) for hole in there):
-                doomed.append(turn)
+                to_erase.append(turn)
                 continue
             twins = [twin for twin in there if (twin.text, twin.speaker) == (turn.text, turn.speaker)]
             *earlier, latest = sorted(twins, key=lambda twin: (twin.recorded_at, twin.id))
             for twin in tx.select(numbers=[t.number for t in earlier], statuses=["current", "outdated"], scopes=None):
-                tx.tie(Link(latest.number, "replaces", twin.number, Reason.ON_BOTH))
-                tx.restate(twin, status="superseded", until=twin.at)
-        if doomed:
-            ends = {turn.number for turn in doomed}
+                tx.add_link(Link(latest.number, "replaces", twin.number, Reason.ON_BOTH))
+                tx.set_state(twin, status="superseded", until=twin.at)
+        if to_erase:
+            ends = {turn.number for turn in to_erase}
             drawn = {link.source for link in tx.reader.links(ends, "derives") if link.target in ends}
             tx.erase(tx.select(numbers=ends | drawn, scopes=None))
 
@@ -137,13 +137,13 @@ class _Reconciler:
         for twin in (twin for twin in retired if self._are_from_two_machines([twin, current])):
             links = [link for link in tx.reader.links([twin.number], "replaces") if link.target == twin.number]
             if not links and twin.is_noticed and current.is_noticed and not current.pinned:
-                tx.restate(current, status="superseded", until=max(current.at, twin.until or current.at))
+                tx.set_state(current, status="superseded", until=max(current.at, twin.until or current.at))
                 return True
             sources = [link.source for link in links if link.reason not in IN_THE_SAME_WORDS]
             for correction in tx.select(numbers=sources, scopes=None, statuses=None):
                 if self._also_corrects(correction, current, twin):
-                    tx.tie(Link(correction.number, "replaces", current.number, Reason.APART))
-                    tx.restate(current, status="superseded", until=max(current.at, correction.at))
+                    tx.add_link(Link(correction.number, "replaces", current.number, Reason.APART))
+                    tx.set_state(current, status="superseded", until=max(current.at, correction.at))
                     return True
         return False
 
@@ -176,7 +176,7 @@ class _Reconciler:
             heirs = [link.source for link in links if link.reason not in (Reason.REVERTED, Reason.SETTLED)]
             for heir in tx.select(numbers=heirs, forms=["statement"], statuses=["current"], scopes=None):
                 if "pinned" not in self._registry.of(heir.id).state:
-                    tx.restate(heir, pinned=True)
+                    tx.set_state(heir, pinned=True)
         corrections = {link.source for link in links}
         if len(corrections) < 2:
             return
@@ -197,16 +197,16 @@ class _Reconciler:
                 if old.number not in disputed:
                     self._retire(old, latest, reason)
             elif old.number not in disputed:
-                tx.tie(Link(latest.number, "conflicts", old.number, Reason.APART))
+                tx.add_link(Link(latest.number, "conflicts", old.number, Reason.APART))
 
     def _retire(self, old: Record, new: Record, reason: Reason) -> None:
         tx = self._tx
         if revision.is_protected(old, new) and reason == Reason.ON_BOTH:
             old, new = new, old  # the words stay the user's
-        tx.tie(Link(new.number, "replaces", old.number, reason))
-        retired = tx.restate(old, status="superseded", until=self._end_of(old, new))
+        tx.add_link(Link(new.number, "replaces", old.number, reason))
+        retired = tx.set_state(old, status="superseded", until=self._end_of(old, new))
         if old.pinned:
-            tx.restate(tx.select(numbers=[new.number], scopes=None)[0], pinned=True)
+            tx.set_state(tx.select(numbers=[new.number], scopes=None)[0], pinned=True)
         if reason != Reason.ON_BOTH:
             outdating.mark_stating(tx, retired, new, self._unmarked(len(tx.index)))
 
@@ -235,7 +235,7 @@ class _Reconciler:
         for old, correction in arrived:
             outdating.mark_stating(tx, old, correction, among)
         for correction in {new.number: new for _, new in arrived}.values():
-            outdating.lift(tx, correction)
+            outdating.unmark_outdated(tx, correction)
 
     def _unmarked(self, below: int) -> Mask:
         """Return the records below a number that have never changed state, so no person has lifted their mark."""

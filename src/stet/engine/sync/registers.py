@@ -2,7 +2,7 @@
 
 A register is `[timestamp, value]`. The greater timestamp wins, and between equals the greater value. A change is
 stamped with its time, but always above the value that it replaces. So whatever the clocks say, a change beats all that
-its machine had seen. What has never changed has the timestamp 0, and mostly needs no slip.
+its machine had seen. What has never changed has the timestamp 0, and mostly needs no key-value.
 """
 
 import json
@@ -13,7 +13,7 @@ from typing import Any
 
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.sync.state import State
-from stet.model.changes import Entry, Slip
+from stet.model.changes import Entry, KeyValue
 from stet.model.records import STATE, Record
 from stet.model.times import from_ticks, to_ticks
 from stet.rules.audit import chain
@@ -89,8 +89,8 @@ class Registry:
     def of(self, id: str) -> Registers:
         """Return a record's registers, to read."""
         if id not in self._read:
-            slips = self._view.reader.slips(_KIND, id)
-            self._read[id] = Registers(**slips[0].value) if slips else Registers()
+            key_values = self._view.reader.key_values(_KIND, id)
+            self._read[id] = Registers(**key_values[0].value) if key_values else Registers()
         return self._read[id]
 
     def edit(self, id: str) -> Registers:
@@ -101,7 +101,7 @@ class Registry:
     def save(self, tx: Transaction) -> None:
         """Store those that were changed."""
         for id in self._changed:
-            tx.writer.put(Slip(_KIND, id, vars(self._read[id])))
+            tx.writer.put(KeyValue(_KIND, id, vars(self._read[id])))
 
 
 def collect(tx: Transaction, state: State, *, is_inferred: bool = False) -> None:

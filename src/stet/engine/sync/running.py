@@ -21,14 +21,14 @@ from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError, StetError, StoreError
 from stet.model.machines import SyncReport
 from stet.store.sqlite.lease import lease
-from stet.text import forget_all
+from stet.text import clear_text_caches
 
 
 def sync(
     session: Session, path: Path | None = None, passphrase: str | None = None, progress: Progress | None = None
 ) -> SyncReport:
     """Sync with a folder, or else with the one that the store remembers, and return what was done."""
-    session = replace(session, place=None, channel="import", projects=None)
+    session = replace(session, project_ref=None, channel="import", projects=None)
     with exclusively(session) as secret:
         try:
             return _sync(session, secret, path, passphrase or config.variable("STET_SYNC_KEY"), progress)
@@ -156,7 +156,7 @@ class _Run:
         self._cards: dict[str, Card] = {}
         self._unreadable: dict[str, str] = {}
         """Why each file that cannot be read cannot."""
-        self._tally = receiving.Tally()
+        self._tally = receiving.SyncCounts()
         self._done = self._total = 0
 
     def finish(self) -> SyncReport:
@@ -174,7 +174,7 @@ class _Run:
         sender = sending.Sender(session, folder, self._keys, state.machine)
         folder.remove_unfinished(state.machine)
         if state.must_scrub:
-            forget_all()
+            clear_text_caches()
         sender.scrub()
         for name, file in self._lost(state).items():
             sender.write_again({name: file})

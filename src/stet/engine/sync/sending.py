@@ -29,7 +29,7 @@ SMALL_FILES = 32
 class Sender:
     def __init__(self, session: Session, folder: Folder, keys: Keys, machine: str) -> None:
         self._session, self._folder, self._keys, self._machine = session, folder, keys, machine
-        self._encoder = entries.Encoder()
+        self._encoder = entries.EntryEncoder()
 
     def send_outbox(self, advance: Callable[[int], None]) -> int:
         """Write the records that wait, a file at a time. Return how many were sent."""

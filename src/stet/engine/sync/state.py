@@ -1,4 +1,4 @@
-"""What a store remembers of its syncing. It is kept in slips, so it commits, and is restored, with the records."""
+"""What a store remembers of its syncing. It is kept in key-values, so it commits, and is restored, with the records."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from typing import Any
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 
 _STATE, _FILE, _CONTENTS = "sync", "sync file", "sync contents"
 
@@ -88,13 +88,13 @@ class KnownFile:
 
 def load(view: Snapshot) -> State:
     """Return the state of this tenant's syncing."""
-    slips = view.reader.slips(_STATE, "state")
-    return State(**slips[0].value) if slips else State()
+    key_values = view.reader.key_values(_STATE, "state")
+    return State(**key_values[0].value) if key_values else State()
 
 
 def save(tx: Transaction, state: State) -> None:
     """Store the state."""
-    tx.writer.put(Slip(_STATE, "state", vars(state)))
+    tx.writer.put(KeyValue(_STATE, "state", vars(state)))
 
 
 def current(session: Session) -> State:
@@ -115,32 +115,36 @@ def editing(session: Session) -> Iterator[tuple[Transaction, State]]:
 def known_files(session: Session) -> dict[str, KnownFile]:
     """Return the files that this store has merged or written, by name."""
     with session.read() as view:
-        return {slip.key: KnownFile(**slip.value) for slip in view.reader.slips(_FILE)}
+        return {key_value.key: KnownFile(**key_value.value) for key_value in view.reader.key_values(_FILE)}
 
 
 def note_file(tx: Transaction, name: str, file: KnownFile, entries: list[dict[str, Any]] | None = None) -> None:
     """Remember a file and, if they are given, which records it holds."""
-    tx.writer.put(Slip(_FILE, name, vars(file)))
+    tx.writer.put(KeyValue(_FILE, name, vars(file)))
     if entries is not None:
         with_text = [entry["id"] for entry in entries if "erased" not in entry]
         erased = [entry["id"] for entry in entries if "erased" in entry]
-        tx.writer.put(Slip(_CONTENTS, name, {"with_text": with_text, "erased": erased}))
+        tx.writer.put(KeyValue(_CONTENTS, name, {"with_text": with_text, "erased": erased}))
 
 
 def forget_file(tx: Transaction, name: str) -> None:
     """Forget a file that is no longer in use."""
-    tx.writer.drop_slip(_FILE, name)
-    tx.writer.drop_slip(_CONTENTS, name)
+    tx.writer.drop_key_value(_FILE, name)
+    tx.writer.drop_key_value(_CONTENTS, name)
 
 
 def ids_in(view: Snapshot, name: str) -> list[str]:
     """Return the ids of the records that a file holds, erased ones included."""
-    return [id for slip in view.reader.slips(_CONTENTS, name) for ids in slip.value.values() for id in ids]
+    return [
+        id for key_value in view.reader.key_values(_CONTENTS, name) for ids in key_value.value.values() for id in ids
+    ]
 
 
 def files_with_text_of(view: Snapshot, ids: set[str]) -> dict[str, set[str]]:
     """Return, by file name, those of these records whose text the file holds."""
-    found = {slip.key: ids.intersection(slip.value["with_text"]) for slip in view.reader.slips(_CONTENTS)}
+    found = {
+        key_value.key: ids.intersection(key_value.value["with_text"]) for key_value in view.reader.key_values(_CONTENTS)
+    }
     return {name: held for name, held in found.items() if held}
 
 

@@ -68,7 +68,7 @@ def draft(
 ) -> Draft:
     """Return a record, checked and masked. What a store has held may have any size, since masking adds to it."""
     given = checked(fields, _OF_ANY_SIZE if was_stored else _CHECKS)
-    cleaner = Cleaner(keep_secrets)
+    cleaner = Redactor(keep_secrets)
     for name in _TEXTS:
         if name in given:
             given[name] = cleaner.text(given[name]) or None
@@ -124,7 +124,7 @@ def new_id() -> str:
     return os.urandom(12).translate(_ID_LETTERS).decode()
 
 
-class Cleaner:
+class Redactor:
     """Takes out of one record's fields what must never be stored."""
 
     def __init__(self, keep_secrets: bool = False) -> None:

@@ -21,7 +21,7 @@ from stet.engine.erasure import retention
 from stet.engine.scopes.scope import resolve
 from stet.engine.sources import named_paths
 from stet.engine.write import drafting, vectorize
-from stet.model.changes import Head
+from stet.model.changes import TenantHead
 from stet.model.embedding import Embedding, Judge
 from stet.model.records import Record
 from stet.model.results import Write
@@ -97,7 +97,7 @@ def commit(
         judged: Whether the judge is asked. A write that a read sets off cannot wait for it.
     """
     with session.read() as state:
-        head, is_behind = state.head, len(vectorize.awaiting(state)) > 0
+        head, is_behind = state.head, len(vectorize.unembedded(state)) > 0
     embeddings, embedder = _embed(session, head, records, embedded or {})
     judge = _judge(session, head, records, embeddings) if judged else None
 
@@ -105,7 +105,7 @@ def commit(
         if not tx.scope.enabled:
             return Committed(None)
         if embeddings:
-            admitted, embedder = vectorize.admit(tx, embedder, list(embeddings.values()))
+            admitted, embedder = vectorize.check_model(tx, embedder, list(embeddings.values()))
             embeddings = dict(zip(embeddings, admitted, strict=True))
         batch, project = Batch(tx, embeddings, judge), tx.scope.name
         result = place(batch)
@@ -115,24 +115,30 @@ def commit(
         if cap:
             retention.enforce(tx)
     if is_behind:
-        vectorize.top_up(session, embedder)
+        vectorize.embed_backlog(session, embedder)
     trouble = _link_turns(session, head, tx.inserted, project) if mark else None
     return Committed(result, embedder.unwritten or trouble or (judge.trouble if judge else None))
 
 
-def _embed(session: Session, head: Head, records: Sequence[Record], known: Embeddings) -> tuple[Embeddings, Embedder]:
+def _embed(
+    session: Session, head: TenantHead, records: Sequence[Record], known: Embeddings
+) -> tuple[Embeddings, Embedder]:
     """Return each record's vector, and the embedder, which says why if there are none."""
     if not records:  # a write with no text must not wait for the model to load
         return {}, Embedder(NONE)
     wanted = [record for record in records if not known.get(record.id)]
     embedder = session.backend.models.embedder(head)
     is_one_statement = len(wanted) == 1 and wanted[0].form == "statement"
-    with parallel.meanwhile(session, partial(revise.prepare, wanted[0].text)) if is_one_statement else nullcontext():
+    with (
+        parallel.run_while_embedding(session, partial(revise.prepare, wanted[0].text))
+        if is_one_statement
+        else nullcontext()
+    ):
         made, embedder = embedder.embed(wanted)
     return {**known, **{record.id: vector for record, vector in zip(wanted, made, strict=True)}}, embedder
 
 
-def _judge(session: Session, head: Head, records: Sequence[Record], embeddings: Embeddings) -> Judging | None:
+def _judge(session: Session, head: TenantHead, records: Sequence[Record], embeddings: Embeddings) -> Judging | None:
     """Return the judge, once it has read the pairs that the new statements make with their neighbours."""
     statements = [record for record in records if record.form == "statement"]
     judge = judging.for_write(session.backend.models, head) if statements else None
@@ -153,12 +159,12 @@ def _is_new_wording(state: Snapshot, record: Record) -> bool:
     return not any(twin.form == "statement" and twin.text == record.text and not twin.is_noticed for twin in twins)
 
 
-def _link_turns(session: Session, head: Head, inserted: Sequence[Record], project: str | None) -> str | None:
+def _link_turns(session: Session, head: TenantHead, inserted: Sequence[Record], project: str | None) -> str | None:
     """Guess what the new turns correct or echo, each in the project that it went to. Return the judge's trouble."""
     trouble = None
     for name, records in _raw_by_project(inserted).items():
         judge = judging.for_write(session.backend.models, head)
-        turn_links.link(session if name == project else replace(session, place=name), records, judge)
+        turn_links.link(session if name == project else replace(session, project_ref=name), records, judge)
         trouble = trouble or (judge.trouble if judge else None)
     return trouble
 

@@ -28,7 +28,7 @@ from stet.model.results import Hit
 from stet.search.indexing.arrays import Numbers
 from stet.search.indexing.segments import FORM
 from stet.search.visibility import among
-from stet.text import forget_all
+from stet.text import clear_text_caches
 
 _FOLDED = "{…}"
 """Every item's text. It has no word, so nothing can match it."""
@@ -67,7 +67,7 @@ def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
         raise NotPermittedError("This project is switched off, so nothing was stored. Run `stet projects on`.")
     stored, erased = counts
     if erased:
-        forget_all()
+        clear_text_caches()
     return stored
 
 
@@ -97,11 +97,11 @@ def remove(session: Session, keys: Collection[str], folders: Collection[str]) ->
     session.require_person(_DEED)
     with session.write() as tx:
         numbers = _numbers(tx, [*map(items.key_tag, keys), *map(items.folder_tag, folders)])
-        if not (doomed := _with_derived(tx, _records(tx, numbers))):
+        if not (to_erase := _with_derived(tx, _records(tx, numbers))):
             return None
-        _erase(tx, doomed)
+        _erase(tx, to_erase)
         head = tx.head
-    return erase.receipt_for(session, head, doomed)
+    return erase.receipt_for(session, head, to_erase)
 
 
 def _drafted(session: Session, given: Any) -> _Drafted:
@@ -135,14 +135,14 @@ def _replace(batch: pipeline.Batch, olds: list[Record], drafted: list[_Drafted])
             thread = tx.thread(f"conversation {name}").number if name else 0
             fresh += batch.insert([turn._replace(thread=thread)])
         kept += same[:1]
-        tx.tie(Link((same[0] if same else fresh[-1]).number, "derives", item.number))
+        tx.add_link(Link((same[0] if same else fresh[-1]).number, "derives", item.number))
     if olds:
         _erase(tx, _with_derived(tx, olds, sparing=kept))
 
 
-def _erase(tx: Transaction, doomed: list[Record]) -> None:
-    outdating.keep_down(tx, doomed)
-    tx.erase(doomed)
+def _erase(tx: Transaction, to_erase: list[Record]) -> None:
+    outdating.keep_outdated(tx, to_erase)
+    tx.erase(to_erase)
     tx.catch_up()
 
 
@@ -158,8 +158,8 @@ def _with_derived(state: Snapshot, records: list[Record], sparing: Sequence[Reco
 
 def _derived(state: Snapshot, records: list[Record]) -> list[Record]:
     numbers = {record.number for record in records}
-    ties = state.reader.links(numbers, "derives")
-    return state.select(numbers={tie.source for tie in ties if tie.target in numbers}, scopes=None)
+    links = state.reader.links(numbers, "derives")
+    return state.select(numbers={link.source for link in links if link.target in numbers}, scopes=None)
 
 
 def _matches(state: Snapshot, hits: Sequence[Hit]) -> Iterator[Match]:
@@ -176,8 +176,8 @@ def _matches(state: Snapshot, hits: Sequence[Hit]) -> Iterator[Match]:
 
 
 def _item_of(state: Snapshot, turn: Record) -> Item | None:
-    ties = state.reader.links([turn.number], "derives")
-    found = state.select(numbers=[tie.target for tie in ties], forms=["item"], scopes=state.scope.own)
+    links = state.reader.links([turn.number], "derives")
+    found = state.select(numbers=[link.target for link in links], forms=["item"], scopes=state.scope.own)
     return Item.of(found[-1]) if found else None
 
 

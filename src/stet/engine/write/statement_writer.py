@@ -91,4 +91,4 @@ def _link_to_parents(tx: Transaction, stored: Record, parents: list[Record], rea
     """Record that a statement derives from each of these."""
     for parent in parents:
         if parent.number != stored.number:
-            tx.tie(Link(stored.number, "derives", parent.number, reason))
+            tx.add_link(Link(stored.number, "derives", parent.number, reason))

@@ -23,7 +23,7 @@ from stet.text.words import stop_words
 _BATCH = 512
 _BATCH_CHARACTERS = 1_000_000
 _WORD = re.compile(r"\w+(?:[-.@]\w+)*")
-Place = tuple[object, ...] | None
+PositionKey = tuple[object, ...] | None
 
 
 def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Write]:
@@ -47,13 +47,13 @@ def checked(turns: Any, shared: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def _each(turns: Iterable[Any], shared: Mapping[str, Any], make: Any) -> Iterator[Any]:
-    for place, turn in enumerate(turns, 1):
+    for position_key, turn in enumerate(turns, 1):
         try:
             if not isinstance(turn, Mapping) or "key" in turn:
                 raise InvalidInputError("A turn is a dict with a text, and no key. Use `remember` for a keyed fact.")
             yield make({**shared, **{name: value for name, value in turn.items() if value is not None}})
         except InvalidInputError as error:
-            raise InvalidInputError(f"Turn {place}: {error}") from None
+            raise InvalidInputError(f"Turn {position_key}: {error}") from None
 
 
 class TurnWriter:
@@ -61,7 +61,7 @@ class TurnWriter:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._places, self._known = Places(), KnownTurns(is_import=session.channel == "import")
+        self._position_keys, self._known = PositionKeys(), KnownTurns(is_import=session.channel == "import")
         self._erased_prompts: dict[object, set[str]] = {}
         """For each transcript or thread whose latest prompt was skipped as erased, the telling words of that prompt."""
 
@@ -69,9 +69,11 @@ class TurnWriter:
         self, drafts: list[Draft], then: Callable[[Transaction, list[Record]], None] | None = None
     ) -> list[Write]:
         """Store those that are new, and return what became of each. `then` gets them in the same transaction."""
-        places = [self._places.of(draft.record) for draft in drafts]
+        position_keys = [self._position_keys.of(draft.record) for draft in drafts]
         with self._session.read() as state:
-            positions = [position(state.head.secret, place) if place else None for place in places]
+            positions = [
+                position(state.head.secret, position_key) if position_key else None for position_key in position_keys
+            ]
             stored = state.select(positions={at for at in positions if at is not None}, scopes=self._scopes(state))
         known = {(record.position, record.text) for record in stored}
         records = (draft.record for draft in drafts)
@@ -80,7 +82,7 @@ class TurnWriter:
         def place(batch: pipeline.Batch) -> list[Write]:
             names = {thread_name(draft.record) for draft in drafts}
             threads = {name: batch.tx.thread(f"conversation {name}").number for name in names if name}
-            writes, fresh = self._decide(batch.tx, drafts, places, threads)
+            writes, fresh = self._decide(batch.tx, drafts, position_keys, threads)
             stored = batch.insert(fresh)
             if then:
                 then(batch.tx, stored)
@@ -96,26 +98,26 @@ class TurnWriter:
 
     def preview(self, drafts: list[Draft]) -> list[Write]:
         """Return what would become of each, and store nothing."""
-        places = [self._places.of(draft.record) for draft in drafts]
+        position_keys = [self._position_keys.of(draft.record) for draft in drafts]
         with self._session.read() as state:
             names = {thread_name(draft.record) for draft in drafts}
             found = {name: state.known_thread(f"conversation {name}") for name in names if name}
-            return self._decide(state, drafts, places, {name: t.number for name, t in found.items() if t})[0]
+            return self._decide(state, drafts, position_keys, {name: t.number for name, t in found.items() if t})[0]
 
     def _scopes(self, state: Snapshot) -> tuple[int, ...]:
         """An import also leaves out what the global scope has, or it would be recalled twice."""
         return state.scope.visible if self._session.channel == "import" else state.scope.own
 
     def _decide(
-        self, state: Snapshot, drafts: list[Draft], places: list[Place], threads: Mapping[str, int]
+        self, state: Snapshot, drafts: list[Draft], position_keys: list[PositionKey], threads: Mapping[str, int]
     ) -> tuple[list[Write], list[Record]]:
         """Return each turn's outcome, and the records to store."""
         turns = [
             draft.stamped(state)._replace(
                 thread=threads.get(thread_name(draft.record) or "", 0),
-                position=position(state.head.secret, place) if place else None,
+                position=position(state.head.secret, position_key) if position_key else None,
             )
-            for draft, place in zip(drafts, places, strict=True)
+            for draft, position_key in zip(drafts, position_keys, strict=True)
         ]
         twins = self._known.find(state, turns, self._scopes(state))
         writes, fresh = [], dict[object, Record]()
@@ -150,26 +152,26 @@ def _telling_words(text: str) -> set[str]:
     return values | {" ".join(pair) for pair in pairwise(words) if stop_words("en").isdisjoint(pair)}
 
 
-class Places:
+class PositionKeys:
     """Where each turn stands in its source: its label, or else its time and its rank among those of that time."""
 
     def __init__(self) -> None:
         self._ordinals: Counter[object] = Counter()
 
-    def of(self, record: Record) -> Place:
+    def of(self, record: Record) -> PositionKey:
         is_dated = record.at != record.recorded_at
-        place: tuple[object, ...] = (thread_name(record), record.ref, record.at if is_dated else None)
+        position_key: tuple[object, ...] = (thread_name(record), record.ref, record.at if is_dated else None)
         if record.ref:
-            return place[:2] if place[0] else place
+            return position_key[:2] if position_key[0] else position_key
         if not is_dated:
             return None
-        self._ordinals[place] += 1
-        return *place, record.role, self._ordinals[place]
+        self._ordinals[position_key] += 1
+        return *position_key, record.role, self._ordinals[position_key]
 
 
 def thread_name(record: Record) -> str | None:
     return record.conversation or record.source
 
 
-def position(secret: bytes, place: tuple[object, ...]) -> int:
-    return int.from_bytes(chain.keyed(secret, "position", *place)[:8], signed=True)
+def position(secret: bytes, position_key: tuple[object, ...]) -> int:
+    return int.from_bytes(chain.keyed(secret, "position", *position_key)[:8], signed=True)

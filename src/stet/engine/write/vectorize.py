@@ -21,17 +21,17 @@ Progress = Callable[[int, int], None]
 BATCH = 256
 
 
-def admit(
+def check_model(
     tx: Transaction, embedder: Embedder, embeddings: Sequence[Embedding | None]
 ) -> tuple[Sequence[Embedding | None], Embedder]:
     """The first vectors decide the store's model. Another process may have decided since these were made."""
     if embedder.encoder and tx.head.fingerprint is None:
-        tx.amend(embedder=embedder.name, fingerprint=embedder.encoder.fingerprint)
+        tx.update_head(embedder=embedder.name, fingerprint=embedder.encoder.fingerprint)
     embedder = embedder.fitting(tx.head)
     return embeddings if embedder.encoder else [None] * len(embeddings), embedder
 
 
-def awaiting(state: Snapshot) -> Numbers:
+def unembedded(state: Snapshot) -> Numbers:
     index = state.index
     if "awaiting" not in index.cache:
         lacking = np.flatnonzero(index.vectors.row_count.array == 0)
@@ -49,20 +49,20 @@ def fill(session: Session, embedder: Embedder, *, wait: bool = False) -> int:
 
 def _fill(session: Session, embedder: Embedder) -> int:
     with session.read() as state:
-        epoch, numbers = state.head.epoch, awaiting(state)[-BATCH:]
+        epoch, numbers = state.head.epoch, unembedded(state)[-BATCH:]
         records = state.select(numbers=numbers, scopes=None)
     embeddings, embedder = embedder.embed(records)
     if records and embedder.encoder:
         with session.write() as tx:
-            admitted, embedder = admit(tx, embedder, embeddings)
-            still = set(awaiting(tx).tolist()) if tx.head.epoch == epoch else set()
+            admitted, embedder = check_model(tx, embedder, embeddings)
+            still = set(unembedded(tx).tolist()) if tx.head.epoch == epoch else set()
             tx.add_vectors({r.number: e for r, e in zip(records, admitted, strict=True) if e and r.number in still})
     if embedder.trouble:
         raise ModelError(embedder.trouble)
     return len(records) if embedder.encoder else 0
 
 
-def top_up(session: Session, embedder: Embedder) -> None:
+def embed_backlog(session: Session, embedder: Embedder) -> None:
     """A batch on the way, for a process that has no thread to do it. The caller's own work must not fail by it."""
     if embedder.encoder and not session.backend.models.in_background:
         with suppress(ModelError, StoreError):
@@ -81,7 +81,7 @@ def reindex(session: Session, choice: object, progress: Progress | None) -> int:
         raise ModelError(embedder.trouble)
     with session.write() as tx:
         _switch(tx, embedder)
-        total = len(awaiting(tx)) if embedder.encoder else 0
+        total = len(unembedded(tx)) if embedder.encoder else 0
     if choice is not None:
         models.choice = choice
     done = 0
@@ -98,8 +98,8 @@ def _switch(tx: Transaction, embedder: Embedder) -> None:
         for first in list(tx.index.firsts):
             tx.put_segment(tx.segment(first).without_vectors())
         tx.event("reindex")
-        tx.amend(epoch=new_epoch())
-    tx.amend(embedder=embedder.name if embedder.encoder else NONE, fingerprint=fingerprint)
+        tx.update_head(epoch=new_epoch())
+    tx.update_head(embedder=embedder.name if embedder.encoder else NONE, fingerprint=fingerprint)
 
 
 def _mend(session: Session) -> None:
@@ -112,4 +112,4 @@ def _mend(session: Session) -> None:
             everything = Selection(statuses=None, above=first - 1, below=first + FULL)
             records = list(tx.reader.records(everything))
             tx.put_segment(Segment.of(records, [None] * len(records)))
-        tx.amend(epoch=new_epoch())
+        tx.update_head(epoch=new_epoch())

@@ -14,7 +14,7 @@ from typing import Literal
 from stet.errors import InvalidInputError
 from stet.ingest.readers.transcript_reader import pieces
 from stet.ingest.readers.work_log import WorkLog
-from stet.ingest.source_records import HARNESS, TOOLS, Finding, Item
+from stet.ingest.source_records import HARNESS, TOOLS, ReadResult, SourceRecord
 from stet.ingest.times import moment
 from stet.model.conversations import work_log_of
 
@@ -37,18 +37,18 @@ def is_history(text: str) -> bool:
     return bool(_STARTED.match(text.lstrip()))
 
 
-def read(text: str) -> Iterator[Finding]:
+def read(text: str) -> Iterator[ReadResult]:
     """Yield the turns of each session. They have no time but the session's, which is local."""
     before, *sessions = _STARTED.split(text)
-    yield from _session(before, Item(text="", conversation="aider", tags=("aider",)))
+    yield from _session(before, SourceRecord(text="", conversation="aider", tags=("aider",)))
     for started, body in zip(sessions[::2], sessions[1::2], strict=True):
-        shared = Item(text="", conversation=f"aider {started}", tags=("aider",))
+        shared = SourceRecord(text="", conversation=f"aider {started}", tags=("aider",))
         with suppress(InvalidInputError):
             shared.at = moment(started)
         yield from _session(body, shared)
 
 
-def _session(body: str, shared: Item) -> Iterator[Finding]:
+def _session(body: str, shared: SourceRecord) -> Iterator[ReadResult]:
     work, latest = WorkLog(), ""
     for number, (author, text) in enumerate(_blocks(body), 1):
         if author == "aider":

@@ -18,10 +18,10 @@ from stet.ingest.source_records import (
     HARNESS,
     TOOLS,
     Fault,
-    Finding,
-    Item,
     Omission,
+    ReadResult,
     Row,
+    SourceRecord,
     attachments_in,
     inner,
     label,
@@ -36,7 +36,7 @@ ABANDONED = Omission("turns that were edited or retried")
 _WIDGET = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201|[\ue203\ue204\ue206]|【[\\d:]+†[^【】]*】")
 
 
-def chatgpt(row: Row) -> Iterator[Finding]:
+def chatgpt(row: Row) -> Iterator[ReadResult]:
     if not isinstance(mapping := row.get("mapping"), dict):
         yield Omission("conversations with no messages")
         return
@@ -56,7 +56,7 @@ def chatgpt(row: Row) -> Iterator[Finding]:
             yield from [PICTURES] * attachments_in(inner(message, "content", "parts"))
             parts = [_WIDGET.sub(_as_words, part) for part in parts_of(inner(message, "content", "parts"))]
             yield (turn := _turn(shared, role, parts, id, message.get("create_time") or at))
-            at = turn.at if isinstance(turn, Item) else at
+            at = turn.at if isinstance(turn, SourceRecord) else at
 
 
 def _as_words(widget: re.Match[str]) -> str:
@@ -68,7 +68,7 @@ def _as_words(widget: re.Match[str]) -> str:
     return widget[1] + words if words else ""
 
 
-def claude_ai(row: Row) -> Iterator[Finding]:
+def claude_ai(row: Row) -> Iterator[ReadResult]:
     """A conversation, a project with its instructions, or the account's memories."""
     if "chat_messages" not in row:
         yield from _kept_by_claude(row)
@@ -88,7 +88,7 @@ def claude_ai(row: Row) -> Iterator[Finding]:
         yield _turn(shared, role, parts, id, message.get("created_at") or row.get("created_at"))
 
 
-def _kept_by_claude(row: Row) -> Iterator[Finding]:
+def _kept_by_claude(row: Row) -> Iterator[ReadResult]:
     at, name = moment(row.get("updated_at") or row.get("created_at")), label(row.get("name"))
     projects, files = row.get("project_memories"), row.get("memory_files")
     for text in (row.get("prompt_template"), row.get("conversations_memory")):
@@ -100,7 +100,7 @@ def _kept_by_claude(row: Row) -> Iterator[Finding]:
     yield from (Omission("projects' documents") for _ in (row["docs"] if isinstance(row.get("docs"), list) else ()))
 
 
-def _memory_file(file: Any, at: datetime | None) -> Iterator[Item]:
+def _memory_file(file: Any, at: datetime | None) -> Iterator[SourceRecord]:
     """Yield the statements of one of Claude's files. Only its name says whom or what they are about."""
     text, path = inner(file, "content"), PurePosixPath(label(inner(file, "path")) or "")
     if not isinstance(text, str):
@@ -113,7 +113,7 @@ def _memory_file(file: Any, at: datetime | None) -> Iterator[Item]:
     yield from (replace(item, subjects=subjects) for item in _statements(body, at, name))
 
 
-def _statements(text: Any, at: datetime | None, title: str | None) -> Iterator[Item]:
+def _statements(text: Any, at: datetime | None, title: str | None) -> Iterator[SourceRecord]:
     kept, masked = cleaned(text if isinstance(text, str) else "")
     for rule in rules_in(kept):
         heading = " > ".join(dict.fromkeys(filter(None, (title, rule.heading)))) or None
@@ -132,11 +132,13 @@ def _branch(nodes: dict[str, Row], parent: str, last: str | None) -> dict[str, R
     return dict(reversed(way.items()))
 
 
-def _conversation(id: Any, title: Any, client: str) -> Item:
-    return Item(text="", conversation=label(id) or label(title), tags=(client,), meta=columns.extras({"title": title}))
+def _conversation(id: Any, title: Any, client: str) -> SourceRecord:
+    return SourceRecord(
+        text="", conversation=label(id) or label(title), tags=(client,), meta=columns.extras({"title": title})
+    )
 
 
-def _turn(shared: Item, role: Role, parts: list[str], ref: str, at: Any) -> Finding:
+def _turn(shared: SourceRecord, role: Role, parts: list[str], ref: str, at: Any) -> ReadResult:
     if not (text := unwrapped(*parts)):
         return HARNESS if any(parts) else Omission("turns with no text")
     try:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from stet.ingest.readers import tool_answers
-from stet.ingest.readers.transcript_reader import SUMMARY, Said, Transcript, time_of
-from stet.ingest.source_records import HARNESS, TOOLS, Item, Row, inner, label, parts_of
+from stet.ingest.readers.transcript_reader import SUMMARY, Said, TranscriptReader, time_of
+from stet.ingest.source_records import HARNESS, TOOLS, Row, SourceRecord, inner, label, parts_of
 from stet.model.conversations import ANCESTORS, FORKED
 from stet.model.records import Role
 
@@ -27,7 +27,7 @@ def is_rollout(row: Row) -> bool:
     return row.get("record_type") == "state" or bool(header and header.keys() & {"instructions", "git"})
 
 
-class Codex(Transcript):
+class Codex(TranscriptReader):
     """Reads the events, since the model's items repeat them, mixed with instructions that have the user's role.
 
     Rollouts from before September 2025 have no events and no envelope. They are a header and then the bare items.
@@ -56,7 +56,7 @@ class Codex(Transcript):
         said = self._take_enveloped(row)
         if self._fork:
             for item in said:
-                if isinstance(item, Item):
+                if isinstance(item, SourceRecord):
                     self._fork.mark(item)
         return said
 
@@ -158,7 +158,7 @@ class _Fork:
             return asked < self._began
         return not (before and self._written and self._written - before > _IN_ONE_GO)
 
-    def mark(self, item: Item) -> None:
+    def mark(self, item: SourceRecord) -> None:
         """Label a copied turn, so that it is stored only if the original is not."""
         item.at = self._said or item.at
         item.tags += (FORKED,)

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from stet.errors import InvalidInputError
 from stet.ingest.front_matter import entries
-from stet.ingest.source_records import HARNESS, TOOLS, Item, Omission, Row, label, parts_of, valid_from
+from stet.ingest.source_records import HARNESS, TOOLS, Omission, Row, SourceRecord, label, parts_of, valid_from
 from stet.ingest.times import moment
 from stet.model.records import Kind
 from stet.text import lexicon
@@ -49,7 +49,7 @@ def fields_of(row: Row) -> tuple[Row, Row]:
     return known, rest
 
 
-def item_of(row: Row, when: When = moment) -> Item | Omission:
+def item_of(row: Row, when: When = moment) -> SourceRecord | Omission:
     """A turn if it has a role, or a speaker in a conversation. Fields that mean nothing here are kept in `meta`."""
     known, rest = fields_of(row)
     speaker, conversation = label(known.get("speaker")), label(known.get("conversation"))
@@ -78,7 +78,7 @@ def item_of(row: Row, when: When = moment) -> Item | Omission:
     nested = fields_of(meta)[0]
     with suppress(InvalidInputError):
         at = at or when(nested.get("at"))
-    item = Item(
+    item = SourceRecord(
         text=text, role=role, speaker=None if (speaker or "").lower() in _ROLES else speaker, at=at,
         conversation=conversation, ref=label(known.get("ref")), key=None if role else label(known.get("key")),
         kind=kind_of(known.get("kind")), tags=labels_of(known.get("tags")), subjects=labels_of(known.get("subjects")),
@@ -90,7 +90,7 @@ def item_of(row: Row, when: When = moment) -> Item | Omission:
     return item if role else valid_from(_attributed(item, nested, rest | meta), when(known.get("valid_from")))
 
 
-def _attributed(statement: Item, nested: Row, others: Row) -> Item:
+def _attributed(statement: SourceRecord, nested: Row, others: Row) -> SourceRecord:
     """Return a statement with whom it is about and who noted it, if only its other fields say so."""
     by_name = {_plain(name): value for name, value in others.items()}
 

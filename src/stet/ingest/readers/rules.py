@@ -16,7 +16,7 @@ from stet.ingest.inputs import CLIENTS, Input, parts_of_path
 from stet.ingest.readers import columns, shared_statements, transcripts
 from stet.ingest.repository import Repository, storable
 from stet.ingest.rule_paths import is_rule_file as is_rule_file
-from stet.ingest.source_records import Fault, Item
+from stet.ingest.source_records import Fault, SourceRecord
 from stet.model.records import Kind
 from stet.text import lexicon
 from stet.text.passages import block_parser
@@ -48,7 +48,7 @@ def _is_claudes(name: str) -> bool:
     return "memory" in name and bool(_CLAUDES_MEMORY.search("/".join(parts_of_path(name))))
 
 
-def read(input: Input) -> Iterator[Item | Fault]:
+def read(input: Input) -> Iterator[SourceRecord | Fault]:
     """Yield the rules of a file. It is masked before the cut, which might part a credential."""
     is_shared = rule_paths.is_shared(input.name)
     text, masked = cleaned(input.text(shared_statements.LARGEST if is_shared else LARGEST), keep_lines=True)
@@ -75,7 +75,7 @@ def _settings_of(text: str) -> FrontMatter:
     return FrontMatter(first.length + second.length, second.settings | given)
 
 
-def _shared_in(body: str, settings: FrontMatter) -> Iterator[Item]:
+def _shared_in(body: str, settings: FrontMatter) -> Iterator[SourceRecord]:
     """Yield the one statement of a file that `stet share` wrote, or the rules of one that was written by hand.
 
     Its key goes into `meta`, where it can tell a disagreement and cannot replace the user's own value.
@@ -86,7 +86,9 @@ def _shared_in(body: str, settings: FrontMatter) -> Iterator[Item]:
     elif text := body.strip():
         first = body[: body.index(text)].count("\n") + 1
         meta = columns.extras({"key": " ".join(settings.settings.get("key", ())).strip()})
-        yield Item(text=text, kind=kind, meta=meta, lines=(first, first + text.count("\n")), line=first, together=True)
+        yield SourceRecord(
+            text=text, kind=kind, meta=meta, lines=(first, first + text.count("\n")), line=first, together=True
+        )
 
 
 def _globs(settings: FrontMatter) -> list[str]:
@@ -104,10 +106,10 @@ def folder_of(path: Path) -> str:
     return rule_paths.governed(storable(path.relative_to(repository.workspace)))
 
 
-def rules_in(text: str) -> Iterator[Item]:
+def rules_in(text: str) -> Iterator[SourceRecord]:
     """Yield the rules of a text that has been masked."""
     if _ENTRY.search(text):
-        yield from (Item(text=entry.strip(), together=True) for entry in _ENTRY.split(text) if entry.strip())
+        yield from (SourceRecord(text=entry.strip(), together=True) for entry in _ENTRY.split(text) if entry.strip())
         return
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     lines = [
@@ -120,7 +122,7 @@ def rules_in(text: str) -> Iterator[Item]:
             rest = (line.removeprefix(" " * indent) for line in lines[first + 1 : stop])
             if not _NO_RULE.fullmatch(rule := "\n".join([lines[first][indent:], *rest]).strip()):
                 last = first + rule.count("\n") + 1
-                yield Item(
+                yield SourceRecord(
                     text=block.lead + rule,
                     heading=block.heading,
                     lines=(first + 1, last),

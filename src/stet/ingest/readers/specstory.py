@@ -9,7 +9,7 @@ from datetime import datetime
 from stet.errors import InvalidInputError
 from stet.ingest.readers import columns
 from stet.ingest.readers.transcript_reader import SUBAGENT, pieces
-from stet.ingest.source_records import HARNESS, TOOLS, Finding, Item
+from stet.ingest.source_records import HARNESS, TOOLS, ReadResult, SourceRecord
 from stet.ingest.times import moment
 from stet.text.host_markup import unwrapped
 
@@ -32,14 +32,14 @@ def is_history(text: str) -> bool:
     return bool(_SIGN.search(text[:500]) and _HEADER.search(text))
 
 
-def read(text: str, name: str) -> Iterator[Finding]:
+def read(text: str, name: str) -> Iterator[ReadResult]:
     """Yield the turns of one file, without tool calls, edits and reasoning. `name` is the file's own."""
     text = _without_elements(text, ("tool-use",))  # first, since a tool's output may quote another history
     headers = list(_headers(text))
     opening = text[: headers[0].start()] if headers else ""
     at = _time_in(opening) or _time_of_name(name)
     session, title = _SESSION.search(opening), _TITLE.search(opening)
-    shared = Item(
+    shared = SourceRecord(
         text="",
         conversation=session[1] if session else f"specstory {at.isoformat() if at else name}",
         tags=("specstory",),
@@ -65,7 +65,7 @@ def _headers(text: str) -> Iterator[re.Match[str]]:
             yield header
 
 
-def _turn(turn: Item, body: str) -> Iterator[Finding]:
+def _turn(turn: SourceRecord, body: str) -> Iterator[ReadResult]:
     if turn.role == "assistant":
         body = _without_elements(body, ("think", "details"))
         body = _OLD_TOOL_LINE.sub(_CUT, _DIFF.sub(_CUT, body))

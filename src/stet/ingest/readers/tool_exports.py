@@ -6,13 +6,13 @@ from datetime import UTC, datetime
 
 from stet.errors import InvalidInputError
 from stet.ingest.readers import columns
-from stet.ingest.source_records import Item, Omission, Row, label, valid_from
+from stet.ingest.source_records import Omission, Row, SourceRecord, label, valid_from
 from stet.ingest.times import moment
 
 _READ_OF_MEM0 = ("memory", "updated_at", "actor_id", "hash", "role")  # a role does not make its memory a turn
 
 
-def mem0(row: Row, when: columns.When) -> Iterator[Item | Omission]:
+def mem0(row: Row, when: columns.When) -> Iterator[SourceRecord | Omission]:
     """A file of someone's own may have `id` and `memory` too, so the other fields are read as in one of those."""
     if "memory" not in row and {"source", "relationship"} <= row.keys():
         yield _relation(row["source"], row["relationship"], row.get("target") or row.get("destination"))
@@ -22,21 +22,21 @@ def mem0(row: Row, when: columns.When) -> Iterator[Item | Omission]:
     yield columns.item_of(others | {name: value for name, value in own.items() if value}, when)
 
 
-def zep(row: Row) -> Iterator[Item | Omission]:
+def zep(row: Row) -> Iterator[SourceRecord | Omission]:
     """Edges, nodes, episodes and messages, as the API or the Python client spells them."""
     ref, made = label(row.get("uuid") or row.get("uuid_")), moment(row.get("reference_time") or row.get("created_at"))
     if "fact" in row:
         now = datetime.now(UTC)
         invalid, expired = moment(row.get("invalid_at")), moment(row.get("expired_at"))
         ended = invalid if invalid and invalid <= now else expired
-        fact = Item(
+        fact = SourceRecord(
             text=required(row, "fact"), ref=ref, at=made, retired=bool(ended), until=ended,
             expires_at=None if ended else invalid,
         )  # fmt: skip
         yield valid_from(fact, moment(row.get("valid_at")))
     elif "content" not in row and (name := label(row.get("name"))):
         if summary := label(row.get("summary")):
-            yield Item(text=_about(name, summary), ref=ref, at=made, kind="entity", subjects=(name,))
+            yield SourceRecord(text=_about(name, summary), ref=ref, at=made, kind="entity", subjects=(name,))
         else:
             yield Omission("entities with nothing said of them")
     elif row.get("source") == "json":
@@ -51,7 +51,7 @@ def zep(row: Row) -> Iterator[Item | Omission]:
         yield columns.item_of(fields)
 
 
-def mcp_memory(row: Row) -> Iterator[Item | Omission]:
+def mcp_memory(row: Row) -> Iterator[SourceRecord | Omission]:
     """An observation seldom names its entity, and could not be recalled without it."""
     if "relationType" in row:
         yield _relation(row.get("from"), row["relationType"], row.get("to"))
@@ -60,7 +60,7 @@ def mcp_memory(row: Row) -> Iterator[Item | Omission]:
     if not isinstance(observations, list) or not all(isinstance(text, str) for text in observations):
         raise InvalidInputError("The entity's observations are not a list of texts. Mend it.")
     for text in [text.strip() for text in observations if text.strip()] or filter(None, [sort]):
-        yield Item(text=_about(name, text), subjects=(name,), tags=columns.labels_of([sort]), together=True)
+        yield SourceRecord(text=_about(name, text), subjects=(name,), tags=columns.labels_of([sort]), together=True)
 
 
 def required(row: Row, name: str) -> str:
@@ -69,11 +69,13 @@ def required(row: Row, name: str) -> str:
     return value.strip()
 
 
-def _relation(*parts: object) -> Item:
+def _relation(*parts: object) -> SourceRecord:
     source, relation, target = map(label, parts)
     if not (source and relation and target):
         raise InvalidInputError("The relation lacks its name or one of its ends. Mend it.")
-    return Item(text=f"{source} {relation.replace('_', ' ')} {target}", subjects=(source, target), together=True)
+    return SourceRecord(
+        text=f"{source} {relation.replace('_', ' ')} {target}", subjects=(source, target), together=True
+    )
 
 
 def _about(name: str, text: str) -> str:

@@ -16,7 +16,7 @@ from stet.ingest.files import refusing
 from stet.ingest.inputs import Input
 from stet.ingest.readers import columns
 from stet.ingest.readers.tool_exports import required
-from stet.ingest.source_records import Item, Omission, Row, inner, label, valid_from
+from stet.ingest.source_records import Omission, Row, SourceRecord, inner, label, valid_from
 from stet.ingest.times import moment
 from stet.model.records import Role
 
@@ -68,12 +68,12 @@ def lancedb_rows(input: Input) -> Iterator[Row]:
         raise InvalidInputError(f"Cannot read {input.name}: {error!s:.200}. Check that LanceDB opens it.") from error
 
 
-def midas(row: Row) -> Iterator[Item | Omission]:
+def midas(row: Row) -> Iterator[SourceRecord | Omission]:
     """Who confirmed a memory there is kept in `meta`, and counts for nothing here."""
     meta, kind, grade = _decoded(row.get("metadata_json") or "{}"), row.get("kind"), row.get("importance", 0)
     is_turn = kind == "chat" and not row.get("superseded_by")
     role: Role = "assistant" if meta.get("role") == "assistant" else "user"
-    yield Item(
+    yield SourceRecord(
         text=required(row, "content"), role=role if is_turn else None,
         speaker=label(row.get("actor")), at=moment(row.get("created_at")), ref=label(row.get("id")),
         conversation=label(meta.get("session")) or "midas" if is_turn else None, source=label(row.get("source")),
@@ -84,7 +84,7 @@ def midas(row: Row) -> Iterator[Item | Omission]:
     )  # fmt: skip
 
 
-def inspeximus(row: Row) -> Iterator[Item | Omission]:
+def inspeximus(row: Row) -> Iterator[SourceRecord | Omission]:
     row = _decoded(row["doc"]) if "doc" in row else row
     meta, is_retired = row.get("meta"), row.get("status") == "superseded"
     if (
@@ -94,7 +94,7 @@ def inspeximus(row: Row) -> Iterator[Item | Omission]:
     ):
         yield Omission("records that their own store had not accepted")
         return
-    item = Item(
+    item = SourceRecord(
         text=required(row, "text"), ref=label(row.get("id")), at=moment(row.get("ts")),
         key=label(row.get("key")), tags=columns.labels_of(row.get("tags")),
         subjects=columns.labels_of([inner(meta, "uid")]),
@@ -105,7 +105,7 @@ def inspeximus(row: Row) -> Iterator[Item | Omission]:
     yield valid_from(item, moment(row.get("valid_from")))
 
 
-def lancedb(row: Row) -> Iterator[Item | Omission]:
+def lancedb(row: Row) -> Iterator[SourceRecord | Omission]:
     fields = {
         name: row.get(name) for name in ("id", "content", "session_id", "created_at", "user_id", "tags", "platform")
     }
@@ -113,13 +113,13 @@ def lancedb(row: Row) -> Iterator[Item | Omission]:
     yield columns.item_of(fields | {"role": role, "kind": row.get("category")})
 
 
-def fidelis(row: Row) -> Iterator[Item | Omission]:
+def fidelis(row: Row) -> Iterator[SourceRecord | Omission]:
     """mem0 keeps the text beside its vector, under `data`. A whole session is raw text, and no statement."""
     if "entity_type" in row:
         yield Omission("names in mem0's index of entities")
         return
     at = next((row[name] for name in ("updated_at", "created_at", "start_ts") if row.get(name)), row.get("added"))
-    item = Item(
+    item = SourceRecord(
         text=required(row, "data" if "data" in row else "chroma:document"), ref=label(row.get("id")), at=moment(at),
         source=label(row.get("source")), meta=columns.extras({"user_id": row.get("user_id")}),
         subjects=columns.labels_of([row.get("user_id")]), speaker=label(row.get("agent_id")),

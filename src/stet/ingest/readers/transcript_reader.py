@@ -16,7 +16,7 @@ from stet.ingest.files import open_bytes
 from stet.ingest.pictures import PICTURES, without_pictures
 from stet.ingest.readers.work_log import WorkLog, path_from
 from stet.ingest.repository import storable, worktree_of
-from stet.ingest.source_records import HARNESS, TOOLS, Item, Omission, Row, attachments_in, label, parts_of
+from stet.ingest.source_records import HARNESS, TOOLS, Omission, Row, SourceRecord, attachments_in, label, parts_of
 from stet.ingest.times import moment
 from stet.model import checks
 from stet.model.conversations import work_log_of
@@ -29,10 +29,10 @@ SUBAGENT = Omission("subagents' turns")
 _LONGEST_WHOLE = checks.LONGEST_TEXT * 9 // 10  # masking may make a text longer
 _PIECE = 1_000_000  # characters
 _SLASH_COMMAND = re.compile(r"^/[\w:.-]+(?:\s+|$)")
-Said = list[Item | Omission]
+Said = list[SourceRecord | Omission]
 
 
-class Transcript:
+class TranscriptReader:
     """Takes one file's rows in order."""
 
     name: str
@@ -49,8 +49,8 @@ class Transcript:
         """Where the conversation began."""
         self.offset = 0
         """How many bytes `read` has taken."""
-        self._latest_prompt: Item | None = None
-        self.prompt_before: Item | None = None
+        self._latest_prompt: SourceRecord | None = None
+        self.prompt_before: SourceRecord | None = None
         """The latest prompt before the items that `read` last returned."""
         self._session: str | None = None
         self._branch: str | None = None
@@ -59,20 +59,20 @@ class Transcript:
         self._is_subagent = False
         self._work = WorkLog()
         self._prompts = Counter[int]()
-        self._reply: Item | None = None
+        self._reply: SourceRecord | None = None
         """The last reply, while no prompt has followed it."""
 
     def take(self, row: Row) -> Said:
         """Return what a row holds, which is nothing if it is the client's bookkeeping."""
         raise NotImplementedError
 
-    def read(self, after: int = 0) -> list[Item]:
+    def read(self, after: int = 0) -> list[SourceRecord]:
         """Go on through the file, and return what follows that byte offset. A line that is half written waits.
 
         The lines before the offset are read too, once, since they tell the branch and the commands that were failing.
         """
         assert self.path
-        items, source = list[Item](), storable(self.path)
+        items, source = list[SourceRecord](), storable(self.path)
         with open_bytes(self.path) as file:
             if max(after, self.offset) > os.fstat(file.fileno()).st_size:  # rewritten, and known turns do no harm
                 after = self.offset = 0
@@ -80,7 +80,7 @@ class Transcript:
             for line in file:
                 rows = list(rows_in(line))
                 self.offset += len(line) if rows or line.endswith(b"\n") else 0
-                found = [said for row in rows for said in self.take(row) if isinstance(said, Item)]
+                found = [said for row in rows for said in self.take(row) if isinstance(said, SourceRecord)]
                 for item in found:
                     item.source = source
                     if self.offset > after:
@@ -114,7 +114,9 @@ class Transcript:
         text, inline = without_pictures(unwrapped(*parts))
         if not text:
             return [HARNESS]
-        turn = Item(text=text, role=role, conversation=self._session, ref=label(ref) or label(row.get("timestamp")))
+        turn = SourceRecord(
+            text=text, role=role, conversation=self._session, ref=label(ref) or label(row.get("timestamp"))
+        )
         turn = self._placed(turn, row)
         if role == "user" or not self._reply or self._reply.ref != turn.ref:  # Gemini writes a reply again as it goes
             self._reply = turn if role == "assistant" else None
@@ -143,12 +145,12 @@ class Transcript:
     def _ran(self, id: Any, command: Any, code: int, output: str, row: Row) -> Said:
         return self._logged(self._work.ran(label(id), str(command), code, output), row) if command else [TOOLS]
 
-    def _logged(self, records: list[Item], row: Row) -> Said:
+    def _logged(self, records: list[SourceRecord], row: Row) -> Said:
         if not records or not self._session or self._is_subagent:
             return [TOOLS]
         return [self._placed(replace(record, conversation=work_log_of(self._session)), row) for record in records]
 
-    def _placed(self, item: Item, row: Row) -> Item:
+    def _placed(self, item: SourceRecord, row: Row) -> SourceRecord:
         place = {name: value for name, value in (("branch", self._branch), ("worktree", self._worktree())) if value}
         meta = (item.meta or {}) | place
         return replace(item, at=time_of(row), tags=(self.name,), folder=self.folder, meta=meta or None)
@@ -162,12 +164,12 @@ class Transcript:
         return self._worktrees[cwd]
 
 
-def pieces(turn: Item) -> list[Item]:
+def pieces(turn: SourceRecord) -> list[SourceRecord]:
     """Return a turn as it is, or as several if it is too long for one record. They are cut between lines."""
     if len(turn.text) <= _LONGEST_WHOLE:
         return [turn]
     rest, masked = cleaned(turn.text)  # half of a secret would not be recognised
-    found: list[Item] = []
+    found: list[SourceRecord] = []
     while rest:
         end = len(rest) if len(rest) <= _PIECE else rest.rfind("\n", _PIECE // 2, _PIECE) + 1 or _PIECE
         ref = f"{turn.ref}+{len(found)}" if turn.ref and found else turn.ref

@@ -16,7 +16,7 @@ from stet.ingest.files import open_bytes
 from stet.ingest.readers import tool_answers
 from stet.ingest.readers.codex import Codex
 from stet.ingest.readers.transcript_reader import SUMMARY, Said, rows_in
-from stet.ingest.readers.transcript_reader import Transcript as Transcript
+from stet.ingest.readers.transcript_reader import TranscriptReader as TranscriptReader
 from stet.ingest.readers.transcript_reader import pieces as pieces
 from stet.ingest.readers.work_log import EXIT_CODE, verb_of
 from stet.ingest.source_records import HARNESS, TOOLS, Row, inner, label, parts_of
@@ -26,7 +26,7 @@ _NOT_RUN = ("<tool_use_error>", "The user doesn't want", "[Request interrupted",
 """How Claude Code's result opens when a tool was refused or called off, and so did not fail."""
 
 
-class ClaudeCode(Transcript):
+class ClaudeCode(TranscriptReader):
     name = "claude-code"
     home = "CLAUDE_CONFIG_DIR", "~/.claude", "projects"
     pattern = "*/*.jsonl"
@@ -122,7 +122,7 @@ class ClaudeCode(Transcript):
         return self._ran(id, target, 0 if error is None else int(code[1]) if code else -1, error or "", row)
 
 
-class Gemini(Transcript):
+class Gemini(TranscriptReader):
     name = "gemini"
     home = "GEMINI_CLI_HOME", "~", ".gemini/tmp"
     pattern = "*/chats/session-*.json*"
@@ -171,7 +171,7 @@ class Gemini(Transcript):
         return self._ran(id, inner(call, "args", "command"), code, output, call)
 
 
-READERS: dict[str, type[Transcript]] = {reader.name: reader for reader in (ClaudeCode, Codex, Gemini)}
+READERS: dict[str, type[TranscriptReader]] = {reader.name: reader for reader in (ClaudeCode, Codex, Gemini)}
 
 
 def past(client: str) -> tuple[Path, list[Path]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from stet.ingest.source_records import Item
+from stet.ingest.source_records import SourceRecord
 from stet.text import lexicon
 from stet.text.host_markup import unwrapped
 from stet.text.secrets import drop_private, mask
@@ -59,7 +59,7 @@ class WorkLog:
         for failure in self._failing.values():
             failure.error = None
 
-    def edited(self, files: Iterable[str], verb: str = "Edited") -> list[Item]:
+    def edited(self, files: Iterable[str], verb: str = "Edited") -> list[SourceRecord]:
         """Return a record for each of these files that has none yet."""
         items = []
         for file in [shortened(file, 300) for file in files][:_MOST_FILES]:
@@ -68,10 +68,10 @@ class WorkLog:
             if (text := f"{verb} {file}") not in self._edited:
                 self._edited.add(text)
                 ref = f"edit-{zlib.crc32(text.encode()):08x}"
-                items.append(Item(text=text, role="tool", kind="event", ref=ref, meta={"file": file}))
+                items.append(SourceRecord(text=text, role="tool", kind="event", ref=ref, meta={"file": file}))
         return items
 
-    def ran(self, id: str | None, command: str, code: int, output: str) -> list[Item]:
+    def ran(self, id: str | None, command: str, code: int, output: str) -> list[SourceRecord]:
         """Return a record if the command failed in a new way, and one for each failure that it shows to be over."""
         if not code and not self._failing:
             return []
@@ -81,7 +81,7 @@ class WorkLog:
         command = shortened(command, 200)
         return self._failed(id, command, goals[-1], output) if code else self._passed(id, command, goals)
 
-    def _failed(self, id: str | None, command: str, goal: _Goal, output: str) -> list[Item]:
+    def _failed(self, id: str | None, command: str, goal: _Goal, output: str) -> list[SourceRecord]:
         error = _gist(output)
         failure = self._failing.setdefault(command, _Failure(goal, None))
         if len(self._failing) > _MOST_FAILING:
@@ -91,16 +91,18 @@ class WorkLog:
         failure.error = error
         text = f"`{command}` failed: {error}" if error else f"`{command}` failed"
         meta = None if _MISTYPED.search(error) else {"failed": command}  # only the others leave work to be done
-        return [Item(text=text, role="tool", kind="bug", ref=id, meta=meta)]
+        return [SourceRecord(text=text, role="tool", kind="bug", ref=id, meta=meta)]
 
-    def _passed(self, id: str | None, command: str, goals: list[_Goal]) -> list[Item]:
+    def _passed(self, id: str | None, command: str, goals: list[_Goal]) -> list[SourceRecord]:
         items = []
         for failed in [name for name, failure in self._failing.items() if any(map(failure.goal.is_met_by, goals))]:
             edits = list(self._failing.pop(failed).edits)[-5:]
             text = f"`{failed}` had failed, and {'passed' if failed == command else f'`{command}` passed'}"
             text += f", after edits to {', '.join(edits)}" if edits else ""
             items.append(
-                Item(text=text, role="tool", kind="pattern" if edits else "event", ref=id, meta={"passed": failed})
+                SourceRecord(
+                    text=text, role="tool", kind="pattern" if edits else "event", ref=id, meta={"passed": failed}
+                )
             )
         return items
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from stet.errors import NotFoundError, StetError
 from stet.ingest.readers.transcript_reader import pieces
-from stet.ingest.source_records import Item
+from stet.ingest.source_records import SourceRecord
 from stet.integrations.hermes.settings import Settings
 from stet.integrations.hermes.waiting import Waiting
 from stet.llm import deriving
@@ -171,7 +171,9 @@ class Journal:
 def _fields(turn: Turn, text: str, role: Role) -> list[dict[str, Any]]:
     """With its time a turn is known again, so storing it twice is harmless."""
     text = _UNSTORABLE.sub("\ufffd", unwrapped(text))
-    item = Item(text=text, role=role, at=turn.at, conversation=turn.conversation, source=SOURCE, tags=("hermes",))
+    item = SourceRecord(
+        text=text, role=role, at=turn.at, conversation=turn.conversation, source=SOURCE, tags=("hermes",)
+    )
     return [piece.fields() for piece in pieces(item)] if text.strip() else []
 
 

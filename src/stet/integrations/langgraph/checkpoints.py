@@ -145,7 +145,7 @@ class StetSaver(BaseCheckpointSaver[int]):
     def _dispensable(self, newest_first: Sequence[Saved]) -> builtins.list[Saved]:
         """All but each namespace's latest, and the ancestors from whose writes its delta channels are rebuilt."""
         needed: dict[str, tuple[str | None, set[str]]] = {}
-        doomed = []
+        to_erase = []
         for saved in newest_first:
             if saved["namespace"] not in needed:
                 deltas = self._load(saved["metadata"]).get("counters_since_delta_snapshot") or ()
@@ -155,11 +155,11 @@ class StetSaver(BaseCheckpointSaver[int]):
                 channels = channels - self._load(saved["checkpoint"])["channel_values"].keys()
                 needed[saved["namespace"]] = saved["parent"] if channels else None, channels
             else:
-                doomed.append(saved)
-        return doomed
+                to_erase.append(saved)
+        return to_erase
 
-    def _erase(self, doomed: Sequence[Saved]) -> None:
-        self._shelf.erase(keys=[_key(_CHECKPOINTS, s) for s in doomed], folders=[_key(_WRITES, s) for s in doomed])
+    def _erase(self, to_erase: Sequence[Saved]) -> None:
+        self._shelf.erase(keys=[_key(_CHECKPOINTS, s) for s in to_erase], folders=[_key(_WRITES, s) for s in to_erase])
 
     def _tuple(self, saved: Saved) -> CheckpointTuple:
         writes = sorted((item.value for item in self._shelf.list(_key(_WRITES, saved))), key=lambda w: w["order"])

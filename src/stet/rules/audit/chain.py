@@ -12,7 +12,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from stet.model.changes import Change, Entry, Erase, Event, Insert, Project, Restate, Tie, Untie
+from stet.model.changes import AddLink, Change, Entry, Erase, Event, Insert, Project, RemoveLink, SetState
 from stet.model.records import CONTENT, STATE, Record
 from stet.model.times import from_ticks, to_ticks
 
@@ -32,12 +32,12 @@ def entry_for(change: Change, seq: int, previous: bytes, tenant: str, channel: s
     match change:
         case Insert(record, salt):
             op, number, data, digest = "store", record.number, _state(record), commitment(record, salt)
-        case Restate(record, known):
+        case SetState(record, known):
             op, number, data = "state", record.number, _state(record) | ({"known_at": known} if known else {})
         case Erase(record):
             op, number, data, digest = "erase", record.number, _state(record), commitment(record, b"")
-        case Tie(link) | Untie(link):
-            op, number = "link" if isinstance(change, Tie) else "unlink", link.source
+        case AddLink(link) | RemoveLink(link):
+            op, number = "link" if isinstance(change, AddLink) else "unlink", link.source
             data = {"relation": link.relation, "target": link.target, "reason": link.reason}
         case Event(op, details):
             data = dict(details)

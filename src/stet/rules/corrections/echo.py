@@ -10,7 +10,7 @@ from stet.language.changes import PLAIN_CUES, Difference, Sentence, is_among, is
 from stet.language.tagging import VERBS, Word
 from stet.model.embedding import Judge, Opinion
 from stet.rules.corrections.revision import ONE_THOUGHT
-from stet.text import remembered
+from stet.text import text_cache
 from stet.text.sentences import sentences
 
 Echo = Literal["restates", "mentions"]
@@ -35,7 +35,7 @@ class Retired:
     """What the old value was the value of. If the correction names some of that, only those words."""
 
 
-@remembered(4096)
+@text_cache(4096)
 def retired(old: str, new: str) -> Retired | None:
     """Return what the new text took away from the old, or `None` if it keeps the old one's value."""
     old = nearest_sentence(old, new, 0)

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import dropwhile, groupby, pairwise
 
 from stet.rules.guard.action_terms import Term, amounts, cue, is_listed, plain, senses, terms
-from stet.text import lexicon, remembered, words
+from stet.text import lexicon, text_cache, words
 from stet.text.sentences import sentences
 
 ANY_DEED = "touch"
@@ -43,7 +43,7 @@ class Ban:
     """An action that has all of these is spared."""
 
 
-@remembered(4096)
+@text_cache(4096)
 def bans(text: str) -> tuple[Ban, ...]:
     found: list[Ban] = []
     earlier = ""

@@ -64,7 +64,7 @@ def is_prohibitive(text: str) -> bool:
     return bool(bans(text))
 
 
-def bears_on(rule: str, action: Action) -> bool:
+def applies_to(rule: str, action: Action) -> bool:
     """A rule that says no "never" was given to `forbid`, and is the forbidden thing itself."""
     if found := bans(rule):
         return any(_bears(ban, action) for ban in found)

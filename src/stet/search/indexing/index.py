@@ -101,7 +101,7 @@ class Index:
         self._chain(known)
         self.cache.clear()
 
-    def restate(self, states: Iterable[tuple[int, Status, int | None, bool]]) -> None:
+    def set_state(self, states: Iterable[tuple[int, Status, int | None, bool]]) -> None:
         erased = self.erased
         for number, status, until, pinned in states:
             if status == "erased" and self["status"][number] != STATUS["erased"]:

@@ -58,7 +58,7 @@ def fastest_kernel() -> Kernel:
     return min(KERNELS.values(), key=seconds)
 
 
-class Signs:
+class SignBits:
     """Worked out from the vectors when they are first needed, a stretch at a time."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stet.model.embedding import Embedding, Matrix, Span
 from stet.search.indexing.arrays import Growing, Mask, Numbers, Scores, best, pack, ranges, unpack
-from stet.search.indexing.sign_bits import Distances, Signs
+from stet.search.indexing.sign_bits import Distances, SignBits
 
 EXACT_UP_TO = 4096
 """Records that are all scored, with no shortlist."""
@@ -78,7 +78,7 @@ class Vectors:
         self.spans = Growing(np.uint32, 2)
         self.scales = Growing(np.float32)
         self.codes = Growing(np.int8, 0)
-        self.signs = Signs()
+        self.signs = SignBits()
 
     def __len__(self) -> int:
         return len(self.owners)

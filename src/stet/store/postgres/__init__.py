@@ -11,8 +11,8 @@ from stet.errors import StoreBusyError
 from stet.store import copying
 from stet.store.postgres import connection, schema
 from stet.store.postgres.address import Address
-from stet.store.postgres.connection import Connection, Pool
-from stet.store.postgres.tables import FIND_HEAD, PostgresTables, PostgresWhole, choosing
+from stet.store.postgres.connection import Pool, PostgresConnection
+from stet.store.postgres.tables import FIND_HEAD, PostgresAllTenants, PostgresTables, choosing
 from stet.store.sqlite import SQLiteStore, files
 
 POOL = 8
@@ -41,7 +41,7 @@ class PostgresStore:
 
     @contextmanager
     def read(self, tenant: str) -> Iterator[PostgresTables]:
-        def begin(db: Connection) -> str:
+        def begin(db: PostgresConnection) -> str:
             return f"{_READ}; {choosing(db, tenant)}; {FIND_HEAD}"
 
         with self._readers.transaction(begin, write=False) as (db, found):
@@ -51,7 +51,7 @@ class PostgresStore:
     def write(self, tenant: str) -> Iterator[PostgresTables]:
         """The lock is the tenant's head row, so that entries are numbered in the order in which they commit."""
 
-        def begin(db: Connection) -> str:
+        def begin(db: PostgresConnection) -> str:
             return f"{_WRITE}; {choosing(db, tenant)}; {FIND_HEAD} FOR UPDATE"
 
         with self._turn(tenant), self._writers.transaction(begin, write=True) as (db, found):
@@ -61,10 +61,10 @@ class PostgresStore:
             yield PostgresTables(db, tenant, found)
 
     @contextmanager
-    def whole(self, *, write: bool = False) -> Iterator[PostgresWhole]:
+    def whole(self, *, write: bool = False) -> Iterator[PostgresAllTenants]:
         pool, begin = (self._writers, f"{_WRITE}; LOCK tenants IN EXCLUSIVE MODE") if write else (self._readers, _READ)
         with pool.transaction(lambda _: f"{begin}; {_UNHURRIED}", write=write) as (db, _):
-            yield PostgresWhole(db)
+            yield PostgresAllTenants(db)
 
     def scrub(self, patience: float) -> bool:
         return False

@@ -25,7 +25,7 @@ _IN_THE_WAY = (errors.LockNotAvailable, errors.DeadlockDetected, errors.Serializ
 _REFUSED = re.compile(r"authentication|password|does not exist|pg_hba|permi|certificate|SSL was required|invalid", re.I)
 
 
-class Connection:
+class PostgresConnection:
     def __init__(self, address: Address) -> None:
         self.location = address.location
         self._cursors = count()
@@ -130,14 +130,16 @@ class Pool:
     """It connects in the caller's thread. So an outage is reported at once with its cause, and the first call after it
     succeeds, where `psycopg_pool` would wait out a timeout and then a back-off."""
 
-    def __init__(self, address: Address, size: int, set_up: Callable[[Connection], None]) -> None:
+    def __init__(self, address: Address, size: int, set_up: Callable[[PostgresConnection], None]) -> None:
         self._address, self._set_up = address, set_up
         self._room = threading.BoundedSemaphore(size)
-        self._idle: list[Connection] = []
+        self._idle: list[PostgresConnection] = []
         self._is_closed = False
 
     @contextmanager
-    def transaction(self, begin: Callable[[Connection], str], *, write: bool) -> Iterator[tuple[Connection, list[Any]]]:
+    def transaction(
+        self, begin: Callable[[PostgresConnection], str], *, write: bool
+    ) -> Iterator[tuple[PostgresConnection, list[Any]]]:
         """`begin` gives the script that starts it, whose rows come with the connection."""
         if not self._room.acquire(timeout=PATIENCE):
             raise StoreBusyError(f"Every connection to {self._address.location} stayed in use. Try again.")
@@ -157,13 +159,13 @@ class Pool:
         while db := self._take_idle():
             db.close()
 
-    def _begun(self, begin: Callable[[Connection], str]) -> tuple[Connection, list[Any]]:
+    def _begun(self, begin: Callable[[PostgresConnection], str]) -> tuple[PostgresConnection, list[Any]]:
         """Connections that died while idle, as in a restart, are passed over."""
         while True:
             if self._is_closed:
                 raise StoreError(f"{self._address.location} has been closed. Open it again with stet.open().")
             used = self._take_idle()
-            db = used or Connection(self._address)
+            db = used or PostgresConnection(self._address)
             try:
                 if not used:
                     self._set_up(db)
@@ -174,12 +176,12 @@ class Pool:
                 if not is_stale:
                     raise
 
-    def _take_idle(self) -> Connection | None:
+    def _take_idle(self) -> PostgresConnection | None:
         with suppress(IndexError):
             return self._idle.pop()
         return None
 
-    def _give_back(self, db: Connection) -> None:
+    def _give_back(self, db: PostgresConnection) -> None:
         if not db.is_idle:
             db.roll_back()
         if not db.is_idle:

@@ -6,7 +6,7 @@ database has, unless the schema was made by a role that does not own the databas
 """
 
 from stet.errors import StoreError, StoreFormatError
-from stet.store.postgres.connection import PATIENCE, Connection
+from stet.store.postgres.connection import PATIENCE, PostgresConnection
 
 TENANT = "substr(nullif(current_setting('stet.tenant', true), ''), 2)"
 """The tenant of this transaction. Its name follows a mark, since a setting that has lapsed reads as empty."""
@@ -107,7 +107,7 @@ CREATE POLICY listing ON slips FOR SELECT USING (current_setting('stet.listing',
 """
 
 # Format 2 has noticed statements, which an earlier Stet would take for confirmed.
-# `engine.admin.regrading` reads the slip.
+# `engine.admin.regrading` reads the key-value.
 # It also does without the pgvector tables of large tenants, which held copies of their vectors.
 _FORMAT_2 = """
 SELECT set_config('stet.listing', 'on', true), set_config('stet.tenant', ':', true);
@@ -124,14 +124,14 @@ MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 """Step n takes a schema from format n to n + 1. A released step never changes."""
 
 
-def set_up(db: Connection) -> None:
+def set_up(db: PostgresConnection) -> None:
     """For each new connection. A foreign or newer schema is left untouched."""
     if _format_of(db) < len(MIGRATIONS):
         _upgrade(db)
     _enter(db)
 
 
-def _upgrade(db: Connection) -> None:
+def _upgrade(db: PostgresConnection) -> None:
     version, encoding = db.script("SELECT current_setting('server_version_num')::int, getdatabaseencoding()")[0]
     if version < _OLDEST_SERVER * 10_000 or encoding != "UTF8":
         raise StoreError(f"{db.location} cannot hold a store. Use PostgreSQL {_OLDEST_SERVER} or later, in UTF8.")
@@ -148,13 +148,13 @@ def _upgrade(db: Connection) -> None:
     db.script(f"UPDATE format SET version = {len(MIGRATIONS)}; COMMIT; RESET ROLE; SELECT pg_advisory_unlock({_LOCK})")
 
 
-def _create(db: Connection) -> None:
+def _create(db: PostgresConnection) -> None:
     if not db.script("SELECT 1 FROM pg_namespace WHERE nspname = 'stet'"):
         is_owner = db.script("SELECT pg_has_role('pg_database_owner', 'MEMBER')")[0][0]
         db.script(f"CREATE SCHEMA stet AUTHORIZATION {'pg_database_owner' if is_owner else 'CURRENT_USER'}")
 
 
-def _enter(db: Connection) -> None:
+def _enter(db: PostgresConnection) -> None:
     settings = "".join(f"SET {name} = '{value}';" for name, value in _SETTINGS.items())
     ((is_exempt,),) = db.script(
         f"""{settings}
@@ -171,7 +171,7 @@ def _enter(db: Connection) -> None:
         )
 
 
-def _format_of(db: Connection) -> int:
+def _format_of(db: PostgresConnection) -> int:
     """0 where there is no store yet."""
     sql = "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = 'stet'"
     if not (tables := {name for (name,) in db.script(sql)}):

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from stet.model import checks
-from stet.model.changes import Head
+from stet.model.changes import TenantHead
 from stet.store import rows
-from stet.store.postgres.connection import Connection
+from stet.store.postgres.connection import PostgresConnection
 from stet.store.postgres.schema import TENANT
 from stet.store.rows import COLUMNS, RECORD_WIDTH, Row
 from stet.store.tables import Tables, slots
@@ -18,7 +18,7 @@ _TEXTS = ("id", "form", "kind", "status", "op")
 _BATCH_TEXT = 32_000_000  # characters, so that a statement stays far below the server's limit of 1 GB
 
 
-def choosing(db: Connection, tenant: str) -> str:
+def choosing(db: PostgresConnection, tenant: str) -> str:
     """The statement that shows a transaction one tenant's rows."""
     return f"SET LOCAL stet.tenant = {db.quoted(f':{tenant}')}"
 
@@ -27,9 +27,9 @@ class PostgresTables(Tables):
     # OFFSET keeps the planner from reading all of a tenant's contents for each record.
     _CONTENTS = """LEFT JOIN LATERAL
                    (SELECT * FROM contents WHERE tenant = r.tenant AND content = r.content OFFSET 0) c ON true"""
-    _db: Connection
+    _db: PostgresConnection
 
-    def __init__(self, db: Connection, tenant: str, found: list[Row]) -> None:
+    def __init__(self, db: PostgresConnection, tenant: str, found: list[Row]) -> None:
         """`found` is the result of `FIND_HEAD`."""
         super().__init__(db, tenant, found[0] if found else None)
 
@@ -79,12 +79,12 @@ class PostgresTables(Tables):
             sql = f"{into} SELECT ?, {columns} FROM json_populate_recordset(NULL::{table}, ?::json)"
             self._db.run(sql, self._tenant, listed)
 
-    def _put_head(self, head: Head) -> None:
+    def _put_head(self, head: TenantHead) -> None:
         super()._put_head(replace(head, unscrubbed=False))  # there is no scrub to wait for
 
 
-class PostgresWhole:
-    def __init__(self, db: Connection) -> None:
+class PostgresAllTenants:
+    def __init__(self, db: PostgresConnection) -> None:
         self._db = db
 
     def tenants(self) -> list[str]:

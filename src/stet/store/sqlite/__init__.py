@@ -7,9 +7,9 @@ from pathlib import Path
 
 from stet.errors import StoreBusyError, StoreFormatError
 from stet.store.sqlite import files, schema
-from stet.store.sqlite.connection import Connection
+from stet.store.sqlite.connection import SQLiteConnection
 from stet.store.sqlite.lease import lease
-from stet.store.sqlite.tables import SQLiteTables, SQLiteWhole
+from stet.store.sqlite.tables import SQLiteAllTenants, SQLiteTables
 
 
 class SQLiteStore:
@@ -20,7 +20,7 @@ class SQLiteStore:
     def __init__(self, path: Path, key: str | None = None) -> None:
         self.path, self.location, self.encrypted = path, str(path), key is not None
         self._key, self._scrubbing = key, threading.Lock()
-        self._scrubber: Connection | None = None
+        self._scrubber: SQLiteConnection | None = None
         self._writer = self._connect()
         try:
             schema.prepare(self._writer)
@@ -40,9 +40,9 @@ class SQLiteStore:
             yield SQLiteTables(self._writer, tenant)
 
     @contextmanager
-    def whole(self, *, write: bool = False) -> Iterator[SQLiteWhole]:
+    def whole(self, *, write: bool = False) -> Iterator[SQLiteAllTenants]:
         with closing(self._connect()) as db, db.transaction(write=write):
-            yield SQLiteWhole(db)
+            yield SQLiteAllTenants(db)
 
     def indexing(self, *, wait: bool) -> AbstractContextManager[bool]:
         return lease(self.path, wait=wait)
@@ -92,13 +92,13 @@ class SQLiteStore:
         for connection in filter(None, (self._scrubber, self._reader, self._writer)):
             connection.close()
 
-    def _connect(self) -> Connection:
+    def _connect(self) -> SQLiteConnection:
         files.create_private(self.path)
         return _connect(self.path, self._key)
 
 
-def _connect(path: Path, key: str | None) -> Connection:
+def _connect(path: Path, key: str | None) -> SQLiteConnection:
     with suppress(OSError):
         if path.stat().st_size == 1:  # SQLite would take it for empty, and write over it
             raise StoreFormatError(f"{path} is not a Stet store. Name another file.")
-    return Connection(path, key)
+    return SQLiteConnection(path, key)

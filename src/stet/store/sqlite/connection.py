@@ -33,7 +33,7 @@ _UNSETTLED: Stamp = (0, 0, 0)
 _COARSEST_CLOCK = 2.0  # seconds, of a file system
 
 
-class Connection:
+class SQLiteConnection:
     """Threads take turns: a transaction holds the connection."""
 
     def __init__(self, path: Path, key: str | None) -> None:
@@ -149,7 +149,7 @@ class Connection:
                     self._db.close()
             self._is_closed = True
 
-    def overwrite_with(self, source: "Connection") -> None:
+    def overwrite_with(self, source: "SQLiteConnection") -> None:
         """In one transaction, which other processes see as any other."""
         with self.guarded():
             if self._keyed:

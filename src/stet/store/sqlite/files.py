@@ -13,7 +13,7 @@ from typing import BinaryIO
 from stet.errors import StoreBusyError, StoreError, StoreFormatError
 from stet.store.flushing import flush_to_disk
 from stet.store.sqlite import schema
-from stet.store.sqlite.connection import Connection
+from stet.store.sqlite.connection import SQLiteConnection
 
 _REPLACES_OPEN_FILES = sys.platform != "win32"
 _creating = threading.Lock()  # closing any descriptor of a file drops the whole process's locks on it
@@ -70,13 +70,13 @@ def _claimed(folder: Path) -> Iterator[bool]:
         yield is_ours
 
 
-def copy(source: Connection, target: Path, key: str | None) -> None:
+def copy(source: SQLiteConnection, target: Path, key: str | None) -> None:
     """One consistent state, without free pages, while others write."""
     with source.guarded():
         if not schema.format_of(source):
             raise StoreFormatError(f"{source.path} is empty, and not a Stet store. Name another file.")
         source.run("VACUUM INTO ?", target.absolute().as_uri())  # a path need not be valid text
-    with closing(Connection(target, key)) as made:
+    with closing(SQLiteConnection(target, key)) as made:
         made.enable_wal()
     _sync(target)
 
@@ -88,7 +88,7 @@ def change_key(path: Path, old: str | None, new: str) -> None:
     path = path.resolve()
     with (
         ExitStack() as last,
-        closing(Connection(path, old or "")) as db,
+        closing(SQLiteConnection(path, old or "")) as db,
         scratch_beside(path) as scratch,
         ExitStack() as first,  # what lies in the scratch folder is closed before that is removed
     ):
@@ -99,7 +99,7 @@ def change_key(path: Path, old: str | None, new: str) -> None:
             db.run(f"PRAGMA fresh.application_id = {schema.APPLICATION_ID}")
             db.run(f"PRAGMA fresh.user_version = {schema.format_of(db)}")
             db.run("DETACH fresh")
-        with closing(Connection(scratch, new)) as made:
+        with closing(SQLiteConnection(scratch, new)) as made:
             made.enable_wal()
         _sync(scratch)
         if _REPLACES_OPEN_FILES:
@@ -114,7 +114,7 @@ def change_key(path: Path, old: str | None, new: str) -> None:
         flush_to_disk(former.fileno())
 
 
-def _close_and_replace(db: Connection, path: Path, scratch: Path) -> BinaryIO:
+def _close_and_replace(db: SQLiteConnection, path: Path, scratch: Path) -> BinaryIO:
     """Replace the store where an open file cannot be replaced. Return the old file, opened by a second name."""
     former = scratch.with_name("former")
     try:
@@ -138,7 +138,7 @@ def _in_use(path: Path) -> StoreBusyError:
     return StoreBusyError(f"Another process has {path} open, and nothing was changed. Close it first.")
 
 
-def _take_alone(db: Connection) -> None:
+def _take_alone(db: SQLiteConnection) -> None:
     """A process that kept the old file open would write into the void."""
     try:
         with db.guarded():

@@ -9,7 +9,7 @@ content is kept where no rebalancing can reach it:
 """
 
 from stet.errors import StoreFormatError
-from stet.store.sqlite.connection import Connection
+from stet.store.sqlite.connection import SQLiteConnection
 
 APPLICATION_ID = 0x53746574  # "Stet"
 PAGE_SIZE = 4096
@@ -81,19 +81,19 @@ CREATE INDEX slips_by_expiry ON slips (tenant, expires_at) WHERE expires_at IS N
 """
 
 # Format 3 has noticed statements, which an earlier Stet would take for confirmed.
-# `engine.admin.regrading` reads the slip.
+# `engine.admin.regrading` reads the key-value.
 _FORMAT_3 = "INSERT INTO slips SELECT '', 'upgrade', 'regrade', '{}', NULL WHERE EXISTS (SELECT 1 FROM tenants)"
 
 MIGRATIONS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]
 """Step n takes a file from format n to n + 1. A released step never changes."""
 
 
-def prepare(db: Connection) -> None:
+def prepare(db: SQLiteConnection) -> None:
     """Make sure that the file is a store of the current format. A foreign or newer file is left untouched."""
     with db.transaction():
         if (found := format_of(db)) == len(MIGRATIONS):
             return
-        if found and not db.is_writable:  # it is read as it is, and if it lacks slips, as having none
+        if found and not db.is_writable:  # it is read as it is, and if it lacks key-values, as having none
             return
         db.run(f"PRAGMA page_size = {PAGE_SIZE}")
     db.enable_wal()
@@ -105,7 +105,7 @@ def prepare(db: Connection) -> None:
         db.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
-def format_of(db: Connection) -> int:
+def format_of(db: SQLiteConnection) -> int:
     """0 for an empty file."""
     application, version = db.value("PRAGMA application_id"), int(db.value("PRAGMA user_version"))
     if application != APPLICATION_ID and (application or version or db.value("SELECT count(*) FROM sqlite_schema")):

@@ -4,10 +4,10 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from stet.model.changes import Slip
+from stet.model.changes import KeyValue
 from stet.store import rows
 from stet.store.rows import COLUMNS, RECORD_WIDTH, Row
-from stet.store.sqlite.connection import Connection
+from stet.store.sqlite.connection import SQLiteConnection
 from stet.store.sqlite.schema import PAGE_SIZE
 from stet.store.tables import Tables, slots
 
@@ -17,9 +17,9 @@ _UNINDEXED = ("r.scope", "r.kind", "r.status")
 
 class SQLiteTables(Tables):
     _CONTENTS = "LEFT JOIN contents c ON c.content = r.content AND c.tenant = r.tenant"
-    _db: Connection
+    _db: SQLiteConnection
 
-    def __init__(self, db: Connection, tenant: str) -> None:
+    def __init__(self, db: SQLiteConnection, tenant: str) -> None:
         found = db.run(f"SELECT tenant, {rows.HEAD} FROM tenants WHERE name = ?", tenant)
         super().__init__(db, tenant, found[0] if found else None)
 
@@ -31,8 +31,8 @@ class SQLiteTables(Tables):
                   AND ({whole} LIKE ? OR length({whole}) < octet_length({whole}) OR instr(labels, char(92)))"""
         return self._db.rows(sql, self._tenant, above, f"%{holding[:100].replace('%', '_')}%")
 
-    def slips(self, kind: str | None = None, key: str | None = None) -> list[Slip]:
-        return super().slips(kind, key) if _has_slips(self._db) else []
+    def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]:
+        return super().key_values(kind, key) if _has_key_values(self._db) else []
 
     def _among(self, column: str, values: Collection[Any]) -> tuple[str, object]:
         if column in _UNINDEXED:  # for each `IN`, SQLite builds a table, which takes longer than reading a few rows
@@ -57,19 +57,19 @@ class SQLiteTables(Tables):
         self._db.run_many(f"{into}) VALUES ({values})", [(self._tenant, *row) for row in batch])
 
 
-class SQLiteWhole:
-    def __init__(self, db: Connection) -> None:
+class SQLiteAllTenants:
+    def __init__(self, db: SQLiteConnection) -> None:
         self._db = db
 
     def tenants(self) -> list[str]:
         names = self._db.run("SELECT name FROM tenants ORDER BY tenant")
-        names += self._db.run("SELECT DISTINCT tenant FROM slips") if _has_slips(self._db) else []
+        names += self._db.run("SELECT DISTINCT tenant FROM slips") if _has_key_values(self._db) else []
         return list(dict.fromkeys(name for (name,) in names))
 
     def of(self, tenant: str) -> SQLiteTables:
         return SQLiteTables(self._db, tenant)
 
 
-def _has_slips(db: Connection) -> bool:
+def _has_key_values(db: SQLiteConnection) -> bool:
     """A read-only file of format 1 could not be brought up to date."""
     return db.is_writable or db.value("PRAGMA user_version") >= 2

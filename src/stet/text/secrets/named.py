@@ -6,7 +6,7 @@ from enum import Enum, IntEnum
 from functools import cache
 from typing import NamedTuple
 
-from stet.text import lexicon, remembered
+from stet.text import lexicon, text_cache
 from stet.text.secrets import values
 from stet.text.secrets.reading import Value, rest_of_string, value_at, whole_end
 
@@ -183,7 +183,7 @@ def _is_an_argument(value: Value, spelled: str, before: str) -> bool:
     return before.count("(") > before.count(")") or (values.is_variable_name(core) and is_passed_on)
 
 
-@remembered(1024)
+@text_cache(1024)
 def _name(spelled: str, word_before: str) -> Name | None:
     """Return what a name such as DB_PASSWORD_PROD or apiKey holds, if it is a credential's."""
     words = [word.lower() for word in _NAME_WORD.findall(spelled)]
