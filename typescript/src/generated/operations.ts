@@ -13,43 +13,93 @@ export interface Operations {
    *     derived_from: The ids of what it rests on.
    *     reaffirm: Go back to a value that was corrected.
    *     keep_secrets: Leave credentials in it unmasked.
+   *     **details: Its time, kind, source, tags and other `Details`.
    *
    * Returns:
    *     What became of it, and why.
    *
    * Raises:
-   *     NotFoundError: A memory in `replaces` or `derived_from` is not here.
    *     InvalidInputError: A memory in `replaces` has been replaced already, or is outside this project.
+   *     NotFoundError: A memory in `replaces` or `derived_from` is not here.
+   *     NotPermittedError: The caller is an agent, and sets `keep_secrets`.
    *
    * Needs the role agent.
    */
   remember(args: Schemas["remember.arguments"], options?: CallOptions): Promise<Schemas["remember.result"]>;
   /**
-   * Like `remember`, but filler and repeats are skipped, with the reason.
+   * Store a statement as `remember` does, unless it is filler or a repeat.
+   *
+   * Args:
+   *     text: The statement.
+   *     key: A name for the fact. The next value under it replaces this one.
+   *     derived_from: The ids of what it rests on.
+   *     **details: Its time, kind, source, tags and other `Details`.
+   *
+   * Returns:
+   *     What became of it. If it was skipped, `reason` says why.
+   *
+   * Raises:
+   *     NotFoundError: A memory in `derived_from` is not here.
    *
    * Needs the role agent.
    */
   capture(args: Schemas["capture.arguments"], options?: CallOptions): Promise<Schemas["capture.result"]>;
   /**
-   * Store raw turns in order. Each has a `text`, and may have a `role`, a `speaker` and details of its own.
+   * Store the raw turns of a conversation, in order.
+   *
+   * Args:
+   *     items: The turns. Each has a `text`, and may have a `role`, a `speaker` and `Details` of its own.
+   *     conversation: The name of the conversation that they belong to.
+   *     **details: `Details` for every turn that does not give its own.
+   *
+   * Returns:
+   *     What became of each turn. One that is stored already is a `duplicate`.
+   *
+   * Raises:
+   *     InvalidInputError: A turn is not a dict with a text, or it has a key.
    *
    * Needs the role agent.
    */
   add(args: Schemas["add.arguments"], options?: CallOptions): Promise<Schemas["add.result"]>;
   /**
-   * The stored texts that best answer a query, each correction above what it corrects.
+   * Return the stored texts that best answer a query, each correction above what it corrects.
+   *
+   * Args:
+   *     query: Any text.
+   *     limit: The most hits.
+   *     mode: Search by `keyword`, by `vector`, or by both (`hybrid`).
+   *     now: The time from which phrases such as "last week" are counted. By default, the present.
+   *     explain: Give each hit an `explanation` of its score.
+   *     **only: Filters by kind, tags, source or time.
+   *
+   * Returns:
+   *     The hits, best first, with a `confidence`. Without its model the search goes by keyword, and `degraded` says
+   *     so.
    *
    * Needs the role reader.
    */
   recall(args: Schemas["recall.arguments"], options?: CallOptions): Promise<Schemas["recall.result"]>;
   /**
-   * The answer as text for a prompt: dated, cited, without repeats, and within so many tokens.
+   * Return the answer to a query as text for a prompt: dated, cited and without repeats.
+   *
+   * Args:
+   *     query: Any text.
+   *     budget: The most tokens that the text may take.
+   *     mode: How to search, as in `recall`.
+   *     now: The time from which phrases such as "last week" are counted. By default, the present.
+   *     **only: Filters by kind, tags, source or time.
    *
    * Needs the role reader.
    */
   context(args: Schemas["context.arguments"], options?: CallOptions): Promise<Schemas["context.result"]>;
   /**
-   * Every version, oldest first.
+   * Return every version of a memory, oldest first.
+   *
+   * Args:
+   *     key_or_id: The memory's key, or the id of any of its versions.
+   *
+   * Raises:
+   *     NotFoundError: No memory has that key or id here.
    *
    * Needs the role reader.
    */
@@ -68,6 +118,7 @@ export interface Operations {
    *
    * Raises:
    *     InvalidInputError: There is nothing to go back to, or another version holds than was shown.
+   *     NotFoundError: No memory has that key or id here.
    *     NotPermittedError: The caller is an agent.
    *
    * Needs the role owner.
@@ -84,6 +135,13 @@ export interface Operations {
   readonly review: {
     /**
      * Return one memory with its history, its links and its neighbours, or a whole conversation by its id.
+     *
+     * Args:
+     *     key_or_id: A memory's key or id, or a conversation's id.
+     *     around: How many neighbouring turns or passages to give on each side.
+     *
+     * Raises:
+     *     NotFoundError: No memory or conversation has that key or id here.
      *
      * Needs the role reader.
      */
@@ -103,7 +161,13 @@ export interface Operations {
      */
     conversations(args?: Schemas["review_conversations.arguments"], options?: CallOptions): Promise<Schemas["review_conversations.result"]>;
     /**
-     * Return one page of the conversations, the latest first, or of those that ended on an agent or a branch.
+     * Return one page of the conversations, the latest first.
+     *
+     * Args:
+     *     agent: Only those that ended on this agent.
+     *     branch: Only those that ended on this branch.
+     *     offset: How many to skip.
+     *     limit: The most conversations.
      *
      * Needs the role reader.
      */
@@ -123,13 +187,21 @@ export interface Operations {
      */
     transcript(args: Schemas["review_transcript.arguments"], options?: CallOptions): Promise<Schemas["review_transcript.result"]>;
     /**
-     * The statements that hold, up to `limit` of each kind: pinned ones first, then the newest.
+     * Return the statements that hold, by kind: pinned ones first, then the newest.
+     *
+     * Args:
+     *     limit: The most of each kind.
+     *     **only: Filters by kind, tags, source or time.
      *
      * Needs the role reader.
      */
     state(args?: Schemas["review_state.arguments"], options?: CallOptions): Promise<Schemas["review_state.result"]>;
     /**
-     * What was stated, replaced or closed since then, newest first.
+     * Return what was stated, replaced or closed, newest first.
+     *
+     * Args:
+     *     since: The time from which to look.
+     *     limit: The most changes.
      *
      * Needs the role reader.
      */
@@ -144,7 +216,7 @@ export interface Operations {
      */
     brief(args?: Schemas["review_brief.arguments"], options?: CallOptions): Promise<Schemas["review_brief.result"]>;
     /**
-     * The memories that disagree, and wait for a person.
+     * Return the pairs of memories that disagree, and wait for a person to `resolve` them.
      *
      * Needs the role reader.
      */
@@ -157,8 +229,13 @@ export interface Operations {
      *     keep_both: The others are right too, and stay.
      *     other: Settle only the conflict with this memory.
      *
+     * Returns:
+     *     The outcome. `related` has the ids of the others.
+     *
      * Raises:
      *     InvalidInputError: There is no such conflict, or it has been settled.
+     *     NotFoundError: No memory has that key or id here.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
@@ -174,6 +251,7 @@ export interface Operations {
      *     The outcome. A statement that the link had retired holds again, under the id given here.
      *
      * Raises:
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
@@ -190,6 +268,7 @@ export interface Operations {
      *
      * Raises:
      *     InvalidInputError: One of those has changed again since, or the change erased or imported memories.
+     *     NotFoundError: The chain has no such entry, or a memory of that change is erased or in another project.
      *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
@@ -202,47 +281,98 @@ export interface Operations {
      *     key_or_id: A key gives one for each project that uses it. Left out, they are those last corrected.
      *     limit: At most so many.
      *
+     * Raises:
+     *     NotFoundError: No memory has that key or id here.
+     *
      * Needs the role reader.
      */
     timelines(args?: Schemas["review_timelines.arguments"], options?: CallOptions): Promise<Schemas["review_timelines.result"]>;
     /**
-     * Those that are open.
+     * Return the open commitments: pinned ones first, then the newest.
+     *
+     * Args:
+     *     limit: The most commitments.
      *
      * Needs the role reader.
      */
     commitments(args?: Schemas["review_commitments.arguments"], options?: CallOptions): Promise<Schemas["review_commitments.result"]>;
     /**
-     * Mark a commitment as met.
+     * Mark a commitment as met, and return it.
+     *
+     * Args:
+     *     key_or_id: The commitment.
+     *     closed: False opens it again.
+     *
+     * Raises:
+     *     InvalidInputError: The memory is not a commitment, or no longer holds.
+     *     NotFoundError: No memory has that key or id here.
      *
      * Needs the role agent.
      */
     close(args: Schemas["review_close.arguments"], options?: CallOptions): Promise<Schemas["review_close.result"]>;
     /**
-     * A pinned memory ranks higher, is never evicted, and cannot be replaced by an agent.
+     * Pin a memory, and return it. It then ranks higher, is never evicted, and cannot be replaced by an agent.
+     *
+     * Args:
+     *     key_or_id: The memory.
+     *     pinned: False unpins it.
+     *
+     * Raises:
+     *     InvalidInputError: The memory no longer holds.
+     *     NotFoundError: No memory has that key or id here.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
     pin(args: Schemas["review_pin.arguments"], options?: CallOptions): Promise<Schemas["review_pin.result"]>;
     /**
-     * One page of the memories, or of the 100 that best match a query which may still be being typed.
+     * Return one page of the memories, or of the 100 that best match a query.
+     *
+     * Args:
+     *     query: What to search for. Its last word may be unfinished.
+     *     order: `relevance`, `newest`, `oldest` or `importance`.
+     *     form: Only a `statement`, a `turn` or a `passage`.
+     *     status: Only what is `current`, `outdated` or `superseded`.
+     *     pinned: Only what is pinned, or only what is not.
+     *     offset: How many to skip.
+     *     limit: The most memories.
+     *     **only: Filters by kind, tags, source or time.
      *
      * Needs the role reader.
      */
     browse(args?: Schemas["review_browse.arguments"], options?: CallOptions): Promise<Schemas["review_browse.result"]>;
     /**
-     * Counts, 30 days of activity in the time zone of `now`, and the split by kind, source, project and age.
+     * Return counts of the memories, 30 days of activity, and the split by kind, source, project and age.
+     *
+     * Args:
+     *     now: The end of those 30 days, in the time zone to count them in. By default, the present.
      *
      * Needs the role reader.
      */
     summary(args?: Schemas["review_summary.arguments"], options?: CallOptions): Promise<Schemas["review_summary.result"]>;
     /**
-     * What the rules replaced, with their reasons, newest first. `revert` undoes one.
+     * Return the replacements that Stet made by itself, with their reasons, newest first. `revert` undoes one.
+     *
+     * Args:
+     *     limit: The most replacements.
      *
      * Needs the role reader.
      */
     replacements(args?: Schemas["review_replacements.arguments"], options?: CallOptions): Promise<Schemas["review_replacements.result"]>;
     /**
-     * Replace that very memory with these words, whether or not it has a key.
+     * Replace one memory with new words, whether or not it has a key.
+     *
+     * Args:
+     *     key_or_id: The memory that is wrong.
+     *     text: What holds in its place.
+     *
+     * Returns:
+     *     The outcome, with the id of the new version.
+     *
+     * Raises:
+     *     InvalidInputError: The memory no longer holds, or is a rule of the guard.
+     *     NotFoundError: No memory has that key or id here.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
@@ -263,11 +393,18 @@ export interface Operations {
     /**
      * Return the statements that an agent quoted from the user, and then the noticed ones, each newest first.
      *
+     * Args:
+     *     limit: The most statements.
+     *
      * Needs the role reader.
      */
     unreviewed(args?: Schemas["review_unreviewed.arguments"], options?: CallOptions): Promise<Schemas["review_unreviewed.result"]>;
     /**
      * Return one page of `unreviewed`, each statement among its turn's words and with where it can go.
+     *
+     * Args:
+     *     offset: How many to skip.
+     *     limit: The most statements.
      *
      * Needs the role reader.
      */
@@ -284,6 +421,8 @@ export interface Operations {
      *     The outcome, with the id of the confirmed version.
      *
      * Raises:
+     *     InvalidInputError: The memory is not a statement, or has since been replaced or corrected.
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
@@ -292,11 +431,15 @@ export interface Operations {
     /**
      * Retire a noticed statement for good, or undo a quoted one. Nothing is erased, and its turn stays.
      *
+     * Args:
+     *     id: The statement.
+     *
      * Returns:
      *     The outcome. If the statement had replaced another, `related` has the id under which that holds again.
      *
      * Raises:
      *     InvalidInputError: The statement is confirmed.
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The caller is an agent, and the statement is the user's word.
      *
      * Needs the role agent.
@@ -313,6 +456,8 @@ export interface Operations {
      *     The outcome, with the statement's new id. It replaces what had the same key at the destination.
      *
      * Raises:
+     *     InvalidInputError: The memory is not a statement that holds, or no project is in use to move it to.
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
@@ -329,6 +474,7 @@ export interface Operations {
      *
      * Raises:
      *     InvalidInputError: No repository is in use, or the memory is retired, no statement, or holds a credential.
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
@@ -337,8 +483,12 @@ export interface Operations {
     /**
      * Take back `share`, and return the file. It is removed, or has the version that it had before.
      *
+     * Args:
+     *     key_or_id: The statement.
+     *
      * Raises:
      *     InvalidInputError: No repository is in use, or the file has been edited since.
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
@@ -352,9 +502,20 @@ export interface Operations {
      *         It then takes that turn's time and source, and waits in `unreviewed`.
      *     replaces: The ids or keys of memories that it ends. A pin or a prohibition makes a conflict instead.
      *     scope: `project` or `global`. Left out, it is the project, unless all that it replaces is global.
+     *     key: A name for the fact. The next value under it replaces this one.
+     *     kind: Its kind. By default it is told from the wording.
+     *     tags: Labels to filter by.
+     *     provenance: How the agent knows it: `action`, `observation` or `plan`.
+     *     source: Where it came from.
+     *     derived_from: The ids of what it rests on.
+     *     reaffirm: Go back to a value that was corrected.
      *
      * Returns:
-     *     What became of it. The other arguments are those of `remember`.
+     *     What became of it, and why.
+     *
+     * Raises:
+     *     InvalidInputError: A memory in `replaces` has been replaced already, or is a rule of the guard.
+     *     NotFoundError: A memory in `replaces` or `derived_from` is not here.
      *
      * Needs the role agent.
      */
@@ -383,13 +544,25 @@ export interface Operations {
      */
     orient(args?: Schemas["review_orient.arguments"], options?: CallOptions): Promise<Schemas["review_orient.result"]>;
     /**
-     * What hooks have put before a model in the last 30 days, newest first.
+     * Return what hooks have put before a model in the last 30 days, newest first.
+     *
+     * Args:
+     *     conversation: Only what was put into this conversation.
+     *     offset: How many to skip.
+     *     limit: The most injections.
      *
      * Needs the role reader.
      */
     injections(args?: Schemas["review_injections.arguments"], options?: CallOptions): Promise<Schemas["review_injections.result"]>;
     /**
-     * Note that these memories were put before a model. No text is kept, and of the conversation only a hash.
+     * Record that memories were put before a model. No text is kept.
+     *
+     * Args:
+     *     ids: The memories.
+     *     client: The agent, by its hooks' name.
+     *     event: The hook event that called for them.
+     *     conversation: The conversation's name, of which only a hash is kept.
+     *     at: When it happened. By default, now.
      *
      * Needs the role agent.
      */
@@ -397,15 +570,45 @@ export interface Operations {
   };
   readonly erasure: {
     /**
-     * What would go, if all of these hold. `containing` is literal; `matching` is by meaning, up to `limit`.
+     * Return what would be erased, without erasing it. A target meets every criterion that is given.
      *
-     * A noticed or quoted statement and its turn take each other along, unless `alone` is set.
+     * Args:
+     *     ids: The ids of memories.
+     *     containing: Text that they hold literally.
+     *     subject: Whom they are about.
+     *     matching: A query that they match by meaning.
+     *     source: Where they came from.
+     *     project: The name of their project.
+     *     before: A time before which they were said.
+     *     limit: The most memories that `matching` picks.
+     *     everywhere: Look in all of the tenant's projects.
+     *     alone: Do not let a noticed or quoted statement and its turn take each other along.
+     *
+     * Returns:
+     *     The targets, and their likely copies, which `apply` erases only if told to.
+     *
+     * Raises:
+     *     InvalidInputError: No criterion was given.
+     *     NotFoundError: One of `ids`, or the project, is not here.
+     *     NotPermittedError: The caller is an agent, and looks beyond its project or in one that is switched off.
      *
      * Needs the role agent.
      */
     plan(args?: Schemas["erasure_plan.arguments"], options?: CallOptions): Promise<Schemas["erasure_plan.result"]>;
     /**
-     * Erase the plan's targets, and its copies too if so told. It cannot be undone.
+     * Erase a plan's targets. It cannot be undone.
+     *
+     * Args:
+     *     plan: What `plan` returned.
+     *     copies: Erase the plan's copies too.
+     *
+     * Returns:
+     *     A signed receipt, which also names what the erasure could not reach.
+     *
+     * Raises:
+     *     NotFoundError: The plan has nothing to erase.
+     *     NotPermittedError: The caller is an agent, and the plan holds a rule that the user set.
+     *     StalePlanError: The store has changed, and the plan would now find other memories.
      *
      * Planned again, and carried out only if that comes to what the caller was shown.
      *
@@ -413,7 +616,14 @@ export interface Operations {
      */
     apply(args: Schemas["erasure_apply.arguments"], options?: CallOptions): Promise<Schemas["erasure_apply.result"]>;
     /**
-     * For a receipt that says `removed`, one that says `scrubbed`, once that is so.
+     * Try again to clear an erasure's bytes from the store's files, and return its receipt as it now stands.
+     *
+     * Args:
+     *     receipt: A receipt of this store. Its `state` goes from `removed` to `scrubbed` once the bytes are gone.
+     *
+     * Raises:
+     *     InvalidInputError: The receipt is not of this store and tenant.
+     *     NotFoundError: The store is a copy from before that erasure.
      *
      * Needs the role agent.
      */
@@ -431,19 +641,37 @@ export interface Operations {
   };
   readonly audit: {
     /**
-     * Hold the tables against the chain, and the chain against a head or a receipt that was signed earlier.
+     * Check the stored memories against the audit chain, and the chain against itself.
+     *
+     * Args:
+     *     head: A head or a receipt that was signed earlier. The chain must still contain it.
+     *
+     * Returns:
+     *     Whether all is intact, and if not, the problem.
+     *
+     * Raises:
+     *     InvalidInputError: `head` is not a signed head or receipt, or has been altered.
      *
      * Needs the role reader, for all projects.
      */
     verify(args?: Schemas["audit_verify.arguments"], options?: CallOptions): Promise<Schemas["audit_verify.result"]>;
     /**
-     * Keep it elsewhere: it exposes a chain that is later rebuilt or shortened.
+     * Return the chain's latest entry, signed.
+     *
+     * Kept elsewhere, it exposes a chain that is later rebuilt or shortened.
+     *
+     * Raises:
+     *     NotFoundError: The chain is empty.
      *
      * Needs the role reader, for all projects.
      */
     head(args?: Schemas["audit_head.arguments"], options?: CallOptions): Promise<Schemas["audit_head.result"]>;
     /**
-     * The latest, or those after that entry, oldest first.
+     * Return entries of the audit chain, oldest first.
+     *
+     * Args:
+     *     after: The number of the entry after which to begin. Left out, the latest entries are returned.
+     *     limit: The most entries.
      *
      * Needs the role reader, for all projects.
      */
@@ -451,37 +679,86 @@ export interface Operations {
   };
   readonly guard: {
     /**
-     * Whether to go ahead. Unless it is a `dry_run`, an `allow` uses up a one-off approval.
+     * Decide whether an action may go ahead, and record the decision in the audit chain.
+     *
+     * Args:
+     *     action: The command, or a description of the action.
+     *     use: What is at stake: `planning`, `answer`, `external` or `destructive`. The last two need an approval.
+     *     environment: Facts such as the branch, which override those that Stet sees for itself.
+     *     dry_run: Do not use up a one-off approval.
+     *
+     * Returns:
+     *     `allow`, `ask` or `deny`, with the reason and the evidence.
      *
      * Needs the role agent.
      */
     check(args: Schemas["guard_check.arguments"], options?: CallOptions): Promise<Schemas["guard_check.result"]>;
     /**
-     * A `deny` or an `ask` if a rule stands against the action. It never allows, writes or waits for a lock.
+     * Look for a rule against an action. Unlike `check`, it never allows and records no decision.
+     *
+     * Args:
+     *     action: The command, or a description of the action.
+     *     environment: Facts such as the branch, which override those that Stet sees for itself.
+     *
+     * Returns:
+     *     A `deny` or an `ask` if a rule stands against the action, and otherwise `None`.
      *
      * Needs the role reader.
      */
     screen(args: Schemas["guard_screen.arguments"], options?: CallOptions): Promise<Schemas["guard_screen.result"]>;
     /**
-     * Call this only on a person's word. Unless it is `exact`, a `*` stands for a part of one argument.
+     * Store an approval of an action, and return it. Call this only on a person's word.
+     *
+     * Args:
+     *     action: The action. A `*` stands for a part of one argument.
+     *     expires_in: How long the approval lasts. By default, an hour.
+     *     once: The first `check` that it allows uses it up.
+     *     exact: Take a `*` literally.
+     *     everywhere: Let it hold in every project.
+     *     binding: The environment in which it holds, such as `{"branch": "main"}`.
+     *     source: Where the approval was given.
+     *     derived_from: The ids of what it rests on.
+     *
+     * Raises:
+     *     InvalidInputError: The action begins with a wildcard, or holds a credential or private text.
+     *     NotFoundError: A memory in `derived_from` is not here.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
     approve(args: Schemas["guard_approve.arguments"], options?: CallOptions): Promise<Schemas["guard_approve.result"]>;
     /**
-     * A pattern, which denies what it matches, or a rule in plain words, which makes the guard ask.
+     * Store a prohibition, and return it.
+     *
+     * Args:
+     *     rule: A pattern, which denies what it matches, or a rule in plain words, which makes the guard ask.
+     *     expires_in: How long the prohibition lasts. By default, until it is revoked.
+     *     everywhere: Let it hold in every project.
+     *     binding: The environment in which it holds, such as `{"branch": "main"}`.
+     *
+     * Raises:
+     *     InvalidInputError: The rule holds a credential or private text.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
     forbid(args: Schemas["guard_forbid.arguments"], options?: CallOptions): Promise<Schemas["guard_forbid.result"]>;
     /**
-     * End an approval or a prohibition.
+     * End an approval or a prohibition, and return it.
+     *
+     * Args:
+     *     id: The rule's id.
+     *
+     * Raises:
+     *     InvalidInputError: That memory is not an approval or a prohibition.
+     *     NotFoundError: No rule has that id here.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
     revoke(args: Schemas["guard_revoke.arguments"], options?: CallOptions): Promise<Schemas["guard_revoke.result"]>;
     /**
-     * The prohibitions and the approvals that are in force here.
+     * Return the prohibitions, and then the approvals, that are in force here.
      *
      * Needs the role reader.
      */
@@ -493,7 +770,14 @@ export interface Operations {
      */
     environment(args?: Schemas["guard_environment.arguments"], options?: CallOptions): Promise<Schemas["guard_environment.result"]>;
     /**
-     * Whether a memory may drive an action here and now.
+     * Return whether a memory may drive an action here and now, with the reasons if it may not.
+     *
+     * Args:
+     *     key_or_id: The memory.
+     *     environment: Facts such as the branch, which override those that Stet sees for itself.
+     *
+     * Raises:
+     *     NotFoundError: No memory has that key or id here.
      *
      * Needs the role reader.
      */
@@ -501,7 +785,7 @@ export interface Operations {
   };
   readonly sources: {
     /**
-     * Read each memory's origin again.
+     * Read each memory's source again, and return which sources have changed or are gone.
      *
      * Needs the role reader.
      */
@@ -509,8 +793,12 @@ export interface Operations {
     /**
      * Return what a memory's file now says in its place, or `None` if it says nothing like it.
      *
+     * Args:
+     *     key_or_id: The memory.
+     *
      * Raises:
      *     InvalidInputError: The memory has no file, or that cannot be read.
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The store is on a team's server, which reads no files.
      *
      * Needs the role owner.
@@ -519,18 +807,34 @@ export interface Operations {
     /**
      * Sync the note that this passage came from, and return whether that changed anything.
      *
+     * Args:
+     *     id: The passage.
+     *
      * Raises:
      *     InvalidInputError: The memory is no passage, or its file cannot be read.
+     *     NotFoundError: No memory has that key or id here.
      *     NotPermittedError: The caller is an agent, or the store is on a team's server.
      *
      * Needs the role owner.
      */
     reread(args: Schemas["sources_reread.arguments"], options?: CallOptions): Promise<Schemas["sources_reread.result"]>;
     /**
-     * Import a file, a folder or a ZIP: transcripts, rule files, notes, exports, or another tool's store.
+     * Import transcripts, rule files, notes, exports, or another tool's store. Only what is new is stored.
      *
-     * Only what is new is stored. It goes to the project that it came from, unless `here` is set. `dates` says
-     * whether 01/02/2024 has its day first (`dmy`) or its month (`mdy`).
+     * Args:
+     *     file: A file, a folder or a ZIP.
+     *     dry_run: Count what would be stored, and store nothing.
+     *     format: The format. By default it is detected.
+     *     here: Store it all in this project, and not in the projects that it came from.
+     *     dates: Whether 01/02/2024 has its day first (`dmy`) or its month (`mdy`).
+     *     progress: Told how much is done, and of how much.
+     *
+     * Returns:
+     *     Counts of what was stored and skipped, any problems, and the batch that `undo` takes.
+     *
+     * Raises:
+     *     InvalidInputError: The file cannot be read, or is in no known format.
+     *     NotPermittedError: The caller is an agent.
      *
      * The client reads the files, and sends what they say in parts, each with the same `batch`.
      *
@@ -538,13 +842,23 @@ export interface Operations {
      */
     load(args: Schemas["sources_load.arguments"], options?: CallOptions): Promise<Schemas["sources_load.result"]>;
     /**
-     * The tenant's imports, oldest first.
+     * Return the tenant's imports, oldest first.
      *
      * Needs the role reader, for all projects.
      */
     batches(args?: Schemas["sources_batches.arguments"], options?: CallOptions): Promise<Schemas["sources_batches.result"]>;
     /**
-     * Remove what an import stored, by default the last, and bring back what it superseded.
+     * Remove what an import stored, and bring back what it superseded.
+     *
+     * Args:
+     *     batch: The import, as `batches` names it. By default, the last.
+     *
+     * Returns:
+     *     What was removed and brought back.
+     *
+     * Raises:
+     *     NotFoundError: There is no such import.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner, for all projects.
      */
@@ -552,19 +866,54 @@ export interface Operations {
   };
   readonly projects: {
     /**
+     * Return the tenant's projects by name, each with its count of memories and its folders.
+     *
      * Needs the role reader.
      */
     list(args?: Schemas["projects_list.arguments"], options?: CallOptions): Promise<Schemas["projects_list.result"]>;
     /**
+     * Give a project another name.
+     *
+     * Args:
+     *     name: Its present name.
+     *     new: Its new name.
+     *
+     * Raises:
+     *     InvalidInputError: Another project has the new name.
+     *     NotFoundError: There is no project of the present name.
+     *     NotPermittedError: The caller is an agent.
+     *
      * Needs the role owner, for all projects.
      */
     rename(args: Schemas["projects_rename.arguments"], options?: CallOptions): Promise<Schemas["projects_rename.result"]>;
     /**
+     * Merge one project into another.
+     *
+     * Where both have a value for one key, the later holds, unless it is an agent's against a rule of the user's.
+     *
+     * Args:
+     *     name: The project whose name goes.
+     *     into: The project whose name stays.
+     *
+     * Raises:
+     *     InvalidInputError: The two are the same.
+     *     NotFoundError: One of them does not exist.
+     *     NotPermittedError: The caller is an agent.
+     *
      * Needs the role owner, for all projects.
      */
     merge(args: Schemas["projects_merge.arguments"], options?: CallOptions): Promise<Schemas["projects_merge.result"]>;
     /**
-     * While a project, by default this one, is off, nothing is stored or recalled in it.
+     * Switch a project on or off. While it is off, nothing is stored or recalled in it.
+     *
+     * Args:
+     *     name: The project. By default, this one.
+     *     enabled: True for on.
+     *
+     * Raises:
+     *     InvalidInputError: No name is given, and this is the global scope.
+     *     NotFoundError: There is no project of that name.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner, for all projects.
      */
@@ -572,31 +921,70 @@ export interface Operations {
   };
   readonly shelf: {
     /**
-     * Store each `value` under its `key`, a path, and erase what stood there. Returns how many were stored.
+     * Store items, and return how many were stored.
+     *
+     * Args:
+     *     items: Dicts with a `key`, which is a path, and a JSON `value`. One that also has a `turn` can be found by
+     *         `search`.
+     *     overwrite: Erase what stands under the same key. If false, that stays and the new item is skipped.
+     *
+     * Raises:
+     *     NotPermittedError: The caller is an agent, or the project is switched off.
      *
      * Needs the role owner.
      */
     put(args: Schemas["shelf_put.arguments"], options?: CallOptions): Promise<Schemas["shelf_put.result"]>;
     /**
-     * The item under that key, if there is one.
+     * Return the item under a key, or `None` if there is none.
+     *
+     * Args:
+     *     key: The item's path.
+     *
+     * Raises:
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
     get(args: Schemas["shelf_get.arguments"], options?: CallOptions): Promise<Schemas["shelf_get.result"]>;
     /**
-     * The items at any depth below a folder, or only the `last` so many, in the order in which they were put.
+     * Return the items at any depth below a folder, in the order in which they were put.
+     *
+     * Args:
+     *     folder: The leading part of their keys. By default, all items.
+     *     last: Only the latest so many.
+     *
+     * Raises:
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
     list(args?: Schemas["shelf_list.arguments"], options?: CallOptions): Promise<Schemas["shelf_list.result"]>;
     /**
-     * Recall among the items that were put with a `turn`, each correction above what it corrects.
+     * Return the items whose `turn` best answers a query, each correction above what it corrects.
+     *
+     * Args:
+     *     query: Any text.
+     *     folder: Search only below this folder.
+     *     limit: The most matches.
+     *
+     * Raises:
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
     search(args: Schemas["shelf_search.arguments"], options?: CallOptions): Promise<Schemas["shelf_search.result"]>;
     /**
-     * Erase these items, and all below these folders, with their turns. `None` if there was nothing to erase.
+     * Erase items, with their turns. It cannot be undone.
+     *
+     * Args:
+     *     keys: The items' paths.
+     *     folders: Folders, below which every item is erased.
+     *
+     * Returns:
+     *     A signed receipt, or `None` if there was nothing to erase.
+     *
+     * Raises:
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner.
      */
@@ -618,33 +1006,56 @@ export interface Operations {
   };
   readonly upkeep: {
     /**
+     * Return the store's location, its counts, its embedder, and anything that weakens recall.
+     *
+     * It loads no model.
+     *
      * Where the store lies is the server's own affair.
      *
      * Needs the role reader.
      */
     status(args?: Schemas["upkeep_status.arguments"], options?: CallOptions): Promise<Schemas["upkeep_status.result"]>;
     /**
-     * The tenant's policy, after any changes to `revision`, `judge`, `max_records` or `expire_after`.
+     * Return the tenant's policy, after making any changes to it.
+     *
+     * Args:
+     *     **changes: New values for `revision`, `judge`, `max_records` or `expire_after`.
+     *
+     * Raises:
+     *     InvalidInputError: The policy has no such field.
+     *     NotPermittedError: The caller is an agent, and gives changes.
      *
      * Needs the role reader.
      */
     policy(args?: Schemas["upkeep_policy.arguments"], options?: CallOptions): Promise<Schemas["upkeep_policy.result"]>;
     /**
-     * Erase what has expired, then the least valuable beyond the cap. Returns what went, or would go.
+     * Erase what has expired, and then the least valuable memories beyond the cap, in all of the tenant's projects.
+     *
+     * Args:
+     *     max_records: The cap. By default, the policy's.
+     *     dry_run: Erase nothing.
+     *
+     * Returns:
+     *     The memories that were erased, or would be.
+     *
+     * Raises:
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner, for all projects.
      */
     prune(args?: Schemas["upkeep_prune.arguments"], options?: CallOptions): Promise<Schemas["upkeep_prune.result"]>;
     /**
-     * Write out the memories of the project that was opened by its name, or else all of this tenant's.
+     * Write out all of this tenant's memories, or only those of the scope that is open.
      *
      * Args:
      *     out: An open text file.
      *     format: `jsonl` imports back whole, and `markdown` is for reading.
-     *     everywhere: True for all of the tenant, or False for only this project or the global scope.
+     *     everywhere: False gives only this project, or the global scope.
      *
      * Raises:
-     *     NotFoundError: There is no project of that name.
+     *     InvalidInputError: `out` is not an open file.
+     *     NotFoundError: Only this project was asked for, and there is none of its name.
+     *     NotPermittedError: The caller is an agent.
      *
      * Not streamed, or a slow reader would hold the tenant's index.
      *
@@ -652,7 +1063,18 @@ export interface Operations {
      */
     export(args?: Schemas["upkeep_export.arguments"], options?: CallOptions): Promise<Schemas["upkeep_export.result"]>;
     /**
-     * Switch embedder, mend a damaged index, and embed all that lacks a vector. Returns how many that was.
+     * Mend a damaged index, and embed every memory that lacks a vector.
+     *
+     * Args:
+     *     embedder: Switch to this embedder, as `stet.open` takes it. By default the store keeps its own.
+     *     progress: Told how many memories are done, and of how many.
+     *
+     * Returns:
+     *     How many memories were embedded.
+     *
+     * Raises:
+     *     ModelError: The embedder cannot be loaded or run.
+     *     NotPermittedError: The caller is an agent.
      *
      * Needs the role owner, for all projects.
      */

@@ -421,7 +421,7 @@ export interface components {
             missing_paths: components["schemas"]["Hit"][];
         };
         /** @description A turn if it has a role, and otherwise a statement. */
-        Item: {
+        SourceRecord: {
             text: string;
             role: ("user" | "assistant" | "tool") | null;
             speaker: string | null;
@@ -497,7 +497,7 @@ export interface components {
             value: unknown;
             turn: components["schemas"]["Turn"] | null;
         };
-        "stet.model.items.Item": {
+        Item: {
             key: string;
             value: unknown;
             /** Format: date-time */
@@ -507,7 +507,7 @@ export interface components {
         };
         Match: {
             hit: components["schemas"]["Hit"];
-            item: components["schemas"]["stet.model.items.Item"] | null;
+            item: components["schemas"]["Item"] | null;
         };
         /** @description One store that syncs through the folder. */
         Machine: {
@@ -1100,7 +1100,7 @@ export interface components {
         };
         "sources_reread.result": components["schemas"]["Write"];
         /** @description A turn if it has a role, and otherwise a statement. */
-        ItemInput: {
+        SourceRecordInput: {
             text: string;
             role?: ("user" | "assistant" | "tool") | null;
             speaker?: string | null;
@@ -1134,7 +1134,7 @@ export interface components {
             dated?: boolean;
         };
         "sources_load.arguments": {
-            items: components["schemas"]["ItemInput"][];
+            items: components["schemas"]["SourceRecordInput"][];
             batch: string;
             /** @default false */
             dry_run?: boolean;
@@ -1177,13 +1177,13 @@ export interface components {
         "shelf_get.arguments": {
             key: string;
         };
-        "shelf_get.result": components["schemas"]["stet.model.items.Item"] | null;
+        "shelf_get.result": components["schemas"]["Item"] | null;
         "shelf_list.arguments": {
             /** @default  */
             folder?: string;
             last?: number | null;
         };
-        "shelf_list.result": components["schemas"]["stet.model.items.Item"][];
+        "shelf_list.result": components["schemas"]["Item"][];
         "shelf_search.arguments": {
             query: string;
             /** @default  */
@@ -1224,7 +1224,8 @@ export interface components {
              * @enum {unknown}
              */
             format?: "jsonl" | "markdown";
-            everywhere?: boolean | null;
+            /** @default true */
+            everywhere?: boolean;
         };
         "upkeep_export.result": string;
         "upkeep_reindex.arguments": {
