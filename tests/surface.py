@@ -24,7 +24,7 @@ _NO_USER_DOCS = {"reference", "architecture", "contributing", "testing", "benchm
 _PREFIXES = {"stet", "mem", "setting", "tool", "route", "get", "post", "v1"}
 _HEAD = """# Reference
 
-Made from the code by `python -m tests.surface`. See also the [options of every command](cli.md), the
+Made from the code by `python -m tests.surface`. See also the [common options](tutorial.md#the-command-line), the
 [settings](library.md#settings), the [MCP tools](mcp.md) and the [REST routes](server.md#rest).
 """
 _LIBRARY = """Besides the errors listed, any call raises `InvalidInputError` for an argument of the wrong type or

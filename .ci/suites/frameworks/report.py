@@ -1,14 +1,12 @@
-"""`install` makes the environments. `test [NAME…]` runs the tests in them, and writes what happened into the docs."""
+"""`install` makes the environments. `test [NAME…]` runs the tests in them, and records the versions that pass."""
 
 import os
 import re
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from xml.etree import ElementTree
 
 import stet.server
 
@@ -20,8 +18,6 @@ QUIET = {
     "DO_NOT_TRACK": "1", "HAYSTACK_TELEMETRY_ENABLED": "False", "HF_HUB_OFFLINE": "1", "LANGSMITH_TRACING": "false",
     "OPENAI_AGENTS_DISABLE_TRACING": "1", "OTEL_SDK_DISABLED": "true",
 }  # fmt: skip
-COLUMNS = ("Story", "Conformance", "example", "")
-"""A test counts in the first column whose word is in its name."""
 
 
 @dataclass(frozen=True)
@@ -71,44 +67,30 @@ def test(names):
         given = {"STET_TEST_SERVER": server.url, "STET_TEST_SERVED": str(served), "STET_TOKEN": server.token}
         failed = False
         for name in names or FRAMEWORKS:
-            row, status = tested(name, os.environ | given)
-            publish(row)
-            failed |= bool(status)
+            if passes(name, os.environ | given):
+                publish(FRAMEWORKS[name])
+            else:
+                failed = True
     return int(failed)
 
 
-def publish(row):
-    """In place of the framework's row in the table."""
-    print(line := f"| {' | '.join(row)} |", flush=True)
-    page, count = re.subn(rf"(?m)^\| {row[0]} \|.*$", lambda _: line, PAGE.read_text("utf-8"))
-    assert count == 1, f"{PAGE} needs one row for {row[0]}"
-    PAGE.write_text(page, "utf-8")
-
-
-def tested(name, variables):
-    """Its row, and pytest's status. A run that broke off fails in every column, whatever it had passed."""
-    framework, report = FRAMEWORKS[name], Path(tempfile.mkdtemp()) / "junit.xml"
-    python = python_of(framework.environment)
+def passes(name, variables):
+    """Run one adapter's tests, and tell whether all of them passed."""
+    framework = FRAMEWORKS[name]
     print(f"\n{framework.title}", flush=True)
     tests = [HERE / f"test_{name}.py", HERE / "test_package.py"]
-    command = [python, "-m", "pytest", "-c", HERE / "pytest.ini", f"--junitxml={report}", *tests]
-    status = subprocess.run(command, env=variables | {"ADAPTER": name, "TITLE": framework.title}).returncode
+    command = [python_of(framework.environment), "-m", "pytest", "-c", HERE / "pytest.ini", *tests]
+    return subprocess.run(command, env=variables | {"ADAPTER": name, "TITLE": framework.title}).returncode == 0
+
+
+def publish(framework):
+    """Write the framework's installed version into its row of the table."""
     asking = f"import importlib.metadata as m; print(m.version({framework.package!r}))"
-    version = subprocess.check_output([python, "-c", asking], text=True).strip()
-    cells = tally(report) if status in (0, 1) and report.exists() else ["**failed**"] * len(COLUMNS)
-    return [framework.title, f"`{framework.package}` {version}", *cells], status
-
-
-def tally(report):
-    counts = {mark: Counter() for mark in COLUMNS}
-    for case in ElementTree.parse(report).iter("testcase"):
-        mark = next(mark for mark in COLUMNS if mark in f"{case.get('classname')} {case.get('name').split('[')[0]}")
-        tags = {child.tag for child in case}
-        counts[mark]["failed" if tags & {"failure", "error"} else "skipped" if "skipped" in tags else "passed"] += 1
-    return [
-        ", ".join(f"**{n} failed**" if word == "failed" else f"{n} {word}" for word, n in sorted(count.items())) or "–"
-        for count in counts.values()
-    ]
+    version = subprocess.check_output([python_of(framework.environment), "-c", asking], text=True).strip()
+    row = f"| {framework.title} | `{framework.package}` {version} |"
+    page, count = re.subn(rf"(?m)^\| {framework.title} \|.*$", lambda _: row, PAGE.read_text("utf-8"))
+    assert count == 1, f"{PAGE} needs one row for {framework.title}"
+    PAGE.write_text(page, "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Records as the files hold them. This is a stored format: see docs/sync.md."""
+"""Records as the files hold them. This is a stored format: see this package's docstring."""
 
 import base64
 from collections.abc import Mapping, Sequence
