@@ -2,12 +2,11 @@
 
 import os
 import stat
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from stet.disk import write_atomically
 from stet.errors import InvalidInputError, StetError
-from stet.store.flushing import flush_to_disk
 
 
 def read(path: Path) -> bytes | None:
@@ -49,21 +48,18 @@ def replace(path: Path, old: bytes | None, new: bytes | None) -> None:
 
 
 def _swap(real: Path, old: bytes | None, new: bytes) -> None:
-    descriptor, name = tempfile.mkstemp(prefix=".stet-", dir=real.parent)  # private from the start
-    try:
-        with os.fdopen(descriptor, "wb") as draft:
-            draft.write(new)
-            draft.flush()
-            flush_to_disk(descriptor)
+    """Replace a file, keeping its owner and mode, unless another program has changed it meanwhile."""
+
+    def publish(draft: Path, file: Path) -> None:
         if old is not None:
-            held = real.stat()
+            held = file.stat()
             with suppress(AttributeError, PermissionError):
-                os.chown(name, held.st_uid, held.st_gid)
-            Path(name).chmod(stat.S_IMODE(held.st_mode))
-        _require_unchanged(real, old)
-        Path(name).replace(real)
-    finally:
-        Path(name).unlink(missing_ok=True)
+                os.chown(draft, held.st_uid, held.st_gid)
+            draft.chmod(stat.S_IMODE(held.st_mode))
+        _require_unchanged(file, old)
+        draft.replace(file)
+
+    write_atomically(real, new, durable=True, publish=publish)
 
 
 def _require_unchanged(real: Path, old: bytes | None) -> None:

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from stet.disk import ORDINARY, write_atomically
+
 _QUICK_TO_HASH = 1 << 20
 _SEAL = "seal"
 
@@ -88,8 +90,6 @@ def read_note(name: str) -> str:
 def write_note(name: str, text: str) -> None:
     """A note only saves work, so a read-only cache does without."""
     file = assets() / name
-    draft = file.with_name(f"{file.name}.{os.urandom(4).hex()}")
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(text, "utf-8")
-        draft.replace(file)
+        write_atomically(file, text.encode(), mode=ORDINARY)

@@ -4,11 +4,12 @@ import os
 import signal
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
 from stet import config
+from stet.disk import write_atomically
 from stet.engine.core.session import DEFAULT_TENANT, Session
 from stet.errors import InvalidInputError
 from stet.hooks import warm_process
@@ -58,14 +59,8 @@ def _made_up_token() -> str:
     file = config.home() / TOKEN_FILE
     if not own_token():
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (draft := file.with_name(f".{TOKEN_FILE}-{os.getpid()}")).touch(mode=0o600)
-        try:
-            draft.write_text(f"{new_token()}\n", encoding="ascii")
-            file.hardlink_to(draft)  # of two servers that start together, the first decides
-        except FileExistsError:
-            pass
-        finally:
-            draft.unlink()
+        with suppress(FileExistsError):  # of two servers that start together, the first decides
+            write_atomically(file, f"{new_token()}\n".encode(), publish=os.link)
     if not (token := own_token()):
         raise InvalidInputError(f"{file} holds no token. Remove it, or set STET_TOKEN.")
     return token

@@ -20,10 +20,9 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from stet import config
+from stet.disk import file_lock, flush_to_disk, write_atomically
 from stet.engine.write import drafting
 from stet.errors import InvalidInputError
-from stet.store.flushing import flush_to_disk
-from stet.store.sqlite.lease import lease
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
@@ -181,7 +180,7 @@ class Spool:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Keeps every other process and thread from storing what waits."""
-        with lease(self.folder / "any", wait=True):
+        with file_lock(self.folder / "lock", wait=True):
             for partial in self.folder.glob("*.partial"):
                 with suppress(FileNotFoundError):
                     if partial.stat().st_mtime < time.time() - _ABANDONED:
@@ -204,14 +203,7 @@ class Spool:
     def _write(self, file: Path, data: bytes) -> None:
         """Write a file whole or not at all."""
         self._make(file.parent)
-        partial = self.folder / f"{os.urandom(8).hex()}.partial"
-        try:
-            with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as opened:
-                opened.write(data)
-            partial.replace(file)
-        except OSError:
-            partial.unlink(missing_ok=True)
-            raise
+        write_atomically(file, data, draft=self.folder / f"{os.urandom(8).hex()}.partial")
 
     def _sealed(self, fields: Fields) -> bytes:
         data = json.dumps(fields, default=datetime.isoformat).encode()

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from stet.disk import ORDINARY, write_atomically
 from stet.engine.sync.keys import NONCE_SIZE, SALT_SIZE, Keys
-from stet.store.flushing import flush_to_disk
 
 MAGIC, VERSION = b"STETSYNC", 1
 _CHECK_SIZE = 16
@@ -98,11 +98,8 @@ class Folder:
         opening, nonce = _opening(keys, keys.salt), os.urandom(NONCE_SIZE)
         ciphertext = AESGCM(keys.key(keys.salt)[:32]).encrypt(nonce, plaintext, opening + name.encode())
         unfinished, finished = self._unfinished(header["machine"]), self.path / f"{name}.stet"
-        with unfinished.open("wb") as file:
-            file.write(opening + nonce + ciphertext)
-            file.flush()
-            flush_to_disk(file.fileno())
-        unfinished.replace(finished)
+        unfinished.unlink(missing_ok=True)
+        write_atomically(finished, opening + nonce + ciphertext, mode=ORDINARY, durable=True, draft=unfinished)
         self._copies[name] = {finished.name: _stamp(finished.stat())}
 
     def remove(self, name: str) -> None:

@@ -11,6 +11,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from stet import config
+from stet.disk import write_atomically
 from stet.errors import InvalidInputError
 from stet.rules.audit import chain
 
@@ -65,8 +66,7 @@ def save(secret: bytes, keys: Keys) -> None:
     """Keep the keys for later syncs, encrypted under the tenant's secret, which an encrypted store protects."""
     kept = {"passphrase": keys.passphrase, "salt": keys.salt.hex(), "key": keys.key(keys.salt).hex()}
     nonce, file = os.urandom(NONCE_SIZE), key_file(secret)
-    file.touch(mode=0o600)
-    file.write_bytes(nonce + _wrapper(secret).encrypt(nonce, json.dumps(kept).encode(), None))
+    write_atomically(file, nonce + _wrapper(secret).encrypt(nonce, json.dumps(kept).encode(), None), durable=True)
 
 
 def _wrapper(secret: bytes) -> AESGCM:

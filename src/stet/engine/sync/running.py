@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from stet import config
+from stet.disk import file_lock
 from stet.engine.core.session import Session
 from stet.engine.sync import keys as key_store
 from stet.engine.sync import machines, projects, receiving, reconciling, registers, sending
@@ -20,7 +21,6 @@ from stet.engine.sync.state import KnownFile, State
 from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError, StetError, StoreError
 from stet.model.machines import SyncReport
-from stet.store.sqlite.lease import lease
 from stet.text import clear_text_caches
 
 
@@ -55,7 +55,7 @@ def exclusively(session: Session) -> Iterator[bytes]:
     file = key_store.key_file(secret)
     config.home().mkdir(mode=0o700, parents=True, exist_ok=True)
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with lease(file, wait=True):
+    with file_lock(file.with_name("lock"), wait=True):
         yield secret
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 
+from stet.disk import file_lock
 from stet.errors import StoreBusyError, StoreFormatError
 from stet.store.sqlite import files, schema
 from stet.store.sqlite.connection import SQLiteConnection
-from stet.store.sqlite.lease import lease
 from stet.store.sqlite.tables import SQLiteAllTenants, SQLiteTables
 
 
@@ -45,7 +45,7 @@ class SQLiteStore:
             yield SQLiteAllTenants(db)
 
     def indexing(self, *, wait: bool) -> AbstractContextManager[bool]:
-        return lease(self.path, wait=wait)
+        return file_lock(Path(f"{self.path}-lock"), wait=wait)
 
     def scrub(self, patience: float) -> bool:
         """Freed space is zeroed as it is freed, so only the log is left. A later erasure keeps its own flag."""

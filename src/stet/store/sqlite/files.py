@@ -10,8 +10,8 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from stet.disk import file_lock, flush_to_disk
 from stet.errors import StoreBusyError, StoreError, StoreFormatError
-from stet.store.flushing import flush_to_disk
 from stet.store.sqlite import schema
 from stet.store.sqlite.connection import SQLiteConnection
 
@@ -41,7 +41,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
     scratch = folder / "store"
     create_private(scratch)
     try:
-        with _claimed(folder):
+        with file_lock(folder / "lock", wait=False):
             yield scratch
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -50,24 +50,10 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 def sweep(path: Path) -> None:
     """Remove the scratch copies of processes that were killed, which would outlive an erasure."""
     for folder in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.partial"):
-        with _claimed(folder) as is_abandoned:
+        with file_lock(folder / "lock", wait=False) as is_abandoned:
             pass  # Windows cannot remove a lock's file while it is held
         if is_abandoned:
             shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def _claimed(folder: Path) -> Iterator[bool]:
-    """Hold a scratch folder's lock, which ends with the process. Yield whether it could be taken."""
-    from filelock import FileLock
-
-    with ExitStack() as held:
-        try:
-            held.enter_context(FileLock(folder / "lock", blocking=False))
-            is_ours = True
-        except OSError:  # filelock's Timeout is one
-            is_ours = False
-        yield is_ours
 
 
 def copy(source: SQLiteConnection, target: Path, key: str | None) -> None:
