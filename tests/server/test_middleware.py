@@ -144,7 +144,7 @@ def test_neither_logs_nor_metrics_hold_content(start, http, caplog, monkeypatch)
     call["params"]["arguments"] = {"query": "zanzibar"}
     assert client.post("/mcp", json=call).json()["result"]["isError"]
     metrics = client.get("/metrics").text
-    assert failed.status_code == 500 and "RuntimeError at test_gate.py" in caplog.text
+    assert failed.status_code == 500 and "RuntimeError at test_middleware.py" in caplog.text
     assert "/v1/memories 200" in caplog.text
     assert 'stet_requests_total{route="/v1/history",status="404"} 1.0' in metrics
     told = caplog.text + metrics + failed.text
