@@ -201,7 +201,9 @@ if __name__ == "__main__":
     import tempfile
 
     from stet.mcp.server import build
+    from tests.async_stub import STUB, stub
 
+    STUB.write_text(stub(), "utf-8")
     REFERENCE.write_text(reference(), "utf-8")
     with tempfile.TemporaryDirectory() as folder, stet.open(Path(folder, "memory.db")) as mem:
         shown = documented(names(asyncio.run(build(mem).list_tools())))

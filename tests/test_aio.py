@@ -8,6 +8,7 @@ import pytest
 
 import stet
 from stet import aio
+from tests.async_stub import STUB, stub
 from tests.traces import embed
 
 
@@ -41,6 +42,10 @@ def test_it_has_every_member_with_its_signature(mem):
 
     compare(mem, aio.AsyncMemory(mem))
     assert not hasattr(aio.AsyncMemory(mem), "no_such_member")
+
+
+def test_the_types_of_its_members_are_up_to_date():
+    assert STUB.read_text("utf-8") == stub(), "Run `python -m tests.surface`."
 
 
 def test_the_loop_goes_on_during_a_call_and_a_cancelled_write_is_whole(db):

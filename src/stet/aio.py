@@ -9,6 +9,14 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 from stet import memory
 from stet.memory import Memory
 
+if TYPE_CHECKING:
+    from stet._aio_members import Members  # a generated stub, with the type of every operation
+else:
+
+    class Members:
+        """Stands in for the stub. At run time `_Awaited` finds each member."""
+
+
 __all__ = ["AsyncMemory", "open"]
 
 Arguments = ParamSpec("Arguments")
@@ -50,112 +58,7 @@ class _Awaited:
         return [name for name in dir(self._within) if not name.startswith("_")]
 
 
-if TYPE_CHECKING:  # Only signatures. A member that is not named here works all the same, without its types.
-    from stet.facades.governance import Audit, Erasure, Guard
-    from stet.facades.machines import Machines
-    from stet.facades.review import Review
-    from stet.facades.shelf import Shelf
-    from stet.facades.sources import Sources
-    from stet.facades.upkeep import Projects, Upkeep
-
-    class _Review(_Awaited):
-        read = threaded(Review.read)
-        conversations = threaded(Review.conversations)
-        browse_conversations = threaded(Review.browse_conversations)
-        transcript = threaded(Review.transcript)
-        state = threaded(Review.state)
-        changes = threaded(Review.changes)
-        brief = threaded(Review.brief)
-        conflicts = threaded(Review.conflicts)
-        resolve = threaded(Review.resolve)
-        unlink = threaded(Review.unlink)
-        commitments = threaded(Review.commitments)
-        close = threaded(Review.close)
-        pin = threaded(Review.pin)
-        browse = threaded(Review.browse)
-        summary = threaded(Review.summary)
-        replacements = threaded(Review.replacements)
-        correct = threaded(Review.correct)
-        notice = threaded(Review.notice)
-        unreviewed = threaded(Review.unreviewed)
-        queue = threaded(Review.queue)
-        keep = threaded(Review.keep)
-        drop = threaded(Review.drop)
-        move = threaded(Review.move)
-        share = threaded(Review.share)
-        unshare = threaded(Review.unshare)
-        quote = threaded(Review.quote)
-        orient = threaded(Review.orient)
-        injections = threaded(Review.injections)
-        timelines = threaded(Review.timelines)
-        undo = threaded(Review.undo)
-        log_injection = threaded(Review.log_injection)
-
-    class _Sources(_Awaited):
-        sync = threaded(Sources.sync)
-        last_scan = threaded(Sources.last_scan)
-        load = threaded(Sources.load)
-        batches = threaded(Sources.batches)
-        undo = threaded(Sources.undo)
-        check = threaded(Sources.check)
-        present_text = threaded(Sources.present_text)
-        reread = threaded(Sources.reread)
-
-    class _Projects(_Awaited):
-        list = threaded(Projects.list)
-        rename = threaded(Projects.rename)
-        merge = threaded(Projects.merge)
-        switch = threaded(Projects.switch)
-
-    class _Upkeep(_Awaited):
-        status = threaded(Upkeep.status)
-        warm = threaded(Upkeep.warm)
-        reindex = threaded(Upkeep.reindex)
-        policy = threaded(Upkeep.policy)
-        prune = threaded(Upkeep.prune)
-        backup = threaded(Upkeep.backup)
-        restore = threaded(Upkeep.restore)
-        export = threaded(Upkeep.export)
-
-    class _Erasure(_Awaited):
-        plan = threaded(Erasure.plan)
-        apply = threaded(Erasure.apply)
-        finish = threaded(Erasure.finish)
-        receipts = threaded(Erasure.receipts)
-
-    class _Audit(_Awaited):
-        verify = threaded(Audit.verify)
-        head = threaded(Audit.head)
-        entries = threaded(Audit.entries)
-
-    class _Guard(_Awaited):
-        check = threaded(Guard.check)
-        screen = threaded(Guard.screen)
-        approve = threaded(Guard.approve)
-        forbid = threaded(Guard.forbid)
-        revoke = threaded(Guard.revoke)
-        rules = threaded(Guard.rules)
-        environment = threaded(Guard.environment)
-        applicability = threaded(Guard.applicability)
-
-    class _Machines(_Awaited):
-        sync = threaded(Machines.sync)
-        status = threaded(Machines.status)
-        list = threaded(Machines.list)
-        retire = threaded(Machines.retire)
-        leave_out = threaded(Machines.leave_out)
-        include = threaded(Machines.include)
-        stop = threaded(Machines.stop)
-
-    class _Shelf(_Awaited):
-        put = threaded(Shelf.put)
-        get = threaded(Shelf.get)
-        list = threaded(Shelf.list)
-        search = threaded(Shelf.search)
-        erase = threaded(Shelf.erase)
-
-
-class AsyncMemory(_Awaited):
+class AsyncMemory(Members, _Awaited):
     """Has every member of `Memory`. A call that is cancelled still runs to its end, so a write is never half made."""
 
     def __init__(self, sync: Memory) -> None:
@@ -177,25 +80,6 @@ class AsyncMemory(_Awaited):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
-
-    if TYPE_CHECKING:
-        remember = threaded(Memory.remember)
-        capture = threaded(Memory.capture)
-        add = threaded(Memory.add)
-        recall = threaded(Memory.recall)
-        context = threaded(Memory.context)
-        history = threaded(Memory.history)
-        revert = threaded(Memory.revert)
-        close = threaded(Memory.close)
-        review: _Review
-        sources: _Sources
-        projects: _Projects
-        upkeep: _Upkeep
-        erasure: _Erasure
-        audit: _Audit
-        guard: _Guard
-        shelf: _Shelf
-        machines: _Machines
 
 
 class _Opening:

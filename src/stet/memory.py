@@ -13,17 +13,19 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, Self, TypeVar, Unpack
 
 from stet import config
 from stet.engine.admin import upgrade
-from stet.engine.core.session import DEFAULT_TENANT, Backend, Session
+from stet.engine.core.session import Backend, Session
 from stet.engine.recall import recall
 from stet.engine.scopes.scope import ProjectRef
 from stet.engine.write.drafting import Details
 from stet.errors import InvalidInputError
 from stet.facades import FilterArgs, filter_of
+from stet.facades.operations import Facade, operation
 from stet.ingest.repository import locate
 from stet.model import checks
 from stet.model.queries import Fusion, Mode, Query
 from stet.model.records import Channel, Record
 from stet.model.results import Hits, Write
+from stet.rules.access import DEFAULT_TENANT, Caller
 from stet.store.opening import file_at, open_store
 from stet.store.sqlite import files
 
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
     from stet.facades.sources import Sources
     from stet.facades.upkeep import Projects, Upkeep
 
-Facade = TypeVar("Facade")
+Part = TypeVar("Part", bound=Facade)
 Location = str | os.PathLike[str] | None
 _UNSAID: Any = ...
 
@@ -83,27 +85,31 @@ def open(
         checks.share(settings.fusion, "fusion weight")
     if project is _UNSAID:
         project = Path() if location is None else None
-    who = checks.label(tenant, "tenant"), project_ref_of(project), checks.choice(channel, Channel, "channel")
+    tenant, project_ref = checks.label(tenant, "tenant"), project_ref_of(project)
+    channel = checks.choice(channel, Channel, "channel")
     if is_a_server(location := settings.store if location is None else location):
         if chosen := [name for name, value in given.items() if value is not None]:
             raise InvalidInputError(f"The {chosen[0]} of a store on a server is the server's to set. Leave it out.")
         settings = settings if token is None else replace(settings, token=checks.label(token, "token"))
-    return open_with(settings, location, who)
+    return open_with(settings, location, tenant=tenant, project_ref=project_ref, channel=channel)
 
 
 def open_with(
     settings: config.Settings,
     location: str | os.PathLike[str],
-    who: tuple[str, Any, Channel] = (DEFAULT_TENANT, None, "library"),
+    *,
+    tenant: str = DEFAULT_TENANT,
+    project_ref: ProjectRef = None,
+    channel: Channel = "library",
 ) -> "Memory":
-    """Return a store that is opened with these settings alone. `who` is the tenant, the project and the channel."""
+    """Return a store that is opened with these settings alone."""
     if is_a_server(location):
-        from stet.remote.memory import connect
+        from stet.remote.client import connect
 
-        return connect(str(location), settings.token, *who)
+        return Memory(connect(str(location), settings.token, tenant, project_ref, channel))
     backend = Backend(open_store(location, settings.key), settings)
     upgrade.finish(backend)
-    return Memory(Session(backend, *who))
+    return Memory(Session(backend, Caller.local(tenant, channel), project_ref))
 
 
 def is_a_server(location: Location) -> bool:
@@ -126,7 +132,7 @@ def project_ref_of(project: str | os.PathLike[str] | None) -> ProjectRef:
     return None if project is None else checks.label(project, "project")
 
 
-class _Part(Generic[Facade]):
+class _Part(Generic[Part]):
     """A part of `Memory`, imported on first use, so that a process which only recalls starts sooner."""
 
     def __init__(self, module: str) -> None:
@@ -135,13 +141,13 @@ class _Part(Generic[Facade]):
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, mem: "Memory | None", _: type | None = None) -> Facade:
+    def __get__(self, mem: "Memory | None", _: type | None = None) -> Part:
         kind = getattr(import_module(self._module), self._name.capitalize())
-        part: Facade = kind if mem is None else vars(mem).setdefault(self._name, kind(mem._session))
+        part: Part = kind if mem is None else vars(mem).setdefault(self._name, kind(mem._target))
         return part
 
 
-class Memory:
+class Memory(Facade):
     """A store, as seen by one tenant from one project.
 
     `stet.open` makes it, and threads may share it. Reads see the project and the global scope. Besides the errors that
@@ -159,9 +165,7 @@ class Memory:
     shelf: _Part["Shelf"] = _Part("shelf")
     machines: _Part["Machines"] = _Part("machines")
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
-
+    @operation(role="agent", writes=True, path="memories")
     def remember(
         self,
         text: str,
@@ -204,6 +208,7 @@ class Memory:
             keep_secrets=keep_secrets,
         )
 
+    @operation(role="agent", writes=True)
     def capture(
         self, text: str, *, key: str | None = None, derived_from: Iterable[str] = (), **details: Unpack[Details]
     ) -> Write:
@@ -226,6 +231,7 @@ class Memory:
         fields = {**details, "text": text, "key": key}
         return statement_writer.remember(self._session, fields, derived_from=derived_from, selective=True)
 
+    @operation(role="agent", writes=True, path="turns")
     def add(
         self, items: Iterable[Mapping[str, Any]], *, conversation: str | None = None, **details: Unpack[Details]
     ) -> list[Write]:
@@ -246,6 +252,7 @@ class Memory:
 
         return turn_writer.add(self._session, items, {**details, "conversation": conversation})
 
+    @operation(role="reader")
     def recall(
         self,
         query: str,
@@ -272,6 +279,7 @@ class Memory:
         """
         return recall.recall(self._session, _query(query, mode, now, only, checks.limit(limit), explain))
 
+    @operation(role="reader")
     def context(
         self,
         query: str,
@@ -294,6 +302,7 @@ class Memory:
 
         return context.context(self._session, _query(query, mode, now, only), checks.budget(budget))
 
+    @operation(role="reader")
     def history(self, key_or_id: str) -> list[Record]:
         """Return every version of a memory, oldest first.
 
@@ -307,6 +316,7 @@ class Memory:
 
         return history.history(self._session, key_or_id)
 
+    @operation(role="owner", action="revert a memory", writes=True)
     def revert(
         self, key_or_id: str, *, to: str | None = None, keep_both: bool = False, shown: Iterable[str] | None = None
     ) -> Write:
@@ -338,7 +348,7 @@ class Memory:
         Args:
             tenant: The tenant's name.
         """
-        return Memory(replace(self._session, tenant=checks.label(tenant, "tenant")))
+        return Memory(self._target.for_tenant(checks.label(tenant, "tenant")))
 
     def for_project(self, project: str | os.PathLike[str] | None) -> "Memory":
         """Return the same store and tenant, as seen from another project.
@@ -346,18 +356,18 @@ class Memory:
         Args:
             project: A name, a `Path` in a repository, or `None` for the global scope.
         """
-        return Memory(replace(self._session, project_ref=project_ref_of(project)))
+        return Memory(self._target.for_project(project_ref_of(project)))
 
     def for_agent(self) -> "Memory":
         """Return the same memory with an agent's rights, to put behind a model's tools.
 
         It cannot speak as the user, or do what only a person may.
         """
-        return Memory(replace(self._session, channel="agent"))
+        return Memory(self._target.for_channel("agent"))
 
     def close(self) -> None:
         """Close the store, also for every `Memory` that was made from this one."""
-        self._session.backend.close()
+        self._target.close()
 
     def __enter__(self) -> Self:
         return self

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import stet
-from stet.remote.operations import OPERATIONS
 from stet.server import logs
 from stet.server.middleware import Buckets
+from stet.server.operations import OPERATIONS
 
 ROUTES = [
     *(("POST", operation.route) for operation in OPERATIONS.values()),

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import stet
 from stet.remote import wire
-from stet.remote.operations import OPERATIONS
 from stet.server.dispatch import RequestContext, handler, perform
+from stet.server.operations import OPERATIONS
 from stet.server.tokens import Grant
 
 ODD = [None, True, -1, 1e300, 10**30, "", "\0\ud800", "0001-01-01T00:00:00+23:00", [None], [[{}]], {"": {"a": []}}]

@@ -13,12 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stet
+from stet.facades.operations import DECLARED
 from stet.model.governance import Receipt, Verdict
 from stet.model.records import Record
 from stet.remote import wire
-from stet.remote.operations import LOCAL, OPERATIONS
 from stet.server import openapi
 from stet.server.dispatch import handler
+from stet.server.operations import OPERATIONS
 
 MARCH = datetime(2025, 3, 1, 9, tzinfo=UTC)
 
@@ -29,8 +30,8 @@ def members(kind, prefix=""):
         yield from members(member, f"{name}.") if isinstance(member, type) else [prefix + name]
 
 
-def test_every_member_is_served_or_listed_as_local():
-    assert sorted(members(stet.Memory)) == sorted([*OPERATIONS, *LOCAL])
+def test_every_member_is_a_declared_operation():
+    assert sorted(members(stet.Memory)) == sorted([*DECLARED, "for_tenant", "for_project", "for_agent", "close"])
     assert len({operation.path for operation in OPERATIONS.values()}) == len(OPERATIONS)
 
 
@@ -168,7 +169,7 @@ def test_errors_are_the_librarys_own(connect, db):
 
 
 def test_a_long_list_of_turns_goes_in_parts(start, monkeypatch):
-    monkeypatch.setattr("stet.remote.memory._MOST_BYTES", 2000)
+    monkeypatch.setattr("stet.remote.client._MOST_BYTES", 2000)
     server = start(max_body=2500)
     turns = [{"text": f"turn {n} " + "é" * 300} for n in range(9)]
     with stet.open(server.url, token=server.token) as remote:

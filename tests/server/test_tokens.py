@@ -7,8 +7,9 @@ import pytest
 
 import stet
 from stet.remote import wire
-from stet.remote.operations import OPERATIONS, ROLES
+from stet.rules.access import ROLES
 from stet.server.dispatch import handler
+from stet.server.operations import OPERATIONS
 
 CODE = "quince-jam"  # no hash, id or time in a reply can spell it by chance
 SECRET = f"The zeus vault code is kumquat {CODE}"

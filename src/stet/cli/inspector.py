@@ -29,7 +29,7 @@ def inspect(
     browser: Annotated[bool, Option(help="Open the link in a browser, or only print it.")] = True,
 ) -> Report:
     """Open a web page on which to see what is remembered, and why, and to fix it."""
-    from stet.remote.memory import connection_of
+    from stet.remote.client import connection_of
 
     with call.open() as mem, ExitStack() as stack:
         project = _project(call, mem)

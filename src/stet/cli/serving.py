@@ -71,7 +71,7 @@ def create_token(
     expires_in: Lifetime = None,
 ) -> Report:
     """Make a token for the tenant that --tenant names. It is shown only this once."""
-    from stet.engine.core.session import DEFAULT_TENANT
+    from stet.rules.access import DEFAULT_TENANT
 
     limits = [] if call.project is None else [call.project]
     limits += [] if projects is None else [name.strip() for name in projects.split(",")]

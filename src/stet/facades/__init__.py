@@ -4,18 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import TypedDict
 
-from stet.engine.core.session import Session
 from stet.errors import InvalidInputError
 from stet.model import checks
 from stet.model.queries import Filter
 from stet.model.records import Kind
-
-
-class Facade:
-    """The base of each part of `Memory`, such as `mem.review`. It holds the session."""
-
-    def __init__(self, session: Session) -> None:
-        self._session = session
 
 
 class FilterArgs(TypedDict, total=False):

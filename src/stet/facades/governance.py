@@ -8,7 +8,7 @@ from stet.engine.admin import audit
 from stet.engine.erasure import erase, receipts
 from stet.engine.guard import active_rules, authorize, environments
 from stet.engine.sources import source_checks
-from stet.facades import Facade
+from stet.facades.operations import Facade, operation
 from stet.model import checks
 from stet.model.changes import Entry
 from stet.model.governance import Applicability, ErasurePlan, Receipt, Signed, Use, Verdict, Verification
@@ -18,6 +18,7 @@ from stet.model.records import Record
 class Erasure(Facade):
     """Erases memories for good, in two steps: make a plan, then apply it."""
 
+    @operation(role="agent")
     def plan(
         self,
         *,
@@ -71,6 +72,7 @@ class Erasure(Facade):
         )
         return erase.plan(self._session, request)
 
+    @operation(role="agent", writes=True)
     def apply(self, plan: ErasurePlan, *, copies: bool = False) -> Receipt:
         """Erase a plan's targets. It cannot be undone.
 
@@ -88,6 +90,7 @@ class Erasure(Facade):
         """
         return erase.apply(self._session, plan, copies=bool(copies))
 
+    @operation(role="agent")
     def finish(self, receipt: Receipt) -> Receipt:
         """Try again to clear an erasure's bytes from the store's files, and return its receipt as it now stands.
 
@@ -100,6 +103,7 @@ class Erasure(Facade):
         """
         return erase.finish(self._session, receipt)
 
+    @operation(role="reader")
     def receipts(self, *, offset: int = 0, limit: int = 20) -> list[Receipt]:
         """Return the receipts of earlier erasures, newest first, each signed as things stand now.
 
@@ -113,6 +117,7 @@ class Erasure(Facade):
 class Audit(Facade):
     """Reads, signs and verifies the chain that records every change."""
 
+    @operation(role="reader", is_tenant_wide=True)
     def verify(self, head: Signed | Mapping[str, Any] | None = None) -> Verification:
         """Check the stored memories against the audit chain, and the chain against itself.
 
@@ -127,6 +132,7 @@ class Audit(Facade):
         """
         return audit.verify(self._session, head)
 
+    @operation(role="reader", is_tenant_wide=True)
     def head(self) -> Signed:
         """Return the chain's latest entry, signed.
 
@@ -137,6 +143,7 @@ class Audit(Facade):
         """
         return audit.head(self._session)
 
+    @operation(role="reader", is_tenant_wide=True)
     def entries(self, *, after: int | None = None, limit: int = 100) -> list[Entry]:
         """Return entries of the audit chain, oldest first.
 
@@ -151,6 +158,7 @@ class Audit(Facade):
 class Guard(Facade):
     """Holds a person's approvals and prohibitions, and checks actions against them."""
 
+    @operation(role="agent", writes=True)
     def check(
         self,
         action: str,
@@ -173,6 +181,7 @@ class Guard(Facade):
         action, use = checks.text(action, "action", checks.LONGEST_ACTION), checks.choice(use, Use, "use")
         return authorize.check(self._session, action, use, environment, dry_run=bool(dry_run))
 
+    @operation(role="reader")
     def screen(self, action: str, *, environment: Mapping[str, str] | None = None) -> Verdict | None:
         """Look for a rule against an action. Unlike `check`, it never allows and records no decision.
 
@@ -185,6 +194,7 @@ class Guard(Facade):
         """
         return authorize.screen(self._session, checks.text(action, "action", checks.LONGEST_ACTION), environment)
 
+    @operation(role="owner", action="approve an action", writes=True)
     def approve(
         self,
         action: str,
@@ -219,6 +229,7 @@ class Guard(Facade):
         fields = {"text": action, "expires_in": lifetime, "binding": binding, "source": source, "meta": terms}
         return authorize.add_rule(self._session, "approval", fields, everywhere=everywhere, derived_from=derived_from)
 
+    @operation(role="owner", action="forbid an action", writes=True)
     def forbid(
         self,
         rule: str,
@@ -242,6 +253,7 @@ class Guard(Facade):
         fields = {"text": rule, "expires_in": expires_in, "binding": binding}
         return authorize.add_rule(self._session, "prohibition", fields, everywhere=everywhere)
 
+    @operation(role="owner", action="revoke an approval or a prohibition", writes=True)
     def revoke(self, id: str) -> Record:
         """End an approval or a prohibition, and return it.
 
@@ -255,15 +267,18 @@ class Guard(Facade):
         """
         return authorize.revoke(self._session, id)
 
+    @operation(role="reader")
     def rules(self) -> list[Record]:
         """Return the prohibitions, and then the approvals, that are in force here."""
         with self._session.read() as state:
             return active_rules.in_force(state, "prohibition") + active_rules.in_force(state, "approval")
 
+    @operation(role="reader")
     def environment(self) -> dict[str, str]:
         """Return the branch, commit and other facts that `check` would see in this project's folder."""
         return environments.of_project(self._session)
 
+    @operation(role="reader")
     def applicability(self, key_or_id: str, *, environment: Mapping[str, str] | None = None) -> Applicability:
         """Return whether a memory may drive an action here and now, with the reasons if it may not.
 

@@ -5,7 +5,7 @@ import os
 from stet.engine.sync import managing, running
 from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError
-from stet.facades import Facade
+from stet.facades.operations import Facade, operation
 from stet.model import checks
 from stet.model.machines import Machine, SyncReport, SyncStatus
 
@@ -13,6 +13,7 @@ from stet.model.machines import Machine, SyncReport, SyncStatus
 class Machines(Facade):
     """Keeps one person's stores on several machines in step, through a shared folder."""
 
+    @operation(role="owner", action="sync the store", writes=True, is_served=False)
     def sync(
         self,
         folder: str | os.PathLike[str] | None = None,
@@ -35,20 +36,22 @@ class Machines(Facade):
             NotPermittedError: The caller is an agent.
             StoreError: The folder cannot be read or written.
         """
-        self._session.require_person("sync the store")
         if passphrase is not None and not (isinstance(passphrase, str) and passphrase):
             raise InvalidInputError("A passphrase is a text that is not empty. Give one, or leave it out.")
         path = None if folder is None else checks.path(folder).resolve()
         return running.sync(self._session, path, passphrase, progress)
 
+    @operation(role="reader", is_tenant_wide=True)
     def status(self) -> SyncStatus:
         """Return the sync folder, its machines, the projects that are left out, and the last sync's problems."""
         return managing.status(self._session)
 
+    @operation(role="reader", is_tenant_wide=True)
     def list(self) -> list[Machine]:
         """Return the machines that share the sync folder, this one first. It is empty if the store does not sync."""
         return [*managing.status(self._session).machines]
 
+    @operation(role="owner", action="retire a machine", writes=True, is_served=False)
     def retire(self, machine: str) -> Machine:
         """Stop waiting for a machine that is gone. The others learn of it from the next sync.
 
@@ -63,9 +66,9 @@ class Machines(Facade):
             NotFoundError: No machine is called that.
             NotPermittedError: The caller is an agent.
         """
-        self._session.require_person("retire a machine")
         return managing.retire(self._session, checks.label(machine, "machine"))
 
+    @operation(role="owner", action="leave a project out of syncing", writes=True, is_served=False)
     def leave_out(self, project: str) -> None:
         """Neither send nor receive a project's memories on this machine. Erasures still travel.
 
@@ -76,9 +79,9 @@ class Machines(Facade):
             NotFoundError: This store has no project of that name.
             NotPermittedError: The caller is an agent.
         """
-        self._session.require_person("leave a project out of syncing")
         managing.leave_out(self._session, checks.label(project, "project"), is_left_out=True)
 
+    @operation(role="owner", action="take a project into syncing", writes=True, is_served=False)
     def include(self, project: str) -> None:
         """Sync a project that was left out. The next sync catches up on it.
 
@@ -89,14 +92,13 @@ class Machines(Facade):
             NotFoundError: This store has no project of that name.
             NotPermittedError: The caller is an agent.
         """
-        self._session.require_person("take a project into syncing")
         managing.leave_out(self._session, checks.label(project, "project"), is_left_out=False)
 
+    @operation(role="owner", action="stop syncing", writes=True, is_served=False)
     def stop(self) -> None:
         """Stop syncing on this machine, and forget the passphrase. The store and the folder keep what they hold.
 
         Raises:
             NotPermittedError: The caller is an agent.
         """
-        self._session.require_person("stop syncing")
         managing.stop(self._session)

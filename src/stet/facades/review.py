@@ -9,7 +9,8 @@ from stet.engine.corrections import history, manual, undo
 from stet.engine.injection import brief, injection_log, orient
 from stet.engine.review import browse, confirming, conversation_pages, conversations, review_queue, summary, views
 from stet.engine.sources import named_paths, rule_files, sharing
-from stet.facades import Facade, FilterArgs, filter_of
+from stet.facades import FilterArgs, filter_of
+from stet.facades.operations import Facade, operation
 from stet.model import checks
 from stet.model.browsing import Destination, ListedForm, ListedStatus, Listing, Order, Page, Summary
 from stet.model.conversation_pages import ConversationPage, Transcript
@@ -24,6 +25,7 @@ from stet.model.review_queue import ReviewQueue
 class Review(Facade):
     """Lists and reads memories, and settles those that wait for a person."""
 
+    @operation(role="reader")
     def read(self, key_or_id: str, *, around: int = 2) -> Reading:
         """Return one memory with its history, its links and its neighbours, or a whole conversation by its id.
 
@@ -36,6 +38,7 @@ class Review(Facade):
         """
         return named_paths.marked(self._session, history.read(self._session, key_or_id, around))
 
+    @operation(role="reader")
     def conversations(
         self, *, since: datetime | None = None, until: datetime | None = None, limit: int = 20
     ) -> list[Conversation]:
@@ -52,6 +55,7 @@ class Review(Facade):
         since, until = checks.optional_moment(since, "since"), checks.optional_moment(until, "until")
         return conversations.listing(self._session, since=since, until=until, limit=checks.limit(limit))
 
+    @operation(role="reader")
     def browse_conversations(
         self, *, agent: str | None = None, branch: str | None = None, offset: int = 0, limit: int = 50
     ) -> ConversationPage:
@@ -68,6 +72,7 @@ class Review(Facade):
         offset, limit = checks.whole(offset, "offset", 0, 2**31 - 1), checks.limit(limit)
         return conversation_pages.page_of(self._session, agent=agent, branch=branch, offset=offset, limit=limit)
 
+    @operation(role="reader")
     def transcript(self, id: str, *, offset: int | None = None, limit: int = 20) -> Transcript:
         """Return one page of a conversation's exchanges, with what was noticed and injected in each.
 
@@ -83,6 +88,7 @@ class Review(Facade):
         id, limit = checks.label(id, "id"), checks.limit(limit)
         return conversation_pages.transcript(self._session, id, offset=offset, limit=limit)
 
+    @operation(role="reader")
     def state(self, *, limit: int = 50, **only: Unpack[FilterArgs]) -> dict[Kind, list[Hit]]:
         """Return the statements that hold, by kind: pinned ones first, then the newest.
 
@@ -93,6 +99,7 @@ class Review(Facade):
         rule_files.follow(self._session)
         return views.state(self._session, filter_of(only), checks.limit(limit))
 
+    @operation(role="reader")
     def changes(self, since: datetime, *, limit: int = 100) -> list[Change]:
         """Return what was stated, replaced or closed, newest first.
 
@@ -102,6 +109,7 @@ class Review(Facade):
         """
         return views.changes(self._session, checks.moment(since, "since"), checks.limit(limit))
 
+    @operation(role="reader")
     def brief(self, *, budget: int = 600) -> str:
         """Return what someone who resumes the work must know: rules first, and how the last conversation ended.
 
@@ -111,11 +119,13 @@ class Review(Facade):
         rule_files.follow(self._session)
         return brief.brief(self._session, checks.budget(budget), brief.Audience()).text
 
+    @operation(role="reader")
     def conflicts(self) -> list[Conflict]:
         """Return the pairs of memories that disagree, and wait for a person to `resolve` them."""
         rule_files.follow(self._session)
         return views.conflicts(self._session)
 
+    @operation(role="owner", action="resolve a conflict", writes=True)
     def resolve(self, id: str, *, keep_both: bool = False, other: str | None = None) -> Write:
         """Let this memory stand, and retire those that it conflicts with.
 
@@ -134,6 +144,7 @@ class Review(Facade):
         """
         return views.resolve(self._session, id, keep_both=keep_both, other=other)
 
+    @operation(role="owner", action="undo a change", writes=True)
     def undo(self, changes: Iterable[int]) -> Write:
         """Undo changes exactly: what they retired holds again, with its links, and what they stored is retired.
 
@@ -150,6 +161,7 @@ class Review(Facade):
         """
         return undo.undo(self._session, [checks.whole(seq, "entry", 1, 2**62) for seq in checks.several(changes)])
 
+    @operation(role="reader")
     def timelines(self, key_or_id: str | None = None, *, limit: int = 20) -> list[list[Record]]:
         """Return beliefs, each as its versions, oldest first.
 
@@ -162,6 +174,7 @@ class Review(Facade):
         """
         return history.timelines(self._session, key_or_id, checks.limit(limit))
 
+    @operation(role="owner", action="remove a link", writes=True)
     def unlink(self, id: str, other: str) -> Write:
         """Remove the links between two memories, whatever made them.
 
@@ -178,6 +191,7 @@ class Review(Facade):
         """
         return history.unlink(self._session, id, other)
 
+    @operation(role="reader")
     def commitments(self, *, limit: int = 100) -> list[Hit]:
         """Return the open commitments: pinned ones first, then the newest.
 
@@ -186,6 +200,7 @@ class Review(Facade):
         """
         return views.commitments(self._session, checks.limit(limit))
 
+    @operation(role="agent", writes=True)
     def close(self, key_or_id: str, *, closed: bool = True) -> Record:
         """Mark a commitment as met, and return it.
 
@@ -199,6 +214,7 @@ class Review(Facade):
         """
         return views.close(self._session, key_or_id, closed=bool(closed))
 
+    @operation(role="owner", action="pin or unpin a memory", writes=True)
     def pin(self, key_or_id: str, *, pinned: bool = True) -> Record:
         """Pin a memory, and return it. It then ranks higher, is never evicted, and cannot be replaced by an agent.
 
@@ -213,6 +229,7 @@ class Review(Facade):
         """
         return views.pin(self._session, key_or_id, pinned=bool(pinned))
 
+    @operation(role="reader")
     def browse(
         self,
         query: str = "",
@@ -250,6 +267,7 @@ class Review(Facade):
         rule_files.follow(self._session)
         return browse.browse(self._session, listing)
 
+    @operation(role="reader")
     def summary(self, *, now: datetime | None = None) -> Summary:
         """Return counts of the memories, 30 days of activity, and the split by kind, source, project and age.
 
@@ -259,6 +277,7 @@ class Review(Facade):
         checks.optional_moment(now, "now")
         return summary.summary(self._session, now or datetime.now())
 
+    @operation(role="reader")
     def replacements(self, *, limit: int = 50) -> list[Change]:
         """Return the replacements that Stet made by itself, with their reasons, newest first. `revert` undoes one.
 
@@ -267,6 +286,7 @@ class Review(Facade):
         """
         return browse.replacements(self._session, checks.limit(limit))
 
+    @operation(role="owner", action="correct a memory by hand", writes=True)
     def correct(self, key_or_id: str, text: str) -> Write:
         """Replace one memory with new words, whether or not it has a key.
 
@@ -284,6 +304,7 @@ class Review(Facade):
         """
         return manual.correct(self._session, key_or_id, text)
 
+    @operation(role="agent", writes=True, resumes=True)
     def notice(self, ids: Iterable[str] | None = None) -> list[Write]:
         """Keep the lasting sentences of stored turns as noticed statements. Asked again, it adds nothing.
 
@@ -298,6 +319,7 @@ class Review(Facade):
             return noticing.catch_up(self._session)
         return noticing.notice(self._session, [checks.label(id, "id") for id in checks.several(ids)])
 
+    @operation(role="reader")
     def unreviewed(self, *, limit: int = 100) -> list[Record]:
         """Return the statements that an agent quoted from the user, and then the noticed ones, each newest first.
 
@@ -306,6 +328,7 @@ class Review(Facade):
         """
         return confirming.unreviewed(self._session, checks.limit(limit))
 
+    @operation(role="reader")
     def queue(self, *, offset: int = 0, limit: int = 50) -> ReviewQueue:
         """Return one page of `unreviewed`, each statement among its turn's words and with where it can go.
 
@@ -316,6 +339,7 @@ class Review(Facade):
         offset = checks.whole(offset, "offset", 0, 2**31 - 1)
         return review_queue.queue(self._session, offset=offset, limit=checks.limit(limit))
 
+    @operation(role="owner", action="confirm a statement", writes=True)
     def keep(self, id: str, *, kind: Kind | None = None, everywhere: bool = False) -> Write:
         """Confirm a noticed or quoted statement, also one that was dropped.
 
@@ -335,6 +359,7 @@ class Review(Facade):
         kind = None if kind is None else checks.choice(kind, Kind, "kind")
         return confirming.keep(self._session, id, kind=kind, everywhere=bool(everywhere))
 
+    @operation(role="agent", writes=True)
     def drop(self, id: str) -> Write:
         """Retire a noticed statement for good, or undo a quoted one. Nothing is erased, and its turn stays.
 
@@ -351,6 +376,7 @@ class Review(Facade):
         """
         return confirming.drop(self._session, id)
 
+    @operation(role="owner", action="move a memory", writes=True)
     def move(self, key_or_id: str, *, to: Destination | None = None) -> Write:
         """Move a statement between this project and the global scope, with its history, key, pin and links.
 
@@ -370,6 +396,7 @@ class Review(Facade):
             self._session, key_or_id, None if to is None else checks.choice(to, Destination, "place")
         )
 
+    @operation(role="owner", action="share a memory", writes=True, resumes=True)
     def share(self, key_or_id: str) -> Shared:
         """Write a statement as Markdown under `.stet/` in the repository, for the team. Stet never commits it.
 
@@ -386,6 +413,7 @@ class Review(Facade):
         """
         return sharing.share(self._session, key_or_id)
 
+    @operation(role="owner", action="share a memory", writes=True, resumes=True)
     def unshare(self, key_or_id: str) -> Shared:
         """Take back `share`, and return the file. It is removed, or has the version that it had before.
 
@@ -399,6 +427,7 @@ class Review(Facade):
         """
         return sharing.unshare(self._session, key_or_id)
 
+    @operation(role="agent", writes=True)
     def quote(
         self,
         text: str,
@@ -445,6 +474,7 @@ class Review(Facade):
             reaffirm=bool(reaffirm),
         )
 
+    @operation(role="reader")
     def orient(
         self,
         turn: str = "",
@@ -500,6 +530,7 @@ class Review(Facade):
         rule_files.follow(self._session)
         return orient.orient(self._session, request)
 
+    @operation(role="reader")
     def injections(self, *, conversation: str | None = None, offset: int = 0, limit: int = 100) -> list[Injection]:
         """Return what hooks have put before a model in the last 30 days, newest first.
 
@@ -512,6 +543,7 @@ class Review(Facade):
         offset = checks.whole(offset, "offset", 0, 2**31 - 1)
         return injection_log.latest(self._session, conversation, checks.limit(limit), offset)
 
+    @operation(role="agent", writes=True)
     def log_injection(
         self, ids: Iterable[str], *, client: str, event: str, conversation: str, at: datetime | None = None
     ) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from stet.engine.write import shelf
-from stet.facades import Facade
+from stet.facades.operations import Facade, operation
 from stet.model import checks
 from stet.model.governance import Receipt
 from stet.model.items import Item, Match, NewItem, folder_tag
@@ -15,6 +15,7 @@ from stet.model.queries import Filter, Query
 class Shelf(Facade):
     """A program's own state, kept exactly and unmasked: audited and erasable, but not recalled or revised."""
 
+    @operation(role="owner", action="use the shelf", writes=True)
     def put(self, items: Iterable[NewItem], *, overwrite: bool = True) -> int:
         """Store items, and return how many were stored.
 
@@ -28,6 +29,7 @@ class Shelf(Facade):
         """
         return shelf.put(self._session, checks.several(items), overwrite=bool(overwrite))
 
+    @operation(role="owner", action="use the shelf")
     def get(self, key: str) -> Item | None:
         """Return the item under a key, or `None` if there is none.
 
@@ -39,6 +41,7 @@ class Shelf(Facade):
         """
         return shelf.get(self._session, checks.label(key, "key"))
 
+    @operation(role="owner", action="use the shelf")
     def list(self, folder: str = "", *, last: int | None = None) -> builtins.list[Item]:
         """Return the items at any depth below a folder, in the order in which they were put.
 
@@ -52,6 +55,7 @@ class Shelf(Facade):
         last = None if last is None else checks.whole(last, "number of items", 1, 2**31)
         return shelf.listed(self._session, _folder(folder), last)
 
+    @operation(role="owner", action="use the shelf")
     def search(self, query: str, folder: str = "", *, limit: int = 10) -> builtins.list[Match]:
         """Return the items whose `turn` best answers a query, each correction above what it corrects.
 
@@ -67,6 +71,7 @@ class Shelf(Facade):
         asked = Query(text=checks.query(query), now=datetime.now(), limit=checks.limit(limit), filter=only)
         return shelf.search(self._session, asked)
 
+    @operation(role="owner", action="use the shelf", writes=True)
     def erase(self, *, keys: Iterable[str] = (), folders: Iterable[str] = ()) -> Receipt | None:
         """Erase items, with their turns. It cannot be undone.
 

@@ -9,7 +9,7 @@ from stet.engine.imports import import_batches
 from stet.engine.sources import notes, rereading, source_checks, watch
 from stet.engine.sources.watch import OnScan
 from stet.engine.write.vectorize import Progress
-from stet.facades import Facade
+from stet.facades.operations import Facade, operation
 from stet.ingest.source_records import Format
 from stet.ingest.times import DateOrder
 from stet.model import checks
@@ -22,6 +22,7 @@ Location = str | os.PathLike[str]
 class Sources(Facade):
     """Takes in notes and other files, and checks memories against the files that they came from."""
 
+    @operation(role="agent", writes=True, is_served=False)
     def sync(self, folder: Location, *, progress: Progress | None = None, watched: bool = False) -> Synced:
         """Bring the store up to date with a folder of Markdown and text, reading only what has changed.
 
@@ -38,6 +39,7 @@ class Sources(Facade):
         """
         return (watch.scan if watched else notes.sync)(self._session, checks.path(folder), progress)
 
+    @operation(role="agent", writes=True, is_served=False)
     def watch(
         self,
         folders: Location | Iterable[Location],
@@ -55,6 +57,7 @@ class Sources(Facade):
         paths = [checks.path(folder) for folder in checks.several(folders)]
         return watch.watching(self._session, paths, checks.lifetime(every, "every"), on_scan)
 
+    @operation(role="reader", is_served=False)
     def last_scan(self, folder: Location | None = None) -> datetime | None:
         """Return when a watched folder was last scanned to its end, or `None` if no scan is on record.
 
@@ -63,6 +66,7 @@ class Sources(Facade):
         """
         return watch.last_scan(self._session, None if folder is None else checks.path(folder))
 
+    @operation(role="owner", action="import", writes=True, resumes=True)
     def load(
         self,
         file: Location,
@@ -97,10 +101,12 @@ class Sources(Facade):
         )
         return importing.load(self._session, checks.path(file), options)
 
+    @operation(role="reader", is_tenant_wide=True)
     def batches(self) -> list[Batch]:
         """Return the tenant's imports, oldest first."""
         return import_batches.batches(self._session)
 
+    @operation(role="owner", action="undo an import", writes=True, is_tenant_wide=True)
     def undo(self, batch: str | None = None) -> Undone:
         """Remove what an import stored, and bring back what it superseded.
 
@@ -116,10 +122,12 @@ class Sources(Facade):
         """
         return import_batches.undo(self._session, None if batch is None else checks.label(batch, "batch"))
 
+    @operation(role="reader")
     def check(self) -> SourceReport:
         """Read each memory's source again, and return which sources have changed or are gone."""
         return source_checks.check(self._session)
 
+    @operation(role="owner", action="read a memory's file")
     def present_text(self, key_or_id: str) -> str | None:
         """Return what a memory's file now says in its place, or `None` if it says nothing like it.
 
@@ -133,6 +141,7 @@ class Sources(Facade):
         """
         return rereading.present_text(self._session, key_or_id)
 
+    @operation(role="owner", action="read a note again", writes=True)
     def reread(self, id: str) -> Write:
         """Sync the note that this passage came from, and return whether that changed anything.
 

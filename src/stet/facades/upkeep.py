@@ -9,7 +9,7 @@ from stet.engine.erasure import retention
 from stet.engine.scopes import projects
 from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError
-from stet.facades import Facade
+from stet.facades.operations import Facade, operation
 from stet.model import checks
 from stet.model.changes import Policy
 from stet.model.records import Record
@@ -21,10 +21,12 @@ ExportFormat = Literal["jsonl", "markdown"]
 class Projects(Facade):
     """Lists, renames, merges and switches a tenant's projects."""
 
+    @operation(role="reader")
     def list(self) -> list[ProjectSummary]:
         """Return the tenant's projects by name, each with its count of memories and its folders."""
         return projects.summaries(self._session)
 
+    @operation(role="owner", action="rename a project", writes=True, is_tenant_wide=True)
     def rename(self, name: str, new: str) -> None:
         """Give a project another name.
 
@@ -39,6 +41,7 @@ class Projects(Facade):
         """
         projects.rename(self._session, checks.label(name, "project"), checks.label(new, "project"), merge=False)
 
+    @operation(role="owner", action="merge projects", writes=True, is_tenant_wide=True)
     def merge(self, name: str, into: str) -> None:
         """Merge one project into another.
 
@@ -55,6 +58,7 @@ class Projects(Facade):
         """
         projects.rename(self._session, checks.label(name, "project"), checks.label(into, "project"), merge=True)
 
+    @operation(role="owner", action="switch a project on or off", writes=True, is_tenant_wide=True)
     def switch(self, name: str | None = None, *, enabled: bool) -> None:
         """Switch a project on or off. While it is off, nothing is stored or recalled in it.
 
@@ -73,6 +77,7 @@ class Projects(Facade):
 class Upkeep(Facade):
     """Looks after the store: its status, policy, index, size, backups and exports."""
 
+    @operation(role="reader")
     def status(self) -> Overview:
         """Return the store's location, its counts, its embedder, and anything that weakens recall.
 
@@ -80,6 +85,7 @@ class Upkeep(Facade):
         """
         return upkeep.status(self._session)
 
+    @operation(role="reader", is_served=False)
     def warm(self) -> None:
         """Load the model and fill in missing vectors in the background.
 
@@ -87,6 +93,7 @@ class Upkeep(Facade):
         """
         upkeep.warm(self._session)
 
+    @operation(role="owner", action="reindex the store", writes=True, is_tenant_wide=True, resumes=True)
     def reindex(self, embedder: object = None, *, progress: Progress | None = None) -> int:
         """Mend a damaged index, and embed every memory that lacks a vector.
 
@@ -103,6 +110,7 @@ class Upkeep(Facade):
         """
         return upkeep.reindex(self._session, embedder, progress)
 
+    @operation(role="reader")
     def policy(self, /, **changes: Any) -> Policy:
         """Return the tenant's policy, after making any changes to it.
 
@@ -115,6 +123,7 @@ class Upkeep(Facade):
         """
         return upkeep.configure(self._session, changes)
 
+    @operation(role="owner", action="prune the store", writes=True, is_tenant_wide=True)
     def prune(self, *, max_records: int | None = None, dry_run: bool = False) -> list[Record]:
         """Erase what has expired, and then the least valuable memories beyond the cap, in all of the tenant's projects.
 
@@ -131,6 +140,7 @@ class Upkeep(Facade):
         cap = None if max_records is None else checks.whole(max_records, "cap", 1, 2**31 - 1)
         return retention.prune(self._session, cap=cap, dry_run=bool(dry_run))
 
+    @operation(role="owner", action="back up the store", is_served=False)
     def backup(self, file: str | os.PathLike[str]) -> None:
         """Write a copy of the whole store, with every tenant, to a new file.
 
@@ -143,6 +153,7 @@ class Upkeep(Facade):
         """
         upkeep.backup(self._session, checks.path(file))
 
+    @operation(role="owner", action="restore a backup", writes=True, is_served=False)
     def restore(self, file: str | os.PathLike[str], *, overwrite: bool = False) -> None:
         """Replace the store's contents with a backup's.
 
@@ -159,6 +170,7 @@ class Upkeep(Facade):
         """
         upkeep.restore(self._session, checks.path(file), overwrite=bool(overwrite))
 
+    @operation(role="owner", action="export the store", is_tenant_wide=True)
     def export(self, out: TextIO, *, format: ExportFormat = "jsonl", everywhere: bool = True) -> None:
         """Write out all of this tenant's memories, or only those of the scope that is open.
 

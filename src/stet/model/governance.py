@@ -1,10 +1,11 @@
 """What the guard, the source checks, erasure and the audit return."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
+from stet.errors import StalePlanError
 from stet.model.records import INTERNAL, Record
 from stet.model.results import Hit
 
@@ -16,6 +17,7 @@ LOGICAL = (
     "PostgreSQL's own files, since erasure there is logical: old row versions until they are vacuumed and written "
     "over, the write-ahead log, its archives, and replicas"
 )
+STALE_PLAN = "The store has changed since this plan was made, and nothing was erased. Plan again."
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +65,16 @@ class ErasurePlan:
     spans: Mapping[str, tuple[int, int]] = field(default_factory=dict)
     """By id, the characters of a memory's text that match the request's words."""
     basis: object = field(default=None, repr=False, metadata=INTERNAL)
+
+
+def require_as_shown(
+    plan: ErasurePlan, targets: Collection[str], copies: Collection[str], *, with_copies: bool
+) -> None:
+    """Raise `StalePlanError` unless a fresh plan would erase just the ids that were shown, and has no new copy."""
+    found = {record.id for record in plan.copies}
+    copies_match = found == set(copies) if with_copies else found <= set(copies)
+    if {record.id for record in plan.targets} != set(targets) or not copies_match:
+        raise StalePlanError(STALE_PLAN)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -20,10 +20,10 @@ from stet import config
 from stet.engine.scopes.remote_repository import Checkout
 from stet.engine.scopes.scope import ProjectRef
 from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreBusyError, StoreError
+from stet.facades.operations import Operation
 from stet.ingest.repository import Repository
 from stet.model.records import Channel
 from stet.remote import idempotency, wire
-from stet.remote.operations import Operation
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 TOKEN_FILE = "token"
@@ -37,7 +37,7 @@ _GATEWAY_TROUBLE = (429, 502, 503, 504)
 
 
 @dataclass(frozen=True)
-class Caller:
+class Claims:
     """What a client says of itself. The server holds it against the token."""
 
     project_ref: ProjectRef = None
@@ -69,13 +69,13 @@ class ServerConnection:
         self._idle: deque[HTTPConnection] = deque()
         self._process, self._is_closed = os.getpid(), False
 
-    def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
-        headers = {wire.CHANNEL: str(caller.channel)}
-        if caller.tenant is not None:
-            headers[wire.TENANT] = quote(caller.tenant)
-        if isinstance(caller.project_ref, Repository):
-            headers[wire.REPOSITORY] = json.dumps(astuple(Checkout.of(caller.project_ref)))
-        query = f"?project={quote(caller.project_ref, safe='')}" if isinstance(caller.project_ref, str) else ""
+    def call(self, operation: Operation, arguments: Mapping[str, Any], claims: Claims) -> Any:
+        headers = {wire.CHANNEL: str(claims.channel)}
+        if claims.tenant is not None:
+            headers[wire.TENANT] = quote(claims.tenant)
+        if isinstance(claims.project_ref, Repository):
+            headers[wire.REPOSITORY] = json.dumps(astuple(Checkout.of(claims.project_ref)))
+        query = f"?project={quote(claims.project_ref, safe='')}" if isinstance(claims.project_ref, str) else ""
         route, body = operation.route + query, wire.encode(arguments)
         if not operation.writes:
             return self.post(route, body, headers)

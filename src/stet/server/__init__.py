@@ -60,6 +60,9 @@ def require_extra() -> None:
 
 
 def session_of(mem: "Memory", deed: str) -> "Session":
-    if not hasattr(mem, "_session"):
+    """Return the session of a store that is open in this process."""
+    from stet.remote.client import connection_of
+
+    if connection_of(mem):
         raise InvalidInputError(f"That store is another server's. To {deed}, name its file or database with --db.")
     return mem._session

@@ -3,7 +3,6 @@
 import inspect
 import json
 from collections.abc import Callable, Mapping
-from contextlib import nullcontext
 from dataclasses import dataclass, field, is_dataclass
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, is_typeddict
@@ -11,15 +10,15 @@ from typing import Any, Literal, get_args, get_origin, is_typeddict
 from stet.engine.core.session import Backend, Session
 from stet.engine.scopes.remote_repository import Checkout
 from stet.engine.scopes.scope import EVERYWHERE
-from stet.engine.sources import source_files
-from stet.errors import InvalidInputError, NotPermittedError
+from stet.errors import InvalidInputError
+from stet.facades.operations import Operation
 from stet.memory import Memory
 from stet.model.governance import Receipt
 from stet.model.records import Channel
 from stet.remote import wire
-from stet.remote.operations import ROLES, Operation
+from stet.rules.access import Caller
 from stet.server import idempotency
-from stet.server.adapters import ADAPTERS, require_all_projects
+from stet.server.adapters import ADAPTERS
 from stet.server.tokens import Grant
 
 ALL_PROJECTS = "*"
@@ -34,6 +33,18 @@ class RequestContext:
     channel: Channel = "library"
     key: bytes | None = field(default=None, repr=False)
     """The token with an idempotency key, if one was given."""
+
+    @property
+    def caller(self) -> Caller:
+        """The caller that the token and the claimed channel make."""
+        grant = self.grant
+        return Caller.with_token(
+            tenant=grant.tenant,
+            role=grant.role,
+            projects=grant.projects,
+            channel=self.channel,
+            may_read_files=grant.reads_files,
+        )
 
 
 def handler(operation: Operation) -> Callable[..., Any]:
@@ -57,34 +68,28 @@ def perform_with_changes(
     def run(session: Session) -> Any:
         return function(getattr(Memory(session), part) if part else Memory(session), **arguments)
 
-    with nullcontext() if request_context.grant.reads_files else source_files.unread():
-        if request_context.key and operation.writes and not operation.resumes:
-            request = json.dumps([operation.path, repr(request_context.project_ref), body], sort_keys=True).encode()
-            result, changes = idempotency.once(session, request_context.key, request, hint, run)
-        else:
-            result, changes = run(session), []
+    if request_context.key and operation.writes and not operation.resumes:
+        request = json.dumps([operation.path, repr(request_context.project_ref), body], sort_keys=True).encode()
+        result, changes = idempotency.once(session, request_context.key, request, hint, run)
+    else:
+        result, changes = run(session), []
     if isinstance(result, Receipt) and operation.writes:  # the bytes can be scrubbed only after the commit
         result = Memory(session).erasure.finish(result)
     return wire.reply_of(result, hint), changes
 
 
 def _session(backend: Backend, request_context: RequestContext, operation: Operation) -> Session:
-    grant, project_ref = request_context.grant, request_context.project_ref
-    if ROLES.index(grant.role) < ROLES.index(operation.role):
-        raise NotPermittedError(
-            f"This token has the role {grant.role}, and `{operation.member}` takes {operation.role}. Use such a token."
-        )
+    """Return the session in which a request runs, if its token may run that operation there."""
+    grant, caller, project_ref = request_context.grant, request_context.caller, request_context.project_ref
+    operation.require_permitted(caller)
     if project_ref is None and grant.projects and len(grant.projects) == 1:
         project_ref = grant.projects[0]
-    channel = request_context.channel if grant.role == "owner" else "agent"
-    session = Session(
-        backend, grant.tenant, EVERYWHERE if project_ref == ALL_PROJECTS else project_ref, channel, grant.projects
-    )
-    if operation.is_tenant_wide or project_ref == ALL_PROJECTS:
-        require_all_projects(Memory(session))
-    if operation.writes and project_ref == ALL_PROJECTS:
+    if project_ref != ALL_PROJECTS:
+        return Session(backend, caller, project_ref)
+    caller.require_all_projects()
+    if operation.writes:
         raise InvalidInputError(f"The project {ALL_PROJECTS} stands for all, and is for reading. Name one.")
-    return session
+    return Session(backend, caller, EVERYWHERE)
 
 
 def _arguments(function: Callable[..., Any], body: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,11 +7,12 @@ from types import NoneType
 from typing import Any, Literal, get_args, get_origin, is_typeddict
 
 import stet
+from stet.facades.operations import Operation
 from stet.model.records import Channel
 from stet.model.results import Confidence, Hit, Hits
 from stet.remote import wire
-from stet.remote.operations import OPERATIONS, Operation
 from stet.server.dispatch import handler
+from stet.server.operations import OPERATIONS
 from stet.server.tokens import Grant
 
 Schema = dict[str, Any]

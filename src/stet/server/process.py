@@ -10,11 +10,12 @@ from typing import Any
 
 from stet import config
 from stet.disk import write_atomically
-from stet.engine.core.session import DEFAULT_TENANT, Session
+from stet.engine.core.session import Session
 from stet.errors import InvalidInputError
 from stet.hooks import warm_process
 from stet.memory import Memory
 from stet.remote.connection import LOOPBACK, TOKEN_FILE, own_token
+from stet.rules.access import DEFAULT_TENANT
 from stet.server import logs, require_extra, running, session_of
 from stet.server.logs import log
 from stet.server.tokens import new_token, whole_tenant

@@ -13,12 +13,13 @@ from starlette.routing import Route
 from stet.engine.core.session import Backend
 from stet.engine.scopes.remote_repository import Checkout
 from stet.errors import InvalidInputError
+from stet.facades.operations import Operation
 from stet.model import checks
 from stet.model.records import Channel
 from stet.remote import wire
-from stet.remote.operations import OPERATIONS, Operation
 from stet.server.dispatch import RequestContext, perform_with_changes
 from stet.server.middleware import bearer
+from stet.server.operations import OPERATIONS
 from stet.server.replies import success
 
 _CHANGES = "Stet-Changes"

@@ -11,7 +11,7 @@ from stet.model import checks
 from stet.model.changes import KeyValue
 from stet.model.plain import plain
 from stet.model.records import INTERNAL
-from stet.remote.operations import Role
+from stet.rules.access import Role
 from stet.store import SERVER_TENANT, Reader, Store
 
 _PREFIX = "stet_"

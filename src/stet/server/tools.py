@@ -19,17 +19,16 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from stet.engine.core.session import Backend
-from stet.engine.erasure import erase
 from stet.errors import NotFoundError, StalePlanError
+from stet.facades.operations import Operation
 from stet.mcp.replies import Previews
 from stet.mcp.server import build
 from stet.memory import Memory
 from stet.model.changes import KeyValue
-from stet.model.governance import ErasurePlan
+from stet.model.governance import STALE_PLAN, ErasurePlan
 from stet.remote import wire
-from stet.remote.connection import Caller
-from stet.remote.memory import remote_memory
-from stet.remote.operations import Operation
+from stet.remote.client import Client
+from stet.remote.connection import Claims
 from stet.server.dispatch import RequestContext, perform
 from stet.server.options import ServerOptions
 from stet.server.rest import asker_of
@@ -41,14 +40,12 @@ _PREVIEW, _PREVIEW_LASTS = "preview", timedelta(hours=1)
 
 class Tools:
     def __init__(self, backend: Backend, options: ServerOptions) -> None:
-        mem = remote_memory(_Here(backend), Caller())
+        mem = Memory(Client(_Here(backend), Claims()))
         self._server = build(
             mem,
             subscriptions=False,  # the tools never change, and an open stream would hold up a shutdown
             previews=_SharedPreviews(backend, mem.for_agent()),
-            may_approve=lambda: (
-                _request_context.get().grant.role == "owner" and _request_context.get().channel in ("library", "cli")
-            ),
+            may_approve=lambda: _request_context.get().caller.is_person,
             request_state_security=RequestStateSecurity(
                 keys=[_shared_key(backend)], bind_principal=lambda _: _request_context.get().grant.digest
             ),
@@ -77,11 +74,11 @@ class _Here:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
 
-    def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
+    def call(self, operation: Operation, arguments: Mapping[str, Any], claims: Claims) -> Any:
         request_context = (
             _request_context.get()
-            if caller.channel == "library"
-            else replace(_request_context.get(), channel=caller.channel)
+            if claims.channel == "library"
+            else replace(_request_context.get(), channel=claims.channel)
         )
         return perform(self._backend, request_context, operation, json.loads(wire.encode(arguments)))
 
@@ -116,7 +113,7 @@ class _SharedPreviews(Previews):
         except NotFoundError:
             plan = ErasurePlan(targets=(), copies=())
         if {record.id for record in plan.targets} != set(shown):
-            raise StalePlanError(erase.STALE)
+            raise StalePlanError(STALE_PLAN)
         return plan
 
 

@@ -11,6 +11,7 @@ from stet.engine.scopes.scope import Scope
 from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError, StoreError, StoreFormatError
 from stet.model.changes import TenantHead
+from stet.rules.access import Caller
 from stet.store import AllTenants, Store, copying
 from stet.store.opening import file_at, is_postgres, open_store
 
@@ -75,6 +76,8 @@ def _verify(original: AllTenants, copy: AllTenants, tenant: str, source: str) ->
         raise StoreError(f"The copy of {tenant!r} differs in its {table}, so nothing was kept. Check the target.")
     reader = copy.of(tenant)
     head = reader.head()
-    if head and (problem := audit.check(Snapshot(reader, head, IndexCache(), Scope()), tenant).problem):
+    if head and (
+        problem := audit.check(Snapshot(reader, head, IndexCache(), Scope(), Caller(tenant=tenant)), tenant).problem
+    ):
         remedy = "Restore a backup, or move what is sound with `stet export`."
         raise StoreFormatError(f"In {source}, {tenant!r} fails its audit, so nothing was copied. {problem} {remedy}")

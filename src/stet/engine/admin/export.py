@@ -24,7 +24,6 @@ def _scopes(session: Session, state: Snapshot, everywhere: bool) -> list[int]:
 
 def as_json(session: Session, everywhere: bool) -> Generator[str, None, None]:
     """Yield the projects, each record with the states that it has had, then the links. What was erased is left out."""
-    session.require_person("export the store")
     with session.read() as state:
         scopes = _scopes(session, state, everywhere)
         yield _line(HEADER)
@@ -54,7 +53,6 @@ def _line(value: object) -> str:
 
 
 def as_markdown(session: Session, everywhere: bool) -> Generator[str, None, None]:
-    session.require_person("export the store")
     with session.read() as state:
         scopes = _scopes(session, state, everywhere)
         yield "# Memories"

@@ -13,7 +13,7 @@ from stet.model.records import GLOBAL, Record
 def carry_over(present: Session, staged: Session) -> None:
     """Enter what must outlast a restore into the staged copy of the backup, through its own audit chain."""
     for tenant in present.backend.store.tenants():
-        with replace(present, tenant=tenant, project_ref=None).read() as state:
+        with present.for_tenant(tenant).for_project(None).read() as state:
             erased = state.select(statuses=["erased"], scopes=None)
             prohibitions = state.select(forms=["prohibition"], statuses=["current"], scopes=None)
             if not (erased or prohibitions or any(not project.enabled for project in state.reader.projects())):
@@ -21,7 +21,7 @@ def carry_over(present: Session, staged: Session) -> None:
             with staged.backend.store.write(tenant) as writer:
                 if writer.head() is None:  # with the same secret, the places of erased text are still known
                     writer.put(TenantHead(secret=state.head.secret, at=state.head.at, epoch=new_epoch()))
-            with replace(staged, tenant=tenant).write() as tx:
+            with staged.for_tenant(tenant).write() as tx:
                 scopes = _carry_projects(state, tx)
                 _carry_erasures(state, tx, erased, scopes)
                 _carry_prohibitions(tx, prohibitions, scopes)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from stet.engine.core.session import Backend, Session
 from stet.errors import StoreError
+from stet.rules.access import Caller
 from stet.store import SERVER_TENANT
 
 _DUE = "upgrade", "regrade"
@@ -21,7 +22,7 @@ def finish(backend: Backend) -> None:
 
         for tenant in store.tenants():
             own = Backend(store, backend.settings)  # so that one tenant's index is in memory at a time
-            with Session(own, tenant, None, "library").write() as tx:
+            with Session(own, Caller.local(tenant)).write() as tx:
                 if not list(tx.reader.entries(ops=["regrade"])):
                     regrade(tx)
         with store.write(SERVER_TENANT) as writer:

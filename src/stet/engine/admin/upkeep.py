@@ -13,10 +13,10 @@ import numpy as np
 from stet.engine.admin import audit, restoring, upgrade
 from stet.engine.capture import noticing
 from stet.engine.core.model_loader import NONE
-from stet.engine.core.session import DEFAULT_TENANT, Backend, Session, new_epoch
+from stet.engine.core.session import Backend, Session, new_epoch
 from stet.engine.corrections import judging
 from stet.engine.write import vectorize
-from stet.errors import InvalidInputError, NotPermittedError, StetError, StoreFormatError
+from stet.errors import InvalidInputError, StetError, StoreFormatError
 from stet.model import checks
 from stet.model.changes import Policy
 from stet.model.queries import RECALLED
@@ -79,7 +79,7 @@ def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> N
         has_worked = False
         for tenant in dict.fromkeys([session.tenant, *backend.index_caches.used_within(_IDLE_AFTER)]):
             with suppress(StetError):
-                has_worked |= chore(replace(session, tenant=tenant))
+                has_worked |= chore(session.for_tenant(tenant))
         backend.closed.wait(0 if has_worked else pause)
 
 
@@ -103,7 +103,8 @@ def _notice(session: Session) -> bool:
 
 
 def reindex(session: Session, choice: object, progress: vectorize.Progress | None) -> int:
-    session.require_person("reindex the store")
+    if choice is not None:
+        session.caller.require_model_choice("stet reindex --embedder")
     count = vectorize.reindex(session, choice, progress)
     noticing.catch_up(session)
     return count
@@ -112,7 +113,10 @@ def reindex(session: Session, choice: object, progress: vectorize.Progress | Non
 def configure(session: Session, changes: dict[str, Any]) -> Policy:
     if not changes:
         return session.head().policy
-    session.require_person("change the policy")
+    if changes.get("judge") is not None:
+        session.caller.require_model_choice("stet policy --judge")
+    session.caller.require_all_projects()
+    session.caller.require_person("change the policy")
     if unknown := changes.keys() - _POLICY.keys():
         raise InvalidInputError(f"The policy has no {min(unknown)[:40]!r}. Use any of: {', '.join(_POLICY)}.")
     checked = {name: _POLICY[name](value) for name, value in changes.items()}
@@ -149,7 +153,7 @@ _POLICY: dict[str, Any] = {
 
 
 def backup(session: Session, target: Path) -> None:
-    _require_owner(session, "back up the store")
+    session.caller.require_all_tenants("back up the store")
     if target.exists():
         raise InvalidInputError(f"{target} exists, and a backup never overwrites a file. Choose another name.")
     session.backend.store.backup(target)
@@ -160,7 +164,7 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
 
     Approvals and tokens do not come back: one that was used or revoked after the backup would be live again.
     """
-    _require_owner(session, "restore a backup")
+    session.caller.require_all_tenants("restore a backup")
     if not source.is_file():
         raise InvalidInputError(f"There is no backup at {source}. Check the path.")
     store = session.backend.store
@@ -169,9 +173,9 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
     with store.restoring(source) as copy:
         staged = replace(session, backend=Backend(copy, session.backend.settings), project_ref=None)
         for tenant in copy.tenants():
-            if problem := audit.verify(replace(staged, tenant=tenant), None).problem:
+            if problem := audit.verify(staged.for_tenant(tenant), None).problem:
                 raise StoreFormatError(f"{source} fails its audit, so nothing was restored. {problem} Use another.")
-            with replace(staged, tenant=tenant).write() as tx:
+            with staged.for_tenant(tenant).write() as tx:
                 for approval in tx.select(forms=["approval"], statuses=["current", "outdated"], scopes=None):
                     tx.set_state(approval, status="superseded", until=tx.now)
                 tx.event("restore")
@@ -183,11 +187,3 @@ def restore(session: Session, source: Path, *, overwrite: bool) -> None:
                 keys.drop_key_value(key_value.kind, key_value.key)
             for key_value in present.key_values():
                 keys.put(key_value)
-
-
-def _require_owner(session: Session, deed: str) -> None:
-    session.require_person(deed)
-    if session.tenant != DEFAULT_TENANT:
-        raise NotPermittedError(
-            f"A tenant may not {deed}, which holds every tenant. Use `export` for its own memories."
-        )

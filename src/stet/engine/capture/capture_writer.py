@@ -10,13 +10,14 @@ from typing import Any, Protocol
 
 from stet.engine.capture import noticing
 from stet.engine.capture.spool import Capture, Fields, Spool
-from stet.engine.core.session import DEFAULT_TENANT, Session
+from stet.engine.core.session import Session
 from stet.engine.injection import injection_log
 from stet.engine.write import turn_writer
 from stet.errors import InvalidInputError, NotPermittedError, StetError
 from stet.ingest.readers.transcripts import READERS, TranscriptReader
 from stet.ingest.repository import locate
 from stet.model.results import Write
+from stet.rules.access import DEFAULT_TENANT, Caller
 
 _FOR_TRANSCRIPT, _GLANCE = 1.5, 0.01  # seconds. Claude Code writes a prompt's line as soon as its hooks have returned
 _MOST_FOLLOWED = 50
@@ -151,7 +152,7 @@ def store_spooled(session: Session) -> None:
 
     def target_of(capture: Capture) -> CaptureTarget:
         place = capture.project or locate(Path(capture.folder))
-        return _Local(Session(session.backend, capture.tenant or DEFAULT_TENANT, place, "library"))
+        return _Local(Session(session.backend, Caller.local(capture.tenant or DEFAULT_TENANT), place))
 
     capture_writer = CaptureWriter(spool, target_of)
     spool.catch_up()

@@ -68,7 +68,7 @@ def waiting(state: Snapshot) -> int:
 def catch_up(session: Session, *, batches: int | None = None) -> list[Write]:
     """Notice the turns that wait, in every project and the oldest first: all of them, or so many batches."""
     with session.read() as state:
-        key_values = state.reader.key_values(_WAITING)[:batches] if session.projects is None else []
+        key_values = [] if session.caller.is_limited else state.reader.key_values(_WAITING)[:batches]
     return _work_off(session, key_values)
 
 

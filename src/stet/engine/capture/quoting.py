@@ -40,7 +40,7 @@ def quote(
     reaffirm: bool,
 ) -> Write:
     """Store an agent's statement: as the user's word if it is whole sentences of a recent turn, else as the agent's."""
-    agent = replace(session, channel="agent")
+    agent = session.for_channel("agent")
     draft = drafting.draft("statement", fields, agent.channel)
     replaces = checks.labels(replaces, "replaces")
     capture_writer.store_spooled(session)

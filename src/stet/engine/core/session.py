@@ -3,9 +3,10 @@
 import os
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from stet.config import Settings
 from stet.engine.core.index_cache import IndexCache, IndexCaches
@@ -13,13 +14,13 @@ from stet.engine.core.model_loader import ModelLoader
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.scopes.remote_repository import Checkout
 from stet.engine.scopes.scope import ProjectRef, Scope, resolve
-from stet.errors import NotPermittedError, StoreError
+from stet.errors import StoreError
 from stet.model.changes import TenantHead
 from stet.model.records import Channel
 from stet.model.times import from_ticks
+from stet.rules.access import Caller
 from stet.store import Reader, Store, Writer
 
-DEFAULT_TENANT = "default"
 _UNWRITTEN = TenantHead(secret=b"", at=from_ticks(0))
 
 
@@ -57,15 +58,38 @@ class Pending:
 
 @dataclass(frozen=True)
 class Session:
+    """An open store, who is calling, and from which project."""
+
     backend: Backend
-    tenant: str
-    project_ref: ProjectRef | Checkout
-    channel: Channel
-    projects: Collection[str] | None = None
-    """For a token that is limited to some projects, their names."""
+    caller: Caller
+    project_ref: ProjectRef | Checkout = None
     pending: Pending | None = None
     """Set if the writes are all to be committed together, by whoever set it."""
     _scopes: dict[tuple[int, int], Scope] = field(default_factory=dict, init=False)
+
+    @property
+    def tenant(self) -> str:
+        return self.caller.tenant
+
+    @property
+    def channel(self) -> Channel:
+        return self.caller.channel
+
+    def for_tenant(self, tenant: str) -> Self:
+        """Return the same session for another tenant."""
+        return replace(self, caller=replace(self.caller, tenant=tenant))
+
+    def for_project(self, project_ref: ProjectRef) -> Self:
+        """Return the same session in another project."""
+        return replace(self, project_ref=project_ref)
+
+    def for_channel(self, channel: Channel) -> Self:
+        """Return the same session on another channel."""
+        return replace(self, caller=replace(self.caller, channel=channel))
+
+    def close(self) -> None:
+        """Close the store, for every session on it."""
+        self.backend.close()
 
     def head(self) -> TenantHead:
         with self._reader() as reader:
@@ -76,7 +100,7 @@ class Session:
         index_cache = self.backend.index_cache(self.tenant)
         with index_cache.lock, self._reader() as reader:
             head = reader.head() or _UNWRITTEN
-            yield Snapshot(reader, head, index_cache, self._scope(reader, head))
+            yield Snapshot(reader, head, index_cache, self._scope(reader, head), self.caller)
         if head.unscrubbed and not self.pending:
             self.scrub()
 
@@ -89,9 +113,8 @@ class Session:
                 head = TenantHead(secret=os.urandom(32), at=_UNWRITTEN.at, epoch=new_epoch())
                 writer.put(head)
             index_cache, scope = self.backend.index_cache(self.tenant), self._scope(writer, head)
-            tx = Transaction(writer, head, index_cache, scope, self.tenant, self.channel)
+            tx = Transaction(writer, head, index_cache, scope, self.caller)
             pending.transactions.append(tx)
-            tx.is_confined = self.projects is not None
             try:
                 yield tx
                 tx.finish()
@@ -131,14 +154,6 @@ class Session:
             return self.backend.store.scrub(patience)
         return False
 
-    @property
-    def is_person(self) -> bool:
-        return self.channel in ("library", "cli")
-
-    def require_person(self, deed: str) -> None:
-        if not self.is_person:
-            raise NotPermittedError(f"Only a person may {deed}. Ask the user to do it, with the `stet` command.")
-
     def _reader(self) -> AbstractContextManager[Reader]:
         writer = self.pending.writer if self.pending else None
         return nullcontext(writer) if writer else self.backend.store.read(self.tenant)
@@ -153,10 +168,7 @@ class Session:
                 if isinstance(project_ref, Checkout)
                 else resolve(project_ref, reader.projects())
             )
-            if self.projects is not None and scope.name not in self.projects:
-                raise NotPermittedError(
-                    f"This token is not for this project. Name one of its own: {', '.join(self.projects)}."
-                )
+            self.caller.require_project(scope.name)
             self._scopes[head.epoch, head.revision] = scope
         return scope
 

@@ -11,7 +11,7 @@ import numpy as np
 from stet.engine.core.index_cache import IndexCache
 from stet.engine.erasure import tombstones
 from stet.engine.scopes.scope import Scope
-from stet.errors import NotFoundError, NotPermittedError
+from stet.errors import NotFoundError
 from stet.model import times
 from stet.model.changes import (
     AddLink,
@@ -27,7 +27,8 @@ from stet.model.changes import (
 )
 from stet.model.embedding import Embedding
 from stet.model.queries import Selection
-from stet.model.records import GLOBAL, Channel, Link, Record
+from stet.model.records import GLOBAL, Link, Record
+from stet.rules.access import Caller
 from stet.rules.audit import chain
 from stet.search.indexing.index import Index
 from stet.search.indexing.segments import Segment, blocks_to_merge
@@ -39,8 +40,8 @@ History = list[tuple[datetime, dict[str, Any]]]
 
 
 class Snapshot:
-    def __init__(self, reader: Reader, head: TenantHead, index_cache: IndexCache, scope: Scope) -> None:
-        self.reader, self.head, self.scope = reader, head, scope
+    def __init__(self, reader: Reader, head: TenantHead, index_cache: IndexCache, scope: Scope, caller: Caller) -> None:
+        self.reader, self.head, self.scope, self.caller = reader, head, scope, caller
         self.now: datetime = times.after(head.at)
         self._index_cache = index_cache
 
@@ -93,18 +94,13 @@ class Snapshot:
 class Transaction(Snapshot):
     """Every change is written at once with its audit entry, so that later reads see it."""
 
-    def __init__(
-        self, writer: Writer, head: TenantHead, index_cache: IndexCache, scope: Scope, tenant: str, channel: Channel
-    ):
-        super().__init__(writer, head, index_cache, scope)
-        self.writer, self.channel = writer, channel
-        self._tenant = tenant
+    def __init__(self, writer: Writer, head: TenantHead, index_cache: IndexCache, scope: Scope, caller: Caller):
+        super().__init__(writer, head, index_cache, scope, caller)
+        self.writer, self.channel = writer, caller.channel
         self._unindexed: list[Embedded] = []
         self.inserted: list[Record] = []
         """What this transaction has stored, as it was at first."""
         self.changed = False
-        self.is_confined = False
-        """Whether it may change only its own project, and not even the global scope."""
 
     def catch_up(self) -> None:
         self.flush()
@@ -214,24 +210,20 @@ class Transaction(Snapshot):
         return blocks
 
     def _refuse_beyond_project(self, changes: Sequence[Change]) -> None:
-        """Using up an approval that holds everywhere is no breach."""
+        """Refuse the changes unless the caller may change every record that they touch."""
         records = [change.record for change in changes if isinstance(change, Insert | SetState | Erase)]
         if sources := [change.link.source for change in changes if isinstance(change, AddLink | RemoveLink)]:
             records += self.select(numbers=sources, scopes=None)
         for record in records:
-            is_used_up = (record.form, record.status, record.closed) == ("approval", "current", True)
-            if (record.scope == GLOBAL or record.scope not in self.scope.own) and not is_used_up:
-                raise NotPermittedError(
-                    "This token may change only its own projects, and not the global scope. Name one, or use another."
-                )
+            self.caller.require_may_change(record, self.scope.own)
 
     def _apply(self, changes: Sequence[Change]) -> None:
-        if self.is_confined:
+        if self.caller.is_limited:
             self._refuse_beyond_project(changes)
         seq, previous, entries = self.head.seq, self.head.hash, []
         for change in changes:
             seq += 1
-            entries.append(chain.entry_for(change, seq, previous, self._tenant, self.channel, self.now))
+            entries.append(chain.entry_for(change, seq, previous, self.caller.tenant, self.channel, self.now))
             previous = entries[-1].hash
         self.update_head(seq=seq, hash=previous, at=self.now)
         self.writer.apply(list(zip(changes, entries, strict=True)))

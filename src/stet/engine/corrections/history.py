@@ -50,7 +50,7 @@ def find(state: Snapshot, key_or_id: str) -> Record:
 def _find_shown(session: Session, state: Snapshot, key_or_id: str) -> Record:
     """Return what `find` does, but no item of the shelf to an agent."""
     record = find(state, key_or_id)
-    if record.form == "item" and not session.is_person:
+    if record.form == "item" and not session.caller.is_person:
         raise NotFoundError(f"The memory {record.id!r} was not found here. Recall the memory to see its id.")
     return record
 
@@ -100,7 +100,7 @@ def read(session: Session, key_or_id: str, around: int) -> Reading:
         links = [
             Connection(str(_seen_from(record, link)), other, link.reason)
             for link in latest_links
-            if (other := others.get(link.other(record.number))) and (other.form != "item" or session.is_person)
+            if (other := others.get(link.other(record.number))) and (other.form != "item" or session.caller.is_person)
         ]
         return Reading(record, versioning.versions(state, record), *_neighbours(state, record, around), links)
 
@@ -131,7 +131,6 @@ def revert(
 
     With `shown`, it is refused unless the version that holds is one of those.
     """
-    session.require_person("revert a memory")
     with session.write() as tx:
         record = find(tx, key_or_id)
         if record.form not in RECALLED:
@@ -169,7 +168,6 @@ def _require_shown(current: Record, shown: Collection[str] | None) -> None:
 
 def unlink(session: Session, key_or_id: str, other: str) -> Write:
     """Remove every link between two memories, and undo what each did. Asked again, it changes nothing."""
-    session.require_person("remove a link")
     with session.write() as tx:
         one, two = find(tx, key_or_id), find(tx, other)
         links = [link for link in tx.reader.links([one.number]) if link.other(one.number) == two.number]

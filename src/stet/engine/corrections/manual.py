@@ -18,7 +18,6 @@ _OF_A_STATEMENT = (*_LABELS, "kind", "importance", "closed")
 
 def correct(session: Session, key_or_id: str, text: str) -> Write:
     """Replace a memory with a statement that takes its project and labels, but not its source."""
-    session.require_person("correct a memory by hand")
     draft = drafting.draft("statement", {"text": text}, session.channel)
     if not draft.record.text:
         return Write(None, "skipped", Skip.ALL_PRIVATE)

@@ -29,11 +29,10 @@ def undo(session: Session, changes: Sequence[int]) -> Write:
 
     The outcome's id is that of the memory that then holds, if just one of those concerned does.
     """
-    session.require_person("undo a change")
     if not changes:
         raise InvalidInputError("Name the change to undo, by the number of any of its entries in `stet audit`.")
     with session.write() as tx:
-        scopes = None if session.projects is None else tx.scope.visible
+        scopes = tx.scope.visible if session.caller.is_limited else None
         by_first_entry = {entries[0].seq: entries for entries in (_entries_of(tx, seq) for seq in changes)}
         touched = []
         for _, entries in sorted(by_first_entry.items(), reverse=True):

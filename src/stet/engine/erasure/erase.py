@@ -21,13 +21,14 @@ from stet.engine.recall import recall
 from stet.engine.scopes import projects
 from stet.engine.sources.source_names import from_source
 from stet.engine.sync import state as sync_state
-from stet.errors import InvalidInputError, NotFoundError, StalePlanError
+from stet.errors import InvalidInputError, NotFoundError
 from stet.model.changes import TenantHead
-from stet.model.governance import LOGICAL, ErasurePlan, Receipt
+from stet.model.governance import LOGICAL, ErasurePlan, Receipt, require_as_shown
 from stet.model.queries import Query
 from stet.model.reasons import FROM_A_TURN
 from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
+from stet.rules.access import Caller
 from stet.rules.audit import signing
 from stet.rules.corrections import revision
 from stet.rules.guard import plain_rules
@@ -47,7 +48,6 @@ PLACES_STAY = "salted hashes of the names of its conversation, ref, file or proj
 SHELF_STAYS = "whatever an application keeps on the shelf, which only a person can erase"
 _NAMED_BY_ID = re.compile(r"\.stet/[0-9a-z]{12}\.md")
 _PATIENCE = 2.0  # seconds that a receipt waits for other processes' reads to end
-STALE = "The store has changed since this plan was made, and nothing was erased. Plan again."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -97,10 +97,24 @@ def plan(session: Session, request: Request) -> ErasurePlan:
         raise InvalidInputError("Say what to erase: ids, containing, subject, matching, source, project or before.")
     if request.containing and not words.fold(request.containing).strip():
         raise InvalidInputError("That text is only marks, which a search ignores. Give some of the words.")
+    if request.everywhere or (request.project and not session.caller.has_project(request.project)):
+        session.caller.require_all_projects()
     capture_writer.store_spooled(session)
     asked = recall.ask(session, Query(text=request.matching, now=datetime.now())) if request.matching else None
     with session.read() as state:
-        return _plan(session, state, _Basis(request, asked))
+        found = _plan(session, state, _Basis(request, asked))
+    session.caller.require_may_erase(found.targets)
+    return _visible_to(session.caller, found)
+
+
+def _visible_to(caller: Caller, found: ErasurePlan) -> ErasurePlan:
+    """Return a plan without what it tells of projects beyond the caller's."""
+    if not caller.is_limited:
+        return found
+    copies = tuple(record for record in found.copies if caller.has_project(record.project))
+    shown = _ids([*found.targets, *copies])
+    spans = {id: span for id, span in found.spans.items() if id in shown}
+    return replace(found, copies=copies, spans=spans, elsewhere=0)
 
 
 def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
@@ -112,7 +126,7 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
     with session.write() as tx:
         to_erase = _as_planned(session, tx, planned, basis, copies)
         if any(_is_a_persons(record) for record in to_erase):
-            session.require_person("erase a rule that the user set")
+            session.caller.require_person("erase a rule that the user set")
         outdating.keep_outdated(tx, to_erase)
         tx.erase([*to_erase, *inherited_subjects.disinherit(tx, to_erase)])
         is_whole_project = basis.request == Request(project=basis.request.project)
@@ -135,7 +149,7 @@ def _unsigned(session: Session, head: TenantHead, to_erase: Sequence[Record], *,
     has_place = has_place or any(record.thread or record.position is not None for record in to_erase)
     beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
     files = dict.fromkeys(_shared_file(record) for record in to_erase if record.is_shared)
-    shelf = None if session.is_person else SHELF_STAYS
+    shelf = None if session.caller.is_person else SHELF_STAYS
     return Receipt(
         seq=head.seq,
         hash=head.hash.hex(),
@@ -207,19 +221,20 @@ def _as_planned(session: Session, state: Snapshot, planned: ErasurePlan, basis: 
         now = basis.found if basis.found and basis.setting == _setting(session, state) else _plan(session, state, basis)
     except NotFoundError:
         now = ErasurePlan(targets=(), copies=())
-    shown, found = _ids(planned.copies), _ids(now.copies)
-    if _ids(now.targets) != _ids(planned.targets) or not (found == shown if copies else found <= shown):
-        raise StalePlanError(STALE)
-    return [*now.targets, *now.copies] if copies else [*now.targets]
+    require_as_shown(_visible_to(session.caller, now), _ids(planned.targets), _ids(planned.copies), with_copies=copies)
+    if not copies:
+        return [*now.targets]
+    session.caller.require_may_erase_copies(now.copies)
+    return [*now.targets, *now.copies]
 
 
 def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
     request, index = basis.request, state.index
     if request.everywhere or request.project or not state.scope.enabled:
-        session.require_person("erase beyond this project, or in one that is switched off")
+        session.caller.require_person("erase beyond this project, or in one that is switched off")
     basis = basis.brought_up_to(state)
     # An agent may not even test a guess at the shelf.
-    hidden = (index["form"] == FORM["item"]) & (not session.is_person)
+    hidden = (index["form"] == FORM["item"]) & (not session.caller.is_person)
     exists = (index["status"] != STATUS["erased"]) & ~hidden
     in_scope = exists & _scope(state, request)
     chosen = exists & _chosen(state, basis, in_scope)
@@ -238,7 +253,7 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
         suspects += literals.items_quoting(state, targets, in_scope)
     copies = [record for record in reach.copies(in_scope, suspects) if not hidden[record.number]]
     if not all(in_scope[record.number] for record in (*targets, *copies)):
-        session.require_person("erase what other projects have built on")
+        session.caller.require_person("erase what other projects have built on")
     elsewhere = chosen & ~in_scope & ~only(len(index), (record.number for record in reach.targets))
     shown = _ids(targets)
     found = ErasurePlan(

@@ -31,7 +31,7 @@ def latest(session: Session, offset: int, limit: int) -> list[Receipt]:
     """Return the tenant's receipts, newest first. A token for some projects gets those that were made in this one."""
     with session.read() as state:
         kept = [key_value.value for key_value in state.reader.key_values(_KIND)]
-        if session.projects is not None:
+        if session.caller.is_limited:
             kept = [value for value in kept if value["scope"] in state.scope.own]
         head = state.head
     is_scrubbed = session.backend.store.scrubs and not head.unscrubbed

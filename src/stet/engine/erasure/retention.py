@@ -20,13 +20,12 @@ _HEADROOM = 100  # a hundredth of the cap is freed at once, since each eviction 
 def enforce(tx: Transaction) -> None:
     cap = tx.head.policy.max_records
     if cap is not None and _count(tx) > cap:
-        tx.is_confined = False  # the cap is the tenant's, whichever token's write reaches it
+        tx.caller = tx.caller.with_all_projects()  # the cap is the tenant's, whichever token's write reaches it
         _evict(tx, _to_evict(tx, cap - cap // _HEADROOM))
 
 
 def prune(session: Session, *, cap: int | None, dry_run: bool) -> list[Record]:
     """What has expired, and then the least valuable beyond the cap, in every project of the tenant."""
-    session.require_person("prune the store")
     with session.read() if dry_run else session.write() as state:
         to_erase = _to_evict(state, cap or state.head.policy.max_records)
         if isinstance(state, Transaction):

@@ -33,7 +33,6 @@ def add_rule(
     session: Session, form: Form, fields: Mapping[str, Any], *, everywhere: bool, derived_from: Iterable[str] = ()
 ) -> Record:
     """Store an approval or a prohibition. It replaces one in the same words, unless that forbids for longer."""
-    session.require_person("approve an action" if form == "approval" else "forbid an action")
     checks.text(fields.get("text"), "action", checks.LONGEST_ACTION)
     draft = drafting.draft(
         form, {**fields, "kind": "constraint" if form == "prohibition" else "decision"}, session.channel
@@ -44,7 +43,7 @@ def add_rule(
         )
     if form == "approval" and not draft.record.meta["exact"] and draft.record.text.lstrip().startswith("*"):
         raise InvalidInputError("An approval must name its action, and this begins with a wildcard. Name the action.")
-    draft = replace(draft, record=source_files.anchored(draft.record))
+    draft = replace(draft, record=source_files.anchored(draft.record, session.caller))
     with session.write() as tx:
         parents = [tx.get(id) for id in checks.labels(derived_from, "derived_from")]
         provenance = drafting.lowest(draft.record.provenance, *(parent.provenance for parent in parents))
@@ -62,7 +61,6 @@ def add_rule(
 
 
 def revoke(session: Session, id: str) -> Record:
-    session.require_person("revoke an approval or a prohibition")
     with session.write() as tx:
         found = tx.select(ids=[checks.label(id, "id").strip()], scopes=(*tx.scope.own, GLOBAL))
         if not found:

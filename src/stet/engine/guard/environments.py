@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from stet.engine.core.session import Session
-from stet.engine.sources import source_checks, source_files
+from stet.engine.sources import source_checks
 from stet.ingest.repository import Repository, storable
 
 
@@ -13,7 +13,7 @@ def of_project(session: Session) -> dict[str, str]:
         rows = [project for project in state.reader.projects() if project.name == state.scope.name]
         named = source_checks.located(state, {})
     checkout = None
-    if isinstance(session.project_ref, str) and source_files.may_read():
+    if isinstance(session.project_ref, str) and session.caller.may_read_files:
         checkout = _checkout([row.identity["path"] for row in rows if "path" in row.identity])
     return named | source_checks.environment(session, source_checks.seen_in(checkout) if checkout else None)
 

@@ -42,7 +42,7 @@ class ImportSession(Session):
             if unfinished:
                 batch = unfinished[0].value["batch"]
         same: dict[str, Any] = {part.name: getattr(session, part.name) for part in fields(Session) if part.init}
-        return replace(cls(**same, batch=batch, origin=origin), channel="import")
+        return cls(**same, batch=batch, origin=origin).for_channel("import")
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
@@ -105,7 +105,6 @@ def _batches(state: Snapshot) -> list[Batch]:
 
 
 def undo(session: Session, batch: str | None) -> Undone:
-    session.require_person("undo an import")
     with session.write() as tx:
         standing = [found.id for found in _batches(tx) if not found.undone and batch in (None, found.id)]
         if not standing:

@@ -275,14 +275,12 @@ class _Local(Import):
 
 
 def load(session: Session, path: Path, options: ImportOptions) -> Imported:
-    session.require_person("import")
     running = _Local(session, path, options)
     return running.run().result(None if options.dry_run else running.session.finish())
 
 
 def receive(session: Session, items: Sequence[SourceRecord], batch: str, *, dry_run: bool) -> Imported:
     """Items that were read elsewhere. They all go to this project."""
-    session.require_person("import")
     in_batch, tally = ImportSession.of(session, export_reader.checked_id(batch)), ImportCounts()
     tally.statements = in_batch.statements()
     receiving = RecordImporter(in_batch, tally, dry_run=dry_run, is_local=False)

@@ -268,7 +268,9 @@ class RecordImporter:
         if not (entry.item.lines and self._is_local):
             return record
         first, last = entry.item.lines
-        anchor = source_files.anchored(record._replace(source=f"{record.source}:{first}-{last}")).anchor
+        anchor = source_files.anchored(
+            record._replace(source=f"{record.source}:{first}-{last}"), self._session.caller
+        ).anchor
         return record._replace(anchor=anchor, lines=(first, last))
 
     def _revise(self, batch: pipeline.Batch, entry: _Entry) -> bool:
@@ -295,7 +297,7 @@ class RecordImporter:
         if write.related and record.lines:
             # A rule that its file no longer has gives way to the line that was found to revise it.
             rules = [old for old in tx.select(ids=write.related) if old.source == record.source and old.lines]
-            versions += [old for old in rules if source_files.freshness_of_hit(old) == "DRIFTED"]
+            versions += [old for old in rules if source_files.freshness_of_hit(old, tx.caller) == "DRIFTED"]
         for old in tx.select(numbers=[old.number for old in versions], statuses=["current"]):
             if record.status == "current":
                 self._retire(tx, old, record, None)

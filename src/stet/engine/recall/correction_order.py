@@ -137,7 +137,7 @@ def doubts_about(state: Snapshot, record: Record) -> dict[str, object]:
     """Return the fields of a hit that say what the files on disk have against it."""
     if record.form == "turn" and not record.anchor:
         return {}
-    origin = source_files.freshness_of_hit(source_files.in_checkout(record, state.scope.workspace))
+    origin = source_files.freshness_of_hit(source_files.in_checkout(record, state.scope.workspace), state.caller)
     return {"origin": origin, "missing_paths": named_paths.missing(state, record)}
 
 

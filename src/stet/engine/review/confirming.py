@@ -36,7 +36,6 @@ def unreviewed(session: Session, limit: int) -> list[Record]:
 
 def keep(session: Session, id: str, *, kind: Kind | None, everywhere: bool) -> Write:
     """Confirm a statement that waits for review or was dropped, and return its new version."""
-    session.require_person("confirm a statement")
     with session.read() as state:
         found = _standing(state, _statement(state, id))
     kind = kind or found.kind
@@ -85,7 +84,7 @@ def drop(session: Session, id: str) -> Write:
         if record.status != "current":
             return Write(record.id, "duplicate", "it was dropped already")
         if record.pinned or not record.is_noticed:
-            session.require_person("drop the user's own word")
+            session.caller.require_person("drop the user's own word")
         tx.event("drop", number=record.number)
         if replaced := _unmark(tx, record):
             restored = history.restore(tx, record, replaced, keep_both=False)
@@ -96,7 +95,6 @@ def drop(session: Session, id: str) -> Write:
 
 def move(session: Session, key_or_id: str, to: Destination | None) -> Write:
     """Move a statement to the global scope or to this project, or else to the one of them that it is not in."""
-    session.require_person("move a memory")
 
     def place(batch: pipeline.Batch) -> Write:
         tx = batch.tx

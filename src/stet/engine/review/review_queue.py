@@ -7,7 +7,7 @@ from dataclasses import replace
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.review import confirming
-from stet.engine.sources import rule_files, source_files
+from stet.engine.sources import rule_files
 from stet.model.browsing import Destination
 from stet.model.records import Record
 from stet.model.review_queue import ReviewQueue, Waiting
@@ -69,7 +69,7 @@ def _destination(statement: Record, in_use: str | None) -> Destination | None:
 
 
 def _has_checkout(session: Session, project: str, in_use: str | None) -> bool:
-    if not source_files.may_read():
+    if not session.caller.may_read_files:
         return False
     with (session if project == in_use else replace(session, project_ref=project)).read() as state:
         return bool(rule_files.checkouts(state))

@@ -69,7 +69,6 @@ def conflicts(session: Session) -> list[Conflict]:
 
 def resolve(session: Session, id: str, *, keep_both: bool, other: str | None = None) -> Write:
     """Let a memory stand, and retire its rivals or merely part them from it. With `other`, only that rival."""
-    session.require_person("resolve a conflict")
     with session.write() as tx:
         kept = find(tx, id)
         links = tx.reader.links([kept.number], "conflicts")
@@ -96,7 +95,6 @@ def close(session: Session, id: str, *, closed: bool) -> Record:
 
 
 def pin(session: Session, id: str, *, pinned: bool) -> Record:
-    session.require_person("pin or unpin a memory")
     with session.write() as tx:
         return tx.set_state(_unless_superseded(find(tx, id)), pinned=pinned)
 

@@ -29,6 +29,8 @@ def summaries(session: Session) -> list[ProjectSummary]:
         counts = np.bincount(index["scope"][is_live], minlength=len(rows) + 1)
     summaries = []
     for name in sorted({row.name for row in rows} - {""}):
+        if not session.caller.has_project(name):
+            continue
         same = [row for row in rows if row.name == name]
         summaries.append(
             ProjectSummary(
@@ -42,7 +44,6 @@ def summaries(session: Session) -> list[ProjectSummary]:
 
 
 def rename(session: Session, name: str, new: str, *, merge: bool) -> None:
-    session.require_person("merge projects" if merge else "rename a project")
     with session.write() as tx:
         if merge and name == new:
             raise InvalidInputError("A project cannot be merged into itself. Name another.")
@@ -79,7 +80,6 @@ def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:
 
 
 def switch(session: Session, name: str | None, *, enabled: bool) -> None:
-    session.require_person("switch a project on or off")
     with session.write() as tx:
         if name is None and tx.scope.name is None:
             raise InvalidInputError("This is the global scope, and not a project. Name the project.")

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
-from stet.engine.sources import source_files
 from stet.ingest import path_history
 from stet.model.changes import KeyValue
 from stet.model.records import GLOBAL, Record
@@ -92,7 +91,7 @@ def _paths(state: Snapshot, record: Record, workspace: Path) -> list[list[str]]:
 
 def _workspace(state: Snapshot, record: Record) -> Path | None:
     """Return the checkout to look in. A global statement may be about any repository, so it has none."""
-    is_checked = record.form == "statement" and record.scope != GLOBAL and source_files.may_read()
+    is_checked = record.form == "statement" and record.scope != GLOBAL and state.caller.may_read_files
     return state.scope.workspace if is_checked else None
 
 

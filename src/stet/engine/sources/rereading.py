@@ -6,7 +6,7 @@ from pathlib import Path
 from stet.engine.core.session import Session
 from stet.engine.corrections.history import find
 from stet.engine.sources import notes, source_files
-from stet.errors import InvalidInputError, NotPermittedError
+from stet.errors import InvalidInputError
 from stet.ingest.notes import MARKDOWN, masked_text
 from stet.model.reasons import Skip
 from stet.model.records import Record
@@ -20,7 +20,7 @@ def present_text(session: Session, key_or_id: str) -> str | None:
     with session.read() as state:
         record = find(state, key_or_id)
         siblings = state.select(thread=record.thread, statuses=["current", "outdated"]) if record.lines else []
-    path = _file_of(record)
+    path = _file_of(session, record)
     text, _ = masked_text(path)
     elsewhere = {sibling.text for sibling in siblings} - {record.text}
     cuts = [cut for cut in passages(text, markdown=path.suffix.lower() in MARKDOWN) if cut.text not in elsewhere]
@@ -35,7 +35,6 @@ def present_text(session: Session, key_or_id: str) -> str | None:
 
 def reread(session: Session, key_or_id: str) -> Write:
     """Sync the one note that a passage came from, in the scope that holds it."""
-    session.require_person("read a note again")
     with session.read() as state:
         record = find(state, key_or_id)
         is_enabled = state.scope.enabled
@@ -43,7 +42,7 @@ def reread(session: Session, key_or_id: str) -> Write:
         return Write(None, "skipped", Skip.SWITCHED_OFF)
     if record.form != "passage":
         raise InvalidInputError(f"{record.id} is no passage of a note. Correct it with what its file says now.")
-    path = _file_of(record)
+    path = _file_of(session, record)
     masked_text(path)  # a sync only counts a file that it cannot read, and this names the cause
     home = replace(session, project_ref=record.project)
     with home.write() as tx:  # a sync passes over a file that it has read, even if that reading was undone
@@ -57,9 +56,8 @@ def reread(session: Session, key_or_id: str) -> Write:
     return Write(None, "replaced", reason, (record.id,), synced.masked, synced.degraded)
 
 
-def _file_of(record: Record) -> Path:
-    if not source_files.may_read():
-        raise NotPermittedError("A team's server reads no files. Import the file again from your own machine.")
+def _file_of(session: Session, record: Record) -> Path:
+    session.caller.require_file_reads()
     path = source_files.path_of(record)
     if path is None:
         raise InvalidInputError(f"{record.id} did not come from a file. Correct it instead.")

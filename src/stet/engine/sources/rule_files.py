@@ -8,7 +8,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +79,7 @@ class _Seen:
 
 def follow(session: Session) -> None:
     """Bring the rules in sight up to date with their files. A store that cannot be written to is left as it is."""
-    if session.pending or not source_files.may_read():
+    if session.pending or not session.caller.may_read_files:
         return
     with session.read() as state:
         key = f"rule files seen from {state.scope.name} in {state.scope.workspace}"
@@ -93,7 +93,7 @@ def follow(session: Session) -> None:
     from stet.engine.sources import rule_updates  # the readers are slow to import
 
     try:
-        if not rule_updates.catch_up(replace(session, channel="import"), changed):
+        if not rule_updates.catch_up(session.for_channel("import"), changed):
             return
     except StoreBusyError:
         return

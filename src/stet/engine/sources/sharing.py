@@ -5,8 +5,8 @@ from pathlib import Path
 from stet.engine.core.session import Session
 from stet.engine.corrections import versioning
 from stet.engine.corrections.history import find
-from stet.engine.sources import rule_files, source_files
-from stet.errors import InvalidInputError, NotPermittedError
+from stet.engine.sources import rule_files
+from stet.errors import InvalidInputError
 from stet.ingest.readers import shared_statements
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
@@ -40,9 +40,7 @@ def unshare(session: Session, key_or_id: str) -> Shared:
 
 def _located(session: Session, key_or_id: str) -> tuple[Record, list[Record], Path]:
     """Return a statement, its versions, and the checkout in which this caller may share it."""
-    session.require_person("share a memory")
-    if not source_files.may_read():
-        raise NotPermittedError("This token may not write the server's files. Run `stet share` in your own checkout.")
+    session.caller.require_file_writes()
     with session.read() as state:
         statement = find(state, key_or_id)
         versions, checkouts = versioning.versions(state, statement), rule_files.checkouts(state)

@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from stet.engine.core.session import DEFAULT_TENANT, Session
+from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.corrections.history import find
 from stet.engine.sources import named_paths, rule_files, source_files
@@ -16,6 +16,7 @@ from stet.model.governance import Applicability, Freshness, SourceReport
 from stet.model.queries import RECALLED, Selection
 from stet.model.records import Record
 from stet.model.results import Hit
+from stet.rules.access import DEFAULT_TENANT
 from stet.rules.guard import applicability
 from stet.search.indexing.arrays import Mask
 from stet.search.indexing.segments import FORM, STATUS
@@ -55,7 +56,7 @@ def check(session: Session) -> SourceReport:
 
 
 def _freshness(state: Snapshot, record: Record) -> Freshness:
-    return source_files.freshness(source_files.in_checkout(record, state.scope.workspace))
+    return source_files.freshness(source_files.in_checkout(record, state.scope.workspace), state.caller)
 
 
 def _live(state: Snapshot) -> tuple[Mask, Mask]:
@@ -114,5 +115,9 @@ def _ancestors(state: Snapshot, record: Record) -> list[Record | None]:
         fresh = {link.target for link in state.reader.links(fresh, "derives") if link.source in fresh} - numbers
         numbers |= fresh
     found = state.fetch(numbers)
-    is_sound = {number: source_files.freshness(parent) in ("FRESH", "UNCHECKABLE") for number, parent in found.items()}
-    return [found[number] if is_sound.get(number) else None for number in numbers]
+    sound = {
+        number: parent
+        for number, parent in found.items()
+        if source_files.freshness(parent, state.caller) in ("FRESH", "UNCHECKABLE")
+    }
+    return [sound.get(number) for number in numbers]

@@ -3,9 +3,6 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -17,6 +14,7 @@ from stet.ingest.notes import MARKDOWN, masked_text
 from stet.model.governance import Freshness
 from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
+from stet.rules.access import Caller
 from stet.text import text_cache, words
 from stet.text.passages import passages
 
@@ -24,22 +22,6 @@ _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?")
 _REST_OF_LINE = re.compile(r"^.*")
 _WIDEST = 12  # lines that a statement may be drawn from, unless it names them
 _SETTLED = 5_000_000  # ticks. A file that was last touched this long before the write was read as it is now
-_may_read = ContextVar("may_read", default=True)
-
-
-@contextmanager
-def unread() -> Iterator[None]:
-    """For a caller on another machine, whose paths do not name this one's files and must not probe them."""
-    before = _may_read.set(False)
-    try:
-        yield
-    finally:
-        _may_read.reset(before)
-
-
-def may_read() -> bool:
-    """Tell whether the caller's paths name files of this machine."""
-    return _may_read.get()
 
 
 def anchor(path: str, lines: tuple[int, int] | None) -> dict[str, Any]:
@@ -57,9 +39,9 @@ def in_checkout(record: Record, workspace: Path | None) -> Record:
     return record._replace(anchor={**record.anchor, "path": str(workspace / str(record.meta["rule_file"]))})
 
 
-def anchored(record: Record) -> Record:
+def anchored(record: Record, caller: Caller) -> Record:
     """If its source is a file, "path" or "path:3-9", with what is needed to find that passage again."""
-    if not record.source or not _may_read.get():
+    if not record.source or not caller.may_read_files:
         return record
     for name, first, last in _readings(record.source):
         path = os.path.abspath(os.path.expanduser(name))  # noqa: PTH100, PTH111
@@ -77,9 +59,9 @@ def path_of(record: Record) -> str | None:
     return record.source if record.form == "passage" else record.anchor.get("path")
 
 
-def freshness(record: Record) -> Freshness:
+def freshness(record: Record, caller: Caller) -> Freshness:
     path = path_of(record)
-    if not path or not _may_read.get():
+    if not path or not caller.may_read_files:
         return "UNCHECKABLE"
     if (text := _text(path)) is None:
         return "ORPHANED" if is_gone(path) else "UNCHECKABLE"
@@ -93,15 +75,15 @@ def freshness(record: Record) -> Freshness:
     return "FRESH" if any(_digest(lines[at : at + anchor["lines"]]) == anchor["digest"] for at in starts) else "DRIFTED"
 
 
-def freshness_of_hit(record: Record) -> Freshness | None:
+def freshness_of_hit(record: Record, caller: Caller) -> Freshness | None:
     """For a hit. A note that is untouched since it was synced is not read."""
     path = path_of(record)
-    if not path or record.until or not _may_read.get():
+    if not path or record.until or not caller.may_read_files:
         return None
     now = stamp(path) if record.form == "passage" else None
     if now and now[0] // 1000 < to_ticks(record.recorded_at) - _SETTLED:
         return None
-    found = freshness(record)
+    found = freshness(record, caller)
     return found if found in ("DRIFTED", "ORPHANED") else None
 
 

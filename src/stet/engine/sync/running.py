@@ -28,7 +28,7 @@ def sync(
     session: Session, path: Path | None = None, passphrase: str | None = None, progress: Progress | None = None
 ) -> SyncReport:
     """Sync with a folder, or else with the one that the store remembers, and return what was done."""
-    session = replace(session, project_ref=None, channel="import", projects=None)
+    session = replace(session, caller=session.caller.with_all_projects(), project_ref=None).for_channel("import")
     with exclusively(session) as secret:
         try:
             return _sync(session, secret, path, passphrase or config.variable("STET_SYNC_KEY"), progress)

@@ -32,7 +32,6 @@ from stet.text import clear_text_caches
 
 _FOLDED = "{…}"
 """Every item's text. It has no word, so nothing can match it."""
-_DEED = "use the shelf"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +45,6 @@ class _Drafted:
 
 
 def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
-    session.require_person(_DEED)
     drafted = [_drafted(session, given) for given in new]
     by_key = {one.key: one for one in (drafted if overwrite else reversed(drafted))}
     drafted = [one for one in drafted if by_key[one.key] is one]
@@ -72,21 +70,18 @@ def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
 
 
 def get(session: Session, key: str) -> Item | None:
-    session.require_person(_DEED)
     with session.read() as state:
         return next(map(Item.of, _records(state, _numbers(state, [items.key_tag(key)])[-1:])), None)
 
 
 def listed(session: Session, folder: str, last: int | None) -> list[Item]:
     """An import can bring a key that is in use. The later item then holds."""
-    session.require_person(_DEED)
     with session.read() as state:
         records = _records(state, _numbers(state, [items.folder_tag(folder)])[-(last or 0) :])
     return list({item.key: item for item in map(Item.of, records)}.values())
 
 
 def search(session: Session, query: Query) -> list[Match]:
-    session.require_person(_DEED)
     asked = recall.ask(session, query)
     with session.read() as state:
         hits = recall.answer(session, state, query, asked)
@@ -94,7 +89,6 @@ def search(session: Session, query: Query) -> list[Match]:
 
 
 def remove(session: Session, keys: Collection[str], folders: Collection[str]) -> Receipt | None:
-    session.require_person(_DEED)
     with session.write() as tx:
         numbers = _numbers(tx, [*map(items.key_tag, keys), *map(items.folder_tag, folders)])
         if not (to_erase := _with_derived(tx, _records(tx, numbers))):

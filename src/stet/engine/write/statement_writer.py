@@ -29,7 +29,7 @@ def remember(
 ) -> Write:
     """Store a statement, and return what became of it. `selective` lets filler and repeats be skipped."""
     if keep_secrets:
-        session.require_person("store a credential unmasked")
+        session.caller.require_person("store a credential unmasked")
     draft = drafting.draft("statement", fields, session.channel, keep_secrets=keep_secrets)
     return store(session, draft, replaces=replaces, derived_from=derived_from, reaffirm=reaffirm, selective=selective)
 
@@ -52,7 +52,7 @@ def store(
         return Write(None, "skipped", Skip.ALL_PRIVATE)
     if selective and (reason := classify.filler(draft.record.text)):
         return Write(None, "skipped", reason)
-    draft = replace(draft, record=source_files.anchored(draft.record))
+    draft = replace(draft, record=source_files.anchored(draft.record, session.caller))
 
     def place(batch: pipeline.Batch) -> Write:
         tx = batch.tx

@@ -6,10 +6,10 @@ from typing import Any
 
 from stet import config
 from stet.engine.capture.spool import Capture, Spool
-from stet.engine.core.session import DEFAULT_TENANT
 from stet.hooks.backlog import Backlog
 from stet.ingest.repository import Repository, locate
 from stet.memory import Memory
+from stet.rules.access import DEFAULT_TENANT
 
 
 class Waiting:

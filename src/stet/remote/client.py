@@ -1,29 +1,28 @@
-"""`Memory` and its parts, with each member sent to a server in place of being run here."""
+"""Running the operations of a `Memory` on a server. Most are sent as they are, and a few have an override here."""
 
 import inspect
 import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
-from functools import cache, partial, wraps
+from functools import partial
 from typing import Any, Protocol
 
-from stet.engine.core.session import DEFAULT_TENANT
 from stet.engine.scopes.scope import ProjectRef
 from stet.engine.sources import source_checks, source_files
 from stet.engine.write import drafting, turn_writer
 from stet.errors import InvalidInputError, NotPermittedError
+from stet.facades.operations import DECLARED, Facade, Operation
 from stet.ingest.readers import shared_statements
 from stet.ingest.repository import Repository
-from stet.memory import Memory, project_ref_of
 from stet.model import checks
 from stet.model.batching import batched
 from stet.model.governance import ErasurePlan
 from stet.model.items import anchor_of
 from stet.model.records import Channel
 from stet.remote import wire
-from stet.remote.connection import Caller, ServerConnection
-from stet.remote.operations import OPERATIONS, Operation
+from stet.remote.connection import Claims, ServerConnection
+from stet.rules.access import DEFAULT_TENANT, PERSON_CHANNELS, Caller
 
 Arguments = dict[str, Any]
 _MOST_TURNS, _MOST_BYTES = 2048, 2_000_000  # in one request, which the server commits as one transaction
@@ -34,21 +33,33 @@ class Transport(Protocol):
     @property
     def url(self) -> str: ...
 
-    def call(self, operation: Operation, arguments: Mapping[str, Any], caller: Caller) -> Any:
+    def call(self, operation: Operation, arguments: Mapping[str, Any], claims: Claims) -> Any:
         """The reply, as JSON."""
 
     def close(self) -> None: ...
 
 
 class Client:
-    """To a remote `Memory` what a session is to a local one."""
+    """What a `Memory` holds in place of a session, if its store is on a server."""
 
-    def __init__(self, carrier: Transport, caller: Caller) -> None:
-        self.carrier, self.caller = carrier, caller
+    def __init__(self, transport: Transport, claims: Claims) -> None:
+        self.transport, self.claims = transport, claims
+
+    def for_tenant(self, tenant: str) -> "Client":
+        return Client(self.transport, replace(self.claims, tenant=tenant))
+
+    def for_project(self, project_ref: ProjectRef) -> "Client":
+        return Client(self.transport, replace(self.claims, project_ref=project_ref))
+
+    def for_channel(self, channel: Channel) -> "Client":
+        return Client(self.transport, replace(self.claims, channel=channel))
+
+    def close(self) -> None:
+        self.transport.close()
 
     def send(self, member: str, arguments: Arguments) -> Any:
-        """The time zone and the checkout are the client's, so it says what the library would see for itself."""
-        operation, project_ref = OPERATIONS[member], self.caller.project_ref
+        """Return the server's reply as JSON. The time and the checkout are added, which the server cannot see."""
+        operation, project_ref = DECLARED[member], self.claims.project_ref
         takes = wire.hints(operation.function)
         if "now" in takes and arguments.get("now") is None:
             arguments["now"] = datetime.now()
@@ -57,23 +68,25 @@ class Client:
             if isinstance(given := {} if given is None else given, Mapping):
                 arguments["environment"] = source_checks.seen_in(project_ref) | dict(given)
         arguments.pop("progress", None)
-        return self.carrier.call(operation, arguments, self.caller)
+        return self.transport.call(operation, arguments, self.claims)
 
     def run(self, member: str, arguments: Arguments) -> Any:
+        """Return an operation's result, from its override if it has one."""
         if member in _CLIENT_OVERRIDES:
             return _CLIENT_OVERRIDES[member](self, **arguments)
-        if member not in OPERATIONS:
+        if not DECLARED[member].is_served:
             advice = "Use `stet import`, or run it there." if member.startswith("sources.") else "Run it there."
             raise NotPermittedError(f"`{member}` needs files beside the store, which is on a server. {advice}")
         return self.ask(member, arguments)
 
     def ask(self, member: str, arguments: Arguments) -> Any:
-        return wire.result_of(self.send(member, arguments), wire.returned_by(OPERATIONS[member].function))
+        """Return the server's reply, as the type that the operation returns."""
+        return wire.result_of(self.send(member, arguments), wire.returned_by(DECLARED[member].function))
 
 
 def _state(member: str, client: Client, /, **arguments: Any) -> Any:
     """Checked here, since in JSON a time and a string look alike."""
-    own = inspect.signature(OPERATIONS[member].function).parameters.keys() - {"text", "details"}
+    own = inspect.signature(DECLARED[member].function).parameters.keys() - {"text", "details"}
     drafting.checked({name: value for name, value in arguments.items() if name not in own})
     return client.ask(member, arguments)
 
@@ -82,17 +95,17 @@ def _approve(client: Client, /, **arguments: Any) -> Any:
     """Here it would lapse when its file changes. It must not quietly outlast that."""
     if (source := arguments.get("source")) is not None:
         draft = drafting.draft("approval", {"text": "-", "source": source}, "library").record
-        if source_files.anchored(draft).anchor:
+        if source_files.anchored(draft, Caller.local()).anchor:
             raise InvalidInputError("A server cannot hold an approval against a file of yours. Leave out `source`.")
     return client.ask("guard.approve", arguments)
 
 
 def _quote(client: Client, /, **arguments: Any) -> Any:
     """The prompt may still be in this machine's spool, which the server cannot see. The warm process is sending it."""
-    if isinstance(client.carrier, ServerConnection):
+    if isinstance(client.transport, ServerConnection):
         from stet.engine.capture.spool import Spool
 
-        spool, deadline = Spool(client.carrier.url, None), time.monotonic() + _FOR_THE_SPOOL
+        spool, deadline = Spool(client.transport.url, None), time.monotonic() + _FOR_THE_SPOOL
         while spool.waiting() and time.monotonic() < deadline:
             time.sleep(0.02)
     return client.ask("review.quote", arguments)
@@ -100,8 +113,8 @@ def _quote(client: Client, /, **arguments: Any) -> Any:
 
 def _share(client: Client, /, key_or_id: str) -> Any:
     """The file belongs in this machine's checkout, if the caller is in one."""
-    project_ref = client.caller.project_ref
-    if not isinstance(project_ref, Repository) or client.caller.channel not in ("library", "cli"):
+    project_ref = client.claims.project_ref
+    if not isinstance(project_ref, Repository) or client.claims.channel not in PERSON_CHANNELS:
         return client.ask("review.share", {"key_or_id": key_or_id})
     reading = client.ask("review.read", {"key_or_id": key_or_id, "around": 0})
     return shared_statements.write(project_ref.workspace, reading.memory, reading.history)
@@ -136,7 +149,7 @@ def _apply(client: Client, /, plan: Any, **options: Any) -> Any:
 
 
 def _status(client: Client, /) -> Any:
-    return replace(client.ask("upkeep.status", {}), store=client.carrier.url)
+    return replace(client.ask("upkeep.status", {}), store=client.transport.url)
 
 
 def _export(client: Client, /, out: Any, **options: Any) -> None:
@@ -149,10 +162,6 @@ def _load(client: Client, /, **arguments: Any) -> Any:
     from stet.remote import importing
 
     return importing.load(partial(client.ask, "sources.load"), **arguments)
-
-
-def _as(client: Client, **changes: Any) -> Memory:
-    return remote_memory(client.carrier, replace(client.caller, **changes))
 
 
 _CLIENT_OVERRIDES: dict[str, Callable[..., Any]] = {
@@ -170,55 +179,18 @@ _CLIENT_OVERRIDES: dict[str, Callable[..., Any]] = {
     "upkeep.status": _status,
     "upkeep.export": _export,
     "upkeep.warm": lambda _: None,
-    "for_tenant": lambda client, tenant: _as(client, tenant=checks.label(tenant, "tenant")),
-    "for_project": lambda client, project: _as(client, project_ref=project_ref_of(project)),
-    "for_agent": lambda client: _as(client, channel="agent"),
-    "close": lambda client: client.carrier.close(),
 }
 
 
-def connect(url: str, token: str | None, tenant: str, project_ref: ProjectRef, channel: Channel) -> Memory:
-    """No request is made yet. Unless a tenant is named, it is the token's."""
-    return remote_memory(
-        ServerConnection(url, token), Caller(project_ref, channel, None if tenant == DEFAULT_TENANT else tenant)
-    )
+def connect(url: str, token: str | None, tenant: str, project_ref: ProjectRef, channel: Channel) -> Client:
+    """Return a client, without making a request. Unless a tenant is named, it is the token's."""
+    claims = Claims(project_ref, channel, None if tenant == DEFAULT_TENANT else tenant)
+    return Client(ServerConnection(url, token), claims)
 
 
-def remote_memory(carrier: Transport, caller: Caller) -> Memory:
-    mem: Memory = _remote(Memory, "")(Client(carrier, caller))
-    return mem
-
-
-def connection_of(mem: Memory) -> ServerConnection | None:
-    """`None` if the store is open in this process."""
-    client: Client | None = getattr(mem, "_client", None)
-    return client.carrier if client and isinstance(client.carrier, ServerConnection) else None
-
-
-@cache
-def _remote(kind: type, prefix: str) -> type:
-    """A subclass whose public members all go to the client, with the signatures and docstrings that they have here."""
-
-    def __init__(self: Any, client: Client) -> None:
-        self._client = client
-
-    members: dict[str, Any] = {"__init__": __init__, "__doc__": kind.__doc__}
-    for name in (name for name in dir(kind) if not name.startswith("_")):
-        member = inspect.getattr_static(kind, name)
-        members[name] = _sent(member, prefix + name) if inspect.isfunction(member) else _part(name)
-    return type(f"Remote{kind.__name__}", (kind,), members)
-
-
-def _part(name: str) -> property:
-    return property(lambda self: _remote(getattr(Memory, name), f"{name}.")(self._client))
-
-
-def _sent(function: Callable[..., Any], member: str) -> Callable[..., Any]:
-    signature = inspect.signature(function)
-
-    @wraps(function)
-    def send(self: Any, /, *positional: Any, **named: Any) -> Any:
-        _, *given = signature.bind(self, *positional, **named).arguments
-        return self._client.run(member, dict(zip(given, positional, strict=False)) | named)
-
-    return send
+def connection_of(mem: Facade) -> ServerConnection | None:
+    """Return the connection to a memory's server, or `None` if the store is open in this process."""
+    target = mem._target
+    if isinstance(target, Client) and isinstance(target.transport, ServerConnection):
+        return target.transport
+    return None
