@@ -35,7 +35,8 @@ _SECTIONS: dict[str, tuple[Kind, ...]] = {
     "Facts and plans:": ("fact", "entity", "plan", "event", "note"),
 }
 _LONGEST_LINE, _LONGEST_QUOTATION, _SHORTEST_LINE = 120, 80, 15  # tokens
-_HANDOVER_SHARE, _LONGEST_HANDOVER = 0.42, 400
+_HANDOVER_SHARE, _SHARE_WITHOUT_RULES = 0.42, 0.55
+_LONGEST_HANDOVER = 400  # tokens
 _LONGEST_NOTE, _TINY = 22, 55  # tokens
 _MOST_MISSES = 3  # lines in a row that do not fit, after which a section ends
 _READ_AT_ONCE, _MOST_PUT_BACK = 16, 200  # records
@@ -60,7 +61,8 @@ def brief(session: Session, budget: int, reader: Audience) -> Orientation:
     """Return the prohibitions, the confirmed and the noticed statements, and how the last conversation ended."""
     packer = _packer(budget)
     left_out = _add_prohibitions(session, packer, reader.known)
-    ending = _last_ending(session, min(int(packer.left * _HANDOVER_SHARE), _LONGEST_HANDOVER), reader)
+    share = _HANDOVER_SHARE if salience.has_confirmed(session) else _SHARE_WITHOUT_RULES
+    ending = _last_ending(session, min(int(packer.left * share), _LONGEST_HANDOVER), reader)
     if reader.known.issuperset(ending.ids):
         ending = Orientation()
     packer.left -= size_of(ending)

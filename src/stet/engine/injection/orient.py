@@ -39,6 +39,7 @@ _FAVOURED: dict[Need, Collection[Kind]] = {
 _NO_SUBJECT = ("greeting", "thanks", "acknowledgement", "no words")
 _MOST_IN_PERIOD = 50
 _FEWEST_TERMS = 2
+_LIKELY_TO_LAST, _CLOSE_MATCH = 0.7, 0.65
 _PLAIN_QUESTION = 120  # characters. A longer turn that mentions the last conversation is about something else
 Line = tuple[str | None, Record]
 """A record, and the title that it stands under."""
@@ -92,15 +93,10 @@ def _ends_of(turn: str) -> str:
 
 def _despite_routine(session: Session, turn: str, request: OrientRequest) -> list[Line]:
     """Return the confirmed statements on a turn that seems routine, yet names something. A guess may not hide those."""
-    if len(telling_terms(turn)) < _FEWEST_TERMS or not _has_confirmed(session):
+    if len(telling_terms(turn)) < _FEWEST_TERMS or not salience.has_confirmed(session):
         return []
     hits = [one.hit for one in _found(session, _ask(session, turn, request.mode), request, with_turns=False)]
     return [(None, hit) for hit in hits if not hit.is_noticed]
-
-
-def _has_confirmed(session: Session) -> bool:
-    with session.read() as state:
-        return bool((views.stated(state, recall.view_of(state, Filter())) & ~salience.unconfirmed(state)).any())
 
 
 def _for_action(session: Session, action: str, request: OrientRequest) -> list[Line]:
@@ -122,6 +118,8 @@ def _for_files(session: Session, request: OrientRequest) -> Orientation:
 def _on_subject(session: Session, asked: recall.Asked, need: Need, request: OrientRequest) -> list[Line]:
     """Return the evidence on what the turn is about, with the background that its need calls for."""
     found = _search(session, asked, need, request)
+    if not _is_question(asked.question.text):
+        found = [one for one in found if not _is_doubtful(one)]
     # What is brought forward as the later word on a memory has that memory's strength, and must stay before it.
     if not any(one.hit.follows or one.hit.conflicts for one in found):
         favoured = _FAVOURED.get(need, ())
@@ -133,6 +131,11 @@ def _on_subject(session: Session, asked: recall.Asked, need: Need, request: Orie
         return [*((None, hit) for hit in hits), *_background(state, need, hits[:2])]
 
 
+def _is_doubtful(found: Found) -> bool:
+    """Tell whether a statement is a weak guess and a loose match, which only a question makes worth telling."""
+    return found.hit.is_noticed and found.hit.importance < _LIKELY_TO_LAST and found.strength < _CLOSE_MATCH
+
+
 def _search(session: Session, asked: recall.Asked, need: Need, request: OrientRequest) -> list[Found]:
     """Search by the whole turn. What it asks may be lost in that, so its last and first sentences are tried next."""
     turn = asked.question.text
@@ -142,7 +145,7 @@ def _search(session: Session, asked: recall.Asked, need: Need, request: OrientRe
         for side in intent.sides(turn):
             found += _found(session, _ask(session, side, request.mode), request, with_turns=False)[:2]
     parts = sentences(turn)
-    for part in (parts[-1], parts[0]) if len(parts) > 1 and _has_confirmed(session) else ():
+    for part in (parts[-1], parts[0]) if len(parts) > 1 and salience.has_confirmed(session) else ():
         if not found and intent.names_a_subject(part, "related") and not is_routine(part):
             found = _found(session, _ask(session, part, request.mode), request, with_turns=False)
     return found
@@ -168,7 +171,7 @@ def _on_project(session: Session, turn: str, need: Need, request: OrientRequest)
         return brief.resumption(session, request.budget, request.reader)
     if not _is_question(turn) and is_routine(turn):
         return Orientation()
-    if need == "state":
+    if need == "state" and not request.reader.conversation:  # amid a conversation, it asks about the work in hand
         return brief.brief(session, request.budget, request.reader)
     if need == "upkeep":
         return _packed(session, need, _loose_ends(session, request.limit), request)

@@ -6,9 +6,12 @@ from datetime import timedelta
 
 import numpy as np
 
+from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
+from stet.engine.recall import recall
 from stet.engine.review import views
 from stet.model.lasting import BRIEFED_FROM
+from stet.model.queries import Filter
 from stet.model.times import from_ticks
 from stet.search.indexing.arrays import Mask
 from stet.search.indexing.index import Index
@@ -48,6 +51,12 @@ def unconfirmed(state: Snapshot) -> Mask:
     mask[state.index.labelled("provenance", "noticed")] = True
     mask &= ~state.index["pinned"]
     return mask
+
+
+def has_confirmed(session: Session) -> bool:
+    """Tell whether any confirmed statement holds here."""
+    with session.read() as state:
+        return bool((views.stated(state, recall.view_of(state, Filter())) & ~unconfirmed(state)).any())
 
 
 def most_salient(state: Snapshot, view: View) -> list[int]:
