@@ -1,5 +1,5 @@
 name: stet
-version: "0.1.0"
+version: "0.2.0"
 description: "Stet: verbatim, local, correctable and erasable memory."
 pip_dependencies:
   - "apsw>=3.51.3,<4"

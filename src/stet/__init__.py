@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from stet.model.results import Hit, Hits, Write
     from stet.rules.audit.signing import is_genuine
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Endpoint", "Hit", "Hits", "InvalidInputError", "Memory", "MissingExtraError", "ModelError", "NotFoundError",
     "NotPermittedError", "Record", "StalePlanError", "StetError", "StoreBusyError", "StoreError", "StoreFormatError",
