@@ -151,6 +151,41 @@ def test_a_restored_backup_revives_nothing(laptop, desktop, tmp_path, is_store_l
     assert sorted(machine.retired for machine in desktop.mem.machines.list()) == [False, False, True]
 
 
+def test_a_restore_does_not_pass_on_what_a_cap_evicted(laptop, desktop, tmp_path):
+    laptop.mem.add([{"text": f"Remark number {n}"} for n in range(9)], conversation="long")
+    settle(laptop, desktop)
+    laptop.mem.upkeep.backup(tmp_path / "backup.db")
+    laptop.mem.upkeep.prune(max_records=3)
+    laptop.mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
+    settle(laptop, desktop)
+    assert (len(laptop.records()), len(desktop.records())) == (3, 9)
+
+
+def test_a_project_that_was_left_out_after_the_backup_stays_out(laptop, desktop, tmp_path):
+    settle(laptop, desktop)
+    laptop.mem.remember("The client is Initech")
+    laptop.mem.upkeep.backup(tmp_path / "backup.db")
+    laptop.mem.machines.leave_out("apollo")
+    laptop.mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
+    settle(laptop, desktop)
+    assert "Initech" not in laptop.readable()
+    assert (laptop.holding(), desktop.holding()) == (["The client is Initech"], [])
+
+
+def test_an_erasure_that_had_not_reached_the_folder_outlasts_a_restore(laptop, desktop, tmp_path):
+    settle(laptop, desktop)
+    laptop.mem.upkeep.backup(tmp_path / "backup.db")
+    secret = laptop.mem.remember("The door code is 4711-quokka").id
+    settle(laptop, desktop)
+    unmounted = laptop.folder.rename(tmp_path / "unmounted")
+    laptop.erase(secret)
+    laptop.mem.upkeep.restore(tmp_path / "backup.db", overwrite=True)
+    unmounted.rename(laptop.folder)
+    settle(laptop, desktop)
+    assert "quokka" not in laptop.readable()
+    assert laptop.holding() == desktop.holding() == []
+
+
 def test_a_retired_machine_is_not_waited_for_and_its_lost_files_are_written_again(laptop, desktop, machine):
     secret = laptop.mem.remember("The door code is 4711-quokka").id
     desktop.mem.remember("The mascot is a wombat")

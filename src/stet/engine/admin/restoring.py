@@ -1,4 +1,4 @@
-"""What a store keeps when a backup takes its place: its erasures, its prohibitions, and the projects that are off."""
+"""What a store keeps when a backup takes its place: erasures, prohibitions, and projects that are off or unsynced."""
 
 from dataclasses import replace
 
@@ -6,6 +6,8 @@ from stet.engine.core.session import Session, new_epoch
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.corrections import outdating
 from stet.engine.imports.import_batches import is_undone
+from stet.engine.sync import restored
+from stet.engine.sync import state as sync_state
 from stet.model.changes import Project, TenantHead
 from stet.model.records import GLOBAL, Record
 
@@ -16,7 +18,8 @@ def carry_over(present: Session, staged: Session) -> None:
         with present.for_tenant(tenant).for_project(None).read() as state:
             erased = state.select(statuses=["erased"], scopes=None)
             prohibitions = state.select(forms=["prohibition"], statuses=["current"], scopes=None)
-            if not (erased or prohibitions or any(not project.enabled for project in state.reader.projects())):
+            is_any_off = any(not project.enabled for project in state.reader.projects())
+            if not (erased or prohibitions or is_any_off or sync_state.load(state).left_out):
                 continue
             with staged.backend.store.write(tenant) as writer:
                 if writer.head() is None:  # with the same secret, the places of erased text are still known
@@ -25,6 +28,7 @@ def carry_over(present: Session, staged: Session) -> None:
                 scopes = _carry_projects(state, tx)
                 _carry_erasures(state, tx, erased, scopes)
                 _carry_prohibitions(tx, prohibitions, scopes)
+                restored.carry_left_out(state, tx, scopes)
 
 
 def _carry_projects(present: Snapshot, tx: Transaction) -> dict[int, int]:
@@ -58,15 +62,29 @@ def _carry_erasures(present: Snapshot, tx: Transaction, erased: list[Record], sc
     overwritten = _overwritten(present, tx, held)
     to_erase = [record for record in held if record.status != "erased" and record.number not in overwritten]
     undone = [record for record in to_erase if is_undone(holes[record.id])]
+    evicted = restored.evicted(present, erased)
     if to_erase:
         outdating.keep_outdated(tx, [record for record in to_erase if not is_undone(holes[record.id])])
         _revive_what_was_replaced(present, tx, undone)
-        tx.erase([r._replace(position=holes[r.id].position) if is_undone(holes[r.id]) else r for r in to_erase])
+        placed = [r._replace(position=holes[r.id].position) if is_undone(holes[r.id]) else r for r in to_erase]
+        _erase(tx, placed, evicted)
     known = {record.id for record in held}
     later = [hole for hole in erased if hole.id not in known and hole.form != "item"]
     threads = _carry_threads(present, tx, {hole.thread for hole in later} - {0})
     if later:
         tx.adopt([(h._replace(scope=scopes[h.scope], thread=threads.get(h.thread, 0)), None) for h in later])
+        restored.carry_erasures(present, tx, [hole for hole in later if hole.id not in evicted])
+
+
+def _erase(tx: Transaction, records: list[Record], evicted: set[str]) -> None:
+    """Erase records. What a cap evicted is entered as a prune again, or a sync would erase it on every machine."""
+    pruned = [record for record in records if record.id in evicted]
+    asked_for = [record for record in records if record.id not in evicted]
+    if pruned:
+        tx.event("prune", count=len(pruned))
+        tx.erase(pruned)
+    if asked_for:
+        tx.erase(asked_for)
 
 
 def _overwritten(present: Snapshot, tx: Transaction, held: list[Record]) -> set[int]:
