@@ -16,6 +16,24 @@ os.environ.setdefault("HF_HOME", str(Path(__file__).parent.parent / ".cache" / "
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
+_FETCH_MODELS = """
+from stet import encoders
+
+encoders.load_encoder("default", threads=1)
+encoders.load_lasting(1)
+encoders.load_judge(encoders.JUDGE_BASE, 1)
+"""
+
+
+def pytest_sessionstart(session):
+    """Download and convert the default models once, before any worker starts.
+
+    A server waits only seconds for a model, and a failure to load the judge is remembered for an hour. So on a new
+    machine, a test's result would depend on which test came first. With no network, only the tests of models fail.
+    """
+    if not hasattr(session.config, "workerinput") and not session.config.option.collectonly:
+        subprocess.run([sys.executable, "-c", _FETCH_MODELS], check=False)
+
 
 @pytest.fixture(autouse=True)
 def scratch_home(tmp_path_factory, monkeypatch):
