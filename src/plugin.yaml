@@ -7,6 +7,7 @@ pip_dependencies:
   - "cryptography>=44,<52"
   - "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'"
   - "filelock>=3.15,<5"
+  - "httpx2>=2.10,<3"
   - "huggingface-hub>=0.34,<3"
   - "markdown-it-py>=3,<5"
   - "numkong>=7.4,<8"

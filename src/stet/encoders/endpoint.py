@@ -3,12 +3,11 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
-from http.client import HTTPException, IncompleteRead
+from functools import cache
 from ipaddress import ip_address
-from typing import Any
-from urllib.error import HTTPError, URLError
 from urllib.parse import parse_qs, urlsplit
-from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
+
+import httpx2
 
 from stet.config import variable
 from stet.encoders.failures import reason
@@ -21,11 +20,12 @@ _PAUSES = (0.25, 1.0, 3.0)  # seconds before each further try
 _LONGEST_PAUSE = 20.0
 _PASSING = frozenset({408, 409, 429, 500, 502, 503, 504, 529})
 _MAY_BE_TOO_MANY = frozenset({400, 413, 422})  # how services answer a batch that is over their limit
-_LONGEST_ERROR = 100_000  # bytes
+_DROPPED = (httpx2.ReadError, httpx2.WriteError, httpx2.RemoteProtocolError)
 _CHECK_SERVICE = "Check the model's name, and the service's log."
 _CHECK_ADDRESS = "Check the model's name, and the address, which usually ends in /v1."
 _CHECK_KEY = "Check the key, and that key_variable names the variable which holds it."
 _REMEDIES = {401: _CHECK_KEY, 403: _CHECK_KEY, 404: _CHECK_ADDRESS, 429: "Check your quota, or try again later."}
+_tls_context = cache(httpx2.create_ssl_context)  # reading the certificates takes longer than a local request
 
 
 class _StatusError(ModelError):
@@ -34,67 +34,66 @@ class _StatusError(ModelError):
     status = 0
 
 
-class _NoRedirects(HTTPRedirectHandler):
-    """A redirect would carry the key to another host."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
-
-
 class Service:
     """One address that takes JSON. `title` names it in errors, and `timeout` also bounds the pauses between tries."""
 
     def __init__(self, title: str, url: str, headers: Mapping[str, str], timeout: float) -> None:
         self._title, self._url, self._timeout = title, url, timeout
         self._headers = {"Content-Type": "application/json", "User-Agent": "stet", **headers}
-        # What is meant for this machine must not leave it by way of a proxy.
-        self._opener = build_opener(_NoRedirects, ProxyHandler({} if _is_on_this_machine(url) else None))
 
     def post(self, value: Mapping[str, object]) -> bytes:
         """Return the body of the answer, after trying again on failures that may pass."""
         failure: ModelError
-        body, pauses, patience = json.dumps(value).encode(), iter(_PAUSES), self._timeout
+        body, pauses, patience = json.dumps(value).encode(), list(_PAUSES), self._timeout
         while True:
             try:
-                with self._opener.open(Request(self._url, body, self._headers), timeout=self._timeout) as response:
-                    return bytes(response.read())
-            except HTTPError as error:
-                failure = self._status_error(error, value)
-                may_pass, asked = error.code in _PASSING, error.headers.get("Retry-After", "")
-            except (OSError, HTTPException, ValueError) as error:
-                cause = error.reason if isinstance(error, URLError) and isinstance(error.reason, OSError) else error
-                failure = self.failure(f"is out of reach ({reason(cause)})", "Check that it runs, and its address.")
+                response = self._send(body)
+            except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
+                failure = self.failure(f"is out of reach ({reason(error)})", "Check that it runs, and its address.")
                 # Only a dropped connection is tried again. If nothing listens, every recall would wait in vain.
-                may_pass, asked = isinstance(cause, ConnectionResetError | BrokenPipeError | IncompleteRead), ""
-            if not may_pass or (pause := next(pauses, None)) is None:
+                may_pass, retry_after = isinstance(error, _DROPPED), ""
+            else:
+                if response.is_success:
+                    return response.content
+                failure = self._status_error(response, value)
+                may_pass, retry_after = response.status_code in _PASSING, response.headers.get("Retry-After", "")
+            if not (may_pass and pauses):
                 raise failure
-            pause = min(float(asked), _LONGEST_PAUSE) if asked.isdecimal() else pause
-            if (patience := patience - pause) < 0:
+            pause = pauses.pop(0)
+            if retry_after.isdecimal():
+                pause = min(float(retry_after), _LONGEST_PAUSE)
+            patience -= pause
+            if patience < 0:
                 raise failure
             time.sleep(pause)
 
     def failure(self, what: str, remedy: str = _CHECK_ADDRESS) -> ModelError:
         return ModelError(f"{self._title} {what}. {remedy}")
 
-    def _status_error(self, error: HTTPError, request: Mapping[str, object]) -> _StatusError:
+    def _send(self, body: bytes) -> httpx2.Response:
+        """Make one request. A redirect is not followed, since it would carry the key to another host."""
+        # What is meant for this machine must not leave it, and a client with its own transport uses no proxy.
+        transport = httpx2.HTTPTransport(verify=_tls_context()) if _is_on_this_machine(self._url) else None
+        with httpx2.Client(transport=transport, verify=_tls_context(), timeout=self._timeout) as client:
+            return client.post(self._url, content=body, headers=self._headers)
+
+    def _status_error(self, response: httpx2.Response, request: Mapping[str, object]) -> _StatusError:
         """Return the error to show. It quotes no message of the service's, which may hold the input or the key."""
-        remedy = _REMEDIES.get(error.code, _CHECK_SERVICE)
-        parameter = _refused_parameter(error)
-        if error.code in (400, 422) and parameter in request:
+        status, parameter = response.status_code, _refused_parameter(response)
+        remedy = _REMEDIES.get(status, _CHECK_SERVICE)
+        if status in (400, 422) and parameter in request:
             remedy = f"It refuses the parameter `{parameter}`. Check what this model takes."
-        failure = _StatusError(f"{self._title} answered {error.code}. {remedy}")
-        failure.status = error.code
+        failure = _StatusError(f"{self._title} answered {status}. {remedy}")
+        failure.status = status
         return failure
 
 
-def _refused_parameter(error: HTTPError) -> str | None:
-    """Return the `error.param` of an answer in OpenAI's format, and close the answer."""
+def _refused_parameter(response: httpx2.Response) -> str | None:
+    """Return the `error.param` of an answer in OpenAI's format."""
     try:
-        return str(json.loads(error.read(_LONGEST_ERROR))["error"]["param"])
-    except (OSError, HTTPException, ValueError, LookupError, TypeError, RecursionError):
+        return str(response.json()["error"]["param"])
+    except (ValueError, LookupError, TypeError, RecursionError):
         return None
-    finally:
-        error.close()
 
 
 def with_route(url: str, *segments: str) -> str:
