@@ -2,9 +2,11 @@
 
 import gzip
 import os
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import apsw
 import pytest
 
 import stet
@@ -47,6 +49,7 @@ def test_it_opens_whole_and_takes_new_writes(old):
         assert mem.audit.verify().ok
 
 
+@pytest.mark.parametrize("old", FIXTURES[1:], indirect=True, ids=lambda file: file.name)
 def test_it_is_read_as_it_is_where_it_cannot_be_written(old, monkeypatch):
     before, access = old.read_bytes(), os.access
     monkeypatch.setattr(os, "access", lambda path, mode: Path(path) != old and access(path, mode))
@@ -55,6 +58,23 @@ def test_it_is_read_as_it_is_where_it_cannot_be_written(old, monkeypatch):
     with stet.open(old, project="apollo") as mem:
         assert_whole(mem)
     assert old.read_bytes() == before
+
+
+@pytest.mark.parametrize("old", FIXTURES[:1], indirect=True)
+def test_format_1_is_left_alone_where_it_cannot_be_upgraded(old, monkeypatch):
+    before, access = old.read_bytes(), os.access
+    monkeypatch.setattr(os, "access", lambda path, mode: Path(path) != old and access(path, mode))
+    with pytest.raises(stet.StoreError, match="Open a copy"):
+        stet.open(old)
+    assert old.read_bytes() == before
+
+
+@pytest.mark.parametrize("old", FIXTURES[:1], indirect=True)
+def test_format_1_opens_whole_after_an_earlier_upgrade_to_format_2(old):
+    with closing(apsw.Connection(str(old))) as db:
+        db.execute(f"{MIGRATIONS[1]}; PRAGMA user_version = 2")
+    with stet.open(old, project="apollo") as mem:
+        assert_whole(mem)
 
 
 def test_it_restores_as_a_backup(old, mem):

@@ -108,6 +108,15 @@ def test_format_1_loses_its_copies_of_the_vectors_and_nothing_else(postgres, mon
     }
 
 
+def test_blocks_that_came_without_checksums_get_them(postgres, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(schema, "MIGRATIONS", schema.MIGRATIONS[:1])
+        fill(postgres)
+    sql(postgres, "UPDATE stet.blocks SET words = substr(words, 1, length(words) - 8)")
+    with stet.open(postgres, project="apollo", tenant="ours", embedder="none") as mem:
+        assert mem.recall("port")[0].text == "The port is 2"
+
+
 def test_a_later_format_is_applied_once_and_whole(postgres, monkeypatch):
     fill(postgres)
     steps = [*schema.MIGRATIONS, "CREATE TABLE more ()"]

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from stet.model.checksums import checksum
+
 Numbers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Scores = NDArray[np.float32]
@@ -84,7 +86,7 @@ def pack(*arrays: NDArray[Any]) -> bytes:
     for array in arrays:
         data.write(array.ravel().view(np.uint8).data)
         data.write(bytes(-array.nbytes % 8))
-    data.write(_checksum(data.getvalue(), data.tell()))
+    data.write(checksum(data.getvalue(), data.tell()))
     return data.getvalue()
 
 
@@ -95,11 +97,6 @@ def unpack(data: bytes, dtypes: Sequence[DTypeLike]) -> list[NDArray[Any]]:
         array = np.frombuffer(data, dtype, length, offset)
         arrays.append(array)
         offset += array.nbytes + -array.nbytes % 8
-    if data[offset:] not in (_checksum(data, offset), b""):  # format 1 has none
+    if data[offset:] != checksum(data, offset):
         raise ValueError("the checksum does not match")
     return arrays
-
-
-def _checksum(data: bytes, size: int) -> bytes:
-    """A plain sum shows a flipped bit or a lost page, and unlike a CRC adds next to nothing to a cold start."""
-    return struct.pack("<Q", ~np.frombuffer(data, "<u8", size // 8).sum())

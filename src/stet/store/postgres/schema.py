@@ -6,6 +6,7 @@ database has, unless the schema was made by a role that does not own the databas
 """
 
 from stet.errors import StoreError, StoreFormatError
+from stet.model.checksums import with_checksum
 from stet.store.postgres.connection import PATIENCE, PostgresConnection
 
 TENANT = "substr(nullif(current_setting('stet.tenant', true), ''), 2)"
@@ -145,7 +146,23 @@ def _upgrade(db: PostgresConnection) -> None:
         db.script("CREATE TABLE format (version integer NOT NULL); INSERT INTO format VALUES (0)")
     for step in MIGRATIONS[found:]:
         db.script(step)
+    if found == 1:
+        _add_checksums(db)
     db.script(f"UPDATE format SET version = {len(MIGRATIONS)}; COMMIT; RESET ROLE; SELECT pg_advisory_unlock({_LOCK})")
+
+
+def _add_checksums(db: PostgresConnection) -> None:
+    """Add a checksum to each block that was copied from a SQLite store of format 1."""
+    db.script("SET LOCAL stet.listing = 'on'")
+    for tenant, name in db.script("SELECT tenant, name FROM tenants"):
+        db.script(f"SET LOCAL stet.tenant = {db.quoted(f':{name}')}")
+        for (first,) in db.run("SELECT first FROM blocks WHERE tenant = ?", tenant):
+            (parts,) = db.run("SELECT words, vectors FROM blocks WHERE tenant = ? AND first = ?", tenant, first)
+            checked = tuple(map(with_checksum, parts))
+            if checked != parts:
+                db.run(
+                    "UPDATE blocks SET words = ?, vectors = ? WHERE tenant = ? AND first = ?", *checked, tenant, first
+                )
 
 
 def _create(db: PostgresConnection) -> None:

@@ -8,7 +8,8 @@ content is kept where no rebalancing can reach it:
 - no SQL index holds content or a hash of it. Keys, tags and subjects are looked up in the blocks.
 """
 
-from stet.errors import StoreFormatError
+from stet.errors import StoreError, StoreFormatError
+from stet.model.checksums import with_checksum
 from stet.store.sqlite.connection import SQLiteConnection
 
 APPLICATION_ID = 0x53746574  # "Stet"
@@ -91,18 +92,33 @@ MIGRATIONS = [_FORMAT_1, _FORMAT_2, _FORMAT_3]
 def prepare(db: SQLiteConnection) -> None:
     """Make sure that the file is a store of the current format. A foreign or newer file is left untouched."""
     with db.transaction():
-        if (found := format_of(db)) == len(MIGRATIONS):
+        found = format_of(db)
+        if found == len(MIGRATIONS):
             return
-        if found and not db.is_writable:  # it is read as it is, and if it lacks key-values, as having none
+        if found == 1 and not db.is_writable:
+            raise StoreError(f"{db.path} is read-only, and needs an upgrade. Open a copy that can be written to.")
+        if found and not db.is_writable:  # formats 2 and 3 have the same tables
             return
         db.run(f"PRAGMA page_size = {PAGE_SIZE}")
     db.enable_wal()
     with db.transaction(write=True):
-        for step in MIGRATIONS[format_of(db) :]:  # asked again: another process may have come first
+        found = format_of(db)  # asked again: another process may have come first
+        for step in MIGRATIONS[found:]:
             for statement in step.split(";"):
                 db.run(statement)
+        if found in (1, 2):
+            _add_checksums(db)
         db.run(f"PRAGMA application_id = {APPLICATION_ID}")
         db.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _add_checksums(db: SQLiteConnection) -> None:
+    """Add a checksum to each block that format 1 wrote. The upgrade to format 2 left them as they were."""
+    for (row,) in db.run("SELECT rowid FROM blocks"):
+        (parts,) = db.run("SELECT words, vectors FROM blocks WHERE rowid = ?", row)
+        checked = tuple(map(with_checksum, parts))
+        if checked != parts:
+            db.run("UPDATE blocks SET words = ?, vectors = ? WHERE rowid = ?", *checked, row)
 
 
 def format_of(db: SQLiteConnection) -> int:

@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from stet.model.changes import KeyValue
 from stet.store import rows
 from stet.store.rows import COLUMNS, RECORD_WIDTH, Row
 from stet.store.sqlite.connection import SQLiteConnection
@@ -30,9 +29,6 @@ class SQLiteTables(Tables):
                   FROM records r JOIN contents c USING (content, tenant) WHERE r.tenant = ? AND r.number > ?
                   AND ({whole} LIKE ? OR length({whole}) < octet_length({whole}) OR instr(labels, char(92)))"""
         return self._db.rows(sql, self._tenant, above, f"%{holding[:100].replace('%', '_')}%")
-
-    def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]:
-        return super().key_values(kind, key) if _has_key_values(self._db) else []
 
     def _among(self, column: str, values: Collection[Any]) -> tuple[str, object]:
         if column in _UNINDEXED:  # for each `IN`, SQLite builds a table, which takes longer than reading a few rows
@@ -63,13 +59,8 @@ class SQLiteAllTenants:
 
     def tenants(self) -> list[str]:
         names = self._db.run("SELECT name FROM tenants ORDER BY tenant")
-        names += self._db.run("SELECT DISTINCT tenant FROM slips") if _has_key_values(self._db) else []
+        names += self._db.run("SELECT DISTINCT tenant FROM slips")
         return list(dict.fromkeys(name for (name,) in names))
 
     def of(self, tenant: str) -> SQLiteTables:
         return SQLiteTables(self._db, tenant)
-
-
-def _has_key_values(db: SQLiteConnection) -> bool:
-    """A read-only file of format 1 could not be brought up to date."""
-    return db.is_writable or db.value("PRAGMA user_version") >= 2
