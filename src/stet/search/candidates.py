@@ -11,12 +11,12 @@ from stet.language.questions import Question
 from stet.model.embedding import QueryVector, Span
 from stet.model.times import to_ticks
 from stet.search.indexing.arrays import Mask, Numbers, Scores, best, union
+from stet.search.indexing.columns import among
 from stet.search.indexing.index import Index
 from stet.search.indexing.record_features import DAY, name_hash
 from stet.search.indexing.segments import FORM, KIND, ROLE
 from stet.search.indexing.vectors import Similarity
 from stet.search.keywords import Keywords
-from stet.search.visibility import among
 
 DEPTH = 100
 """How many each search puts forward, at least."""

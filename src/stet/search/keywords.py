@@ -108,3 +108,14 @@ def _places(text: str, word: str, most: int = 8) -> Iterator[int]:
     while most and (at := text.find(word, at + 1)) >= 0:
         most -= 1
         yield at
+
+
+def keywords_of(index: Index, text: str) -> Keywords:
+    """Return the keywords of a text's opening.
+
+    The last text's are kept until the index changes, so that a write can have them ready when it gets the lock.
+    """
+    if index.cache.get("probed") != text:
+        index.cache.update(probed=text, keywords=Keywords(index, text[:2000]))
+    keywords: Keywords = index.cache["keywords"]
+    return keywords

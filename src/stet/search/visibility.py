@@ -13,7 +13,7 @@ from stet.model.records import Record, Status
 from stet.model.times import NEVER, from_ticks, to_ticks
 from stet.search.indexing.arrays import Mask
 from stet.search.indexing.index import Index
-from stet.search.indexing.segments import FORM, KIND, STATUS
+from stet.search.indexing.segments import FORM, STATUS
 
 _STATUSES: list[Any] = list(STATUS)
 
@@ -31,6 +31,11 @@ class View:
     """Exists and is current, whatever the filter."""
     past: datetime | None = None
     """The time that it shows, unless that is the present."""
+
+    def has_status(self, status: Status) -> Mask:
+        """Return the mask of the records that have this status in this view."""
+        matching: Mask = self.status == STATUS[status]
+        return matching
 
     def dated(self, record: Record) -> Record:
         """The record in the state that it has in this view."""
@@ -70,7 +75,7 @@ def _view(
     known: Iterable[tuple[int, Status, datetime | None]],
 ) -> View:
     status, until = index["status"], index["until"]
-    exists = among(index["scope"], scopes) & (index["form"] < len(RECALLED)) & (index["expires_at"] > moment)
+    exists = index.where(scopes=scopes, form=RECALLED) & (index["expires_at"] > moment)
     exists &= status != STATUS["erased"]
     if only.known_at:
         exists &= index["recorded_at"] <= to_ticks(only.known_at)
@@ -83,7 +88,7 @@ def _view(
 
     matchable = exists.copy()
     if only.kinds:
-        matchable &= among(index["kind"], [KIND[kind] for kind in only.kinds])
+        matchable &= index.where(kind=only.kinds)
     if only.since:
         matchable &= index["at"] >= to_ticks(only.since)
     if only.until:
@@ -99,11 +104,3 @@ def _view(
     matchable = returnable | matchable & (index["form"] == FORM["statement"])
     past = from_ticks(moment) if only.as_of or only.known_at else None
     return View(status, until, exists, matchable, returnable, exists & (status == STATUS["current"]), past)
-
-
-def among(column: NDArray[Any], values: Collection[int]) -> Mask:
-    """`np.isin`, quicker for a handful of values."""
-    mask = np.zeros(len(column), bool)
-    for value in values:
-        mask |= column == value
-    return mask

@@ -14,7 +14,6 @@ from stet.model.governance import Signed, Verification
 from stet.model.plain import plain
 from stet.model.records import STATE, Link, Record
 from stet.rules.audit import chain, signing
-from stet.search.indexing.segments import STATUS
 
 _UNREADABLE = (ValueError, TypeError, KeyError, OverflowError)
 _FOREIGN = (
@@ -189,14 +188,14 @@ class _Replay:
     def index(self) -> Iterator[_Problem]:
         """Recall goes by the index, which must agree on what is current."""
         try:
-            statuses = self.state.index["status"].tolist()
+            statuses = self.state.index.statuses()
         except StoreFormatError:
             statuses = None
         if statuses is None or len(statuses) != len(self.expected):
             yield _Problem(self.state.head.seq + 1, "the index is damaged, which `stet reindex` mends")
             return
         for number, (id, _, _, last) in self.expected.items():
-            if statuses[number] != STATUS[chain.state_in(last)["status"]]:
+            if statuses[number] != chain.state_in(last)["status"]:
                 yield _Problem(last.seq, f"record {id} was revived in the index", id)
 
 

@@ -22,9 +22,6 @@ from stet.model.changes import Policy
 from stet.model.queries import RECALLED
 from stet.model.records import Kind
 from stet.model.results import Overview
-from stet.model.times import to_ticks
-from stet.search.indexing.segments import FORM, STATUS
-from stet.search.visibility import among
 from stet.store import SERVER_TENANT
 
 _LOOK_EVERY = 2.0  # seconds between looks for records that lack a vector
@@ -38,10 +35,10 @@ def status(session: Session) -> Overview:
     """It never loads a model."""
     with session.read() as state:
         index, head, awaiting = state.index, state.head, len(vectorize.unembedded(state))
-        here = among(index["scope"], state.scope.visible) & (index["expires_at"] > to_ticks(state.now))
-        live = index["form"][here & (index["status"] < STATUS["superseded"])]
+        here = index.where(scopes=state.scope.visible) & ~index.expired(state.now)
+        live = index.count_by_form(here & index.live())
         unread = noticing.waiting(state)
-        superseded = int(np.count_nonzero(here & (index["status"] == STATUS["superseded"])))
+        superseded = int(np.count_nonzero(here & index.where(status="superseded")))
     name, trouble = session.backend.models.known_state(head)
     awaiting = 0 if name == NONE else awaiting
     if not trouble and awaiting:
@@ -55,7 +52,7 @@ def status(session: Session) -> Overview:
         encrypted=session.backend.store.encrypted,
         tenant=session.tenant,
         project=state.scope.name,
-        memories={form: int(np.count_nonzero(live == FORM[form])) for form in RECALLED},
+        memories={form: live.get(form, 0) for form in RECALLED},
         superseded=superseded,
         embedder=name,
         awaiting_vectors=awaiting,

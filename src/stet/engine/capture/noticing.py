@@ -24,7 +24,6 @@ from stet.model.reasons import Reason
 from stet.model.records import Link, Record
 from stet.model.results import Write
 from stet.rules import classify
-from stet.search.indexing.segments import FORM, STATUS
 from stet.text.labels import same_words
 
 if TYPE_CHECKING:
@@ -161,10 +160,10 @@ def _unjudged(state: Snapshot, turns: list[Record]) -> list[Record]:
 
 def _without_erasures(state: Snapshot, turns: set[int]) -> set[int]:
     """Return the turns that are not erased, and from which no statement was erased that would now come back."""
-    status = state.index["status"]
+    index = state.index
     links = state.reader.links(turns, "derives")
-    bereft = {link.target for link in links if status[link.source] == STATUS["erased"]}
-    return {number for number in turns - bereft if status[number] != STATUS["erased"]}
+    bereft = {link.target for link in links if index.is_erased(link.source)}
+    return {number for number in turns - bereft if not index.is_erased(number)}
 
 
 def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
@@ -217,7 +216,7 @@ def _confirmed_holder(state: Snapshot, text: str) -> Record | None:
     index = state.index
     holders = [matches.numbers for matches in index.find(index.terms(text))]
     numbers = reduce(np.intersect1d, holders) if holders else index.labelled("wording", text)
-    numbers = numbers[index["form"][numbers] == FORM["statement"]]
+    numbers = index.keep(numbers, form="statement")
     for record in state.select(numbers=numbers, statuses=["current"]):
         if not record.is_noticed and not record.has_expired(state.now) and holds_sentences(record.text, text):
             return record

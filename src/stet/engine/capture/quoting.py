@@ -20,8 +20,6 @@ from stet.model.records import GLOBAL, Record
 from stet.model.results import Write
 from stet.model.times import to_ticks
 from stet.rules import classify
-from stet.search.indexing.segments import FORM, ROLE
-from stet.search.visibility import among
 from stet.text.labels import same_words
 
 _RECENT = timedelta(hours=24)
@@ -78,9 +76,9 @@ def _typed_in(state: Snapshot, text: str, replaced: list[Record]) -> tuple[Recor
     """
     index = state.index
     earliest = max([state.now - _RECENT, *(old.at for old in replaced if old.provenance == "user")])
-    recent = (index["form"] == FORM["turn"]) & (index["role"] == ROLE["user"]) & (index["at"] >= to_ticks(earliest))
-    numbers = np.flatnonzero(recent & among(index["scope"], state.scope.own))
-    latest = numbers[index["at"][numbers].argsort(kind="stable")][-_MOST_TURNS:]
+    recent = index.where(form="turn", role="user") & (index.said_at >= to_ticks(earliest))
+    numbers = np.flatnonzero(recent & index.where(scopes=state.scope.own))
+    latest = index.oldest_first(numbers)[-_MOST_TURNS:]
     for turn in sorted(state.select(numbers=latest), key=lambda turn: (turn.at, turn.number), reverse=True):
         if turn.provenance == "user" and not turn.has_expired(state.now) and (words := typed_words(turn.text, text)):
             return turn, words

@@ -13,7 +13,6 @@ from stet.model.records import Record
 from stet.model.times import to_ticks
 from stet.rules.corrections import echo, revision
 from stet.rules.corrections.revision import Finding
-from stet.search.indexing.segments import FORM, ROLE
 
 _CANDIDATES = 6
 _JUDGED = 3  # of the nearest
@@ -112,15 +111,15 @@ def _neighbours(state: Snapshot, new: Record, embedding: Embedding | None) -> li
     index, probe, at = state.index, SimilarRecords(state, new.text, embedding), to_ticks(new.at)
     current, retired = own(state, ["statement"], ["current"]), own(state, ["statement"], ["superseded"])
     related = probe.nearest(current, _CANDIDATES)
-    related += probe.nearest(retired & (index["until"] <= at), _CANDIDATES // 2)
-    retired_since = retired & (index["until"] > at)  # it is backdated, and has a place among them
-    related += probe.nearest(retired_since & (index["at"] <= at), _CANDIDATES)
-    related += probe.nearest(retired_since & (index["at"] > at), _CANDIDATES)
-    raw = own(state, ["turn", "passage"], ["current"]) & (index["at"] <= at)
-    raw &= (index["form"] == FORM["passage"]) | (index["role"] == ROLE["user"])
+    related += probe.nearest(retired & (index.held_until <= at), _CANDIDATES // 2)
+    retired_since = retired & (index.held_until > at)  # it is backdated, and has a place among them
+    related += probe.nearest(retired_since & (index.said_at <= at), _CANDIDATES)
+    related += probe.nearest(retired_since & (index.said_at > at), _CANDIDATES)
+    raw = own(state, ["turn", "passage"], ["current"]) & (index.said_at <= at)
+    raw &= index.where(form="passage") | index.where(role="user")
     if announcements(new.text):
         # Other corrections, worded alike, would crowd out what this one corrects.
-        related += probe.nearest(current & (index["revises"] == 0), _CANDIDATES // 2)
+        related += probe.nearest(current & ~index.announcing_change(), _CANDIDATES // 2)
         related += [] if new.is_noticed else probe.nearest(raw, _CANDIDATES // 2)
     elif not new.is_noticed:
         related += probe.nearest(raw & outdating.followed(state), _CANDIDATES // 2)

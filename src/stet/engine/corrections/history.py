@@ -15,7 +15,6 @@ from stet.model.queries import RECALLED
 from stet.model.reasons import Reason, Seen
 from stet.model.records import GLOBAL, Link, Record
 from stet.model.results import Connection, Reading, Write
-from stet.search.visibility import among
 
 _SEEN_FROM_TARGET = {
     "replaces": Seen.REPLACED_BY,
@@ -70,7 +69,7 @@ def timelines(session: Session, key_or_id: str | None, limit: int) -> list[list[
             named = _find_shown(session, state, key_or_id)
             is_an_id = named.id == key_or_id.strip()
             numbers = [named.number] if is_an_id else state.index.labelled("key", key_or_id).tolist()[::-1]
-        is_visible = among(state.index["scope"], state.scope.visible)
+        is_visible = state.index.where(scopes=state.scope.visible)
         found: list[list[Record]] = []
         seen = set[int]()
         for number in numbers:

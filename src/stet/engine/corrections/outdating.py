@@ -16,7 +16,6 @@ from stet.model.records import Link, Record
 from stet.rules.corrections import echo
 from stet.rules.corrections.revision import Finding
 from stet.search.indexing.arrays import Mask
-from stet.search.indexing.segments import FORM, STATUS
 from stet.search.keywords import Keywords
 from stet.text.sentences import rough_words
 from stet.text.words import stop_words
@@ -166,7 +165,7 @@ def mark_stating(tx: Transaction, old: Record, new: Record, among: Mask | None =
 
 
 def _mark_if_stating(tx: Transaction, record: Record, old: Record, new: Record) -> bool:
-    if record.number in (old.number, new.number) or tx.index["status"][record.number] != STATUS["current"]:
+    if record.number in (old.number, new.number) or not tx.index.is_current(record.number):
         return False
     if not echo.echo_of(record.text, old.text, new.text):
         return False
@@ -194,7 +193,7 @@ class _RetiredValues:
         for entry in state.reader.entries(self._seq, ["link"]):
             link = json.loads(entry.data)
             is_correction = link["relation"] in ("replaces", "follows") and link["reason"] != Reason.REPEATS
-            if is_correction and state.index["form"][link["target"]] != FORM["passage"]:
+            if is_correction and state.index.form_of(link["target"]) != "passage":
                 pairs.append((link["target"], entry.number))
         self._seq = state.head.seq
         texts = {r.number: r.text for r in state.select(numbers={n for pair in pairs for n in pair}, scopes=None)}

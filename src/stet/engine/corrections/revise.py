@@ -11,7 +11,7 @@ from stet.engine.core.transaction import Transaction
 from stet.engine.corrections import outdating
 from stet.engine.corrections.comparing import Comparison, Echo, Verdict, holds_beside
 from stet.engine.corrections.inherited_subjects import with_subjects_of
-from stet.engine.corrections.similar_records import keywords_of, own
+from stet.engine.corrections.similar_records import own
 from stet.engine.write.drafting import TRUST
 from stet.language.changes import read
 from stet.model.embedding import Embedding, Judge
@@ -23,6 +23,7 @@ from stet.rules import classify
 from stet.rules.corrections import echo, revision
 from stet.rules.corrections.revision import Finding
 from stet.search.indexing.index import Index
+from stet.search.keywords import keywords_of
 from stet.text import words
 from stet.text.labels import same_key, same_words
 
@@ -35,7 +36,8 @@ _ECHO = "it repeats a value that was corrected; a person can go back to that val
 
 def prepare(text: str, index: Index) -> None:
     """Work out what `Revision` will ask for and needs neither the vector nor the lock. It is all kept in caches."""
-    _ = keywords_of(index, text).scores, index.vectors.signs.packed(index.vectors.codes.array), read(text)
+    _ = keywords_of(index, text).scores, read(text)
+    index.vectors.prepare()
 
 
 class Revision:
@@ -89,7 +91,7 @@ class Revision:
         if not new.key or new.at != tx.now:
             return new
         numbers = tx.index.labelled("key", new.key)
-        ahead = tx.select(numbers=numbers[tx.index["recorded_at"][numbers] > to_ticks(tx.now)], scopes=tx.scope.own)
+        ahead = tx.select(numbers=numbers[tx.index.recorded_at[numbers] > to_ticks(tx.now)], scopes=tx.scope.own)
         times = [old.at + timedelta(microseconds=1) for old in ahead]
         return replace(new, at=max([new.at, *times]))
 
@@ -148,9 +150,9 @@ class Revision:
         index, at = tx.index, to_ticks(new.at)
         numbers = index.labelled("key", new.key)
         numbers = numbers[own(tx, ["statement"], ["current", "superseded"])[numbers]]
-        since, until = index["at"][numbers], index["until"][numbers]
+        since, until = index.said_at[numbers], index.held_until[numbers]
         later = numbers[(since > at) & (until > since)]
-        next_one = later[index["at"][later].argsort(kind="stable")[:1]]
+        next_one = index.oldest_first(later)[:1]
         around = numbers[(until == NEVER) | ((since <= at) & (until > at))]
         return tx.select(numbers={*numbers[-_RECENT_VERSIONS:], *around, *next_one}, newest_first=True)
 

@@ -9,11 +9,8 @@ from stet.engine.core.transaction import Snapshot
 from stet.model.embedding import Embedding
 from stet.model.records import Form, Record, Status
 from stet.search.indexing.arrays import Mask, union
-from stet.search.indexing.index import Index
-from stet.search.indexing.segments import FORM, STATUS
 from stet.search.indexing.vectors import Similarity
-from stet.search.keywords import Keywords
-from stet.search.visibility import among
+from stet.search.keywords import keywords_of
 
 _UNRELATED = 0.2  # a cosine below which only shared words make a record worth reading
 
@@ -26,17 +23,7 @@ class Related:
 
 def own(state: Snapshot, forms: Collection[Form], statuses: Collection[Status]) -> Mask:
     """Revision never leaves the project."""
-    index = state.index
-    in_form = among(index["form"], [FORM[form] for form in forms])
-    return in_form & among(index["scope"], state.scope.own) & among(index["status"], [STATUS[s] for s in statuses])
-
-
-def keywords_of(index: Index, text: str) -> Keywords:
-    """The last text's are kept until the index changes, so that a write can have them ready when it gets the lock."""
-    if index.cache.get("probed") != text:
-        index.cache.update(probed=text, keywords=Keywords(index, text[:2000]))
-    keywords: Keywords = index.cache["keywords"]
-    return keywords
+    return state.index.where(form=forms, status=statuses, scopes=state.scope.own)
 
 
 class SimilarRecords:

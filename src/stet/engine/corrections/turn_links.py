@@ -22,7 +22,6 @@ from stet.model.times import to_ticks
 from stet.rules.corrections import echo, revision
 from stet.rules.corrections.revision import ONE_THOUGHT, Finding
 from stet.search.indexing.arrays import Mask
-from stet.search.indexing.segments import FORM, ROLE, STATUS
 
 _MOST_SENTENCES = 12  # of one batch that are looked up; the latest are taken
 _MOST_PAIRS = 12
@@ -59,8 +58,8 @@ class _Suspect:
 def link(session: Session, records: Sequence[Record], judge: Judging | None) -> None:
     """Link the turns and passages that have just been stored in the session's project."""
     with session.read() as state:
-        statuses = state.index["status"]
-        records = [r for r in records if r.number < len(statuses) and statuses[r.number] == STATUS["current"]]
+        index = state.index
+        records = [record for record in records if record.number < len(index) and index.is_current(record.number)]
         pairs = list(_pairs(state, records))[:_MOST_PAIRS] if records and state.head.policy.revision else []
         suspects = _suspects(state, records)[-_MOST_PAIRS:] if judge else []
     if judge:
@@ -83,7 +82,7 @@ def _decide(
 
 def _apply(tx: Transaction, findings: Sequence[tuple[_Pair, Finding]], echoes: Sequence[_Suspect]) -> None:
     def hold(*records: Record) -> bool:  # another process may have erased or retired one since
-        return all(tx.index["status"][record.number] == STATUS["current"] for record in records)
+        return all(tx.index.is_current(record.number) for record in records)
 
     for suspect in echoes:
         if hold(suspect.record, suspect.correction) and tx.select(numbers=[suspect.old.number]):
@@ -115,28 +114,27 @@ def _marked(state: Snapshot, records: Sequence[Record]) -> set[int]:
 def _pairs(state: Snapshot, records: Sequence[Record]) -> Iterator[_Pair]:
     index, marked = state.index, _marked(state, records)
     stated = own(state, ["statement", "turn"], ["current"])
-    stated &= (index["form"] == FORM["statement"]) | (index["role"] == ROLE["user"])
+    stated &= index.where(form="statement") | index.where(role="user")
     typed = [
         r for r in records if (r.form, r.role, r.provenance) == ("turn", "user", "user") and r.number not in marked
     ]
     for record, said in _news(state, typed)[::-1][:_MOST_SENTENCES]:
-        earlier = stated & (index["at"] <= to_ticks(record.at))
-        earlier[record.number :] &= index["at"][record.number :] != to_ticks(record.at)
+        earlier = stated & index.said_before(record.number)
         yield from (_Pair(old, record, said) for old in _near(state, record, said, earlier))
 
     # What arrives late may have been corrected already.
-    revising = stated & (index["revises"] > 0)
+    revising = stated & index.announcing_change()
     revising[records[0].number :] = False
-    latest = index["at"][revising].max(initial=np.iinfo(np.int64).min)
+    latest = index.said_at[revising].max(initial=np.iinfo(np.int64).min)
     late = [r for r in (*typed, *(r for r in records if r.form == "passage")) if to_ticks(r.at) < latest]
     for record in [record for record in late if len(record.text) <= ONE_THOUGHT][-_MOST_BARE:]:
-        for new in _near(state, record, record.text, revising & (index["at"] > to_ticks(record.at))):
+        for new in _near(state, record, record.text, revising & (index.said_at > to_ticks(record.at))):
             yield _Pair(record, new, nearest_sentence(new.text, record.text, ONE_THOUGHT))
 
 
 def _news(state: Snapshot, turns: Sequence[Record]) -> list[tuple[Record, str]]:
     """Return each sentence that the user typed and that could correct something, with its turn."""
-    revises = state.index["revises"]
+    revises = state.index.announcing_change()
     bare = {turn.number for turn in turns if not revises[turn.number] and is_bare_fact(turn.text)}
     news = []
     for turn in turns:

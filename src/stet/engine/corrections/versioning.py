@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from stet.engine.core.transaction import Snapshot
 from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Record
-from stet.search.indexing.segments import FORM, STATUS
 
 
 def current_version(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) -> int | None:
@@ -16,12 +15,12 @@ def current_version(state: Snapshot, record: Record, holds: NDArray[Any] | None 
     index = state.index
     key = None if _was_a_guess(state, record) else record.key
     numbers = index.labelled("key", key) if key else np.empty(0, np.intp)
-    numbers = numbers[index["scope"][numbers] == record.scope]
+    numbers = index.keep(numbers, scopes=[record.scope])
     numbers = _that_hold(state, numbers, holds)
     if not len(numbers):
         starts, later = _onward(state, record)
         numbers = _that_hold(state, np.array(sorted((starts | later) - {record.number}), np.intp), holds)
-    return int(numbers[np.lexsort((numbers, index["at"][numbers]))[-1]]) if len(numbers) else None
+    return int(index.newest_first(numbers)[0]) if len(numbers) else None
 
 
 def _was_a_guess(state: Snapshot, record: Record) -> bool:
@@ -39,9 +38,8 @@ def _onward(state: Snapshot, record: Record) -> tuple[set[int], set[int]]:
 
 
 def _that_hold(state: Snapshot, numbers: NDArray[Any], holds: NDArray[Any] | None) -> NDArray[Any]:
-    is_current = state.index["status"][numbers] == STATUS["current"] if holds is None else holds[numbers]
-    found: NDArray[Any] = numbers[is_current & (state.index["form"][numbers] == FORM["statement"])]
-    return found
+    is_current = state.index.matches(numbers, status="current") if holds is None else holds[numbers]
+    return state.index.keep(numbers[is_current], form="statement")
 
 
 def versions(state: Snapshot, record: Record) -> list[Record]:

@@ -34,8 +34,6 @@ from stet.rules.corrections import revision
 from stet.rules.guard import plain_rules
 from stet.search.candidates import Search
 from stet.search.indexing.arrays import Mask, Numbers, best
-from stet.search.indexing.segments import FORM, STATUS
-from stet.search.visibility import among
 from stet.text import clear_text_caches, words
 
 BEYOND_REACH = (
@@ -234,8 +232,8 @@ def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
         session.caller.require_person("erase beyond this project, or in one that is switched off")
     basis = basis.brought_up_to(state)
     # An agent may not even test a guess at the shelf.
-    hidden = (index["form"] == FORM["item"]) & (not session.caller.is_person)
-    exists = (index["status"] != STATUS["erased"]) & ~hidden
+    hidden = index.where(form="item") & (not session.caller.is_person)
+    exists = index.unerased() & ~hidden
     in_scope = exists & _scope(state, request)
     chosen = exists & _chosen(state, basis, in_scope)
     is_cut_short = False
@@ -283,7 +281,7 @@ def _with_pairs(
         return alone, ()
     if request.ids or request.matching:
         turns = only(len(chosen), (link.target for link in links if link.source in numbers))
-        chosen |= turns & (state.index["status"] != STATUS["erased"])
+        chosen |= turns & state.index.unerased()
     reach = ErasureTargets(state, state.select(numbers=np.flatnonzero(chosen & in_scope), scopes=None), alone=False)
     return reach, tuple(record.id for record in reach.targets if record.number not in numbers)
 
@@ -296,8 +294,8 @@ def _setting(session: Session, state: Snapshot) -> object:
 def _scope(state: Snapshot, request: Request) -> Mask:
     """Also in a project that is switched off."""
     if request.project:
-        return among(state.index["scope"], projects.numbers_of(state, request.project))
-    return among(state.index["scope"], (*state.scope.own, GLOBAL)) | request.everywhere
+        return state.index.where(scopes=projects.numbers_of(state, request.project))
+    return state.index.where(scopes=(*state.scope.own, GLOBAL)) | request.everywhere
 
 
 def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
@@ -316,7 +314,7 @@ def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
     if request.source:
         chosen &= only(len(index), from_source(state, request.source))
     if request.before:
-        chosen &= index["at"] < to_ticks(request.before)
+        chosen &= index.said_at < to_ticks(request.before)
     if request.containing:
         chosen &= only(len(index), basis.literal)
     return chosen

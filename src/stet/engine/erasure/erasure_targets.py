@@ -96,7 +96,7 @@ class ErasureTargets:
         holders = {term: m.numbers[allowed[m.numbers]] for term, m in zip(terms, index.find(terms), strict=True)}
         likely = {n for group in filter(None, sought) for n in reduce(np.intersect1d, map(holders.__getitem__, group))}
         if not all(sought):  # a text of nothing but signs
-            likely.update(np.flatnonzero(allowed & (index["length"] == 0)))
+            likely.update(np.flatnonzero(allowed & index.wordless()))
         return (r.number for r in self._state.select(numbers=likely, scopes=None) if folded_words(r.text) in texts)
 
     def _quoting(self, target: Record, allowed: Mask) -> Iterator[int]:

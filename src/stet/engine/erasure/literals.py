@@ -11,7 +11,6 @@ from stet.engine.core.transaction import Snapshot
 from stet.model.queries import Selection
 from stet.model.records import CONTENT, Record
 from stet.search.indexing.arrays import Mask
-from stet.search.indexing.segments import FORM
 from stet.text import words
 
 _GAP = r"(?:[^\S\n]*+\n\s*+(?:[>#*/]++\s*+)?|\s++|\\n)+"
@@ -59,7 +58,7 @@ class Literal:
 
 def items_quoting(state: Snapshot, targets: Collection[Record], allowed: Mask) -> Iterator[int]:
     """Yield the shelf's items that hold the whole text of one of these, as a chat's history holds what was recalled."""
-    items = np.flatnonzero(allowed & (state.index["form"] == FORM["item"]))
+    items = np.flatnonzero(allowed & state.index.where(form="item"))
     texts = [target.text[:_QUOTED] for target in targets if target.form != "item" and len(target.text.split()) > 2]
     if not (len(items) and texts):
         return

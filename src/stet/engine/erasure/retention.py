@@ -4,14 +4,11 @@ import numpy as np
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
-from stet.model.queries import RECALLED
 from stet.model.reasons import FROM_A_TURN
 from stet.model.records import RULE_KINDS, Record
 from stet.model.times import to_ticks
 from stet.rules.guard import plain_rules
 from stet.search.indexing.arrays import Numbers
-from stet.search.indexing.segments import FORM, KIND, STATUS
-from stet.search.visibility import among
 
 _HALF_LIFE = 180 * 86_400e6  # in ticks
 _HEADROOM = 100  # a hundredth of the cap is freed at once, since each eviction rewrites a block of the index
@@ -34,22 +31,21 @@ def prune(session: Session, *, cap: int | None, dry_run: bool) -> list[Record]:
 
 
 def _count(state: Snapshot) -> int:
-    index = state.index
-    return int(np.count_nonzero((index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))))
+    return int(np.count_nonzero(state.index.live()))
 
 
 def _to_evict(state: Snapshot, cap: int | None) -> list[Record]:
     index, now = state.index, to_ticks(state.now)
-    is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
-    has_expired = is_live & (index["expires_at"] <= now)
-    is_rule = among(index["kind"], [KIND[kind] for kind in RULE_KINDS]) & (index["form"] == FORM["statement"])
-    is_spared = index["pinned"] | is_rule | (index["form"] == FORM["passage"])
-    is_new = is_live & (index["recorded_at"] == now)
+    is_live = index.live()
+    has_expired = is_live & index.expired(state.now)
+    is_rule = index.where(form="statement", kind=RULE_KINDS)
+    is_spared = index.pinned() | is_rule | index.where(form="passage")
+    is_new = is_live & (index.recorded_at == now)
     if cap is None or np.count_nonzero(is_new) <= cap:  # a write evicts its own only if it passes the cap alone
         is_spared |= is_new
     numbers = np.flatnonzero(is_live & ~is_spared & ~has_expired)
-    age = np.maximum(now - index["at"][numbers], 0) / _HALF_LIFE
-    worth = np.log2(index["importance"][numbers] + 1.0) + (index["form"][numbers] == FORM["statement"]) - np.log1p(age)
+    age = np.maximum(now - index.said_at[numbers], 0) / _HALF_LIFE
+    worth = np.log2(index.importance_steps(numbers) + 1.0) + index.matches(numbers, form="statement") - np.log1p(age)
     to_erase = _dispensable(state, np.flatnonzero(has_expired))
     excess = 0 if cap is None else _count(state) - len(to_erase) - cap
     queue = numbers[np.argsort(worth, kind="stable")]
@@ -65,10 +61,7 @@ def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
     links = state.reader.links(numbers.tolist())
     kept = {link.source for link in links if link.relation == "replaces"}
     kept |= {link.target for link in links if link.relation == "derives" and link.reason not in FROM_A_TURN}
-    statuses = state.index["status"]
-    quoted = {
-        link.target for link in links if link.reason in FROM_A_TURN and statuses[link.source] == STATUS["current"]
-    }
+    quoted = {link.target for link in links if link.reason in FROM_A_TURN and state.index.is_current(link.source)}
     for record in state.select(numbers=numbers, scopes=None):
         is_owed = record.kind == "commitment" and record.form == "statement" and not record.closed
         is_rule = record.provenance == "user" and plain_rules.is_prohibitive(record.text)

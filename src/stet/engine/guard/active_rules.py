@@ -14,13 +14,10 @@ from stet.rules.guard import action_terms, applicability, plain_rules
 from stet.rules.guard.plain_rules import Action
 from stet.rules.guard.typed_bans import standing_bans
 from stet.search.indexing.arrays import Mask
-from stet.search.indexing.segments import FORM, KIND, ROLE, STATUS
-from stet.search.visibility import among
 from stet.text import lexicon
 
 _RECENT = 500  # these are read whatever their words
 _MANY, _GLANCED_AT = 1500, 30
-_RULE_CODES = [KIND[kind] for kind in RULE_KINDS]
 
 
 def in_force(state: Snapshot, form: Form) -> list[Record]:
@@ -47,8 +44,8 @@ def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
     """
     index = state.index
     likely = _eligible(state) & _cued(state) & _sharing_a_word(state, action)
-    stated = np.flatnonzero(likely & (index["form"] == FORM["statement"]))[-_RECENT:]
-    said = np.flatnonzero(likely & (index["form"] == FORM["turn"]) & (index["kind"] == KIND["constraint"]))
+    stated = np.flatnonzero(likely & index.where(form="statement"))[-_RECENT:]
+    said = np.flatnonzero(likely & index.where(form="turn", kind="constraint"))
     turns = _without_statements(state, said[-_GLANCED_AT:].tolist())
     return _with_prohibitions(state, _those(state, [*turns, *stated.tolist()], _lays_down))
 
@@ -63,11 +60,9 @@ def prohibitive(state: Snapshot, action: Action) -> list[int]:
     """The statements and turns that forbid something, and could be about this."""
     index, eligible = state.index, _eligible(state)
     sharing = _sharing_a_word(state, action)
-    wanted = eligible & (among(index["kind"], _RULE_CODES) | sharing)
+    wanted = eligible & (index.where(kind=RULE_KINDS) | sharing)
     if np.count_nonzero(wanted) > _MANY:  # the index picks from the turns, which would take seconds to read
-        wanted &= (index["form"] == FORM["statement"]) | (
-            _cued(state) & (sharing | (index["kind"] == KIND["constraint"]))
-        )
+        wanted &= index.where(form="statement") | (_cued(state) & (sharing | index.where(kind="constraint")))
     wanted[np.flatnonzero(eligible)[-_RECENT:]] = True
     return _those(state, np.flatnonzero(wanted).tolist(), _forbids)
 
@@ -97,9 +92,9 @@ def _lays_down(record: Record) -> bool:
 
 def _eligible(state: Snapshot) -> Mask:
     index = state.index
-    is_said = (index["form"] == FORM["turn"]) & (index["role"] == ROLE["user"])
-    is_here = among(index["scope"], _scopes(state)) & (index["status"] != STATUS["erased"])
-    eligible: Mask = (is_said | (index["form"] == FORM["statement"])) & is_here
+    is_said = index.where(form="turn", role="user")
+    is_here = index.where(scopes=_scopes(state)) & index.unerased()
+    eligible: Mask = (is_said | index.where(form="statement")) & is_here
     return eligible
 
 

@@ -25,7 +25,7 @@ from stet.model.changes import Project
 from stet.model.queries import RECALLED
 from stet.model.reasons import Skip
 from stet.model.records import Link, Record
-from stet.search.indexing.segments import FULL, STATUS
+from stet.search.indexing.segments import FULL
 from stet.text.labels import same_key, same_words
 
 _BATCH, _BATCH_CHARACTERS = 512, 1_000_000
@@ -88,7 +88,7 @@ class ExportImporter:
             self._size_before = state.head.size
             for ids in batched(self._ids if self._size_before else (), FULL):
                 self._numbers |= {record.number for record in self._held(state, ids).values() if record.text}
-            self._is_restore = len(self._numbers) == (state.index["status"] != STATUS["erased"]).sum()
+            self._is_restore = len(self._numbers) == state.index.unerased().sum()
             self._once_retired = _once_retired(state)
             known = {project.name for project in state.reader.projects()}
         self._off_at_source = {p.name for p in self._projects if not p.enabled}

@@ -18,9 +18,9 @@ from stet.model.changes import Entry, KeyValue
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
 from stet.model.results import Batch, Undone
-from stet.model.times import from_ticks, to_ticks
+from stet.model.times import to_ticks
 from stet.rules.audit import chain
-from stet.search.indexing.segments import FORM, FULL
+from stet.search.indexing.segments import FULL
 from stet.text import clear_text_caches
 
 _UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
@@ -62,8 +62,8 @@ class ImportSession(Session):
             began = next((e.at for e in state.reader.entries(ops=["import"]) if e.details["batch"] == self.batch), None)
             if began is None:
                 return set()
-            is_since = state.index["recorded_at"] >= to_ticks(began)
-            return set(np.flatnonzero(is_since & (state.index["form"] == FORM["statement"])).tolist())
+            is_since = state.index.recorded_at >= to_ticks(began)
+            return set(np.flatnonzero(is_since & state.index.where(form="statement")).tolist())
 
     def finish(self) -> str | None:
         """The batch's id, if it has changed anything."""
@@ -218,7 +218,7 @@ class _Undoing:
             if not any(link.source == record.number for link in tx.reader.links([record.number], "echoes")):
                 tx.add_link(Link(heir, "replaces", record.number, Reason.IMPORT_UNDONE))
             if record.form == "statement":
-                tx.set_state(record, until=max(record.at, from_ticks(int(tx.index["at"][heir]))))
+                tx.set_state(record, until=max(record.at, tx.index.time_of(heir)))
             return False
         return tx.set_state(record, **state).status == "current" != record.status
 

@@ -19,9 +19,7 @@ from stet.model.queries import Filter
 from stet.model.records import RULE_KINDS, Kind
 from stet.model.results import Hit
 from stet.search.indexing.arrays import Mask
-from stet.search.indexing.segments import KIND
 from stet.search.packing import Packer
-from stet.search.visibility import among
 from stet.text.budget import tokens_in
 
 _FORBIDDEN, _RULES = "Forbidden:", "Rules:"
@@ -133,12 +131,10 @@ def _add_statements(packer: Packer, state: Snapshot, reader: Audience) -> int:
     filed = [
         rule
         for rule in rule_selection.current_rules(state)
-        if confirmed[rule.number] and not state.index["pinned"][rule.number]
+        if confirmed[rule.number] and not state.index.is_pinned(rule.number)
     ]
     confirmed[[rule.number for rule in filed]] = False
-    masks = {
-        title: confirmed & among(state.index["kind"], [KIND[k] for k in kinds]) for title, kinds in _SECTIONS.items()
-    }
+    masks = {title: confirmed & state.index.where(kind=kinds) for title, kinds in _SECTIONS.items()}
     sections: dict[str, Iterable[Hit]] = {
         title: _users_first(state, order, mask) for title, mask in masks.items() if mask.any()
     }

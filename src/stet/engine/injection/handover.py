@@ -22,8 +22,6 @@ from stet.model.queries import Filter
 from stet.model.records import Record
 from stet.search.indexing.arrays import Mask, Numbers
 from stet.search.indexing.facets import Facet
-from stet.search.indexing.segments import ROLE, STATUS
-from stet.search.visibility import among
 from stet.text.budget import clip, tokens_in
 
 _SHORTEST = 110  # tokens, in which a conversation can still be told
@@ -71,7 +69,7 @@ def handover(
     If the last one tells little, as when it was cut off or only committed, the one before it is given too.
     """
     with session.read() as state:
-        turns = _others(state, Filter(), but_for) & among(state.index["scope"], state.scope.own)
+        turns = _others(state, Filter(), but_for) & state.index.where(scopes=state.scope.own)
         wanted = next((mask for mask in _nearest_first(state, branch, worktree) if (turns & mask).any()), None)
         if wanted is None:
             return Orientation()
@@ -108,7 +106,7 @@ def period(
 
 def _others(state: Snapshot, only: Filter, but_for: str | None) -> Mask:
     """Return the turns that may be quoted: not those that were corrected, nor the conversation in hand."""
-    turns: Mask = conversations.dialogue(state, only) & (state.index["status"] == STATUS["current"])
+    turns: Mask = conversations.dialogue(state, only) & state.index.where(status="current")
     if but_for:
         turns &= ~_labelled(state, "source", but_for)
     return turns
@@ -151,7 +149,7 @@ def _worth_telling(state: Snapshot, turns: Mask) -> list[int]:
 
 def _finals(state: Snapshot, numbers: Numbers) -> Numbers:
     """Return the last reply of each exchange in a conversation's turns."""
-    is_reply = state.index["role"][numbers] == ROLE["assistant"]
+    is_reply = state.index.matches(numbers, role="assistant")
     finals: Numbers = numbers[is_reply & ~np.append(is_reply[1:], False)]
     return finals
 

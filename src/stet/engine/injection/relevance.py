@@ -20,7 +20,6 @@ from stet.search import reply_gate
 from stet.search.candidates import DEPTH, Search
 from stet.search.exchanges import exchanges_in
 from stet.search.indexing.arrays import Mask, Numbers, Scores, union
-from stet.search.indexing.segments import FORM, KIND, ROLE
 
 _DEPTH, _MOST_TURNS = 12, 3
 _ENOUGH = 0.33
@@ -47,7 +46,7 @@ class Evidence:
     def __init__(self, state: Snapshot) -> None:
         self._state, self._view = state, recall.view_of(state, Filter())
         self._order = CorrectionOrder(state, self._view)
-        self._is_turn: Mask = state.index["form"] == FORM["turn"]
+        self._is_turn = state.index.where(form="turn")
         self._is_noticed = np.zeros(len(state.index), bool)
         self._is_noticed[state.index.labelled("provenance", "noticed")] = True
 
@@ -89,7 +88,7 @@ class Evidence:
         A noticed statement counts only for a name that is seldom spoken, since people mention the others in passing.
         """
         index, found = self._state.index, []
-        stated = self._view.holds & (index["form"] == FORM["statement"])
+        stated = self._view.holds & index.where(form="statement")
         most_turns = max(_COMMON_NAME * np.count_nonzero(self._is_turn), _FEW_TURNS)
         for name in names:
             holders = min((matches.numbers for matches in index.find(index.terms(name))), key=len, default=None)
@@ -111,7 +110,7 @@ class Evidence:
             return turns
         for name in (conversation, f"{conversation} tools"):
             if thread := self._state.known_thread(f"conversation {name}"):
-                turns |= self._state.index["thread"] == thread.number
+                turns |= self._state.index.where(threads=[thread.number])
         return turns & self._is_turn & self._view.exists
 
     def _is_from(self, conversation: str | None, number: int) -> bool:
@@ -142,8 +141,8 @@ class Evidence:
         """
         index, all_exchanges = self._state.index, exchanges_in(self._state.index)
         turns = search.allowed & self._is_turn
-        remarks = turns & (index["role"] == ROLE["user"]) & ~all_exchanges.is_narrated[all_exchanges.of_record]
-        fixes = turns & (index["role"] == ROLE["tool"]) & (index["kind"] == KIND["pattern"])
+        remarks = turns & index.where(role="user") & ~all_exchanges.is_narrated[all_exchanges.of_record]
+        fixes = turns & index.where(role="tool", kind="pattern")
         strengths = self._strong(search, remarks, _REMARK_HANDICAP)
         strengths |= self._strong(search, fixes, _FIX_HANDICAP, in_passing=True)
         statements = [record.text for record in map(self._order.record, stated) if record]
@@ -182,7 +181,7 @@ def _strength(search: Search, numbers: Numbers, in_passing: bool) -> Scores:
     if search.means == "hybrid":
         of_best_part, of_whole = search.best_and_mean(numbers)
         both = search.closeness(of_whole if in_passing else of_best_part) + _WORDS_WEIGHT * share
-        strength = np.where(search.index.vectors.row_count.array[numbers] > 0, both, strength)
+        strength = np.where(search.index.vectors.has_vector(numbers), both, strength)
     return np.asarray(strength - _by_chance(search, share) if in_passing else strength, np.float32)
 
 
@@ -192,7 +191,7 @@ def _by_chance(search: Search, share: Scores) -> Scores:
     A long prompt shares some words with anything. And all the talk in one project is close in meaning, so that much is
     taken off where there is much talk, in as far as shared words do not bear the match out.
     """
-    turns = np.count_nonzero(search.index["form"] == FORM["turn"])
+    turns = np.count_nonzero(search.index.where(form="turn"))
     usual = search.closeness(np.array([search.usual_cosine[0]], np.float32))[0] if search.means == "hybrid" else 0
     shop_talk = _MUCH_TALK + _SHOP_TALK * max(usual, 0) * (1 - share)
     length = _LENGTH * math.log2(max(len(search.keywords.terms) / _SHORT_PROMPT, 1))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import compress
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def unconfirmed(state: Snapshot) -> Mask:
     """Return the mask of the noticed statements. One that a person has pinned is as good as confirmed."""
     mask = np.zeros(len(state.index), bool)
     mask[state.index.labelled("provenance", "noticed")] = True
-    mask &= ~state.index["pinned"]
+    mask &= ~state.index.pinned()
     return mask
 
 
@@ -72,21 +73,20 @@ def most_salient(state: Snapshot, view: View) -> list[int]:
 def _points(state: Snapshot, view: View, numbers: list[int]) -> list[_Point]:
     """Return a point for each statement, with the conversations in which its very words were typed."""
     index = state.index
-    points = {n: _Point(n, index["importance"][n] / 255, set(), int(index["at"][n])) for n in numbers}
+    points = {n: _Point(n, index.importance_of(n), set(), int(index.said_at[n])) for n in numbers}
     for link in state.reader.links(numbers, "derives"):
         if link.source in points and view.exists[link.target]:
             point = points[link.source]
-            point.conversations.add(int(index["thread"][link.target]))
-            point.last_said = max(point.last_said, int(index["at"][link.target]))
+            point.conversations.add(index.thread_of(link.target))
+            point.last_said = max(point.last_said, int(index.said_at[link.target]))
     return list(points.values())
 
 
 def _merged(index: Index, points: list[_Point]) -> list[_Point]:
     """Return the points, which come newest first, with each merged into a newer one that means the same."""
-    vectors = index.vectors
-    embedded = [point for point in points if vectors.row_count.array[point.number]]
-    rows = vectors.first_row.array[[point.number for point in embedded]]
-    units = vectors.codes.array[rows] * vectors.scales.array[rows, None]
+    has_vector = index.vectors.has_vector(np.array([point.number for point in points], np.intp))
+    embedded = list(compress(points, has_vector))
+    units = index.vectors.first_vectors(np.array([point.number for point in embedded], np.intp))
     is_same = units @ units.T >= _SAME_POINT
     absorbed: set[int] = set()
     for newer, older in np.argwhere(np.triu(is_same, 1)).tolist():

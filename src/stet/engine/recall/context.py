@@ -90,10 +90,10 @@ def _neighbours(state: Snapshot, view: View, hit: Hit, end: int) -> list[tuple[i
     index, exchanges, wanted = state.index, exchanges_in(state.index), []
     if hit.form != "turn" or hit.passages:
         return []
-    before, after = int(index["previous"][hit.number]), int(index["next"][hit.number])
-    if after >= 0 and index["wording"][hit.number] & Wording.ENDS_ASKING:
+    before, after = index.neighbours_of(hit.number)
+    if after >= 0 and index.is_worded(hit.number, Wording.ENDS_ASKING):
         wanted.append((int(exchanges.reply[exchanges.of_record[after]]) if exchanges.narration[after] else after, end))
     is_brief = len(hit.text) <= _BRIEF_REPLY and not hit.in_reply_to
-    if before >= 0 and index["wording"][before] & Wording.ASKS and is_brief:
+    if before >= 0 and index.is_worded(before, Wording.ASKS) and is_brief:
         wanted.append((before, end - 1))
     return [(number, at) for number, at in wanted if view.returnable[number]]

@@ -128,7 +128,7 @@ class CorrectionOrder:
         if not record.key or record.scope != GLOBAL or state.scope.name is None:
             return None
         numbers = state.index.labelled("key", record.key)
-        own = numbers[self._view.holds[numbers] & (state.index["scope"][numbers] != GLOBAL)]
+        own = numbers[self._view.holds[numbers] & ~state.index.matches(numbers, scopes=[GLOBAL])]
         hider = self.record(int(own[-1])) if len(own) else None
         return hider.number if hider and not revision.is_protected(record, hider) else None
 

@@ -13,11 +13,10 @@ from stet.engine.core.transaction import Snapshot
 from stet.engine.recall.correction_order import CorrectionOrder
 from stet.language.typed import typed_sentences
 from stet.model.embedding import QueryVector
-from stet.model.records import Record
+from stet.model.records import Record, Role
 from stet.model.results import Hit
 from stet.search import reply_gate
 from stet.search.indexing.arrays import Mask, Numbers
-from stet.search.indexing.segments import FORM, ROLE
 from stet.search.indexing.vectors import Similarity
 from stet.search.packing import Packer
 from stet.search.routine import is_routine
@@ -88,8 +87,7 @@ class NewerStatements:
 
     def _nearest_later(self, hit: Hit, pool: Mask) -> list[Hit]:
         index = self._state.index
-        is_later = (index["at"] > index["at"][hit.number]) & pool
-        is_later[hit.number + 1 :] |= ((index["at"] == index["at"][hit.number]) & pool)[hit.number + 1 :]
+        is_later = pool & index.said_after(hit.number)
         if not is_later.any():
             return []
         subject = Subject(index, hit.number, hit.text, self._statements | self._prompts)
@@ -106,7 +104,7 @@ class NewerStatements:
         if not allowed.any():
             return []
         numbers = subject.shared_by(allowed, strictly=True)  # the judge has read each against its neighbours
-        if hit.form == "statement" and self._state.index["thread"].any():
+        if hit.form == "statement" and self._state.index.threaded().any():
             numbers += self._noticed_in(subject.named_in(is_later & self._replies), allowed)
         self._order.load(numbers)
         records = [self._order.record(number) for number in dict.fromkeys(numbers) if self._order.is_shown(number)]
@@ -151,9 +149,9 @@ class NewerStatements:
         index, prompts = self._state.index, set()
         for number in replies:
             for _ in range(_LONGEST_EXCHANGE):
-                if number < 0 or index["role"][number] == ROLE["user"]:
+                if number < 0 or index.role_of(number) == "user":
                     break
-                number = int(index["previous"][number])
+                number, _ = index.neighbours_of(number)
             prompts.add(number)
         links = self._state.reader.links(prompts - {-1}, "derives") if replies else []
         return [link.source for link in links if link.target in prompts and allowed[link.source]]
@@ -164,8 +162,7 @@ class NewerStatements:
 
     @cached_property
     def _statements(self) -> Mask:
-        mask: Mask = self._view.holds & (self._state.index["form"] == FORM["statement"])
-        return mask
+        return self._view.holds & self._state.index.where(form="statement")
 
     @cached_property
     def _prompts(self) -> Mask:
@@ -175,10 +172,8 @@ class NewerStatements:
     def _replies(self) -> Mask:
         return self._turns_of("assistant")
 
-    def _turns_of(self, role: str) -> Mask:
-        index = self._state.index
-        mask: Mask = self._view.holds & (index["form"] == FORM["turn"]) & (index["role"] == ROLE[role])
-        return mask
+    def _turns_of(self, role: Role) -> Mask:
+        return self._view.holds & self._state.index.where(form="turn", role=role)
 
 
 def pack(

@@ -21,7 +21,6 @@ from stet.model.results import Change, Hits
 from stet.search.candidates import Search
 from stet.search.indexing.arrays import Mask, Numbers
 from stet.search.indexing.index import Index
-from stet.search.indexing.segments import FORM, STATUS
 from stet.search.visibility import View
 
 _MOST_FOUND = 100
@@ -44,7 +43,7 @@ def browse(session: Session, listing: Listing) -> Page:
 def replacements(session: Session, limit: int) -> list[Change]:
     """Those that a rule decided, and that still stand."""
     with session.read() as state:
-        view, at = recall.view_of(state, Filter()), state.index["at"]
+        view, at = recall.view_of(state, Filter()), state.index.said_at
         by_rule = (link for link in state.reader.links(relation="replaces") if link.reason not in BY_PERSON)
         links = [t for t in by_rule if view.holds[t.source] and view.exists[t.target] and not view.holds[t.target]]
         links.sort(key=lambda link: (at[link.source], link.source), reverse=True)
@@ -65,19 +64,19 @@ def _view(state: Snapshot, listing: Listing) -> View:
     view, index = recall.view_of(state, listing.filter), state.index
     wanted = np.ones(len(index), bool)
     if listing.form:
-        wanted &= index["form"] == FORM[listing.form]
+        wanted &= index.where(form=listing.form)
     if listing.pinned is not None:
         wanted &= _pinned(state, view) == listing.pinned
     if listing.status == "current":
         wanted[_overridden(state, view)] = False
     if listing.status:
-        wanted &= view.matchable & (view.status == STATUS[listing.status])
+        wanted &= view.matchable & view.has_status(listing.status)
         return replace(view, matchable=wanted, returnable=wanted)
     return replace(view, matchable=view.matchable & wanted, returnable=view.returnable & wanted)
 
 
 def _pinned(state: Snapshot, view: View) -> Mask:
-    pinned: Mask = state.index["pinned"].copy()
+    pinned = state.index.pinned()
     if view.past:
         for number, was in Past(state, view.past).states.items():
             pinned[number] = was["pinned"]
@@ -89,7 +88,7 @@ def _overridden(state: Snapshot, view: View) -> list[int]:
     if state.scope.name is None:
         return []
     index = state.index
-    stated, is_global = view.holds & (index["form"] == FORM["statement"]), index["scope"] == GLOBAL
+    stated, is_global = view.holds & index.where(form="statement"), index.where(scopes=[GLOBAL])
     fewer = min(np.flatnonzero(stated & is_global), np.flatnonzero(stated & ~is_global), key=len)
     keys = {record.key for record in state.select(numbers=fewer) if record.key}
     keyed = [number for key in keys for number in index.labelled("key", key).tolist()]
@@ -103,10 +102,9 @@ def _overridden(state: Snapshot, view: View) -> list[int]:
 
 def _sorted(index: Index, numbers: Numbers, order: Order) -> Numbers:
     """With no query to be relevant to, the newest come first."""
-    oldest_first: Numbers = numbers[index["at"][numbers].argsort(kind="stable")]
+    oldest_first = index.oldest_first(numbers)
     if order == "importance":
-        weight = index["importance"][oldest_first] + np.uint16(256) * index["pinned"][oldest_first]
-        oldest_first = oldest_first[weight.argsort(kind="stable")]
+        return index.least_important_first(oldest_first)[::-1]
     return oldest_first if order == "oldest" else oldest_first[::-1]
 
 

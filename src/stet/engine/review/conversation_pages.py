@@ -18,10 +18,8 @@ from stet.model.conversations import work_log_of
 from stet.model.orientation import Injection
 from stet.model.queries import Filter
 from stet.model.records import Record
-from stet.model.times import from_ticks
 from stet.search.exchanges import exchanges_in
 from stet.search.indexing.arrays import Mask, Numbers
-from stet.search.indexing.segments import FORM, ROLE
 
 _MOST_INJECTIONS = 500
 
@@ -55,7 +53,7 @@ def transcript(session: Session, id: str, *, offset: int | None, limit: int) -> 
         entry = _entry(state, numbers)
         groups = np.split(numbers, starts[1:])[offset : offset + limit]
         exchanges = [_exchange(state, group) for group in groups]
-        began = [from_ticks(int(at)) for at in state.index["at"][numbers[starts]]]
+        began = [state.index.time_of(number) for number in numbers[starts].tolist()]
         _add_work(state, entry, numbers, began, dict(enumerate(exchanges, offset)))
 
     opening: list[Injection] = []
@@ -77,7 +75,7 @@ def _distinct(names: Iterable[str | None]) -> list[str]:
 def _last_turns(state: Snapshot, dialogue: Mask) -> list[Record]:
     """Return the last turn of each conversation, the latest conversation first."""
     numbers = np.flatnonzero(dialogue)
-    last = dict(zip(state.index["thread"][numbers].tolist(), numbers.tolist(), strict=True))
+    last = state.index.last_in_each_thread(numbers)
     turns = state.fetch(last.values())
     return [turns[last[thread]] for thread in conversations.latest_threads(state, dialogue)]
 
@@ -97,7 +95,7 @@ def _conversation_of(state: Snapshot, id: str) -> tuple[Numbers, int]:
 
 def _starts(state: Snapshot, numbers: Numbers) -> Numbers:
     """Return the places in a conversation's turns at which an exchange begins."""
-    by_user = state.index["role"][numbers] == ROLE["user"]
+    by_user = state.index.matches(numbers, role="user")
     return np.flatnonzero(np.append(True, by_user[1:] & ~by_user[:-1]))
 
 
@@ -150,15 +148,15 @@ def _add_work(
     state: Snapshot, entry: ListedConversation, dialogue: Numbers, began: list[datetime], page: dict[int, Exchange]
 ) -> None:
     """Give each exchange of the page the turns of tools that were stored while it lasted."""
-    index, thread = state.index, state.index["thread"][dialogue[0]]
+    index, thread = state.index, state.index.thread_of(int(dialogue[0]))
     visible = recall.view_of(state, Filter(source=entry.conversation.id)).returnable
-    of_tools = visible & (index["form"] == FORM["turn"]) & (index["role"] == ROLE["tool"])
+    of_tools = visible & index.where(form="turn", role="tool")
     places = {}
     for number in np.flatnonzero(of_tools).tolist():
-        if index["thread"][number] == thread:  # turns that were added together share one time
+        if index.thread_of(number) == thread:  # turns that were added together share one time
             places[number] = int(np.searchsorted(dialogue[_starts(state, dialogue)], number)) - 1
         else:
-            places[number] = bisect_right(began, from_ticks(int(index["at"][number]))) - 1
+            places[number] = bisect_right(began, index.time_of(number)) - 1
     on_page = {number: max(place, 0) for number, place in places.items() if max(place, 0) in page}
     for turn in state.select(numbers=list(on_page)):
         is_logged = turn.conversation == work_log_of(entry.conversation.id) and turn.project == entry.project

@@ -15,7 +15,6 @@ from stet.model.records import Record
 from stet.model.results import Reading
 from stet.model.times import from_ticks
 from stet.search.indexing.arrays import Mask, Numbers
-from stet.search.indexing.segments import FORM, ROLE
 from stet.search.routine import is_routine
 from stet.text.budget import clip
 from stet.text.overlap import telling_terms
@@ -50,30 +49,27 @@ def read(state: Snapshot, id: str) -> Reading | None:
 def dialogue(state: Snapshot, only: Filter | None = None) -> Mask:
     """Return the mask of the prompts and replies that can be seen here and belong to a conversation."""
     index, view = state.index, recall.view_of(state, only or Filter())
-    mask: Mask = view.returnable & (index["form"] == FORM["turn"]) & (index["role"] != ROLE["tool"])
-    mask &= index["thread"] > 0
-    return mask
+    return view.returnable & index.where(form="turn", role=("user", "assistant")) & index.threaded()
 
 
 def latest_threads(state: Snapshot, turns: Mask) -> list[int]:
     """Return the threads that have any of these turns, the one with the latest turn first."""
     numbers = np.flatnonzero(turns)
-    threads, never = state.index["thread"][numbers], np.iinfo(np.int64).min
+    threads, never = state.index.threads_of(numbers), np.iinfo(np.int64).min
     latest = np.full(threads.max(initial=0) + 1, never)
-    np.maximum.at(latest, threads, state.index["at"][numbers])
+    np.maximum.at(latest, threads, state.index.said_at[numbers])
     present = np.flatnonzero(latest > never)
     return list(present[np.argsort(latest[present], kind="stable")][::-1].tolist())
 
 
 def turns_of(state: Snapshot, thread: int, turns: Mask) -> Numbers:
     """Return the numbers of those of these turns that are in a thread, in the order in which they were said."""
-    return np.flatnonzero(turns & (state.index["thread"] == thread))
+    return np.flatnonzero(turns & state.index.where(threads=[thread]))
 
 
 def prompts_in(state: Snapshot, numbers: Numbers) -> Numbers:
     """Return those of these turns that are the user's."""
-    prompts: Numbers = numbers[state.index["role"][numbers] == ROLE["user"]]
-    return prompts
+    return state.index.keep(numbers, role="user")
 
 
 def records_of(state: Snapshot, numbers: Iterable[int]) -> Iterator[Record]:
@@ -107,7 +103,7 @@ def summary_of(state: Snapshot, numbers: Numbers) -> Conversation:
     """Return the summary of the conversation that has these turns."""
     first, last = records_of(state, numbers[[0, -1]])
     request = first_request(state, numbers) or first
-    times = state.index["at"][numbers]
+    times = state.index.said_at[numbers]
     return Conversation(
         id=first.conversation or first.source or first.id,
         agent=agent_of(last),

@@ -1,6 +1,7 @@
 """The memory in figures, counted on the index's columns."""
 
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime, time, timedelta
 from typing import Any
 
@@ -15,7 +16,6 @@ from stet.model.queries import Filter
 from stet.model.times import NEVER, from_ticks, to_ticks
 from stet.search.indexing.arrays import Mask
 from stet.search.indexing.record_features import DAY
-from stet.search.indexing.segments import FORM, KIND
 
 _DAYS = 30
 _AGES = {"day": DAY, "week": 7 * DAY, "month": 30 * DAY, "year": 365 * DAY, "older": NEVER}
@@ -26,20 +26,20 @@ def summary(session: Session, now: datetime) -> Summary:
     """Days begin in the time zone of `now`."""
     with session.read() as state:
         index, view = state.index, recall.view_of(state, Filter())
-        live, at = view.returnable, index["at"]
+        live, at = view.returnable, index.said_at
         ages = np.searchsorted(list(_AGES.values()), to_ticks(now) - at[live], side="right")
         sources = _sources(state, live)
         return Summary(
             memories=int(live.sum()),
             superseded=int((view.exists & ~live).sum()),
-            pinned=int((live & index["pinned"]).sum()),
+            pinned=int((live & index.pinned()).sum()),
             traced=sources.total(),
             earliest=from_ticks(int(at[view.exists].min())) if view.exists.any() else None,
-            activity=_activity(now, at[view.exists], index["until"][view.exists]),
-            forms=_split(index["form"][live], {code: name for name, code in FORM.items()}),
-            kinds=_split(index["kind"][live], {code: name for name, code in KIND.items()}),
+            activity=_activity(now, at[view.exists], index.held_until[view.exists]),
+            forms=_largest_first(index.count_by_form(live).items()),
+            kinds=_largest_first(index.count_by_kind(live).items()),
             sources=dict(sources.most_common(_MOST_SOURCES)),
-            projects=_split(index["scope"][live], {row.number: row.name for row in state.reader.projects()}),
+            projects=_by_project(state, live),
             ages=dict(zip(_AGES, np.bincount(ages, minlength=len(_AGES)).tolist(), strict=True)),
         )
 
@@ -51,20 +51,25 @@ def _activity(now: datetime, begun: NDArray[Any], ended: NDArray[Any]) -> list[D
     return [Day(day.isoformat(), *counts) for day, *counts in zip(days[:-1], added, retired, strict=True)]
 
 
-def _split(codes: NDArray[Any], names: dict[int, str]) -> dict[str, int]:
-    """Largest first. Codes may share a name, as the checkouts of one project do."""
+def _by_project(state: Snapshot, live: Mask) -> dict[str, int]:
+    """Return how many of the records each project has. The checkouts of one project are counted together."""
+    names = {row.number: row.name for row in state.reader.projects()}
     counts = Counter[str]()
-    for code, count in enumerate(np.bincount(codes).tolist()):
-        counts[names.get(code, "")] += count
-    return dict((+counts).most_common())
+    for scope, count in state.index.count_by_scope(live).items():
+        counts[names.get(scope, "")] += count
+    return _largest_first(counts.items())
+
+
+def _largest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    return dict(sorted(counts, key=lambda pair: -pair[1]))
 
 
 def _sources(state: Snapshot, live: Mask) -> Counter[str]:
     """Names are not in the index. The first record of a thread speaks for all of it, and none is read twice."""
-    thread, numbers = state.index["thread"], np.flatnonzero(live)
-    threaded = numbers[thread[numbers] > 0]
-    _, firsts, sizes = np.unique(thread[threaded], return_index=True, return_counts=True)
-    weights = dict.fromkeys(numbers[thread[numbers] == 0].tolist(), 1)
+    is_threaded = state.index.threaded()
+    threaded = np.flatnonzero(live & is_threaded)
+    _, firsts, sizes = np.unique(state.index.threads_of(threaded), return_index=True, return_counts=True)
+    weights = dict.fromkeys(np.flatnonzero(live & ~is_threaded).tolist(), 1)
     weights |= zip(threaded[firsts].tolist(), sizes.tolist(), strict=True)
 
     names: dict[int, str | None] = state.memo.setdefault("sources", {})

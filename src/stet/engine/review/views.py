@@ -18,8 +18,7 @@ from stet.model.records import Kind, Record
 from stet.model.results import Change, Conflict, Hit, Write
 from stet.model.times import to_ticks
 from stet.search.indexing.arrays import Mask, Numbers
-from stet.search.indexing.segments import FORM, KIND
-from stet.search.visibility import View, among
+from stet.search.visibility import View
 
 
 def state(session: Session, only: Filter, limit: int) -> dict[Kind, list[Hit]]:
@@ -39,8 +38,8 @@ def changes(session: Session, since: datetime, limit: int) -> list[Change]:
     """Statements that began or ceased to hold, or were closed, newest first."""
     with session.read() as snapshot:
         index, view, start = snapshot.index, recall.view_of(snapshot, Filter()), to_ticks(since)
-        began = view.exists & (index["form"] == FORM["statement"]) & (index["until"] > index["at"])
-        begun = snapshot.fetch(newest(snapshot, began & (index["at"] >= start), limit))
+        began = view.exists & index.where(form="statement") & (index.held_until > index.said_at)
+        begun = snapshot.fetch(newest(snapshot, began & (index.said_at >= start), limit))
         links = [link for link in snapshot.reader.links(begun, "replaces") if link.source in begun]
         links = [link for link in links if link.reason not in (Reason.KEPT, Reason.MOVED, Reason.REGRADED)]
         olds = snapshot.fetch(link.target for link in links)
@@ -108,13 +107,13 @@ def _unless_superseded(record: Record) -> Record:
 def stated(snapshot: Snapshot, view: View) -> Mask:
     """Return the mask of the statements that hold, and of whatever else a person has pinned."""
     index = snapshot.index
-    mask: Mask = view.returnable & view.holds & ((index["form"] == FORM["statement"]) | index["pinned"])
+    mask: Mask = view.returnable & view.holds & (index.where(form="statement") | index.pinned())
     return mask
 
 
 def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: int) -> list[Hit]:
     index, order = snapshot.index, CorrectionOrder(snapshot, view)
-    wanted = stated(snapshot, view) & among(index["kind"], [KIND[kind] for kind in kinds])
+    wanted = stated(snapshot, view) & index.where(kind=kinds)
     numbers, hits = newest(snapshot, wanted, len(index), pins_first=True).tolist(), list[Hit]()
     for start in range(0, len(numbers), limit):
         batch = numbers[start : start + limit]
@@ -128,5 +127,4 @@ def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: in
 
 def newest(snapshot: Snapshot, wanted: Mask, limit: int, *, pins_first: bool = False) -> Numbers:
     """Return the numbers of up to `limit` wanted records, the newest first."""
-    numbers, index = np.flatnonzero(wanted), snapshot.index
-    return numbers[np.lexsort((numbers, index["at"][numbers], index["pinned"][numbers] & pins_first))[::-1][:limit]]
+    return snapshot.index.newest_first(np.flatnonzero(wanted), pins_first=pins_first)[:limit]

@@ -4,19 +4,15 @@ import os
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.corrections import outdating
 from stet.engine.scopes.scope import trace_of
 from stet.engine.write import drafting
 from stet.errors import InvalidInputError, NotFoundError
-from stet.model.queries import RECALLED
 from stet.model.records import Link, Record
 from stet.model.results import ProjectSummary
 from stet.rules.corrections import revision
-from stet.search.indexing.segments import STATUS
 from stet.text.labels import same_key
 
 _MERGED = "it has the same key, in a project that was merged"
@@ -25,8 +21,7 @@ _MERGED = "it has the same key, in a project that was merged"
 def summaries(session: Session) -> list[ProjectSummary]:
     with session.read() as state:
         rows, index = state.reader.projects(), state.index
-        is_live = (index["status"] < STATUS["superseded"]) & (index["form"] < len(RECALLED))
-        counts = np.bincount(index["scope"][is_live], minlength=len(rows) + 1)
+        counts = index.count_by_scope(index.live())
     summaries = []
     for name in sorted({row.name for row in rows} - {""}):
         if not session.caller.has_project(name):
@@ -36,7 +31,7 @@ def summaries(session: Session) -> list[ProjectSummary]:
             ProjectSummary(
                 name=name,
                 enabled=all(row.enabled for row in same),
-                memories=int(sum(counts[row.number] for row in same)),
+                memories=sum(counts.get(row.number, 0) for row in same),
                 paths=tuple(row.identity["path"] for row in same if "path" in row.identity),
             )
         )

@@ -29,8 +29,7 @@ from stet.model.records import GLOBAL, Channel, Link, Record
 from stet.model.results import Synced
 from stet.model.times import from_ticks
 from stet.search.indexing.arrays import Mask, Numbers
-from stet.search.indexing.segments import FORM, FULL, STATUS
-from stet.search.visibility import among
+from stet.search.indexing.segments import FULL
 from stet.text.passages import Passage, passages
 from stet.text.secrets import mask
 
@@ -105,7 +104,7 @@ class FolderScan:
             # A project sees the global scope. A note that is there already stays there, or it would be recalled twice.
             everywhere = replace(session, project_ref=None)
             with everywhere.read() as state:
-                has_notes = np.any((state.index["form"] == FORM["passage"]) & (state.index["scope"] == GLOBAL))
+                has_notes = np.any(state.index.where(form="passage", scopes=[GLOBAL]))
                 shared = set(self._threads(state)) if has_notes else shared
             if has_notes:
                 self._level(everywhere, shared)
@@ -301,13 +300,12 @@ def _moveable(stamp: str) -> str:
 
 
 def _of(state: Snapshot, threads: list[RecordThread]) -> Mask:
-    return np.isin(state.index["thread"], [thread.number for thread in threads])
+    return state.index.where(threads=[thread.number for thread in threads])
 
 
 def _live(state: Snapshot, chosen: Mask) -> Numbers:
     index = state.index
-    is_live = (index["form"] == FORM["passage"]) & (index["status"] < STATUS["superseded"])
-    return np.flatnonzero(chosen & is_live & among(index["scope"], state.scope.own))
+    return np.flatnonzero(chosen & index.live() & index.where(form="passage", scopes=state.scope.own))
 
 
 def _vanished(state: Snapshot, found: NoteFiles, present: list[int], moved: list[int]) -> list[RecordThread]:
@@ -320,11 +318,11 @@ def _vanished(state: Snapshot, found: NoteFiles, present: list[int], moved: list
             chosen[index.labelled("source", source_of(path))] = True
         return chosen
 
-    chosen = (under([found.root]) | np.isin(index["thread"], moved)) & ~under(found.unreadable)
-    numbers = _live(state, chosen & ~np.isin(index["thread"], present))
+    chosen = (under([found.root]) | index.where(threads=moved)) & ~under(found.unreadable)
+    numbers = _live(state, chosen & ~index.where(threads=present))
     if not len(numbers):
         return []
-    unlisted = state.fetch(dict(zip(index["thread"][numbers].tolist(), numbers.tolist(), strict=True)).values())
+    unlisted = state.fetch(index.last_in_each_thread(numbers).values())
     is_ignored = under(found.ignored)
     # A hidden file is not listed, yet may have been synced by name.
     missing = {r.thread for n, r in unlisted.items() if is_ignored[n] or not os.path.isfile(r.source or "")}  # noqa: PTH113
@@ -365,7 +363,7 @@ def _move_holes(tx: Transaction, thread: RecordThread, withheld: list[Withheld],
 
 def _with_holes(state: Snapshot) -> Iterator[list[Record]]:
     """Yield the passages and tombstones of each note here in which something was erased."""
-    erased = np.flatnonzero(state.index["status"] == STATUS["erased"]).tolist()
+    erased = np.flatnonzero(state.index.where(status="erased")).tolist()
     threads = set[int]()
     for part in batched(erased, FULL):
         holes = state.select(numbers=part, forms=["passage"], statuses=["erased"])

@@ -24,7 +24,6 @@ from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
 from stet.rules.audit import chain
-from stet.search.indexing.segments import FORM, STATUS
 
 UP_TO_DATE = "rule file"
 """The kind of key-value that lists the states of a file with which the store was found to agree."""
@@ -53,8 +52,8 @@ class RuleFile:
         return hashlib.sha256(repr((self.stamp, self.holding(state))).encode()).hexdigest()[:16]
 
     def holding(self, state: Snapshot) -> list[int]:
-        statuses = state.index["status"]
-        return sorted(rule.number for rule in self.rules if statuses[rule.number] == STATUS["current"])
+        index = state.index
+        return sorted(rule.number for rule in self.rules if index.is_current(rule.number))
 
 
 @dataclass(slots=True)
@@ -140,7 +139,7 @@ def stored(state: Snapshot) -> dict[int, Record]:
     known: _Stored = state.memo.setdefault("rules of files", _Stored())
     index = state.index
     if known.scanned < len(index):
-        numbers = known.scanned + np.flatnonzero(index["form"][known.scanned :] == FORM["statement"])
+        numbers = known.scanned + np.flatnonzero(index.where(form="statement")[known.scanned :])
         if len(numbers):
             known.rules |= _rules_among(state, numbers)
         known.scanned = len(index)
@@ -167,7 +166,7 @@ def _rules_among(state: Snapshot, numbers: np.ndarray) -> dict[int, Record]:
 
 
 def _statuses(state: Snapshot) -> bytes:
-    return state.index["status"][list(stored(state))].tobytes()
+    return state.index.status_stamp(list(stored(state)))
 
 
 def _on_disk(state: Snapshot, stamps: dict[str, object]) -> list[RuleFile]:

@@ -7,14 +7,13 @@ from stet.engine.sources import rule_files
 from stet.ingest import rule_paths
 from stet.ingest.front_matter import entries
 from stet.model.records import RULE_KINDS, Record
-from stet.search.indexing.segments import STATUS
 
 
 def current_rules(state: Snapshot) -> list[Record]:
     """Return the rules that hold here: shared ones first, then those worded as rules, in their files' order."""
-    statuses, visible = state.index["status"], state.scope.visible
+    index, visible = state.index, state.scope.visible
     rules = rule_files.stored(state).values()
-    found = [rule for rule in rules if statuses[rule.number] == STATUS["current"] and rule.scope in visible]
+    found = [rule for rule in rules if index.is_current(rule.number) and rule.scope in visible]
     return sorted(found, key=lambda rule: (not rule.is_shared, bool(rule.reach), rule.kind not in RULE_KINDS))
 
 

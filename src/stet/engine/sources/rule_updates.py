@@ -32,7 +32,6 @@ from stet.model.reasons import Reason, Skip
 from stet.model.records import Link, Record
 from stet.model.results import Write
 from stet.rules.corrections.revision import Finding
-from stet.search.indexing.segments import STATUS
 from stet.text.labels import same_words
 
 _TOGETHER = 64  # files in one transaction
@@ -258,9 +257,9 @@ class _RuleRevision(Revision):
 
 def _side_by_side(tx: Transaction) -> set[int]:
     """Return the rules that a new one is not compared with: all of any file, but for those that someone corrected."""
-    statuses = tx.index["status"]
+    index = tx.index
     stored = rule_files.stored(tx)
-    retired = {number for number in stored if statuses[number] != STATUS["current"]}
+    retired = {number for number in stored if not index.is_current(number)}
     links = tx.reader.links(retired)
     corrected = {
         number for link in links for number in (link.source, link.target) if _holds_down(link, number)

@@ -13,14 +13,12 @@ from stet.engine.sources import named_paths, rule_files, source_files
 from stet.errors import InvalidInputError
 from stet.ingest.repository import Repository, storable
 from stet.model.governance import Applicability, Freshness, SourceReport
-from stet.model.queries import RECALLED, Selection
+from stet.model.queries import Selection
 from stet.model.records import Record
 from stet.model.results import Hit
 from stet.rules.access import DEFAULT_TENANT
 from stet.rules.guard import applicability
 from stet.search.indexing.arrays import Mask
-from stet.search.indexing.segments import FORM, STATUS
-from stet.search.visibility import among
 
 
 def check(session: Session) -> SourceReport:
@@ -62,9 +60,8 @@ def _freshness(state: Snapshot, record: Record) -> Freshness:
 def _live(state: Snapshot) -> tuple[Mask, Mask]:
     """Also those among them that need not be read: turns of a conversation, with no file and no binding."""
     index = state.index
-    live = among(index["scope"], state.scope.visible) & among(index["form"], [FORM[form] for form in RECALLED])
-    live &= among(index["status"], [STATUS["current"], STATUS["outdated"]])
-    talk = live & (index["form"] == FORM["turn"]) & (index["thread"] > 0)
+    live = index.live() & index.where(scopes=state.scope.visible)
+    talk = live & index.where(form="turn") & index.threaded()
     for label in ("anchor", "binding"):
         talk[[number for number, content in state.reader.contents(label) if label in content]] = False
     return live, talk

@@ -7,8 +7,6 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from stet import encoders
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Transaction
@@ -27,7 +25,6 @@ from stet.model.queries import RECALLED
 from stet.model.reasons import IN_THE_SAME_WORDS
 from stet.model.records import GLOBAL, Link, Record
 from stet.model.times import from_ticks, to_ticks
-from stet.search.indexing.segments import STATUS
 from stet.text.labels import same_words
 
 CLOCK_SLACK = timedelta(minutes=10)
@@ -148,8 +145,8 @@ class _Merger:
         """Remove the name of each project that another machine erased whole, unless it has memories left here."""
         tx = self._tx
         for name in self._erased_projects:
-            is_its = np.isin(tx.index["scope"], stored_projects.numbers_of(tx, name))
-            if not (is_its & (tx.index["status"] != STATUS["erased"])).any():
+            is_its = tx.index.where(scopes=stored_projects.numbers_of(tx, name))
+            if not (is_its & tx.index.unerased()).any():
                 stored_projects.blank(tx, name)
 
     def _follow_clock(self) -> None:

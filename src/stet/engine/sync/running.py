@@ -144,7 +144,7 @@ def _prepare(session: Session, folder: Folder, location: str) -> None:
         registers.collect(tx, state)
         withheld = projects.withheld(tx, state)
         if taken_back := set(state.withheld) - withheld:
-            state.queue(np.flatnonzero(np.isin(tx.index["scope"], list(taken_back))).tolist())
+            state.queue(np.flatnonzero(tx.index.where(scopes=taken_back)).tolist())
             for name, file in known.items():
                 states.note_file(tx, name, replace(file, stamp=None))
         state.withheld = sorted(withheld)

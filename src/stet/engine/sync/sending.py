@@ -19,7 +19,6 @@ from stet.engine.sync.state import KnownFile
 from stet.model.batching import batched
 from stet.model.records import Record
 from stet.model.times import to_ticks
-from stet.search.indexing.segments import STATUS
 
 FILE_RECORDS, _FILE_CHARACTERS = 2048, 4_000_000
 SMALL_FILES = 32
@@ -132,9 +131,7 @@ def _next_file(view: Snapshot, queued: list[int]) -> list[Record]:
 
 
 def _erased(view: Snapshot) -> dict[str, Record]:
-    found = view.select(
-        numbers=np.flatnonzero(view.index["status"] == STATUS["erased"]), scopes=None, statuses=["erased"]
-    )
+    found = view.select(numbers=np.flatnonzero(view.index.where(status="erased")), scopes=None, statuses=["erased"])
     return {record.id: record for record in found if registers.travels(record)}
 
 

@@ -12,7 +12,7 @@ from stet.engine.erasure import tombstones
 from stet.engine.write import forked_turns
 from stet.model.records import Record
 from stet.model.times import to_ticks
-from stet.search.indexing.segments import FULL, ROLE, STATUS
+from stet.search.indexing.segments import FULL
 
 _RETRY = timedelta(minutes=10)
 """For so long, the same turns with no ref or time are a retry. Later they were said again."""
@@ -126,7 +126,7 @@ def _was_a_hooks_prompt(record: Record) -> bool:
 def _by_neighbours(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]) -> Twins:
     """Find erased turns whose place has changed, as in a copy of a conversation, by the words beside them."""
     sizes = {(turn.role, len(turn.text)) for turn in turns}
-    erased = np.flatnonzero(state.index["status"] == STATUS["erased"])[-FULL:]
+    erased = np.flatnonzero(state.index.where(status="erased"))[-FULL:]
     beside: dict[object, Record] = {}
     for hole in state.select(numbers=erased, forms=["turn"], statuses=["erased"], scopes=scopes):
         left = tombstones.remains(hole)
@@ -167,9 +167,8 @@ def _said_around(state: Snapshot, prompts: list[Record]) -> list[Record]:
         return []
     index, times = state.index, [turn.at for turn in prompts]
     since, until = to_ticks(min(times)) - _SAME_MOMENT_TICKS, to_ticks(max(times)) + _SAME_MOMENT_TICKS
-    numbers = np.flatnonzero((index["at"] >= since) & (index["at"] <= until))
-    is_theirs = np.isin(index["thread"][numbers], [turn.thread for turn in prompts])
-    numbers = numbers[is_theirs & (index["role"][numbers] == ROLE["user"])]
+    numbers = np.flatnonzero((index.said_at >= since) & (index.said_at <= until))
+    numbers = index.keep(numbers, role="user", threads={turn.thread for turn in prompts})
     return state.select(numbers=numbers[-_MOST_AROUND:], forms=["turn"])
 
 

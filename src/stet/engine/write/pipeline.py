@@ -25,7 +25,6 @@ from stet.model.changes import TenantHead
 from stet.model.embedding import Embedding, Judge
 from stet.model.records import Record
 from stet.model.results import Write
-from stet.search.indexing.segments import STATUS
 
 _MOST_REHEARSED = 64  # pairs. An import seldom needs them, since its lines are not compared with each other
 
@@ -183,5 +182,5 @@ def _mark_outdated(batch: Batch) -> None:
     for project, records in _raw_by_project(tx.inserted).items():
         if project != tx.scope.name:
             tx.scope = resolve(project, tx.reader.projects())
-        statuses = tx.index["status"]
-        outdating.mark_new(tx, [record for record in records if statuses[record.number] == STATUS["current"]])
+        index = tx.index
+        outdating.mark_new(tx, [record for record in records if index.is_current(record.number)])

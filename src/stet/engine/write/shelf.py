@@ -26,8 +26,6 @@ from stet.model.queries import Query
 from stet.model.records import Link, Record
 from stet.model.results import Hit
 from stet.search.indexing.arrays import Numbers
-from stet.search.indexing.segments import FORM
-from stet.search.visibility import among
 from stet.text import clear_text_caches
 
 _FOLDED = "{…}"
@@ -179,8 +177,7 @@ def _numbers(state: Snapshot, tags: Iterable[str]) -> Numbers:
     """Unlike memories, the global scope's items are not seen from a project."""
     index = state.index
     numbers: Numbers = np.unique(np.concatenate([np.empty(0, np.intp), *(index.labelled("tag", tag) for tag in tags)]))
-    is_own_item = (index["form"][numbers] == FORM["item"]) & among(index["scope"][numbers], state.scope.own)
-    return numbers.compress(is_own_item)
+    return index.keep(numbers, form="item", scopes=state.scope.own)
 
 
 def _records(state: Snapshot, numbers: Numbers) -> list[Record]:

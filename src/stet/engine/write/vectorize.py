@@ -3,17 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from stet import encoders
 from stet.engine.core.model_loader import NONE, Embedder
 from stet.engine.core.session import Session, new_epoch
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.errors import ModelError, StoreError
 from stet.model.embedding import Embedding
-from stet.model.queries import RECALLED, Selection
+from stet.model.queries import Selection
 from stet.search.indexing.arrays import Numbers
-from stet.search.indexing.segments import FULL, STATUS, Segment
+from stet.search.indexing.segments import FULL, Segment
 
 Progress = Callable[[int, int], None]
 """Told how many are done, and of how many."""
@@ -32,13 +30,7 @@ def check_model(
 
 
 def unembedded(state: Snapshot) -> Numbers:
-    index = state.index
-    if "awaiting" not in index.cache:
-        lacking = np.flatnonzero(index.vectors.row_count.array == 0)
-        is_wanted = (index["status"][lacking] != STATUS["erased"]) & (index["form"][lacking] < len(RECALLED))
-        index.cache["awaiting"] = lacking[is_wanted]
-    numbers: Numbers = index.cache["awaiting"]
-    return numbers
+    return state.index.unembedded()
 
 
 def fill(session: Session, embedder: Embedder, *, wait: bool = False) -> int:

@@ -5,31 +5,25 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from stet.model.queries import RECALLED
 from stet.model.records import Status
 from stet.model.times import NEVER
 from stet.search.indexing.arrays import Growing, Mask, Numbers, union
+from stet.search.indexing.columns import DERIVED, Columns
 from stet.search.indexing.facets import Facet, facet
 from stet.search.indexing.postings import Dictionary, Matches
 from stet.search.indexing.record_features import name_hash
-from stet.search.indexing.segments import COLUMNS, FORM, STATUS, Segment
+from stet.search.indexing.segments import FORM, STATUS, Segment
 from stet.search.indexing.vectors import Vectors
 from stet.text import words
 
-_DERIVED = {
-    "status": (np.uint8, STATUS["current"]),
-    "until": (np.int64, NEVER),
-    "pinned": (np.bool_, False),
-    "previous": (np.int32, -1),
-    "next": (np.int32, -1),
-}
 
-
-class Index:
-    """`index["at"]` is a column: one of `segments.COLUMNS`, a state, or a record's neighbour in its thread (or -1)."""
+class Index(Columns):
+    """The columns, postings and vectors of one tenant's records."""
 
     def __init__(self) -> None:
+        super().__init__()
         self.vectors = Vectors()
         self.firsts: list[int] = []
         self.sizes: list[int] = []
@@ -41,17 +35,9 @@ class Index:
         self.cache: dict[Any, Any] = {}
         """For what is worked out from the index. It is emptied at every change."""
         self._dictionary = Dictionary()
-        self._columns = {name: Growing(COLUMNS[name]) for name in COLUMNS.names or ()}
-        self._columns |= {name: Growing(dtype) for name, (dtype, _) in _DERIVED.items()}
         self._last_in_thread = Growing(np.int32)
         self._languages = {0}
         self._speakers: set[int] = set()
-
-    def __len__(self) -> int:
-        return len(self._columns["at"])
-
-    def __getitem__(self, column: str) -> NDArray[Any]:
-        return self._columns[column].array
 
     @property
     def worded(self) -> int:
@@ -59,6 +45,14 @@ class Index:
         if "worded" not in self.cache:
             self.cache["worded"] = len(self) - self.erased - np.count_nonzero(self["form"] == FORM["item"])
         return int(self.cache["worded"])
+
+    def unembedded(self) -> Numbers:
+        """Return the records that recall could find and that have no vector yet."""
+        if "unembedded" not in self.cache:
+            lacking = np.flatnonzero(self.vectors.row_count.array == 0)
+            self.cache["unembedded"] = self.keep(lacking, form=RECALLED, status=("current", "outdated", "superseded"))
+        numbers: Numbers = self.cache["unembedded"]
+        return numbers
 
     def terms(self, text: str) -> list[tuple[str, ...]]:
         """For each telling word of a text, its stems in the languages that the index holds."""
@@ -92,8 +86,8 @@ class Index:
         self._count_lengths(slice(first, first + size), -1)
         for name, column in self._columns.items():
             column.reserve(expected)
-            column.resize(max(known, first + size), _DERIVED[name][1] if name in _DERIVED else None)
-            if name not in _DERIVED:
+            column.resize(max(known, first + size), DERIVED[name][1] if name in DERIVED else None)
+            if name not in DERIVED:
                 column.array[first : first + size] = segment.columns[name]
         self._count_lengths(slice(first, first + size), +1)
         self._languages.update(np.flatnonzero(np.bincount(segment.columns["language"])).tolist())

@@ -101,6 +101,19 @@ class Vectors:
             self._append(first, rows if kept.all() else rows.only(kept), expected)
         had[:] = has
 
+    def prepare(self) -> None:
+        """Bring the sign bits up to date, so that the next search need not."""
+        self.signs.packed(self.codes.array)
+
+    def has_vector(self, numbers: Numbers) -> Mask:
+        """Tell, for each of these records, whether it has a vector."""
+        return self.row_count.array[numbers] > 0
+
+    def first_vectors(self, numbers: Numbers) -> Matrix:
+        """Return the vector of the first part of each of these records, which must all have one."""
+        rows = self.first_row.array[numbers]
+        return self.codes.array[rows] * self.scales.array[rows, None]
+
     def rows_of(self, numbers: Numbers) -> Numbers:
         return ranges(self.first_row.array.take(numbers), self.row_count.array.take(numbers))
 
