@@ -11,7 +11,7 @@ from stet.engine.sources import source_checks
 from stet.facades.operations import Facade, operation
 from stet.model import checks
 from stet.model.changes import Entry
-from stet.model.governance import Applicability, ErasurePlan, Receipt, Signed, Use, Verdict, Verification
+from stet.model.governance import Applicability, ApprovalTerms, ErasurePlan, Receipt, Signed, Use, Verdict, Verification
 from stet.model.records import Record
 
 
@@ -224,7 +224,7 @@ class Guard(Facade):
             NotFoundError: A memory in `derived_from` is not here.
             NotPermittedError: The caller is an agent.
         """
-        terms = {"once": bool(once), "exact": bool(exact), "everywhere": bool(everywhere)}
+        terms = ApprovalTerms(once=bool(once), exact=bool(exact), everywhere=bool(everywhere)).as_meta()
         lifetime = checks.lifetime(expires_in, "expires_in")
         fields = {"text": action, "expires_in": lifetime, "binding": binding, "source": source, "meta": terms}
         return authorize.add_rule(self._session, "approval", fields, everywhere=everywhere, derived_from=derived_from)

@@ -1,9 +1,9 @@
 """What the guard, the source checks, erasure and the audit return."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from stet.errors import StalePlanError
 from stet.model.records import INTERNAL, Record
@@ -116,3 +116,25 @@ class Verification:
     """With `seq`, the first entry and record that are wrong."""
     is_foreign: bool = False
     """The chain is intact in itself, but the head or receipt was signed with another store's key."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ApprovalTerms:
+    """How far an approval reaches. Its record keeps these in `meta`, and is `closed` once it is used up."""
+
+    once: bool
+    """It is used up by the first action that it allows."""
+    exact: bool
+    """A `*` in its text is no wildcard."""
+    everywhere: bool
+    """It holds in every project, and not only where it was given."""
+
+    @classmethod
+    def of(cls, approval: Record) -> Self:
+        """Return the terms of a record whose form is "approval"."""
+        meta = approval.meta
+        return cls(once=meta["once"], exact=meta["exact"], everywhere=meta.get("everywhere", False))
+
+    def as_meta(self) -> dict[str, bool]:
+        """Return the terms as they are stored."""
+        return asdict(self)

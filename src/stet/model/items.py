@@ -35,7 +35,7 @@ class Item:
 
     @classmethod
     def of(cls, record: Record) -> "Item":
-        return cls(record.anchor["key"], _value_in(record.anchor), record.at, record.recorded_at)
+        return cls(key_of(record), _value_in(record.anchor), record.at, record.recorded_at)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +43,16 @@ class Match:
     hit: Hit
     item: Item | None
     """`None` for an ordinary memory that corrects a match below it."""
+
+
+def key_of(item: Record) -> str:
+    """Return the key of a record whose form is "item"."""
+    return str(item.anchor["key"])
+
+
+def searchable_value(record: Record) -> Any:
+    """Return an item's value in the shape in which an erasure searches it, or None for any other record."""
+    return record.anchor.get("value")
 
 
 def anchor_of(key: object, value: object) -> dict[str, Any]:

@@ -60,7 +60,7 @@ class Record:
     """The environment in which it may drive an action."""
     meta: Mapping[str, Any] = field(default_factory=dict)
     anchor: Mapping[str, Any] = field(default_factory=dict, repr=False, metadata=INTERNAL)
-    """For a statement drawn from a file, how to find that passage again. For an item, its key and value."""
+    """For a statement drawn from a file, a `FileAnchor`. For an item, the key and value that `Item.of` reads."""
 
     # State: the only fields that change after the write.
     status: Status = "current"
@@ -78,7 +78,10 @@ class Record:
     thread: int = field(default=0, repr=False, metadata=INTERNAL)
     """The number of its conversation or file, or 0 if it stands alone."""
     position: int | None = field(default=None, repr=False, metadata=INTERNAL)
-    """A keyed hash of its place in its source, or else its length. It outlives erasure, to keep a re-import out."""
+    """A keyed hash of its place in its source, or else its length. It outlives erasure, to keep a re-import out.
+
+    `engine.erasure.tombstones` reads what it means once the record is erased.
+    """
 
     @classmethod
     def _of(cls, fields: Mapping[str, Any], **more: Any) -> Self:
@@ -88,7 +91,16 @@ class Record:
         return record
 
     def _replace(self, **changes: Any) -> Self:
+        """Return a copy with these fields changed, much sooner than `dataclasses.replace`."""
+        self._refuse_unknown(changes)
         return self._of(vars(self), **changes)
+
+    @classmethod
+    def _refuse_unknown(cls, fields: Mapping[str, Any]) -> None:
+        """Raise TypeError for a name that is no field, as `__init__` would."""
+        for name in fields:
+            if name not in cls.__dataclass_fields__:
+                raise TypeError(f"{cls.__name__} has no field {name!r}.")
 
     def is_of_others_than(self, other: "Record") -> bool:
         """Both name their subjects, and share none."""

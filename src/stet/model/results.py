@@ -75,6 +75,7 @@ class Hit(Record):
 
     @classmethod
     def of(cls, record: Record, **annotations: Any) -> "Hit":
+        cls._refuse_unknown(annotations)
         return cls._of(vars(record), **annotations)
 
 

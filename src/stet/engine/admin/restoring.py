@@ -5,10 +5,11 @@ from dataclasses import replace
 from stet.engine.core.session import Session, new_epoch
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.corrections import outdating
-from stet.engine.imports.import_batches import is_undone
+from stet.engine.erasure.tombstones import is_undone
 from stet.engine.sync import restored
 from stet.engine.sync import state as sync_state
 from stet.model.changes import Project, TenantHead
+from stet.model.items import key_of
 from stet.model.records import GLOBAL, Record
 
 
@@ -92,8 +93,8 @@ def _overwritten(present: Snapshot, tx: Transaction, held: list[Record]) -> set[
     items = [record for record in held if record.form == "item" and record.status != "erased"]
     if not items:
         return set()
-    in_use = {(item.anchor["key"], item.at) for item in present.select(forms=["item"], scopes=None)}
-    numbers = {item.number for item in items if (item.anchor["key"], item.at) in in_use}
+    in_use = {(key_of(item), item.at) for item in present.select(forms=["item"], scopes=None)}
+    numbers = {item.number for item in items if (key_of(item), item.at) in in_use}
     return numbers | {link.source for link in tx.reader.links(numbers, "derives") if link.target in numbers}
 
 

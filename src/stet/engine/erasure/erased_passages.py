@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+from stet.engine.erasure import tombstones
 from stet.model.records import Record
 from stet.rules.holes import Hole, Run, Source, Unit
 from stet.text.passages import Passage, smallest_spans
@@ -85,7 +86,7 @@ def _runs(old: Sequence[Record], found: dict[int, range]) -> Iterator[tuple[list
 
 def _size(hole: Record) -> Hole:
     first, last = hole.lines or (0, 0)
-    return Hole(hole.position or 0, last - first)
+    return Hole(tombstones.kept_length(hole) or 0, last - first)
 
 
 def _units_of(cut: Passage, units: list[Unit]) -> range:

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from stet.engine.core.transaction import Snapshot
+from stet.model.file_anchors import anchored_path
+from stet.model.items import searchable_value
 from stet.model.queries import Selection
 from stet.model.records import CONTENT, Record
 from stet.search.indexing.arrays import Mask
@@ -45,7 +47,7 @@ class Literal:
         return {record.number for record in state.select(numbers=likely, scopes=None) if self.is_in(record)}
 
     def is_in(self, record: Record) -> bool:
-        anchored = record.anchor.get("path"), record.anchor.get("value")
+        anchored = anchored_path(record), searchable_value(record)
         return self._is_in([anchored, *(getattr(record, name) for name in CONTENT if name != "anchor")])
 
     def _is_in(self, value: Any) -> bool:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from stet.model.records import Record
 
-UNDONE = -1
+_UNDONE = -1
 """The position of a record that is gone without keeping anything out, since its import was undone."""
 _FROM_SOURCE, _UNSOURCED = 1, 2
 
@@ -21,7 +21,7 @@ def tombstone(record: Record, thread: int) -> Record:
     position, lines = record.position, None
     if record.form == "passage":
         lines = None if record.status == "superseded" else record.lines
-    elif position != UNDONE and (record.form == "turn" or thread):
+    elif position != _UNDONE and (record.form == "turn" or thread):
         lines = _FROM_SOURCE if record.source else _UNSOURCED, len(record.text)
     if record.form == "turn" and position is None:
         position = len(record.text)
@@ -42,6 +42,24 @@ def tombstone(record: Record, thread: int) -> Record:
     )
 
 
+def as_undone(record: Record) -> Record:
+    """Return a record to erase so that its tombstone keeps nothing out, as when its import is undone."""
+    return record._replace(position=_UNDONE, thread=0, lines=None)
+
+
+def is_undone(record: Record) -> bool:
+    """Tell whether this is the tombstone of a record whose import was undone."""
+    return record.status == "erased" and record.position == _UNDONE
+
+
+def kept_length(hole: Record) -> int | None:
+    """Return the length of the erased text, for the tombstone of a passage or of a turn that had no place.
+
+    Any other tombstone gives a hash, `_UNDONE` or None, which is the length of no text.
+    """
+    return hole.position
+
+
 def remains(hole: Record) -> Remains | None:
     """Return what a tombstone says of its text. One that an older release left says nothing."""
     if hole.form == "passage" or not hole.lines or (hole.form == "statement" and not hole.thread):
@@ -60,7 +78,7 @@ def file_of(record: Record) -> str | None:
     """Return the name of the thread that gathers the erased statements of the file that this was imported from."""
     is_imported = record.form == "statement" and record.channel == "import" and not record.is_noticed
     name = record.meta.get("rule_file") or record.source  # a rule's file has one name in every checkout
-    return statements_of(name) if is_imported and name and record.position != UNDONE else None
+    return statements_of(name) if is_imported and name and record.position != _UNDONE else None
 
 
 def statements_of(source: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from stet.engine.core.transaction import Snapshot
 from stet.engine.corrections import versioning
+from stet.model.governance import ApprovalTerms
 from stet.model.queries import Selection
 from stet.model.reasons import FROM_A_TURN
 from stet.model.records import GLOBAL, RULE_KINDS, Form, Record
@@ -27,7 +28,7 @@ def in_force(state: Snapshot, form: Form) -> list[Record]:
         record
         for record in found
         if not (record.closed or record.has_expired(state.now))
-        and (form == "prohibition" or record.scope in state.scope.own or record.meta.get("everywhere"))
+        and (form == "prohibition" or record.scope in state.scope.own or ApprovalTerms.of(record).everywhere)
     ]
 
 

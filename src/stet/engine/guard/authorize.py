@@ -15,7 +15,7 @@ from stet.engine.write import drafting
 from stet.errors import InvalidInputError, NotFoundError
 from stet.ingest.repository import Repository
 from stet.model import checks
-from stet.model.governance import Use, Verdict
+from stet.model.governance import ApprovalTerms, Use, Verdict
 from stet.model.queries import Query
 from stet.model.records import GLOBAL, Form, Link, Record
 from stet.model.results import Hit, Hits
@@ -41,7 +41,7 @@ def add_rule(
         raise InvalidInputError(
             "That holds a credential or private text, which is never stored. Use a variable for it."
         )
-    if form == "approval" and not draft.record.meta["exact"] and draft.record.text.lstrip().startswith("*"):
+    if form == "approval" and not ApprovalTerms.of(draft.record).exact and draft.record.text.lstrip().startswith("*"):
         raise InvalidInputError("An approval must name its action, and this begins with a wildcard. Name the action.")
     draft = replace(draft, record=source_files.anchored(draft.record, session.caller))
     with session.write() as tx:
@@ -148,11 +148,13 @@ def _objection(standing: Sequence[Record], deed: plain_rules.Action) -> Verdict 
 
 def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_run: bool) -> Verdict:
     """A standing approval is used before a one-off."""
-    matching = [a for a in in_force(tx, "approval") if wildcards.approves(a.text, action, exact=a.meta["exact"])]
+    matching = [
+        a for a in in_force(tx, "approval") if wildcards.approves(a.text, action, exact=ApprovalTerms.of(a).exact)
+    ]
     doubts = {approval.id: source_checks.doubts(tx, approval, environment) for approval in matching}
-    for approval in sorted(matching, key=lambda approval: approval.meta["once"]):
+    for approval in sorted(matching, key=lambda approval: ApprovalTerms.of(approval).once):
         if not doubts[approval.id]:
-            approval = tx.set_state(approval, closed=approval.meta["once"] and not dry_run)
+            approval = tx.set_state(approval, closed=ApprovalTerms.of(approval).once and not dry_run)
             return Verdict("allow", f"A person approved it: {_quote(approval)}", (approval,))
     reason = "No live approval names this action. Ask the user."
     if matching:

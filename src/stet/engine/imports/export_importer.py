@@ -9,9 +9,9 @@ from stet.engine.admin import regrading
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.erasure import tombstones
+from stet.engine.erasure.tombstones import is_undone
 from stet.engine.imports import export_reader
 from stet.engine.imports.export_reader import ExportedLink, ExportedRecord
-from stet.engine.imports.import_batches import is_undone
 from stet.engine.imports.record_importer import ImportCounts
 from stet.engine.scopes.scope import resolve
 from stet.engine.sources import notes
@@ -264,7 +264,11 @@ def _like(state: Snapshot, record: Record, position_key: PositionKey) -> list[Re
         return []
     if record.form == "passage" and (thread := state.known_thread(_thread_name(record) or "")):
         found = state.select(thread=thread.number, **anywhere)
-        return [old for old in found if old.text == record.text or (not old.text and old.position == len(record.text))]
+        return [
+            old
+            for old in found
+            if old.text == record.text or (not old.text and tombstones.kept_length(old) == len(record.text))
+        ]
     if record.form != "statement":
         return []
     found = state.select(numbers=state.index.labelled("wording", record.text), forms=["statement"], **anywhere)

@@ -14,6 +14,7 @@ from stet.ingest.readers.json_rows import Numbered
 from stet.ingest.source_records import Fault, Row
 from stet.model import checks
 from stet.model.changes import Project
+from stet.model.file_anchors import FileAnchor
 from stet.model.items import LARGEST, imported_anchor
 from stet.model.records import STATE, Channel, Form, Record, Relation, Status
 
@@ -135,7 +136,7 @@ def _anchor(data: Mapping[str, Any] | None) -> dict[str, Any]:
     if not data:
         return {}
     texts = {name: checks.text(data[name], name, 10_000) for name in ("path", "opening", "digest")}
-    return texts | {"lines": checks.whole(data["lines"], "number of lines", 1, 2**31)}
+    return FileAnchor(**texts, lines=checks.whole(data["lines"], "number of lines", 1, 2**31)).as_stored()
 
 
 def _exported_link(data: Mapping[str, Any]) -> ExportedLink:

@@ -10,7 +10,7 @@ import numpy as np
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
-from stet.engine.erasure.tombstones import UNDONE
+from stet.engine.erasure import tombstones
 from stet.engine.sources.notes import STALE
 from stet.errors import NotFoundError
 from stet.model.batching import batched
@@ -83,10 +83,6 @@ def _key(state: Snapshot, origin: str | None) -> str:
 def _counts(record: Record) -> bool:
     """Tell whether a record is one that an import brought, and neither a tombstone nor what it noticed."""
     return record.status != "erased" and not (record.is_noticed and record.channel == "import")
-
-
-def is_undone(record: Record) -> bool:
-    return record.status == "erased" and record.position == UNDONE
 
 
 def batches(session: Session) -> list[Batch]:
@@ -227,7 +223,7 @@ class _Undoing:
         records = self.tx.select(numbers=numbers, scopes=None)
         self._files |= {record.thread for record in records if record.form == "passage"}
         if records:
-            self.tx.erase([record._replace(position=UNDONE, thread=0, lines=None) for record in records])
+            self.tx.erase([tombstones.as_undone(record) for record in records])
         return sum(map(_counts, records))
 
 

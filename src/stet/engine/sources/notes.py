@@ -13,6 +13,7 @@ import numpy as np
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.corrections.outdating import inherit_corrections
+from stet.engine.erasure import tombstones
 from stet.engine.erasure.erased_passages import Withheld, without_erased
 from stet.engine.write import drafting, pipeline
 from stet.engine.write.vectorize import Progress
@@ -351,7 +352,7 @@ def _move_holes(tx: Transaction, thread: RecordThread, withheld: list[Withheld],
     unplaced = {record.number: record for record in old if not record.text}
     added = []
     for part in withheld:
-        if part.length == part.hole.position and part.hole.number in unplaced:
+        if part.length == tombstones.kept_length(part.hole) and part.hole.number in unplaced:
             tx.set_state(unplaced.pop(part.hole.number), lines=part.lines)
         else:
             added.append(replace(part.hole, id=drafting.new_id(), position=part.length, lines=part.lines))

@@ -20,6 +20,7 @@ from stet.errors import InvalidInputError, NotPermittedError, StoreBusyError, St
 from stet.ingest.readers import shared_statements
 from stet.ingest.repository import storable
 from stet.ingest.rule_paths import SHARED, governed, is_rule_file, is_shared
+from stet.model.file_anchors import FileAnchor
 from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
@@ -117,12 +118,12 @@ def followed(state: Snapshot) -> dict[tuple[bool, str], RuleFile]:
     files: dict[tuple[bool, str], RuleFile] = {}
     names: dict[tuple[bool, str], str] = {}
     for rule in rules:
-        is_global, spelled = rule.scope == GLOBAL, str(rule.meta.get("rule_file") or rule.anchor["path"])
+        is_global, spelled = rule.scope == GLOBAL, str(rule.meta.get("rule_file") or FileAnchor.of(rule).path)
         if (is_global, spelled) not in names:
             names[is_global, spelled] = name_of(Path(spelled), [] if is_global else roots)
         name = names[is_global, spelled]
         if (is_global, name) not in files:
-            path = roots[0] / name if roots and not is_global else Path(rule.anchor["path"])
+            path = roots[0] / name if roots and not is_global else Path(FileAnchor.of(rule).path)
             files[is_global, name] = RuleFile(name, path, is_global, folder=rule.meta.get("rule_folder", ""))
         files[is_global, name].rules.append(rule)
     return {key: file for key, file in files.items() if is_rule_file(file.name) and ".." not in file.path.parts}

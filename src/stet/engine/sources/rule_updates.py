@@ -118,7 +118,7 @@ def _record(item: SourceRecord, file: RuleFile, session: Session, tally: ImportC
     fields = item.fields() | {"meta": {**(item.meta or {}), **folder, "rule_file": file.name}}
     draft = drafting.draft("statement", fields, session.channel)
     tally.masked |= dict.fromkeys((*item.masked, *draft.masked))
-    anchor = source_files.anchor(str(file.path), item.lines)
+    anchor = source_files.anchor(str(file.path), item.lines).as_stored()
     # "Remember to run the linter" is a standing rule, and no promise that someone could close.
     kind = "convention" if draft.record.kind == "commitment" and not item.kind else draft.record.kind
     return draft.record._replace(kind=kind, heading=item.heading, lines=item.lines, anchor=anchor, ref=item.place)

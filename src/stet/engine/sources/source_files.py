@@ -6,11 +6,11 @@ import re
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 from stet.errors import InvalidInputError
 from stet.ingest.notes import MARKDOWN, masked_text
+from stet.model.file_anchors import FileAnchor, anchored_path
 from stet.model.governance import Freshness
 from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
@@ -24,19 +24,24 @@ _WIDEST = 12  # lines that a statement may be drawn from, unless it names them
 _SETTLED = 5_000_000  # ticks. A file that was last touched this long before the write was read as it is now
 
 
-def anchor(path: str, lines: tuple[int, int] | None) -> dict[str, Any]:
+def anchor(path: str, lines: tuple[int, int] | None) -> FileAnchor:
     """Return what is needed to find these lines of a file again. Without lines, only the file is known."""
     if lines is None:
-        return {"path": path, "opening": "-", "digest": "-", "lines": 1}
+        return FileAnchor(path)
     passage = _solid((_text(path) or "").split("\n")[lines[0] - 1 : lines[1]]) or [""]
-    return {"path": path, "opening": _digest(passage[:1]), "digest": _digest(passage), "lines": len(passage)}
+    return _anchor_of(path, passage)
+
+
+def _anchor_of(path: str, passage: list[str]) -> FileAnchor:
+    return FileAnchor(path, opening=_digest(passage[:1]), digest=_digest(passage), lines=len(passage))
 
 
 def in_checkout(record: Record, workspace: Path | None) -> Record:
     """Return a repository's rule with its file in this checkout, which may not be the one that it was read in."""
     if workspace is None or not record.is_from_rule_file or record.scope == GLOBAL or "rule_file" not in record.meta:
         return record
-    return record._replace(anchor={**record.anchor, "path": str(workspace / str(record.meta["rule_file"]))})
+    here = replace(FileAnchor.of(record), path=str(workspace / str(record.meta["rule_file"])))
+    return record._replace(anchor=here.as_stored())
 
 
 def anchored(record: Record, caller: Caller) -> Record:
@@ -50,13 +55,12 @@ def anchored(record: Record, caller: Caller) -> Record:
         lines = text.split("\n")
         start, end = (first - 1, last) if first else _passage_like(record.text, lines)
         if passage := _unique(_solid(lines[start:end]), _solid(lines[:start]), _solid(lines)):
-            anchor = {"path": path, "opening": _digest(passage[:1]), "digest": _digest(passage), "lines": len(passage)}
-            return replace(record, anchor=anchor)
+            return replace(record, anchor=_anchor_of(path, passage).as_stored())
     return record
 
 
 def path_of(record: Record) -> str | None:
-    return record.source if record.form == "passage" else record.anchor.get("path")
+    return record.source if record.form == "passage" else anchored_path(record)
 
 
 def freshness(record: Record, caller: Caller) -> Freshness:
@@ -67,12 +71,12 @@ def freshness(record: Record, caller: Caller) -> Freshness:
         return "ORPHANED" if is_gone(path) else "UNCHECKABLE"
     if record.form == "passage":
         return "FRESH" if _stands_in(text, record.text, path) else "DRIFTED"
-    anchor = record.anchor
-    if anchor["digest"] == "-":
+    anchor = FileAnchor.of(record)
+    if not anchor.has_passage:
         return "UNCHECKABLE"
     lines, openings = _indexed(text)
-    starts = openings.get(anchor["opening"], ())
-    return "FRESH" if any(_digest(lines[at : at + anchor["lines"]]) == anchor["digest"] for at in starts) else "DRIFTED"
+    starts = openings.get(anchor.opening, ())
+    return "FRESH" if any(_digest(lines[at : at + anchor.lines]) == anchor.digest for at in starts) else "DRIFTED"
 
 
 def freshness_of_hit(record: Record, caller: Caller) -> Freshness | None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from stet.engine.core.transaction import Snapshot
-from stet.engine.imports.import_batches import is_undone
+from stet.engine.erasure.tombstones import is_undone
 from stet.engine.sync import projects
 from stet.engine.sync.registers import UNCHANGED, Register, Registry, link_key, travels
 from stet.engine.sync.state import State

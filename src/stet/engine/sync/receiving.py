@@ -238,8 +238,7 @@ class _Merger:
                 self._registry.edit(id).spared = erasure["spared"]
                 self.concerns_erasure = True
             if erasure and record.text:
-                undone = record._replace(position=tombstones.UNDONE, thread=0, lines=None)
-                to_erase.append(undone if erasure["undone"] else record)
+                to_erase.append(tombstones.as_undone(record) if erasure["undone"] else record)
                 if erasure["with_project"] and record.project:
                     self._erased_projects.add(record.project)
             if (erasure or not record.text) and self._registry.of(id).spared is not None:

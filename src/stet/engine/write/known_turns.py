@@ -234,5 +234,5 @@ def _is_same(one: Record, other: Record) -> bool:
 
 def _stood_in(turn: Record, hole: Record) -> bool:
     """Of an erased turn that had no position, only its role and its length are left."""
-    left = hole.status, hole.form, hole.thread, hole.role, hole.position
+    left = hole.status, hole.form, hole.thread, hole.role, tombstones.kept_length(hole)
     return left == ("erased", "turn", turn.thread, turn.role, len(turn.text))

@@ -39,7 +39,7 @@ class _Drafted:
 
     @property
     def key(self) -> str:
-        return str(self.item.record.anchor["key"])
+        return items.key_of(self.item.record)
 
 
 def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
@@ -53,7 +53,7 @@ def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
         if overwrite:
             _replace(batch, olds, drafted)
             return len(drafted), len(olds)
-        held = {old.anchor["key"] for old in olds}
+        held = {items.key_of(old) for old in olds}
         fresh = [one for one in drafted if one.key not in held]
         _replace(batch, [], fresh)
         return len(fresh), 0
@@ -114,7 +114,7 @@ def _drafted(session: Session, given: Any) -> _Drafted:
 def _replace(batch: pipeline.Batch, olds: list[Record], drafted: list[_Drafted]) -> None:
     """A turn whose words stay the same is kept, so that a new value does not make old words the latest."""
     tx = batch.tx
-    old_by_key, fresh, kept = {old.anchor["key"]: old for old in olds}, [], []
+    old_by_key, fresh, kept = {items.key_of(old): old for old in olds}, [], []
     for one in drafted:
         record, old = one.item.stamped(tx), old_by_key.get(one.key)
         item = tx.insert(record._replace(at=old.at) if old else record)
