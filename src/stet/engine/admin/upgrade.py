@@ -4,11 +4,12 @@ from contextlib import suppress
 
 from stet.engine.core.session import Backend, Session
 from stet.errors import StoreError
+from stet.model.key_values import KeyValueTable
 from stet.rules.access import Caller
 from stet.store import SERVER_TENANT
 
-_DUE = "upgrade", "regrade"
-"""The kind and key of the key-value that the migration of the schema leaves, until every tenant is done."""
+_DUE = KeyValueTable("upgrade", dict[str, object])
+"""The steps that the migration of the schema leaves, until every tenant is done. Only their keys matter."""
 
 
 def finish(backend: Backend) -> None:
@@ -16,7 +17,7 @@ def finish(backend: Backend) -> None:
     store = backend.store
     with suppress(StoreError):
         with store.read(SERVER_TENANT) as reader:
-            if not reader.key_values(*_DUE):
+            if _DUE.get(reader, "regrade") is None:
                 return
         from stet.engine.admin.regrading import regrade
 
@@ -26,4 +27,4 @@ def finish(backend: Backend) -> None:
                 if not list(tx.reader.entries(ops=["regrade"])):
                     regrade(tx)
         with store.write(SERVER_TENANT) as writer:
-            writer.drop_key_value(*_DUE)
+            _DUE.drop(writer, "regrade")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from stet.engine.review import confirming
 from stet.engine.write import drafting, pipeline
 from stet.language.quoting import holds_sentences
 from stet.model.batching import batched
-from stet.model.changes import KeyValue
+from stet.model.key_values import KeyValueTable
 from stet.model.lasting import Lasting
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
@@ -30,8 +30,14 @@ if TYPE_CHECKING:
     from stet.encoders.lasting import LastingClassifier
 
 _BATCH = 32  # turns in one transaction
-_WAITING = "unnoticed"
-"""The kind of the key-values that list turns which the classifier has still to read."""
+
+
+class _Postponed(TypedDict):
+    ids: list[str]
+
+
+_WAITING = KeyValueTable("unnoticed", _Postponed)
+"""The turns that the classifier has still to read, in batches. The keys sort from the oldest batch."""
 
 
 def notice(session: Session, turn_ids: Iterable[str]) -> list[Write]:
@@ -56,41 +62,40 @@ def postpone(tx: Transaction, turns: Sequence[Record]) -> None:
     """Leave these turns for `catch_up`."""
     for batch in batched(turns, _BATCH):
         key = f"{batch[0].number:012}-{batch[-1].number}-{len(batch)}"
-        tx.writer.put(KeyValue(_WAITING, key, {"ids": [turn.id for turn in batch]}))
+        _WAITING.put(tx.writer, key, _Postponed(ids=[turn.id for turn in batch]))
 
 
 def waiting(state: Snapshot) -> int:
     """Return how many turns the classifier has still to read."""
-    return len({id for key_value in state.reader.key_values(_WAITING) for id in key_value.value["ids"]})
+    return len({id for batch in _WAITING.all(state.reader).values() for id in batch["ids"]})
 
 
 def catch_up(session: Session, *, batches: int | None = None) -> list[Write]:
     """Notice the turns that wait, in every project and the oldest first: all of them, or so many batches."""
     with session.read() as state:
-        key_values = [] if session.caller.is_limited else state.reader.key_values(_WAITING)[:batches]
-    return _work_off(session, key_values)
+        postponed = [] if session.caller.is_limited else list(_WAITING.all(state.reader).items())[:batches]
+    return _work_off(session, dict(postponed))
 
 
 def resume(session: Session, turn_ids: Collection[str]) -> list[Write]:
     """Notice those of these turns that wait, with the others that were postponed beside them."""
     with session.read() as state:
-        key_values = state.reader.key_values(_WAITING) if turn_ids else []
-    return _work_off(
-        session, [key_value for key_value in key_values if any(id in turn_ids for id in key_value.value["ids"])]
-    )
+        postponed = _WAITING.all(state.reader) if turn_ids else {}
+    wanted = {key: batch for key, batch in postponed.items() if any(id in turn_ids for id in batch["ids"])}
+    return _work_off(session, wanted)
 
 
-def _work_off(session: Session, key_values: Sequence[KeyValue]) -> list[Write]:
-    classifier = session.backend.models.lasting() if key_values else None
+def _work_off(session: Session, postponed: dict[str, _Postponed]) -> list[Write]:
+    classifier = session.backend.models.lasting() if postponed else None
     if classifier is None:
-        return [_waits(session)] if key_values else []
+        return [_waits(session)] if postponed else []
     writes = []
-    for key_value in key_values:
+    for key, batch in postponed.items():
         with session.read() as state:
-            turns = state.select(ids=key_value.value["ids"], scopes=None)
+            turns = state.select(ids=batch["ids"], scopes=None)
         writes += _judge(session, classifier, turns)
         with session.write() as tx:
-            tx.writer.drop_key_value(key_value.kind, key_value.key)
+            _WAITING.drop(tx.writer, key)
     return writes
 
 

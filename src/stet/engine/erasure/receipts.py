@@ -1,22 +1,33 @@
 """Keeping the receipts of erasures, so that they can be listed again. A receipt holds ids, and no content."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Transaction
 from stet.engine.sync import state as sync_state
-from stet.model.changes import KeyValue
 from stet.model.governance import Receipt
+from stet.model.key_values import KeyValueTable
 from stet.model.records import GLOBAL
 from stet.model.times import from_ticks, to_ticks
 from stet.rules.audit import signing
 
-_KIND = "receipt"
+
+class _KeptReceipt(TypedDict):
+    seq: int
+    hash: str
+    at: int
+    ids: list[str]
+    beyond_reach: list[str]
+    scope: int
+
+
+_RECEIPTS = KeyValueTable("receipt", _KeptReceipt)
 
 
 def keep(tx: Transaction, receipt: Receipt) -> None:
     """Store a receipt in the transaction of its erasure."""
-    value = {
+    value: _KeptReceipt = {
         "seq": receipt.seq,
         "hash": receipt.hash,
         "at": to_ticks(receipt.at),
@@ -24,13 +35,13 @@ def keep(tx: Transaction, receipt: Receipt) -> None:
         "beyond_reach": list(receipt.beyond_reach),
         "scope": next(iter(tx.scope.own), GLOBAL),
     }
-    tx.writer.put(KeyValue(_KIND, receipt.hash, value))
+    _RECEIPTS.put(tx.writer, receipt.hash, value)
 
 
 def latest(session: Session, offset: int, limit: int) -> list[Receipt]:
     """Return the tenant's receipts, newest first. A token for some projects gets those that were made in this one."""
     with session.read() as state:
-        kept = [key_value.value for key_value in state.reader.key_values(_KIND)]
+        kept = list(_RECEIPTS.all(state.reader).values())
         if session.caller.is_limited:
             kept = [value for value in kept if value["scope"] in state.scope.own]
         head = state.head

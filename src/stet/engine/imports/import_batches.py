@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from stet.engine.erasure import tombstones
 from stet.engine.sources.notes import STALE
 from stet.errors import NotFoundError
 from stet.model.batching import batched
-from stet.model.changes import Entry, KeyValue
+from stet.model.changes import Entry
+from stet.model.key_values import KeyValueTable
 from stet.model.reasons import Reason
 from stet.model.records import Link, Record
 from stet.model.results import Batch, Undone
@@ -23,8 +24,16 @@ from stet.rules.audit import chain
 from stet.search.indexing.segments import FULL
 from stet.text import clear_text_caches
 
-_UNFINISHED, _RESUMED_WITHIN = "import", timedelta(days=30)
+_RESUMED_WITHIN = timedelta(days=30)
 _HOLDS: dict[str, Any] = {"status": "current", "until": None}
+
+
+class _Unfinished(TypedDict):
+    batch: str
+
+
+_UNFINISHED = KeyValueTable("import", _Unfinished)
+"""The imports that have begun and not ended, by a keyed hash of what is being imported."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,9 +47,9 @@ class ImportSession(Session):
     @classmethod
     def of(cls, session: Session, batch: str, origin: str | None = None) -> Self:
         with session.read() as state:
-            unfinished = state.reader.key_values(_UNFINISHED, _key(state, origin)) if origin else []
-            if unfinished:
-                batch = unfinished[0].value["batch"]
+            unfinished = _UNFINISHED.get(state.reader, _key(state, origin)) if origin else None
+        if unfinished:
+            batch = unfinished["batch"]
         same: dict[str, Any] = {part.name: getattr(session, part.name) for part in fields(Session) if part.init}
         return cls(**same, batch=batch, origin=origin).for_channel("import")
 
@@ -53,8 +62,8 @@ class ImportSession(Session):
                 tx.flush()
                 tx.event("import", batch=self.batch, since=before.seq, stored=sum(map(_counts, tx.inserted)))
                 if self.origin:
-                    value = {"batch": self.batch}
-                    tx.writer.put(KeyValue(_UNFINISHED, _key(tx, self.origin), value, tx.now + _RESUMED_WITHIN))
+                    unfinished = _Unfinished(batch=self.batch)
+                    _UNFINISHED.put(tx.writer, _key(tx, self.origin), unfinished, tx.now + _RESUMED_WITHIN)
 
     def statements(self) -> set[int]:
         """Return the numbers of the statements that were stored since the batch began."""
@@ -69,10 +78,10 @@ class ImportSession(Session):
         """The batch's id, if it has changed anything."""
         with self.read() as state:
             key = _key(state, self.origin)
-            if not state.reader.key_values(_UNFINISHED, key):
+            if _UNFINISHED.get(state.reader, key) is None:
                 return None
         with self.write() as tx:
-            tx.writer.drop_key_value(_UNFINISHED, key)
+            _UNFINISHED.drop(tx.writer, key)
         return self.batch
 
 
@@ -112,9 +121,9 @@ def undo(session: Session, batch: str | None) -> Undone:
             raise NotFoundError(f"{named}. `stet import --list` shows them.")
         undone = _Undoing(tx, standing[-1]).run()
         tx.event("undo", batch=undone.batch)
-        for key_value in tx.reader.key_values(_UNFINISHED):
-            if key_value.value["batch"] == undone.batch:
-                tx.writer.drop_key_value(key_value.kind, key_value.key)
+        for key, unfinished in _UNFINISHED.all(tx.reader).items():
+            if unfinished["batch"] == undone.batch:
+                _UNFINISHED.drop(tx.writer, key)
     clear_text_caches()
     return undone
 

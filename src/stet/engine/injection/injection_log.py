@@ -2,28 +2,43 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import TypedDict
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
-from stet.model.changes import KeyValue
+from stet.model.key_values import KeyValueTable
 from stet.model.orientation import Injection
 from stet.model.records import GLOBAL
 from stet.model.times import from_ticks, to_ticks
 from stet.rules.audit import chain
 
-_KIND = "injections"
 _KEPT_FOR = timedelta(days=30)
 _MOST_IN_A_CONVERSATION = 500
+
+
+class _Entry(TypedDict):
+    at: int
+    client: str
+    event: str
+    scope: int
+    ids: list[str]
+
+
+class _Log(TypedDict):
+    entries: list[_Entry]
+
+
+_LOGS = KeyValueTable("injections", _Log)
+"""One log for each conversation, by a keyed hash of its id."""
 
 
 def log(session: Session, ids: Sequence[str], client: str, event: str, conversation: str, at: datetime | None) -> None:
     """Logging the same one again changes nothing."""
     with session.write() as tx:
         key, scope = _key(tx, conversation), next(iter(tx.scope.own), GLOBAL)
-        entry = {"at": to_ticks(at or tx.now), "client": client, "event": event, "scope": scope, "ids": list(ids)}
+        entry = _Entry(at=to_ticks(at or tx.now), client=client, event=event, scope=scope, ids=list(ids))
         entries = [*(known for known in _entries(tx, key) if known != entry), entry][-_MOST_IN_A_CONVERSATION:]
-        tx.writer.put(KeyValue(_KIND, key, {"entries": entries}, datetime.now(UTC) + _KEPT_FOR))
+        _LOGS.put(tx.writer, key, _Log(entries=entries), datetime.now(UTC) + _KEPT_FOR)
 
 
 def latest(session: Session, conversation: str | None = None, limit: int = 100, offset: int = 0) -> list[Injection]:
@@ -51,9 +66,13 @@ def latest(session: Session, conversation: str | None = None, limit: int = 100, 
     ]
 
 
-def _entries(state: Snapshot, key: str | None) -> list[dict[str, Any]]:
-    return [entry for key_value in state.reader.key_values(_KIND, key) for entry in key_value.value["entries"]]
+def _entries(state: Snapshot, key: str | None) -> list[_Entry]:
+    """Return the entries of one conversation, or with no key of all."""
+    if key is None:
+        return [entry for logged in _LOGS.all(state.reader).values() for entry in logged["entries"]]
+    logged = _LOGS.get(state.reader, key)
+    return logged["entries"] if logged else []
 
 
 def _key(state: Snapshot, conversation: str) -> str:
-    return chain.keyed(state.head.secret, _KIND, conversation)[:16].hex()
+    return chain.keyed(state.head.secret, _LOGS.kind, conversation)[:16].hex()

@@ -12,12 +12,13 @@ from pathlib import Path
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.ingest import path_history
-from stet.model.changes import KeyValue
+from stet.model.key_values import KeyValueTable
 from stet.model.records import GLOBAL, Record
 from stet.model.results import Hit, MissingPath, Reading
 from stet.text.paths import paths_in
 
-_NOTED = "named paths"
+_NOTED = KeyValueTable("named paths", dict[str, bool])
+"""By a statement's id, whether each path that it names was there when it was stored. A path goes by its ordinal."""
 _JUST_NOW = timedelta(minutes=1)
 
 
@@ -33,7 +34,7 @@ def note(tx: Transaction, records: Sequence[Record]) -> None:
             continue
         is_there = [_is_there(workspace, places) for places in _paths(tx, record, workspace)]
         if found := {str(at): there for at, there in enumerate(is_there) if there or not is_rule}:
-            tx.writer.put(KeyValue(_NOTED, record.id, found))
+            _NOTED.put(tx.writer, record.id, found)
 
 
 def missing(state: Snapshot, record: Record) -> tuple[MissingPath, ...]:
@@ -63,11 +64,8 @@ def _former(
     state: Snapshot, record: Record, workspace: Path, paths: list[list[str]], absent: list[int]
 ) -> dict[int, str | None]:
     """Return, for each of the absent paths, where it was when the statement was said, if anywhere."""
-    noted = {
-        int(at): there
-        for key_value in state.reader.key_values(_NOTED, record.id)
-        for at, there in key_value.value.items()
-    }
+    stored = _NOTED.get(state.reader, record.id) or {}
+    noted = {int(at): there for at, there in stored.items()}
     unknown = [place for at in absent if at not in noted or len(paths[at]) > 1 for place in paths[at]]
     committed = path_history.were_committed(workspace, unknown, record.at) if unknown else set()
     former: dict[int, str | None] = {}

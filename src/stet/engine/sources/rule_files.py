@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypedDict
 
 import numpy as np
 
@@ -21,14 +22,22 @@ from stet.ingest.readers import shared_statements
 from stet.ingest.repository import storable
 from stet.ingest.rule_paths import SHARED, governed, is_rule_file, is_shared
 from stet.model.file_anchors import FileAnchor
+from stet.model.key_values import KeyValueTable
 from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Record
 from stet.model.times import to_ticks
 from stet.rules.audit import chain
 
-UP_TO_DATE = "rule file"
-"""The kind of key-value that lists the states of a file with which the store was found to agree."""
 _RULE_FOLDERS = ("rules", "instructions", "memory")
+
+
+class Agreement(TypedDict):
+    """The fingerprints of a rule file with which the store was found to agree, the latest last."""
+
+    states: list[str]
+
+
+UP_TO_DATE = KeyValueTable("rule file", Agreement)
 
 
 @dataclass(slots=True)
@@ -220,8 +229,7 @@ def _arrivals(files: Iterable[RuleFile], stamps: dict[str, object]) -> Iterator[
 
 
 def _changed(state: Snapshot, files: list[RuleFile]) -> list[RuleFile]:
-    agreed = (
-        {key_value.key: key_value.value["states"] for key_value in state.reader.key_values(UP_TO_DATE)} if files else {}
-    )
+    agreements = UP_TO_DATE.all(state.reader) if files else {}
+    agreed = {key: agreement["states"] for key, agreement in agreements.items()}
     wanted = [file for file in files if file.exists or file.holding(state)]
     return [file for file in wanted if file.fingerprint(state) not in agreed.get(file.state_key(state), ())]

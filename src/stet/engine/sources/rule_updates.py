@@ -27,7 +27,6 @@ from stet.ingest.repository import Repository, storable
 from stet.ingest.rule_paths import governed
 from stet.ingest.source_records import Fault, SourceRecord
 from stet.model.batching import batched
-from stet.model.changes import KeyValue
 from stet.model.reasons import Reason, Skip
 from stet.model.records import Link, Record
 from stet.model.results import Write
@@ -299,9 +298,10 @@ def _earlier_version(rule: Record, gone: list[Record]) -> Record | None:
 
 def _note_agreement(tx: Transaction, file: RuleFile) -> None:
     key = file.state_key(tx)
-    earlier = [state for key_value in tx.reader.key_values(UP_TO_DATE, key) for state in key_value.value["states"]]
+    agreement = UP_TO_DATE.get(tx.reader, key)
+    earlier = agreement["states"] if agreement else []
     states = [*earlier, file.fingerprint(tx)][-_REMEMBERED_STATES:]
-    tx.writer.put(KeyValue(UP_TO_DATE, key, {"states": states}, tx.now + _REMEMBERED_FOR))
+    UP_TO_DATE.put(tx.writer, key, rule_files.Agreement(states=states), tx.now + _REMEMBERED_FOR)
 
 
 def _position(state: Snapshot, rule: Record) -> int:

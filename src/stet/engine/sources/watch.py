@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import TypedDict
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
@@ -16,16 +17,24 @@ from stet.engine.write.vectorize import Progress
 from stet.errors import StetError
 from stet.ingest.folders import IGNORE_FILES
 from stet.ingest.notes import is_note
-from stet.model.changes import KeyValue
+from stet.model.key_values import KeyValueTable
 from stet.model.results import Synced
 from stet.rules.audit import chain
 
 OnScan = Callable[[Path, Synced | StetError], None]
-_SCAN, _KEPT = "scan", timedelta(days=90)
+_KEPT = timedelta(days=90)
 _TICK = 250  # milliseconds between looks at the clock
 _RETRY = 2.0  # seconds until a folder is tried again
 _FAREWELL = 5.0  # seconds that a scan is given to commit what it has, before it is left behind
 _log = logging.getLogger("stet.watch")
+
+
+class _Scan(TypedDict):
+    at: str
+
+
+_SCANS = KeyValueTable("scan", _Scan)
+"""When each watched folder was last scanned, by a keyed hash of its path."""
 
 
 class _Stopped(Exception):
@@ -37,18 +46,18 @@ def scan(session: Session, folder: Path, progress: Progress | None = None) -> Sy
     synced = notes.sync(session, folder, progress)
     with session.write() as tx:
         now = datetime.now(UTC)
-        tx.writer.put(KeyValue(_SCAN, _key(tx, folder), {"at": now.isoformat()}, now + _KEPT))
+        _SCANS.put(tx.writer, _key(tx, folder), _Scan(at=now.isoformat()), now + _KEPT)
     return synced
 
 
 def last_scan(session: Session, folder: Path | None) -> datetime | None:
     with session.read() as state:
-        key_values = state.reader.key_values(_SCAN, _key(state, folder) if folder else None)
-    return max((datetime.fromisoformat(key_value.value["at"]) for key_value in key_values), default=None)
+        scans = [_SCANS.get(state.reader, _key(state, folder))] if folder else _SCANS.all(state.reader).values()
+    return max((datetime.fromisoformat(found["at"]) for found in scans if found), default=None)
 
 
 def _key(state: Snapshot, folder: Path) -> str:
-    return chain.keyed(state.head.secret, _SCAN, os.path.realpath(folder)).hex()
+    return chain.keyed(state.head.secret, _SCANS.kind, os.path.realpath(folder)).hex()
 
 
 @contextmanager

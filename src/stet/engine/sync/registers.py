@@ -13,14 +13,15 @@ from typing import Any
 
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.sync.state import State
-from stet.model.changes import Entry, KeyValue
+from stet.model.changes import Entry
+from stet.model.key_values import KeyValueTable
 from stet.model.records import STATE, Record
 from stet.model.times import from_ticks, to_ticks
 from stet.rules.audit import chain
 
 Register = list[Any]
 UNCHANGED: dict[str, Any] = {"status": ["current", None], "pinned": False, "closed": False, "lines": None}
-_KIND = "sync record"
+
 _ENTRIES_AT_ONCE = 4096
 _RECORD_OPS = ("store", "state", "erase", "link", "unlink")
 
@@ -78,6 +79,10 @@ class Registers:
         return {name: self.state.get(name, [0, value]) for name, value in values_of(vars(record)).items()}
 
 
+_REGISTERS = KeyValueTable("sync record", Registers)
+"""By the record's id."""
+
+
 class Registry:
     """The registers of any records, read once in a transaction."""
 
@@ -89,8 +94,7 @@ class Registry:
     def of(self, id: str) -> Registers:
         """Return a record's registers, to read."""
         if id not in self._read:
-            key_values = self._view.reader.key_values(_KIND, id)
-            self._read[id] = Registers(**key_values[0].value) if key_values else Registers()
+            self._read[id] = _REGISTERS.get(self._view.reader, id) or Registers()
         return self._read[id]
 
     def edit(self, id: str) -> Registers:
@@ -101,7 +105,7 @@ class Registry:
     def save(self, tx: Transaction) -> None:
         """Store those that were changed."""
         for id in self._changed:
-            tx.writer.put(KeyValue(_KIND, id, vars(self._read[id])))
+            _REGISTERS.put(tx.writer, id, self._read[id])
 
 
 def collect(tx: Transaction, state: State, *, is_inferred: bool = False) -> None:

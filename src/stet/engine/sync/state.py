@@ -3,13 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
-from stet.model.changes import KeyValue
-
-_STATE, _FILE, _CONTENTS = "sync", "sync file", "sync contents"
+from stet.model.key_values import KeyValueTable
 
 
 @dataclass
@@ -86,15 +84,26 @@ class KnownFile:
         return cls(header["machine"], header["at"], header["root"], header["replaces"], header["count"], stamp)
 
 
+class _Contents(TypedDict):
+    """The ids of the records that a file holds."""
+
+    with_text: list[str]
+    erased: list[str]
+
+
+_STATE = KeyValueTable("sync", State)
+_FILES = KeyValueTable("sync file", KnownFile)
+_CONTENTS = KeyValueTable("sync contents", _Contents)
+
+
 def load(view: Snapshot) -> State:
     """Return the state of this tenant's syncing."""
-    key_values = view.reader.key_values(_STATE, "state")
-    return State(**key_values[0].value) if key_values else State()
+    return _STATE.get(view.reader, "state") or State()
 
 
 def save(tx: Transaction, state: State) -> None:
     """Store the state."""
-    tx.writer.put(KeyValue(_STATE, "state", vars(state)))
+    _STATE.put(tx.writer, "state", state)
 
 
 def current(session: Session) -> State:
@@ -115,36 +124,33 @@ def editing(session: Session) -> Iterator[tuple[Transaction, State]]:
 def known_files(session: Session) -> dict[str, KnownFile]:
     """Return the files that this store has merged or written, by name."""
     with session.read() as view:
-        return {key_value.key: KnownFile(**key_value.value) for key_value in view.reader.key_values(_FILE)}
+        return _FILES.all(view.reader)
 
 
 def note_file(tx: Transaction, name: str, file: KnownFile, entries: list[dict[str, Any]] | None = None) -> None:
     """Remember a file and, if they are given, which records it holds."""
-    tx.writer.put(KeyValue(_FILE, name, vars(file)))
+    _FILES.put(tx.writer, name, file)
     if entries is not None:
         with_text = [entry["id"] for entry in entries if "erased" not in entry]
         erased = [entry["id"] for entry in entries if "erased" in entry]
-        tx.writer.put(KeyValue(_CONTENTS, name, {"with_text": with_text, "erased": erased}))
+        _CONTENTS.put(tx.writer, name, _Contents(with_text=with_text, erased=erased))
 
 
 def forget_file(tx: Transaction, name: str) -> None:
     """Forget a file that is no longer in use."""
-    tx.writer.drop_key_value(_FILE, name)
-    tx.writer.drop_key_value(_CONTENTS, name)
+    _FILES.drop(tx.writer, name)
+    _CONTENTS.drop(tx.writer, name)
 
 
 def ids_in(view: Snapshot, name: str) -> list[str]:
     """Return the ids of the records that a file holds, erased ones included."""
-    return [
-        id for key_value in view.reader.key_values(_CONTENTS, name) for ids in key_value.value.values() for id in ids
-    ]
+    contents = _CONTENTS.get(view.reader, name)
+    return [*contents["with_text"], *contents["erased"]] if contents else []
 
 
 def files_with_text_of(view: Snapshot, ids: set[str]) -> dict[str, set[str]]:
     """Return, by file name, those of these records whose text the file holds."""
-    found = {
-        key_value.key: ids.intersection(key_value.value["with_text"]) for key_value in view.reader.key_values(_CONTENTS)
-    }
+    found = {name: ids.intersection(contents["with_text"]) for name, contents in _CONTENTS.all(view.reader).items()}
     return {name: held for name, held in found.items() if held}
 
 
