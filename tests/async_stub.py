@@ -25,4 +25,4 @@ def stub():
 
 
 def _twins(kind, prefix):
-    return [f"    {name} = threaded({kind.__name__}.{name})" for name in vars(kind) if prefix + name in DECLARED]
+    return [f"    {name} = threaded({kind.__name__}.{name})" for name in dir(kind) if prefix + name in DECLARED]

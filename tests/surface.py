@@ -171,7 +171,8 @@ def _exports():
 
 
 def _public(kind):
-    return [(name, getattr(kind, name)) for name in vars(kind) if not name.startswith("_")]
+    names = (name for base in reversed(kind.__mro__) for name in vars(base))
+    return [(name, getattr(kind, name)) for name in names if not name.startswith("_")]
 
 
 def _parameters(function):

@@ -4,6 +4,7 @@ The permission check, the REST route with its OpenAPI entry, and the call to a r
 """
 
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -97,7 +98,7 @@ def operation(
     """
 
     def declare(method: Method) -> Method:
-        member = method.__qualname__.lower().removeprefix("memory.")
+        member = _member_name(method)
         declared = Operation(
             member=member,
             function=method,
@@ -121,6 +122,12 @@ def operation(
         return cast(Method, call)
 
     return declare
+
+
+def _member_name(method: Callable[..., Any]) -> str:
+    """Return a method's name from a `Memory`. The first word of its class names the part, as in `ReviewViews`."""
+    part = re.findall("[A-Z][a-z]+", method.__qualname__)[0].lower()
+    return method.__name__ if part == "memory" else f"{part}.{method.__name__}"
 
 
 def _by_name(method: Callable[..., Any], positional: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
