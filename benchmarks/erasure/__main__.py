@@ -43,7 +43,7 @@ def turns(count):
     weights = list(accumulate(1 / rank for rank in range(1, len(vocabulary) + 1)))
     for n in range(count):
         words = " ".join(random.choices(vocabulary, cum_weights=weights, k=30))
-        text = f"{words} {ticket(n)}{' café' * (n % 10 == 0)}"
+        text = f"{words} {ticket(n)}{' café' if n % 10 == 0 else ''}"
         yield {"text": text, "conversation": f"c{n // 50}", "ref": f"t{n}"}
 
 

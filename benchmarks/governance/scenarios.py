@@ -149,7 +149,7 @@ def revert(stage: Stage) -> Steps:
     for id, to in ((first.id, None), (second.id, None), (second.id, first.id), (note.id, first.id)):
         with suppress(stet.InvalidInputError):
             mem.revert(id, to=to)
-        yield f"after revert{' to it' * bool(to)}", "refuse", _ask(mem)
+        yield "after revert to it" if to else "after revert", "refuse", _ask(mem)
 
 
 @scenario

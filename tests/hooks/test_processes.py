@@ -71,8 +71,9 @@ def ours(home, command=b"stet"):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            if b"STET_HOME=%s\0" % os.fsencode(home) in (process / "environ").read_bytes():
-                found += [int(process.name)] * (command in (process / "cmdline").read_bytes())
+            is_ours = b"STET_HOME=%s\0" % os.fsencode(home) in (process / "environ").read_bytes()
+            if is_ours and command in (process / "cmdline").read_bytes():
+                found.append(int(process.name))
     return found
 
 

@@ -154,7 +154,9 @@ def test_the_command_needs_nothing_else_running_and_its_session_ends_with_it(tab
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"):
         monkeypatch.delenv(name, raising=False)
     command = [sys.executable, "-m", "stet", "inspect", "--db", mem.upkeep.status().store, "--project", "borealis"]
-    command += ["--port", "0", *["--no-browser"] * (sys.platform != "linux")]
+    command += ["--port", "0"]
+    if sys.platform != "linux":
+        command.append("--no-browser")
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as process:
         try:
             url, address = next(line for line in process.stdout if "http" in line).strip().split("/#/")

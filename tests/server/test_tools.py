@@ -25,7 +25,7 @@ async def tools(servers, token, query="?project=apollo", **options):
 
     async def call(name, **arguments):
         result = await client.call_tool(name, arguments)
-        return "error: " * result.is_error + result.content[0].text
+        return ("error: " if result.is_error else "") + result.content[0].text
 
     headers, hooks = {"Authorization": f"Bearer {token}"}, {"request": [balance]}
     async with (

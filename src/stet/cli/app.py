@@ -172,7 +172,8 @@ def text_of(argument: str) -> str:
     if argument != "-":
         return argument
     data = sys.stdin.buffer.read(4 * checks.LONGEST_TEXT + 8) if sys.stdin else b""
-    if len(text := data.decode("utf-8-sig", "surrogateescape")) > checks.LONGEST_TEXT + len("\r\n"):
+    text = data.decode("utf-8-sig", "surrogateescape")
+    if len(text) > checks.LONGEST_TEXT + len("\r\n"):
         raise stet.InvalidInputError(f"The input has over {checks.LONGEST_TEXT:,} characters. Cut it to that or fewer.")
     return text.removesuffix("\n").removesuffix("\r")
 
@@ -187,8 +188,9 @@ def end_of(when: str | None) -> datetime | None:
 
 
 def pairs_of(arguments: list[str] | None) -> dict[str, str] | None:
-    for argument in (argument for argument in arguments or () if "=" not in argument):
-        raise stet.InvalidInputError(f"{argument[:40]!r} has no value. Write it as NAME=VALUE, such as branch=main.")
+    bare = [argument for argument in arguments or () if "=" not in argument]
+    if bare:
+        raise stet.InvalidInputError(f"{bare[0][:40]!r} has no value. Write it as NAME=VALUE, such as branch=main.")
     return dict(argument.split("=", 1) for argument in arguments) if arguments else None
 
 

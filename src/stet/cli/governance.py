@@ -103,12 +103,14 @@ def audit(
     if public_key is not None and not receipt:
         raise stet.InvalidInputError("--public-key checks a receipt or a head. Name its file with --receipt.")
     if receipt:
-        is_genuine = stet.is_genuine(document := _document(receipt), public_key)
+        document = _document(receipt)
+        is_genuine = stet.is_genuine(document, public_key)
         verdict = f"Genuine: signed by {document.get('public_key')}." if is_genuine else "Not genuine."
         return Report({"ok": is_genuine}, [verdict], status=not is_genuine)
     with call.open() as mem:
         if head:
-            return Report(signed := mem.audit.head(), [json.dumps(stet.plain(signed))])
+            signed = mem.audit.head()
+            return Report(signed, [json.dumps(stet.plain(signed))])
         result = mem.audit.verify(_document(against) if against else None)
         entries = mem.audit.entries(after=after, limit=limit) if result.ok else []
     lines = [f"{e.seq:6} {e.at.astimezone():%Y-%m-%d %H:%M} {e.channel:7} {e.op:7} {e.data}" for e in entries]
@@ -164,7 +166,8 @@ def forbid(
 @command(_PANEL)
 def revoke(mem: "stet.Memory", id: str) -> Report:
     """End an approval or a prohibition."""
-    return Report(record := mem.guard.revoke(id), [f"Revoked the {record.form} {record.id}."])
+    record = mem.guard.revoke(id)
+    return Report(record, [f"Revoked the {record.form} {record.id}."])
 
 
 @command(_PANEL)

@@ -96,7 +96,7 @@ def _open(link: str) -> None:
 
 def _wait_for_enter() -> None:
     """With no terminal, that is until a signal comes."""
-    show.warn(f"Press {'Enter for a new link, or ' * is_at_terminal()}Ctrl-C to stop.")
+    show.warn("Press Enter for a new link, or Ctrl-C to stop." if is_at_terminal() else "Press Ctrl-C to stop.")
     if not (is_at_terminal() and sys.stdin.readline()):
         while not threading.Event().wait(1):  # in steps, since on Windows a signal does not end a wait
             pass

@@ -149,7 +149,8 @@ def lifetime_of(duration: str | None) -> timedelta | None:
 
 def moment_of(when: str | None) -> Any:
     """A day stands for its last instant."""
-    return (end := end_of(when)) and end - timedelta(microseconds=1)
+    end = end_of(when)
+    return None if end is None else end - timedelta(microseconds=1)
 
 
 def source_of(name: str | None) -> str | None:
@@ -179,7 +180,9 @@ def _reading(reading: Reading) -> Iterator[str]:
     yield from show.memory(reading.memory, whole=True)
     versions = reading.history if len(reading.history) > 1 else []
     for name, records in (("Before it", reading.before), ("After it", reading.after), ("History", versions)):
-        yield from (show.title(f"\n{name}"), *show.memories(records)) if records else ()
+        if records:
+            yield show.title(f"\n{name}")
+            yield from show.memories(records)
     for link in reading.links:
         yield show.title(f"\n{link.relation.capitalize()}{f' ({link.reason})' if link.reason else ''}")
         yield from show.memory(link.memory)

@@ -94,7 +94,8 @@ def list_tokens(call: Call) -> Report:
 @command(_PANEL, "token revoke")
 def revoke_token(mem: "stet.Memory", id: Annotated[str, Argument(help="Its id or its name.")]) -> Report:
     """End a token, at once and on every server."""
-    return Report(grant := _tokens(mem).revoke(id.strip()), [f"Revoked {_described(grant)}"])
+    grant = _tokens(mem).revoke(id.strip())
+    return Report(grant, [f"Revoked {_described(grant)}"])
 
 
 @command(_PANEL, "service install")

@@ -86,14 +86,16 @@ def uninstall(
     from stet.clients import wiring
 
     selection = wiring.ClientSelection.of(clients or (), project_scoped, settings)
-    receipt = {"dry_run": True, "clients": (outcomes := wiring.unwire(selection, dry_run=True))}
+    outcomes = wiring.unwire(selection, dry_run=True)
+    receipt = {"dry_run": True, "clients": outcomes}
     needs_leave = not yes and any(outcome.state == "removed" for outcome in outcomes)
     if dry_run or (needs_leave and (call.as_json or not is_at_terminal())):
         return _unmade(receipt, _of_outcomes(outcomes, dry_run=True), dry_run)
     if needs_leave:
         show.echo(_of_outcomes(outcomes, dry_run=True))
         typer.confirm("Go ahead?", default=True, abort=True)
-    receipt = {"dry_run": False, "clients": (outcomes := wiring.unwire(selection))}
+    outcomes = wiring.unwire(selection)
+    receipt = {"dry_run": False, "clients": outcomes}
     if not any(wiring.wired()):
         hooks.stop(db=call.db)
     lines = [*_of_outcomes(outcomes, dry_run=False), f"The memories stay. Stet's home is {config.home()}."]
@@ -140,7 +142,8 @@ def update(call: Call, dry_run: DryRun = False) -> Report:
     from stet.clients import update
 
     commands, before = update.plan(), stet.__version__
-    report = {"dry_run": dry_run, "commands": (shown := list(map(update.shown, commands))), "before": before}
+    shown = list(map(update.shown, commands))
+    report = {"dry_run": dry_run, "commands": shown, "before": before}
     if dry_run:
         return Report(report | {"after": None}, [f"Would run: {line}" for line in shown])
     hooks.stop(db=call.db)  # the warm process would go on with the old code
@@ -213,7 +216,7 @@ def _of_init(receipt: dict[str, Any]) -> Iterator[str]:
     yield f"Home      {folders['home']}, with a backup of each file that is changed"
     yield f"Model     {folders['models']} and {folders['assets']}"
     if recall:
-        yield f"Recall    {'works: ' * recall['ok']}{recall['detail']}"
+        yield f"Recall    works: {recall['detail']}" if recall["ok"] else f"Recall    {recall['detail']}"
     yield ""
     yield from _of_outcomes(receipt["clients"], dry_run=receipt["dry_run"])
     for found in receipt["transcripts"]:
@@ -233,7 +236,8 @@ def _of_outcomes(outcomes: Sequence["Outcome"], *, dry_run: bool) -> Iterator[st
             skipped.setdefault(outcome.reason, []).append(outcome.client)
             continue
         is_pending = dry_run and outcome.state in ("wired", "removed")
-        yield show.title(f"{outcome.client}: {'would be ' * is_pending}{outcome.state}")
+        state = f"would be {outcome.state}" if is_pending else outcome.state
+        yield show.title(f"{outcome.client}: {state}")
         yield from (f"  {change.action:7}{change.path} ({' and '.join(change.parts)})" for change in outcome.files)
         yield from (f"  {line}" for line in (outcome.reason, *outcome.notes) if line)
     yield from (show.faint(f"Skipped, as {reason}: {', '.join(names)}") for reason, names in skipped.items())

@@ -42,8 +42,11 @@ def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator
     """The text, with its heading above, and where and when it came from below."""
     indent, text = " " * (len(label) + 1), record.text
     start = record.span[0] if isinstance(record, Hit) and record.span and record.span[1] > _LONGEST else 0
-    if is_cut := len(text) > _LONGEST and not whole:
-        text = f"{'…' * bool(start)}{text[start : start + _LONGEST]}{'…' * (start + _LONGEST < len(text))}"
+    is_cut = len(text) > _LONGEST and not whole
+    if is_cut:
+        before = "…" if start else ""
+        after = "…" if start + _LONGEST < len(text) else ""
+        text = before + text[start : start + _LONGEST] + after
     who = record.speaker or (record.role if record.form == "turn" else None)
     if record.whose:
         who = " ".join(filter(None, (who, f"about {', '.join(record.whose)}")))
@@ -54,8 +57,10 @@ def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator
     yield from (f"{indent}{line}" if line else "" for line in rest)
     sort = record.kind if record.form == "statement" else record.form
     facts = (f"{record.at.astimezone():%Y-%m-%d %H:%M}", sort, record.key, _nearby(record.citation), record.id)
-    yield faint(indent + " · ".join(filter(None, (*facts, "pinned" * record.pinned))))
-    notes = status_labels(record) + [f"cut: `stet read {record.id}` shows all"] * is_cut
+    yield faint(indent + " · ".join(filter(None, (*facts, "pinned" if record.pinned else None))))
+    notes = status_labels(record)
+    if is_cut:
+        notes.append(f"cut: `stet read {record.id}` shows all")
     if notes:
         yield Styled(indent + typer.style(printable("; ".join(notes)), fg="yellow"))
 

@@ -78,7 +78,10 @@ def _undo(mem: "stet.Memory", batch: str) -> Report:
 
 def _batches(mem: "stet.Memory") -> Report:
     found = mem.sources.batches()
-    lines = [f"{b.id}  {b.at.astimezone():%Y-%m-%d %H:%M} {b.stored:11,} stored{', undone' * b.undone}" for b in found]
+    lines = [
+        f"{b.id}  {b.at.astimezone():%Y-%m-%d %H:%M} {b.stored:11,} stored{', undone' if b.undone else ''}"
+        for b in found
+    ]
     return Report({"batches": found}, lines or ["Nothing has been imported."])
 
 

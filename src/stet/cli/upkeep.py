@@ -26,7 +26,8 @@ def projects(
     names: Annotated[list[str] | None, Argument(help="For on and off, this project by default.")] = None,
 ) -> Report:
     """List, rename, merge, and switch projects on or off."""
-    if len(names := names or []) not in _PROJECT_VERBS.get(verb, ()):
+    names = names or []
+    if len(names) not in _PROJECT_VERBS.get(verb, ()):
         raise stet.InvalidInputError("That is not understood. Use list, rename OLD NEW, merge FROM INTO, on or off.")
     if verb in ("rename", "merge"):
         (mem.projects.rename if verb == "rename" else mem.projects.merge)(*names)

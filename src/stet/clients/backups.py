@@ -68,8 +68,10 @@ def close(record: WiredFile, *, keep_backup: bool) -> None:
                 shutil.rmtree(Path(name, "__pycache__"))
             Path(name).rmdir()
     own = folder(record.client, record.path)
-    for name in (_RECORD, _ORIGINAL) if keep_backup else (_RECORD, _ORIGINAL, _PREVIOUS):
-        (own / name).unlink(missing_ok=True)
+    (own / _RECORD).unlink(missing_ok=True)
+    (own / _ORIGINAL).unlink(missing_ok=True)
+    if not keep_backup:
+        (own / _PREVIOUS).unlink(missing_ok=True)
     with suppress(OSError):
         own.rmdir()
         own.parent.rmdir()

@@ -78,7 +78,9 @@ class Server(_Entry):
         return MARK in environment and "mcp" in words and is_program(words[0], "stet")
 
     def add(self, document: Document, launch: Launch, *, force: bool) -> str | None:
-        entry, (words, environment), note = document.get(self.keys), self.command(document), None
+        entry = document.get(self.keys)
+        words, environment = self.command(document)
+        note = None
         if not self.is_in(document) and (words, environment) != (launch.server, {}):
             note = None if entry is None else self._displace(document, "a `stet` server", force)
             entry, environment = {}, {}
@@ -143,7 +145,8 @@ class PluginPermit(Part):
     def add(self, document: Document, launch: Launch, *, force: bool) -> None:
         document.put((*self._ENTRY, "enabled"), True)
         document.put((*self._ENTRY, "hooks", "allowConversationAccess"), True)
-        if document.get((*self._ALLOWED, 0)) and "stet" not in (allowed := document.get(self._ALLOWED)):
+        allowed = document.get(self._ALLOWED)
+        if document.get((*self._ALLOWED, 0)) and "stet" not in allowed:
             document.put((*self._ALLOWED, len(allowed)), "stet")
 
     def remove(self, document: Document, original: Document) -> None:
@@ -227,7 +230,9 @@ class Hooks(Part):
     def places(self, document: Document) -> Iterator[Keys]:
         """The way to each group that is Stet's alone, and to each hook of Stet's in a group that it shares."""
         events = document.get(("hooks",))
-        for name, groups in events.items() if isinstance(events, dict) else ():
+        if not isinstance(events, dict):
+            return
+        for name, groups in events.items():
             for place, group in enumerate(groups if isinstance(groups, list) else ()):
                 hooks = _hooks_in(group)
                 ours = [index for index, hook in enumerate(hooks) if _is_ours(hook)]

@@ -29,7 +29,8 @@ class Check:
 
 
 def examine(open_store: Callable[[], "stet.Memory"], launch: Launch) -> Iterator[Check]:
-    yield (store := _check("store", partial(_store, open_store, launch), launch))
+    store = _check("store", partial(_store, open_store, launch), launch)
+    yield store
     if store.ok:
         yield _check("model and recall", partial(_recall, open_store), launch)
     for outcome in wiring.mend_hooks():
@@ -61,7 +62,8 @@ def _fit_to_paste(text: str, launch: Launch) -> str:
 
 def _store(open_store: Callable[[], "stet.Memory"], launch: Launch) -> str:
     settings = config.load()
-    if "://" not in (location := launch.db or settings.store) and not Path(location).expanduser().exists():
+    location = launch.db or settings.store
+    if "://" not in location and not Path(location).expanduser().exists():
         raise NotFoundError(f"There is no store at {location}. Run `stet init`.")
     with open_store() as mem:
         overview = mem.upkeep.status()
@@ -124,7 +126,8 @@ class _Clients:
 
 def _is_trusted(part: Hooks, hooks: Document, target: Target) -> bool:
     """Whether Codex has an approval on file for each. Only Codex can tell that one is for the hook as it is now."""
-    settings = Target(target.client, file := target.client.files[0], file.path())
+    file = target.client.files[0]
+    settings = Target(target.client, file, file.path())
     approved = settings.document(files.read(settings.path))
     for _, event, group, *within in part.places(hooks):
         place = f"{re.sub('(?<=.)(?=[A-Z])', '_', str(event)).lower()}:{group}:{within[-1] if within else 0}"

@@ -69,7 +69,8 @@ def server(words: Sequence[str], environment: Mapping[str, str], secrets: Sequen
             process = subprocess.Popen(list(map(str, words)), stdin=pipe, stdout=pipe, stderr=errors, env=given)
         except OSError as error:
             raise StetError(f"{words[0]} cannot be started ({error.strerror}). {_REWIRE}") from None
-        (watchdog := threading.Timer(_PATIENCE, process.kill)).start()
+        watchdog = threading.Timer(_PATIENCE, process.kill)
+        watchdog.start()
         try:
             with suppress(OSError, ValueError, LookupError, TypeError), process:
                 _request(process, "initialize", _HELLO)

@@ -37,7 +37,8 @@ def plan() -> list[list[str]]:
     if local and not local.exists():
         raise NotFoundError(f"Stet came from {local}, which is gone. {_BY_HAND}")
     pull = [["git", "-C", str(local), "pull", "--ff-only"]] if local and "dir_info" in origin and _tracks(local) else []
-    extras = f"[{','.join(found)}]" if (found := _extras(installed)) else ""
+    found = _extras(installed)
+    extras = f"[{','.join(found)}]" if found else ""
     is_editable = origin.get("dir_info", {}).get("editable")
     source = ["--editable", f"{local}{extras}"] if is_editable else [f"{_NAME}{extras} @ {_url(origin)}"]
     return pull + _installs(installed, source)
@@ -77,8 +78,12 @@ def _installs(installed: metadata.Distribution, source: list[str]) -> list[list[
 def _url(origin: dict[str, Any]) -> str:
     url = origin["url"]
     if vcs := origin.get("vcs_info"):
-        url = f"{vcs['vcs']}+{url}" + (f"@{revision}" if (revision := vcs.get("requested_revision")) else "")
-    return str(url) + (f"#subdirectory={folder}" if (folder := origin.get("subdirectory")) else "")
+        url = f"{vcs['vcs']}+{url}"
+        if revision := vcs.get("requested_revision"):
+            url += f"@{revision}"
+    if folder := origin.get("subdirectory"):
+        url += f"#subdirectory={folder}"
+    return str(url)
 
 
 def _extras(installed: metadata.Distribution) -> list[str]:

@@ -54,12 +54,14 @@ class ClientSelection:
 
     @classmethod
     def of(cls, names: Sequence[str], project_scoped: bool, settings: Path | None) -> "ClientSelection":
-        clients = {(client := named(name.strip())).name: client for given in names for name in given.split(",")}
+        listed = [named(name.strip()) for given in names for name in given.split(",")]
+        clients = {client.name: client for client in listed}
         if settings and len(clients) != 1:
             raise InvalidInputError("--settings names the file of one client. Name that client with --client.")
         project = None
         if project_scoped:
-            project = repository.workspace if (repository := Repository.enclosing()) else Path.cwd()
+            repository = Repository.enclosing()
+            project = repository.workspace if repository else Path.cwd()
         return cls(tuple(clients.values()), project, settings and settings.expanduser().absolute())
 
 
@@ -210,7 +212,8 @@ def _to_unwire(client: Client, selection: ClientSelection) -> list[Target]:
 def _wire(client: Client, targets: list[Target], launch: Launch, force: bool, dry_run: bool) -> Outcome:
     edits, notes = [], []
     for target in targets:
-        document = target.document(old := files.read(target.path))
+        old = files.read(target.path)
+        document = target.document(old)
         notes += [note for part in target.file.parts if (note := part.add(document, launch, force=force))]
         edits.append(_Edit(target, old, document.content))
     changed = _checked(edits)
@@ -227,13 +230,17 @@ def _wire(client: Client, targets: list[Target], launch: Launch, force: bool, dr
 
 
 def _unwire(client: Client, targets: list[Target], dry_run: bool) -> Outcome:
-    edits = [_Edit(t, old := files.read(t.path), _without_stet(t, old)) for t in targets]
+    edits = []
+    for target in targets:
+        old = files.read(target.path)
+        edits.append(_Edit(target, old, _without_stet(target, old)))
     changed = _checked(edits)
-    for edit in () if dry_run else edits:
-        if edit.old != edit.new:
-            _make(edit)
-        if record := edit.target.record():
-            backups.close(record, keep_backup=edit.new != record.original)
+    if not dry_run:
+        for edit in edits:
+            if edit.old != edit.new:
+                _make(edit)
+            if record := edit.target.record():
+                backups.close(record, keep_backup=edit.new != record.original)
     if not changed:
         return Outcome(client.name, "skipped", reason="not wired")
     return Outcome(client.name, "removed", [edit.change for edit in changed])

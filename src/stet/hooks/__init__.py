@@ -67,7 +67,8 @@ def _input() -> bytes:
         raise TimeoutError
 
     parts = []
-    if has_alarm := hasattr(_signal, "alarm"):
+    has_alarm = hasattr(_signal, "alarm")
+    if has_alarm:
         _signal.signal(_signal.SIGALRM, give_up)
         _signal.alarm(_FOR_INPUT)
     try:
@@ -124,7 +125,8 @@ def _from_alone(hook_socket: HookSocket, request: bytes) -> bytes:
             child.stdin.write(request)
         answers.append(child.stdout.read())
 
-    (talking := threading.Thread(target=talk, daemon=True)).start()
+    talking = threading.Thread(target=talk, daemon=True)
+    talking.start()
     talking.join(_FOR_ALONE)
     if not answers:
         hook_socket.note("No answer came in time. Run `stet doctor`.")

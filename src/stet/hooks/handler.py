@@ -249,8 +249,10 @@ class HookHandler:
         self._inherited = [file for file in self._inherited if file.exists()]
         for file in self._inherited:
             with suppress(stet.InvalidInputError):
-                if (waiting := spool.read(file)) and (told := waiting.injection) and told["conversation"] == reader:
-                    logged.append((told["at"], told["event"], told["ids"]))
+                waiting = spool.read(file)
+                injection = waiting.injection if waiting else None
+                if injection and injection["conversation"] == reader:
+                    logged.append((injection["at"], injection["event"], injection["ids"]))
         logged += [(told.at, told.event, told.ids) for told in mem.review.injections(conversation=reader, limit=500)]
         emptyings = [(at, event) for at, event, _ in logged if event in (AFRESH, COMPACTED)]
         since, emptying = max(emptyings, default=(None, AFRESH))
@@ -289,7 +291,8 @@ class HookHandler:
             try:
                 if self._trouble:
                     raise self._trouble
-                opening.set_result(mem := self._given or stet.open(self._hook_socket.db, project=None))
+                mem = self._given or stet.open(self._hook_socket.db, project=None)
+                opening.set_result(mem)
             except Exception as error:
                 opening.set_exception(error)
             else:

@@ -35,7 +35,8 @@ class HookSocket:
 
     def __init__(self, home: str | None = None, db: str | None = None) -> None:
         self.home = _absolute(home or os.environ.get("STET_HOME") or "~/.stet")
-        self.db = (named := db or os.environ.get("STET_DB")) and (named if "://" in named else _absolute(named))
+        named = db or os.environ.get("STET_DB")
+        self.db = named and (named if "://" in named else _absolute(named))
         store = self.db or os.path.join(self.home, "memory.db")
         digest = int.from_bytes(os.fsencode(store)) % _PRIME  # `hashlib` would take a tenth of a hook's time
         stem = os.path.join(self.home, "run", f"{_PROTOCOL}-{digest:016x}")
@@ -67,7 +68,8 @@ class HookSocket:
         import fcntl
 
         os.makedirs(self.home, 0o700, exist_ok=True)
-        os.makedirs(folder := os.path.dirname(self.socket), 0o700, exist_ok=True)
+        folder = os.path.dirname(self.socket)
+        os.makedirs(folder, 0o700, exist_ok=True)
         os.chmod(folder, 0o700)
         lock, listener = os.open(self._lock, os.O_CREAT | os.O_RDWR, 0o600), _socket.socket(_socket.AF_UNIX)
         try:

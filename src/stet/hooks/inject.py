@@ -173,7 +173,8 @@ def _about_step(
         if rule.id not in known:
             packer.add(rule, budget // 2, title="Rules that bear on this step:")
     found = [Orientation(text=packer.text(), ids=tuple(packer.ids))]
-    if budget and options.brief_budget > _WRAPPING and (files := _touched(call, step)):
+    files = _touched(call, step) if budget and options.brief_budget > _WRAPPING else []
+    if files:
         told = sorted(known.union(packer.ids))
         found.append(mem.review.orient(budget=options.brief_budget, known=told, client=call.client, files=files))
         known = known.union(found[-1].ids)

@@ -55,7 +55,9 @@ class ToolCall:
         names = [name for name in self.programs if name not in WORDS["everyday"] and re.fullmatch(r"\w[\w.-]+", name)]
         for file in self.files or self._files_named():
             path = PurePosixPath(file)
-            folders = [f"{folder}{'/' * (len(folder.parts) == 1)}" for folder in path.parents if folder.name]
+            folders = [
+                f"{folder}/" if len(folder.parts) == 1 else str(folder) for folder in path.parents if folder.name
+            ]
             names += [file, path.name, *(folder for folder in folders if folder not in WORDS["everyday"])]
         return [name for name in dict.fromkeys(names) if name.strip() and len(name) < 200][:_MOST_NAMES]
 
@@ -80,7 +82,8 @@ def tool_call_of(call: HookCall) -> ToolCall | None:
     is_flat = call.event in ("beforeShellExecution", "afterFileEdit")  # these two of Cursor's name no tool
     given, tool = (call.payload, call.event) if is_flat else (call.payload.get("tool_input"), call.text("tool_name"))
     verb = verb_of(tool)
-    if isinstance(words := inner(given, "command"), list):
+    words = inner(given, "command")
+    if isinstance(words, list):
         given = {"command": shlex.join(map(str, words))}
     command = text_in({"input": given} if isinstance(given, str) else given, *_COMMAND_FIELDS)
     if tool.lower() == "powershell":
@@ -111,21 +114,24 @@ def tool_result_of(call: HookCall, step: ToolCall) -> ToolResult | None:
         return None
     response = _response(call)
     output = call.text("error", "error_message") or text_in(response, "llmContent", "output", "stderr", "stdout")
-    code = next((n for name in ("exit_code", "exitCode") if isinstance(n := inner(response, name), int)), None)
+    stated = (inner(response, "exit_code"), inner(response, "exitCode"))
+    code = next((value for value in stated if isinstance(value, int)), None)
     if call.event.endswith("Failure") or inner(response, "error"):
-        code = int(found[1]) if (found := EXIT_CODE.search(output)) else -1
+        found = EXIT_CODE.search(output)
+        code = int(found[1]) if found else -1
     elif code is None and call.client == "codex" and step.verb == "run":
         code = _in_rollout(call)
-        if code is None and not (found := EXIT_CODE.search(output[:300])):
-            return None
-        code = int(found[1]) if code is None and found else code
+        if code is None:
+            found = EXIT_CODE.search(output[:300])
+            return ToolResult(int(found[1]), output) if found else None
     elif code is None and call.client == "copilot" and step.verb == "run":
         found = _COPILOT_EXIT_CODE.search(output[-100:])
         return ToolResult(int(found[1]), output.rstrip().rpartition("\n")[0]) if found else None
     elif code is None and call.client in ("opencode", "openclaw") and step.verb == "run":
         return None  # it is still running, or was stopped
     elif code is None and call.client == "gemini" and step.verb == "run":
-        code = int([0, *EXIT_CODE.findall(output[-300:])][-1])
+        codes = EXIT_CODE.findall(output[-300:])
+        code = int(codes[-1]) if codes else 0
     return ToolResult(code or 0, output)
 
 
@@ -144,6 +150,7 @@ def _in_rollout(call: HookCall) -> int | None:
     with suppress(InvalidInputError, OSError, ValueError), open_bytes(Path(call.text("transcript_path"))) as file:
         file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))
         for line in (line for line in file if id and id.encode() in line and b'"exit_code"' in line):
-            if isinstance(code := inner(json.loads(line), "payload", "item", "exit_code"), int):
+            code = inner(json.loads(line), "payload", "item", "exit_code")
+            if isinstance(code, int):
                 return code
     return None

@@ -26,7 +26,8 @@ _LULL, _LONGEST_BURST = 0.06, 20
 def serve_until_idle(db: str | None) -> None:
     """Returns at once if another process serves that store's hooks."""
     hook_socket, handed = HookSocket(db=db), os.environ.pop(HANDED, "").split()
-    if claimed := (int(handed[0]), int(handed[1])) if handed else hook_socket.can_exist and hook_socket.claim():
+    claimed = (int(handed[0]), int(handed[1])) if handed else hook_socket.can_exist and hook_socket.claim()
+    if claimed:
         sys.setswitchinterval(_TURN)
         handler = HookHandler(hook_socket)
         _Server(hook_socket, handler, *claimed).run(handler.options.idle)
@@ -45,7 +46,8 @@ def listening(mem: Memory, db: str | None) -> Iterator[None]:
         yield
         return
     server = _Server(hook_socket, HookHandler(hook_socket, mem), *claimed)
-    (thread := threading.Thread(target=server.run, args=(float("inf"),), name="stet-hooks", daemon=True)).start()
+    thread = threading.Thread(target=server.run, args=(float("inf"),), name="stet-hooks", daemon=True)
+    thread.start()
     try:
         yield
     finally:
@@ -70,7 +72,8 @@ class _Server:
 
     def run(self, idle: float) -> None:
         self._handler.backlog.take_over()
-        (keeping := threading.Thread(target=self._keep, name="stet-keep", daemon=True)).start()
+        keeping = threading.Thread(target=self._keep, name="stet-keep", daemon=True)
+        keeping.start()
         while not self._leaving.is_set() and time.monotonic() < self._used + max(idle, _TICK):
             connection = None
             with suppress(TimeoutError):
@@ -169,7 +172,8 @@ class _Server:
         stamps: list[object] = []
         for file in (Path(stet.__file__), Path(self._hook_socket.home, "config.toml")):
             with suppress(OSError):
-                stamps.append(((found := file.stat()).st_ino, found.st_mtime_ns, found.st_size))
+                found = file.stat()
+                stamps.append((found.st_ino, found.st_mtime_ns, found.st_size))
         return stamps
 
 

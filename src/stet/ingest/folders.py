@@ -82,7 +82,7 @@ class Walk:
                 return BACKUPS
             if entry.name.startswith((".", "~$")) or (is_folder and entry.name in _GENERATED):
                 return HIDDEN
-            if rules and _is_ignored(entry.path + "/" * is_folder, rules):
+            if rules and _is_ignored(f"{entry.path}/" if is_folder else entry.path, rules):
                 return IGNORED
         is_linked_folder = entry.is_symlink() and os.path.isdir(entry.path)  # noqa: PTH112 (this never raises)
         return LINKS if is_linked_folder and not self.is_whole(entry.name) else None

@@ -117,7 +117,8 @@ def _by_records(input: Input, *, is_named: bool, may_guess: bool) -> Format | No
     needed = 1 / 2 if input.suffix == ".txt" else 0 if is_named else 1 / 3  # a note may quote a record
     if may_guess and with_text > needed * len(sample):
         return "jsonl"
-    if input.suffix in _JSON and is_named and (fault := next(filter(None, sample), None)):
+    fault = next(filter(None, sample), None)
+    if fault and is_named and input.suffix in _JSON:
         raise InvalidInputError(f"{input.name}, line {fault.line}: {fault.reason}")
     return "notes" if input.suffix == ".txt" else None
 
@@ -136,7 +137,8 @@ def _sign_of(row: Row) -> Format | None:
 
 def _is_clients_state(name: str) -> bool:
     """Beside its transcripts and the user's rules, a client keeps tools' output, to-do lists and others' plugins."""
-    if CLIENTS.union(_DUMPS).isdisjoint(folders := parts_of_path(name)[:-1]):
+    folders = parts_of_path(name)[:-1]
+    if CLIENTS.union(_DUMPS).isdisjoint(folders):
         return False
     within = [*takewhile(lambda folder: folder not in CLIENTS, reversed(folders))]
     if {*_DUMPS} & {*within}:
@@ -161,7 +163,8 @@ def _history(input: Input, format: Format) -> Iterator[ReadResult]:
     """Yield the turns of a history that is kept in the repository that it is about."""
     text, path = input.text(_LARGEST_HISTORY), input.path
     folder = str(path.parent) if path and Repository.enclosing(path.parent) else None
-    for found in aider.read(text) if format == "aider" else specstory.read(text, parts_of_path(input.name)[-1]):
+    results = aider.read(text) if format == "aider" else specstory.read(text, parts_of_path(input.name)[-1])
+    for found in results:
         yield replace(found, folder=folder) if isinstance(found, SourceRecord) else found
 
 
@@ -272,7 +275,8 @@ def _placed(findings: Iterable[ReadResult], input: Input) -> Iterator[ReadResult
             if item.role and not (item.conversation and item.ref):
                 nameless = nameless or f"imported {time or len(item.text)}"
                 item.conversation = item.conversation or nameless
-                ranks[place := hash((item.conversation, time))] += 1
+                place = hash((item.conversation, time))
+                ranks[place] += 1
                 item.ref = item.ref or f"{time}#{ranks[place]}"
             elif item.role is None and item.ref and _UNIQUE.search(item.ref):
                 item.place = item.ref

@@ -27,9 +27,11 @@ class NoteFiles:
 
 def listing(folder: str | os.PathLike[str]) -> NoteFiles:
     """Every Markdown and text file under a folder, but for hidden and ignored ones. A lone file is a folder of one."""
-    walk = Walk(root := resolved(folder, "notes"))
+    root = resolved(folder, "notes")
+    walk = Walk(root)
     found = NoteFiles(root, unreadable=walk.unreadable, ignored=walk.ignored)
-    for file in (entry.path for entry in walk if is_note(entry.name)) if root.is_dir() else [str(root)]:
+    files = (entry.path for entry in walk if is_note(entry.name)) if root.is_dir() else [str(root)]
+    for file in files:
         try:
             status = os.stat(file)  # noqa: PTH116 (a Path for each note would be half of a scan's time)
         except OSError as error:

@@ -29,7 +29,8 @@ def moment(value: Any, order: DateOrder | None = None) -> datetime | None:
     """In UTC, or `None` for a blank. A time with no zone is local. One that can be read in two ways is refused."""
     if isinstance(value, datetime):
         return checks.moment(value, "time")
-    if not value or (text := " ".join(str(value).split()).lstrip("'")).lower() in _NONE:
+    text = " ".join(str(value).split()).lstrip("'") if value else ""
+    if text.lower() in _NONE:
         return None
     found = _YEAR_LAST.match(text)
     if found and not (order or order_in(text)) and 12 >= int(found[1]) != int(found[3]):
@@ -48,9 +49,9 @@ def order_in(text: str) -> DateOrder | None:
     if not (found := _YEAR_LAST.match(text.strip())):
         return None
     first, second = int(found[1]), int(found[3])
-    return (
-        "dmy" if second <= 12 < first or (found[2] == "." and second <= 12) else "mdy" if first <= 12 < second else None
-    )
+    if second <= 12 and (first > 12 or found[2] == "."):
+        return "dmy"
+    return "mdy" if first <= 12 < second else None
 
 
 def _read(text: str, order: DateOrder | None) -> datetime:
@@ -87,6 +88,7 @@ def _spelled(text: str, *, day_first: bool) -> datetime:
         if one == other:  # so it has a year, a month and a day of its own
             return one
     with suppress(InvalidInputError):  # as a question may give it, in any language of the lexicon
-        if _YEAR.search(text) and (period := dates.moment(text, datetime.now())).end - period.start < timedelta(days=2):
+        period = dates.moment(text, datetime.now()) if _YEAR.search(text) else None
+        if period is not None and period.end - period.start < timedelta(days=2):
             return period.start
     raise ValueError(text)

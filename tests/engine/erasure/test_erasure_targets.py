@@ -83,7 +83,7 @@ def test_a_copy_by_meaning_is_very_near(angled):
 )
 def test_a_copy_has_the_same_words_or_a_rare_value(mem, target, other, is_copy):
     plan = mem.erasure.plan(ids=added(mem, target, other)[:1])
-    assert texts(plan.copies) == [other] * is_copy
+    assert texts(plan.copies) == ([other] if is_copy else [])
 
 
 @pytest.mark.parametrize(("others", "copies"), [(10, 10), (11, 0)])
@@ -275,11 +275,11 @@ def test_a_plan_is_read_afresh_in_a_store_that_was_restored(mem, tmp_path):
 def test_under_the_write_lock_only_what_is_new_is_scanned(mem, monkeypatch, has_changed):
     added(mem, "The zebra is loose", "Lunch is at noon")
     plan = mem.erasure.plan(containing="ebra")
-    added(mem, *["Tea is at four"] * has_changed)
+    added(mem, *(["Tea is at four"] if has_changed else []))
     scan = Mock(wraps=erasing.Literal.holders)
     monkeypatch.setattr(erasing.Literal, "holders", lambda *arguments: scan(*arguments))
     mem.erasure.apply(plan)
-    assert [call.args[2] for call in scan.call_args_list] == [2] * has_changed
+    assert [call.args[2] for call in scan.call_args_list] == ([2] if has_changed else [])
 
 
 def test_erasing_the_later_word_leaves_what_it_corrected_outdated(mem):

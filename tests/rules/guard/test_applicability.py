@@ -49,7 +49,7 @@ def test_the_first_status_that_fits_comes_with_its_reasons(record, freshness, pa
     ],
 )
 def test_only_a_commit_may_be_abbreviated(name, bound, present, agrees):
-    assert differing({name: bound}, {name: present}) == [name] * (not agrees)
+    assert differing({name: bound}, {name: present}) == ([] if agrees else [name])
 
 
 def test_a_reserved_name_is_known_in_any_case_and_behind_underscores():

@@ -158,7 +158,11 @@ def reading(ban):
     parts = [*sorted(ban.deeds), *(f"~{manner}" for manner in sorted(ban.manners))]
     parts += [f"{term.sort}:{term.sense}" for term in ban.target] + [f"-{spared}" for spared in sorted(ban.exception)]
     parts += [] if ban.ceiling is None else [f">{ban.ceiling:g}"]
-    return " ".join(parts + ["named"] * ban.is_particular + ["foreign"] * (not ban.is_english))
+    if ban.is_particular:
+        parts.append("named")
+    if not ban.is_english:
+        parts.append("foreign")
+    return " ".join(parts)
 
 
 @pytest.mark.parametrize(("text", "read"), rows(READINGS))

@@ -36,7 +36,8 @@ class Document:
         self.name, self._syntax = name, _SYNTAX[format]
         try:
             text = content.decode()
-            self._bom, self._is_crlf = _BOM * text.startswith(_BOM), 0 < text.count("\r\n") == text.count("\n")
+            self._bom = _BOM if text.startswith(_BOM) else ""
+            self._is_crlf = 0 < text.count("\r\n") == text.count("\n")
             self._text = (text.replace("\r\n", "\n") if self._is_crlf else text).removeprefix(_BOM)
             self._data = self._syntax.parse(self._text)
         except (ValueError, RecursionError) as error:
@@ -80,7 +81,8 @@ class Document:
 
     def _change(self, keys: Keys, value: Any, edit: Callable[[], str]) -> None:
         try:
-            data = self._syntax.parse(text := edit())
+            text = edit()
+            data = self._syntax.parse(text)
             text.encode()  # a path may be bytes that are no text
             is_right = _tidy(data, keys) == _tidy(_with(self._data, keys, value), keys)
         except (ValueError, LookupError):

@@ -39,9 +39,10 @@ def parse(text: str, *, only_comments: bool = False) -> Any:
 
 def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
     if _skip(text, 0) == len(text):
-        text += "\n" * (text[-1:] not in ("", "\n")) + "{}\n"
+        text += "{}\n" if text[-1:] in ("", "\n") else "\n{}\n"
     opening, members, closing = _container(text, keys[:-1])
-    step = found[0] if (found := _INDENT.search(text)) else "  "
+    found = _INDENT.search(text)
+    step = found[0] if found else "  "
     is_inline = bool(members) and "\n" not in text[opening:closing]
     margin = _margin(text, members[-1].start) if members else _margin(text, opening) + step
     written = json.dumps(value, ensure_ascii=False, indent=None if is_inline else step).replace("\n", f"\n{margin}")
@@ -52,7 +53,8 @@ def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
     at = len(text[:closing].rstrip())  # after any comment, which belongs to what is there already
     if not members:
         return text[:at] + added + ("" if "\n" in text[at:closing] else f"\n{_margin(text, opening)}") + text[at:]
-    if (last := members[-1]).comma is not None:
+    last = members[-1]
+    if last.comma is not None:
         return f"{text[:at]}{added},{text[at:]}"
     return f"{text[: last.end]},{text[last.end : at]}{added}{text[at:]}"
 
@@ -91,16 +93,18 @@ def _members(text: str, opening: int, only_comments: bool) -> tuple[list[_Member
             raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, at)
         key, value_start = _key(text, at, only_comments) if closer == "}" else (len(members), at)
         value, end = _value(text, value_start, only_comments)
-        has_comma = text.startswith(",", after := _skip(text, end))
+        after = _skip(text, end)
+        has_comma = text.startswith(",", after)
         members.append(_Member(key, value, at, value_start, end, after if has_comma else None))
-        at = _skip(text, after + has_comma)
+        at = _skip(text, after + 1 if has_comma else after)
     return members, at
 
 
 def _key(text: str, at: int, only_comments: bool) -> tuple[str, int]:
     name = None if only_comments else _NAME.match(text, at)
     key, end = (name[0], name.end()) if name else _value(text, at, only_comments)
-    if not isinstance(key, str) or not text.startswith(":", colon := _skip(text, end)):
+    colon = _skip(text, end)
+    if not isinstance(key, str) or not text.startswith(":", colon):
         raise json.JSONDecodeError("Expecting a name and ':'", text, at)
     return key, _skip(text, colon + 1)
 
@@ -125,7 +129,8 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def _skip(text: str, at: int) -> int:
-    return gap.end() if (gap := _GAP.match(text, at)) else at
+    gap = _GAP.match(text, at)
+    return gap.end() if gap else at
 
 
 def _margin(text: str, at: int) -> str:

@@ -18,8 +18,9 @@ def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
         _parent(document, keys)[keys[-1]] = tomlkit.item([0, value])[1]  # in a mixed array, a table is inline
         return document.as_string()
     text = drop(text, keys)
-    gap = "\n" * (1 if text.endswith("\n") else 2 if text else 0)
-    return text + gap + tomlkit.dumps(reduce(lambda inner, key: {key: inner}, reversed(keys), value))
+    if text:
+        text += "\n" if text.endswith("\n") else "\n\n"
+    return text + tomlkit.dumps(reduce(lambda inner, key: {key: inner}, reversed(keys), value))
 
 
 def drop(text: str, keys: tuple[str | int, ...]) -> str:
@@ -53,11 +54,13 @@ def _statements(text: str) -> Iterator[tuple[str, tuple[str, ...], bool]]:
     table: tuple[str, ...] = ()
     statement = ""
     for line in re.findall(r".*\n|.+", text):
+        statement += line
         try:
-            found = parse(statement := statement + line)
+            found = parse(statement)
         except tomllib.TOMLDecodeError:  # it goes on in the next line
             continue
-        if is_header := statement.lstrip().startswith("["):
+        is_header = statement.lstrip().startswith("[")
+        if is_header:
             table = _names(found)
         yield statement, table if is_header else (*table, *_assigned(statement)) if found else (), is_header
         statement = ""

@@ -24,10 +24,12 @@ def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
     if pair := _pair(mapping, name):
         start, end = int(pair[1].start_mark.index), int(pair[1].end_mark.index)
         written: str = yaml.safe_dump([value], default_flow_style=True, allow_unicode=True).strip()[1:-1]
-        return text[:start] + " " * (start == end) + written + text[end:]
+        gap = " " if start == end else ""
+        return text[:start] + gap + written + text[end:]
     if mapping.flow_style:
         at = text.index("{", mapping.start_mark.index) + 1
-        return f"{text[:at]}{name}: {json.dumps(value)}{', ' * bool(mapping.value)}{text[at:]}"
+        comma = ", " if mapping.value else ""
+        return f"{text[:at]}{name}: {json.dumps(value)}{comma}{text[at:]}"
     first = mapping.value[0][0].start_mark
     # An inner mapping's end lies beyond the comments on what follows it, so there the new line comes first.
     at = mapping.end_mark.index if len(keys) == 1 else text.index("\n", _name_end(text, keys[:-1])) + 1
@@ -62,4 +64,4 @@ def _name_end(text: str, keys: tuple[str | int, ...]) -> int:
 
 
 def _ended(text: str) -> str:
-    return text + "\n" * (text[-1:] not in ("", "\n"))
+    return text if text[-1:] in ("", "\n") else text + "\n"

@@ -37,7 +37,8 @@ _WIDGET = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201|[\ue203\ue204\ue206]|ã€
 
 
 def chatgpt(row: Row) -> Iterator[ReadResult]:
-    if not isinstance(mapping := row.get("mapping"), dict):
+    mapping = row.get("mapping")
+    if not isinstance(mapping, dict):
         yield Omission("conversations with no messages")
         return
     nodes = {id: node for id, node in mapping.items() if isinstance(node, dict)}
@@ -55,7 +56,8 @@ def chatgpt(row: Row) -> Iterator[ReadResult]:
         else:
             yield from [PICTURES] * attachments_in(inner(message, "content", "parts"))
             parts = [_WIDGET.sub(_as_words, part) for part in parts_of(inner(message, "content", "parts"))]
-            yield (turn := _turn(shared, role, parts, id, message.get("create_time") or at))
+            turn = _turn(shared, role, parts, id, message.get("create_time") or at)
+            yield turn
             at = turn.at if isinstance(turn, SourceRecord) else at
 
 
@@ -73,7 +75,8 @@ def claude_ai(row: Row) -> Iterator[ReadResult]:
     if "chat_messages" not in row:
         yield from _kept_by_claude(row)
         return
-    if not isinstance(messages := row["chat_messages"] or [], list):
+    messages = row["chat_messages"] or []
+    if not isinstance(messages, list):
         raise InvalidInputError("The conversation's `chat_messages` is not a list. Export it again.")
     shared = _conversation(row.get("uuid"), row.get("name"), "claude-ai")
     nodes = {label(m.get("uuid")) or f"#{n}": m for n, m in enumerate(messages, 1) if isinstance(m, dict)}
@@ -84,7 +87,8 @@ def claude_ai(row: Row) -> Iterator[ReadResult]:
         role: Role = "user" if message.get("sender") == "human" else "assistant"
         parts = parts_of(message.get("content") or message.get("text"))
         for attached in (message.get("attachments"), message.get("files")):
-            yield from [PICTURES] * (len(attached) if isinstance(attached, list) else 0)
+            if isinstance(attached, list):
+                yield from [PICTURES] * len(attached)
         yield _turn(shared, role, parts, id, message.get("created_at") or row.get("created_at"))
 
 
@@ -93,11 +97,14 @@ def _kept_by_claude(row: Row) -> Iterator[ReadResult]:
     projects, files = row.get("project_memories"), row.get("memory_files")
     for text in (row.get("prompt_template"), row.get("conversations_memory")):
         yield from (replace(item, tags=columns.labels_of([name])) for item in _statements(text, at, name))
-    for id, text in projects.items() if isinstance(projects, dict) else ():
-        yield from _statements(text, at, f"Project {id[:8]}")
-    for file in files if isinstance(files, list) else ():
-        yield from _memory_file(file, at)
-    yield from (Omission("projects' documents") for _ in (row["docs"] if isinstance(row.get("docs"), list) else ()))
+    if isinstance(projects, dict):
+        for id, text in projects.items():
+            yield from _statements(text, at, f"Project {id[:8]}")
+    if isinstance(files, list):
+        for file in files:
+            yield from _memory_file(file, at)
+    if isinstance(row.get("docs"), list):
+        yield from [Omission("projects' documents")] * len(row["docs"])
 
 
 def _memory_file(file: Any, at: datetime | None) -> Iterator[SourceRecord]:

@@ -59,9 +59,9 @@ def item_of(row: Row, when: When = moment) -> SourceRecord | Omission:
     )
     if role in ("tool", "system"):
         return TOOLS if role == "tool" else HARNESS
-    if not (
-        said := "\n\n".join(parts_of(label(given) if isinstance(given := known.get("text"), int) else given))
-    ).strip():
+    given = known.get("text")
+    said = "\n\n".join(parts_of(label(given) if isinstance(given, int) else given))
+    if not said.strip():
         if role and "tool_calls" in row:
             return TOOLS
         raise InvalidInputError(
@@ -124,5 +124,6 @@ def extras(fields: Any) -> Row | None:
 def _share(value: Any) -> float | None:
     """Other scales cannot be told apart, and are left to Stet's own estimate."""
     with suppress(ValueError):
-        return share if 0 < (share := float(str(value).replace(",", "."))) < 1 else None
+        share = float(str(value).replace(",", "."))
+        return share if 0 < share < 1 else None
     return None

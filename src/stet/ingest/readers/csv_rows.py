@@ -102,8 +102,14 @@ def _records(
         number += len(taken)
 
 
+def _cell_text(cell: str) -> str:
+    """Return a cell's text, without the formula that a spreadsheet writes to keep it from becoming a number."""
+    formula = _FORMULA.fullmatch(cell)
+    return formula[1] if formula else cell.strip()
+
+
 def _row(line: int, cells: list[str], is_ended: bool, names: list[str], delimiter: str) -> Iterator[Numbered]:
-    cells = [found[1] if (found := _FORMULA.fullmatch(cell)) else cell.strip() for cell in cells]
+    cells = [_cell_text(cell) for cell in cells]
     if not any(cells) or cells == names:
         return
     if any(cells[len(names) :]):

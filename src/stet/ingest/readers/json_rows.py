@@ -34,7 +34,8 @@ def json_rows(input: Input, *, longest: int = LONGEST_LINE) -> Iterator[Numbered
     with input.stream() as text:
         is_document = _is_document(text.read(_CHUNK).lstrip(STRAY_MARKS), input.suffix)
         text.seek(0)
-        for found in _Document(text, longest).values() if is_document else _lines(text, longest):
+        values = _Document(text, longest).values() if is_document else _lines(text, longest)
+        for found in values:
             if isinstance(found, Fault) or isinstance(found[1], dict):
                 yield found
             elif isinstance(found[1], str):

@@ -118,9 +118,11 @@ def rules_in(text: str) -> Iterator[SourceRecord]:
     ]
     for block in _blocks(lines):
         for first, stop in _separate(lines, block):
-            indent = len(marker[0]) if (marker := _MARKER.match(lines[first])) else 0
+            marker = _MARKER.match(lines[first])
+            indent = len(marker[0]) if marker else 0
             rest = (line.removeprefix(" " * indent) for line in lines[first + 1 : stop])
-            if not _NO_RULE.fullmatch(rule := "\n".join([lines[first][indent:], *rest]).strip()):
+            rule = "\n".join([lines[first][indent:], *rest]).strip()
+            if not _NO_RULE.fullmatch(rule):
                 last = first + rule.count("\n") + 1
                 yield SourceRecord(
                     text=block.lead + rule,

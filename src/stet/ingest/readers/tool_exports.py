@@ -64,7 +64,8 @@ def mcp_memory(row: Row) -> Iterator[SourceRecord | Omission]:
 
 
 def required(row: Row, name: str) -> str:
-    if not isinstance(value := row.get(name), str) or not value.strip():
+    value = row.get(name)
+    if not isinstance(value, str) or not value.strip():
         raise InvalidInputError(f"The record has no `{name}`. Mend it, or name the file's format with --from.")
     return value.strip()
 

@@ -141,7 +141,7 @@ def _database(input: Input) -> Iterator[sqlite3.Connection]:
     with refusing(input.name), ExitStack() as stack:
         if not (path := input.path):
             raise ValueError("a database cannot be read within an archive. Unpack it")
-        logs = [log for end in ("-wal", "-journal") if (log := Path(f"{path}{end}")).is_file() and log.stat().st_size]
+        logs = [log for log in (Path(f"{path}-wal"), Path(f"{path}-journal")) if log.is_file() and log.stat().st_size]
         if logs:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="stet-"))
             path, *_ = (Path(shutil.copyfile(file, Path(folder, file.name))) for file in (path, *logs))

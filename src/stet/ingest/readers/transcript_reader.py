@@ -180,7 +180,8 @@ def pieces(turn: SourceRecord) -> list[SourceRecord]:
 
 def rows_in(line: bytes) -> Iterator[Row]:
     with suppress(ValueError, RecursionError):
-        if isinstance(row := json.loads(line.decode("utf-8-sig", "replace")), dict):
+        row = json.loads(line.decode("utf-8-sig", "replace"))
+        if isinstance(row, dict):
             yield row
 
 

@@ -160,14 +160,16 @@ class Gemini(TranscriptReader):
         self._finished.add(id)
         if verb == "edit":
             return self._edited([inner(call, "args", "file_path")], call)
-        if not isinstance(results := call.get("result"), list) or not results:
+        results = call.get("result")
+        if not isinstance(results, list) or not results:
             return []
         output = str(inner(results[0], "functionResponse", "response", "output") or "")
         if call.get("name") == "ask_user":
             return self._answered(tool_answers.of_gemini(call.get("args"), output), id, call)
         if verb != "run":
             return []
-        code = int([0, *EXIT_CODE.findall(output[-300:])][-1])
+        codes = EXIT_CODE.findall(output[-300:])
+        code = int(codes[-1]) if codes else 0
         return self._ran(id, inner(call, "args", "command"), code, output, call)
 
 

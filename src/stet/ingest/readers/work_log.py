@@ -152,4 +152,5 @@ def _gist(output: str) -> str:
     """Return the last line that tells of an error, or else the last line."""
     clean = mask(drop_private(unwrapped(output[-_OUTPUT_READ:])))[0]
     lines = [line for line in EXIT_CODE.sub("", _FRAMING.sub("", clean)).splitlines() if line.strip()]
-    return shortened(["", *lines, *filter(_TELLING.search, lines)][-1], 200)
+    telling = [line for line in lines if _TELLING.search(line)] or lines
+    return shortened(telling[-1], 200) if telling else ""
