@@ -11,6 +11,7 @@ _PATIENT_COLLECTOR = 200_000  # objects; most of a short run is imports, which l
 
 
 def main() -> None:
+    """Run the `stet` command. An error is printed as one line, and the exit status is then 1."""
     gc.set_threshold(_PATIENT_COLLECTOR)
     from stet.cli import app
     from stet.cli.show import warn

@@ -1,4 +1,4 @@
-"""What every command shares: the options that choose a store and a scope, and the two forms of output."""
+"""Registers the commands, and gives them their shared options and their two forms of output."""
 
 import inspect
 import json
@@ -42,6 +42,8 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show what would happen, and c
 
 @dataclass(frozen=True)
 class Report:
+    """What a command returns: a value to print as JSON, the same as lines, and an exit status."""
+
     value: object
     lines: Iterable[str] = ()
     """The same for a person to read."""
@@ -50,7 +52,7 @@ class Report:
 
 @dataclass(frozen=True)
 class Call:
-    """For a command that opens the store itself, or not at all."""
+    """The shared options of one run, given to a command that opens the store itself or not at all."""
 
     db: str | None
     project: str | None
@@ -59,6 +61,7 @@ class Call:
     as_json: bool
 
     def open(self, **settings: Any) -> "stet.Memory":
+        """Open the store in the scope that the options name. By default, that is the enclosing repository."""
         if self.is_global and self.project is not None:
             raise stet.InvalidInputError("Both --project and --global were given. Give one.")
         project = None if self.is_global else Path() if self.project is None else self.project
@@ -121,6 +124,7 @@ def command(panel: str, name: str | None = None) -> Callable[[Callable[..., Repo
 
 
 def application(arguments: list[str]) -> typer.Typer:
+    """Return the Typer application, with only the command that these arguments need, or with all for help."""
     # Typer prepares every option of every command that it is given, which would be a tenth of a recall's time.
     wanted = None if {"-h", "--help"} & set(arguments) else _first_word(arguments)
     app = typer.Typer(
@@ -149,7 +153,10 @@ def _first_word(arguments: list[str]) -> str | None:
 
 
 def _commands(wanted: str | None) -> list[str]:
-    """Each module of this package registers its own. They are imported until the wanted one is there."""
+    """Return the names of the wanted command's entries, or else of all.
+
+    Modules register theirs on import, until it is found.
+    """
     others = (module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
     for module in chain(_LEADING, others):
         import_module(f"stet.cli.{module}")
@@ -168,7 +175,7 @@ def _print(report: Report, as_json: bool) -> None:
 
 
 def text_of(argument: str) -> str:
-    """A "-" stands for standard input."""
+    """Return an argument's text, which is read from standard input if the argument is "-"."""
     if argument != "-":
         return argument
     data = sys.stdin.buffer.read(4 * checks.LONGEST_TEXT + 8) if sys.stdin else b""
@@ -179,15 +186,17 @@ def text_of(argument: str) -> str:
 
 
 def start_of(when: str | None) -> datetime | None:
+    """Return the start of the period that an option names, such as "yesterday", or `None` if it was not given."""
     return None if when is None else dates.moment(when, datetime.now()).start
 
 
 def end_of(when: str | None) -> datetime | None:
-    """So that `--until yesterday` takes in all of yesterday."""
+    """Return the end of the period that an option names, so that `--until yesterday` takes in all of yesterday."""
     return None if when is None else dates.moment(when, datetime.now()).end
 
 
 def pairs_of(arguments: list[str] | None) -> dict[str, str] | None:
+    """Return NAME=VALUE arguments as a dict, or `None` if there are none."""
     bare = [argument for argument in arguments or () if "=" not in argument]
     if bare:
         raise stet.InvalidInputError(f"{bare[0][:40]!r} has no value. Write it as NAME=VALUE, such as branch=main.")
@@ -195,12 +204,13 @@ def pairs_of(arguments: list[str] | None) -> dict[str, str] | None:
 
 
 def is_at_terminal() -> bool:
+    """Return whether standard input is a terminal, where a person can be asked."""
     return sys.stdin is not None and sys.stdin.isatty()
 
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[int, int], None] | None]:
-    """A bar on a terminal, drawn only once there is work to show."""
+    """Give a callback that draws a progress bar from its first call on, or `None` if standard error is no terminal."""
     if not sys.stderr.isatty():
         yield None
         return

@@ -66,7 +66,9 @@ def inspect(
 
 
 def _project(call: Call, mem: "stet.Memory") -> str | None:
-    """Where the page opens: `None` is all projects, which beats a repository that has no memories, and "" is global."""
+    """Return the project that the page opens in: "" for global, or `None` for all, as when this repository has no
+    memories.
+    """
     if call.is_global or call.project is not None:
         return call.project or ""
     with suppress(stet.NotPermittedError):  # a token that is for other projects than this repository's
@@ -76,7 +78,7 @@ def _project(call: Call, mem: "stet.Memory") -> str | None:
 
 
 def _serve(mem: "stet.Memory", port: int | None, stack: ExitStack) -> "Server":
-    """On loopback, whatever `[server]` says, and under a token that is never written down."""
+    """Start a server on loopback, whatever `[server]` says, under a token that is never written down."""
     from stet.server import running
 
     if port is None:
@@ -86,7 +88,10 @@ def _serve(mem: "stet.Memory", port: int | None, stack: ExitStack) -> "Server":
 
 
 def _open(link: str) -> None:
-    """With no screen, `webbrowser` would hand the link to a browser in the terminal, which cannot run the page."""
+    """Open a link in a browser, or warn.
+
+    With no screen, `webbrowser` would use one in the terminal, which cannot run the page.
+    """
     import webbrowser
 
     has_screen = sys.platform in ("darwin", "win32") or any(map(os.getenv, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")))
@@ -95,7 +100,7 @@ def _open(link: str) -> None:
 
 
 def _wait_for_enter() -> None:
-    """With no terminal, that is until a signal comes."""
+    """Wait for the user to press Enter, or with no terminal for a signal."""
     show.warn("Press Enter for a new link, or Ctrl-C to stop." if is_at_terminal() else "Press Ctrl-C to stop.")
     if not (is_at_terminal() and sys.stdin.readline()):
         while not threading.Event().wait(1):  # in steps, since on Windows a signal does not end a wait

@@ -144,17 +144,18 @@ def unlink(mem: "stet.Memory", id: Id, other: Annotated[str, Argument(help="The 
 
 
 def lifetime_of(duration: str | None) -> timedelta | None:
+    """Return the duration that an option names, such as 15m, or `None` if it was not given."""
     return None if duration is None else dates.duration(duration)
 
 
 def moment_of(when: str | None) -> Any:
-    """A day stands for its last instant."""
+    """Return the last instant of the period that an option names, or `None` if it was not given."""
     end = end_of(when)
     return None if end is None else end - timedelta(microseconds=1)
 
 
 def source_of(name: str | None) -> str | None:
-    """Notes are stored under their full paths."""
+    """Return a source as it is stored: the full path if it names a file or folder, and otherwise as it is."""
     return os.path.realpath(name) if name and os.path.exists(name) else name  # noqa: PTH110 (never raises)
 
 

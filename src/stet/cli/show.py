@@ -1,4 +1,4 @@
-"""Results as lines for a terminal. Whatever a person wrote is made printable on its way out."""
+"""Formats results as lines for a terminal. Whatever a person wrote is made printable on its way out."""
 
 import re
 import shutil
@@ -22,24 +22,30 @@ class Styled(str):
 
 
 def echo(lines: Iterable[str]) -> None:
+    """Print lines to standard output, made safe for a terminal."""
     for line in lines:
         typer.echo(line if isinstance(line, Styled) else printable(line))
 
 
 def warn(message: str) -> None:
+    """Print a message to standard error, on one line and in yellow."""
     typer.secho(" ".join(printable(message).splitlines()), err=True, fg="yellow")
 
 
 def title(text: str) -> Styled:
+    """Return the text as a bold line."""
     return Styled(typer.style(printable(text), bold=True))
 
 
 def faint(text: str) -> Styled:
+    """Return the text as a dim line."""
     return Styled(typer.style(printable(text), dim=True))
 
 
 def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator[str]:
-    """The text, with its heading above, and where and when it came from below."""
+    """Yield the lines for one memory: its heading, its text (cut short unless `whole`), and where and when it came
+    from.
+    """
     indent, text = " " * (len(label) + 1), record.text
     start = record.span[0] if isinstance(record, Hit) and record.span and record.span[1] > _LONGEST else 0
     is_cut = len(text) > _LONGEST and not whole
@@ -66,11 +72,13 @@ def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator
 
 
 def memories(records: Iterable[Record], otherwise: str = "") -> Iterator[str]:
+    """Yield the lines for several memories, or the line `otherwise` if there are none."""
     lines = [line for record in records for line in memory(record)]
     yield from lines or filter(None, [otherwise])
 
 
 def hits(found: Hits) -> Iterator[str]:
+    """Yield the lines for a recall's hits, numbered, and then its confidence."""
     if found and found.confidence == "none":
         yield faint("Nothing matches well. The nearest:\n")
     for place, hit in enumerate(found, 1):
@@ -83,7 +91,7 @@ def hits(found: Hits) -> Iterator[str]:
 
 
 def _fitted(text: str, indent: int, *, is_note: bool) -> Iterator[str]:
-    """On a terminal, long lines are broken between words. In a pipe they stay as they are."""
+    """Yield a text's lines, broken between words to fit a terminal. In a pipe they stay as they are."""
     width = shutil.get_terminal_size().columns - indent if sys.stdout and sys.stdout.isatty() else len(text)
     lines = text.replace("\r\n", "\n").split("\n")
     if is_note and max(map(len, lines)) > width and "```" not in text:  # wrapped twice, it would be ragged
@@ -96,7 +104,7 @@ def _fitted(text: str, indent: int, *, is_note: bool) -> Iterator[str]:
 
 
 def _nearby(citation: str | None) -> str | None:
-    """A path under the working folder is shown from there."""
+    """Return a citation relative to the working folder, if it lies under that."""
     try:
         return citation and str(Path(citation).relative_to(Path.cwd()))
     except (ValueError, OSError):

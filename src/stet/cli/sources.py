@@ -125,7 +125,10 @@ def watch(
 
 
 def _scan(mem: "stet.Memory", folder: Path, *, alone: bool) -> Synced | stet.StetError:
-    """One folder that cannot be read does not stop the others."""
+    """Sync one folder, and return the result or the error, so that it does not stop the others.
+
+    If `alone`, raise it.
+    """
     try:
         with progress(f"Reading {display.printable(folder.name)}") as advance:
             return mem.sources.sync(folder, progress=advance, watched=True)

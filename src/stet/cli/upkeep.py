@@ -182,7 +182,10 @@ def _change_key(call: Call, old: str | None, new: str) -> Report:
 
 
 def _key(variable: str, *, confirm: bool = True) -> str:
-    """Never an argument, which other users and the shell's history could see."""
+    """Return a key from a variable, or else from a prompt.
+
+    It is never an argument, which other users and the shell's history could see.
+    """
     if key := config.variable(variable):
         return key
     if not is_at_terminal():

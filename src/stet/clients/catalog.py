@@ -1,4 +1,4 @@
-"""The clients, as data: where each keeps its settings, in what format, and what Stet adds to them."""
+"""Lists the supported clients: where each keeps its settings, in what format, and what Stet adds to them."""
 
 import os
 import shutil
@@ -17,6 +17,8 @@ from stet.integrations.hermes import plugin
 
 @dataclass(frozen=True)
 class File:
+    """One settings file of a client, and the parts that Stet adds to it."""
+
     folders: tuple[str, ...]
     """The first that applies: its variable must be set, and its `*` must match."""
     name: str
@@ -33,6 +35,7 @@ class File:
     """Another client reads it too."""
 
     def path(self, project: Path | None = None) -> Path:
+        """Return where this file is on this machine, or in a project if one is given and the file has a place there."""
         if project and self.in_project:
             usual = project / self.in_project
         elif given := self.variable and config.variable(self.variable):
@@ -45,6 +48,8 @@ class File:
 
 @dataclass(frozen=True)
 class Client:
+    """An agent or editor that `stet init` can wire."""
+
     name: str
     title: str
     command: str | None
@@ -57,6 +62,7 @@ class Client:
     """Another client, whose file of hooks it reads."""
 
     def is_installed(self) -> bool:
+        """Return whether the client's settings or its command are on this machine."""
         paths = [file.path() for file in self.files if not file.is_shared]
         signs = [*paths, *(path.parent for path in paths), _folder(self.sign) if self.sign else None]
         is_used = any(sign and sign != Path.home() and _is_sign(sign) for sign in signs)
@@ -73,6 +79,7 @@ def _hermes_files(launch: Launch) -> dict[str, str]:
 
 
 def _folder(template: str) -> Path | None:
+    """Return the folder that a template such as `$CODEX_HOME/hooks` names, or `None` if it does not apply here."""
     first, _, rest = template.partition("/")
     if not (root := _root(first)):
         return None
@@ -175,7 +182,7 @@ CLIENTS = (
 
 
 def named(name: str) -> Client:
-    """By its name or its title."""
+    """Return the client with this name or title, or raise `InvalidInputError`."""
     for client in CLIENTS:
         if name.lower().replace(" ", "-") in (client.name, client.title.lower().replace(" ", "-")):
             return client

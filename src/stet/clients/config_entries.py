@@ -1,4 +1,4 @@
-"""What Stet puts into a client's file, how it knows its own, and how it takes that out again."""
+"""Adds Stet's entries to a client's settings file, recognises them there, and removes them again."""
 
 import shlex
 from abc import ABC, abstractmethod
@@ -13,18 +13,21 @@ from stet.hooks.events import EVENTS, HookEvent
 
 
 class Part(ABC):
+    """Something that Stet adds to a settings file: a server, hooks, a plugin or a provider."""
+
     label: ClassVar[str]
 
     @abstractmethod
-    def is_in(self, document: Document) -> bool: ...
+    def is_in(self, document: Document) -> bool:
+        """Return whether the document has Stet's entry."""
 
     @abstractmethod
     def add(self, document: Document, launch: Launch, *, force: bool) -> str | None:
-        """Returns what the user should know about what it displaced."""
+        """Add or update Stet's entry. Return a note for the user if it displaced something."""
 
     @abstractmethod
     def remove(self, document: Document, original: Document) -> None:
-        """`original` is the file as it was without Stet."""
+        """Remove Stet's entry, and put back what it displaced in `original`, the file as it was without Stet."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class _Entry(Part):
 
 @dataclass(frozen=True)
 class Server(_Entry):
+    """The entry that makes a client start Stet's MCP server."""
+
     label = "MCP server"
     extra: Mapping[str, Any] = field(default_factory=dict)
     is_one_array: bool = False
@@ -61,7 +66,7 @@ class Server(_Entry):
     """On Windows the client joins the words for cmd.exe, and quotes none."""
 
     def command(self, document: Document) -> tuple[list[str], dict[str, str]]:
-        """The words and the environment that the client would start."""
+        """Return the command and the environment that the client would start. Both are empty if there is no entry."""
         entry = document.get(self.keys)
         if isinstance(entry, dict) and isinstance(entry.get("transport"), dict):  # as Cline writes it back
             entry = entry["transport"]
@@ -103,6 +108,8 @@ class Server(_Entry):
 
 @dataclass(frozen=True)
 class Provider(_Entry):
+    """The setting that makes Stet the memory provider of Hermes."""
+
     label = "memory provider"
 
     def is_in(self, document: Document) -> bool:
@@ -116,6 +123,8 @@ class Provider(_Entry):
 
 @dataclass(frozen=True)
 class PluginFile(_Entry):
+    """One file of a plugin, which Stet writes whole."""
+
     label = "plugin"
     name: str
     texts: Callable[[Launch], Mapping[str, str]]
@@ -133,7 +142,7 @@ class PluginFile(_Entry):
 
 @dataclass(frozen=True)
 class PluginPermit(Part):
-    """What lets OpenClaw load the plugin, and show it the conversation."""
+    """The settings that let OpenClaw load the plugin, and show it the conversation."""
 
     label = "plugin's permit"
     _ENTRY: ClassVar[Keys] = ("plugins", "entries", "stet")
@@ -159,6 +168,8 @@ class PluginPermit(Part):
 
 @dataclass(frozen=True)
 class Hooks(Part):
+    """The entries that make a client run `stet-hook` at each of its events."""
+
     label = "hooks"
     client: str
     is_flat: bool = False
@@ -217,6 +228,7 @@ class Hooks(Part):
             document.put(("hooks", "SubagentStart", place), {"hooks": _hooks_in(document.get(wired["SessionStart"]))})
 
     def _group(self, event: HookEvent, launch: Launch) -> dict[str, Any]:
+        """Return the entry for one event, in this client's layout."""
         hook: dict[str, Any] = {} if self.client == "cursor" else {"type": "command"}
         if is_windows() and self.client == "claude-code":  # its shell there is Git Bash or PowerShell, so use neither
             program, *arguments = launch.hook_words(self.client)
@@ -228,7 +240,7 @@ class Hooks(Part):
         return hook | matcher if self.is_flat else {**matcher, "hooks": [hook]}
 
     def places(self, document: Document) -> Iterator[Keys]:
-        """The way to each group that is Stet's alone, and to each hook of Stet's in a group that it shares."""
+        """Yield the keys of each group that is Stet's alone, and of each hook of Stet's in a group that it shares."""
         events = document.get(("hooks",))
         if not isinstance(events, dict):
             return
@@ -260,7 +272,7 @@ def _quoted_for_cmd(word: str) -> str:
 
 
 def _is_ours(hook: Any) -> bool:
-    """A line that does more than run the hook is the user's own."""
+    """Return whether a hook only runs `stet-hook`. A line that does more is the user's own."""
     try:
         program, _, *options = _words_of(hook)
     except (TypeError, KeyError, ValueError, AttributeError):
@@ -269,7 +281,7 @@ def _is_ours(hook: Any) -> bool:
 
 
 def _drop(document: Document, keys: Keys, original: Document) -> None:
-    """Along with whatever was made only to hold it."""
+    """Remove a value, along with any container that was made only to hold it."""
     document.drop(keys)
     if len(keys) > 1 and not document.get(keys[:-1]) and original.get(keys[:-1]) is None:
         _drop(document, keys[:-1], original)

@@ -1,4 +1,4 @@
-"""Every check of an installation. The findings hold no memory, no secret and no name of the user's home."""
+"""Runs the checks of `stet doctor`. Their findings hold no memory, no secret and no name of the user's home."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -22,6 +22,8 @@ from stet.text.secrets import mask
 
 @dataclass(frozen=True, slots=True)
 class Check:
+    """The result of one check."""
+
     name: str
     ok: bool
     detail: str
@@ -29,6 +31,10 @@ class Check:
 
 
 def examine(open_store: Callable[[], "stet.Memory"], launch: Launch) -> Iterator[Check]:
+    """Check the store, the model and every wired client, and yield each result.
+
+    Outdated hooks are updated on the way.
+    """
     store = _check("store", partial(_store, open_store, launch), launch)
     yield store
     if store.ok:
@@ -54,6 +60,7 @@ def _check(name: str, trial: Callable[[], str], launch: Launch) -> Check:
 
 
 def _fit_to_paste(text: str, launch: Launch) -> str:
+    """Return a finding without secrets or the home folder's name, so that it can go into a bug report."""
     for secret in filter(None, map(config.variable, launch.secrets)):
         text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[masked]", text)
     text = re.sub(rf"{re.escape(str(Path.home()))}(?![\w-])", "~", text)
@@ -76,13 +83,14 @@ def _recall(open_store: Callable[[], "stet.Memory"]) -> str:
 
 
 class _Clients:
-    """Most clients start the same command, which is then tried once."""
+    """Tries out what is wired into clients. A command that several of them start is tried once."""
 
     def __init__(self, launch: Launch) -> None:
         self._served = cache(lambda words, variables: probes.server(words, dict(variables), launch.secrets))
         self._hooked = cache(probes.hook)
 
     def trials(self, target: Target) -> Iterator[tuple[str, Callable[[], str]]]:
+        """Yield a name and a function to try for each of Stet's parts in a client's file."""
         try:
             document = target.document(files.read(target.path))
             present = [part for part in target.file.parts if part.is_in(document)]
@@ -125,7 +133,10 @@ class _Clients:
 
 
 def _is_trusted(part: Hooks, hooks: Document, target: Target) -> bool:
-    """Whether Codex has an approval on file for each. Only Codex can tell that one is for the hook as it is now."""
+    """Return whether Codex has an approval on file for each hook.
+
+    Only Codex can tell that one is for the hook as it is now.
+    """
     file = target.client.files[0]
     settings = Target(target.client, file, file.path())
     approved = settings.document(files.read(settings.path))

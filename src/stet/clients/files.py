@@ -1,4 +1,4 @@
-"""Reading and replacing a file that is somebody else's."""
+"""Reads and safely replaces settings files that belong to other programs."""
 
 import os
 import stat
@@ -10,6 +10,7 @@ from stet.errors import InvalidInputError, StetError
 
 
 def read(path: Path) -> bytes | None:
+    """Return a file's bytes, or `None` if it does not exist."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise InvalidInputError(f"{path} is not a file. Move it aside, or name another with --settings.")
@@ -21,18 +22,19 @@ def read(path: Path) -> bytes | None:
 
 
 def require_writable(path: Path) -> None:
-    """Renaming would get past a read-only mode, which is somebody's wish."""
+    """Raise `InvalidInputError` if a file is read-only. Replacing it by a rename would get past its owner's wish."""
     nearest = next(place for place in (path, *path.parents) if place.exists())
     if not (nearest.stat().st_mode & stat.S_IWUSR and os.access(nearest, os.W_OK)):
         raise InvalidInputError(f"{nearest} is read-only. Make it writable, or name another file with --settings.")
 
 
 def missing_folders(path: Path) -> list[Path]:
+    """Return the folders above a path that do not exist yet."""
     return [folder for folder in path.resolve().parents if not folder.exists()]
 
 
 def replace(path: Path, old: bytes | None, new: bytes | None) -> None:
-    """Whole or not at all, through any symlink, and only if it still holds `old`. `None` is no file."""
+    """Replace a file atomically, through any symlink, and only if it still holds `old`. `None` stands for no file."""
     real = path.resolve()
     try:
         if new is not None:

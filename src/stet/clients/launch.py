@@ -1,4 +1,4 @@
-"""How a client is to start Stet, so that it reaches the same store whatever environment it passes on."""
+"""Builds the commands by which a client starts Stet, so that it reaches the same store in any environment."""
 
 import os
 import re
@@ -37,6 +37,8 @@ _PASSWORD = re.compile(r"://[^/]*:[^/]*@|^https?://[^/]*@|[?&]\w*(?:password|tok
 
 @dataclass(frozen=True, slots=True)
 class Launch:
+    """The home, store, project and tenant that wired commands are to use."""
+
     home: str | None = None
     """Like the others, `None` for the default."""
     db: str | None = None
@@ -45,17 +47,19 @@ class Launch:
 
     @classmethod
     def of(cls, db: str | None, project: str | None = None, tenant: str | None = None) -> "Launch":
-        """From the command's options and its environment."""
+        """Return the launch for a command's options and the present environment, with paths made absolute."""
         if (db := db or config.variable("STET_DB")) and "://" not in db:
             db = str(checks.path(db).absolute())
         return cls(config.variable("STET_HOME") and str(config.home().absolute()), db, project, tenant)
 
     @property
     def server(self) -> list[str]:
+        """Return the command that starts the MCP server."""
         return [_program("stet"), "mcp", *self._options("db", "project", "tenant")]
 
     @property
     def environment(self) -> dict[str, str]:
+        """Return the variables that a client must set for the MCP server."""
         folders = {name: str(checks.path(value).absolute()) for name in _FOLDERS if (value := config.variable(name))}
         embedder = config.variable("STET_EMBEDDER")
         if embedder and Path(embedder).is_dir():
@@ -64,7 +68,7 @@ class Launch:
 
     @property
     def secrets(self) -> list[str]:
-        """The names of the variables that the store needs, and whose values no client's file may hold."""
+        """Return the names of the variables that the store needs, and whose values no client's file may hold."""
         return [name for name in _SECRETS if config.variable(name)]
 
     def hook(self, client: str) -> str:
@@ -78,6 +82,7 @@ class Launch:
         return [program, client, *portable._options("home", "db", "project", "tenant")]
 
     def check(self) -> None:
+        """Raise `InvalidInputError` if the store's URL holds a password, which would be copied into clients' files."""
         if self.db and "://" in self.db and _PASSWORD.search(self.db):
             raise InvalidInputError(
                 "The store's URL holds a password, which would be copied into each client's file. "
@@ -128,16 +133,17 @@ def _with_slashes(location: str | None) -> str | None:
 
 
 def without_credentials(text: str) -> str:
-    """Any URL in it keeps only its host and its path."""
+    """Return the text with the user, password and query removed from each URL in it."""
     return re.sub(r"(?<=://)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?", r"\1", text)
 
 
 def is_program(path: object, name: str) -> bool:
+    """Return whether a path names this program, in any folder and with or without `.exe`."""
     return isinstance(path, str) and re.split(r"[/\\]", path)[-1].lower().removesuffix(".exe") == name
 
 
 def _program(name: str) -> str:
-    """This installation's own, by a path that holds in any folder and with any PATH."""
+    """Return the absolute path of one of this installation's commands, which works in any folder and with any PATH."""
     folders = sysconfig.get_path("scripts"), sysconfig.get_path("scripts", sysconfig.get_preferred_scheme("user"))
     if found := shutil.which(name, path=os.pathsep.join(folders)) or shutil.which(name):
         return str(Path(found).absolute())

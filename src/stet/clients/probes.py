@@ -1,4 +1,4 @@
-"""Trying each piece of Stet for real. A probe returns what it saw, or raises a cause and a remedy."""
+"""Tries each piece of Stet for real. A probe returns what it saw, or raises an error with a cause and a remedy."""
 
 import json
 import os
@@ -26,7 +26,10 @@ _HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"n
 
 
 def recall(mem: "stet.Memory") -> str:
-    """Fetches the store's model if need be. What it stores goes into a scratch store, never into the user's."""
+    """Try a recall, fetching the store's model if need be, and return what was seen.
+
+    Trial memories go into a scratch store, never into the user's.
+    """
     settings, overview = config.load(), mem.upkeep.status()
     embedder = overview.embedder
     if degraded := mem.recall("Is anything stored?", limit=1).degraded:
@@ -60,7 +63,7 @@ def judge(mem: "stet.Memory") -> str | None:
 
 
 def server(words: Sequence[str], environment: Mapping[str, str], secrets: Sequence[str]) -> str:
-    """Starts it as a client would, lists its tools, and calls one."""
+    """Start the MCP server as a client would, list its tools and call one. Return what was seen."""
     given = {name: os.environ[name] for name in (*_PASSED_ON, *secrets) if name in os.environ}
     given |= {name: str(value) for name, value in environment.items()}
     pipe = subprocess.PIPE
@@ -124,6 +127,6 @@ def _send(stream: IO[bytes] | None, message: Mapping[str, Any]) -> None:
 
 
 def _complaint(errors: bytes) -> str | None:
-    """Only Stet's own one-line error, since anything else could hold anything."""
+    """Return Stet's own one-line error from a process's output, if there is one. Other lines could hold anything."""
     lines = errors.decode(errors="replace").splitlines()
     return next((line.removeprefix("stet: ") for line in lines if line.startswith("stet: ")), None)

@@ -1,4 +1,4 @@
-"""Upgrading Stet from where it came, with the tool that installed it. No registry is asked for Stet by name."""
+"""Upgrades Stet from where it came, with the tool that installed it. No registry is asked for Stet by name."""
 
 import json
 import shlex
@@ -27,6 +27,7 @@ _BY_HAND = "Install it again from its folder or its git URL."
 
 
 def plan() -> list[list[str]]:
+    """Return the commands that would upgrade this installation."""
     try:
         installed = metadata.distribution(_NAME)
         origin = json.loads(installed.read_text("direct_url.json") or "")
@@ -45,7 +46,10 @@ def plan() -> list[list[str]]:
 
 
 def run(commands: list[list[str]]) -> str:
-    """Returns the version that is installed afterwards. What the tools print goes to standard error."""
+    """Run the commands of an upgrade, and return the version that is then installed.
+
+    What they print goes to standard error.
+    """
     if absent := [program for program, *_ in commands if not shutil.which(program)]:
         raise NotFoundError(f"Stet was installed with {absent[0]}, which is not on the PATH. Put it there.")
     for command in commands:
@@ -57,11 +61,12 @@ def run(commands: list[list[str]]) -> str:
 
 
 def shown(command: list[str]) -> str:
+    """Return a command as a line to show, without the credentials in its URLs."""
     return shlex.join(map(without_credentials, command))
 
 
 def _installs(installed: metadata.Distribution, source: list[str]) -> list[list[str]]:
-    """Each installs Stet again even if its version is the same, and leaves alone the libraries that still fit."""
+    """Return the commands that install Stet again, even at the same version, but no library that still fits."""
     if Path(sys.prefix, "uv-receipt.toml").exists():
         return [["uv", "tool", "upgrade", "--reinstall-package", _NAME, _NAME]]  # the receipt names the origin
     if Path(sys.prefix, "pipx_metadata.json").exists():
@@ -87,7 +92,7 @@ def _url(origin: dict[str, Any]) -> str:
 
 
 def _extras(installed: metadata.Distribution) -> list[str]:
-    """No installer records them, so they are those whose libraries are all there."""
+    """Return the installed extras. No installer records them, so they are those whose libraries are all there."""
     needs = [Requirement(text) for text in installed.requires or ()]
     return [
         extra
@@ -105,7 +110,7 @@ def _is_met(need: Requirement) -> bool:
 
 
 def _tracks(folder: Path) -> bool:
-    """Whether it is a clone, on a branch that follows another."""
+    """Return whether a folder is a git clone, on a branch that has an upstream."""
     if not ((folder / ".git").exists() and shutil.which("git")):
         return False
     asked = ["git", "-C", str(folder), "rev-parse", "@{upstream}"]

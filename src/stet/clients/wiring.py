@@ -1,4 +1,4 @@
-"""Planning and making the changes to clients' files. A client with one unusable file is left alone altogether."""
+"""Plans and makes the changes to clients' files. A client with one unusable file is left alone altogether."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -20,6 +20,8 @@ Action = Literal["create", "edit", "delete", "keep"]
 
 @dataclass(frozen=True, slots=True)
 class FileChange:
+    """What was done to one file, or in a dry run would be."""
+
     path: str
     action: Action
     parts: list[str]
@@ -38,6 +40,8 @@ class Outcome:
 
 @dataclass(frozen=True, slots=True)
 class Wired:
+    """A client whose files hold entries of Stet's."""
+
     client: str
     files: dict[str, list[str]]
     """What each holds of Stet's."""
@@ -54,6 +58,7 @@ class ClientSelection:
 
     @classmethod
     def of(cls, names: Sequence[str], project_scoped: bool, settings: Path | None) -> "ClientSelection":
+        """Return the selection that `--client`, `--project-scoped` and `--settings` describe."""
         listed = [named(name.strip()) for given in names for name in given.split(",")]
         clients = {client.name: client for client in listed}
         if settings and len(clients) != 1:
@@ -67,14 +72,18 @@ class ClientSelection:
 
 @dataclass(frozen=True, slots=True)
 class Target:
+    """One settings file of a client, at a particular path."""
+
     client: Client
     file: File
     path: Path
 
     def document(self, content: bytes | None) -> Document:
+        """Return this content, parsed in the file's format."""
         return Document(str(self.path), self.file.format, content or b"")
 
     def record(self) -> backups.WiredFile | None:
+        """Return the record of Stet's changes to this file, or `None` if there is none."""
         return next((r for r in backups.records() if (r.client, r.path) == (self.client.name, str(self.path))), None)
 
 
@@ -86,12 +95,14 @@ class _Edit:
 
     @property
     def change(self) -> FileChange:
+        """Return this edit as it is reported, without the file's content."""
         action: Action = "create" if self.old is None else "delete" if self.new is None else "edit"
         labels = [part.label for part in self.target.file.parts]
         return FileChange(str(self.target.path), "keep" if self.old == self.new else action, labels)
 
 
 def wire(selection: ClientSelection, launch: Launch, *, force: bool = False, dry_run: bool = False) -> list[Outcome]:
+    """Add Stet to the selected clients, or to all that are installed, and return an outcome for each."""
     launch.check()
     outcomes = []
     for client in selection.clients or CLIENTS:
@@ -110,6 +121,7 @@ def wire(selection: ClientSelection, launch: Launch, *, force: bool = False, dry
 
 
 def unwire(selection: ClientSelection, *, dry_run: bool = False) -> list[Outcome]:
+    """Remove Stet from the selected clients, or from all, and return an outcome for each."""
     outcomes = []
     for client in selection.clients or CLIENTS:
         try:
@@ -154,7 +166,7 @@ def _mend(target: Target) -> list[_Edit]:
 
 
 def known(client: Client) -> list[Target]:
-    """The user's own files, and every other that was wired."""
+    """Return a client's user-wide files, and every other file of it that was wired."""
     roles = {file.name: file for file in client.files}
     found = {file.path(): file for file in client.files}
     found |= {Path(r.path): roles[r.role] for r in backups.records() if r.client == client.name and r.role in roles}
@@ -162,7 +174,7 @@ def known(client: Client) -> list[Target]:
 
 
 def wired() -> Iterator[Wired]:
-    """Each client that holds something of Stet's now, by what its files say."""
+    """Yield each client whose files now hold an entry of Stet's."""
     for client in CLIENTS:
         held: dict[str, list[str]] = {}
         for target in known(client):
@@ -247,7 +259,10 @@ def _unwire(client: Client, targets: list[Target], dry_run: bool) -> Outcome:
 
 
 def _without_stet(target: Target, content: bytes | None) -> bytes | None:
-    """The very bytes from before, if nobody has touched the file since. Otherwise, only Stet's entries go."""
+    """Return a file's content without Stet.
+
+    That is the bytes from before if nobody has touched the file since, and otherwise only Stet's entries go.
+    """
     record = target.record()
     original = record.original if record else None
     if record and record.written == backups.digest(content):
@@ -262,6 +277,7 @@ def _without_stet(target: Target, content: bytes | None) -> bytes | None:
 
 
 def _checked(edits: list[_Edit]) -> list[_Edit]:
+    """Return the edits that change something, once their files are known to be writable."""
     changed = [edit for edit in edits if edit.old != edit.new]
     for edit in changed:
         files.require_writable(edit.target.path)
@@ -269,5 +285,6 @@ def _checked(edits: list[_Edit]) -> list[_Edit]:
 
 
 def _make(edit: _Edit) -> None:
+    """Back up a file, and write its new content."""
     backups.back_up(edit.target.client.name, edit.target.path, edit.old)
     files.replace(edit.target.path, edit.old, edit.new)

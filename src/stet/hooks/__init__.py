@@ -15,6 +15,7 @@ _FOR_INPUT, _FOR_ANSWER, _FOR_START, _FOR_ALONE, _FOR_STOP = 3, 3, 10, 12, 20  #
 
 
 def main() -> None:
+    """Run `stet-hook`, log any failure, and exit with status 0."""
     try:
         _run(sys.argv[1:])
     except BaseException as error:
@@ -23,7 +24,7 @@ def main() -> None:
 
 
 def stop(home: str | None = None, db: str | None = None) -> bool:
-    """Have the warm process store what waits and leave, and wait for that. False if there was none."""
+    """Have the warm process store what waits and exit, and wait for that. Return False if there was none."""
     try:
         HookSocket(home, db).ask(STOP, _FOR_STOP)
     except OSError:
@@ -32,6 +33,7 @@ def stop(home: str | None = None, db: str | None = None) -> bool:
 
 
 def is_warm(home: str | None = None, db: str | None = None) -> bool:
+    """Return whether a warm process is listening for this store's hooks."""
     try:
         HookSocket(home, db).connect(_FOR_ANSWER).close()
     except OSError:
@@ -60,7 +62,10 @@ def _run(arguments: list[str]) -> None:
 
 
 def _input() -> bytes:
-    """A host that never closes the pipe must not be left waiting."""
+    """Return standard input, read for a few seconds at most.
+
+    A host that never closes the pipe must not be left waiting.
+    """
     import _signal  # type: ignore[import-not-found]  # `signal` would bring `enum`
 
     def give_up(*_: object) -> None:
@@ -89,7 +94,10 @@ def _folder() -> str:
 
 
 def _from_warm(hook_socket: HookSocket, request: bytes) -> bytes | None:
-    """A process that finds itself out of date hangs up, and so does one that is just leaving. Then another starts."""
+    """Return the warm process's answer, starting one if need be, or `None` if none answers.
+
+    A process that is out of date or just leaving hangs up, and then another is started.
+    """
     patience = _FOR_ANSWER
     request = b"\0".join([*(os.fsencode(os.environ.get(name, "")) for name in CREDENTIALS), request])
     for _ in range(3 if hook_socket.can_exist else 0):
@@ -112,7 +120,7 @@ def _from_warm(hook_socket: HookSocket, request: bytes) -> bytes | None:
 
 
 def _from_alone(hook_socket: HookSocket, request: bytes) -> bytes:
-    """A process for this one payload. It answers first, and stores afterwards, when nobody waits for it."""
+    """Return the answer of a process started for this one payload. It stores afterwards, when nobody waits for it."""
     import subprocess
     import threading
 

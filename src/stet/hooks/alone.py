@@ -8,6 +8,7 @@ from stet.hooks.hook_socket import HookSocket
 
 
 def main() -> None:
+    """Answer the request on standard input, then store what waits, and exit."""
     out = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a model prints is no part of the answer
     handler = HookHandler(HookSocket(), is_warm=False)

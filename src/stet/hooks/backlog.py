@@ -1,4 +1,4 @@
-"""The captures that wait, as the warm process sees them: it stores them in order, and a hook may wait for that."""
+"""Stores spooled captures in order, and lets a hook wait until recent ones are stored."""
 
 import threading
 import time
@@ -27,6 +27,8 @@ class _Target:
 
 
 class Backlog:
+    """The captures that wait in the spool, and the conversations that they belong to."""
+
     def __init__(self, spool: Spool, memory_of: Callable[[Capture], Memory], own: Callable[[str], set[str]]) -> None:
         """`own` gives, for a conversation, the set that collects the ids of what was stored from it."""
         self.spool = spool
@@ -40,6 +42,7 @@ class Backlog:
         """The conversations that have something waiting, and since when."""
 
     def put(self, capture: Capture) -> None:
+        """Add a capture to the spool. Hooks wait for it unless it holds only tool records or an injection."""
         self.spool.put(capture)
         if capture.transcript or any(turn.get("role") != "tool" for turn in capture.turns):
             self._expect(capture.conversation)
@@ -52,6 +55,7 @@ class Backlog:
         return bool(behind)
 
     def drain(self, gives_way: Callable[[], bool]) -> None:
+        """Store the waiting captures in order, until none is left or `gives_way` returns True."""
         while True:
             began = time.monotonic()
             if not self.spool.drain(self._capture_writer.store, gives_way):
@@ -63,7 +67,10 @@ class Backlog:
                     return
 
     def wait(self, patience: float, *, but_for: str | None = None) -> None:
-        """Give what was just heard a moment to be stored. What has waited long is held up, and is not waited for."""
+        """Wait up to `patience` seconds for recent captures to be stored, except those of the conversation `but_for`.
+
+        One that has waited long is held up, and is not waited for.
+        """
 
         def is_settled() -> bool:
             recently = time.monotonic() - 5 * patience
@@ -74,7 +81,7 @@ class Backlog:
 
     @property
     def is_awaited(self) -> bool:
-        """Something waits that the next hook may have to know of."""
+        """Return whether a capture waits that the next hook may have to know of."""
         return bool(self._unsettled)
 
     def take_over(self) -> None:

@@ -1,4 +1,4 @@
-"""What is kept of each hook's payload, and where its conversation belongs."""
+"""Decides what is stored of each hook's payload, and where its conversation belongs."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -70,12 +70,16 @@ def heard(call: HookCall, work: WorkLog) -> Capture | None:
 
 
 def capture_of(call: HookCall, **what: object) -> Capture:
+    """Return a capture with these fields, for the call's tenant, project and conversation."""
     whose = {"tenant": call.tenant, "project": call.project, "folder": call.project_folder}
     return Capture(**whose, client=call.client, conversation=call.conversation, **what)  # type: ignore[arg-type]
 
 
 def _of_prompt(call: HookCall) -> Capture | None:
-    """A prompt is stored as it is typed, after any earlier turns that its transcript has and the store lacks."""
+    """Return the capture of a prompt.
+
+    It is stored after any earlier turns that its transcript has and the store lacks.
+    """
     text = call.said("prompt") if call.text("source") in ("", "user", "sdk") else ""
     prompt = SourceRecord(text=text, role="user", ref=call.label("prompt_id", "turn_id", "generation_id"))
     if call.transcript:
@@ -85,6 +89,7 @@ def _of_prompt(call: HookCall) -> Capture | None:
 
 
 def _of_step(call: HookCall, work: WorkLog) -> list[Fields]:
+    """Return the work log's turns for a finished command or edit."""
     step = tool_calls.tool_call_of(call)
     outcome = tool_calls.tool_result_of(call, step) if step and step.verb != "read" else None
     if not step or not outcome:
@@ -100,6 +105,7 @@ def _of_step(call: HookCall, work: WorkLog) -> list[Fields]:
 
 
 def _turns(call: HookCall, item: SourceRecord) -> list[Fields]:
+    """Return a record as turns to store, with the time and the call's conversation, client, branch and worktree."""
     place = {name: value for name, value in (("branch", call.branch), ("worktree", call.worktree)) if value}
     placed = replace(
         item,

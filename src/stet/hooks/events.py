@@ -1,4 +1,4 @@
-"""Which events of each client are wired to `stet-hook`, and what each means to Stet."""
+"""Lists the events of each client that are wired to `stet-hook`, and what each means to Stet."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,6 +11,8 @@ PROBE = "StetProbe"
 
 @dataclass(frozen=True, slots=True)
 class HookEvent:
+    """One event of a client, with the moment that it stands for and the tools that it is wired for."""
+
     name: str
     moment: Moment
     matcher: str | None = None

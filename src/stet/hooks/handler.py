@@ -1,4 +1,4 @@
-"""Where a hook's request is dealt with, in a warm process or in one of its own."""
+"""Handles a hook's request, in a warm process or in one started for it: answers it, and spools what was said."""
 
 import json
 import os
@@ -38,8 +38,10 @@ class _SettingsError(stet.StoreError):
 
 
 class HookHandler:
+    """Answers the hooks of one store, and keeps the state of their conversations."""
+
     def __init__(self, hook_socket: HookSocket, mem: Memory | None = None, *, is_warm: bool = True) -> None:
-        """Without a `mem` it opens the store itself, in the background, so that a capture never waits for that."""
+        """Use `mem`, or else open the store in the background, so that a capture never waits for that."""
         self._hook_socket, self._given, self._is_warm = hook_socket, mem, is_warm
         self._lock = threading.Lock()
         self._conversation = lru_cache(_MOST_CONVERSATIONS)(lambda _: ConversationState())
@@ -62,7 +64,7 @@ class HookHandler:
         self._opening = self._open()
 
     def serve(self, request: bytes, send: Callable[[bytes], object]) -> None:
-        """It never raises. What was heard is in the spool before the answer is sent."""
+        """Spool what a request reports, and then `send` its answer. Errors are logged, never raised."""
         call, answer = None, HookAnswer()
         with self._logged():
             call = payloads.parse(request)
@@ -89,7 +91,10 @@ class HookHandler:
             self._background_sync.request(call.tenant, partial(self._once_stored, call))
 
     def drain(self, gives_way: Callable[[], bool] = lambda: False) -> bool:
-        """False if the store is out of reach. Before each capture, `gives_way` may put the rest off."""
+        """Store the waiting captures, and return False if the store is out of reach.
+
+        Before each capture, `gives_way` may put the rest off.
+        """
         if self.backlog.spool.waiting():
             self._loaded.wait(max(self._loaded_by + _FOR_MODEL - time.monotonic(), 0))  # revision is surer with vectors
         while True:
@@ -104,6 +109,7 @@ class HookHandler:
                 return True
 
     def close(self) -> None:
+        """Close the stores that this handler opened."""
         if self._salvaged.cache_info().currsize:
             self._salvaged().close()
         if not self._given and self._opening.done() and not self._opening.exception():
@@ -159,6 +165,7 @@ class HookHandler:
         return mem.for_tenant(call.tenant) if call.tenant else mem
 
     def _answer(self, call: HookCall) -> HookAnswer:
+        """Return the memories to inject at this event, and the guard's decision on a tool call."""
         talk = self._talk(call.reader)
         if emptying := inject.emptying(call):
             talk.shown, talk.own, talk.is_owed_a_brief = set(), set(), True
@@ -185,7 +192,7 @@ class HookHandler:
         return answer
 
     def _in_visited_project(self, call: HookCall, answer: HookAnswer) -> HookAnswer:
-        """An agent that has gone into another repository is held to that one's prohibitions too."""
+        """Return the answer, with the guard's decision in another repository that the agent has gone into."""
         visited = Repository.enclosing(Path(call.folder))
         if call.project or visited is None or str(visited.workspace) == call.worktree:
             return answer
@@ -200,7 +207,10 @@ class HookHandler:
             threading.Thread(target=self.drain, name="stet-catch-up", daemon=True).start()
 
     def _hear(self, call: HookCall) -> None:
-        """Nothing is spooled while the settings are wrong: the store may want a key, or be another."""
+        """Spool what is to be stored of a call.
+
+        Nothing is spooled while the settings are wrong: the store may want a key, or be another.
+        """
         if call.moment in ("reply", "end") and call.transcript and not call.transcript.is_file():
             self._hook_socket.note(
                 f"At {call.event}, {call.client} had no transcript. Only the payload's words are kept."
@@ -235,6 +245,7 @@ class HookHandler:
         return replace(answer, warning=f"{answer.warning} {warning}".lstrip())
 
     def _log(self, call: HookCall, event: str, ids: tuple[str, ...]) -> None:
+        """Note that these memories are in the conversation's context, and spool that for the log of injections."""
         if (shown := self._talk(call.reader).shown) is not None:
             shown.update(ids)
         told = {"ids": ids, "client": call.client, "event": event, "conversation": call.reader, "at": datetime.now(UTC)}
@@ -259,6 +270,7 @@ class HookHandler:
         return {id for at, _, ids in logged if since is None or at > since for id in ids}, emptying == COMPACTED
 
     def _report(self, call: HookCall) -> Fields:
+        """Return the answer to `stet doctor`'s probe: the version, and any problem with the store."""
         problem = None
         try:
             self._memory(call, call.folder, 3 * _FOR_STORE).upkeep.status()
@@ -267,10 +279,12 @@ class HookHandler:
         return {"stet": stet.__version__, "warm": self._is_warm, "problem": problem}
 
     def _talk(self, name: str) -> ConversationState:
+        """Return the state of a conversation, which is made on first use."""
         with self._lock:
             return self._conversation(name)
 
     def _memory(self, whose: HookCall | Capture, folder: str, patience: float | None) -> Memory:
+        """Return the memory for a call's tenant and project, waiting up to `patience` seconds for the store to open."""
         with self._lock:
             if self._opening.done() and self._opening.exception():
                 self._opening = self._open()
@@ -326,7 +340,7 @@ def _salvaged(db: str | None) -> Memory:
 
 
 def _rehearse(mem: Memory) -> None:
-    """So that no hook waits for the index, the model or a lexicon to load."""
+    """Run a few trial calls, so that no hook waits for the index, the model or a lexicon to load."""
     mem.review.orient("What was decided about the build?")
     mem.review.orient("Did the build fail today, last week, on a Monday in May 2025, or two days ago?")
     mem.upkeep.warm()

@@ -1,4 +1,6 @@
-"""The private socket of one store's warm process, and the log. Every hook imports this, so it imports next to nothing.
+"""Manages the private socket of one store's warm process, and the log.
+
+Every hook imports this, so it imports next to nothing.
 
 Whoever holds the lock owns the socket. A hook that finds no process makes both itself and hands them to the one that it
 starts, so its request is already in line, and so are those of the hooks that come meanwhile.
@@ -31,6 +33,8 @@ _STARTING = 30  # seconds in which a process that does not answer is taken to be
 
 
 class HookSocket:
+    """The socket, lock and log of the warm process for one home and store."""
+
     can_exist = sys.platform != "win32"
 
     def __init__(self, home: str | None = None, db: str | None = None) -> None:
@@ -43,6 +47,10 @@ class HookSocket:
         self.socket, self._lock = f"{stem}.sock", f"{stem}.lock"
 
     def connect(self, patience: float) -> _socket.socket:
+        """Return a connection to the warm process, with a timeout of `patience` seconds.
+
+        Raise `OSError` if none listens.
+        """
         if not self.can_exist:
             raise ConnectionRefusedError
         connection = _socket.socket(_socket.AF_UNIX)
@@ -55,6 +63,7 @@ class HookSocket:
         return connection
 
     def ask(self, request: bytes, patience: float) -> bytes:
+        """Send a request to the warm process, and return its whole answer."""
         connection = self.connect(patience)
         try:
             connection.sendall(request)
@@ -64,7 +73,7 @@ class HookSocket:
             connection.close()
 
     def claim(self) -> tuple[int, int] | None:
-        """The descriptors of the lock and of the listening socket, unless another process has them."""
+        """Take the lock and bind the socket. Return their descriptors, or `None` if another process has them."""
         import fcntl
 
         os.makedirs(self.home, 0o700, exist_ok=True)
@@ -87,7 +96,7 @@ class HookSocket:
         return lock, listener.detach()
 
     def start(self) -> bool:
-        """False if another hook is just doing so."""
+        """Start a warm process. Return False if another process holds the lock, as a hook does while it starts one."""
         if not (claimed := self.claim()):
             time.sleep(0.1)
             return False
@@ -99,13 +108,19 @@ class HookSocket:
         return True
 
     def abandon(self) -> None:
-        """Make way for another process. One that has hung leaves if it ever wakes, as its socket is gone."""
+        """Remove the socket of a process that does not answer, so that another can start.
+
+        One that has hung leaves if it ever wakes, as its socket is gone.
+        """
         if os.path.exists(self.socket) and os.path.getmtime(self.socket) < time.time() - _STARTING:
             self.note("The warm process did not answer, and will be replaced.")
             _remove(self.socket, self._lock)
 
     def spawn(self, *module: str, **options: "Any") -> "Popen[bytes]":
-        """Apart from the host, whose pipes, process group and folder it would otherwise keep in use."""
+        """Start a Python module in a detached process, and return that.
+
+        It would otherwise keep the host's pipes, process group and folder in use.
+        """
         import subprocess
 
         environment = os.environ | {"STET_HOME": self.home, HANDED: " ".join(map(str, options.get("pass_fds", ())))}
@@ -115,7 +130,11 @@ class HookSocket:
         return subprocess.Popen(command, env=environment, cwd=os.sep, start_new_session=True, **options)
 
     def log(self, error: BaseException) -> None:
-        """Of an error that is not Stet's or the system's, only the place: its message might quote a memory."""
+        """Write an error to `hooks.log`.
+
+        Of one that is not Stet's or the system's, only the type and place are written: its message might quote a
+        memory.
+        """
         from stet.errors import StetError
 
         trace = error.__traceback__
@@ -125,6 +144,7 @@ class HookSocket:
         self.note(str(error) if isinstance(error, StetError | OSError) else f"{type(error).__name__}{place}")
 
     def note(self, line: str) -> None:
+        """Write a line to `hooks.log`, or to standard error if that fails. A full log starts over."""
         file, stamped = os.path.join(self.home, "hooks.log"), f"{time.strftime('%Y-%m-%d %H:%M:%S')} {line}\n"
         try:
             os.makedirs(self.home, 0o700, exist_ok=True)
@@ -138,7 +158,7 @@ class HookSocket:
                 sys.stderr.flush()
 
     def _at_socket(self, use: "Callable[[str], None]") -> None:
-        """An address has a limit on its length, which a relative one keeps to however deep the home lies."""
+        """Call `use` with the socket's address, made relative if the whole path is too long for one."""
         if len(os.fsencode(self.socket)) <= _LONGEST_ADDRESS:
             use(self.socket)
             return
@@ -152,6 +172,7 @@ class HookSocket:
 
 
 def received(connection: _socket.socket) -> bytes:
+    """Return all that a connection sends until its other end stops."""
     return b"".join(iter(lambda: connection.recv(1 << 18), b""))
 
 

@@ -1,4 +1,4 @@
-"""What an agent is told at each moment."""
+"""Decides which memories an agent is told at each hook event, and whether its tool call is stopped."""
 
 import os
 from dataclasses import dataclass, field, replace
@@ -44,7 +44,7 @@ class HookOptions:
 
 @dataclass(slots=True)
 class ConversationState:
-    """What is remembered of one between hooks. It holds no words of it."""
+    """What is remembered of a conversation between hooks. It holds none of its words."""
 
     shown: set[str] | None = None
     """The ids in its context. `None` until they are read from the log."""
@@ -62,6 +62,7 @@ class ConversationState:
 
     @property
     def known(self) -> set[str]:
+        """Return the ids that the agent has already: those injected, and those stored from this conversation."""
         return (self.shown or set()) | self.own
 
 
@@ -210,7 +211,7 @@ def _is_loaded(call: HookCall, rule: Record) -> bool:
 
 
 def _screened(mem: Memory, actions: list[str]) -> list[Verdict]:
-    """A command that is too long for the guard is shown to it in parts that overlap."""
+    """Return the guard's objections to these actions. One that is too long is screened in parts that overlap."""
     size = checks.LONGEST_ACTION
     parts = (action[at : at + size] for action in actions for at in range(0, len(action), size - size // 10))
     return [verdict for part in parts if part.strip() and (verdict := mem.guard.screen(part))]

@@ -1,4 +1,4 @@
-"""Each client's payload as one `HookCall`, and one `HookAnswer` in each client's words."""
+"""Parses each client's payload into a `HookCall`, and renders a `HookAnswer` in that client's format."""
 
 import json
 import os
@@ -28,6 +28,8 @@ _CAN_ASK = ("claude-code", "copilot", "openclaw")
 
 @dataclass(frozen=True, kw_only=True)
 class HookCall:
+    """One run of a hook, in a form that is the same for every client."""
+
     client: str
     """Whose payload it is. Cursor and Grok Build also run the hooks in Claude Code's settings."""
     event: str
@@ -44,47 +46,54 @@ class HookCall:
 
     @cached_property
     def worktree(self) -> str:
-        """The checkout that the conversation works in, or outside a repository the folder where it began."""
+        """Return the checkout that the conversation works in, or outside a repository the folder where it began."""
         return worktree_of(self.folder, began_in=self.origin)
 
     @property
     def project_folder(self) -> str:
-        """The folder that tells the project, also later. A bare repository is told by its worktree while that lasts."""
+        """Return the folder by which the project can be found, also later.
+
+        A bare repository is found by its worktree while that lasts.
+        """
         return self.root if Path(self.root).exists() or not Path(self.origin, ".git").exists() else self.origin
 
     @cached_property
     def branch(self) -> str | None:
+        """Return the git branch of the conversation's worktree, if it has one."""
         repository = Repository.enclosing(Path(self.worktree))
         return repository.branch if repository and storable(repository.workspace) == self.worktree else None
 
     @property
     def transcript(self) -> Path | None:
-        """The transcript's path, if it is in a format that can be read. The file may not be there yet."""
+        """Return the transcript's path, if it is in a format that can be read. The file may not be there yet."""
         path = self.text("transcript_path")
         return Path(self.folder, path) if path and self.client in READERS else None
 
     def text(self, *names: str) -> str:
-        """The first of these fields that has any."""
+        """Return the first of these fields of the payload that holds text, or an empty string."""
         return text_in(self.payload, *names)
 
     def said(self, *names: str) -> str:
+        """Return what `text` does, without the markup that the client wraps around a message."""
         return unwrapped(self.text(*names))
 
     def label(self, *names: str) -> str | None:
+        """Return what `text` does, cut to the length of a label, or `None` if it is blank."""
         return self.text(*names).strip()[:_LONGEST_LABEL] or None
 
     @property
     def conversation(self) -> str:
+        """Return the conversation's id, or the client's name if the payload has none."""
         return self.label("conversation_id", "session_id") or self.client
 
     @property
     def reader(self) -> str:
-        """Whose context an injection goes into. A subagent has its own."""
+        """Return the name of the context that an injection goes into: the conversation's, or a subagent's own."""
         return " ".join(filter(None, (self.conversation, self.label("agent_id"))))
 
     @property
     def takes_context(self) -> bool:
-        """Whether the client shows its model what a hook says at this event."""
+        """Return whether the client shows its model what a hook says at this event."""
         if self.client == "grok":
             return self.moment == "before tool"
         if self.moment in ("before tool", "after tool"):
@@ -94,6 +103,8 @@ class HookCall:
 
 @dataclass(frozen=True, slots=True)
 class HookAnswer:
+    """What a hook tells its client: text for the model, a decision on a tool call, and a warning for the user."""
+
     context: str = ""
     ids: tuple[str, ...] = ()
     decision: Literal["deny", "ask"] | None = None
@@ -104,6 +115,7 @@ class HookAnswer:
 
 
 def parse(request: bytes) -> HookCall:
+    """Return the call in a request, which is the client, project, tenant, folder and JSON payload, parted by NULs."""
     *header, body = request.split(b"\0", 4)
     client, project, tenant, folder = map(os.fsdecode, header)
     if client not in EVENTS:
@@ -189,6 +201,8 @@ def _for_cursor(call: HookCall, answer: HookAnswer) -> dict[str, Any]:
 
 
 def text_in(fields: object, *names: str) -> str:
-    """JSON can spell characters that no store can hold, and those are left out."""
+    """Return the first of these fields that holds text, without the characters that JSON can spell and no store can
+    hold.
+    """
     values = (fields.get(name) for name in names) if isinstance(fields, dict) else ()
     return _UNSTORABLE.sub("", next((value for value in values if isinstance(value, str) and value), ""))

@@ -1,4 +1,4 @@
-"""Syncing with the user's other machines from the warm process, so that no hook waits for it."""
+"""Syncs with the user's other machines from the warm process, so that no hook waits for it."""
 
 import threading
 from collections.abc import Callable

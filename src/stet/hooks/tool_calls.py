@@ -1,4 +1,4 @@
-"""What an agent's tool is about to do or has done, whichever client's tool it is."""
+"""Reads from a hook's payload what a tool is about to do or has done, whichever client's tool it is."""
 
 import json
 import os
@@ -28,6 +28,8 @@ _COPILOT_EXIT_CODE = re.compile(r"exit(?:ed with)? code (\d+)>?\s*$")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolCall:
+    """A command that an agent runs, or the files that it reads, edits or deletes."""
+
     verb: str
     """`run`, `edit`, `read` or `delete`."""
     command: str = ""
@@ -37,21 +39,22 @@ class ToolCall:
 
     @property
     def actions(self) -> list[str]:
-        """As the guard is asked about it."""
+        """Return the call as actions for the guard: the command, or the verb with each file."""
         return [self.command] if self.verb == "run" else [f"{self.verb} {file}" for file in self.files]
 
     @property
     def spellings(self) -> list[str]:
-        """The same, as a pattern with a whole path would have it."""
+        """Return the actions on files with absolute paths, which a pattern may be written with."""
         return [f"{self.verb} {Path(self.root, file)}" for file in self.files]
 
     @property
     def programs(self) -> list[str]:
+        """Return the programs that the command runs."""
         return programs_in(self.command)
 
     @property
     def names(self) -> list[str]:
-        """What a memory about it would name: a program, a file, or a folder that holds the file."""
+        """Return what a memory about the call would name: its programs, its files, and the folders that hold them."""
         names = [name for name in self.programs if name not in WORDS["everyday"] and re.fullmatch(r"\w[\w.-]+", name)]
         for file in self.files or self._files_named():
             path = PurePosixPath(file)
@@ -63,6 +66,7 @@ class ToolCall:
 
     @property
     def only_looks(self) -> bool:
+        """Return whether the call only reads a file, or runs only programs that are known for looking."""
         return self.verb == "read" or (self.verb == "run" and set(self.programs) <= WORDS["looking"])
 
     def _files_named(self) -> list[str]:
@@ -72,13 +76,15 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class ToolResult:
+    """How a tool call ended."""
+
     code: int
     """The exit code, or -1 for a failure that has none."""
     output: str
 
 
 def tool_call_of(call: HookCall) -> ToolCall | None:
-    """`None` for a tool that neither runs a command nor touches a file, as Stet's own do not."""
+    """Return a payload's tool call, or `None` for a tool that neither runs a command nor touches a file."""
     is_flat = call.event in ("beforeShellExecution", "afterFileEdit")  # these two of Cursor's name no tool
     given, tool = (call.payload, call.event) if is_flat else (call.payload.get("tool_input"), call.text("tool_name"))
     verb = verb_of(tool)
@@ -145,7 +151,7 @@ def _response(call: HookCall) -> Any:
 
 
 def _in_rollout(call: HookCall) -> int | None:
-    """Codex tells a command's exit code only to its transcript."""
+    """Return a command's exit code from Codex's transcript, the only place where Codex gives it."""
     id = call.text("tool_use_id")
     with suppress(InvalidInputError, OSError, ValueError), open_bytes(Path(call.text("transcript_path"))) as file:
         file.seek(max(file.seek(0, os.SEEK_END) - _TAIL, 0))

@@ -1,4 +1,4 @@
-"""The warm process's side of the private socket."""
+"""Runs the warm process, which answers hooks on the private socket and stores their captures in the background."""
 
 import os
 import socket
@@ -24,7 +24,7 @@ _LULL, _LONGEST_BURST = 0.06, 20
 
 
 def serve_until_idle(db: str | None) -> None:
-    """Returns at once if another process serves that store's hooks."""
+    """Serve a store's hooks until none has come for a while. Return at once if another process serves them."""
     hook_socket, handed = HookSocket(db=db), os.environ.pop(HANDED, "").split()
     claimed = (int(handed[0]), int(handed[1])) if handed else hook_socket.can_exist and hook_socket.claim()
     if claimed:
@@ -71,6 +71,10 @@ class _Server:
         """When a hook last came, and when what waits is to be stored even if they keep coming."""
 
     def run(self, idle: float) -> None:
+        """Accept hooks until told to leave, outdated, or unused for `idle` seconds.
+
+        Then store what waits, and close.
+        """
         self._handler.backlog.take_over()
         keeping = threading.Thread(target=self._keep, name="stet-keep", daemon=True)
         keeping.start()
@@ -98,12 +102,13 @@ class _Server:
             stopper.close()
 
     def leave(self) -> None:
+        """Make `run` stop accepting hooks."""
         self._leaving.set()
         with suppress(OSError):
             self._hook_socket.connect(_TICK).close()  # ends the wait for a connection
 
     def _shut(self) -> None:
-        """From here on, a hook starts another process."""
+        """Give up the socket and the lock, so that the next hook starts another process."""
         self._leaving.set()
         if self._listener.fileno() >= 0:
             if _inode(self._hook_socket.socket) == self._socket:
@@ -137,7 +142,10 @@ class _Server:
                 self._work.set()
 
     def _keep(self) -> None:
-        """The one thread that writes. While the store is out of reach, it tries again less and less often."""
+        """Store captures as they come, in the one thread that writes.
+
+        While the store is out of reach, try less and less often.
+        """
         self._handler.backlog.spool.tidy()
         pause = _RETRY
         while True:
@@ -153,22 +161,26 @@ class _Server:
                 time.sleep(_LULL / 4)
 
     def _gives_way(self) -> bool:
-        """Hooks come in bursts, and storing would slow those that follow."""
+        """Return whether storing should wait. Hooks come in bursts, and it would slow those that follow."""
         is_urgent = self._handler.backlog.is_awaited or self._leaving.is_set()
         return not is_urgent and time.monotonic() < min(self._used + _LULL, self._due)
 
     def _is_anothers(self, key: str = "", token: str = "") -> bool:
-        """Some clients pass no variables on, so a hook that has none is served."""
+        """Return whether a hook has another key or token than this process.
+
+        Some clients pass no variables on, so a hook that has none is served.
+        """
         given, name = (token, "STET_TOKEN") if is_a_server(self._handler.store) else (key, "STET_KEY")
         return given not in ("", config.variable(name))
 
     def _is_outdated(self) -> bool:
-        """Stet was upgraded, its settings were changed, or the socket or the store is no longer the same file."""
+        """Return whether Stet was upgraded, its settings changed, or the socket or the store is now another file."""
         self._store = self._store or _inode(self._handler.store)
         is_same = _inode(self._hook_socket.socket) == self._socket and _inode(self._handler.store) == self._store
         return not (is_same and self._socket and self._stands_on() == self._footing)
 
     def _stands_on(self) -> list[object]:
+        """Return the stamps of Stet's code and of `config.toml`, which change when either does."""
         stamps: list[object] = []
         for file in (Path(stet.__file__), Path(self._hook_socket.home, "config.toml")):
             with suppress(OSError):

@@ -1,1 +1,1 @@
-"""Readers of files that people already have."""
+"""Reads the files that people already have: notes, transcripts, rule files and exports. It never writes to a store."""

@@ -1,4 +1,4 @@
-"""The one reader of people's text files, however their editor saved them."""
+"""Reads people's text files, however their editor saved them."""
 
 import io
 import os
@@ -42,6 +42,7 @@ def as_text(file: io.BytesIO) -> IO[str]:
 
 
 def open_bytes(path: Path) -> IO[bytes]:
+    """Open a regular file for reading bytes, or raise an `InvalidInputError` that names it."""
     with refusing(path):
         _require_regular(path)
         return path.open("rb")
@@ -49,7 +50,7 @@ def open_bytes(path: Path) -> IO[bytes]:
 
 @contextmanager
 def refusing(path: Path | str) -> Iterator[None]:
-    """Turns the trouble with a file into a refusal that names it."""
+    """Turn an `OSError` or a `ValueError` in the block into an `InvalidInputError` that names the file."""
     try:
         yield
     except InvalidInputError:
@@ -62,6 +63,7 @@ def refusing(path: Path | str) -> Iterator[None]:
 
 
 def too_large(limit: int) -> ValueError:
+    """Return the error for a file of more than `limit` bytes."""
     return ValueError(f"it is larger than the limit of {limit:,} bytes. Split it")
 
 
@@ -70,7 +72,10 @@ def _shown(path: Path | str) -> str:
 
 
 def _require_regular(path: Path) -> os.stat_result:
-    """Checked before opening, which on a pipe would wait for a writer."""
+    """Return a file's status, or raise `ValueError` if it is no regular file.
+
+    Opening a pipe would wait for a writer.
+    """
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         what = "a folder" if stat.S_ISDIR(status.st_mode) else "a device, pipe or socket"

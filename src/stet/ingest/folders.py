@@ -1,4 +1,4 @@
-"""Walking a folder as its owner sees it: without what is hidden, generated or ignored."""
+"""Walks a folder as its owner sees it: without what is hidden, generated or ignored."""
 
 import os
 import re
@@ -32,7 +32,7 @@ Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
 
 @dataclass(slots=True)
 class Walk:
-    """Links to folders are not followed, so there are no loops."""
+    """Iterates over the files below a folder, and notes what it left out. Links to folders are not followed."""
 
     root: Path
     is_sought: Callable[[str], bool] = lambda _: False
@@ -48,6 +48,7 @@ class Walk:
         return self._within(str(self.root), _inherited(self.root), 0)
 
     def give_up(self, path: str, reason: str | None) -> None:
+        """Record that a path could not be read, and why."""
         self.unreadable[storable(path)] = f"{reason}."
 
     def _within(self, folder: str, rules: Rules, depth: int) -> Iterator[os.DirEntry[str]]:
@@ -94,6 +95,7 @@ def is_backup(parent: str, folder: str) -> bool:
 
 
 def resolved(path: str | os.PathLike[str], what: str) -> Path:
+    """Return the real path of a file or a readable folder, or raise an `InvalidInputError` that calls it `what`."""
     try:
         root = Path(path).expanduser().resolve(strict=True)
         if root.is_dir():
@@ -105,7 +107,7 @@ def resolved(path: str | os.PathLike[str], what: str) -> Path:
 
 
 def _inherited(root: Path) -> Rules:
-    """Those of the repository above it, unless they ignore the whole of the folder that was asked for."""
+    """Return the ignore rules of the repository above a folder, unless they ignore the whole folder."""
     rules: Rules = ()
     if repository := Repository.enclosing(root):
         for folder in (folder for folder in reversed(root.parents) if folder.is_relative_to(repository.workspace)):

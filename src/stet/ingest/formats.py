@@ -1,4 +1,4 @@
-"""Which format a file has, and reading it in that format."""
+"""Detects a file's format, and reads it in that format."""
 
 import re
 from collections import Counter
@@ -69,7 +69,10 @@ _UNIQUE = re.compile(r"(?=\d*[a-f])[0-9a-f]{10}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-
 
 
 def detect(input: Input, *, is_named: bool) -> Format | None:
-    """A file that was named is looked into whatever it is called, and must be text. In a folder, its name decides."""
+    """Return a file's format, or `None` if it has no known one.
+
+    A file that the user named is looked into whatever it is called, and must be text. In a folder, its name decides.
+    """
     if input.suffix == ".lance":
         return "lancedb"
     if history := _history_in(input, is_named=is_named):
@@ -104,6 +107,7 @@ def _history_in(input: Input, *, is_named: bool) -> Format | None:
 
 
 def _by_records(input: Input, *, is_named: bool, may_guess: bool) -> Format | None:
+    """Return the format that a file's first JSON records show, or `None` if they show none."""
     sample, with_text = [], 0
     for found in islice(_flattened(json_rows(input)), _SAMPLE):
         sample.append(found if isinstance(found, Fault) else None)
@@ -124,7 +128,10 @@ def _by_records(input: Input, *, is_named: bool, may_guess: bool) -> Format | No
 
 
 def may_be(input: Input, found: Format | None, wanted: Format) -> bool:
-    """In a folder, a format that is named chooses the files. It overrides only what was a guess."""
+    """Return whether a file in a folder may be read in the `wanted` format.
+
+    That overrides what was `found` only if it was a guess.
+    """
     if wanted in ("rules", "notes"):
         return is_note(input.name)
     is_vague = found == "jsonl" or (found is None and input.suffix in _JSON)
@@ -132,11 +139,12 @@ def may_be(input: Input, found: Format | None, wanted: Format) -> bool:
 
 
 def _sign_of(row: Row) -> Format | None:
+    """Return the format whose telltale fields a row has, if any."""
     return next((name for name, is_its in _SIGNS.items() if is_its(row)), None)
 
 
 def _is_clients_state(name: str) -> bool:
-    """Beside its transcripts and the user's rules, a client keeps tools' output, to-do lists and others' plugins."""
+    """Return whether a file is a client's own state, such as tools' output, to-do lists and others' plugins."""
     folders = parts_of_path(name)[:-1]
     if CLIENTS.union(_DUMPS).isdisjoint(folders):
         return False
@@ -149,7 +157,10 @@ def _is_clients_state(name: str) -> bool:
 
 
 def read(input: Input, format: Format, order: DateOrder | None = None) -> Iterator[ReadResult]:
-    """Every item comes with its source, a time, and what it will be known by."""
+    """Yield a file's records, omissions and faults.
+
+    Each record has its source, a time, and what it will be known by.
+    """
     if format == "rules":
         return _placed(rules.read(input), input)
     if format == "notes":
@@ -179,12 +190,13 @@ def _rows(input: Input, format: Format) -> Iterator[Numbered | Omission]:
 
 
 def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert:
+    """Return the function that turns one row of this format into records."""
     if format in transcripts.READERS:
         return transcripts.READERS[format](input.path).take
 
     @cache
     def order_of_file() -> DateOrder | None:
-        """One date that is clear, such as 25/12/2024, tells how to read the others."""
+        """Return the file's order of day and month, if its clear dates, such as 25/12/2024, agree on one."""
         rows = (found[1] for found in _rows(input, format) if isinstance(found, tuple))
         orders = {times.order_in(str(columns.fields_of(row)[0].get("at"))) for row in rows} - {None}
         return orders.pop() if len(orders) == 1 else None
@@ -201,7 +213,7 @@ def _converter(input: Input, format: Format, order: DateOrder | None) -> Convert
 
 
 def _flattened(rows: Iterable[Numbered]) -> Iterator[Numbered]:
-    """A record that has no text but a list of records, as a chat has its messages, stands for those."""
+    """Yield the rows. One that has no text but a list of rows, as a chat has its messages, is replaced by those."""
     page = Row()
     for found in rows:
         if isinstance(found, Fault) or _sign_of(found[1]):
@@ -219,7 +231,7 @@ def _flattened(rows: Iterable[Numbered]) -> Iterator[Numbered]:
 
 
 def _inherited(row: Row) -> Row:
-    """What a list's owner says of its records, under the names that count least, so that a record's own win."""
+    """Return what a list's owner says of its rows, under the names that count least, so that a row's own fields win."""
     known = columns.fields_of(row)[0]
     known["conversation"] = known.get("conversation") or known.get("ref")
     return {
@@ -245,7 +257,10 @@ def _converted(rows: Iterable[Numbered | Omission], convert: Convert) -> Iterato
 
 
 def _passages(input: Input) -> Iterator[ReadResult]:
-    """For notes that cannot be kept in sync, as in an archive. An edit elsewhere changes no passage's `ref`."""
+    """Yield the passages of a note that cannot be kept in sync, as in an archive.
+
+    An edit elsewhere changes no passage's `ref`.
+    """
     text, pictures = without_pictures(input.text(LARGEST_NOTE))
     yield from [PICTURES] * pictures
     text, masked = cleaned(text, keep_lines=True)
@@ -265,7 +280,10 @@ def _passages(input: Input) -> Iterator[ReadResult]:
 
 
 def _placed(findings: Iterable[ReadResult], input: Input) -> Iterator[ReadResult]:
-    """Where a record has no id, it is known by its time and its length, and never by its words or its file's name."""
+    """Yield the results, giving each record a source, a time and an identity.
+
+    One with no id is known by its time and its length, and never by its words or its file's name.
+    """
     ranks, nameless, before, modified = Counter[int](), None, 0, input.modified
     for item in findings:
         if isinstance(item, SourceRecord):

@@ -1,4 +1,6 @@
-"""The files that a path stands for: itself, those in a folder, or those in a ZIP, which is never unpacked to disk."""
+"""Lists the files that a path stands for: itself, those in a folder, or those in a ZIP, which is never unpacked to
+disk.
+"""
 
 import io
 import os
@@ -33,11 +35,14 @@ RULE_FILES = frozenset({
 
 
 def parts_of_path(name: str) -> list[str]:
+    """Return the folders and the file name in a path, on any system."""
     return name.replace(os.sep, "/").split("/")
 
 
 @dataclass(slots=True)
 class Input:
+    """One file to import, on disk or inside an archive."""
+
     name: str
     """Its path, which for a member of a ZIP goes on from the archive's."""
     size: int
@@ -49,23 +54,27 @@ class Input:
 
     @property
     def suffix(self) -> str:
+        """Return the file's extension in lower case, with its dot."""
         return os.path.splitext(self.name)[1].lower()  # noqa: PTH122 (a Path for each file would double a rescan)
 
     @property
     def path(self) -> Path | None:
+        """Return the file's path on disk, or `None` if it is inside an archive."""
         return Path(self.origin) if isinstance(self.origin, str) else None
 
     @property
     def modified(self) -> datetime:
+        """Return when the file was last written, but no later than now."""
         return datetime.fromtimestamp(min(max(self.written, 0), time.time()), UTC)
 
     @property
     def done(self) -> int:
-        """Bytes read so far."""
+        """Return how many bytes have been read so far."""
         return self._open.tell() if self._open and not self._open.closed else 0
 
     @contextmanager
     def bytes(self) -> Iterator[IO[bytes]]:
+        """Open the file for reading bytes. Trouble with it becomes an `InvalidInputError` that names it."""
         outer = self._open
         opener = partial(files.open_bytes, Path(self.origin)) if isinstance(self.origin, str) else self.origin
         with files.refusing(self.name), _unpacking(), opener() as self._open:
@@ -81,6 +90,7 @@ class Input:
                 yield text
 
     def text(self, limit: int) -> str:
+        """Return the file's whole text, or raise `InvalidInputError` if it has more than `limit` bytes."""
         with self.bytes() as file:
             if self.size > limit:
                 raise files.too_large(limit)
@@ -133,7 +143,10 @@ def _in_file(path: str, archives: ExitStack, left_out: Counter[str]) -> Iterator
 
 
 def _members(archive: zipfile.ZipFile, packed: int) -> list[zipfile.ZipInfo]:
-    """The sizes that it declares can be relied on: reading stops at them."""
+    """Return an archive's files, once it is known to be safe to unpack.
+
+    The sizes that it declares can be relied on: reading stops at them.
+    """
     members = [member for member in archive.infolist() if member.filename and not member.is_dir()]
     size = sum(member.file_size for member in members)
     if len(members) > MOST_MEMBERS:

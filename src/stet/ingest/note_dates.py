@@ -1,4 +1,4 @@
-"""When a note was written, as far as the note itself tells. A file's time changes with every copy and checkout."""
+"""Finds when a note was written, from the note itself. A file's time changes with every copy and checkout."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Finding the notes in a folder."""
+"""Finds the notes in a folder, and reads one as it would be stored."""
 
 import os
 import stat
@@ -17,6 +17,8 @@ _SUFFIXES = (*MARKDOWN, ".txt", ".text", ".rst", ".org")
 
 @dataclass(slots=True)
 class NoteFiles:
+    """The notes that were found under a folder, and the paths that were passed over."""
+
     root: Path
     stamps: dict[str, str] = field(default_factory=dict)
     """Each note, with what `stat` says of it. Any edit changes the stamp, and a rename keeps all but its last part."""
@@ -26,7 +28,10 @@ class NoteFiles:
 
 
 def listing(folder: str | os.PathLike[str]) -> NoteFiles:
-    """Every Markdown and text file under a folder, but for hidden and ignored ones. A lone file is a folder of one."""
+    """Return the Markdown and text files under a folder, without hidden and ignored ones.
+
+    A lone file is a folder of one.
+    """
     root = resolved(folder, "notes")
     walk = Walk(root)
     found = NoteFiles(root, unreadable=walk.unreadable, ignored=walk.ignored)
@@ -45,10 +50,14 @@ def listing(folder: str | os.PathLike[str]) -> NoteFiles:
 
 
 def masked_text(path: Path) -> tuple[str, tuple[str, ...]]:
-    """A note as it would be stored, and the kinds of credential in it. It is masked whole, so no cut can part one."""
+    """Return a note as it would be stored, and the kinds of credential in it.
+
+    It is masked whole, so no cut can part one.
+    """
     text, _ = without_pictures(read_text(path, limit=LARGEST_NOTE))
     return cleaned(text, keep_lines=True)
 
 
 def is_note(name: str) -> bool:
+    """Return whether a file's name is that of Markdown or plain text."""
     return name.lower().endswith(_SUFFIXES)

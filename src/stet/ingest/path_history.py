@@ -1,4 +1,4 @@
-"""What git knows of a path that a checkout no longer has. The answers are kept until its index or HEAD changes."""
+"""Asks git about paths that a checkout no longer has. The answers are cached until its index or HEAD changes."""
 
 import os
 import subprocess

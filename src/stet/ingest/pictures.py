@@ -1,4 +1,4 @@
-"""Pictures and other files that stand inside a text as encoded data."""
+"""Removes pictures and other files that stand inside a text as encoded data."""
 
 import re
 

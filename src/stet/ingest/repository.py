@@ -1,4 +1,4 @@
-"""Which git repository a folder belongs to. Nothing is ever written into it."""
+"""Finds the git repository that a folder belongs to, and reads facts about it. Nothing is ever written into it."""
 
 import os
 import re
@@ -15,6 +15,8 @@ _SUBMODULE = re.compile(r'^\s*path\s*=\s*"?(.+?)"?\s*$', re.MULTILINE)
 
 @dataclass(frozen=True)
 class Repository:
+    """A git repository, as seen from one of its checkouts."""
+
     workspace: Path
     """The checkout that holds the folder. It may be a linked worktree."""
     git: Path
@@ -48,40 +50,45 @@ class Repository:
 
     @property
     def root(self) -> Path:
-        """The main checkout."""
+        """Return the main checkout, or the git folder of a bare repository."""
         return self.common.parent if self.common.name == ".git" else self.common
 
     @cached_property
     def whereabouts(self) -> dict[str, str]:
-        """Quick to read. `description` is written once, by `git init`, and a move keeps its time."""
+        """Return the repository's path, inode and time of creation, which need no run of git.
+
+        The time is that of `description`, which `git init` writes once and a move keeps.
+        """
         description = self.common / "description"
         birth = description.stat().st_mtime_ns if description.exists() else 0
         return {"path": storable(self.root), "inode": str(self.common.stat().st_ino), "birth": str(birth)}
 
     @cached_property
     def lineage(self) -> dict[str, str]:
-        """Its first commit and its remote, without credentials. These take a run of git each."""
+        """Return the first commit and the remote, without credentials. Each takes a run of git."""
         first = self._ask("rev-list", "--max-parents=0", "--first-parent", "HEAD")
         remote = _URL.sub("", self._ask("config", "--local", "--get", "remote.origin.url"))
         return {"first": first, "remote": remote.replace(":", "/").lower()}
 
     @property
     def settings_stamp(self) -> str:
-        """Changes whenever the remote may have. It saves a run of git to see that the remote has not."""
+        """Return a checksum that changes whenever the remote may have. It saves a run of git to see that it has not."""
         return f"{zlib.crc32(os.fsencode(''.join(_REMOTE.findall(_line(self.common / 'config'))))):08x}"
 
     @property
     def is_clone(self) -> bool:
-        """Whether its log opens with `git clone`, so that its first commit may be another project's too."""
+        """Return whether the log opens with `git clone`, so that the first commit may be another project's too."""
         return "\tclone: " in _line(self.common / "logs/HEAD").partition("\n")[0]
 
     @property
     def branch(self) -> str | None:
+        """Return the branch that is checked out, or `None` if HEAD is detached."""
         head = _line(self.git / "HEAD")
         return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
 
     @property
     def commit(self) -> str | None:
+        """Return the hash of HEAD, or `None` if there is no commit or git cannot be run."""
         return self._ask("rev-parse", "--verify", "--quiet", "HEAD") or None
 
     def _ask(self, *arguments: str) -> str:
@@ -120,7 +127,7 @@ def worktree_of(folder: str, *, began_in: str) -> str:
 
 
 def storable(path: str | Path) -> str:
-    """The path as text that can be stored, even if its bytes are no UTF-8."""
+    """Return a path as text that can be stored, even if its bytes are no UTF-8."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 

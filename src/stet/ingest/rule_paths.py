@@ -1,4 +1,4 @@
-"""What a rule file's path says: whether it is one, which folder it governs, and which clients load it themselves."""
+"""Tells from a path whether it is a rule file, which folder it governs, and which clients load it themselves."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""What every reader gives: things that were said, and what it had to leave out."""
+"""Defines what every reader yields (records, omissions and faults), and helpers for reading untyped JSON."""
 
 import re
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ _OF_A_MEMORY = (
 
 @dataclass(slots=True, kw_only=True)
 class SourceRecord:
-    """A turn if it has a role, and otherwise a statement."""
+    """One thing that was read from a file: a turn if it has a role, and otherwise a statement."""
 
     text: str
     role: Role | None = None
@@ -63,7 +63,7 @@ class SourceRecord:
     """Otherwise, `at` is only its file's time."""
 
     def fields(self) -> Row:
-        """As `Memory.add` takes them. JSON can spell characters that no store can hold, and those are left out."""
+        """Return the record as `Memory.add` takes it, without the characters that no store can hold."""
         given = {name: value for name in _OF_A_MEMORY if (value := getattr(self, name)) not in (None, ())}
         if HOLDS_FROM in (self.meta or {}):
             given["provenance"] = "plan"
@@ -106,14 +106,14 @@ def valid_from(item: SourceRecord, start: datetime | None) -> SourceRecord:
 
 
 def inner(value: Any, *names: str) -> Any:
-    """What stands at a path of keys, or `None` if the value has another shape."""
+    """Return what stands at a path of keys in nested dicts, or `None` if the value has another shape."""
     for name in names:
         value = value.get(name) if isinstance(value, dict) else None
     return value
 
 
 def label(value: Any) -> str | None:
-    """A name or an id, which some write as a number."""
+    """Return a name or an id as text, also one written as a number. A blank or any other value gives `None`."""
     return str(value).strip() or None if isinstance(value, str | int) and not isinstance(value, bool) else None
 
 

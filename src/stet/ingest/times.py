@@ -1,4 +1,4 @@
-"""Times, as programs, spreadsheets and people write them in files."""
+"""Parses times, as programs, spreadsheets and people write them in files."""
 
 import re
 import warnings
@@ -26,7 +26,10 @@ _LONGEST = 80
 
 
 def moment(value: Any, order: DateOrder | None = None) -> datetime | None:
-    """In UTC, or `None` for a blank. A time with no zone is local. One that can be read in two ways is refused."""
+    """Return a value as a time in UTC, or `None` for a blank.
+
+    A time with no zone is local. One that is unclear, or can be read in two ways, raises `InvalidInputError`.
+    """
     if isinstance(value, datetime):
         return checks.moment(value, "time")
     text = " ".join(str(value).split()).lstrip("'") if value else ""
@@ -45,7 +48,7 @@ def moment(value: Any, order: DateOrder | None = None) -> datetime | None:
 
 
 def order_in(text: str) -> DateOrder | None:
-    """Whether the day or the month is first, if this date can tell."""
+    """Return whether a date has its day first (`dmy`) or its month (`mdy`), or `None` if it cannot tell."""
     if not (found := _YEAR_LAST.match(text.strip())):
         return None
     first, second = int(found[1]), int(found[3])
@@ -63,7 +66,7 @@ def _read(text: str, order: DateOrder | None) -> datetime:
 
 
 def _counted(number: float) -> datetime:
-    """A spreadsheet's days, or seconds or any thousandth part of them since 1970."""
+    """Return the time for a number: a spreadsheet's days, or seconds or any thousandth part of them since 1970."""
     if _SPREADSHEET_DAYS[0] < number < _SPREADSHEET_DAYS[1]:
         return _SPREADSHEET_START + timedelta(seconds=round(number * 86_400))
     while number >= 1e11:

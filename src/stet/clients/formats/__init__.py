@@ -1,4 +1,4 @@
-"""The text of a settings file, changed one value at a time, with every other byte left as it is."""
+"""Edits the text of a settings file one value at a time, leaving every other byte as it is."""
 
 from collections.abc import Callable
 from functools import partial
@@ -30,7 +30,7 @@ _SYNTAX: dict[Format, _Syntax] = {
 
 
 class Document:
-    """Each change is parsed again, and refused unless it changed that value and nothing else."""
+    """A settings file being edited. Each change is parsed again, and refused if it changed anything but its value."""
 
     def __init__(self, name: str, format: Format, content: bytes) -> None:
         self.name, self._syntax = name, _SYNTAX[format]
@@ -46,15 +46,16 @@ class Document:
 
     @property
     def content(self) -> bytes:
+        """Return the file's bytes, with its own line ends and byte order mark."""
         return (self._bom + (self._text.replace("\n", "\r\n") if self._is_crlf else self._text)).encode()
 
     @property
     def is_blank(self) -> bool:
-        """It holds no value and no comment."""
+        """Return whether the file holds no value and no comment."""
         return "".join(self._text.split()) in ("", "{}")
 
     def get(self, keys: Keys) -> Any:
-        """`None` if it is not there."""
+        """Return the value at these keys, or `None` if it is not there."""
         found = self._data
         for key in keys:
             if found is None:
@@ -69,6 +70,7 @@ class Document:
         return found
 
     def put(self, keys: Keys, value: Any) -> None:
+        """Set the value at these keys, creating the containers on the way."""
         if self.get(keys) == value:
             return
         while len(keys) > 1 and self.get(keys[:-1]) is None:
@@ -76,6 +78,7 @@ class Document:
         self._change(keys, value, lambda: self._syntax.put(self._text, keys, value))
 
     def drop(self, keys: Keys) -> None:
+        """Remove the value at these keys, if there is one."""
         if self.get(keys) is not None:
             self._change(keys, None, lambda: self._syntax.drop(self._text, keys))
 
@@ -94,7 +97,7 @@ class Document:
 
 
 def _with(data: Any, keys: Keys, value: Any) -> Any:
-    """A copy with the value there, or with nothing there for `None`."""
+    """Return a copy of the data with a value set at these keys, or removed for `None`."""
     if not keys:
         return value
     key, data = keys[0], data or ({} if isinstance(keys[0], str) else [])
@@ -106,7 +109,7 @@ def _with(data: Any, keys: Keys, value: Any) -> Any:
 
 
 def _tidy(data: Any, keys: Keys) -> Any:
-    """Without the empty tables on the way: in TOML and YAML, they go with their last entry."""
+    """Return the data without empty tables along these keys. In TOML and YAML, they go with their last entry."""
     if keys and isinstance(data, dict) and isinstance(keys[0], str):
         return _with(data, keys[:1], _tidy(data.get(keys[0]), keys[1:])) or None
     return data

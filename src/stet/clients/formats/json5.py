@@ -1,4 +1,4 @@
-"""JSON and its two supersets: JSONC, which adds comments and trailing commas, and JSON5."""
+"""Parses and edits JSON and its two supersets: JSONC, which adds comments and trailing commas, and JSON5."""
 
 import json
 import re
@@ -25,10 +25,12 @@ class _Member(NamedTuple):
 
 
 def parse_strictly(text: str) -> Any:
+    """Return the value of plain JSON, or `None` for a blank text."""
     return json.loads(text) if text.strip() else None
 
 
 def parse(text: str, *, only_comments: bool = False) -> Any:
+    """Return the value of JSON5, or of JSONC if `only_comments` is set. A text with no value gives `None`."""
     if (start := _skip(text, 0)) == len(text):
         return None
     value, end = _value(text, start, only_comments)
@@ -38,6 +40,7 @@ def parse(text: str, *, only_comments: bool = False) -> Any:
 
 
 def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
+    """Return the text with a value set at these keys, indented like its neighbours."""
     if _skip(text, 0) == len(text):
         text += "{}\n" if text[-1:] in ("", "\n") else "\n{}\n"
     opening, members, closing = _container(text, keys[:-1])
@@ -60,6 +63,7 @@ def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
 
 
 def drop(text: str, keys: tuple[str | int, ...]) -> str:
+    """Return the text without the value at these keys and its comma."""
     opening, members, closing = _container(text, keys[:-1])
     if (old := _named(members, keys[-1])) is None:
         return text
@@ -74,7 +78,7 @@ def drop(text: str, keys: tuple[str | int, ...]) -> str:
 
 
 def _container(text: str, keys: tuple[str | int, ...]) -> tuple[int, list[_Member], int]:
-    """Where an object or a list opens, its members, and where it closes."""
+    """Return where the object or list at these keys opens, its members, and where it closes."""
     opening = _skip(text, 0)
     for key in keys:
         opening = {member.key: member for member in _members(text, opening, False)[0]}[key].value_start
@@ -86,6 +90,7 @@ def _named(members: list[_Member], key: str | int) -> _Member | None:
 
 
 def _members(text: str, opening: int, only_comments: bool) -> tuple[list[_Member], int]:
+    """Return the members of the object or list that opens at an offset, and where it closes."""
     members: list[_Member] = []
     closer, at = {"{": "}", "[": "]"}[text[opening]], _skip(text, opening + 1)
     while not text.startswith(closer, at):
@@ -101,6 +106,7 @@ def _members(text: str, opening: int, only_comments: bool) -> tuple[list[_Member
 
 
 def _key(text: str, at: int, only_comments: bool) -> tuple[str, int]:
+    """Return the name that begins at an offset, and where its value begins."""
     name = None if only_comments else _NAME.match(text, at)
     key, end = (name[0], name.end()) if name else _value(text, at, only_comments)
     colon = _skip(text, end)
@@ -110,6 +116,7 @@ def _key(text: str, at: int, only_comments: bool) -> tuple[str, int]:
 
 
 def _value(text: str, at: int, only_comments: bool) -> tuple[Any, int]:
+    """Return the value that begins at an offset, and where it ends."""
     if not only_comments and (number := _NUMBER.match(text, at)):
         digits = number[0]
         is_whole = "x" in digits.lower() or digits.lstrip("+-").isdigit()
@@ -129,10 +136,12 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 
 def _skip(text: str, at: int) -> int:
+    """Return the next offset that is not in white space or a comment."""
     gap = _GAP.match(text, at)
     return gap.end() if gap else at
 
 
 def _margin(text: str, at: int) -> str:
+    """Return the indentation of the line that holds an offset."""
     line = text[text.rfind("\n", 0, at) + 1 : at]
     return line[: len(line) - len(line.lstrip(" \t"))]

@@ -1,4 +1,7 @@
-"""TOML. Tables are added at the end and taken out by the line, since tomlkit moves and drops the comments near them."""
+"""Parses and edits TOML.
+
+Tables are added at the end and removed by the line, since tomlkit moves and drops the comments near them.
+"""
 
 import re
 import tomllib
@@ -13,6 +16,7 @@ parse = tomllib.loads
 
 
 def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
+    """Return the text with a value set at these keys."""
     if _is_inline(text, keys):
         document = tomlkit.parse(text)
         _parent(document, keys)[keys[-1]] = tomlkit.item([0, value])[1]  # in a mixed array, a table is inline
@@ -24,6 +28,7 @@ def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
 
 
 def drop(text: str, keys: tuple[str | int, ...]) -> str:
+    """Return the text without the value or table at these keys."""
     if _is_inline(text, keys):
         document = tomlkit.parse(text)
         del _parent(document, keys)[keys[-1]]
@@ -38,7 +43,7 @@ def drop(text: str, keys: tuple[str | int, ...]) -> str:
 
 
 def _is_inline(text: str, keys: tuple[str | int, ...]) -> bool:
-    """Whether the value belongs within braces, to which no table can be added."""
+    """Return whether the value belongs within braces, to which no table can be added."""
     return any(
         names and not is_header and len(names) < len(keys) and names == keys[: len(names)]
         for _, names, is_header in _statements(text)
@@ -50,7 +55,7 @@ def _parent(document: Any, keys: tuple[str | int, ...]) -> Any:
 
 
 def _statements(text: str) -> Iterator[tuple[str, tuple[str, ...], bool]]:
-    """Each header, assignment, comment or blank line, with the whole name of what it sets."""
+    """Yield each header, assignment, comment or blank line, the name that it sets, and whether it is a header."""
     table: tuple[str, ...] = ()
     statement = ""
     for line in re.findall(r".*\n|.+", text):

@@ -1,4 +1,4 @@
-"""YAML, for values in mappings."""
+"""Parses YAML, and edits values in its mappings."""
 
 import json
 import re
@@ -9,6 +9,7 @@ import yaml
 
 
 def parse(text: str) -> Any:
+    """Return the value of a YAML text, or raise a `ValueError` that quotes none of it."""
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError as error:  # its message quotes the file, which may hold keys
@@ -17,6 +18,7 @@ def parse(text: str) -> Any:
 
 
 def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
+    """Return the text with a value set at these keys."""
     mapping, name = _node(text, keys[:-1]), keys[-1]
     block = yaml.safe_dump({name: value}, allow_unicode=True)
     if not isinstance(mapping, yaml.MappingNode):
@@ -37,6 +39,7 @@ def put(text: str, keys: tuple[str | int, ...], value: Any) -> str:
 
 
 def drop(text: str, keys: tuple[str | int, ...]) -> str:
+    """Return the text without the value at these keys, and without a block mapping that this leaves empty."""
     mapping = _node(text, keys[:-1])
     name, value = _pair(mapping, keys[-1])
     before, after = text[: name.start_mark.index], text[value.end_mark.index :]
@@ -64,4 +67,5 @@ def _name_end(text: str, keys: tuple[str | int, ...]) -> int:
 
 
 def _ended(text: str) -> str:
+    """Return the text with a line end after its last line."""
     return text if text[-1:] in ("", "\n") else text + "\n"

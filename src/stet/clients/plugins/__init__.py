@@ -1,4 +1,4 @@
-"""The plugins for OpenCode and OpenClaw: scripts that pass the client's events to `stet-hook`."""
+"""Writes the plugins for OpenCode and OpenClaw: scripts that pass the client's events to `stet-hook`."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Aider's chat history, which is one Markdown file for all the sessions in a repository.
+"""Reads Aider's chat history, which is one Markdown file for all the sessions in a repository.
 
 Each line that the user typed follows "#### ", Aider's own output follows "> ", and the rest is the model's. Aider ends
 both kinds with two spaces, which tells them from a heading or a quotation in a reply.

@@ -1,4 +1,4 @@
-"""The conversations in the data exports of ChatGPT and Claude.ai."""
+"""Reads the conversations in the data exports of ChatGPT and Claude.ai."""
 
 import json
 import re
@@ -37,6 +37,7 @@ _WIDGET = re.compile("( ?)\ue200([^\ue200\ue201]*)\ue201|[\ue203\ue204\ue206]|ã€
 
 
 def chatgpt(row: Row) -> Iterator[ReadResult]:
+    """Yield the turns of one ChatGPT conversation, along the branch that was kept."""
     mapping = row.get("mapping")
     if not isinstance(mapping, dict):
         yield Omission("conversations with no messages")
@@ -62,7 +63,10 @@ def chatgpt(row: Row) -> Iterator[ReadResult]:
 
 
 def _as_words(widget: re.Match[str]) -> str:
-    """ChatGPT marks up citations, pictures, links and names. Only the last two are part of the sentence."""
+    """Return the words of one of ChatGPT's widgets.
+
+    Links and names are part of the sentence, and citations and pictures are not.
+    """
     sort, _, rest = (widget[2] or "").partition("\ue202")
     words = rest.partition("\ue202")[0] if sort in ("entity", "product_entity", "url", "video") else ""
     with suppress(ValueError, IndexError, RecursionError):
@@ -71,7 +75,7 @@ def _as_words(widget: re.Match[str]) -> str:
 
 
 def claude_ai(row: Row) -> Iterator[ReadResult]:
-    """A conversation, a project with its instructions, or the account's memories."""
+    """Yield the records in one row of a Claude.ai export: a conversation, a project, or the account's memories."""
     if "chat_messages" not in row:
         yield from _kept_by_claude(row)
         return
@@ -93,6 +97,7 @@ def claude_ai(row: Row) -> Iterator[ReadResult]:
 
 
 def _kept_by_claude(row: Row) -> Iterator[ReadResult]:
+    """Yield the statements in a project's instructions, or in the account's memories."""
     at, name = moment(row.get("updated_at") or row.get("created_at")), label(row.get("name"))
     projects, files = row.get("project_memories"), row.get("memory_files")
     for text in (row.get("prompt_template"), row.get("conversations_memory")):
@@ -128,7 +133,7 @@ def _statements(text: Any, at: datetime | None, title: str | None) -> Iterator[S
 
 
 def _branch(nodes: dict[str, Row], parent: str, last: str | None) -> dict[str, Row]:
-    """The way from the root to the last turn. The rest of the tree was given up for it."""
+    """Return the nodes on the way from the root to the last turn. The rest of the tree was edited or retried away."""
     if last not in nodes:
         parents = {label(node.get(parent)) for node in nodes.values()}
         last = next((id for id in reversed(nodes) if id not in parents), None)

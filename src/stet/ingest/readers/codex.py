@@ -1,4 +1,4 @@
-"""Codex's rollouts, in each shape that it has written them."""
+"""Reads Codex's transcripts, which it calls rollouts, in each shape that it has written them."""
 
 import re
 import shlex
@@ -47,6 +47,7 @@ class Codex(TranscriptReader):
         self._messages = 0
 
     def take(self, row: Row) -> Said:
+        """Return the turns, records of work and omissions in one row of a rollout."""
         if "payload" not in row:
             return self._take_bare(row)
         if row.get("type") == "session_meta":

@@ -1,4 +1,4 @@
-"""A record whose fields go by any of their usual names, as in a CSV or JSONL file of someone's own making."""
+"""Reads a row whose fields go by any of their usual names, as in a CSV or JSONL file of someone's own making."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +24,7 @@ _LONGEST_EXTRA = 1000
 
 
 def meaning(name: str) -> str | None:
+    """Return the field that a column's name stands for, such as `text` or `at`, or `None` if it is unknown."""
     return _ranked(name)[0]
 
 
@@ -37,7 +38,7 @@ def _plain(name: str) -> str:
 
 
 def fields_of(row: Row) -> tuple[Row, Row]:
-    """Its fields by their meaning, and the rest by their own names."""
+    """Return a row's known fields by their meaning, and the rest by their own names."""
     known, rest = Row(), Row()
     for name in sorted((name for name, value in row.items() if value not in (None, "")), key=lambda n: _ranked(n)[1]):
         if (field := meaning(name)) and field not in known:
@@ -50,7 +51,10 @@ def fields_of(row: Row) -> tuple[Row, Row]:
 
 
 def item_of(row: Row, when: When = moment) -> SourceRecord | Omission:
-    """A turn if it has a role, or a speaker in a conversation. Fields that mean nothing here are kept in `meta`."""
+    """Return a row as a record: a turn if it has a role or a speaker in a conversation, and otherwise a statement.
+
+    Fields that mean nothing here are kept in `meta`.
+    """
     known, rest = fields_of(row)
     speaker, conversation = label(known.get("speaker")), label(known.get("conversation"))
     named = (label(known.get("role")) or "").lower()
@@ -103,16 +107,21 @@ def _attributed(statement: SourceRecord, nested: Row, others: Row) -> SourceReco
 
 
 def kind_of(value: Any) -> Kind | None:
+    """Return the kind of memory that a value names, or `None` if it names none."""
     return next((kind for kind in get_args(Kind) if kind == str(value).lower()), None)
 
 
 def labels_of(value: Any) -> tuple[str, ...]:
+    """Return the labels in a list, or in a text that lists them."""
     values = value if isinstance(value, list) else entries(label(value) or "")
     return tuple(name for name in map(label, values) if name)
 
 
 def extras(fields: Any) -> Row | None:
-    """What is worth keeping of a record's other fields: not its vectors, nor whole documents."""
+    """Return the short, plain values among a row's other fields, or `None`.
+
+    Vectors and whole documents are left out.
+    """
     kept = {
         name: value
         for name, value in (fields.items() if isinstance(fields, dict) else ())
@@ -122,7 +131,10 @@ def extras(fields: Any) -> Row | None:
 
 
 def _share(value: Any) -> float | None:
-    """Other scales cannot be told apart, and are left to Stet's own estimate."""
+    """Return an importance between 0 and 1, or `None`.
+
+    Other scales cannot be told apart, and are left to Stet's estimate.
+    """
     with suppress(ValueError):
         share = float(str(value).replace(",", "."))
         return share if 0 < share < 1 else None

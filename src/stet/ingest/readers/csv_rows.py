@@ -1,4 +1,4 @@
-"""The rows of a CSV file as spreadsheets save them: with any delimiter, and perhaps a title above the header."""
+"""Reads the rows of a CSV file as spreadsheets save them: with any delimiter, and perhaps a title above the header."""
 
 import csv
 import re
@@ -59,7 +59,10 @@ def _is_total(cells: list[str]) -> bool:
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
-    """The line and the delimiter that give the most columns with a known name, one of them the text."""
+    """Return the header's line number, delimiter and names.
+
+    It is the line with the most known columns, one of them the text.
+    """
     best, most, width = None, 0, 0
     for number, line in enumerate(lines, 1):
         for delimiter in _DELIMITERS:
@@ -78,7 +81,10 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]] | None:
 def _records(
     waiting: deque[str], lines: Iterator[str], number: int, delimiter: str
 ) -> Iterator[tuple[int, list[str], bool] | Fault]:
-    """Each with its line, and whether that was ended. The lines that a stray quote swallowed are read again."""
+    """Yield each row's line number, its cells, and whether its line was ended.
+
+    Lines that a stray quote swallowed are read again.
+    """
     taken: list[str] = []
 
     def feed() -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The records of a JSON file of any size, each with its line: one a line, in an array, or in a page of results."""
+"""Reads the records of a JSON file of any size: one a line, in an array, or in a page of results."""
 
 import json
 import re
@@ -73,7 +73,10 @@ def _lines(text: IO[str], longest: int) -> Iterator[tuple[int, Any] | Fault]:
 
 
 def _may_go_on(error: json.JSONDecodeError) -> bool:
-    """Whether more text could mend it. An escaped pair of surrogates is the longest token that can be cut in two."""
+    """Return whether more text could mend a JSON error.
+
+    An escaped pair of surrogates is the longest token that can be cut in two.
+    """
     is_at_end = error.pos >= len(error.doc) - len(r"\ud83d\ude00") and not error.doc.endswith(",}")
     return is_at_end or error.msg.startswith("Unterminated")
 
@@ -94,13 +97,14 @@ class _Unfinished(_Broken):
 
 
 class _Document:
-    """Holds one record at a time. The standard decoder does the parsing, and this only steps from one to the next."""
+    """Reads one large JSON value a record at a time. The standard decoder parses each, and this steps to the next."""
 
     def __init__(self, text: IO[str], longest: int) -> None:
         self._longest = longest
         self._text, self._buffer, self._at, self._line = text, "", 0, 1
 
     def values(self) -> Iterator[tuple[int, Any] | Fault]:
+        """Yield each record with its line, or a fault for one that is broken."""
         try:
             while opening := self._peek():
                 if opening in "[{":
@@ -170,7 +174,7 @@ class _Document:
         return solid[0]
 
     def _skip_to(self, opening: str) -> bool:
-        """In a file that is laid out in lines, the next record begins as far in as the broken one did."""
+        """Move to the next place that has this text, and return whether there is one."""
         while (found := self._buffer.find(opening, self._at)) < 0:
             self._move(max(self._at, len(self._buffer) - len(opening)))
             if not self._fill():
@@ -183,7 +187,10 @@ class _Document:
         self._at = to
 
     def _fill(self) -> bool:
-        """Doubles what is held, so that a long record is parsed only a few times. False at the end of the file."""
+        """Read more of the file, and return False at its end.
+
+        What is held doubles, so that a long record is parsed only a few times.
+        """
         if (held := len(self._buffer) - self._at) >= self._longest:
             raise _Broken(_TOO_LONG.format(self._longest))
         if more := self._text.read(min(max(held, _CHUNK), self._longest - held)):

@@ -1,4 +1,4 @@
-"""An agent's instructions, cut into rules: each list item and each paragraph, with the code that follows it."""
+"""Cuts an agent's instructions into rules: each list item and each paragraph, with the code that follows it."""
 
 import re
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ _DEEPEST = 20  # lists. Not far below that, the parser passes over the rest of t
 
 
 def _is_claudes(name: str) -> bool:
-    """Whether it is one of the memories that Claude Code keeps for a project."""
+    """Return whether a file is one of the memories that Claude Code keeps for a project."""
     return "memory" in name and bool(_CLAUDES_MEMORY.search("/".join(parts_of_path(name))))
 
 
@@ -156,6 +156,7 @@ class _Outline:
         """Whether what comes next goes on from the last block."""
 
     def take(self, token: Token, following: Token) -> None:
+        """Take in the next Markdown token: a heading, the start or end of a list, or content."""
         is_bold = token.type == "paragraph_open" and token.level == 0 and _BOLD_TITLE.fullmatch(following.content)
         is_title = is_bold and ":" not in following.content and not _ORDERING.search(following.content)
         if token.type == "heading_open" or is_title:
@@ -221,7 +222,7 @@ def _trail(titles: list[tuple[int, str]]) -> str | None:
 
 
 def _is_lead(text: str) -> bool:
-    """Whether what stands before a list only introduces it, with a colon or as a title that has no marks."""
+    """Return whether the text before a list only introduces it, with a colon or as a title that has no marks."""
     if len(text) <= _LONGEST_LEAD and (text.rstrip("*_").endswith(":") or _BOLD_TITLE.fullmatch(text)):
         return True
     if not _SHORT.fullmatch(text):
@@ -241,7 +242,10 @@ def _as_lead(text: str) -> str:
 
 
 def _separate(lines: list[str], block: _Block) -> list[tuple[int, int]]:
-    """People also write one rule a line, with no marks at all. That is told from a paragraph that was wrapped."""
+    """Return the line ranges of a block's rules.
+
+    People also write one rule a line with no marks, which is told here from a wrapped paragraph.
+    """
     solid = [line.strip() for line in lines[block.first : block.stop]]
     is_listed = block.is_prose and all(
         not below[:1].islower()

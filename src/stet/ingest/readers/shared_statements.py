@@ -1,4 +1,4 @@
-"""The files under `.stet/` in a repository: one statement each, as Markdown."""
+"""Lists, writes and removes the files under `.stet/` in a repository, each of which is one statement in Markdown."""
 
 import os
 from collections.abc import Sequence
@@ -79,6 +79,7 @@ def _file_of(folder: Path, statement: Record, versions: Sequence[Record]) -> Pat
 
 
 def _checked(record: Record) -> Record:
+    """Return the record if it can be shared, and otherwise raise `InvalidInputError`."""
     if record.form != "statement":
         raise InvalidInputError(
             f"{record.id} is a {record.form}, and only a statement is shared. `remember` one first."
@@ -101,6 +102,6 @@ def _rendered(record: Record) -> bytes:
 
 
 def _is_the_repositorys(folder: Path) -> bool:
-    """Tell it from Stet's home, which has the same name when the repository is the user's home folder."""
+    """Return whether a `.stet` folder is the repository's own, and neither a link nor Stet's home."""
     homes = {config.home().resolve(), (Path.home() / SHARED).resolve()}
     return not folder.is_symlink() and folder.resolve() not in homes

@@ -1,4 +1,4 @@
-"""The Markdown files in which SpecStory saves the chats of Cursor, Copilot and terminal agents."""
+"""Reads the Markdown files in which SpecStory saves the chats of Cursor, Copilot and terminal agents."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""What a person typed that a client files as a tool's result: an answer to a question, or why they refused."""
+"""Finds what a person typed that a client files as a tool's result: an answer to a question, or why they refused."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The records that other memory tools export: mem0's, Zep's, and those of the MCP reference memory server."""
+"""Reads the records that other memory tools export: mem0's, Zep's, and those of the MCP reference memory server."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,10 @@ _READ_OF_MEM0 = ("memory", "updated_at", "actor_id", "hash", "role")  # a role d
 
 
 def mem0(row: Row, when: columns.When) -> Iterator[SourceRecord | Omission]:
-    """A file of someone's own may have `id` and `memory` too, so the other fields are read as in one of those."""
+    """Yield the record for one of mem0's memories or relations.
+
+    A file of someone's own may have `id` and `memory` too, so the other fields are read as in one of those.
+    """
     if "memory" not in row and {"source", "relationship"} <= row.keys():
         yield _relation(row["source"], row["relationship"], row.get("target") or row.get("destination"))
         return
@@ -23,7 +26,7 @@ def mem0(row: Row, when: columns.When) -> Iterator[SourceRecord | Omission]:
 
 
 def zep(row: Row) -> Iterator[SourceRecord | Omission]:
-    """Edges, nodes, episodes and messages, as the API or the Python client spells them."""
+    """Yield the record for one of Zep's edges, nodes, episodes or messages, from its API or its Python client."""
     ref, made = label(row.get("uuid") or row.get("uuid_")), moment(row.get("reference_time") or row.get("created_at"))
     if "fact" in row:
         now = datetime.now(UTC)
@@ -52,7 +55,10 @@ def zep(row: Row) -> Iterator[SourceRecord | Omission]:
 
 
 def mcp_memory(row: Row) -> Iterator[SourceRecord | Omission]:
-    """An observation seldom names its entity, and could not be recalled without it."""
+    """Yield a statement for a relation, or for each observation of an entity.
+
+    The entity's name is added, since an observation seldom has it and could not be recalled without it.
+    """
     if "relationType" in row:
         yield _relation(row.get("from"), row["relationType"], row.get("to"))
         return
@@ -64,6 +70,7 @@ def mcp_memory(row: Row) -> Iterator[SourceRecord | Omission]:
 
 
 def required(row: Row, name: str) -> str:
+    """Return the text of a row's field, or raise `InvalidInputError` if it has none."""
     value = row.get(name)
     if not isinstance(value, str) or not value.strip():
         raise InvalidInputError(f"The record has no `{name}`. Mend it, or name the file's format with --from.")
@@ -80,5 +87,6 @@ def _relation(*parts: object) -> SourceRecord:
 
 
 def _about(name: str, text: str) -> str:
+    """Return the text, with the entity's name before it unless it has that already."""
     is_named = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.IGNORECASE)
     return text if is_named else f"{name}: {text}"

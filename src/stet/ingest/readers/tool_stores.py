@@ -1,4 +1,4 @@
-"""The stores of other memory tools, read without a byte of them changing."""
+"""Reads the stores of other memory tools, without changing a byte of them."""
 
 import json
 import shutil
@@ -35,7 +35,7 @@ _QUERIES = {
 
 
 def owner(input: Input) -> str | None:
-    """The tool whose SQLite file this is."""
+    """Return the name of the tool whose SQLite file this is, or `None` if it is unknown."""
     with _database(input) as db:
         sql = """SELECT 1 FROM sqlite_master t, pragma_table_info(t.name) c
                  WHERE t.type = 'table' AND t.name = ? AND c.name = ?"""
@@ -43,6 +43,7 @@ def owner(input: Input) -> str | None:
 
 
 def sqlite_rows(input: Input, tool: str) -> Iterator[Row]:
+    """Yield a row for each memory in a tool's SQLite file."""
     if owner(input) != tool:
         raise InvalidInputError(f"{input.name} is not a store of {tool}. Leave out --from, or name another format.")
     with _database(input) as db:
@@ -54,6 +55,7 @@ def sqlite_rows(input: Input, tool: str) -> Iterator[Row]:
 
 
 def lancedb_rows(input: Input) -> Iterator[Row]:
+    """Yield the rows of a LanceDB table, without their vectors."""
     try:
         import lancedb
     except ImportError as error:
@@ -69,7 +71,10 @@ def lancedb_rows(input: Input) -> Iterator[Row]:
 
 
 def midas(row: Row) -> Iterator[SourceRecord | Omission]:
-    """Who confirmed a memory there is kept in `meta`, and counts for nothing here."""
+    """Yield the record for one of Midas's rows.
+
+    Who confirmed it there is kept in `meta`, and counts for nothing here.
+    """
     meta, kind, grade = _decoded(row.get("metadata_json") or "{}"), row.get("kind"), row.get("importance", 0)
     is_turn = kind == "chat" and not row.get("superseded_by")
     role: Role = "assistant" if meta.get("role") == "assistant" else "user"
@@ -85,6 +90,7 @@ def midas(row: Row) -> Iterator[SourceRecord | Omission]:
 
 
 def inspeximus(row: Row) -> Iterator[SourceRecord | Omission]:
+    """Yield the record for one row of Inspeximus, or an omission if that store had not accepted it."""
     row = _decoded(row["doc"]) if "doc" in row else row
     meta, is_retired = row.get("meta"), row.get("status") == "superseded"
     if (
@@ -106,6 +112,7 @@ def inspeximus(row: Row) -> Iterator[SourceRecord | Omission]:
 
 
 def lancedb(row: Row) -> Iterator[SourceRecord | Omission]:
+    """Yield the record for one row of a LanceDB table."""
     fields = {
         name: row.get(name) for name in ("id", "content", "session_id", "created_at", "user_id", "tags", "platform")
     }
@@ -114,7 +121,10 @@ def lancedb(row: Row) -> Iterator[SourceRecord | Omission]:
 
 
 def fidelis(row: Row) -> Iterator[SourceRecord | Omission]:
-    """mem0 keeps the text beside its vector, under `data`. A whole session is raw text, and no statement."""
+    """Yield the record for one row of Fidelis, which keeps the text beside its vector.
+
+    A whole session becomes a turn.
+    """
     if "entity_type" in row:
         yield Omission("names in mem0's index of entities")
         return
@@ -137,7 +147,10 @@ def _decoded(text: Any) -> Row:
 
 @contextmanager
 def _database(input: Input) -> Iterator[sqlite3.Connection]:
-    """Even a reader writes beside a database that has a log, so such a one is read from a passing copy."""
+    """Open a SQLite file without writing to it.
+
+    Even a reader writes beside one that has a log, so that is read from a temporary copy.
+    """
     with refusing(input.name), ExitStack() as stack:
         if not (path := input.path):
             raise ValueError("a database cannot be read within an archive. Unpack it")

@@ -1,4 +1,4 @@
-"""What the readers of all clients' transcripts share: following a file, and making turns and records of work."""
+"""Defines the base of every client's transcript reader: it follows a file, and makes turns and records of work."""
 
 import json
 import os
@@ -33,7 +33,7 @@ Said = list[SourceRecord | Omission]
 
 
 class TranscriptReader:
-    """Takes one file's rows in order."""
+    """Reads one transcript's rows in order, keeping track of its session, folder and branch."""
 
     name: str
     home: tuple[str, str, str]
@@ -179,6 +179,7 @@ def pieces(turn: SourceRecord) -> list[SourceRecord]:
 
 
 def rows_in(line: bytes) -> Iterator[Row]:
+    """Yield the JSON object on a line, or nothing if the line holds none."""
     with suppress(ValueError, RecursionError):
         row = json.loads(line.decode("utf-8-sig", "replace"))
         if isinstance(row, dict):
@@ -194,5 +195,8 @@ def time_of(row: Row) -> datetime | None:
 
 
 def _prompt_key(text: str) -> int:
-    """A hook is given a slash command with its name, and the transcript's turn is only its arguments."""
+    """Return a hash by which a prompt is known.
+
+    A hook is given a slash command with its name, and the transcript has only its arguments.
+    """
     return hash(" ".join(_SLASH_COMMAND.sub("", text).split()))

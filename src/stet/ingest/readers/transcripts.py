@@ -1,4 +1,4 @@
-"""The dialogue, edits and failed commands in the transcripts of Claude Code, Codex and Gemini CLI.
+"""Reads the dialogue, edits and failed commands in the transcripts of Claude Code, Codex and Gemini CLI.
 
 These formats are private, so each reader selects the lines that it knows and passes over the rest. A turn is known by
 its session's id and its own, which for a prompt is the id that a hook is given. So it is stored once, whether a hook or
@@ -27,6 +27,8 @@ _NOT_RUN = ("<tool_use_error>", "The user doesn't want", "[Request interrupted",
 
 
 class ClaudeCode(TranscriptReader):
+    """Reads a transcript of Claude Code."""
+
     name = "claude-code"
     home = "CLAUDE_CONFIG_DIR", "~/.claude", "projects"
     pattern = "*/*.jsonl"
@@ -40,6 +42,7 @@ class ClaudeCode(TranscriptReader):
         """The calls with no result yet whose output, whatever it looks like, is no person's answer."""
 
     def take(self, row: Row) -> Said:
+        """Return the turns, records of work and omissions in one row of the transcript."""
         self._locate(row)
         id = inner(row, "forkedFrom", "messageUuid") or row.get("uuid")
         content, queued = inner(row, "message", "content"), row.get("attachment")
@@ -123,6 +126,8 @@ class ClaudeCode(TranscriptReader):
 
 
 class Gemini(TranscriptReader):
+    """Reads a transcript of Gemini CLI."""
+
     name = "gemini"
     home = "GEMINI_CLI_HOME", "~", ".gemini/tmp"
     pattern = "*/chats/session-*.json*"
@@ -134,6 +139,7 @@ class Gemini(TranscriptReader):
         """The calls that have been seen. A message is written again whenever one of its calls changes."""
 
     def take(self, row: Row) -> Said:
+        """Return the turns, records of work and omissions in one row of the transcript."""
         if "sessionId" in row and self._session is None:
             self._session, self._is_subagent = label(row["sessionId"]), row.get("kind") == "subagent"
             with suppress(OSError, ValueError, IndexError):
@@ -205,5 +211,8 @@ def _blocks(content: Any, sort: str) -> list[Row]:
 
 
 def _is_human(row: Any) -> bool:
-    """A headless prompt, and any in an older transcript, names no origin."""
+    """Return whether a person wrote a row's prompt.
+
+    A headless prompt, and any in an older transcript, names no origin.
+    """
     return inner(row, "origin", "kind") in ("human", None)

@@ -1,4 +1,4 @@
-"""Short records of an agent's work: the files that it edited and the commands that failed. No file's content is kept.
+"""Makes short records of an agent's work: the files that it edited and the commands that failed, never their content.
 
 Tool hooks and transcripts both make them here, so that a step which both report gives the same record, stored once.
 """
