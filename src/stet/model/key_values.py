@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from stet.model.changes import KeyValue
 
@@ -24,6 +24,14 @@ class KeyValueWriter(Protocol):
     def drop_key_value(self, kind: str, key: str) -> None: ...
 
 
+class Row(NamedTuple, Generic[_Value]):
+    """A key-value whose value has its table's type."""
+
+    key: str
+    value: _Value
+    expires_at: datetime | None
+
+
 @dataclass(frozen=True)
 class KeyValueTable(Generic[_Value]):
     """The key-values of one kind. No erasure reaches them, so neither a key nor a value may hold content."""
@@ -35,12 +43,17 @@ class KeyValueTable(Generic[_Value]):
 
     def get(self, reader: KeyValueReader, key: str) -> _Value | None:
         """Return the value under a key, or None if there is none or it has expired."""
-        found = reader.key_values(self.kind, key)
-        return self.value_type(**found[0].value) if found else None
+        found = self.rows(reader, key)
+        return found[0].value if found else None
 
     def all(self, reader: KeyValueReader) -> dict[str, _Value]:
         """Return every value that has not expired, in the order of the keys."""
-        return {row.key: self.value_type(**row.value) for row in reader.key_values(self.kind)}
+        return {row.key: row.value for row in self.rows(reader)}
+
+    def rows(self, reader: KeyValueReader, key: str | None = None) -> list[Row[_Value]]:
+        """Return the values with their keys and expiries: all of them, or the one under a key."""
+        stored = reader.key_values(self.kind, key)
+        return [Row(row.key, self.value_type(**row.value), row.expires_at) for row in stored]
 
     def put(self, writer: KeyValueWriter, key: str, value: _Value, expires_at: datetime | None = None) -> None:
         """Store a value in place of any under that key."""

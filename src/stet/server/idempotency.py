@@ -9,20 +9,31 @@ import hmac
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 from stet.engine.core.session import Session
 from stet.errors import InvalidInputError
-from stet.model.changes import KeyValue
 from stet.model.governance import Verdict
+from stet.model.key_values import KeyValueTable
 from stet.model.plain import plain
 from stet.model.queries import Selection
 from stet.remote import wire
 from stet.store import Reader
 
 LIFETIME = timedelta(days=1)
-_KIND, _RECORD = "request", "$record"
+_RECORD = "$record"
 _DECIDED = "It was decided so when this request was first made."
+
+
+class _Answered(TypedDict):
+    request: str
+    """The request's fingerprint."""
+    reply: Any
+    """Its outline, with ids in place of records."""
+    changes: NotRequired[list[int]]
+
+
+_ANSWERED = KeyValueTable("request", _Answered)
 
 
 class _Repeated(Exception):
@@ -39,10 +50,12 @@ def once(
     name, fingerprint = (hmac.new(key, part, hashlib.sha256).hexdigest()[:32] for part in (b"", request))
 
     def refuse_a_repeat(reader: Reader) -> None:
-        for key_value in reader.key_values(_KIND, name):
-            if key_value.value["request"] != fingerprint:
-                raise InvalidInputError("That idempotency key was used for another request. Give each its own.")
-            raise _Repeated(_filled(key_value.value["reply"], reader), key_value.value.get("changes", []))
+        answered = _ANSWERED.get(reader, name)
+        if answered is None:
+            return
+        if answered["request"] != fingerprint:
+            raise InvalidInputError("That idempotency key was used for another request. Give each its own.")
+        raise _Repeated(_filled(answered["reply"], reader), answered.get("changes", []))
 
     try:
         with session.backend.store.read(session.tenant) as reader:
@@ -52,8 +65,8 @@ def once(
             kept = replace(result, reason=_DECIDED) if isinstance(result, Verdict) else result  # it quotes a rule
             changes = [tx.head.seq for tx in pending.transactions if tx.head.at == tx.now]
             if pending.writer:
-                value = {"request": fingerprint, "reply": _outline(plain(kept)), "changes": changes}
-                pending.writer.put(KeyValue(_KIND, name, value, datetime.now(UTC) + LIFETIME))
+                value = _Answered(request=fingerprint, reply=_outline(plain(kept)), changes=changes)
+                _ANSWERED.put(pending.writer, name, value, datetime.now(UTC) + LIFETIME)
     except _Repeated as repeated:
         return wire.typed(repeated.args[0], hint), repeated.args[1]
     return result, changes

@@ -5,10 +5,11 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from typing import NotRequired, TypedDict
 
 from stet.errors import InvalidInputError, NotFoundError, NotPermittedError
 from stet.model import checks
-from stet.model.changes import KeyValue
+from stet.model.key_values import KeyValueTable, Row
 from stet.model.plain import plain
 from stet.model.records import INTERNAL
 from stet.rules.access import Role
@@ -16,7 +17,29 @@ from stet.store import SERVER_TENANT, Reader, Store
 
 _PREFIX = "stet_"
 _USER = "/@"  # between a tenant's name and that of one of its users
-_TOKEN, _LOAN, _CODE = "token", "loan", "code"
+
+
+class _TokenTerms(TypedDict):
+    tenant: str
+    role: Role
+    projects: list[str]
+    """Empty for all of the tenant's."""
+    name: str | None
+    created_at: str
+
+
+class _LoanTerms(TypedDict):
+    of: str
+    """The digest of the lasting token whose rights it has."""
+    until: str | None
+    of_process: NotRequired[bool]
+    """That token is known only to the process that lent it."""
+
+
+# Each is keyed by the digest of the secret.
+_TOKENS = KeyValueTable("token", _TokenTerms)
+_LOANS = KeyValueTable("loan", _LoanTerms)
+_CODES = KeyValueTable("code", _LoanTerms)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +82,7 @@ class Tokens:
     ) -> tuple[str, Grant]:
         """The token, which cannot be had again, and what it allows."""
         now, secret = datetime.now(UTC), new_token()
-        terms = {
+        terms: _TokenTerms = {
             "tenant": whole_tenant(tenant),
             "role": checks.choice(role, Role, "role"),
             "projects": list(checks.labels(projects, "project")),
@@ -68,43 +91,41 @@ class Tokens:
         }
         end = None if expires_in is None else now + checks.lifetime(expires_in, "expires_in")
         with self._store.write(SERVER_TENANT) as writer:
-            writer.put(key_value := KeyValue(_TOKEN, _digest(secret), terms, end))
-        return secret, _grant(key_value)
+            _TOKENS.put(writer, _digest(secret), terms, end)
+        return secret, _grant(Row(_digest(secret), terms, end))
 
     def list(self) -> list[Grant]:
         with self._store.read(SERVER_TENANT) as reader:
-            return [
-                _grant(key_value)
-                for key_value in sorted(reader.key_values(_TOKEN), key=lambda key_value: key_value.value["created_at"])
-            ]
+            rows = _TOKENS.rows(reader)
+        return [_grant(row) for row in sorted(rows, key=lambda row: row.value["created_at"])]
 
     def revoke(self, which: str) -> Grant:
         """By its id, by its name, or by the token itself."""
         with self._store.write(SERVER_TENANT) as writer:
-            grants = [_grant(key_value) for key_value in writer.key_values(_TOKEN)]
+            grants = [_grant(row) for row in _TOKENS.rows(writer)]
             found = [grant for grant in grants if which in (grant.id, grant.name) or grant.digest == _digest(which)]
             if not found:
                 raise NotFoundError("That token was not found. See `stet token list` for those that there are.")
             if len(found) > 1:
                 raise InvalidInputError(f"{len(found)} tokens have that name. Give the id from `stet token list`.")
-            writer.drop_key_value(_TOKEN, found[0].digest)
+            _TOKENS.drop(writer, found[0].digest)
         return found[0]
 
     def find(self, secret: str) -> Grant | None:
         if (own := self._own(digest := _digest(secret))) or not secret.startswith(_PREFIX):
             return own
         with self._store.read(SERVER_TENANT) as reader:
-            return self._lasting(reader, digest) or self._lent(reader, _LOAN, digest)
+            return self._lasting(reader, digest) or self._lent(reader, _LOANS, digest)
 
     def why_refused(self, secret: str) -> str:
         """Return what to tell the bearer of a token that `find` does not know."""
-        loans = []
+        loan = None
         if secret.startswith(_PREFIX):
             with self._store.read(SERVER_TENANT) as reader:
-                loans = reader.key_values(_LOAN, _digest(secret))
-        if not loans:
+                loan = _LOANS.get(reader, _digest(secret))
+        if loan is None:
             return "The token is missing, wrong, expired or revoked. Ask for `stet token create`."
-        if loans[0].value.get("of_process"):
+        if loan.get("of_process"):
             return "Your session has ended, because Stet was restarted. Sign in with its new link."
         return "Your session has ended, because the token that it was made with was revoked. Ask for a new one."
 
@@ -113,35 +134,40 @@ class Tokens:
         secret, end = new_token(), min(filter(None, (datetime.now(UTC) + lifetime, grant.expires_at)))
         until = plain(grant.expires_at if once else end)  # a code passes on its maker's end, and not its own
         with self._store.write(SERVER_TENANT) as writer:
-            terms = {"of": grant.digest, "until": until, "of_process": self._own(grant.digest) is not None}
-            writer.put(KeyValue(_CODE if once else _LOAN, _digest(secret), terms, end))
+            terms = _LoanTerms(of=grant.digest, until=until, of_process=self._own(grant.digest) is not None)
+            table = _CODES if once else _LOANS
+            table.put(writer, _digest(secret), terms, end)
         return secret
 
     def redeem(self, code: str) -> Grant | None:
         with self._store.read(SERVER_TENANT) as reader:  # so that a guess costs no write lock
-            if not reader.key_values(_CODE, _digest(code)):
+            if _CODES.get(reader, _digest(code)) is None:
                 return None
         with self._store.write(SERVER_TENANT) as writer:
-            grant = self._lent(writer, _CODE, _digest(code))
-            writer.drop_key_value(_CODE, _digest(code))
+            grant = self._lent(writer, _CODES, _digest(code))
+            _CODES.drop(writer, _digest(code))
         return grant
 
     def take_back(self, lent: str) -> None:
         with self._store.write(SERVER_TENANT) as writer:
-            writer.drop_key_value(_LOAN, _digest(lent))
+            _LOANS.drop(writer, _digest(lent))
 
     def _own(self, digest: str) -> Grant | None:
         return self._owner if self._owner and self._owner.digest == digest else None
 
     def _lasting(self, reader: Reader, digest: str) -> Grant | None:
-        return self._own(digest) or next(map(_grant, reader.key_values(_TOKEN, digest)), None)
+        return self._own(digest) or next(map(_grant, _TOKENS.rows(reader, digest)), None)
 
-    def _lent(self, reader: Reader, kind: str, digest: str) -> Grant | None:
-        for key_value in reader.key_values(kind, digest):
-            if grant := self._lasting(reader, key_value.value["of"]):
-                until = key_value.value["until"]
-                return replace(grant, expires_at=until and datetime.fromisoformat(until), is_lent=True)
-        return None
+    def _lent(self, reader: Reader, table: KeyValueTable[_LoanTerms], digest: str) -> Grant | None:
+        """Return what a lent token or a code allows, while the token that it was made with lasts."""
+        loan = table.get(reader, digest)
+        if loan is None:
+            return None
+        grant = self._lasting(reader, loan["of"])
+        if grant is None:
+            return None
+        until = loan["until"]
+        return replace(grant, expires_at=datetime.fromisoformat(until) if until else None, is_lent=True)
 
 
 def whole_tenant(tenant: str) -> str:
@@ -167,10 +193,15 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="backslashreplace")).hexdigest()
 
 
-def _grant(key_value: KeyValue) -> Grant:
-    terms = key_value.value
+def _grant(row: Row[_TokenTerms]) -> Grant:
+    terms = row.value
     return Grant(
-        id=key_value.key[:10], name=terms["name"], tenant=terms["tenant"], role=terms["role"],
-        projects=tuple(terms["projects"]) or None, created_at=datetime.fromisoformat(terms["created_at"]),
-        expires_at=key_value.expires_at, digest=key_value.key,
-    )  # fmt: skip
+        id=row.key[:10],
+        name=terms["name"],
+        tenant=terms["tenant"],
+        role=terms["role"],
+        projects=tuple(terms["projects"]) or None,
+        created_at=datetime.fromisoformat(terms["created_at"]),
+        expires_at=row.expires_at,
+        digest=row.key,
+    )

@@ -11,7 +11,7 @@ from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypedDict
 
 from mcp.server.request_state import RequestStateSecurity
 from mcp.server.transport_security import TransportSecuritySettings
@@ -24,8 +24,8 @@ from stet.facades.operations import Operation
 from stet.mcp.replies import Previews
 from stet.mcp.server import build
 from stet.memory import Memory
-from stet.model.changes import KeyValue
 from stet.model.governance import STALE_PLAN, ErasurePlan
+from stet.model.key_values import KeyValueTable
 from stet.remote import wire
 from stet.remote.client import Client
 from stet.remote.connection import Claims
@@ -35,7 +35,21 @@ from stet.server.rest import asker_of
 from stet.store import SERVER_TENANT
 
 _request_context: ContextVar[RequestContext] = ContextVar("request_context")
-_PREVIEW, _PREVIEW_LASTS = "preview", timedelta(hours=1)
+_PREVIEW_LASTS = timedelta(hours=1)
+
+
+class _Preview(TypedDict):
+    """The targets of an erasure that an agent was shown."""
+
+    ids: list[str]
+
+
+class _Key(TypedDict):
+    key: str
+
+
+_PREVIEWS = KeyValueTable("preview", _Preview)
+_KEYS = KeyValueTable("key", _Key)
 
 
 class Tools:
@@ -95,21 +109,24 @@ class _SharedPreviews(Previews):
 
     def keep(self, plan: ErasurePlan) -> str:
         grant, code = _request_context.get().grant, secrets.token_hex(4)
-        value = {"ids": [record.id for record in plan.targets]}
+        preview = _Preview(ids=[record.id for record in plan.targets])
         with self._store.write(grant.tenant) as writer:
-            writer.put(KeyValue(_PREVIEW, f"{grant.id} {code}", value, datetime.now(UTC) + _PREVIEW_LASTS))
+            _PREVIEWS.put(writer, f"{grant.id} {code}", preview, datetime.now(UTC) + _PREVIEW_LASTS)
         return code
 
     def take(self, code: str) -> ErasurePlan | None:
         grant = _request_context.get().grant
         if not (code.isascii() and code.isalnum()):
             return None
+        key = f"{grant.id} {code}"
         with self._store.write(grant.tenant) as writer:
-            if not (key_values := writer.key_values(_PREVIEW, key := f"{grant.id} {code}")):
+            preview = _PREVIEWS.get(writer, key)
+            if preview is None:
                 return None
-            writer.drop_key_value(_PREVIEW, key)
+            _PREVIEWS.drop(writer, key)
+        shown = preview["ids"]
         try:
-            plan = self._agent.erasure.plan(ids=(shown := key_values[0].value["ids"]), alone=True)
+            plan = self._agent.erasure.plan(ids=shown, alone=True)
         except NotFoundError:
             plan = ErasurePlan(targets=(), copies=())
         if {record.id for record in plan.targets} != set(shown):
@@ -120,6 +137,8 @@ class _SharedPreviews(Previews):
 def _shared_key(backend: Backend) -> str:
     """It seals a question to the user, whose answer may come to another server."""
     with backend.store.write(SERVER_TENANT) as writer:
-        if not (key_values := writer.key_values("key", "mcp")):
-            writer.put(key_value := KeyValue("key", "mcp", {"key": secrets.token_hex(32)}))
-    return str((key_values[0] if key_values else key_value).value["key"])
+        shared = _KEYS.get(writer, "mcp")
+        if shared is None:
+            shared = _Key(key=secrets.token_hex(32))
+            _KEYS.put(writer, "mcp", shared)
+    return shared["key"]
