@@ -16,12 +16,12 @@ from stet.engine.admin import upgrade
 from stet.engine.core.session import Backend, Session
 from stet.engine.recall import recall
 from stet.engine.scopes.scope import ProjectRef
-from stet.engine.write.drafting import Details
 from stet.errors import InvalidInputError
 from stet.facades import FilterArgs, filter_of
 from stet.facades.operations import Facade, operation
 from stet.ingest.repository import locate
 from stet.model import checks
+from stet.model.details import Details
 from stet.model.queries import Fusion, Mode, Query
 from stet.model.records import Channel, Record
 from stet.model.results import Hits, Write
@@ -30,6 +30,8 @@ from stet.store.opening import file_at, open_store
 from stet.store.sqlite import files
 
 if TYPE_CHECKING:
+    from stet.engine.admin.copy_store import Migrated
+    from stet.engine.write.vectorize import Progress
     from stet.facades.governance import Audit, Erasure, Guard
     from stet.facades.machines import Machines
     from stet.facades.review import Review
@@ -120,6 +122,13 @@ def is_a_server(location: Location) -> bool:
 def change_key(location: Location, old: str | None, new: str) -> None:
     """Encrypt a store that no process has open, or give it another key."""
     files.change_key(file_at(config.load().store if location is None else location), old, checks.label(new, "key"))
+
+
+def migrate(source: str, target: str, progress: "Progress | None" = None) -> "Migrated":
+    """Copy a store whole into an empty one, between SQLite and PostgreSQL, and return what was copied."""
+    from stet.engine.admin import copy_store
+
+    return copy_store.migrate(source, target, config.load().key, progress)
 
 
 def project_ref_of(project: str | os.PathLike[str] | None) -> ProjectRef:

@@ -9,10 +9,11 @@ import pytest
 import stet
 from stet import config
 from stet.engine.capture import spool
-from stet.engine.capture.spool import Capture, Spool
+from stet.engine.capture.spool import Spool
 from stet.hooks.handler import HookHandler
 from stet.hooks.hook_socket import HookSocket
 from stet.ingest.readers import transcript_reader
+from stet.model.captures import Capture
 from tests.hooks.conftest import replied, typed, used
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"

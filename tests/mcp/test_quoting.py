@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from mcp import Client
 
-from stet.engine.capture.spool import Capture, Spool
+from stet.engine.capture.spool import Spool
 from stet.mcp.server import build
+from stet.model.captures import Capture
 from tests.mcp.test_orient_and_settle import call
 
 pytestmark = pytest.mark.anyio

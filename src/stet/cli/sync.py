@@ -51,7 +51,7 @@ def sync(
 
 def _sync_asking(mem: "stet.Memory", folder: Path | None) -> "SyncReport":
     """Sync, and ask for the passphrase if this machine has none. A new one is asked for twice."""
-    from stet.engine.sync.keys import PassphraseNeededError
+    from stet.model.machines import PassphraseNeededError
 
     try:
         with progress("Syncing") as advance:

@@ -117,10 +117,10 @@ def migrate(
     target: Annotated[str, Argument(metavar="TO", help="The same, for a new or empty store.")],
 ) -> Report:
     """Copy a store whole, with every tenant, to PostgreSQL or back, and verify the copy."""
-    from stet.engine.admin import copy_store
+    from stet import memory
 
     with progress("Copying") as advance:
-        done = copy_store.migrate(source, target, config.load().key, advance)
+        done = memory.migrate(source, target, advance)
     counts = f"{display.counted(done.records, 'record')} of {display.counted(done.tenants, 'tenant')}"
     if done.behind:
         show.warn(f"{done.source} was written to meanwhile, which the copy lacks. Stop its writers, and migrate anew.")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from stet.engine.capture.capture_writer import CaptureWriter
-from stet.engine.capture.spool import Capture, Fields, Spool
+from stet.engine.capture.spool import Spool
 from stet.memory import Memory
+from stet.model.captures import Capture, Fields
 from stet.model.results import Write
 
 
@@ -29,11 +30,16 @@ class _Target:
 class Backlog:
     """The captures that wait in the spool, and the conversations that they belong to."""
 
-    def __init__(self, spool: Spool, memory_of: Callable[[Capture], Memory], own: Callable[[str], set[str]]) -> None:
-        """`own` gives, for a conversation, the set that collects the ids of what was stored from it."""
-        self.spool = spool
+    def __init__(
+        self, store: str, key: str | None, memory_of: Callable[[Capture], Memory], own: Callable[[str], set[str]]
+    ) -> None:
+        """Open the spool of the store at that location, which `key` encrypts.
+
+        `own` gives, for a conversation, the set that collects the ids of what was stored from it.
+        """
+        self.spool = Spool(store, key)
         self._capture_writer = CaptureWriter(
-            spool,
+            self.spool,
             lambda capture: _Target(memory_of(capture)),
             lambda capture, ids: own(capture.conversation).update(ids),
         )

@@ -5,25 +5,25 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stet.engine.capture.capture_writer import provenance_of
-from stet.engine.capture.spool import Capture, Fields, Spool
 from stet.hooks import copilot, tool_calls
+from stet.hooks.backlog import Backlog
 from stet.hooks.payloads import HookCall, text_in
 from stet.ingest.readers import transcripts
 from stet.ingest.readers.work_log import WorkLog
 from stet.ingest.repository import Repository
 from stet.ingest.source_records import SourceRecord
+from stet.model.captures import Capture, Fields, provenance_of
 from stet.model.conversations import work_log_of
 from stet.text.host_markup import unwrapped
 
 _LONGEST_SPOOLED = 200_000  # characters. A hook would take too long to mask more, so the transcript brings it
 
 
-def with_origin(call: HookCall, spool: Spool) -> HookCall:
+def with_origin(call: HookCall, backlog: Backlog) -> HookCall:
     """Return the call with the place in which its conversation began, which is noted at the first hook."""
     has_id = call.conversation != call.client
     is_new = call.moment == "start" and call.text("source") == "startup"
-    noted = spool.origin(call.conversation) if has_id and not is_new else None
+    noted = backlog.spool.origin(call.conversation) if has_id and not is_new else None
     if noted:
         return replace(call, origin=noted[0], root=noted[1])
     began = transcripts.first_folder(call.transcript, call.client) if call.transcript and not is_new else None
@@ -33,7 +33,7 @@ def with_origin(call: HookCall, spool: Spool) -> HookCall:
         origin, root = str(repository.workspace), str(repository.root / ".git")
     if has_id:
         with suppress(OSError):
-            spool.note_origin(call.conversation, origin, root)
+            backlog.spool.note_origin(call.conversation, origin, root)
     return replace(call, origin=origin, root=root)
 
 

@@ -14,7 +14,6 @@ from pathlib import Path
 
 import stet
 from stet import config, display
-from stet.engine.capture.spool import Capture, Fields, Spool
 from stet.hooks import capture, inject, payloads
 from stet.hooks.backlog import Backlog
 from stet.hooks.events import PROBE
@@ -25,6 +24,7 @@ from stet.hooks.syncing import BackgroundSync
 from stet.ingest.readers.work_log import WorkLog
 from stet.ingest.repository import Repository, locate
 from stet.memory import Memory, is_a_server, open_with
+from stet.model.captures import Capture, Fields
 from stet.text.secrets import PRIVATE, drop_private
 
 _FOR_STORE, _FOR_MODEL, _FOR_CAPTURES = 2.5, 5.0, 2.0  # seconds
@@ -57,9 +57,9 @@ class HookHandler:
             self.store = hook_socket.db or settings.store
         except stet.StetError as error:
             settings, self.options, self.store, self._trouble = None, HookOptions(), hook_socket.db or "", error
-        spool = Spool(self.store or str(Path(hook_socket.home, "memory.db")), settings.key if settings else None)
-        self.backlog = Backlog(spool, lambda c: self._memory(c, c.folder, None), lambda name: self._talk(name).own)
-        self._inherited = spool.waiting()
+        store, key = self.store or str(Path(hook_socket.home, "memory.db")), settings.key if settings else None
+        self.backlog = Backlog(store, key, lambda c: self._memory(c, c.folder, None), lambda name: self._talk(name).own)
+        self._inherited = self.backlog.spool.waiting()
         self._background_sync = BackgroundSync(hook_socket.log)
         self._opening = self._open()
 
@@ -74,7 +74,7 @@ class HookHandler:
             return
         if call and call.moment:
             with self._logged():
-                call = capture.with_origin(call, self.backlog.spool)
+                call = capture.with_origin(call, self.backlog)
             with self._logged():
                 answer = inject.asked_through_agent(call, self._answer_or_guard(call), self._talk(call.reader))
             with self._logged():

@@ -11,6 +11,8 @@ from stet.errors import InvalidInputError
 
 Span = tuple[int, int]
 Matrix = NDArray[np.float32]
+LOADING = "The embedder is still loading. Try again shortly."
+"""Why a result is degraded, while the model loads in the background."""
 
 
 @dataclass(frozen=True, slots=True)

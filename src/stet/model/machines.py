@@ -3,6 +3,17 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from stet.errors import InvalidInputError
+
+
+class PassphraseNeededError(InvalidInputError):
+    """No passphrase was given, and this machine has kept none."""
+
+    def __init__(self, *, is_first: bool) -> None:
+        super().__init__("Sync needs a passphrase. Set STET_SYNC_KEY, or run `stet sync` in a terminal to type it.")
+        self.is_first = is_first
+        """Whether the folder is empty, so that the passphrase is being chosen."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Machine:

@@ -13,6 +13,7 @@ from stet.text.budget import clip, tokens_in
 from stet.text.labels import same_words
 from stet.text.sentences import sentence_spans
 
+_LONGEST_LATER = 90  # tokens
 _SMALLEST_EXCERPT = 24  # tokens
 _LONGEST_LABEL = 80  # characters
 _PROMPT_SHOWN = 40  # characters
@@ -269,3 +270,18 @@ def _label(label: str) -> str:
     """Return the label on one line. The end of a path or of a trail of headings tells most."""
     flat = " ".join(label.split())
     return flat if len(flat) <= _LONGEST_LABEL else f"…{flat[-_LONGEST_LABEL:]}"
+
+
+def pack_with_newer(
+    packer: Packer, hits: Sequence[Hit], most: int, *, title: str | None = None, known: Collection[str] = ()
+) -> None:
+    """Add a hit, which stands last, behind the newer statements that lead to it, each within `most` tokens.
+
+    What the reader knows is left out. If there is no room for a newer one, there is none for what came before it.
+    """
+    for hit in hits:
+        if hit.id in known or packer.holds(hit):
+            continue
+        room = most if hit is hits[-1] else min(most, _LONGEST_LATER)
+        if not packer.add(hit, room, title=title) and not packer.has_said(hit):
+            return

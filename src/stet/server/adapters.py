@@ -7,12 +7,12 @@ from datetime import datetime, timedelta
 from typing import Any, NotRequired, Required, TypedDict, Unpack, cast
 
 from stet.engine.imports import importing
-from stet.engine.write.drafting import Details
 from stet.errors import InvalidInputError, NotFoundError, StalePlanError
 from stet.facades.upkeep import ExportFormat
 from stet.ingest.source_records import SourceRecord
 from stet.memory import Memory
 from stet.model.changes import Policy
+from stet.model.details import Details
 from stet.model.governance import STALE_PLAN, ErasurePlan, Receipt, require_as_shown
 from stet.model.items import NewItem
 from stet.model.records import Kind, Role

@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from stet.engine.capture import noticing
-from stet.engine.capture.spool import Capture, Fields, Spool
+from stet.engine.capture.spool import Spool
 from stet.engine.core.session import Session
 from stet.engine.injection import injection_log
 from stet.engine.write import turn_writer
 from stet.errors import InvalidInputError, NotPermittedError, StetError
 from stet.ingest.readers.transcripts import READERS, TranscriptReader
 from stet.ingest.repository import locate
+from stet.model.captures import Capture, Fields, provenance_of
 from stet.model.results import Write
 from stet.rules.access import DEFAULT_TENANT, Caller
 
@@ -114,11 +115,6 @@ class CaptureWriter:
                 turn["meta"] = {**turn.get("meta", {}), "branch": capture.branch}
             said.append({"conversation": capture.conversation, **turn, **provenance_of(turn)})
         return said
-
-
-def provenance_of(turn: Fields) -> Fields:
-    """Return the field that marks a record of a tool's work as an action, which hooks saw happen."""
-    return {"provenance": "action"} if turn["role"] == "tool" else {}
 
 
 def _added(target: CaptureTarget, said: list[Fields], lose: Callable[[str], None]) -> list[Write]:

@@ -12,7 +12,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -23,31 +23,14 @@ from stet import config
 from stet.disk import file_lock, flush_to_disk, write_atomically
 from stet.engine.write import drafting
 from stet.errors import InvalidInputError
+from stet.model.captures import Capture, Fields
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
-Fields = dict[str, Any]
 _MOST_FOR_LOGS = 2000  # captures that wait, beyond which the log of injections is not kept
 _ABANDONED = 60  # seconds, after which a half-written file is known to be a dead process's
 _KEPT_FOR, _FOLLOWED_FOR = 90 * 86_400, 7 * 86_400  # seconds since a conversation was last heard of
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Capture:
-    """What one hook has heard: turns, a transcript that has new ones, or an injection to log."""
-
-    tenant: str | None = None
-    project: str | None = None
-    folder: str
-    """It tells the project, if none is named."""
-    client: str
-    conversation: str
-    branch: str | None = None
-    turns: list[Fields] = field(default_factory=list)
-    """With a transcript, only the prompt that was just typed."""
-    transcript: str | None = None
-    injection: Fields | None = None
 
 
 class Spool:

@@ -19,7 +19,7 @@ from stet.encoders import cache
 from stet.encoders.custom import ForeignEncoder
 from stet.errors import ModelError
 from stet.model.changes import TenantHead
-from stet.model.embedding import Embedding, Encoder, Endpoint, QueryVector, Span
+from stet.model.embedding import LOADING, Embedding, Encoder, Endpoint, QueryVector, Span
 from stet.model.records import Record
 from stet.search.indexing.record_features import title_of
 from stet.text import text_cache
@@ -37,7 +37,6 @@ _TITLE = 120
 _HUGE_TURN, _END = 100_000, 10_000  # characters. To embed all of one would hold up every capture for minutes
 _A_FEW_WORDS, _ONE_THING, _SEVERAL_THINGS = 30, 180, range(240, 2000)  # bytes
 _NOTHING_NOTICED = "Turns are stored, but no lasting statements are noticed in them."
-LOADING = "The embedder is still loading. Try again shortly."
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.guard.active_rules import in_force
 from stet.engine.injection import handover, salience
-from stet.engine.recall import newer_statements, recall
+from stet.engine.recall import recall
 from stet.engine.recall.correction_order import CorrectionOrder
 from stet.engine.recall.newer_statements import NewerStatements
 from stet.engine.review import views
@@ -19,7 +19,7 @@ from stet.model.queries import Filter
 from stet.model.records import RULE_KINDS, Kind
 from stet.model.results import Hit
 from stet.search.indexing.arrays import Mask
-from stet.search.packing import Packer
+from stet.search.packing import Packer, pack_with_newer
 from stet.text.budget import tokens_in
 
 _FORBIDDEN, _RULES = "Forbidden:", "Rules:"
@@ -168,7 +168,7 @@ def _fill(
         if hit.id not in known and not packer.holds(hit):
             if packer.left <= max(spared, _SHORTEST_LINE) or misses == _MOST_MISSES:
                 break
-            newer_statements.pack(packer, later_words.leading_to(hit), most, title=title, known=known)
+            pack_with_newer(packer, later_words.leading_to(hit), most, title=title, known=known)
         is_told = hit.id in known or packer.holds(hit) or packer.has_said(hit)
         dealt_with += is_told
         misses = 0 if is_told else misses + 1

@@ -10,7 +10,7 @@ from stet.engine.corrections import versioning
 from stet.engine.injection import brief, handover, salience
 from stet.engine.injection.brief import Audience
 from stet.engine.injection.relevance import Evidence, Found
-from stet.engine.recall import newer_statements, recall
+from stet.engine.recall import recall
 from stet.engine.recall.correction_order import CorrectionOrder, doubts_about
 from stet.engine.recall.newer_statements import NewerStatements
 from stet.engine.review import views
@@ -21,7 +21,7 @@ from stet.model.queries import Filter, Mode, Query
 from stet.model.records import RULE_KINDS, Kind, Record
 from stet.model.results import Hit
 from stet.rules import classify
-from stet.search.packing import Packer
+from stet.search.packing import Packer, pack_with_newer
 from stet.search.routine import is_routine
 from stet.text.dates import Period, periods
 from stet.text.overlap import telling_terms
@@ -254,7 +254,5 @@ def _packed(
         for title, record in main + titled:
             hit = record if isinstance(record, Hit) else Hit.of(record, **doubts_about(state, record))
             told = later_words.leading_to(hit) if title is None else [hit]
-            newer_statements.pack(
-                packer, told, request.budget if hit.passages else _LONGEST_LINE, title=title, known=known
-            )
+            pack_with_newer(packer, told, request.budget if hit.passages else _LONGEST_LINE, title=title, known=known)
     return Orientation(need, packer.text(), tuple(packer.ids)) if packer.ids else Orientation()

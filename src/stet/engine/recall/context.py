@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
-from stet.engine.recall import newer_statements, recall
+from stet.engine.recall import recall
 from stet.engine.recall.correction_order import CorrectionOrder
 from stet.engine.recall.newer_statements import NewerStatements
 from stet.engine.sources import rule_files
@@ -13,7 +13,7 @@ from stet.model.queries import Query
 from stet.model.results import Hit
 from stet.search.exchanges import exchanges_in
 from stet.search.indexing.record_features import Wording
-from stet.search.packing import Packer
+from stet.search.packing import Packer, pack_with_newer
 from stet.search.reply_gate import is_remark
 from stet.search.visibility import View
 
@@ -45,7 +45,7 @@ def context(session: Session, query: Query, budget: int) -> str:
             if hit.correction and not view.returnable[hit.correction.number]:  # a filter left it out
                 packer.add(hit.correction, share, title=title)
             was_held = packer.holds(hit)
-            newer_statements.pack(
+            pack_with_newer(
                 packer, later_words.leading_to(hit) if hit.form == "statement" else [hit], share, title=title
             )
             if packer.holds(hit) and not was_held and place < _WITH_NEIGHBOURS and not title:

@@ -4,7 +4,7 @@ No judge is asked, and nothing is claimed: the reader gets both, dated and newes
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +18,6 @@ from stet.model.results import Hit
 from stet.search import reply_gate
 from stet.search.indexing.arrays import Mask, Numbers
 from stet.search.indexing.vectors import Similarity
-from stet.search.packing import Packer
 from stet.search.routine import is_routine
 from stet.search.subjects import Subject
 from stet.search.visibility import View
@@ -26,7 +25,6 @@ from stet.search.visibility import View
 _MOST_LATER = 3  # for one memory
 _MOST_STATEMENTS, _MOST_PROMPTS = 2, 1
 _LONGEST_PROMPT = 400  # characters. A longer one is about many things, and counts by the statements noticed in it
-_LONGEST_LATER = 90  # tokens
 _PAIRED_IN_RECALL = 3  # of the best hits
 _LONGEST_EXCHANGE = 200  # turns
 _NEAREST, _NEAR = 3, 0.2  # records, and the closeness that they need
@@ -174,21 +172,6 @@ class NewerStatements:
 
     def _turns_of(self, role: Role) -> Mask:
         return self._view.holds & self._state.index.where(form="turn", role=role)
-
-
-def pack(
-    packer: Packer, hits: Sequence[Hit], most: int, *, title: str | None = None, known: Collection[str] = ()
-) -> None:
-    """Add the result of `LaterWords.leading_to`.
-
-    What the reader knows is left out. If there is no room for a later word, there is none for what came before it.
-    """
-    for hit in hits:
-        if hit.id in known or packer.holds(hit):
-            continue
-        room = most if hit is hits[-1] else min(most, _LONGEST_LATER)
-        if not packer.add(hit, room, title=title) and not packer.has_said(hit):
-            return
 
 
 def _time(record: Record) -> tuple[object, int]:

@@ -12,20 +12,10 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from stet import config
 from stet.disk import write_atomically
-from stet.errors import InvalidInputError
 from stet.rules.audit import chain
 
 SALT_SIZE, NONCE_SIZE = 16, 12
 SCRYPT_COST = 2**17
-
-
-class PassphraseNeededError(InvalidInputError):
-    """No passphrase was given, and this machine has kept none."""
-
-    def __init__(self, *, is_first: bool) -> None:
-        super().__init__("Sync needs a passphrase. Set STET_SYNC_KEY, or run `stet sync` in a terminal to type it.")
-        self.is_first = is_first
-        """Whether the folder is empty, so that the passphrase is being chosen."""
 
 
 class Keys:

@@ -15,12 +15,12 @@ from stet.engine.sync import keys as key_store
 from stet.engine.sync import machines, projects, receiving, reconciling, registers, sending
 from stet.engine.sync import state as states
 from stet.engine.sync.folder import Folder, UnreadableError
-from stet.engine.sync.keys import Keys, PassphraseNeededError
+from stet.engine.sync.keys import Keys
 from stet.engine.sync.machines import Card
 from stet.engine.sync.state import KnownFile, State
 from stet.engine.write.vectorize import Progress
 from stet.errors import InvalidInputError, StetError, StoreError
-from stet.model.machines import SyncReport
+from stet.model.machines import PassphraseNeededError, SyncReport
 from stet.text import clear_text_caches
 
 

@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, TypedDict, get_args
+from typing import Any, get_args
 
 from stet.engine.core.transaction import Snapshot
 from stet.errors import InvalidInputError
@@ -26,24 +26,6 @@ _LARGEST_META, _DEEPEST_META = 100_000, 50
 _TEXTS = ("text", "key", "source", "conversation", "ref", "speaker")
 _LISTS, _MAPPINGS = ("tags", "subjects"), ("binding", "meta")
 _ID_LETTERS = bytes(b"0123456789abcdefghjkmnpqrstvwxyz"[byte % 32] for byte in range(256))
-
-
-class Details(TypedDict, total=False):
-    """What may be said of any memory."""
-
-    at: datetime | None
-    kind: Kind | None
-    provenance: Claimed | None
-    importance: float | None
-    pinned: bool
-    source: str | None
-    ref: str | None
-    tags: Iterable[str]
-    subjects: Iterable[str]
-    expires_in: timedelta | None
-    expires_at: datetime | None
-    binding: Mapping[str, str] | None
-    meta: Mapping[str, Any] | None
 
 
 @dataclass(frozen=True, slots=True)

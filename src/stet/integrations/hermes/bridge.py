@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from stet import display
-from stet.engine.core.model_loader import LOADING
 from stet.integrations import scoped
 from stet.integrations.hermes.journal import Journal, Turn
 from stet.integrations.hermes.prefetch import attached
@@ -16,6 +15,7 @@ from stet.integrations.hermes.tools import Tools
 from stet.integrations.hermes.waiting import Waiting
 from stet.llm.calling import LLMCall
 from stet.model import checks
+from stet.model.embedding import LOADING
 from stet.text.host_markup import unwrapped
 
 _WARM_UP, _GLANCE = 5.0, 0.05  # seconds. Hermes waits eight for a recall

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Collection, Iterator
 
-from stet.engine.recall.newer_statements import pack
 from stet.integrations.hermes.settings import Settings
 from stet.memory import Memory
 from stet.model.orientation import Orientation
 from stet.model.records import RULE_KINDS
 from stet.model.results import Hit, Hits
 from stet.rules import classify
-from stet.search.packing import Packer
+from stet.search.packing import Packer, pack_with_newer
 from stet.search.routine import is_routine
 from stet.text import lexicon, words
 
@@ -38,7 +37,7 @@ def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str
     packer, recalled = Packer(budget), {hit.id: hit for hit in (*nearest, *hits)}
     for hit in list(chosen.values())[:limit]:
         later = [recalled[id] for id in (*hit.followed_by[-1:], hit.later) if id in recalled]
-        pack(packer, [*later, hit], _A_HIT, title=None if ranked else _WEAK, known=known)
+        pack_with_newer(packer, [*later, hit], _A_HIT, title=None if ranked else _WEAK, known=known)
     return Orientation("related", packer.text(), tuple(packer.ids)) if packer.ids else found
 
 

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import Any
 
 from stet import config
-from stet.engine.capture.spool import Capture, Spool
 from stet.hooks.backlog import Backlog
 from stet.ingest.repository import Repository, locate
 from stet.memory import Memory
+from stet.model.captures import Capture
 from stet.rules.access import DEFAULT_TENANT
 
 
 class Waiting:
     def __init__(self, mem: Memory, location: str, tenant: str | None, project: str | None) -> None:
         self._mem, self._tenant, self._project = mem, tenant, project
-        self._spool = Spool(location, config.load().key)
+        self._backlog = Backlog(location, config.load().key, self._memory_of, lambda _: set())
 
     def put(self, turns: list[dict[str, Any]]) -> None:
         """Write turns down, so that they outlast this process."""
@@ -27,12 +27,12 @@ class Waiting:
             conversation=turns[0]["conversation"],
             turns=turns,
         )
-        self._spool.put(capture)
-        self._spool.flush()
+        self._backlog.spool.put(capture)
+        self._backlog.spool.flush()
 
     def store(self) -> None:
         """Store all that waits."""
-        Backlog(self._spool, self._memory_of, lambda _: set()).drain(lambda: False)
+        self._backlog.drain(lambda: False)
 
     def _memory_of(self, capture: Capture) -> Memory:
         place = capture.project or locate(Path(capture.folder))
