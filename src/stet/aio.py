@@ -45,7 +45,8 @@ class _Awaited:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if not callable(member := getattr(self._within, name)):
+        member = getattr(self._within, name)
+        if not callable(member):
             return _Awaited(member)
 
         @wraps(member)

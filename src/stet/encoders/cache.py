@@ -57,7 +57,8 @@ def derived(name: str, make: Callable[[Path], None]) -> Path:
 
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent) as scratch:
-        (draft := Path(scratch, "new")).mkdir()
+        draft = Path(scratch, "new")
+        draft.mkdir()
         make(draft)
         (draft / _SEAL).write_text(" ".join(map(_hash, sorted(draft.iterdir()))))
         if not _is_sealed(folder):  # unless another process came first

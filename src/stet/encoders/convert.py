@@ -155,10 +155,10 @@ class _Deberta(_Bert):
 
     def attend(self, states: str, name: str) -> str:
         op = self.graph.op
+        shape = (-1, self.heads, self.by_distance.shape[1] // self.heads)
         query, key, value = (
             op("Transpose", op("Reshape", self.linear(states, f"{name}.{part}_proj"), shape), perm=[1, 0, 2])
             for part in ("query", "key", "value")
-            for shape in [(-1, self.heads, self.by_distance.shape[1] // self.heads)]
         )
         scores = self.graph.fused("FusedMatMul", query, key, transB=1)
         scores = op("Add", scores, self.against_distances(query, f"{name}.key_proj", self.from_query))

@@ -16,7 +16,8 @@ _LONGEST_WAIT = 30
 
 
 def locate(name: str) -> ModelFiles:
-    if name and (folder := Path(name).expanduser()).is_dir():
+    folder = Path(name).expanduser()
+    if name and folder.is_dir():
         return ModelFiles.in_folder(name, folder.absolute())
     if not _HUB_NAME.fullmatch(name):
         raise ModelError(

@@ -42,9 +42,11 @@ def _tiles(text: str, count: Callable[[str], int], size: int) -> list[Span]:
 
 def _pieces(text: str, start: int, end: int, count: Callable[[str], int], size: int) -> Iterator[tuple[int, int, bool]]:
     """The start and the tokens of each piece, and whether it is only a part of its sentence."""
-    if end - start <= size * _DENSEST and ((tokens := count(text[start:end])) <= size or end - start < 2):
-        yield start, max(tokens, (end - start) // _DENSEST), False
-        return
+    if end - start <= size * _DENSEST:
+        tokens = count(text[start:end])
+        if tokens <= size or end - start < 2:
+            yield start, max(tokens, (end - start) // _DENSEST), False
+            return
     middle = (start + end) // 2
     cut = text.rfind(" ", (start + middle) // 2, middle) + 1 or middle
     for half in ((start, cut), (cut, end)):

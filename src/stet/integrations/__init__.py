@@ -20,7 +20,8 @@ def scoped(mem: "Memory | AsyncMemory", *names: str) -> "Memory":
 
     Within the tenant `acme`, the names `("shop", "ana")` give the tenant `acme/@shop/@ana`. No names give `mem` itself.
     """
-    if not isinstance(own := getattr(mem, "sync", mem), stet.Memory):
+    own = getattr(mem, "sync", mem)
+    if not isinstance(own, stet.Memory):
         raise InvalidInputError(f"A {type(mem).__name__} is not a memory. Give what `stet.open` returns.")
     if not names:
         return own

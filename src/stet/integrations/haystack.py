@@ -69,7 +69,8 @@ class StetDocumentStore:
         self._mem.shelf.erase(folders=[self._folder])
 
     def delete_by_filter(self, filters: Filters) -> int:
-        self.delete_documents(ids := [found.id for found in self.filter_documents(filters)])
+        ids = [found.id for found in self.filter_documents(filters)]
+        self.delete_documents(ids)
         return len(ids)
 
     def update_by_filter(self, filters: Filters, meta: dict[str, Any]) -> int:

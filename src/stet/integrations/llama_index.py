@@ -86,8 +86,9 @@ class StetMemory(Memory):
         await super().aput_messages(messages)
 
     async def areset(self, status: Any = None) -> None:
-        for block in self._stet_blocks() if status is None else ():
-            await asyncio.to_thread(erase, block._mem.sync, source=_conversation(self.session_id))
+        if status is None:
+            for block in self._stet_blocks():
+                await asyncio.to_thread(erase, block._mem.sync, source=_conversation(self.session_id))
         await super().areset(status)
 
     def _stet_blocks(self) -> list[StetMemoryBlock]:

@@ -25,7 +25,8 @@ _LONGEST_REPLY = 100_000
 
 class Model:
     def __init__(self, call: LLMCall | None, timeout: float | None, tier: chat.Tier = "filter") -> None:
-        if not callable(call := chat.configured(tier) if call is None else call) or inspect.iscoroutinefunction(call):
+        call = chat.configured(tier) if call is None else call
+        if not callable(call) or inspect.iscoroutinefunction(call):
             raise InvalidInputError("llm_call cannot be used. Give a plain function that returns text, or a Chat.")
         usual = call.timeout if isinstance(call, chat.Chat) else chat.TIMEOUT
         self._call: Callable[..., object] = call
@@ -47,9 +48,10 @@ class Model:
             raise ModelError(f"The model did not reply within {self._timeout:g} s. Give it a longer timeout.")
         with explained("The model failed", "Check llm_call."):
             reply = future.result()
-        if not isinstance(reply, str) or not (reply := _THINKING.sub("", reply[:_LONGEST_REPLY]).strip()):
+        text = _THINKING.sub("", reply[:_LONGEST_REPLY]).strip() if isinstance(reply, str) else ""
+        if not text:
             raise ModelError("The model's reply was empty, or not text. Try another model.")
-        return reply
+        return text
 
 
 def checked_memory(mem: object) -> Memory:

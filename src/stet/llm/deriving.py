@@ -117,7 +117,8 @@ def _originals(mem: Memory, source: Source, conversation: str | None) -> list[Re
     """As stored, so that the model is shown no credential and nothing that was marked private."""
     checked_memory(mem)
     if isinstance(source, os.PathLike):
-        mem.sources.load(path := checks.path(source).resolve())
+        path = checks.path(source).resolve()
+        mem.sources.load(path)
         source = str(path)
     if not isinstance(source, str):
         ids = dict.fromkeys(write.id for write in mem.add(source, conversation=conversation) if write.id)
@@ -125,7 +126,8 @@ def _originals(mem: Memory, source: Source, conversation: str | None) -> list[Re
     found: list[Record] = []
     while page := mem.review.browse(source=source, order="oldest", offset=len(found), limit=_PAGE).memories:
         found += page
-    if not (found := [record for record in found if record.form != "statement"]):
+    found = [record for record in found if record.form != "statement"]
+    if not found:
         raise NotFoundError(
             f"No turn or passage of {source[:80]!r} is stored here. Name a conversation, or a file or folder of notes "
             "(in Python, as a Path)."
@@ -137,11 +139,14 @@ def _windows(records: Iterable[Record]) -> Iterator[list[Record]]:
     window: list[Record] = []
     size = 0
     for piece in (replace(record, text=text) for record in records for text in _pieces(record.text)):
-        if (size := size + (cost := tokens_in(piece.text) + _LABEL)) > _WINDOW:
+        cost = tokens_in(piece.text) + _LABEL
+        size += cost
+        if size > _WINDOW:
             yield window
             window, size = [], cost
         window.append(piece)
-    yield from [window] if window else []
+    if window:
+        yield window
 
 
 def _pieces(text: str) -> Iterator[str]:

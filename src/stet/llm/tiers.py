@@ -107,5 +107,6 @@ def _reordered(hits: Sequence[Hit], picks: Sequence[int]) -> list[Hit]:
 
 
 def _ahead_of(hit: Hit) -> Iterator[str]:
-    yield from (hit.correction.id,) if hit.correction else ()
+    if hit.correction:
+        yield hit.correction.id
     yield from (*hit.followed_by, *hit.conflicts)

@@ -141,7 +141,8 @@ def greeting(load: Callable[[], None]) -> Iterator[bool]:
     _move(sdk_in, 0)
     _move(os.dup(sdk_out), 1)
     threading.Thread(target=inward, args=(os.dup(client_in),), name="stet-input", daemon=True).start()
-    (sending := threading.Thread(target=outward, name="stet-output", daemon=True)).start()
+    sending = threading.Thread(target=outward, name="stet-output", daemon=True)
+    sending.start()
     threading.Thread(target=loading, name="stet-load", daemon=True).start()
     try:
         decided.wait()

@@ -28,7 +28,8 @@ class Previews:
     def keep(self, plan: ErasurePlan) -> str:
         """Returns the code that confirms it."""
         code = secrets.token_hex(4)
-        self._plans = dict([*self._plans.items(), (code, plan)][-_MOST_PLANS:])
+        oldest_first = [*self._plans.items(), (code, plan)]
+        self._plans = dict(oldest_first[-_MOST_PLANS:])
         return code
 
     def take(self, code: str) -> ErasurePlan | None:
@@ -43,7 +44,8 @@ def bounded(lines: Iterable[str], room: int = LONGEST) -> tuple[str, int]:
     """As many whole lines as fit, and how many that is."""
     kept = []
     for text in lines:
-        if (room := room - len(text.encode()) - 1) < 0:
+        room -= len(text.encode()) + 1
+        if room < 0:
             break
         kept.append(text)
     return "\n".join(kept), len(kept)
@@ -54,8 +56,11 @@ def of_hits(hits: Hits, offset: int, limit: int) -> str:
     page = hits[offset : offset + limit]
     body, shown = bounded(line(hit, _A_HIT) or f"- [{hit.id}, cut]" for hit in page)
     opening = f"{AS_DATA}. Confidence: {hits.confidence}." if page else "Nothing was found."
-    closing = ["For a memory marked cut, use read."] * ("cut]" in body)
-    closing += [f"For more, recall with offset={offset + shown}."] * (len(hits) > offset + shown)
+    closing = []
+    if "cut]" in body:
+        closing.append("For a memory marked cut, use read.")
+    if len(hits) > offset + shown:
+        closing.append(f"For more, recall with offset={offset + shown}.")
     return "\n".join(filter(None, [opening, hits.degraded, body, " ".join(closing)]))
 
 
@@ -129,7 +134,8 @@ def of_reading(reading: Reading, offset: int) -> str:
         lines.append(f"[Cut at character {end:,} of {len(record.text):,}. For more, read with offset={end}.]")
     around = list(_around(reading)) if not offset else []
     body, shown = bounded(around, LONGEST - _PAGE - 2_000)
-    return "\n".join(filter(None, [*lines, body, "[Cut. Read one of these for more.]" * (shown < len(around))]))
+    closing = "[Cut. Read one of these for more.]" if shown < len(around) else ""
+    return "\n".join(filter(None, [*lines, body, closing]))
 
 
 def of_plan(plan: ErasurePlan, code: str, tool: str = "forget") -> str:
@@ -164,5 +170,6 @@ def _around(reading: Reading) -> Iterator[str]:
 
 def _listed(title: str, records: Iterable[Record]) -> Iterator[str]:
     for place, record in enumerate(records):
-        yield from [f"{title}:"] * (place == 0)
+        if place == 0:
+            yield f"{title}:"
         yield line(record, _AN_ASIDE) or f"- [{record.id}, cut]"

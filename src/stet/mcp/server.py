@@ -56,7 +56,8 @@ def _given(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
         advice = f"Use any of: {', '.join(known)}." if known else "It takes none."
         raise ToolError(f"{tool.name} has no argument {min(unknown)[:40]!r}, and nothing was done. {advice}")
     given = {name: value for name, value in arguments.items() if name in required or not _is_empty(value)}
-    if isinstance(one := given.get("replaces"), str) and not one.startswith("["):
+    one = given.get("replaces")
+    if isinstance(one, str) and not one.startswith("["):
         given["replaces"] = [one]
     return given
 
@@ -69,8 +70,8 @@ def _is_empty(value: object) -> bool:
 
 def _untitled(schema: dict[str, Any]) -> dict[str, Any]:
     """Return a schema without titles, and without the null that an optional argument may also be."""
-    if schema.get("default", ...) is None and len(choices := schema.get("anyOf", ())) == 2:
-        schema = choices[0]
+    if schema.get("default", ...) is None and len(schema.get("anyOf", ())) == 2:
+        schema = schema["anyOf"][0]
     return {key: _untitled(part) if isinstance(part, dict) else part for key, part in schema.items() if key != "title"}
 
 

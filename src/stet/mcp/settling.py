@@ -28,7 +28,8 @@ class Settling:
         if self.action == "revert":
             ask, overruled = "undo the last correction of", [reading.memory]
         else:
-            ask = f"end a conflict by keeping{' both' * self.keep_both}:\n\n{display.line(reading.memory, _SHOWN)}\n\n"
+            keeping = "keeping both" if self.keep_both else "keeping"
+            ask = f"end a conflict by {keeping}:\n\n{display.line(reading.memory, _SHOWN)}\n\n"
             ask += "and" if self.keep_both else "and retiring"
             overruled = [link.memory for link in reading.links if link.relation == Seen.CONFLICTS_WITH]
             overruled = [rival for rival in overruled if rival.status == "current"]

@@ -90,7 +90,8 @@ class Bridge:
         self._session_id, self._known = session_id, []
 
     def _conversation(self, session_id: str = "") -> str:
-        return self._continued.get(session_id := session_id or self._session_id, session_id) or "hermes"
+        session_id = session_id or self._session_id
+        return self._continued.get(session_id, session_id) or "hermes"
 
     def _await_model(self) -> None:
         """A one-shot run has only its first turn, which would be answered by keyword while the model loads."""

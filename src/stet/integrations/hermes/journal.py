@@ -83,7 +83,9 @@ class Journal:
             if not turn.is_kept:
                 return []
             self._unsent += [fields for fields in said if fields not in self._unsent]
-            if said and said[-1]["role"] == "assistant" and (recited := self._recited(turn, reply)):
+            has_reply = bool(said) and said[-1]["role"] == "assistant"
+            recited = self._recited(turn, reply) if has_reply else []
+            if recited:
                 said[-1]["meta"] = {"recites": recited}
             return self._send()
 
@@ -162,7 +164,8 @@ class Journal:
         return found
 
     def _entry(self, target: str, part: str) -> Record | None:
-        if not (part := part.strip()):
+        part = part.strip()
+        if not part:
             return None
         entries = self._mem.review.browse(source=_MIRROR, tags=[f"hermes-{target}"], limit=500).memories
         return next((entry for entry in entries if part in entry.text), None)

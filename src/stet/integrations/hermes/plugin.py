@@ -125,7 +125,8 @@ def _install(python: str, requirements: list[str]) -> None:
     install = [uv, "pip", "install", "--python", python] if uv else [python, "-m", "pip", "install"]
     with tempfile.TemporaryDirectory() as folder:
         pins = "".join(f"{name}=={version}\n" for name, version in _survey(python)["held"].items())
-        (held := Path(folder, "held.txt")).write_text(pins, encoding="utf-8")
+        held = Path(folder, "held.txt")
+        held.write_text(pins, encoding="utf-8")
         _run([*install, "--quiet", "--constraint", str(held), *requirements], _SET_UP)
 
 
@@ -139,7 +140,8 @@ def _plain_python() -> str | None:
     if any((root / "installs").is_dir() for root in roots):  # a `venv` beside it is left over from before
         return None
     if launcher := shutil.which("hermes"):  # a link, a script or a wrapper
-        with (path := Path(launcher).resolve()).open(encoding="utf-8", errors="replace") as file:
+        path = Path(launcher).resolve()
+        with path.open(encoding="utf-8", errors="replace") as file:
             places = [folder.parent for folder in (*map(Path, _LAUNCHED.findall(file.read(2000))), path.parent)]
     else:
         places = [root / "hermes-agent" / "venv" for root in roots]

@@ -39,7 +39,8 @@ class Settings:
         """Hermes's set-up dialogue gives numbers as text."""
         names = [field.name for field in fields(cls)]
         try:
-            if not isinstance(table := table or {}, Mapping) or not table.keys() <= set(names):
+            table = table or {}
+            if not isinstance(table, Mapping) or not table.keys() <= set(names):
                 raise InvalidInputError(f"It has an unknown setting. Use any of: {', '.join(names)}.")
             return cls(**{name: _checked(name, value) for name, value in table.items() if value not in (None, "")})
         except InvalidInputError as error:
@@ -53,7 +54,9 @@ class Settings:
         location = self.location(hermes_home)
         given: dict[str, Any] = {name: getattr(self, name) for name in ("project", "embedder", "reranker", "fusion")}
         with _OPENING:
-            if (mem := _OPEN.get(key := (location, *given.values()))) is None:
+            key = (location, *given.values())
+            mem = _OPEN.get(key)
+            if mem is None:
                 mem = _OPEN[key] = stet.open(location, **given)
                 mem.upkeep.warm()
         return mem

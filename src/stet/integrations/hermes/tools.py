@@ -158,7 +158,10 @@ class Tools:
     def _with_its_turns(self, plan: ErasurePlan) -> ErasurePlan:
         """Erasure runs from a turn to its facts. Here it also runs back, or recall would still find the words."""
         traced: set[str] = set()
-        while (new := [r for r in plan.targets if r.id not in traced]) and len(plan.targets) <= _MOST_TRACED:
+        while len(plan.targets) <= _MOST_TRACED:
+            new = [record for record in plan.targets if record.id not in traced]
+            if not new:
+                break
             traced.update(record.id for record in new)
             if turns := {turn.id for record in new for turn in self._turns_of(record)} - traced:
                 plan = self._agent.erasure.plan(ids=traced | turns)

@@ -73,7 +73,8 @@ class StetStore(BaseStore):
                 self._enter(namespace)
 
     def _enter(self, namespace: Namespace) -> None:
-        if not self._mem.shelf.get(key := _entry(namespace)):
+        key = _entry(namespace)
+        if not self._mem.shelf.get(key):
             self._mem.shelf.put([{"key": key, "value": namespace}], overwrite=False)
 
     def _namespaces(self, prefix: Namespace) -> Iterator[Namespace]:
