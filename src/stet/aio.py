@@ -26,7 +26,10 @@ Result = TypeVar("Result")
 def threaded(
     method: Callable[Concatenate[Any, Arguments], Result],
 ) -> Callable[Concatenate[Any, Arguments], Coroutine[Any, Any, Result]]:
-    """The async twin of a method. It goes by the method's name, so that it follows a subclass."""
+    """Return an async version of a method, which runs it in a worker thread.
+
+    It goes by the method's name, so that it follows a subclass.
+    """
 
     @wraps(method)
     async def twin(self: Any, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
@@ -37,7 +40,7 @@ def threaded(
 
 
 class _Awaited:
-    """Members are looked up as they are used, so this offers whatever the object within does."""
+    """Offers each method of an object as a coroutine. Members are looked up as they are used."""
 
     def __init__(self, within: Any) -> None:
         self._within = within
@@ -68,12 +71,15 @@ class AsyncMemory(Members, _Awaited):
         """The same memory, for code that is not async."""
 
     def for_project(self, project: str | os.PathLike[str] | None) -> "AsyncMemory":
+        """Return the same store and tenant, as seen from another project."""
         return AsyncMemory(self.sync.for_project(project))
 
     def for_tenant(self, tenant: str) -> "AsyncMemory":
+        """Return the same store and project for another tenant."""
         return AsyncMemory(self.sync.for_tenant(tenant))
 
     def for_agent(self) -> "AsyncMemory":
+        """Return the same memory with an agent's rights."""
         return AsyncMemory(self.sync.for_agent())
 
     async def __aenter__(self) -> Self:
@@ -100,7 +106,7 @@ class _Opening:
 
 def _opening(opener: Callable[Arguments, Memory]) -> Callable[Arguments, _Opening]:
     def open(*arguments: Arguments.args, **named: Arguments.kwargs) -> _Opening:
-        """Like `stet.open`, for `await` or for `async with`."""
+        """Open a store as `stet.open` does, with the same arguments and errors, for `await` or for `async with`."""
         return _Opening(partial(opener, *arguments, **named))
 
     return open

@@ -1,4 +1,4 @@
-"""Settings: the one place that reads them from the environment and from `config.toml`."""
+"""Reads the settings from the environment and from `config.toml`."""
 
 import difflib
 import os
@@ -29,6 +29,8 @@ Table = TypeVar("Table")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
+    """The settings of one process. The tables `server`, `hooks` and `llm` are checked when `table` reads them."""
+
     store: str
     token: str | None = field(default=None, repr=False)
     """To show to a server, or for a server of this process to take as an owner's."""
@@ -44,7 +46,7 @@ class Settings:
     llm: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     def table(self, name: str, kind: type[Table]) -> Table:
-        """One of the file's tables, as the dataclass that its part of Stet declares."""
+        """Return one of the file's tables as the dataclass `kind`, or raise `InvalidInputError` if it does not fit."""
         values, types, where = getattr(self, name), get_type_hints(kind), f"[{name}] in {home() / 'config.toml'}"
         _check(values, types, where)
         try:
@@ -54,15 +56,17 @@ class Settings:
 
 
 def variable(name: str) -> str | None:
+    """Return an environment variable's value, or `None` if it is unset or empty."""
     return os.environ.get(name) or None
 
 
 def home() -> Path:
+    """Return Stet's home folder: `STET_HOME`, or else `~/.stet`."""
     return Path(variable("STET_HOME") or "~/.stet").expanduser()
 
 
 def load() -> Settings:
-    """The environment wins over the file."""
+    """Return the settings, or raise `InvalidInputError` if one cannot be used. The environment wins over the file."""
     if os.environ.get("STET_KEY") == "":  # as after STET_KEY=$(a command that failed)
         raise InvalidInputError("STET_KEY is empty. Give it a key, or unset it for a store that is not encrypted.")
     given = {name: value for name, source in _VARIABLES.items() if (value := variable(source))}
@@ -136,7 +140,7 @@ def _beside(path: str, file: Path) -> Path:
 
 
 def _model(name: str, file: Path) -> str:
-    """A relative folder is taken from the file, which is read from any working folder."""
+    """Return a model's name, or its folder if that lies beside the file, which is read from any working folder."""
     return str(file.parent / name) if name and os.path.isdir(file.parent / name) else name  # noqa: PTH112 (never raises)
 
 

@@ -30,6 +30,7 @@ class MissingExtraError(StetError, ImportError):
 
     @classmethod
     def of(cls, feature: str, extra: str) -> "MissingExtraError":
+        """Return the error for a feature whose extra is not installed, with the command that installs it."""
         return cls(f"{feature} needs the '{extra}' extra. In Stet's folder, run: pip install '.[{extra}]'")
 
 

@@ -1,4 +1,7 @@
-"""Embedders and cross-encoders. A local model is loaded once a process, and importing this package loads nothing."""
+"""Loads embedders and cross-encoders.
+
+A local model is loaded once a process, and importing this package loads nothing.
+"""
 
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -27,14 +30,17 @@ _NOISE = (
 
 
 def same_space(one: str | None, other: str | None) -> bool:
-    """Whether vectors with these fingerprints may be compared. A service's answers vary a little, and so its sketch."""
+    """Return whether vectors with these two fingerprints may be compared.
+
+    A service's answers vary a little, and so does the sketch in its fingerprint.
+    """
     (name, _, sketch), (other_name, _, other_sketch) = (one or "").partition("~"), (other or "").partition("~")
     ours, theirs = int(sketch or "0", 16), int(other_sketch or "0", 16)
     return name == other_name and (ours ^ theirs).bit_count() <= _NOISE * (ours | theirs).bit_count()
 
 
 def load_encoder(choice: object, *, threads: int) -> Encoder:
-    """Load a preset, a hub name, a folder, an `Endpoint` or the caller's own object."""
+    """Return the embedder for a preset, a hub name, a folder, an `Endpoint` or the caller's own object."""
     if isinstance(choice, str):
         return _local(PRESETS.get(choice, choice), threads)
     from stet.encoders.custom import ForeignEncoder
@@ -49,6 +55,7 @@ def load_encoder(choice: object, *, threads: int) -> Encoder:
 
 @lru_cache(maxsize=2)
 def load_cross_encoder(name: str, threads: int) -> "CrossEncoder":
+    """Return the cross-encoder with this hub name or folder, loading it on first use."""
     from stet.encoders.local import CrossEncoder
 
     return CrossEncoder(name, threads=threads)

@@ -1,4 +1,4 @@
-"""Stet's own weights, laid over those of a base model.
+"""Merges Stet's own trained weights into those of a base model.
 
 An adapter is one `.npz` file. `<module>.lora_a` (rank by inputs) and `<module>.lora_b` (outputs by rank) hold a
 low-rank change to `<module>.weight`. Any other entry is a whole tensor, which replaces the base model's of that name.

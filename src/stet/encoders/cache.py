@@ -1,4 +1,4 @@
-"""The Hugging Face cache, found without importing its library, and what Stet derives and keeps in it."""
+"""Finds the Hugging Face cache without importing its library, and keeps in it what Stet derives from models."""
 
 import hashlib
 import os
@@ -13,11 +13,12 @@ _SEAL = "seal"
 
 
 def downloads() -> Path:
+    """Return the folder in which the hub's models are cached."""
     return _folder("HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE") or _home() / "hub"
 
 
 def assets() -> Path:
-    """Stet's own corner of the cache. All of it can be made again."""
+    """Return Stet's own folder in the cache. All that is in it can be made again."""
     return (_folder("HF_ASSETS_CACHE", "HUGGINGFACE_ASSETS_CACHE") or _home() / "assets") / "stet"
 
 
@@ -31,11 +32,12 @@ def _folder(*variables: str) -> Path | None:
 
 
 def short_digest(*parts: object) -> str:
+    """Return twelve hex digits that stand for these values."""
     return hashlib.sha256(ascii(parts).encode()).hexdigest()[:12]
 
 
 def file_digest(file: Path) -> str:
-    """The SHA-256 of a file. A large one is read again only when it has been touched."""
+    """Return the SHA-256 of a file. A large one is read again only when it has been touched."""
     stat = file.stat()
     if stat.st_size < _QUICK_TO_HASH:
         return _hash(file)
@@ -49,7 +51,7 @@ def file_digest(file: Path) -> str:
 
 
 def derived(name: str, make: Callable[[Path], None]) -> Path:
-    """A folder that `make` fills once. It appears whole or not at all, and is made again if it has been damaged."""
+    """Return a cached folder, which `make` fills if it is missing or damaged. It appears whole or not at all."""
     folder = assets() / name
     if _is_sealed(folder):
         return folder
@@ -82,6 +84,7 @@ def _hash(file: Path) -> str:
 
 
 def read_note(name: str) -> str:
+    """Return the text of a small file in Stet's cache, or an empty string if it cannot be read."""
     try:
         return (assets() / name).read_text("utf-8")
     except (OSError, ValueError):
@@ -89,7 +92,7 @@ def read_note(name: str) -> str:
 
 
 def write_note(name: str, text: str) -> None:
-    """A note only saves work, so a read-only cache does without."""
+    """Write a small file in Stet's cache. A note only saves work, so a read-only cache does without."""
     file = assets() / name
     with suppress(OSError):
         file.parent.mkdir(parents=True, exist_ok=True)

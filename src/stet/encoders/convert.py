@@ -1,4 +1,4 @@
-"""BERT, RoBERTa, XLM-R and DeBERTa-v3 as ONNX graphs that read one unpadded input, built without torch."""
+"""Builds ONNX graphs of BERT, RoBERTa, XLM-R and DeBERTa-v3 without torch. Each reads one unpadded input."""
 
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,8 @@ def convert(files: ModelFiles, target: Path, *, classifier: bool, adapter: Path 
 
 
 class _Bert:
+    """Adds BERT's layers to a graph. Its methods take and return the names of the graph's values."""
+
     # Each setting's default, then the values that the graph implements.
     settings: tuple[tuple[str, Any, list[Any]], ...] = (
         ("hidden_act", "gelu", ["gelu"]),
@@ -49,6 +51,7 @@ class _Bert:
         self.length = graph.op("Shape", "input_ids", start=1)
 
     def states(self) -> str:
+        """Add the embeddings and every layer, and return the last hidden states."""
         states = self.norm(self.embeddings(), "embeddings.LayerNorm")
         for number in range(self.files.config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
@@ -58,6 +61,7 @@ class _Bert:
         return states
 
     def logits(self, states: str) -> str:
+        """Add the pooler and the classifier over these states, and return the logits."""
         roberta = "classifier.out_proj.weight" in self.tensors
         pooler, head = ("classifier.dense", "classifier.out_proj") if roberta else ("pooler.dense", "classifier")
         pooled = self.exact_linear(self.graph.op("Gather", states, 0, axis=1), pooler)
@@ -65,12 +69,14 @@ class _Bert:
         return self.exact_linear(pooled, head)
 
     def words(self) -> str:
+        """Add the look-up of each token in the int8 table of word embeddings."""
         op = self.graph.op
         table, scales = quantise(self.tensors["embeddings.word_embeddings.weight"], 127)
         rows = op("Cast", op("Gather", table, "input_ids"), to=TensorProto.FLOAT)
         return op("Mul", rows, op("Gather", scales[:, None], "input_ids"))
 
     def embeddings(self) -> str:
+        """Add the sum of the word, position and token type embeddings."""
         op = self.graph.op
         positions = self.tensors["embeddings.position_embeddings.weight"][self.files.first_position :]
         types = self.tensors["embeddings.token_type_embeddings.weight"]
@@ -78,6 +84,7 @@ class _Bert:
         return op("Add", placed, op("Gather", types, "token_type_ids") if len(types) > 1 else types)
 
     def attend(self, states: str, name: str) -> str:
+        """Add the named self-attention block, in int8."""
         parts = [f"{name}.{part}" for part in ("query", "key", "value")]
         weights, scales = quantise(np.vstack([self.tensors[f"{part}.weight"] for part in parts]), _SEVEN_BITS)
         bias = np.hstack([self.tensors[f"{part}.bias"] for part in parts])
@@ -85,26 +92,31 @@ class _Bert:
         return self.graph.fused("QAttention", integers, weights.T, bias, scale, scales, "", zero, num_heads=self.heads)
 
     def residual(self, states: str, update: str, name: str) -> str:
+        """Add the named dense layer over `update`, its sum with `states`, and the layer norm."""
         return self.norm(self.graph.op("Add", states, self.linear(update, f"{name}.dense")), f"{name}.LayerNorm")
 
     def norm(self, states: str, name: str) -> str:
+        """Add the named layer norm."""
         return self.graph.op("LayerNormalization", states, *self.parameters(name), epsilon=self.epsilon)
 
     def linear(self, states: str, name: str) -> str:
+        """Add the named linear layer, in int8."""
         weights, bias = self.parameters(name)
         integers, scales = quantise(weights, _SEVEN_BITS)
         return self.graph.fused("DynamicQuantizeMatMul", states, integers.T, scales, "", bias)
 
     def exact_linear(self, states: str, name: str) -> str:
+        """Add the named linear layer, in float32."""
         weights, bias = self.parameters(name)
         return self.graph.op("Add", self.graph.op("MatMul", states, weights.T), bias)
 
     def parameters(self, name: str) -> tuple[Matrix, Matrix]:
+        """Return the weight and the bias of the named layer."""
         return self.tensors[f"{name}.weight"], self.tensors[f"{name}.bias"]
 
 
 class _Deberta(_Bert):
-    """Positions enter each layer's attention as distances between tokens, and not the embeddings."""
+    """Adds DeBERTa's layers. Positions enter each layer's attention as distances, and not the embeddings."""
 
     settings = (
         ("hidden_act", "gelu", ["gelu"]),
@@ -139,7 +151,10 @@ class _Deberta(_Bert):
         self.from_key = op("Transpose", self.from_query, perm=[0, 2, 1])
 
     def buckets(self, distances: Any) -> Any:
-        """Near distances have a row each; far ones share rows on a logarithmic scale."""
+        """Return the table's row for each distance.
+
+        Near ones have a row each, and far ones share rows on a logarithmic scale.
+        """
         rows = self.files.config["position_buckets"]
         near, farthest = rows // 2, self.files.config["max_position_embeddings"] - 1
         far = np.ceil(np.log(np.maximum(abs(distances), near) / near) / np.log(farthest / near) * (near - 1)) + near
@@ -147,13 +162,18 @@ class _Deberta(_Bert):
         return np.clip(signed.astype(int) + rows, 0, 2 * rows - 1)
 
     def embeddings(self) -> str:
+        """Add the word embeddings alone."""
         return self.words()
 
     def linear(self, states: str, name: str) -> str:
-        """Int8 shifts this family's scores, so only Stet's own judge, which is measured in int8, runs that way."""
+        """Add the named linear layer.
+
+        Int8 shifts this family's scores, so only Stet's own judge, which is measured in int8, runs that way.
+        """
         return super().linear(states, name) if self.tensors.is_adapted else self.exact_linear(states, name)
 
     def attend(self, states: str, name: str) -> str:
+        """Add the named attention block, which scores tokens against each other and against their distances."""
         op = self.graph.op
         shape = (-1, self.heads, self.by_distance.shape[1] // self.heads)
         query, key, value = (
@@ -169,6 +189,7 @@ class _Deberta(_Bert):
         return op("Reshape", op("Transpose", op("MatMul", shares, value), perm=[1, 0, 2]), [1, -1, width])
 
     def against_distances(self, content: str, projection: str, distances: str) -> str:
+        """Add the scores of each token's content against its distance to every other token."""
         weights, bias = self.parameters(projection)
         table = (self.by_distance @ weights.T + bias).reshape(len(self.by_distance), self.heads, -1)
         stretch = self.graph.op("Slice", table.transpose(1, 0, 2), self.nearest, self.farthest, [1])

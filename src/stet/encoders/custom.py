@@ -1,4 +1,4 @@
-"""An embedder that Stet did not load, made to keep the `Encoder` contract."""
+"""Wraps an embedder that Stet did not load, so that it keeps the `Encoder` contract."""
 
 import inspect
 from collections.abc import Sequence
@@ -33,9 +33,11 @@ class ForeignEncoder:
         self.fingerprint = f"{cache.short_digest(getattr(own, 'fingerprint', None), self._width)}~{sketch}"
 
     def split(self, text: str) -> list[Span]:
+        """Return the spans of a text that get a vector each, by the embedder's own `split` if it has one."""
         return list(self._own.split(text)) if hasattr(self._own, "split") else spans.split(text, tokens_in)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        """Return a unit vector for each text, or raise `ModelError` if the embedder fails or its answer is unusable."""
         if query:  # a service may refuse what is too long or empty, where a local model would make do
             texts = [text[: spans.split(text, tokens_in, _LONGEST_QUERY)[0][1]] or " " for text in texts]
         with explained("The embedder failed", _REMEDY):

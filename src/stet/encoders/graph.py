@@ -1,4 +1,4 @@
-"""Writing an ONNX graph from a safetensors checkpoint."""
+"""Reads a safetensors checkpoint, and writes an ONNX graph."""
 
 import json
 from pathlib import Path
@@ -43,7 +43,7 @@ class Checkpoint:
 
 
 def quantise(rows: Matrix, top: int) -> tuple[NDArray[np.int8], Matrix]:
-    """Integers within ±top, and the scale of each row."""
+    """Return the rows as integers within ±top, and the scale of each row."""
     scales = np.maximum(np.maximum(rows.max(axis=1), -rows.min(axis=1)), np.float32(1e-12)) / np.float32(top)
     integers = np.empty(rows.shape, np.int8)
     for start in range(0, len(rows), 8192):  # a large vocabulary would need gigabytes at once
@@ -53,7 +53,10 @@ def quantise(rows: Matrix, top: int) -> tuple[NDArray[np.int8], Matrix]:
 
 
 class Graph:
-    """Large constants go to a file of their own, which ONNX Runtime maps rather than reads."""
+    """An ONNX graph being built.
+
+    Large constants go to a file of their own, which ONNX Runtime maps rather than reads.
+    """
 
     def __init__(self, data: BinaryIO) -> None:
         self._data = data
@@ -61,13 +64,15 @@ class Graph:
         self._constants: list[TensorProto] = []
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
-        """Add a node and name its output. An input is another's name, or the value of a constant."""
+        """Add a node, and return its output's name. An input is another output's name, or the value of a constant."""
         return self.ops(kind, 1, *inputs, **attributes)[0]
 
     def fused(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node of one of ONNX Runtime's own fused operators, and return its output's name."""
         return self.op(kind, *inputs, domain=_FUSED, **attributes)
 
     def ops(self, kind: str, count: int, *inputs: Any, **attributes: Any) -> list[str]:
+        """Add a node with `count` outputs, and return their names."""
         names = [value if isinstance(value, str) else self._constant(np.asarray(value)) for value in inputs]
         outputs = [f"n{len(self._nodes)}.{index}" for index in range(count)]
         self._nodes.append(helper.make_node(kind, names, outputs, **attributes))
@@ -89,6 +94,7 @@ class Graph:
         return name
 
     def save(self, file: Path, result: str, output: str) -> None:
+        """Write the graph to a file, with the value `result` as its one output, named `output`."""
         self._nodes.append(helper.make_node("Identity", [result], [output]))
         used = {name for node in self._nodes for name in node.input}
         inputs = [

@@ -1,4 +1,4 @@
-"""Finding a model by its folder or its hub name. Only a first use, or a repair, opens a connection."""
+"""Finds a model by its folder or its hub name. Only a first use, or a repair, opens a connection."""
 
 import hashlib
 import os
@@ -16,6 +16,7 @@ _LONGEST_WAIT = 30
 
 
 def locate(name: str) -> ModelFiles:
+    """Return the files of the model with this folder or hub name, downloading them if need be."""
     folder = Path(name).expanduser()
     if name and folder.is_dir():
         return ModelFiles.in_folder(name, folder.absolute())
@@ -51,7 +52,10 @@ def _note(name: str) -> str:
 
 
 def _as_last_used(name: str) -> ModelFiles | None:
-    """Keep to one snapshot: other programs share the cache, and a newer one would orphan every stored vector."""
+    """Return the snapshot that was last used, if it is intact.
+
+    Other programs share the cache, and a newer one would orphan every stored vector.
+    """
     match cache.read_note(_note(name)).splitlines():
         case [commit, weights, *used]:
             files = ModelFiles(name, _repository(name) / "snapshots" / commit, weights)
@@ -90,7 +94,7 @@ def _present(files: ModelFiles) -> list[str]:
 
 
 def _is_intact(file: Path) -> bool:
-    """A cached file links to a blob that is named by its hash: SHA-256 if it is large, else git's."""
+    """Return whether a cached file matches the hash that names its blob: SHA-256 if it is large, else git's."""
     if not file.is_file():
         return False
     expected = file.readlink().name if file.is_symlink() else ""

@@ -1,4 +1,6 @@
-"""The model that reads two sentences, and tells whether the later corrects the earlier or repeats it."""
+"""Runs the judge: the model that reads two sentences, and tells whether the later corrects the earlier or repeats
+it.
+"""
 
 from pathlib import Path
 
@@ -25,6 +27,7 @@ class TrainedJudge:
         self._model = CrossEncoder(files, threads=threads, adapter=weights)
 
     def opinion(self, earlier: str, later: str) -> Opinion:
+        """Return the probabilities that the later sentence corrects the earlier, and that it repeats it."""
         return _opinion(self._model, later, earlier)
 
 
@@ -37,6 +40,7 @@ class UntrainedJudge:
             raise ModelError(f"The model {name} cannot tell a contradiction. Choose a model of entailment (NLI).")
 
     def opinion(self, earlier: str, later: str) -> Opinion:
+        """Return what `TrainedJudge.opinion` does, but discount a contradiction that is not sure both ways round."""
         forth, back = _opinion(self._model, later, earlier), _opinion(self._model, earlier, later)
         corrects = min(forth.corrects, back.corrects)
         return Opinion(corrects if corrects >= _UNTRAINED_SURE else corrects / 3, forth.repeats)

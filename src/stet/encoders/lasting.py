@@ -1,4 +1,4 @@
-"""The classifier that picks out of a prompt what is meant to outlast it: rules, preferences, facts and decisions."""
+"""Picks out of a prompt the sentences that are meant to outlast it: rules, preferences, facts and decisions."""
 
 import math
 from collections.abc import Sequence

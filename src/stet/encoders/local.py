@@ -1,4 +1,4 @@
-"""Models that run in this process."""
+"""Runs embedders and cross-encoders in this process."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -35,6 +35,8 @@ _POOLING_ALIASES = {
 
 
 class LocalEncoder:
+    """An embedder that runs in this process, from a folder or a hub name."""
+
     def __init__(self, name: str, *, threads: int) -> None:
         self._name = name
         with explained(f"The embedder {name} cannot be loaded", _REMEDY):
@@ -47,9 +49,11 @@ class LocalEncoder:
             self.fingerprint = cache.short_digest(files.digests, vocabulary, self._pooling, self._prefixes)
 
     def split(self, text: str) -> list[Span]:
+        """Return the spans of a text that get a vector each."""
         return spans.split(text, self._tokenizer.count, self._span)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
+        """Return a unit vector for each text. Some models embed a `query` with a prefix of its own."""
         prefix = self._prefixes[0 if query else 1]
         with explained(f"The embedder {self._name} failed", _REMEDY):
             return self._network.rows(self._vector, [prefix + text for text in texts], self._width)
@@ -72,7 +76,7 @@ class CrossEncoder:
             self.labels: list[str] = [labels[str(place)].lower() for place in range(len(labels))]
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> Matrix:
-        """A row a pair, and a column a label."""
+        """Return the model's scores, with a row for each pair and a column for each label."""
         with explained(f"The cross-encoder {self._name} failed", _REMEDY):
             return self._network.rows(self._logits, pairs, len(self.labels))
 
@@ -83,7 +87,7 @@ class CrossEncoder:
 def _load(
     files: ModelFiles, *, classifier: bool, threads: int, adapter: Path | None = None
 ) -> tuple["Network", Tokenizer]:
-    """Building the tokenizer takes as long as importing and starting the runtime, so they go side by side."""
+    """Return a model's network and tokenizer. They are built side by side, since each takes about as long."""
     with ThreadPoolExecutor(1, "stet-tokenizer") as pool:
         tokenizer = pool.submit(Tokenizer, files.folder / "tokenizer.json", length=files.length, threads=threads)
         from stet.encoders.runtime import Network
@@ -116,7 +120,10 @@ def _declared_poolings(files: ModelFiles) -> list[str]:
 
 
 def _prefixes(files: ModelFiles) -> tuple[str, str]:
-    """For a query and for a stored text. The E5 family needs them, and declares them only in prose."""
+    """Return the prefixes for a query and for a stored text.
+
+    The E5 family needs them, and declares them only in prose.
+    """
     prompts = files.read("config_sentence_transformers.json").get("prompts") or {}
     if not any(prompts.values()) and "e5" in _name_parts(files):
         return "query: ", "passage: "

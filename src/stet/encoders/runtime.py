@@ -1,4 +1,4 @@
-"""Running a model on ONNX Runtime.
+"""Runs a model on ONNX Runtime.
 
 Each input runs alone, on one thread. An int8 model scales its activations by the whole batch, so in a batch a text's
 vector would depend on its neighbours. Alone it does not, nothing is padded, and memory has a bound.
@@ -88,6 +88,8 @@ def _open(graph: Path, options: Any) -> Any:
 
 
 class Network:
+    """A model that is loaded in ONNX Runtime."""
+
     def __init__(self, files: ModelFiles, *, classifier: bool, threads: int, adapter: Path | None = None) -> None:
         self._session = session = _load(files, classifier=classifier, adapter=adapter)
         self._inputs = {entry.name: np.int32 if "int32" in entry.type else np.int64 for entry in session.get_inputs()}
@@ -97,12 +99,16 @@ class Network:
         self._turns = threading.Semaphore(threads)
 
     def run(self, encoding: Any) -> Matrix:
+        """Return the model's output for one tokenized input."""
         feed = {name: np.array([_INPUTS[name](encoding)], kind) for name, kind in self._inputs.items()}
         output: Matrix = self._session.run([self.output], feed)[0][0]
         return output
 
     def rows(self, compute: Callable[[Item], Matrix], items: Sequence[Item], width: int) -> Matrix:
-        """A row an item. However many callers bring bulk work, it shares `threads`; a lone item never queues."""
+        """Return a matrix with the row that `compute` gives for each item.
+
+        All callers' bulk work shares `threads`, and a lone item never queues.
+        """
         rows = np.empty((len(items), width), np.float32)
         if len(items) == 1:
             rows[0] = compute(items[0])

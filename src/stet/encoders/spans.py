@@ -1,4 +1,4 @@
-"""Cutting a text into spans that a model reads whole."""
+"""Cuts a text into spans that a model reads whole."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,7 +12,7 @@ _SHORTEST_CLOSING = 12  # characters; less is a sign-off or a code fence
 
 
 def split(text: str, count: Callable[[str], int], size: int = AIM) -> list[Span]:
-    """Spans that cover the text, of whole sentences where they fit. `count` gives the tokens of a text.
+    """Return spans that cover a text, of whole sentences where they fit. `count` gives the tokens of a text.
 
     A short line or sentence that closes a longer text is often its upshot, and would be drowned by what shares its
     span, so it gets a second one to itself.
@@ -41,7 +41,7 @@ def _tiles(text: str, count: Callable[[str], int], size: int) -> list[Span]:
 
 
 def _pieces(text: str, start: int, end: int, count: Callable[[str], int], size: int) -> Iterator[tuple[int, int, bool]]:
-    """The start and the tokens of each piece, and whether it is only a part of its sentence."""
+    """Yield the start and the tokens of each piece of a sentence, and whether the sentence had to be cut."""
     if end - start <= size * _DENSEST:
         tokens = count(text[start:end])
         if tokens <= size or end - start < 2:

@@ -1,4 +1,4 @@
-"""One face for the `tokenizers` library, whose interface changed at 1.0."""
+"""Wraps the `tokenizers` library, whose interface changed at 1.0."""
 
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ _CHARACTERS_A_TOKEN = 64  # generous: what lies beyond this would be truncated a
 
 
 class Tokenizer:
-    """Safe to share between threads. A "[SEP]" in a text is read as text."""
+    """A model's tokenizer, safe to share between threads. A "[SEP]" in a text is read as text."""
 
     def __init__(self, file: Path, *, length: int, threads: int) -> None:
         self._longest = length * _CHARACTERS_A_TOKEN
@@ -27,15 +27,16 @@ class Tokenizer:
             self._tokenizer.encode_special_tokens = True
 
     def encode(self, text: str) -> Any:
-        """The `ids` and `type_ids` of a text, with the model's special tokens, truncated to its length."""
+        """Return a text's `ids` and `type_ids`, with the model's special tokens, truncated to its length."""
         return self._tokenizer.encode(self._readable(text), **self._options)
 
     def encode_pair(self, first: str, second: str) -> Any:
+        """Return the encoding of two texts as one input, for a cross-encoder."""
         pair = self._readable(first), self._readable(second)
         return self._tokenizer.encode(pair, **self._options) if self._options else self._tokenizer.encode(*pair)
 
     def count(self, text: str) -> int:
-        """The tokens of the text itself, counted no further than the model's length."""
+        """Return how many tokens a text has, without special ones, and counted no further than the model's length."""
         return len(self._tokenizer.encode(self._readable(text), add_special_tokens=False, **self._options))
 
     def _readable(self, text: str) -> str:

@@ -1,4 +1,4 @@
-"""The inspector: the files of its page, and the headers that they must be served with."""
+"""Provides the files of the inspector's page, and the headers that they must be served with."""
 
 from pathlib import Path
 
@@ -23,7 +23,7 @@ _FILES = {path.relative_to(_PAGE).as_posix(): path for path in _PAGE.rglob("*") 
 
 
 def file(name: str) -> tuple[bytes, str]:
-    """Its content and its media type."""
+    """Return the content and the media type of one of the page's files, or raise `NotFoundError`."""
     if (path := _FILES.get(name)) is None:
         raise NotFoundError("The inspector has no such file. Reload the page.")
     return path.read_bytes(), _TYPES[path.suffix]

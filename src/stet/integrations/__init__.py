@@ -16,7 +16,8 @@ _tenants: "WeakKeyDictionary[Memory, str]" = WeakKeyDictionary()
 
 
 def scoped(mem: "Memory | AsyncMemory", *names: str) -> "Memory":
-    """The memory of a framework's user or namespace: a tenant below this one, which shares nothing with any other.
+    """Return the memory of a framework's user or namespace: a tenant below this one, which shares nothing with
+    others.
 
     Within the tenant `acme`, the names `("shop", "ana")` give the tenant `acme/@shop/@ana`. No names give `mem` itself.
     """
@@ -34,5 +35,5 @@ def scoped(mem: "Memory | AsyncMemory", *names: str) -> "Memory":
 
 
 def escaped(name: str) -> str:
-    """As one part of a path. No two names give the same."""
+    """Return a name as one part of a path. No two names give the same."""
     return name.replace("%", "%25").replace("/", "%2F") or "%"

@@ -1,4 +1,4 @@
-"""The MCP server's tools as plain functions, for frameworks that take those."""
+"""Offers the MCP server's tools as plain functions, for frameworks that take those."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -10,12 +10,13 @@ from stet.mcp.tools import Tools
 
 
 def functions(mem: AnyMemory, user: str | None) -> list[Callable[..., str]]:
+    """Return the tools `recall`, `remember`, `read` and `forget`, with an agent's rights on a user's memory."""
     tools = Tools(of_user(mem, user).for_agent())
     return [_explained(tool) for tool in (tools.recall, tools.remember, tools.read, tools.forget)]
 
 
 def _explained(tool: Callable[..., str]) -> Callable[..., str]:
-    """A refusal goes to the model, which can act on it. Raised, it would end the run."""
+    """Return a tool that gives a refusal as its reply, which the model can act on. Raised, it would end the run."""
 
     @wraps(tool)
     def call(*arguments: Any, **named: Any) -> str:

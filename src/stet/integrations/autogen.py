@@ -1,4 +1,4 @@
-"""AutoGen: a `Memory`."""
+"""Implements AutoGen's `Memory`."""
 
 import asyncio
 import json
@@ -36,14 +36,14 @@ class StetMemory(Memory, Component[_Config]):
         self._opening, self._owns_store = f"[{name}] {HEADING}\n", False
 
     async def add(self, content: MemoryContent, cancellation_token: CancellationToken | None = None) -> None:
-        """A `key` in the metadata is the statement's key."""
+        """Remember a statement. A `key` in its metadata is the statement's key."""
         meta = dict(content.metadata or {})
         await self._mem.remember(_text(content), key=meta.pop("key", None), source=self.name, meta=meta)
 
     async def query(
         self, query: str | MemoryContent, cancellation_token: CancellationToken | None = None, **options: Any
     ) -> MemoryQueryResult:
-        """The options are those of `recall`."""
+        """Return the memories that best answer a query. The options are those of `recall`."""
         text = question(query if isinstance(query, str) else _text(query))
         hits = await self._mem.recall(text, **{"limit": self._limit, **options})
         return MemoryQueryResult(
@@ -54,6 +54,7 @@ class StetMemory(Memory, Component[_Config]):
         )
 
     async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
+        """Add the memories that bear on the user's last message to the context, in place of an earlier turn's."""
         await self._withdraw(model_context)
         asked = [message.content for message in await model_context.get_messages() if isinstance(message, UserMessage)]
         parts = asked[-1] if asked and isinstance(asked[-1], list) else asked[-1:]
@@ -64,10 +65,11 @@ class StetMemory(Memory, Component[_Config]):
         return UpdateContextResult(memories=found)
 
     async def clear(self) -> None:
+        """Erase all that this memory has added."""
         await asyncio.to_thread(erase, self._mem.sync, source=self.name)
 
     async def close(self) -> None:
-        """A store that was passed in is its owner's to close."""
+        """Close the store if it was opened from a config. One that was passed in is its owner's to close."""
         if self._owns_store:
             await self._mem.close()
 

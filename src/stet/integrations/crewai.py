@@ -1,4 +1,4 @@
-"""CrewAI: a storage backend for its `Memory`.
+"""Implements a storage backend for CrewAI's `Memory`.
 
 CrewAI hands a backend a query's vector and not its words, while Stet searches by both and embeds for itself. So
 `StetStorage.embedder` makes no embedding: it spells the text out as numbers, and `search` reads it back.
@@ -27,20 +27,25 @@ _SIGNS, _TINY = 256, 2.0**-40
 
 
 class StetStorage:
-    """Use it as `Memory(storage=storage, embedder=storage.embedder)`."""
+    """Keeps CrewAI's records on the shelf. Use it as `Memory(storage=storage, embedder=storage.embedder)`."""
 
     def __init__(self, mem: AnyMemory, *, user: str | None = None) -> None:
         self._mem = of_user(mem, user)
 
     @staticmethod
     def embedder(texts: Sequence[str]) -> list[list[float]]:
-        """The signs of a hash outweigh the letters, so that CrewAI takes only equal texts for duplicates."""
+        """Return each text spelled out as numbers, which `search` reads back.
+
+        The signs of a hash outweigh the letters, so that CrewAI takes only equal texts for duplicates.
+        """
         return [[*_signs(text), *(ord(letter) * _TINY for letter in text)] for text in texts]
 
     def save(self, records: list[MemoryRecord]) -> None:
+        """Store records, replacing any with the same scope and id."""
         self._mem.shelf.put([_item(record) for record in records])
 
     def update(self, record: MemoryRecord) -> None:
+        """Store a record, and erase its earlier copy if its scope has changed."""
         moved = [item.key for item in self._items() if item.value["id"] == record.id and item.key != _key(record)]
         self.save([record])
         if moved:
@@ -55,6 +60,7 @@ class StetStorage:
         limit: int = 10,
         min_score: float = 0.0,
     ) -> Scored:
+        """Return the records that best match a query and pass the filters, each with its score."""
         wanted = _test(categories, metadata_filter)
         if (query := _spelled(query_embedding)) is None:
             found = self._nearest(query_embedding, scope_prefix, limit, wanted)
@@ -71,6 +77,7 @@ class StetStorage:
         older_than: datetime | None = None,
         metadata_filter: dict[str, Any] | None = None,
     ) -> int:
+        """Erase the records that pass every filter that is given, and return how many there were."""
         keys = [
             item.key
             for item in filter(_test(categories, metadata_filter), self._items(scope_prefix))
@@ -81,16 +88,20 @@ class StetStorage:
         return len(keys)
 
     def reset(self, scope_prefix: str | None = None) -> None:
+        """Erase every record in a scope, or else all of them."""
         self._mem.shelf.erase(folders=[_folder(scope_prefix)])
 
     def get_record(self, record_id: str) -> MemoryRecord | None:
+        """Return the record with this id, or `None`."""
         return next((_record(item) for item in self._items() if item.value["id"] == record_id), None)
 
     def list_records(self, scope_prefix: str | None = None, limit: int = 200, offset: int = 0) -> list[MemoryRecord]:
+        """Return one page of a scope's records, newest first."""
         records = sorted(map(_record, self._items(scope_prefix)), key=lambda record: _naive(record.created_at))
         return records[::-1][offset : offset + limit]
 
     def get_scope_info(self, scope: str) -> ScopeInfo:
+        """Return a scope's count of records, its categories, its span of time and its child scopes."""
         times = sorted((_record(item).created_at for item in self._items(scope)), key=_naive)
         return ScopeInfo(
             path="/" + "/".join(_parts(scope)),
@@ -102,13 +113,16 @@ class StetStorage:
         )
 
     def list_scopes(self, parent: str = "/") -> list[str]:
+        """Return the paths of the scopes directly below one."""
         depth, scopes = len(_parts(parent)), (_parts(item.value["scope"]) for item in self._items(parent))
         return sorted({"/" + "/".join(parts[: depth + 1]) for parts in scopes if len(parts) > depth})
 
     def list_categories(self, scope_prefix: str | None = None) -> dict[str, int]:
+        """Return how many of a scope's records are in each category."""
         return dict(Counter(name for item in self._items(scope_prefix) for name in item.value["categories"]))
 
     def count(self, scope_prefix: str | None = None) -> int:
+        """Return how many records a scope has."""
         return len(self._items(scope_prefix))
 
     asave = threaded(save)
@@ -116,14 +130,17 @@ class StetStorage:
     adelete = threaded(delete)
 
     def __deepcopy__(self, _: object) -> Self:
-        """The copies of a crew share its memory."""
+        """Return this same storage, so that the copies of a crew share its memory."""
         return self
 
     def _items(self, scope: str | None = None) -> list[Item]:
         return self._mem.shelf.list(_folder(scope))
 
     def _nearest(self, vector: list[float], scope: str | None, limit: int, wanted: Callable[[Item], bool]) -> Scored:
-        """For another embedder's vectors. Each of the nearest is then looked up in Stet, to learn of a correction."""
+        """Return the records nearest to another embedder's vector.
+
+        Each is then looked up in Stet, to learn of a correction.
+        """
         items = [item for item in self._items(scope) if len(item.value["embedding"] or ()) == len(vector)]
         cosines = [(_cosine(item.value["embedding"], vector), item) for item in items if wanted(item)]
         found: dict[str, tuple[MemoryRecord, float]] = {}
@@ -138,7 +155,10 @@ class StetStorage:
 
 
 def _item(record: MemoryRecord) -> NewItem:
-    """Records of two scopes, or private ones of two sources, differ in subject, and so never revise each other."""
+    """Return a record as an item for the shelf.
+
+    Records of two scopes, or private ones of two sources, differ in subject, and so never revise each other.
+    """
     is_foreign = record.embedding and _spelled(record.embedding) is None
     value = record.model_dump(mode="json") | {"embedding": record.embedding if is_foreign else None}
     owner = repr((_parts(record.scope), record.private and record.source))
@@ -152,7 +172,10 @@ def _record(item: Item) -> MemoryRecord:
 
 
 def _scored(match: Match, scope: str | None, score: float) -> tuple[MemoryRecord, float]:
-    """CrewAI sorts again, by score, age and importance, so what was corrected must lose on all three."""
+    """Return a match as a record with its score.
+
+    CrewAI sorts again, by score, age and importance, so what was corrected must lose on all three.
+    """
     hit = match.hit
     if match.item is None:
         return MemoryRecord(id=hit.id, content=hit.text, scope=scope or "/", created_at=_naive(hit.at)), score
@@ -188,7 +211,7 @@ def _signs(text: str) -> list[float]:
 
 
 def _spelled(vector: Sequence[float]) -> str | None:
-    """The text that `embedder` put into a vector, or `None` for another embedder's."""
+    """Return the text that `embedder` put into a vector, or `None` for another embedder's."""
     if len(vector) <= _SIGNS or not all(0 <= number < 0x110000 * _TINY for number in vector[_SIGNS:]):
         return None
     text = "".join(chr(round(number / _TINY)) for number in vector[_SIGNS:])
@@ -204,5 +227,5 @@ def _cosine(one: list[float], other: list[float]) -> float:
 
 
 def _naive(moment: datetime) -> datetime:
-    """CrewAI's times are naive, in UTC."""
+    """Return a time as CrewAI keeps it: in UTC, with no zone."""
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

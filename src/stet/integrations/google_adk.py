@@ -1,4 +1,4 @@
-"""Google's Agent Development Kit: a memory service."""
+"""Implements a memory service for Google's Agent Development Kit."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
@@ -20,12 +20,13 @@ __all__ = ["StetMemoryService"]
 
 
 class StetMemoryService(BaseMemoryService):
-    """Each user of each app has the memory `scoped(mem, app_name, user_id)`."""
+    """A memory service in which each user of each app has the memory `scoped(mem, app_name, user_id)`."""
 
     def __init__(self, mem: AnyMemory, *, limit: int = 5) -> None:
         self._mem, self._limit = mem, limit
 
     async def add_session_to_memory(self, session: Session) -> None:
+        """Store a session's events as turns."""
         await self.add_events_to_memory(
             app_name=session.app_name, user_id=session.user_id, events=session.events, session_id=session.id
         )
@@ -39,7 +40,10 @@ class StetMemoryService(BaseMemoryService):
         session_id: str | None = None,
         custom_metadata: Mapping[str, object] | None = None,
     ) -> None:
-        """An event is known by its id, so adding it again adds nothing, and does not bring it back once erased."""
+        """Store events as turns.
+
+        An event is known by its id, so adding it again adds nothing, and does not bring it back once erased.
+        """
         turns = [
             turn(
                 _text(event.content),
@@ -62,7 +66,10 @@ class StetMemoryService(BaseMemoryService):
         memories: Sequence[MemoryEntry],
         custom_metadata: Mapping[str, object] | None = None,
     ) -> None:
-        """Each is a statement, and an agent's unless its author is `user`. A `key` in its metadata is its key."""
+        """Remember each entry as a statement, an agent's unless its author is `user`.
+
+        A `key` in its metadata is its key.
+        """
         mem = await self._of(app_name, user_id)
         for entry in memories:
             meta = {**(custom_metadata or {}), **entry.custom_metadata}
@@ -71,10 +78,12 @@ class StetMemoryService(BaseMemoryService):
             await author.remember(_text(entry.content), key=meta.pop("key", None), at=at, meta=meta)
 
     async def search_memory(self, *, app_name: str, user_id: str, query: str) -> SearchMemoryResponse:
+        """Return the user's memories that best answer a query."""
         hits = await (await self._of(app_name, user_id)).recall(question(query), limit=self._limit)
         return SearchMemoryResponse(memories=[_entry(hit) for hit in hits])
 
     async def delete_memory(self, *, app_name: str, user_id: str, memory_id: str | None = None) -> None:
+        """Erase the memory with this id. With no id, erase nothing."""
         if memory_id:
             await asyncio.to_thread(erase, (await self._of(app_name, user_id)).sync, ids=[memory_id])
 

@@ -1,4 +1,4 @@
-"""Haystack: a document store, and a retriever."""
+"""Implements Haystack's document store and retriever."""
 
 import asyncio
 from dataclasses import replace
@@ -29,22 +29,29 @@ class StetDocumentStore:
         self._folder = path("haystack", index)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the store's settings, for saving a pipeline. They hold no key or token."""
         return default_to_dict(self, store=whereabouts(self._mem), index=self.index)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
+        """Open the store that `to_dict` described."""
         given = data["init_parameters"]
         return cls(stet.open(**given["store"]), index=given["index"])
 
     def count_documents(self) -> int:
+        """Return how many documents this index has."""
         return len(self._mem.shelf.list(self._folder))
 
     def filter_documents(self, filters: Filters | None = None) -> list[Document]:
+        """Return the documents that pass the filters, or else all of them."""
         documents = map(_document, self._mem.shelf.list(self._folder))
         return [found for found in documents if not filters or document_matches_filter(filters, found)]
 
     def write_documents(self, documents: list[Document], policy: DuplicatePolicy = DuplicatePolicy.NONE) -> int:
-        """With no policy, a duplicate id fails, and then none of the documents is written."""
+        """Store documents, and return how many were written.
+
+        With no policy, a duplicate id fails, and then none is written.
+        """
         if not isinstance(documents, list) or not all(isinstance(given, Document) for given in documents):
             raise InvalidInputError("Those are not documents. Give a list of `haystack.Document`.")
         if policy in (DuplicatePolicy.NONE, DuplicatePolicy.FAIL):
@@ -63,17 +70,21 @@ class StetDocumentStore:
         return len(items) if policy == DuplicatePolicy.OVERWRITE else written
 
     def delete_documents(self, document_ids: list[str]) -> None:
+        """Erase the documents with these ids."""
         self._mem.shelf.erase(keys=[self._key(id) for id in document_ids])
 
     def delete_all_documents(self) -> None:
+        """Erase every document in this index."""
         self._mem.shelf.erase(folders=[self._folder])
 
     def delete_by_filter(self, filters: Filters) -> int:
+        """Erase the documents that pass the filters, and return how many there were."""
         ids = [found.id for found in self.filter_documents(filters)]
         self.delete_documents(ids)
         return len(ids)
 
     def update_by_filter(self, filters: Filters, meta: dict[str, Any]) -> int:
+        """Add `meta` to the documents that pass the filters, and return how many there were."""
         updated = [replace(found, meta=found.meta | meta) for found in self.filter_documents(filters)]
         return self.write_documents(updated, DuplicatePolicy.OVERWRITE)
 
@@ -111,16 +122,19 @@ class StetRetriever:
         self.filter_policy = FilterPolicy(filter_policy)
 
     def to_dict(self) -> dict[str, Any]:
+        """Return the retriever's settings and its store's, for saving a pipeline."""
         options = {"filters": self.filters, "top_k": self.top_k, "filter_policy": self.filter_policy.value}
         return default_to_dict(self, document_store=self.document_store.to_dict(), **options)
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> Self:
+        """Return the retriever that `to_dict` described."""
         given = data["init_parameters"]
         return cls(**{**given, "document_store": StetDocumentStore.from_dict(given["document_store"])})
 
     @component.output_types(documents=list[Document])
     def run(self, query: str, filters: Filters | None = None, top_k: int | None = None) -> dict[str, list[Document]]:
+        """Return the `top_k` documents that best answer a query and pass the filters."""
         filters = apply_filter_policy(self.filter_policy, self.filters, filters)
         return {"documents": self.document_store._search(query, filters, self.top_k if top_k is None else top_k)}
 
@@ -128,6 +142,7 @@ class StetRetriever:
     async def run_async(
         self, query: str, filters: Filters | None = None, top_k: int | None = None
     ) -> dict[str, list[Document]]:
+        """Return what `run` does, from a worker thread."""
         return await asyncio.to_thread(self.run, query, filters, top_k)
 
 

@@ -1,4 +1,4 @@
-"""LangChain: a retriever, a chat history, and tools."""
+"""Implements LangChain's retriever, chat history and tools."""
 
 import asyncio
 from collections.abc import Sequence
@@ -20,12 +20,12 @@ __all__ = ["StetChatMessageHistory", "StetRetriever", "tools"]
 
 
 def tools(mem: AnyMemory, *, user: str | None = None) -> list[BaseTool]:
-    """`recall`, `remember`, `read` and `forget`, with an agent's rights."""
+    """Return the tools `recall`, `remember`, `read` and `forget`, with an agent's rights."""
     return [StructuredTool.from_function(function) for function in functions(mem, user)]
 
 
 class StetRetriever(BaseRetriever):
-    """The `k` best memories. Other arguments of `invoke` go to `recall`."""
+    """Retrieves the `k` best memories. Other arguments of `invoke` go to `recall`."""
 
     k: int = 4
     _mem: Memory
@@ -54,12 +54,15 @@ class StetChatMessageHistory(BaseChatMessageHistory):
 
     @property
     def messages(self) -> list[BaseMessage]:  # type: ignore[override, unused-ignore]
+        """Return the conversation's messages, in order."""
         return messages_from_dict(self._messages.values())
 
     def add_messages(self, messages: Sequence[BaseMessage]) -> None:
+        """Store messages at the end of the conversation."""
         self._messages.add((message_to_dict(message), _said(message)) for message in messages)
 
     def clear(self) -> None:
+        """Erase the conversation's messages."""
         self._messages.clear()
 
 

@@ -1,4 +1,4 @@
-"""LlamaIndex: a memory block, a memory that is built on it, and a retriever."""
+"""Implements LlamaIndex's memory block, a memory that is built on it, and a retriever."""
 
 import asyncio
 from datetime import UTC, datetime
@@ -20,6 +20,8 @@ _ROLES: dict[MessageRole, Role] = {MessageRole.USER: "user", MessageRole.ASSISTA
 
 
 class StetRetriever(BaseRetriever):
+    """Retrieves the `similarity_top_k` best memories as nodes."""
+
     def __init__(self, mem: AnyMemory, *, user: str | None = None, similarity_top_k: int = 5, **options: Any) -> None:
         super().__init__(**options)
         self._mem, self.similarity_top_k = of_user(mem, user), similarity_top_k
@@ -72,20 +74,23 @@ class StetMemory(Memory):
 
     @classmethod
     def of(cls, mem: AnyMemory, *, user: str | None = None, **options: Any) -> Self:
-        """The options are those of `Memory.from_defaults`."""
+        """Return a memory that has a `StetMemoryBlock`. The options are those of `Memory.from_defaults`."""
         blocks = [StetMemoryBlock(mem, user=user, accept_short_term_memory=False), *options.pop("memory_blocks", ())]
         return cls.from_defaults(memory_blocks=blocks, **options)  # type: ignore[return-value, unused-ignore]
 
     async def aput(self, message: ChatMessage) -> None:
+        """Store one message, and add it to the chat."""
         await self.aput_messages([message])
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
+        """Store messages, and add them to the chat."""
         for block in self._stet_blocks():
             if not block.accept_short_term_memory:
                 await block._store(messages, self.session_id)
         await super().aput_messages(messages)
 
     async def areset(self, status: Any = None) -> None:
+        """Clear the chat. Unless only one `status` is named, also erase the session's turns from Stet."""
         if status is None:
             for block in self._stet_blocks():
                 await asyncio.to_thread(erase, block._mem.sync, source=_conversation(self.session_id))

@@ -1,4 +1,4 @@
-"""The OpenAI Agents SDK: a session, and tools."""
+"""Implements a session and tools for the OpenAI Agents SDK."""
 
 import asyncio
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ __all__ = ["StetSession", "tools"]
 
 
 def tools(mem: AnyMemory, *, user: str | None = None) -> list[Tool]:
-    """`recall`, `remember`, `read` and `forget`, with an agent's rights."""
+    """Return the tools `recall`, `remember`, `read` and `forget`, with an agent's rights."""
     return [function_tool(function) for function in functions(mem, user)]
 
 
@@ -34,6 +34,7 @@ class StetSession(SessionABC):
         self._messages = Messages(of_user(mem, user), "openai-agents", session_id)
 
     async def get_items(self, limit: int | None = None) -> list[TResponseInputItem]:
+        """Return the conversation's items in order, or only the last `limit`."""
         if limit is None and self.session_settings:
             limit = self.session_settings.limit
         if limit == 0:
@@ -41,13 +42,16 @@ class StetSession(SessionABC):
         return await asyncio.to_thread(self._messages.values, limit if limit and limit > 0 else None)
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
+        """Store items at the end of the conversation."""
         await asyncio.to_thread(self._messages.add, [(item, _said(item)) for item in items])
 
     async def pop_item(self) -> TResponseInputItem | None:
+        """Erase the last item and return it, or `None` if there is none."""
         item = await asyncio.to_thread(self._messages.pop)
         return item.value if item else None
 
     async def clear_session(self) -> None:
+        """Erase the conversation's items."""
         await asyncio.to_thread(self._messages.clear)
 
 

@@ -1,4 +1,4 @@
-"""Pydantic AI: a toolset."""
+"""Implements a toolset for Pydantic AI."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Answering a question from memory, with any model."""
+"""Answers a question from memory, with any model."""
 
 from contextlib import nullcontext
 from datetime import datetime
@@ -44,7 +44,26 @@ def augment(
     timeout: float | None = None,
     **only: Unpack[FilterArgs],
 ) -> Answer:
-    """Recall from `mem`, or else the default store, and have a model answer with quotes. Nothing is stored."""
+    """Recall memories for a question, and have a model answer from them, with quotes. Nothing is stored.
+
+    Args:
+        question: What to answer.
+        llm_call: A `Chat`, or a function from a prompt to a reply. By default, the model that `config.toml` names.
+        mem: The memory to recall from. By default, the default store.
+        question_type: Which `scaffold` to use. By default it is told from the wording.
+        system: Your own system prompt, which follows the scaffold.
+        limit: The most memories to show to the model.
+        now: When the question is asked. By default, the present.
+        timeout: The seconds to wait for the model.
+        **only: Filters by kind, tags, source or time.
+
+    Returns:
+        The reply, as a string that also has `hits`, `question_type` and `degraded`. It is `NO_EVIDENCE` if nothing was
+        recalled, and the memories themselves if the model failed.
+
+    Raises:
+        InvalidInputError: No model is given or set up.
+    """
     question, system = checks.text(question, "question"), checks.text(system, "system prompt") if system else ""
     model = Model(llm_call, timeout, "flagship")
     question_type = question_type or scaffolds.type_of(question)
@@ -64,5 +83,5 @@ def augment(
 
 
 def _is_wrapped(question: str, system: str) -> bool:
-    """It is another `augment`'s prompt, on its way to the model."""
+    """Return whether this is another `augment`'s prompt, on its way to the model."""
     return scaffolds.OPENING in system + question and f"\n\n{_ASKED}" in question

@@ -1,4 +1,4 @@
-"""What every step asks of a model, whoever supplies it: a reply in time, or else a `ModelError`."""
+"""Calls a language model, whoever supplies it, so that every step gets a reply in time or else a `ModelError`."""
 
 import contextvars
 import inspect
@@ -24,6 +24,8 @@ _LONGEST_REPLY = 100_000
 
 
 class Model:
+    """The caller's `llm_call`, or else the configured model of a tier, with a timeout."""
+
     def __init__(self, call: LLMCall | None, timeout: float | None, tier: chat.Tier = "filter") -> None:
         call = chat.configured(tier) if call is None else call
         if not callable(call) or inspect.iscoroutinefunction(call):
@@ -33,7 +35,10 @@ class Model:
         self._timeout = usual if timeout is None else chat.checked_timeout(timeout)
 
     def ask(self, system: str, prompt: str) -> str:
-        """Nothing can stop a caller's function, so it runs in a thread that may be left behind."""
+        """Return the model's reply, without its thinking, or raise `ModelError`.
+
+        Nothing can stop a caller's function, so it runs in a thread that may be left behind.
+        """
         arguments = (system, prompt) if _takes_two(self._call) else (f"{system}\n\n{prompt}" if system else prompt,)
         future: Future[object] = Future()
 
@@ -55,6 +60,7 @@ class Model:
 
 
 def checked_memory(mem: object) -> Memory:
+    """Return the argument if it is a `Memory`, and otherwise raise `InvalidInputError`."""
     if not isinstance(mem, Memory):
         raise InvalidInputError(
             f"mem is a {type(mem).__name__}. Give what `stet.open` returns, or an async one's .sync."
@@ -63,7 +69,10 @@ def checked_memory(mem: object) -> Memory:
 
 
 def numbered(records: Sequence[Record], tokens: int) -> str:
-    """Further lines of a text are indented, so that it cannot pose as another one, or as the question."""
+    """Return records as a numbered list for a prompt, each cut to `tokens`.
+
+    Further lines of a text are indented, so that it cannot pose as another one, or as the question.
+    """
     lines = []
     for number, record in enumerate(records, 1):
         who = record.speaker or record.heading or (record.role if record.form == "turn" else None)
@@ -74,12 +83,18 @@ def numbered(records: Sequence[Record], tokens: int) -> str:
 
 
 def own_lines(reply: str) -> list[str]:
-    """Without those copied from `numbered`: a weak model often just repeats what it was shown."""
+    """Return a reply's lines, without those copied from `numbered`.
+
+    A weak model often just repeats what it was shown.
+    """
     return [line.strip() for line in reply.splitlines() if not _NUMBERED.match(line)]
 
 
 def _takes_two(call: Callable[..., object]) -> bool:
-    """If one argument will do, a second is likelier a model's name than a message."""
+    """Return whether a function needs a second argument.
+
+    If one will do, a second is likelier a model's name than a message.
+    """
     try:
         inspect.signature(call).bind("")
     except (TypeError, ValueError) as error:

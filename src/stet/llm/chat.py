@@ -1,4 +1,4 @@
-"""A language model behind an OpenAI-compatible or an Anthropic endpoint, and the ones that `[llm]` names."""
+"""Calls a language model behind an OpenAI-compatible or an Anthropic endpoint, such as those that `[llm]` names."""
 
 import json
 from dataclasses import KW_ONLY, dataclass, field, replace
@@ -99,7 +99,11 @@ class _Table(Chat):
 
 
 def configured(tier: Tier = "filter") -> Chat:
-    """`[llm]` is the cheap model. `[llm.flagship]` inherits from it, unless its own url would get the key."""
+    """Return the model that `config.toml` sets for a tier.
+
+    `[llm]` is the cheap one, and `[llm.flagship]` inherits from it unless it has a url of its own, which would get the
+    key.
+    """
     settings = config.load()
     if not settings.llm:
         raise InvalidInputError(
@@ -114,6 +118,7 @@ def configured(tier: Tier = "filter") -> Chat:
 
 
 def checked_timeout(seconds: object) -> float:
+    """Return a timeout in seconds, or raise `InvalidInputError` if it is no number or out of range."""
     if isinstance(seconds, bool) or not isinstance(seconds, int | float) or not 0 < seconds <= _LONGEST_WAIT:
         raise InvalidInputError(f"The timeout cannot be used. Give a number of seconds, up to {_LONGEST_WAIT:,}.")
     return seconds

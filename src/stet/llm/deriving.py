@@ -1,4 +1,4 @@
-"""Extraction and distillation. The originals are stored first, so the model can only add to them."""
+"""Has a model extract facts or distil notes. The originals are stored first, so the model can only add to them."""
 
 import os
 import re
@@ -44,6 +44,8 @@ _FORM = (
 
 @dataclass(frozen=True, slots=True)
 class Step:
+    """One kind of derivation: its name, the task that the model is given, and how much may come of it."""
+
     name: str
     task: str
     most: int
@@ -58,6 +60,8 @@ DISTILLATION = Step("distillation", "Condense these texts into at most three not
 
 @dataclass(frozen=True, slots=True)
 class Derived:
+    """The result of `extract` or `distil`."""
+
     facts: list[Write]
     """What became of each statement that the model made."""
     sources: tuple[str, ...]
@@ -73,7 +77,22 @@ def extract(
     llm_call: LLMCall | None = None,
     timeout: float | None = None,
 ) -> Derived:
-    """Have a model list the lasting facts of some turns, of the notes at a `Path`, or of a stored conversation."""
+    """Store a source verbatim, and then the lasting facts that a model finds in it.
+
+    Args:
+        mem: The memory to store them in.
+        source: Turns as `add` takes them, a `Path` to notes, or the name of a stored conversation.
+        conversation: The conversation that the turns belong to.
+        llm_call: A `Chat`, or a function from a prompt to a reply. By default, the model that `config.toml` names.
+        timeout: The seconds to wait for each reply.
+
+    Returns:
+        What became of each fact, and the ids of the originals. If the model failed, `degraded` says so.
+
+    Raises:
+        InvalidInputError: No model is given or set up.
+        NotFoundError: No turn or passage of that source is stored.
+    """
     return derive(mem, Model(llm_call, timeout), EXTRACTION, _originals(mem, source, conversation))
 
 
@@ -85,12 +104,30 @@ def distil(
     llm_call: LLMCall | None = None,
     timeout: float | None = None,
 ) -> Derived:
-    """Like `extract`, but the model condenses every few pages into three notes at most."""
+    """Store a source verbatim, and then a model's summary of it: three notes at most for every few pages.
+
+    Args:
+        mem: The memory to store them in.
+        source: Turns as `add` takes them, a `Path` to notes, or the name of a stored conversation.
+        conversation: The conversation that the turns belong to.
+        llm_call: A `Chat`, or a function from a prompt to a reply. By default, the model that `config.toml` names.
+        timeout: The seconds to wait for each reply.
+
+    Returns:
+        What became of each note, and the ids of the originals. If the model failed, `degraded` says so.
+
+    Raises:
+        InvalidInputError: No model is given or set up.
+        NotFoundError: No turn or passage of that source is stored.
+    """
     return derive(mem, Model(llm_call, timeout), DISTILLATION, _originals(mem, source, conversation))
 
 
 def derive(mem: Memory, model: Model, step: Step, originals: Sequence[Record]) -> Derived:
-    """On the agent's channel: a model's words are never the user's, even when it copies them."""
+    """Run a step over stored records, a window at a time, and store the statements that the model makes.
+
+    They go in on the agent's channel: a model's words are never the user's, even when it copies them.
+    """
     agent, system = mem.for_agent(), f"You are given numbered texts. {DATA} {step.task} {_HOW}"
     windows = list(_windows(record for record in originals if record.status == "current"))
     facts, trouble, read, failures = list[Write](), None, 0, 0
@@ -114,7 +151,9 @@ def derive(mem: Memory, model: Model, step: Step, originals: Sequence[Record]) -
 
 
 def _originals(mem: Memory, source: Source, conversation: str | None) -> list[Record]:
-    """As stored, so that the model is shown no credential and nothing that was marked private."""
+    """Store a source if need be, and return its records as stored, so that the model is shown no credential or
+    private text.
+    """
     checked_memory(mem)
     if isinstance(source, os.PathLike):
         path = checks.path(source).resolve()
@@ -158,7 +197,10 @@ def _pieces(text: str) -> Iterator[str]:
 
 
 def _statements(reply: str, window: Sequence[Record]) -> list[tuple[str, list[Record]]]:
-    """A line that cites a text which is not there, or that the texts do not bear out, is dropped."""
+    """Return each statement in a reply, with the records that it rests on.
+
+    A line that cites a text which is not there, or that the texts do not bear out, is dropped.
+    """
     held, found = [_terms(f"{r.speaker or ''} {r.heading or ''} {r.text}") for r in window], {}
     for line in (line for line in own_lines(reply) if len(line) <= _LONGEST_FACT):
         if match := next(filter(None, (form.fullmatch(line) for form in _FORMS)), None):
@@ -171,7 +213,10 @@ def _statements(reply: str, window: Sequence[Record]) -> list[tuple[str, list[Re
 
 
 def _resting_on(terms: set[str], cited: set[int], held: Sequence[set[str]]) -> set[int]:
-    """Models cite carelessly, and a fact must be erased with any text that its words came from."""
+    """Return the places of the texts that a fact rests on, or none if they do not bear it out.
+
+    Models cite carelessly, and a fact must be erased with any text that its words came from.
+    """
     borne_out = terms & set().union(*held)
     if not borne_out or len(borne_out) < (_GROUNDED if cited else _GROUNDED_UNCITED) * len(terms):
         return set()
@@ -186,7 +231,10 @@ def _terms(text: str) -> set[str]:
 
 
 def _store(agent: Memory, text: str, sources: Sequence[Record], step: Step) -> Write:
-    """It is dated by its sources, so that it cannot outrank a later correction, and lasts no longer than they do."""
+    """Store a derived statement.
+
+    It is dated by its sources, so that it cannot outrank a later correction, and lasts no longer than they do.
+    """
     last = max(sources, key=lambda record: record.at)
     return agent.capture(
         text,

@@ -1,4 +1,4 @@
-"""A few lines that tell a model how to read memories, for each type of question."""
+"""Writes the few lines that tell a model how to read memories, for each type of question."""
 
 import re
 from datetime import datetime
@@ -32,7 +32,7 @@ _CUES: tuple[tuple[str, QuestionType], ...] = (
 
 
 def type_of(question: str) -> QuestionType:
-    """Told from its wording, in English, Spanish or Chinese."""
+    """Return a question's type, as told from its wording in English, Spanish or Chinese."""
     asked = analysed(question, datetime.now(), lambda _: False)
     folded, tables = words.fold(question[:_READ]), lexicon.load("answering").values()
     wants = {name for table in tables for name, cue in table.items() if re.search(cue, folded, re.VERBOSE)}
@@ -42,7 +42,13 @@ def type_of(question: str) -> QuestionType:
 
 
 def scaffold(system: str = "", question_type: QuestionType = "user") -> str:
-    """A system prompt with the scaffold before it. One that has a scaffold already is returned as it is."""
+    """Return a system prompt that tells a model how to answer from numbered memories.
+
+    Args:
+        system: Your own system prompt, which goes after the scaffold. One that has a scaffold already is returned as it
+            is.
+        question_type: `user`, `assistant`, `preference`, `update`, `multi-session` or `temporal`.
+    """
     procedure = _PROCEDURES[checks.choice(question_type, QuestionType, "type of question")]
     if OPENING in system:
         return system

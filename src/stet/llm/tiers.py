@@ -1,4 +1,4 @@
-"""Recall with a model's second opinion. The model gives only numbers, so it can move a memory but not reword one."""
+"""Recalls with a model's second opinion. The model gives only numbers, so it can move a memory but not reword one."""
 
 import math
 import re
@@ -30,6 +30,8 @@ _TASK = (
 
 
 class TieredHits(Hits):
+    """Hits that a model may have reordered."""
+
     escalated = False
     """Whether the model was asked."""
 
@@ -48,7 +50,29 @@ def recall(
     explain: bool = False,
     **only: Unpack[FilterArgs],
 ) -> TieredHits:
-    """Like `mem.recall`, but when the local answer is in doubt, the memories that a model picks come first."""
+    """Recall as `mem.recall` does, but when the result is in doubt, put first the memories that a model picks.
+
+    Args:
+        mem: The memory to recall from.
+        query: Any text.
+        tier: `filter` shows the cheap model 20 candidates, and `flagship` shows the strong one 40.
+        escalate: When to ask the model: `always`, when the confidence is `low`, or when it is low and no hit stands out
+            (`unsure`).
+        llm_call: A `Chat`, or a function from a prompt to a reply. By default, the tier's model in `config.toml`.
+        timeout: The seconds to wait for the model.
+        limit: The most hits.
+        mode: How to search, as in `mem.recall`.
+        now: The time from which phrases such as "last week" are counted. By default, the present.
+        explain: Give each hit an `explanation` of its score.
+        **only: Filters by kind, tags, source or time.
+
+    Returns:
+        The hits, with `escalated` set if the model was asked. If it failed, they keep the local order, and `degraded`
+        says so.
+
+    Raises:
+        InvalidInputError: No model is given or set up.
+    """
     mem, limit = checked_memory(mem), checks.limit(limit)
     model = Model(llm_call, timeout, checks.choice(tier, Tier, "tier"))
     checks.choice(escalate, Escalation, "escalation")
@@ -66,20 +90,26 @@ def recall(
 
 
 def needs_model(hits: Hits, escalate: Escalation) -> bool:
-    """Most answers in a large store are `low`, so `unsure` also asks that no hit stands out."""
+    """Return whether to ask the model about these hits.
+
+    Most answers in a large store are `low`, so `unsure` also asks that no hit stands out.
+    """
     if len(hits) < 2 or escalate == "always":
         return len(hits) > 1
     return hits.confidence == "low" and (escalate == "low" or _lead(hits) < _CLEAR_LEAD)
 
 
 def _lead(hits: Sequence[Hit]) -> float:
-    """The ranker's scores are logits, so this is its chance that the first hit is the best one."""
+    """Return the ranker's probability that the top hit is the best one. Its scores are logits."""
     scores = [hit.score for hit in hits[:_RIVALS]]
     return 1 / sum(math.exp(score - max(scores)) for score in scores)
 
 
 def _picks(reply: str, count: int) -> list[int]:
-    """One number out of range shows that the model has lost the thread, so the rest is not trusted either."""
+    """Return the indexes that a reply names, or raise `ModelError`.
+
+    One number out of range shows that the model has lost the thread, so the rest is not trusted either.
+    """
     bare = " ".join(own_lines(reply)).replace('"', "").removeprefix("```json").strip("` ")
     lists = [bare] if _LIST.fullmatch(bare) else _ARRAY.findall(bare)
     if len(lists) != 1:  # of several in prose, some may be the ones that it rejects
@@ -91,7 +121,10 @@ def _picks(reply: str, count: int) -> list[int]:
 
 
 def _reordered(hits: Sequence[Hit], picks: Sequence[int]) -> list[Hit]:
-    """Whatever the model picks, a correction stays above what it corrects."""
+    """Return the hits with the picked ones first.
+
+    Whatever the model picks, a correction stays above what it corrects.
+    """
     places = {hit.id: place for place, hit in enumerate(hits)}
     order: dict[int, None] = {}
 

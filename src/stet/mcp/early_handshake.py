@@ -40,11 +40,13 @@ _FOR_LAST_REPLIES = 3  # seconds
 
 
 class EarlyResponder:
+    """Answers a client's handshake and listings, a line at a time, without the SDK."""
+
     def __init__(self) -> None:
         self._has_greeted = self._has_passed_on = False
 
     def take(self, line: bytes) -> tuple[_Json | None, bytes]:
-        """The reply to a line, if it is known, and what the SDK is to get in its place."""
+        """Return the reply to a line, or `None` if it is the SDK's to answer, and the bytes to pass on to the SDK."""
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             request = json.loads(line[:_LONGEST])
             is_request = request["jsonrpc"] == "2.0" and type(request["id"]) in (int, str)
@@ -55,7 +57,10 @@ class EarlyResponder:
         return None, line
 
     def _result(self, method: str, given: _Json) -> _Json | None:
-        """The SDK never sees a discovery, so a client that has given up on one can still initialize."""
+        """Return the result of an opening request, or `None`.
+
+        The SDK never sees a discovery, so a client that has given up on one can still initialize.
+        """
         server, meta = {"name": "stet", "version": stet.__version__}, given.get("_meta", {})
         if f"{_PREFIX}protocolVersion" in meta:
             version, client, able = (meta[_PREFIX + name] for name in _ENVELOPE)
@@ -80,6 +85,7 @@ class _PendingRequests:
         self._changed = threading.Condition()
 
     def note(self, line: bytes, *, is_inward: bool) -> None:
+        """Record a request that goes in to the SDK, or strike one off when its reply comes out."""
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError), self._changed:
             message = json.loads(line)
             if is_inward and message["method"] != "subscriptions/listen":  # that one lasts as long as the connection
@@ -92,13 +98,15 @@ class _PendingRequests:
         return bool(self._ids)
 
     def wait(self) -> None:
+        """Wait a few seconds at most for every request to be answered."""
         with self._changed:
             self._changed.wait_for(lambda: not self._ids, _FOR_LAST_REPLIES)
 
 
 @contextmanager
 def greeting(load: Callable[[], None]) -> Iterator[bool]:
-    """Meanwhile, standard input and output are pipes, with a `EarlyResponder` between them and the client.
+    """Run `load` in the background, while an `EarlyResponder` stands between the client and standard input and
+    output.
 
     It is entered once `load` has returned, or with False as soon as the client has left and is owed nothing.
     """

@@ -1,4 +1,4 @@
-"""Results as compact text for a model. Every reply is bounded, and one that is cut says how to go on."""
+"""Formats results as compact text for a model. Every reply is bounded, and one that is cut says how to go on."""
 
 import secrets
 from collections.abc import Iterable, Iterator
@@ -26,22 +26,23 @@ class Previews:
         self._plans: dict[str, ErasurePlan] = {}
 
     def keep(self, plan: ErasurePlan) -> str:
-        """Returns the code that confirms it."""
+        """Keep a plan, and return the code that confirms it. Only the latest few are kept."""
         code = secrets.token_hex(4)
         oldest_first = [*self._plans.items(), (code, plan)]
         self._plans = dict(oldest_first[-_MOST_PLANS:])
         return code
 
     def take(self, code: str) -> ErasurePlan | None:
+        """Return the plan that a code confirms, or `None`. A code works once."""
         return self._plans.pop(code, None)
 
     def clear(self) -> None:
-        """After an erasure, because the other plans may hold the erased words."""
+        """Drop every plan. This follows an erasure, because the other plans may hold the erased words."""
         self._plans.clear()
 
 
 def bounded(lines: Iterable[str], room: int = LONGEST) -> tuple[str, int]:
-    """As many whole lines as fit, and how many that is."""
+    """Return as many whole lines as fit in `room` bytes, joined, and how many that is."""
     kept = []
     for text in lines:
         room -= len(text.encode()) + 1
@@ -52,7 +53,7 @@ def bounded(lines: Iterable[str], room: int = LONGEST) -> tuple[str, int]:
 
 
 def of_hits(hits: Hits, offset: int, limit: int) -> str:
-    """`hits` has one more than was asked for, if there is one."""
+    """Return one page of a recall as a reply. `hits` has one more than was asked for, if there is one."""
     page = hits[offset : offset + limit]
     body, shown = bounded(line(hit, _A_HIT) or f"- [{hit.id}, cut]" for hit in page)
     opening = f"{AS_DATA}. Confidence: {hits.confidence}." if page else "Nothing was found."
@@ -88,6 +89,7 @@ def of_newest(page: Page, offset: int) -> str:
 
 
 def of_orientation(found: Orientation, turn: str) -> str:
+    """Return the evidence for a turn as a reply, or say that there is none."""
     if found.text:
         return bounded([f"{AS_DATA}. Evidence: {found.need}.", *found.text.split("\n")])[0]
     return "Nothing stored plainly bears on this. Go on without it." if turn.strip() else "Nothing is stored here yet."
@@ -104,7 +106,7 @@ def of_conversations(found: list[Conversation], offset: int, limit: int) -> str:
 
 
 def _of_whole_conversation(conversation: Conversation, turns: list[Record], offset: int) -> str:
-    """Here the offset counts turns."""
+    """Return one page of a conversation as a reply. Here the offset counts turns."""
     lines = (line(turn, _A_HIT, with_source=False) or f"- [{turn.id}, cut]" for turn in turns[offset:])
     body, shown = bounded(lines, LONGEST - 2_000)
     closing = f"[For the next turns, read with offset={offset + shown}.]" if offset + shown < len(turns) else ""
@@ -112,6 +114,7 @@ def _of_whole_conversation(conversation: Conversation, turns: list[Record], offs
 
 
 def of_reading(reading: Reading, offset: int) -> str:
+    """Return one memory from character `offset` on, with its neighbours, history and links, or else a conversation."""
     if reading.conversation:
         return _of_whole_conversation(reading.conversation, [reading.memory, *reading.after], offset)
     record = reading.memory
@@ -139,7 +142,10 @@ def of_reading(reading: Reading, offset: int) -> str:
 
 
 def of_plan(plan: ErasurePlan, code: str, tool: str = "forget") -> str:
-    """A plan is offered only if all that it erases can be shown."""
+    """Return an erasure's preview, with the code that confirms it.
+
+    The code is given only if all the targets can be shown.
+    """
     body, shown = bounded(_listed("Would erase for good", plan.targets), LONGEST * 2 // 3)
     if shown <= len(plan.targets):
         return (

@@ -1,4 +1,4 @@
-"""The server. Its tools run on the agent's channel, so no argument can speak as the user."""
+"""Builds the MCP server. Its tools run on the agent's channel, so no argument can speak as the user."""
 
 import inspect
 import sys
@@ -37,12 +37,17 @@ class Consent(BaseModel):
 
 class _Server(MCPServer):
     async def list_tools(self) -> list[Tool]:
-        """A model pays for these at every request, and their titles only repeat the names."""
+        """Return the tools without their schemas' titles, which only repeat the names and cost tokens at every
+        request.
+        """
         tools = await super().list_tools()
         return [tool.model_copy(update={"input_schema": _untitled(tool.input_schema)}) for tool in tools]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
-        """The SDK would pass over a misspelt argument, and the model would believe that it was heeded."""
+        """Run a tool, but refuse an unknown argument.
+
+        The SDK would pass over it, and the model would believe that it was heeded.
+        """
         for tool in await super().list_tools():
             if tool.name == name:
                 arguments = _given(arguments, tool)
@@ -150,7 +155,7 @@ def _noted(placed: Placed, reply: str) -> str:
 
 
 def _explained(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The SDK hides the message of any error but its own."""
+    """Return a function that raises Stet's errors as `ToolError`, since the SDK hides the message of any other."""
 
     @wraps(function)
     def call(*arguments: Any, **named: Any) -> Any:
@@ -163,7 +168,10 @@ def _explained(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _check_action(place: Resolve, may_approve: Callable[[], bool]) -> Callable[..., str]:
-    """Only the client's own dialog reaches the person's channel, and only for the action that it showed."""
+    """Return the tool `check_action`.
+
+    Only the client's own dialog reaches the person's channel, and only for the action that it showed.
+    """
 
     @_explained
     def ask(
@@ -193,6 +201,7 @@ def _check_action(place: Resolve, may_approve: Callable[[], bool]) -> Callable[.
 
 
 def _settle(place: Resolve, may_approve: Callable[[], bool]) -> Callable[..., str]:
+    """Return the tool `settle`, which asks the user through the client's dialog before it overrules them."""
 
     @_explained
     def ask(

@@ -1,4 +1,4 @@
-"""Undoing a correction, closing a loop, ending a conflict and dropping a guess, on an agent's word or the user's."""
+"""Carries out the tool `settle`: undoes a correction, closes a commitment, ends a conflict or drops a guess."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,12 +16,17 @@ _SHOWN = 150  # tokens of a memory, in a question to the user
 
 @dataclass(frozen=True, slots=True)
 class Settling:
+    """One call of the tool `settle`."""
+
     action: Action
     id: str
     keep_both: bool
 
     def question(self, agent: Memory) -> str | None:
-        """What the user must agree to first. An agent may undo an agent's word, and never the user's."""
+        """Return what the user must agree to first, or `None`.
+
+        An agent may undo an agent's word, and never the user's.
+        """
         if self.action in AGENTS_OWN:
             return None
         reading = agent.review.read(self.id, around=0)
@@ -39,6 +44,7 @@ class Settling:
         return display.printable(f"The agent asks to {ask}:\n\n{listed}")
 
     def carry_out(self, mem: Memory) -> str:
+        """Do the action with this memory's rights, and return the reply."""
         if self.action in ("close", "reopen"):
             record = mem.review.close(self.id, closed=self.action == "close")
             return f"{record.id} is {'closed' if record.closed else 'open'}."
@@ -55,5 +61,8 @@ class Settling:
 
 
 def _is_an_agents(record: Record) -> bool:
-    """Through a retired version, a revert would reach a later one that may be the user's."""
+    """Return whether a record is an agent's word, current and not pinned.
+
+    Through a retired version, a revert would reach a later one that may be the user's.
+    """
     return record.provenance != "user" and record.status == "current" and not record.pinned

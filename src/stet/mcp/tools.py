@@ -1,4 +1,4 @@
-"""The tools that need no dialog with the user, and so no SDK. Any agent framework can offer them."""
+"""Implements the tools that need no dialog with the user, and so no SDK. Any agent framework can offer them."""
 
 from datetime import datetime
 from functools import partial

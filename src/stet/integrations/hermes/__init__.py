@@ -4,7 +4,7 @@ from typing import Any
 
 
 def register(ctx: Any) -> None:
-    """What Hermes calls, whether it found the plugin's folder or the entry point."""
+    """Register Stet's provider. Hermes calls this, whether it found the plugin's folder or the entry point."""
     from stet.integrations.hermes.provider import StetProvider
 
     ctx.register_memory_provider(StetProvider())

@@ -1,4 +1,7 @@
-"""One Hermes agent's use of the memory. Hermes calls in from its main thread, a worker, and a thread a recall."""
+"""Connects one Hermes agent to the memory.
+
+Hermes calls in from its main thread, a worker, and a thread for each recall.
+"""
 
 import threading
 import time
@@ -23,8 +26,10 @@ _MOST_OPEN, _MOST_EARLIER = 8, 40
 
 
 class Bridge:
+    """The state of one Hermes agent's memory: its open turns, and what its model has been shown."""
+
     def __init__(self, settings: Settings, session_id: str, caller: Mapping[str, Any], llm_call: LLMCall) -> None:
-        """`caller` is what Hermes gives to `initialize`."""
+        """Open the memory of the agent's user or chat. `caller` is what Hermes gives to `initialize`."""
         names = settings.scope(session_id, caller)
         self._mem = scoped(settings.open(caller["hermes_home"]), *names)
         self._settings = settings
@@ -42,11 +47,13 @@ class Bridge:
         self._warm_by: float | None = None
 
     def begin_turn(self, message: str) -> Turn:
+        """Note that a message is being answered, and return its turn."""
         self._turn = turn = Turn(self._conversation(), message)
         self._open.append(turn)
         return turn
 
     def prefetch(self, query: str) -> str:
+        """Return the memories to attach to the user's message, as text, and store the message in the background."""
         turn = self._turn if self._turn and not self._turn.text else self.begin_turn(query)
         turn.text = query
         if not (prompt := unwrapped(query)[: checks.LONGEST_QUERY].encode(errors="replace").decode()):
@@ -60,10 +67,12 @@ class Bridge:
         return found.text and display.as_data(found.text)
 
     def call(self, tool: str, arguments: dict[str, Any]) -> str:
+        """Run one of the tools within the present turn, and return its reply."""
         self._await_model()
         return self._tools.call(tool, arguments, self._turn)
 
     def end_turn(self, said: str, reply: str, session_id: str = "") -> None:
+        """Store a finished turn: what the user said, and the reply."""
         begun = (t for t in reversed(list(self._open)) if said in (t.text, t.message) or not (t.text or t.message))
         if turn := next(begun, None):
             self._open.remove(turn)
@@ -76,15 +85,20 @@ class Bridge:
             self._known.extend(self._journal.record(turn, reply))
 
     def mirror(self, action: str, target: str, content: str, old_text: str) -> None:
+        """Copy a change to Hermes's own memory into the store, unless this agent may only read."""
         if self._journal:
             self._journal.mirror(action, target, content, old_text, self._turn)
 
     def keep_facts(self) -> None:
+        """Keep the lasting facts of the turns so far, unless this agent may only read."""
         if self._journal:
             self._journal.keep_facts()
 
     def switch(self, session_id: str, *, is_continued: bool) -> None:
-        """After compression Hermes goes on under a new id, and the model has lost what it was shown."""
+        """Go on under a new session id, with an empty context.
+
+        After a compression, it is still the same conversation.
+        """
         if is_continued:
             self._continued[session_id] = self._conversation()
         self._session_id, self._known = session_id, []
@@ -94,7 +108,10 @@ class Bridge:
         return self._continued.get(session_id, session_id) or "hermes"
 
     def _await_model(self) -> None:
-        """A one-shot run has only its first turn, which would be answered by keyword while the model loads."""
+        """Wait a few seconds for the model to load, once.
+
+        A one-shot run has only its first turn, which would be answered by keyword.
+        """
         if self._warm_by is None:
             self._warm_by = time.monotonic() + _WARM_UP
         while time.monotonic() < self._warm_by and self._is_warming():

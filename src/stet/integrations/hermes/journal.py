@@ -1,4 +1,4 @@
-"""What one Hermes agent writes: its turns, the facts in them, and copies of its own memory's entries."""
+"""Stores what one Hermes agent writes: its turns, the facts in them, and copies of its own memory's entries."""
 
 import logging
 import re
@@ -50,6 +50,8 @@ class Turn:
 
 
 class Journal:
+    """Makes the writes of one Hermes agent, and holds the turns that the store has yet to take."""
+
     def __init__(self, mem: Memory, settings: Settings, llm_call: LLMCall, waiting: Waiting) -> None:
         self._mem, self._agent, self._settings, self._llm_call = mem, mem.for_agent(), settings, llm_call
         self._waiting, self._has_caught_up = waiting, False
@@ -90,10 +92,15 @@ class Journal:
             return self._send()
 
     def sources(self, turn: Turn | None) -> list[str]:
-        """Hermes hands a turn over when it has ended, but what is remembered during it must be tied to it now."""
+        """Store the user's message now, and return its id in a list, for what is remembered during the turn to derive
+        from.
+
+        Hermes hands a turn over only when it has ended.
+        """
         return self.record(turn, "")[-1:] if turn and unwrapped(turn.text) else []
 
     def keep_facts(self) -> None:
+        """Store the turns that wait, and then keep the lasting facts of each conversation that has enough turns."""
         with self._lock:
             try:
                 self._send()
@@ -114,7 +121,10 @@ class Journal:
                 self._mem.review.notice([turn.id for turn in turns if turn.role == "user"])
 
     def mirror(self, action: str, target: str, content: str, old_text: str, turn: Turn | None) -> None:
-        """Hermes names an entry by any part of its text. A key makes a replacement certain."""
+        """Add, replace or remove the copy of an entry in Hermes's own memory.
+
+        Hermes names an entry by any part of its text, so each copy has a key, which makes a replacement certain.
+        """
         old = self._entry(target, old_text or content) if action != "add" else None
         if action != "remove":
             key = old.key if old else f"hermes-{secrets.token_hex(4)}"
@@ -138,7 +148,7 @@ class Journal:
         return [write.id for write in writes if write.id]
 
     def _recited(self, turn: Turn, reply: str) -> list[str]:
-        """The memories whose words the reply repeats, so that forgetting them can find it."""
+        """Return the ids of the memories whose words the reply repeats, so that forgetting them can find it."""
         news = telling_terms(reply) - telling_terms(turn.text)
         return [
             record.id
@@ -148,7 +158,10 @@ class Journal:
         ]
 
     def _due(self, conversation: str) -> list[Record]:
-        """A resumed conversation counts its earlier turns, and brings them along if they were too few to be read."""
+        """Return the turns to search for facts, or none while there are too few.
+
+        A resumed conversation counts its earlier turns, and brings them along if they were too few to be read.
+        """
         turns, least = self._read(self._unread[conversation]), self._settings.min_turns
         before = self._mem.review.read(turns[0].id, around=2 * least).before if turns else []
         if (earlier := _count_of_users(before)) >= least:
@@ -156,7 +169,7 @@ class Journal:
         return before + turns if earlier + _count_of_users(turns) >= least else []
 
     def _read(self, ids: Iterable[str]) -> list[Record]:
-        """Afresh, since any of them may have been erased."""
+        """Return the memories with these ids, without any that have been erased."""
         found = []
         for id in list(ids):
             with suppress(NotFoundError):
@@ -172,7 +185,7 @@ class Journal:
 
 
 def _fields(turn: Turn, text: str, role: Role) -> list[dict[str, Any]]:
-    """With its time a turn is known again, so storing it twice is harmless."""
+    """Return one side of a turn as `Memory.add` takes it. It has the turn's time, so storing it twice is harmless."""
     text = _UNSTORABLE.sub("\ufffd", unwrapped(text))
     item = SourceRecord(
         text=text, role=role, at=turn.at, conversation=turn.conversation, source=SOURCE, tags=("hermes",)

@@ -1,4 +1,4 @@
-"""What `stet init` puts into Hermes: a plugin folder that loads this Stet, and names its libraries.
+"""Builds what `stet init` puts into Hermes: a plugin folder that loads this Stet, and names its libraries.
 
 Hermes builds its environments itself, and `hermes memory setup stet` has it add those libraries. Only an older Hermes
 that runs from a plain virtual environment gets them from here.
@@ -64,6 +64,7 @@ print(json.dumps({"held": held, "missing": [text for text in sys.argv[1:] if lac
 
 
 def home() -> Path:
+    """Return Hermes's home folder."""
     if given := config.variable("HERMES_HOME"):
         return Path(given).expanduser()
     local = config.variable("LOCALAPPDATA") if sys.platform == "win32" else None
@@ -71,7 +72,10 @@ def home() -> Path:
 
 
 def files(home: str | None = None, db: str | None = None) -> dict[str, str]:
-    """The plugin's folder, by file name. It names only other people's libraries, never Stet, for Hermes to install."""
+    """Return the texts of the plugin's files, by name.
+
+    They have Hermes install only other people's libraries, never Stet.
+    """
     variables = {name: value for name, value in (("STET_HOME", home), ("STET_DB", db)) if value}
     loader = _LOADER.format(origin=stet.__file__, variables=variables)
     return {"__init__.py": loader, "plugin.yaml": manifest(metadata.requires("stet-memory") or ())}

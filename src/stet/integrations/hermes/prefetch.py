@@ -1,4 +1,4 @@
-"""What is attached to a message before the model sees it."""
+"""Chooses the memories that are attached to a message before the model sees it."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -23,7 +23,10 @@ _PERSONAL = re.compile("|".join(table["cue"] for table in lexicon.load("personal
 
 
 def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str]) -> Orientation:
-    """`orient` gives only what plainly bears on a turn. A taste seldom does, in so many words, so recall is next."""
+    """Return the memories to attach to a prompt.
+
+    `orient` gives only what plainly bears on it, as a taste seldom does, so a recall is tried next.
+    """
     mode, limit = settings.mode, settings.top_k
     budget = min(_A_HIT * limit, _MOST)
     found = mem.review.orient(prompt, budget=budget, limit=limit, mode=mode, known=known)
@@ -42,7 +45,10 @@ def attached(mem: Memory, prompt: str, settings: Settings, known: Collection[str
 
 
 def _guesses(prompt: str, nearest: Hits) -> list[Hit]:
-    """By meaning alone, since the ranker leans on shared words. A message about its writer needs less to go on."""
+    """Return a few hits that are near in meaning alone, since the ranker leans on shared words.
+
+    A message about its writer needs less to go on.
+    """
     is_personal = _is_personal(prompt)
     near = (hit for hit in _telling(nearest) if hit.score >= (_IN_SIGHT if is_personal else _NEAR))
     return [hit for hit in near if is_personal or _describes_the_user(hit)][:_GUESSES]
@@ -59,7 +65,9 @@ def _is_personal(text: str) -> bool:
 
 
 def _telling(hits: Hits) -> Iterator[Hit]:
-    """Without what was corrected, earlier questions, small talk, and turns that a statement stands for."""
+    """Return the hits worth attaching: not what was corrected, earlier questions, small talk, or turns that a
+    statement stands for.
+    """
     stated = [hit.text for hit in hits if hit.form == "statement"]
     told = [
         hit

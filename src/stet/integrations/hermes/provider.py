@@ -1,4 +1,7 @@
-"""The `MemoryProvider`. It loads without Stet's libraries, so that `hermes memory setup` can offer to install them."""
+"""Implements Hermes's `MemoryProvider`.
+
+It loads without Stet's libraries, so that `hermes memory setup` can offer to install them.
+"""
 
 import json
 from collections.abc import Mapping
@@ -31,20 +34,23 @@ _QUESTIONS = (
 
 
 class StetProvider(MemoryProvider):  # type: ignore[misc]
-    """Later versions of Hermes pass more arguments, hence the `**_`."""
+    """Passes Hermes's calls on to a `Bridge`. Later versions of Hermes give more arguments, hence the `**_`."""
 
     name = "stet"
     _bridge: "Bridge | None" = None
     _trouble = "Stet has not been started. Begin a new conversation."
 
     def is_available(self) -> bool:
+        """Return whether Hermes's environment has the libraries that Stet needs."""
         return not self.unavailable_reason()
 
     def unavailable_reason(self) -> str:
+        """Return which libraries are missing and how to get them, or an empty string if none is."""
         lacking = ", ".join(name for name in _LIBRARIES if find_spec(name) is None)
         return lacking and f"Hermes's environment lacks {lacking}. Run `hermes memory setup stet`."
 
     def initialize(self, session_id: str, **caller: Any) -> None:
+        """Open the memory for a session. If that fails, warn the user and raise."""
         from stet.integrations.hermes.bridge import Bridge
 
         try:
@@ -56,14 +62,17 @@ class StetProvider(MemoryProvider):  # type: ignore[misc]
             raise
 
     def system_prompt_block(self) -> str:
+        """Return what the system prompt says about the memory, or nothing if that is not open."""
         return _PROMPT if self._bridge else ""
 
     def get_tool_schemas(self) -> list[dict[str, Any]]:
+        """Return the JSON schemas of the four tools."""
         from stet.integrations.hermes.tools import schemas
 
         return schemas()
 
     def handle_tool_call(self, tool_name: str, args: dict[str, Any], **_: Any) -> str:
+        """Run a tool, and return JSON with its `result` or an `error`."""
         try:
             reply = {"result": self._bridge.call(tool_name, args or {})} if self._bridge else {"error": self._trouble}
         except StetError as error:
@@ -71,40 +80,49 @@ class StetProvider(MemoryProvider):  # type: ignore[misc]
         return json.dumps(reply, ensure_ascii=False)
 
     def on_turn_start(self, turn_number: int, message: str, **_: Any) -> None:
+        """Note that a message is being answered."""
         if self._bridge:
             self._bridge.begin_turn(message)
 
     def prefetch(self, query: str, **_: Any) -> str:
+        """Return the memories to attach to the user's message."""
         return self._bridge.prefetch(query) if self._bridge else ""
 
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "", **_: Any) -> None:
+        """Store a finished turn."""
         if self._bridge:
             self._bridge.end_turn(user_content, assistant_content, session_id)
 
     def on_memory_write(
         self, action: str, target: str, content: str, metadata: Mapping[str, Any] | None = None, **_: Any
     ) -> None:
+        """Copy a change to Hermes's own memory into the store."""
         if self._bridge:
             self._bridge.mirror(action, target, content, (metadata or {}).get("old_text", ""))
 
     def on_session_switch(self, new_session_id: str, *, reason: str = "", **_: Any) -> None:
+        """Follow Hermes to a new session id."""
         if self._bridge:
             self._bridge.switch(new_session_id, is_continued=reason == "compression")
 
     def on_pre_compress(self, messages: object, **_: Any) -> str:
-        """It adds nothing to the summary, where a memory would be beyond correction and erasure."""
+        """Keep the facts so far, and return nothing for the summary, where a memory would be beyond correction and
+        erasure.
+        """
         self.on_session_end(messages)
         return ""
 
     def on_session_end(self, messages: object, **_: Any) -> None:
+        """Keep the lasting facts of the session's turns."""
         if self._bridge:
             self._bridge.keep_facts()
 
     def shutdown(self) -> None:
-        """The last turn may have reached the store only after the session's end."""
+        """Keep the facts once more, since the last turn may have reached the store only after the session's end."""
         self.on_session_end(())
 
     def get_config_schema(self) -> list[dict[str, Any]]:
+        """Return the questions that `hermes memory setup` asks, with the present settings as defaults."""
         given = _table()
         return [
             {"key": key, "description": text, "choices": choices, "default": given.get(key, choices[0])}
@@ -112,11 +130,13 @@ class StetProvider(MemoryProvider):  # type: ignore[misc]
         ]
 
     def save_config(self, values: dict[str, Any], hermes_home: str) -> None:
+        """Write these settings under `plugins.stet` in Hermes's config.yaml."""
         config = load_config()
         config["plugins"] = {**(config.get("plugins") or {}), "stet": {**_table(), **values}}
         save_config(config)
 
     def get_status_config(self, _: object) -> dict[str, Any]:
+        """Return the settings for `hermes memory status` to show, or else the problem."""
         if reason := self.unavailable_reason():
             return {"problem": reason}
         try:
@@ -139,7 +159,7 @@ def _settings() -> "Settings":
 
 
 def _auxiliary(system: str, prompt: str) -> str:
-    """The model that `auxiliary.stet` names in config.yaml, or else Hermes's own choice."""
+    """Return a reply from the model that `auxiliary.stet` names in config.yaml, or else from Hermes's own choice."""
     from agent.auxiliary_client import call_llm
 
     messages = [{"role": "system", "content": system}, {"role": "user", "content": prompt}]

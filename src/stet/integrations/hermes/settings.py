@@ -1,4 +1,4 @@
-"""`plugins.stet` in Hermes's config.yaml, and whose memory a conversation gets."""
+"""Reads `plugins.stet` in Hermes's config.yaml, and decides whose memory a conversation gets."""
 
 import atexit
 import threading
@@ -22,6 +22,8 @@ _OPEN: dict[tuple[object, ...], "stet.Memory"] = {}
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    """The settings under `plugins.stet`, checked."""
+
     store: Sharing = "shared"
     project: str | None = None
     mode: Mode = "hybrid"
@@ -36,7 +38,10 @@ class Settings:
 
     @classmethod
     def of(cls, table: object) -> Self:
-        """Hermes's set-up dialogue gives numbers as text."""
+        """Return the settings in a table from config.yaml, or raise `InvalidInputError`.
+
+        Numbers may be given as text.
+        """
         names = [field.name for field in fields(cls)]
         try:
             table = table or {}
@@ -47,10 +52,14 @@ class Settings:
             raise InvalidInputError(f"plugins.stet in Hermes's config.yaml cannot be used. {error}") from None
 
     def location(self, hermes_home: str | Path) -> str:
+        """Return where the store is: in the Hermes profile's folder, or else the default one."""
         return str(Path(hermes_home, "stet", "memory.db")) if self.store == "profile" else config.load().store
 
     def open(self, hermes_home: str | Path) -> "stet.Memory":
-        """Once a process: a gateway makes a provider for every chat, and does not shut them all down."""
+        """Return the store, which is opened once a process.
+
+        A gateway makes a provider for every chat, and does not shut them all down.
+        """
         location = self.location(hermes_home)
         given: dict[str, Any] = {name: getattr(self, name) for name in ("project", "embedder", "reranker", "fusion")}
         with _OPENING:
@@ -62,7 +71,10 @@ class Settings:
         return mem
 
     def scope(self, session_id: str, caller: Mapping[str, Any]) -> tuple[str, ...]:
-        """Empty for the user's own. A reply in a group is read by all, so it draws only on that group's talk."""
+        """Return the names of the tenant for a conversation, or none for the user's own.
+
+        A reply in a group is read by all, so it draws only on that group's talk.
+        """
         platform = str(caller.get("platform") or "cli")
         ids = [str(caller[name]) for name in ("user_id_alt", "user_id") if caller.get(name)]
         chat = caller.get("chat_id") or caller.get("gateway_session_key")
@@ -76,6 +88,7 @@ class Settings:
 
 @atexit.register
 def close_stores() -> None:
+    """Close every store that `Settings.open` has opened."""
     while _OPEN:
         _OPEN.popitem()[1].close()
 

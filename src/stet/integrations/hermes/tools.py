@@ -1,4 +1,4 @@
-"""The four tools. They run on the agent's channel, so no argument can speak as the user."""
+"""Implements Hermes's four tools. They run on the agent's channel, so no argument can speak as the user."""
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
@@ -28,6 +28,7 @@ def _schema(name: str, description: str, required: list[str], **properties: dict
 
 
 def schemas() -> list[dict[str, Any]]:
+    """Return the name, description and JSON schema of each tool."""
     return [
         _schema(
             "stet_recall",
@@ -59,13 +60,18 @@ def schemas() -> list[dict[str, Any]]:
 
 
 class Tools:
+    """Runs the tools for one Hermes agent."""
+
     def __init__(self, mem: Memory, settings: Settings, journal: Journal | None) -> None:
-        """Without a journal they only read."""
+        """Set the tools up. Without a journal they only read."""
         self._person, self._agent, self._settings, self._journal = mem, mem.for_agent(), settings, journal
         self._previews = replies.Previews()
 
     def call(self, name: str, arguments: dict[str, Any], turn: Turn | None) -> str:
-        """Models send null or "" for what they mean to leave out, and numbers as text."""
+        """Run a tool by its name, and return its reply.
+
+        Models send null or "" for what they mean to leave out, and numbers as text.
+        """
         tools: dict[str, Callable[..., str]] = {
             "stet_recall": self._recall, "stet_remember": self._remember, "stet_read": self._read,
             "stet_forget": self._forget,
@@ -141,7 +147,10 @@ class Tools:
         return replies.of_plan(plan, self._previews.keep(plan), tool="stet_forget")
 
     def _confirm(self, code: str, turn: Turn | None) -> str:
-        """What was said in a chat can be forgotten in one. To lift any other rule, the user must type the code."""
+        """Apply the erasure that a code confirms.
+
+        What was said in a chat can be forgotten in one, but to lift any other rule the user must type the code.
+        """
         if (plan := self._previews.take(code)) is None:
             raise NotFoundError("That preview was not found, and nothing was erased. Call stet_forget without confirm.")
         is_allowed = (turn and code in turn.text) or all(map(_is_the_chats_own, plan.targets))
@@ -156,7 +165,7 @@ class Tools:
         return "\n".join(display.of_receipt(receipt))
 
     def _with_its_turns(self, plan: ErasurePlan) -> ErasurePlan:
-        """Erasure runs from a turn to its facts. Here it also runs back, or recall would still find the words."""
+        """Return the plan with the turns that its targets came from added, or recall would still find the words."""
         traced: set[str] = set()
         while len(plan.targets) <= _MOST_TRACED:
             new = [record for record in plan.targets if record.id not in traced]
@@ -168,7 +177,7 @@ class Tools:
         return plan
 
     def _turns_of(self, record: Record) -> Iterator[Record]:
-        """Those that it came from, the reply to it, and the replies that retold it."""
+        """Return the turns that a memory came from, the reply to it, and the replies that retold it."""
         reading = self._agent.review.read(record.id, around=1)
         found = [link.memory for link in reading.links if link.relation == Seen.DERIVED_FROM]
         found += [after for after in reading.after if (record.role, after.role) == ("user", "assistant")]
@@ -187,6 +196,8 @@ def _note(turn: Turn | None, shown: Iterable[Record]) -> None:
 
 
 def _is_the_chats_own(record: Record) -> bool:
-    """And no ban, which the guard holds the agent to."""
+    """Return whether a chat may erase this with no code: it is an agent's word, or was said in a chat and is neither
+    pinned nor a ban.
+    """
     is_ours = record.source == SOURCE and not record.pinned and not is_prohibitive(record.text)
     return record.form != "prohibition" and (is_ours or record.provenance != "user")

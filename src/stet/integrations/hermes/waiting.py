@@ -1,4 +1,4 @@
-"""Turns left unstored when Hermes ends. They wait in the hooks' spool, where an erasure reaches them."""
+"""Keeps the turns that are unstored when Hermes ends. They wait in the hooks' spool, where an erasure reaches them."""
 
 import os
 from pathlib import Path
@@ -13,6 +13,8 @@ from stet.rules.access import DEFAULT_TENANT
 
 
 class Waiting:
+    """Puts one agent's unstored turns into the spool, and later stores what waits there."""
+
     def __init__(self, mem: Memory, location: str, tenant: str | None, project: str | None) -> None:
         self._mem, self._tenant, self._project = mem, tenant, project
         self._backlog = Backlog(location, config.load().key, self._memory_of, lambda _: set())

@@ -1,4 +1,4 @@
-"""LangGraph: a store, and a checkpointer."""
+"""Implements LangGraph's store and checkpointer."""
 
 from stet.integrations._shared import needs
 

@@ -1,4 +1,7 @@
-"""A graph's state, on the shelf. Each checkpoint is whole, so erasing some leaves the others fit to resume from."""
+"""Keeps a graph's state on the shelf.
+
+Each checkpoint is whole, so erasing some leaves the others fit to resume from.
+"""
 
 import asyncio
 import builtins
@@ -34,13 +37,14 @@ _NO_TEXT, _STAND_IN = re.compile("[\0\udc80-\udcff\uf700-\uf7ff]"), re.compile("
 
 
 class StetSaver(BaseCheckpointSaver[int]):
-    """Checkpoints are audited and erasable, and are never recalled or revised."""
+    """A checkpointer whose checkpoints are audited and erasable, and are never recalled or revised."""
 
     def __init__(self, mem: AnyMemory, *, user: str | None = None, serde: SerializerProtocol | None = None) -> None:
         super().__init__(serde=serde)
         self._shelf = of_user(mem, user).shelf
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        """Return the checkpoint that the config names, or else its thread's latest. It is `None` if there is none."""
         thread, namespace = _place(config)
         id = get_checkpoint_id(config) or self._newest(thread, namespace)
         item = self._shelf.get(_under(_CHECKPOINTS, thread, namespace, id)) if id else None
@@ -56,6 +60,7 @@ class StetSaver(BaseCheckpointSaver[int]):
         before: RunnableConfig | None = None,
         limit: int | None = None,
     ) -> Iterator[CheckpointTuple]:
+        """Return the checkpoints that fit the config and the filters, newest first."""
         given = (config or {}).get("configurable", {})
         place = [given.get(name) for name in ("thread_id", "checkpoint_ns")] if "thread_id" in given else []
         only, bound = given.get("checkpoint_id"), before and get_checkpoint_id(before)
@@ -74,6 +79,7 @@ class StetSaver(BaseCheckpointSaver[int]):
         metadata: CheckpointMetadata,
         new_versions: ChannelVersions,
     ) -> RunnableConfig:
+        """Store a checkpoint, and return the config that names it."""
         (thread, namespace), id = _place(config), checkpoint["id"]
         saved = {
             "thread": thread, "namespace": namespace, "id": id, "parent": get_checkpoint_id(config),
@@ -86,7 +92,10 @@ class StetSaver(BaseCheckpointSaver[int]):
     def put_writes(
         self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
     ) -> None:
-        """A task's ordinary writes are kept from its first try, and an error or an interrupt from its last."""
+        """Store a task's pending writes.
+
+        Ordinary ones are kept from its first try, and an error or an interrupt from its last.
+        """
         folder = _under(_WRITES, *_place(config), config["configurable"]["checkpoint_id"])
         batches: dict[bool, builtins.list[NewItem]] = {}
         for place, (channel, value) in enumerate(writes):
@@ -97,13 +106,16 @@ class StetSaver(BaseCheckpointSaver[int]):
             self._shelf.put(batch, overwrite=is_special)
 
     def delete_thread(self, thread_id: str) -> None:
+        """Erase a thread's checkpoints and writes."""
         self._shelf.erase(folders=[_under(_CHECKPOINTS, thread_id), _under(_WRITES, thread_id)])
 
     def delete_for_runs(self, run_ids: Sequence[str]) -> None:
+        """Erase the checkpoints that these runs made, with their writes."""
         runs = {str(run) for run in run_ids}
         self._erase([saved for saved in self._saved() if str(self._load(saved["metadata"]).get("run_id")) in runs])
 
     def copy_thread(self, source_thread_id: str, target_thread_id: str) -> None:
+        """Copy a thread's checkpoints and writes to another thread."""
         copies: builtins.list[NewItem] = []
         for root, changes in ((_CHECKPOINTS, {"thread": str(target_thread_id)}), (_WRITES, {})):
             source, target = _under(root, source_thread_id), _under(root, target_thread_id)
@@ -112,6 +124,9 @@ class StetSaver(BaseCheckpointSaver[int]):
         self._shelf.put(copies)
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
+        """Erase these threads' checkpoints: all of them (`delete`), or all that their latest do not need
+        (`keep_latest`).
+        """
         if strategy not in ("keep_latest", "delete"):
             raise InvalidInputError(f"There is no strategy {strategy!r:.40}. Use keep_latest or delete.")
         for thread in thread_ids:
@@ -129,21 +144,27 @@ class StetSaver(BaseCheckpointSaver[int]):
     aprune = threaded(prune)
 
     async def alist(self, config: RunnableConfig | None, **options: Any) -> AsyncIterator[CheckpointTuple]:
+        """Yield what `list` returns, which is read in a worker thread."""
         for found in await asyncio.to_thread(lambda: [*self.list(config, **options)]):
             yield found
 
     def _newest(self, thread: str, namespace: str) -> str | None:
-        """The checkpoint that was put last knows the greatest id, so that the others need not be read."""
+        """Return a namespace's greatest checkpoint id.
+
+        The one that was put last knows it, so the others need not be read.
+        """
         last = self._shelf.list(_under(_CHECKPOINTS, thread, namespace), last=1)
         return last[0].value["newest"] if last else None
 
     def _saved(self, *place: str) -> builtins.list[Saved]:
-        """The newest first."""
+        """Return the saved checkpoints of a thread and namespace, or of all, newest first."""
         found = (item.value for item in self._shelf.list(_under(_CHECKPOINTS, *place)))
         return sorted(found, key=lambda saved: saved["id"], reverse=True)
 
     def _dispensable(self, newest_first: Sequence[Saved]) -> builtins.list[Saved]:
-        """All but each namespace's latest, and the ancestors from whose writes its delta channels are rebuilt."""
+        """Return all but each namespace's latest, and the ancestors from whose writes its delta channels are
+        rebuilt.
+        """
         needed: dict[str, tuple[str | None, set[str]]] = {}
         to_erase = []
         for saved in newest_first:

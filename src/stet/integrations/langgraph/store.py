@@ -1,4 +1,4 @@
-"""Long-term memory for a graph. Each namespace is the memory `scoped(mem, *namespace)`, and `mem` lists them."""
+"""Implements LangGraph's store. Each namespace is the memory `scoped(mem, *namespace)`, and `mem` lists them."""
 
 import operator
 from collections.abc import Iterable, Iterator, Sequence
@@ -37,6 +37,7 @@ class StetStore(BaseStore):
         self._mem, self._fields = of_user(mem, user), fields
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """Run get, put, search and list operations in order, and return the result of each."""
         return [self._run(op) for op in ops]
 
     abatch = threaded(batch)
@@ -78,7 +79,7 @@ class StetStore(BaseStore):
             self._mem.shelf.put([{"key": key, "value": namespace}], overwrite=False)
 
     def _namespaces(self, prefix: Namespace) -> Iterator[Namespace]:
-        """Without those that an erasure from elsewhere has emptied."""
+        """Yield the namespaces below a prefix, without those that an erasure from elsewhere has emptied."""
         for entry in self._mem.shelf.list(f"{_NAMESPACES}/{path(*prefix)}"):
             if scoped(self._mem, *entry.value).shelf.list(_ITEMS, last=1):
                 yield tuple(entry.value)
@@ -90,7 +91,7 @@ class StetStore(BaseStore):
                     yield SearchItem(**_fields(namespace, item))
 
     def _search(self, op: SearchOp, query: str) -> Iterator[SearchItem]:
-        """Items that were not indexed come last, with no score."""
+        """Yield the items that match a query, best first. Those that it did not find come last, with no score."""
 
         def wanted(item: items.Item) -> bool:
             return _passes(item.value[1], op.filter or {})
@@ -115,7 +116,10 @@ def _key(key: str) -> str:
 
 
 def _entry(namespace: Namespace) -> str:
-    """In the namespace's own folder, where a listing of that prefix finds it."""
+    """Return the key that lists a namespace.
+
+    It is in the namespace's own folder, where a listing of that prefix finds it.
+    """
     return f"{_NAMESPACES}/{path(*namespace)}/"
 
 
