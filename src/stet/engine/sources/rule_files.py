@@ -55,7 +55,7 @@ class RuleFile:
     """What `stat` said of it before it was read."""
 
     def state_key(self, state: Snapshot) -> str:
-        return chain.keyed(state.head.secret, UP_TO_DATE, self.is_global or state.scope.name, self.name).hex()
+        return chain.keyed(state.head.secret, UP_TO_DATE.kind, self.is_global or state.scope.name, self.name).hex()
 
     def fingerprint(self, state: Snapshot) -> str:
         """Return a hash of the file's stamp and of which of its rules hold."""
