@@ -105,6 +105,19 @@ def test_a_bucket_fills_again():
     assert sum(buckets.admit("a") for _ in range(100)) == 8
 
 
+def test_a_fault_within_an_argument_is_told_in_one_line_with_its_place(server, http):
+    client = http(server)
+    for route, body, said in [
+        ("turns", {"items": [{"text": "x"}, {"text": "y", "at": 5}]}, "'items.1.at' cannot be 5. Give a time"),
+        ("sources/load", {"batch": "b", "items": [{"text": "x", "tags": [7]}]}, "'items.0.tags.0' cannot be 7"),
+        ("erasure/apply", {"plan": {"request": {}, "copies": []}}, "'plan.targets' is missing"),
+        ("history", {"key_or_id": "k", "col\nour": 1}, "Its fields are: key_or_id."),
+    ]:
+        reply = client.post(f"/v1/{route}", json=body)
+        message = reply.json()["error"]["message"]
+        assert reply.status_code == 400 and said in message and "\n" not in message, route
+
+
 def test_a_bad_request_gets_a_clear_error(server, http):
     client = http(server)
     for body, said in [

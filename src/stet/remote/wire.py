@@ -10,7 +10,7 @@ from types import NoneType, UnionType
 from typing import Any, Union, Unpack, get_args, get_origin, get_type_hints, is_typeddict
 
 from stet import errors
-from stet.errors import InvalidInputError, StetError, StoreBusyError
+from stet.errors import InvalidInputError, StetError, StoreBusyError, StoreError
 from stet.model.plain import plain, public_fields
 from stet.model.results import Hit, Hits
 
@@ -51,7 +51,11 @@ def reply_of(result: object, hint: Any) -> Any:
 
 
 def result_of(reply: Any, hint: Any) -> Any:
-    return typed(reply if is_object(hint) else reply[RESULT], hint)
+    """Return the result that a reply holds."""
+    try:
+        return typed(reply if is_object(hint) else reply[RESULT], hint)
+    except (TypeError, ValueError, LookupError):
+        raise StoreError("The server's reply cannot be read. Use the same version of Stet on both sides.") from None
 
 
 def report_of(error: StetError) -> dict[str, Any]:
@@ -95,35 +99,21 @@ def container(hint: Any) -> type | None:
     return None
 
 
-def typed(value: Any, hint: Any, name: str = "") -> Any:
-    """What is of the wrong shape is mostly passed on as it is, for the library to refuse in its own words."""
+def typed(value: Any, hint: Any) -> Any:
+    """Return a value from a server's reply in the library's type."""
     if value is None or hint is str or hint is Any:
         return value
     given: Any = type(value)
     hint, holder = _choice(hint, given)
     parts = get_args(hint)
     if holder is dict:
-        return {key: typed(item, parts[1], name) for key, item in value.items()}
+        return {key: typed(item, parts[1]) for key, item in value.items()}
     if holder is list:
         is_tuple = get_origin(hint) is tuple
-        each = parts if is_tuple and ... not in parts and len(parts) == len(value) else parts[:1] * len(value)
-        items = [typed(item, part, name) for item, part in zip(value, each, strict=True)]
+        each = parts if is_tuple and ... not in parts else parts[:1] * len(value)
+        items = [typed(item, part) for item, part in zip(value, each, strict=True)]
         return tuple(items) if is_tuple else items
-    try:
-        return _single(value, hint)
-    except InvalidInputError:
-        raise
-    except (TypeError, ValueError, OverflowError):
-        wanted = _WANTED.get(hint, "it as the server returned it")
-        raise InvalidInputError(f"`{name}` cannot be {json.dumps(value)[:40]}. Give {wanted}.") from None
-
-
-def each_typed(values: Mapping[str, Any], shape: Any) -> dict[str, Any]:
-    known = hints(shape)
-    return {name: typed(value, known.get(name, Any), name) for name, value in values.items()}
-
-
-_WANTED = {bool: "true or false", datetime: "a time such as 2025-03-01T09:30:00Z", timedelta: "a number of seconds"}
+    return _single(value, hint)
 
 
 @cache
@@ -133,8 +123,6 @@ def _choice(hint: Any, given: type) -> tuple[Any, type | None]:
 
 
 def _single(value: Any, hint: Any) -> Any:
-    if hint in (bool, timedelta) and isinstance(value, bool) != (hint is bool):
-        raise TypeError
     if hint is datetime:
         return datetime.fromisoformat(value)
     if hint is timedelta:
@@ -143,12 +131,15 @@ def _single(value: Any, hint: Any) -> Any:
         return bytes.fromhex(value)
     if hint is Hits:
         return Hits(typed(value["hits"], list[Hit]), value["confidence"], value["degraded"])
-    if is_typeddict(hint) and isinstance(value, dict):
-        return each_typed(value, hint)
-    if isinstance(hint, type) and is_dataclass(hint):
-        known = {name: item for name, item in each_typed(dict(value), hint).items() if name in hints(hint)}
-        return hint(**_unsent(hint), **known)
+    if is_object(hint):
+        known = {name: typed(value[name], part) for name, part in hints(hint).items() if name in value}
+        return known if is_typeddict(hint) else instance_of(hint, known)
     return value
+
+
+def instance_of(kind: type, public: Mapping[str, Any]) -> Any:
+    """Return a dataclass made from its public fields."""
+    return kind(**_unsent(kind), **public)
 
 
 @cache

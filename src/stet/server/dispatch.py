@@ -1,11 +1,9 @@
 """Carrying out one operation for one token. REST and MCP both come through here."""
 
-import inspect
 import json
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, is_dataclass
-from functools import cache
-from typing import Any, Literal, get_args, get_origin, is_typeddict
+from dataclasses import dataclass, field
+from typing import Any
 
 from stet.engine.core.session import Backend, Session
 from stet.engine.scopes.remote_repository import Checkout
@@ -19,6 +17,7 @@ from stet.remote import wire
 from stet.rules.access import Caller
 from stet.server import idempotency
 from stet.server.adapters import ADAPTERS
+from stet.server.schemas import arguments_for
 from stet.server.tokens import Grant
 
 ALL_PROJECTS = "*"
@@ -62,7 +61,7 @@ def perform_with_changes(
 ) -> tuple[Any, list[int]]:
     """Return the reply's JSON and, for a write with an idempotency key, the changes that it made."""
     session, function = _session(backend, request_context, operation), handler(operation)
-    arguments, hint = _arguments(function, body), wire.returned_by(function)
+    arguments, hint = arguments_for(function, body), wire.returned_by(function)
     part = "" if operation.member in ADAPTERS else operation.member.rpartition(".")[0]
 
     def run(session: Session) -> Any:
@@ -90,42 +89,3 @@ def _session(backend: Backend, request_context: RequestContext, operation: Opera
     if operation.writes:
         raise InvalidInputError(f"The project {ALL_PROJECTS} stands for all, and is for reading. Name one.")
     return Session(backend, caller, EVERYWHERE)
-
-
-def _arguments(function: Callable[..., Any], body: Mapping[str, Any]) -> dict[str, Any]:
-    if "project" in body and "project" not in wire.hints(function):
-        raise InvalidInputError("The project is no part of the body. Put it in the address, as ?project=NAME.")
-    try:
-        _signature(function).bind(None, **body)
-    except TypeError as error:
-        known = ", ".join(wire.hints(function)) or "none"
-        raise InvalidInputError(f"The request is wrong: {str(error)[:100]}. Its fields are: {known}.") from None
-    arguments = wire.each_typed(body, function)
-    for name, hint in wire.hints(function).items():
-        if any(map(is_dataclass, (hint, *get_args(hint)))) and not _is_a(arguments.get(name), hint):
-            raise InvalidInputError(f"`{name}` is not of the right shape. Give it as /openapi.json describes it.")
-    return arguments
-
-
-def _is_a(value: Any, hint: Any) -> bool:
-    """The library checks what callers pass, but trusts the fields of its own classes."""
-    if len(parts := wire.alternatives(hint)) > 1:
-        return any(_is_a(value, part) for part in parts)
-    if get_origin(hint) is Literal:
-        return value in get_args(hint)
-    if wire.container(hint) is list:
-        each = get_args(hint)
-        is_sized = (
-            get_origin(hint) is not tuple or ... in each or (isinstance(value, tuple) and len(value) == len(each))
-        )
-        return isinstance(value, list | tuple) and is_sized and all(_is_a(item, each[0]) for item in value)
-    if is_typeddict(hint) or wire.container(hint) is dict:
-        return isinstance(value, dict)
-    kind: Any = type(value)
-    if kind is not hint:
-        return (hint, kind) == (float, int)
-    known = wire.hints(hint) if is_dataclass(value) else {}
-    return all(_is_a(getattr(value, name), part) for name, part in known.items())
-
-
-_signature = cache(inspect.signature)

@@ -1,32 +1,19 @@
 """The OpenAPI document, made from the table of operations and the library's own annotations and docstrings."""
 
 import inspect
-from dataclasses import MISSING, fields, is_dataclass
-from datetime import datetime, timedelta
-from types import NoneType
-from typing import Any, Literal, get_args, get_origin, is_typeddict
+from collections.abc import Mapping
+from typing import Any
 
 import stet
 from stet.facades.operations import Operation
 from stet.model.records import Channel
-from stet.model.results import Confidence, Hit, Hits
 from stet.remote import wire
 from stet.server.dispatch import handler
 from stet.server.operations import OPERATIONS
+from stet.server.schemas import Schema, json_schemas
 from stet.server.tokens import Grant
 
-Schema = dict[str, Any]
-_SIMPLE: dict[Any, Schema] = {
-    str: {"type": "string"},
-    int: {"type": "integer"},
-    float: {"type": "number"},
-    bool: {"type": "boolean"},
-    NoneType: {"type": "null"},
-    datetime: {"type": "string", "format": "date-time"},
-    timedelta: {"type": "number", "description": "Seconds."},
-    bytes: {"type": "string", "description": "Hexadecimal."},
-    Any: {},
-}
+_TEXT = {"type": "string"}
 _FAILURES = {
     400: "An argument cannot be used. Nothing was changed.",
     401: "The token is missing, wrong, expired or revoked.",
@@ -48,13 +35,14 @@ _PARAMETERS = {
 
 
 def document() -> Schema:
-    schemas = _Schemas()
-    error = _object({"type": _SIMPLE[str], "message": _SIMPLE[str], "retryable": _SIMPLE[bool]})
-    schemas.named["Failure"] = _object({"error": error})
+    """Return the OpenAPI document."""
+    functions = [handler(operation) for operation in OPERATIONS.values()]
+    schemas, named = json_schemas([str, Channel, Grant, *map(wire.returned_by, functions)], functions)
+    named["Failure"] = _object({"error": _object({"type": _TEXT, "message": _TEXT, "retryable": {"type": "boolean"}})})
     paths = {operation.route: {"post": _operation(operation, schemas)} for operation in OPERATIONS.values()}
-    paths["/v1/whoami"] = {"get": _getter("whoami", "What this token allows.", _json(schemas.of(Grant)))}
-    paths["/metrics"] = {"get": _getter("metrics", "For Prometheus.", {"text/plain": {"schema": _SIMPLE[str]}})}
-    health = _getter("health", "Whether the server can reach its store.", _json(_object({"status": _SIMPLE[str]})))
+    paths["/v1/whoami"] = {"get": _getter("whoami", "What this token allows.", _json(schemas[Grant]))}
+    paths["/metrics"] = {"get": _getter("metrics", "For Prometheus.", {"text/plain": {"schema": _TEXT}})}
+    health = _getter("health", "Whether the server can reach its store.", _json(_object({"status": _TEXT})))
     paths["/health"] = {"get": health | {"security": []}}
     return {
         "openapi": "3.1.0",
@@ -63,9 +51,9 @@ def document() -> Schema:
         "paths": paths,
         "components": {
             "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
-            "schemas": schemas.named,
+            "schemas": named,
             "parameters": {
-                name: {"name": name, "in": where, "description": about, "schema": schemas.of(hint)}
+                name: {"name": name, "in": where, "description": about, "schema": schemas[hint]}
                 for name, (where, hint, about) in _PARAMETERS.items()
             },
             "responses": {
@@ -76,14 +64,10 @@ def document() -> Schema:
     }
 
 
-def _operation(operation: Operation, schemas: "_Schemas") -> Schema:
+def _operation(operation: Operation, schemas: Mapping[Any, Schema]) -> Schema:
     function = handler(operation)
-    _, *parameters = inspect.signature(function).parameters.values()
-    body = {name: schemas.of(hint) for name, hint in wire.hints(function).items()}
-    for parameter in (p for p in parameters if isinstance(p.default, str | int | float)):
-        body[parameter.name] = body[parameter.name] | {"default": parameter.default}
-    required = [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_KEYWORD]
-    result = schemas.of(hint := wire.returned_by(function))
+    hint = wire.returned_by(function)
+    body, result = schemas[function], schemas[hint]
     takes_key = operation.writes and not operation.resumes
     needs = f"Needs the role {operation.role}{', for all projects' if operation.is_tenant_wide else ''}."
     about = dict.fromkeys([inspect.getdoc(operation.function), inspect.getdoc(function), needs])
@@ -92,7 +76,7 @@ def _operation(operation: Operation, schemas: "_Schemas") -> Schema:
         "tags": [operation.member.rpartition(".")[0] or "memories"],
         "description": "\n\n".join(filter(None, about)),
         "parameters": [_link("parameters", name) for name in _PARAMETERS if name != wire.KEY or takes_key],
-        "requestBody": {"required": bool(required), "content": _json(_object(body, required))},
+        "requestBody": {"required": "required" in body, "content": _json(body)},
         "responses": _responses(_json(result if wire.is_object(hint) else _object({wire.RESULT: result}))),
     }
 
@@ -106,48 +90,8 @@ def _responses(content: Schema) -> Schema:
     return {"200": {"description": "Done.", "content": content}, **failures}
 
 
-class _Schemas:
-    def __init__(self) -> None:
-        self.named: dict[str, Schema] = {}
-        self._kinds: dict[type, str] = {}
-
-    def of(self, hint: Any) -> Schema:
-        parts = get_args(hint)
-        if len(alternatives := wire.alternatives(hint)) > 1:
-            return {"anyOf": [self.of(part) for part in alternatives]}
-        if get_origin(hint) is Literal:
-            return {"enum": list(parts)}
-        if wire.container(hint) is dict:
-            return {"type": "object", "additionalProperties": self.of(parts[1])}
-        if get_origin(hint) is tuple and ... not in parts:
-            return {"type": "array", "prefixItems": [self.of(part) for part in parts]}
-        if wire.container(hint) is list:
-            return {"type": "array", "items": self.of(parts[0])}
-        return _link("schemas", self._name(hint)) if wire.is_object(hint) else _SIMPLE[hint]
-
-    def _name(self, kind: Any) -> str:
-        if kind not in self._kinds:
-            is_taken = kind.__name__ in self._kinds.values()
-            name = self._kinds[kind] = f"{kind.__module__}.{kind.__name__}" if is_taken else kind.__name__
-            self.named[name] = self._described(kind)
-        return self._kinds[kind]
-
-    def _described(self, kind: Any) -> Schema:
-        hints = (
-            {"hits": list[Hit], "confidence": Confidence, "degraded": str | None} if kind is Hits else wire.hints(kind)
-        )
-        required = list(hints)
-        if is_typeddict(kind):
-            required = [name for name in hints if name in kind.__required_keys__]
-        elif is_dataclass(kind):
-            required = [f.name for f in fields(kind) if f.name in hints and f.default is f.default_factory is MISSING]
-        about = kind.__doc__ if kind.__doc__ and not kind.__doc__.startswith(f"{kind.__name__}(") else ""
-        schema = _object({name: self.of(hint) for name, hint in hints.items()}, required)
-        return schema | ({"description": inspect.cleandoc(about)} if about else {})
-
-
-def _object(properties: dict[str, Schema], required: list[str] | None = None) -> Schema:
-    return {"type": "object", "properties": properties, "required": list(properties) if required is None else required}
+def _object(properties: dict[str, Schema]) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(properties)}
 
 
 def _json(schema: Schema) -> Schema:

@@ -4,47 +4,27 @@ export type paths = Record<string, never>;
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
-        Failure: {
-            error: {
-                type: string;
-                message: string;
-                retryable: boolean;
-            };
+        /** @description What a token allows. */
+        Grant: {
+            id: string;
+            name: string | null;
+            tenant: string;
+            /** @enum {string} */
+            role: "reader" | "agent" | "owner";
+            projects: string[] | null;
+            created_at: string | null;
+            expires_at: string | null;
         };
         /** @description What became of one text. */
         Write: {
             id: string | null;
-            /** @enum {unknown} */
+            /** @enum {string} */
             outcome: "stored" | "replaced" | "duplicate" | "echo" | "conflict" | "skipped";
             reason: string | null;
             related: string[];
             masked: string[];
             degraded: string | null;
             similar: string[];
-        };
-        Turn: {
-            at: string | null;
-            kind: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | null;
-            provenance: ("user" | "action" | "observation" | "plan") | null;
-            importance: number | null;
-            pinned: boolean;
-            source: string | null;
-            ref: string | null;
-            tags: string[];
-            subjects: string[];
-            expires_in: number | null;
-            expires_at: string | null;
-            binding: {
-                [key: string]: string;
-            } | null;
-            meta: {
-                [key: string]: unknown;
-            } | null;
-            text: string;
-            /** @enum {unknown} */
-            role: "user" | "assistant" | "tool";
-            speaker: string | null;
-            conversation: string | null;
         };
         /** @description One stored text, with where and when it came from. */
         Record: {
@@ -54,15 +34,15 @@ export interface components {
             at: string;
             /** Format: date-time */
             recorded_at: string;
-            /** @enum {unknown} */
+            /** @enum {string} */
             form: "statement" | "turn" | "passage" | "approval" | "prohibition" | "item";
-            /** @enum {unknown} */
+            /** @enum {string} */
             kind: "fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note";
-            /** @enum {unknown} */
+            /** @enum {string} */
             role: "user" | "assistant" | "tool";
-            /** @enum {unknown} */
+            /** @enum {string} */
             provenance: "user" | "action" | "observation" | "noticed" | "plan";
-            /** @enum {unknown} */
+            /** @enum {string} */
             channel: "library" | "cli" | "agent" | "import";
             importance: number;
             project: string | null;
@@ -81,7 +61,7 @@ export interface components {
             meta: {
                 [key: string]: unknown;
             };
-            /** @enum {unknown} */
+            /** @enum {string} */
             status: "current" | "outdated" | "superseded" | "erased";
             until: string | null;
             pinned: boolean;
@@ -104,15 +84,15 @@ export interface components {
             at: string;
             /** Format: date-time */
             recorded_at: string;
-            /** @enum {unknown} */
+            /** @enum {string} */
             form: "statement" | "turn" | "passage" | "approval" | "prohibition" | "item";
-            /** @enum {unknown} */
+            /** @enum {string} */
             kind: "fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note";
-            /** @enum {unknown} */
+            /** @enum {string} */
             role: "user" | "assistant" | "tool";
-            /** @enum {unknown} */
+            /** @enum {string} */
             provenance: "user" | "action" | "observation" | "noticed" | "plan";
-            /** @enum {unknown} */
+            /** @enum {string} */
             channel: "library" | "cli" | "agent" | "import";
             importance: number;
             project: string | null;
@@ -131,7 +111,7 @@ export interface components {
             meta: {
                 [key: string]: unknown;
             };
-            /** @enum {unknown} */
+            /** @enum {string} */
             status: "current" | "outdated" | "superseded" | "erased";
             until: string | null;
             pinned: boolean;
@@ -165,9 +145,116 @@ export interface components {
         /** @description Hits, best first. `degraded` is `None`, or says why this answer is weaker than usual. */
         Hits: {
             hits: components["schemas"]["Hit"][];
-            /** @enum {unknown} */
+            /** @enum {string} */
             confidence: "high" | "low" | "none";
             degraded: string | null;
+        };
+        Verification: {
+            ok: boolean;
+            entries: number;
+            records: number;
+            erased: number;
+            problem: string | null;
+            seq: number | null;
+            id: string | null;
+            is_foreign: boolean;
+        };
+        /** @description A place in the audit chain, signed with the tenant's Ed25519 key. Bytes are in hex. */
+        Signed: {
+            seq: number;
+            hash: string;
+            /** Format: date-time */
+            at: string;
+            public_key: string;
+            signature: string;
+        };
+        /** @description One step of the audit chain. */
+        Entry: {
+            seq: number;
+            /** Format: date-time */
+            at: string;
+            channel: string;
+            op: string;
+            data: string;
+            /** @description Hexadecimal. */
+            digest: string;
+            /** @description Hexadecimal. */
+            hash: string;
+        };
+        ErasureRequest: {
+            ids: string[];
+            containing: string | null;
+            subject: string | null;
+            matching: string | null;
+            source: string | null;
+            project: string | null;
+            before: string | null;
+            limit: number;
+            everywhere: boolean;
+            alone: boolean;
+        };
+        /** @description What an erasure would remove, with what was asked, since the server keeps nothing of it. */
+        Plan: {
+            targets: components["schemas"]["Record"][];
+            copies: components["schemas"]["Record"][];
+            elsewhere: number;
+            paired: string[];
+            is_cut_short: boolean;
+            spans: {
+                [key: string]: [
+                    number,
+                    number
+                ];
+            };
+            request: components["schemas"]["ErasureRequest"];
+        };
+        /** @description Proof of an erasure. It holds no content. */
+        Receipt: {
+            seq: number;
+            hash: string;
+            /** Format: date-time */
+            at: string;
+            public_key: string;
+            signature: string;
+            /** @enum {string} */
+            state: "removed" | "scrubbed";
+            ids: string[];
+            beyond_reach: string[];
+        };
+        Verdict: {
+            /** @enum {string} */
+            decision: "allow" | "ask" | "deny";
+            reason: string;
+            evidence: components["schemas"]["Record"][];
+            lacks_approval: boolean;
+        };
+        Applicability: {
+            /** @enum {string} */
+            status: "REJECT" | "UNRESOLVABLE" | "ORPHAN" | "DRIFT" | "REVALIDATE" | "MATCH";
+            reasons: string[];
+        };
+        /** @description One store that syncs through the folder. */
+        Machine: {
+            id: string;
+            name: string;
+            /** Format: date-time */
+            last_seen: string;
+            is_this: boolean;
+            retired: boolean;
+            erasures_pending: boolean;
+        };
+        /** @description How a store syncs, as of its last sync. */
+        SyncStatus: {
+            folder: string | null;
+            machines: components["schemas"]["Machine"][];
+            left_out: string[];
+            problems: string[];
+        };
+        ProjectSummary: {
+            name: string;
+            enabled: boolean;
+            memories: number;
+            paths: string[];
         };
         /** @description A link, seen from one of its ends. */
         Connection: {
@@ -239,7 +326,7 @@ export interface components {
             exchanges: components["schemas"]["Exchange"][];
         };
         Change: {
-            /** @enum {unknown} */
+            /** @enum {string} */
             what: "added" | "replaced" | "closed";
             /** Format: date-time */
             at: string;
@@ -303,110 +390,60 @@ export interface components {
             waiting: components["schemas"]["Waiting"][];
             total: number;
         };
+        Orientation: {
+            need: ("brief" | "definition" | "state" | "decision" | "history" | "comparison" | "upkeep" | "reuse" | "related") | null;
+            text: string;
+            ids: string[];
+        };
         /** @description A statement's file under `.stet/` in the repository. */
         Shared: {
             id: string;
             path: string;
             changed: boolean;
         };
-        Orientation: {
-            need: ("brief" | "definition" | "state" | "decision" | "history" | "comparison" | "upkeep" | "reuse" | "related") | null;
-            text: string;
-            ids: string[];
+        Item: {
+            key: string;
+            value: unknown;
+            /** Format: date-time */
+            created_at: string;
+            /** Format: date-time */
+            updated_at: string;
         };
-        ErasureRequest: {
-            ids: string[];
-            containing: string | null;
-            subject: string | null;
-            matching: string | null;
-            source: string | null;
-            project: string | null;
-            before: string | null;
-            limit: number;
-            everywhere: boolean;
-            alone: boolean;
+        Match: {
+            hit: components["schemas"]["Hit"];
+            item: components["schemas"]["Item"] | null;
         };
-        /** @description What an erasure would remove, with what was asked, since the server keeps nothing of it. */
-        Plan: {
-            targets: components["schemas"]["Record"][];
-            copies: components["schemas"]["Record"][];
-            elsewhere: number;
-            paired: string[];
-            is_cut_short: boolean;
-            spans: {
-                [key: string]: [
-                    number,
-                    number
-                ];
+        Imported: {
+            stored: number;
+            known: number;
+            masked: string[];
+            batch: string | null;
+            retired: number;
+            noticed: number;
+            formats: {
+                [key: string]: number;
             };
-            request: components["schemas"]["ErasureRequest"];
+            projects: {
+                [key: string]: number;
+            };
+            skipped: {
+                [key: string]: number;
+            };
+            problems: string[];
+            degraded: string | null;
         };
-        /** @description A memory of a plan. Its id is enough. */
-        Shown: {
+        /** @description One import. */
+        Batch: {
             id: string;
-        };
-        /** @description A plan as it was returned. */
-        ShownPlan: {
-            request: components["schemas"]["ErasureRequest"];
-            targets: components["schemas"]["Shown"][];
-            copies: components["schemas"]["Shown"][];
-        };
-        /** @description Proof of an erasure. It holds no content. */
-        Receipt: {
-            seq: number;
-            hash: string;
             /** Format: date-time */
             at: string;
-            public_key: string;
-            signature: string;
-            /** @enum {unknown} */
-            state: "removed" | "scrubbed";
-            ids: string[];
-            beyond_reach: string[];
+            stored: number;
+            undone: boolean;
         };
-        /** @description A place in the audit chain, signed with the tenant's Ed25519 key. Bytes are in hex. */
-        Signed: {
-            seq: number;
-            hash: string;
-            /** Format: date-time */
-            at: string;
-            public_key: string;
-            signature: string;
-        };
-        Verification: {
-            ok: boolean;
-            entries: number;
-            records: number;
-            erased: number;
-            problem: string | null;
-            seq: number | null;
-            id: string | null;
-            is_foreign: boolean;
-        };
-        /** @description One step of the audit chain. */
-        Entry: {
-            seq: number;
-            /** Format: date-time */
-            at: string;
-            channel: string;
-            op: string;
-            data: string;
-            /** @description Hexadecimal. */
-            digest: string;
-            /** @description Hexadecimal. */
-            hash: string;
-        };
-        Verdict: {
-            /** @enum {unknown} */
-            decision: "allow" | "ask" | "deny";
-            reason: string;
-            evidence: components["schemas"]["Record"][];
-            lacks_approval: boolean;
-        };
-        Applicability: {
-            /** @enum {unknown} */
-            status: "REJECT" | "UNRESOLVABLE" | "ORPHAN" | "DRIFT" | "REVALIDATE" | "MATCH";
-            reasons: string[];
+        Undone: {
+            batch: string;
+            removed: number;
+            restored: number;
         };
         SourceReport: {
             total: number;
@@ -419,6 +456,68 @@ export interface components {
             drifted: components["schemas"]["Record"][];
             orphaned: components["schemas"]["Record"][];
             missing_paths: components["schemas"]["Hit"][];
+        };
+        /** @description The state of a store, as one scope sees it. It holds no memory's content. */
+        Overview: {
+            store: string;
+            encrypted: boolean;
+            tenant: string;
+            project: string | null;
+            memories: {
+                [key: string]: number;
+            };
+            superseded: number;
+            embedder: string | null;
+            awaiting_vectors: number;
+            degraded: string | null;
+        };
+        /** @description The rules of one tenant. They live in the store, so that every surface runs with the same ones. */
+        Policy: {
+            revision: boolean;
+            judge: string | null;
+            max_records: number | null;
+            expire_after: {
+                [key: string]: number;
+            };
+        };
+        Turn: {
+            at: string | null;
+            kind: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | null;
+            provenance: ("user" | "action" | "observation" | "plan") | null;
+            importance: number | null;
+            pinned: boolean;
+            source: string | null;
+            ref: string | null;
+            tags: string[];
+            subjects: string[];
+            expires_in: number | null;
+            expires_at: string | null;
+            binding: {
+                [key: string]: string;
+            } | null;
+            meta: {
+                [key: string]: unknown;
+            } | null;
+            text: string;
+            /** @enum {string} */
+            role: "user" | "assistant" | "tool";
+            speaker: string | null;
+            conversation: string | null;
+        };
+        /** @description A memory of a plan. Its id is enough. */
+        Shown: {
+            id: string;
+        };
+        /** @description A plan as it was returned. */
+        ShownPlan: {
+            request: components["schemas"]["ErasureRequest"];
+            targets: components["schemas"]["Shown"][];
+            copies: components["schemas"]["Shown"][];
+        };
+        ShelfItem: {
+            key: string;
+            value: unknown;
+            turn: components["schemas"]["Turn"] | null;
         };
         /** @description A turn if it has a role, and otherwise a statement. */
         SourceRecord: {
@@ -454,111 +553,12 @@ export interface components {
             place: string | null;
             dated: boolean;
         };
-        Imported: {
-            stored: number;
-            known: number;
-            masked: string[];
-            batch: string | null;
-            retired: number;
-            noticed: number;
-            formats: {
-                [key: string]: number;
+        Failure: {
+            error: {
+                type: string;
+                message: string;
+                retryable: boolean;
             };
-            projects: {
-                [key: string]: number;
-            };
-            skipped: {
-                [key: string]: number;
-            };
-            problems: string[];
-            degraded: string | null;
-        };
-        /** @description One import. */
-        Batch: {
-            id: string;
-            /** Format: date-time */
-            at: string;
-            stored: number;
-            undone: boolean;
-        };
-        Undone: {
-            batch: string;
-            removed: number;
-            restored: number;
-        };
-        ProjectSummary: {
-            name: string;
-            enabled: boolean;
-            memories: number;
-            paths: string[];
-        };
-        ShelfItem: {
-            key: string;
-            value: unknown;
-            turn: components["schemas"]["Turn"] | null;
-        };
-        Item: {
-            key: string;
-            value: unknown;
-            /** Format: date-time */
-            created_at: string;
-            /** Format: date-time */
-            updated_at: string;
-        };
-        Match: {
-            hit: components["schemas"]["Hit"];
-            item: components["schemas"]["Item"] | null;
-        };
-        /** @description One store that syncs through the folder. */
-        Machine: {
-            id: string;
-            name: string;
-            /** Format: date-time */
-            last_seen: string;
-            is_this: boolean;
-            retired: boolean;
-            erasures_pending: boolean;
-        };
-        /** @description How a store syncs, as of its last sync. */
-        SyncStatus: {
-            folder: string | null;
-            machines: components["schemas"]["Machine"][];
-            left_out: string[];
-            problems: string[];
-        };
-        /** @description The state of a store, as one scope sees it. It holds no memory's content. */
-        Overview: {
-            store: string;
-            encrypted: boolean;
-            tenant: string;
-            project: string | null;
-            memories: {
-                [key: string]: number;
-            };
-            superseded: number;
-            embedder: string | null;
-            awaiting_vectors: number;
-            degraded: string | null;
-        };
-        /** @description The rules of one tenant. They live in the store, so that every surface runs with the same ones. */
-        Policy: {
-            revision: boolean;
-            judge: string | null;
-            max_records: number | null;
-            expire_after: {
-                [key: string]: number;
-            };
-        };
-        /** @description What a token allows. */
-        Grant: {
-            id: string;
-            name: string | null;
-            tenant: string;
-            /** @enum {unknown} */
-            role: "reader" | "agent" | "owner";
-            projects: string[] | null;
-            created_at: string | null;
-            expires_at: string | null;
         };
         "remember.arguments": {
             text: string;
@@ -630,7 +630,7 @@ export interface components {
                 [key: string]: unknown;
             } | null;
             text: string;
-            /** @enum {unknown} */
+            /** @enum {string} */
             role?: "user" | "assistant" | "tool";
             speaker?: string | null;
             conversation?: string | null;
@@ -663,7 +663,7 @@ export interface components {
             limit?: number;
             /**
              * @default hybrid
-             * @enum {unknown}
+             * @enum {string}
              */
             mode?: "hybrid" | "vector" | "keyword";
             now?: (string | Date) | null;
@@ -684,7 +684,7 @@ export interface components {
             budget?: number;
             /**
              * @default hybrid
-             * @enum {unknown}
+             * @enum {string}
              */
             mode?: "hybrid" | "vector" | "keyword";
             now?: (string | Date) | null;
@@ -709,233 +709,29 @@ export interface components {
             shown?: string[] | null;
         };
         "revert.result": components["schemas"]["Write"];
-        "review_read.arguments": {
-            key_or_id: string;
-            /** @default 2 */
-            around?: number;
-        };
-        "review_read.result": components["schemas"]["Reading"];
-        "review_conversations.arguments": {
-            since?: (string | Date) | null;
-            until?: (string | Date) | null;
-            /** @default 20 */
-            limit?: number;
-        };
-        "review_conversations.result": components["schemas"]["Conversation"][];
-        "review_browse_conversations.arguments": {
-            agent?: string | null;
-            branch?: string | null;
-            /** @default 0 */
-            offset?: number;
-            /** @default 50 */
-            limit?: number;
-        };
-        "review_browse_conversations.result": components["schemas"]["ConversationPage"];
-        "review_transcript.arguments": {
-            id: string;
-            offset?: number | null;
-            /** @default 20 */
-            limit?: number;
-        };
-        "review_transcript.result": components["schemas"]["Transcript"];
-        "review_state.arguments": {
-            /** @default 50 */
-            limit?: number;
-            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note")[] | null;
-            tags?: string[];
-            source?: string | null;
-            since?: (string | Date) | null;
-            until?: (string | Date) | null;
-            as_of?: (string | Date) | null;
-            known_at?: (string | Date) | null;
-        };
-        "review_state.result": {
-            [key: string]: components["schemas"]["Hit"][];
-        };
-        "review_changes.arguments": {
+        /** @description A place in the audit chain, signed with the tenant's Ed25519 key. Bytes are in hex. */
+        SignedInput: {
+            seq: number;
+            hash: string;
             /** Format: date-time */
-            since: string | Date;
+            at: string | Date;
+            public_key?: string;
+            signature?: string;
+        };
+        "audit_verify.arguments": {
+            head?: components["schemas"]["SignedInput"] | {
+                [key: string]: unknown;
+            } | null;
+        };
+        "audit_verify.result": components["schemas"]["Verification"];
+        "audit_head.arguments": Record<string, never>;
+        "audit_head.result": components["schemas"]["Signed"];
+        "audit_entries.arguments": {
+            after?: number | null;
             /** @default 100 */
             limit?: number;
         };
-        "review_changes.result": components["schemas"]["Change"][];
-        "review_brief.arguments": {
-            /** @default 600 */
-            budget?: number;
-        };
-        "review_brief.result": string;
-        "review_conflicts.arguments": Record<string, never>;
-        "review_conflicts.result": components["schemas"]["Conflict"][];
-        "review_resolve.arguments": {
-            id: string;
-            /** @default false */
-            keep_both?: boolean;
-            other?: string | null;
-        };
-        "review_resolve.result": components["schemas"]["Write"];
-        "review_unlink.arguments": {
-            id: string;
-            other: string;
-        };
-        "review_unlink.result": components["schemas"]["Write"];
-        "review_undo.arguments": {
-            changes: number[];
-        };
-        "review_undo.result": components["schemas"]["Write"];
-        "review_timelines.arguments": {
-            key_or_id?: string | null;
-            /** @default 20 */
-            limit?: number;
-        };
-        "review_timelines.result": components["schemas"]["Record"][][];
-        "review_commitments.arguments": {
-            /** @default 100 */
-            limit?: number;
-        };
-        "review_commitments.result": components["schemas"]["Hit"][];
-        "review_close.arguments": {
-            key_or_id: string;
-            /** @default true */
-            closed?: boolean;
-        };
-        "review_close.result": components["schemas"]["Record"];
-        "review_pin.arguments": {
-            key_or_id: string;
-            /** @default true */
-            pinned?: boolean;
-        };
-        "review_pin.result": components["schemas"]["Record"];
-        "review_browse.arguments": {
-            /** @default  */
-            query?: string;
-            /**
-             * @default relevance
-             * @enum {unknown}
-             */
-            order?: "relevance" | "newest" | "oldest" | "importance";
-            form?: ("statement" | "turn" | "passage") | null;
-            status?: ("current" | "outdated" | "superseded") | null;
-            pinned?: boolean | null;
-            /** @default 0 */
-            offset?: number;
-            /** @default 50 */
-            limit?: number;
-            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note")[] | null;
-            tags?: string[];
-            source?: string | null;
-            since?: (string | Date) | null;
-            until?: (string | Date) | null;
-            as_of?: (string | Date) | null;
-            known_at?: (string | Date) | null;
-        };
-        "review_browse.result": components["schemas"]["Page"];
-        "review_summary.arguments": {
-            now?: (string | Date) | null;
-        };
-        "review_summary.result": components["schemas"]["Summary"];
-        "review_replacements.arguments": {
-            /** @default 50 */
-            limit?: number;
-        };
-        "review_replacements.result": components["schemas"]["Change"][];
-        "review_correct.arguments": {
-            key_or_id: string;
-            text: string;
-        };
-        "review_correct.result": components["schemas"]["Write"];
-        "review_notice.arguments": {
-            ids?: string[] | null;
-        };
-        "review_notice.result": components["schemas"]["Write"][];
-        "review_unreviewed.arguments": {
-            /** @default 100 */
-            limit?: number;
-        };
-        "review_unreviewed.result": components["schemas"]["Record"][];
-        "review_queue.arguments": {
-            /** @default 0 */
-            offset?: number;
-            /** @default 50 */
-            limit?: number;
-        };
-        "review_queue.result": components["schemas"]["ReviewQueue"];
-        "review_keep.arguments": {
-            id: string;
-            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | null;
-            /** @default false */
-            everywhere?: boolean;
-        };
-        "review_keep.result": components["schemas"]["Write"];
-        "review_drop.arguments": {
-            id: string;
-        };
-        "review_drop.result": components["schemas"]["Write"];
-        "review_move.arguments": {
-            key_or_id: string;
-            to?: ("project" | "global") | null;
-        };
-        "review_move.result": components["schemas"]["Write"];
-        "review_share.arguments": {
-            key_or_id: string;
-        };
-        "review_share.result": components["schemas"]["Shared"];
-        "review_unshare.arguments": {
-            key_or_id: string;
-        };
-        "review_unshare.result": components["schemas"]["Shared"];
-        "review_quote.arguments": {
-            text: string;
-            replaces?: string | string[];
-            scope?: ("project" | "global") | null;
-            key?: string | null;
-            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | null;
-            tags?: string[];
-            provenance?: ("user" | "action" | "observation" | "plan") | null;
-            source?: string | null;
-            derived_from?: string[];
-            /** @default false */
-            reaffirm?: boolean;
-        };
-        "review_quote.result": components["schemas"]["Write"];
-        "review_orient.arguments": {
-            /** @default  */
-            turn?: string;
-            /** @default 600 */
-            budget?: number;
-            /** @default 5 */
-            limit?: number;
-            /**
-             * @default hybrid
-             * @enum {unknown}
-             */
-            mode?: "hybrid" | "vector" | "keyword";
-            known?: string[];
-            naming?: string[] | null;
-            conversation?: string | null;
-            branch?: string | null;
-            worktree?: string | null;
-            client?: string | null;
-            files?: string[];
-            /** @default true */
-            handover?: boolean;
-        };
-        "review_orient.result": components["schemas"]["Orientation"];
-        "review_injections.arguments": {
-            conversation?: string | null;
-            /** @default 0 */
-            offset?: number;
-            /** @default 100 */
-            limit?: number;
-        };
-        "review_injections.result": components["schemas"]["Injection"][];
-        "review_log_injection.arguments": {
-            ids: string[];
-            client: string;
-            event: string;
-            conversation: string;
-            at?: (string | Date) | null;
-        };
-        "review_log_injection.result": null;
+        "audit_entries.result": components["schemas"]["Entry"][];
         "erasure_plan.arguments": {
             ids?: string[];
             containing?: string | null;
@@ -985,7 +781,7 @@ export interface components {
             at: string | Date;
             public_key?: string;
             signature?: string;
-            /** @enum {unknown} */
+            /** @enum {string} */
             state: "removed" | "scrubbed";
             ids: string[];
             beyond_reach: string[];
@@ -1001,34 +797,11 @@ export interface components {
             limit?: number;
         };
         "erasure_receipts.result": components["schemas"]["Receipt"][];
-        /** @description A place in the audit chain, signed with the tenant's Ed25519 key. Bytes are in hex. */
-        SignedInput: {
-            seq: number;
-            hash: string;
-            /** Format: date-time */
-            at: string | Date;
-            public_key?: string;
-            signature?: string;
-        };
-        "audit_verify.arguments": {
-            head?: components["schemas"]["SignedInput"] | {
-                [key: string]: unknown;
-            } | null;
-        };
-        "audit_verify.result": components["schemas"]["Verification"];
-        "audit_head.arguments": Record<string, never>;
-        "audit_head.result": components["schemas"]["Signed"];
-        "audit_entries.arguments": {
-            after?: number | null;
-            /** @default 100 */
-            limit?: number;
-        };
-        "audit_entries.result": components["schemas"]["Entry"][];
         "guard_check.arguments": {
             action: string;
             /**
              * @default destructive
-             * @enum {unknown}
+             * @enum {string}
              */
             use?: "planning" | "answer" | "external" | "destructive";
             environment?: {
@@ -1089,16 +862,288 @@ export interface components {
             } | null;
         };
         "guard_applicability.result": components["schemas"]["Applicability"];
-        "sources_check.arguments": Record<string, never>;
-        "sources_check.result": components["schemas"]["SourceReport"];
-        "sources_present_text.arguments": {
-            key_or_id: string;
+        "machines_status.arguments": Record<string, never>;
+        "machines_status.result": components["schemas"]["SyncStatus"];
+        "machines_list.arguments": Record<string, never>;
+        "machines_list.result": components["schemas"]["Machine"][];
+        "projects_list.arguments": Record<string, never>;
+        "projects_list.result": components["schemas"]["ProjectSummary"][];
+        "projects_rename.arguments": {
+            name: string;
+            new: string;
         };
-        "sources_present_text.result": string | null;
-        "sources_reread.arguments": {
+        "projects_rename.result": null;
+        "projects_merge.arguments": {
+            name: string;
+            into: string;
+        };
+        "projects_merge.result": null;
+        "projects_switch.arguments": {
+            name?: string | null;
+            enabled: boolean;
+        };
+        "projects_switch.result": null;
+        "review_read.arguments": {
+            key_or_id: string;
+            /** @default 2 */
+            around?: number;
+        };
+        "review_read.result": components["schemas"]["Reading"];
+        "review_conversations.arguments": {
+            since?: (string | Date) | null;
+            until?: (string | Date) | null;
+            /** @default 20 */
+            limit?: number;
+        };
+        "review_conversations.result": components["schemas"]["Conversation"][];
+        "review_browse_conversations.arguments": {
+            agent?: string | null;
+            branch?: string | null;
+            /** @default 0 */
+            offset?: number;
+            /** @default 50 */
+            limit?: number;
+        };
+        "review_browse_conversations.result": components["schemas"]["ConversationPage"];
+        "review_transcript.arguments": {
+            id: string;
+            offset?: number | null;
+            /** @default 20 */
+            limit?: number;
+        };
+        "review_transcript.result": components["schemas"]["Transcript"];
+        "review_state.arguments": {
+            /** @default 50 */
+            limit?: number;
+            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note")[] | null;
+            tags?: string[];
+            source?: string | null;
+            since?: (string | Date) | null;
+            until?: (string | Date) | null;
+            as_of?: (string | Date) | null;
+            known_at?: (string | Date) | null;
+        };
+        "review_state.result": {
+            [key: string]: components["schemas"]["Hit"][];
+        };
+        "review_changes.arguments": {
+            /** Format: date-time */
+            since: string | Date;
+            /** @default 100 */
+            limit?: number;
+        };
+        "review_changes.result": components["schemas"]["Change"][];
+        "review_brief.arguments": {
+            /** @default 600 */
+            budget?: number;
+        };
+        "review_brief.result": string;
+        "review_conflicts.arguments": Record<string, never>;
+        "review_conflicts.result": components["schemas"]["Conflict"][];
+        "review_timelines.arguments": {
+            key_or_id?: string | null;
+            /** @default 20 */
+            limit?: number;
+        };
+        "review_timelines.result": components["schemas"]["Record"][][];
+        "review_commitments.arguments": {
+            /** @default 100 */
+            limit?: number;
+        };
+        "review_commitments.result": components["schemas"]["Hit"][];
+        "review_browse.arguments": {
+            /** @default  */
+            query?: string;
+            /**
+             * @default relevance
+             * @enum {string}
+             */
+            order?: "relevance" | "newest" | "oldest" | "importance";
+            form?: ("statement" | "turn" | "passage") | null;
+            status?: ("current" | "outdated" | "superseded") | null;
+            pinned?: boolean | null;
+            /** @default 0 */
+            offset?: number;
+            /** @default 50 */
+            limit?: number;
+            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note")[] | null;
+            tags?: string[];
+            source?: string | null;
+            since?: (string | Date) | null;
+            until?: (string | Date) | null;
+            as_of?: (string | Date) | null;
+            known_at?: (string | Date) | null;
+        };
+        "review_browse.result": components["schemas"]["Page"];
+        "review_summary.arguments": {
+            now?: (string | Date) | null;
+        };
+        "review_summary.result": components["schemas"]["Summary"];
+        "review_replacements.arguments": {
+            /** @default 50 */
+            limit?: number;
+        };
+        "review_replacements.result": components["schemas"]["Change"][];
+        "review_unreviewed.arguments": {
+            /** @default 100 */
+            limit?: number;
+        };
+        "review_unreviewed.result": components["schemas"]["Record"][];
+        "review_queue.arguments": {
+            /** @default 0 */
+            offset?: number;
+            /** @default 50 */
+            limit?: number;
+        };
+        "review_queue.result": components["schemas"]["ReviewQueue"];
+        "review_orient.arguments": {
+            /** @default  */
+            turn?: string;
+            /** @default 600 */
+            budget?: number;
+            /** @default 5 */
+            limit?: number;
+            /**
+             * @default hybrid
+             * @enum {string}
+             */
+            mode?: "hybrid" | "vector" | "keyword";
+            known?: string[];
+            naming?: string[] | null;
+            conversation?: string | null;
+            branch?: string | null;
+            worktree?: string | null;
+            client?: string | null;
+            files?: string[];
+            /** @default true */
+            handover?: boolean;
+        };
+        "review_orient.result": components["schemas"]["Orientation"];
+        "review_injections.arguments": {
+            conversation?: string | null;
+            /** @default 0 */
+            offset?: number;
+            /** @default 100 */
+            limit?: number;
+        };
+        "review_injections.result": components["schemas"]["Injection"][];
+        "review_resolve.arguments": {
+            id: string;
+            /** @default false */
+            keep_both?: boolean;
+            other?: string | null;
+        };
+        "review_resolve.result": components["schemas"]["Write"];
+        "review_undo.arguments": {
+            changes: number[];
+        };
+        "review_undo.result": components["schemas"]["Write"];
+        "review_unlink.arguments": {
+            id: string;
+            other: string;
+        };
+        "review_unlink.result": components["schemas"]["Write"];
+        "review_close.arguments": {
+            key_or_id: string;
+            /** @default true */
+            closed?: boolean;
+        };
+        "review_close.result": components["schemas"]["Record"];
+        "review_pin.arguments": {
+            key_or_id: string;
+            /** @default true */
+            pinned?: boolean;
+        };
+        "review_pin.result": components["schemas"]["Record"];
+        "review_correct.arguments": {
+            key_or_id: string;
+            text: string;
+        };
+        "review_correct.result": components["schemas"]["Write"];
+        "review_notice.arguments": {
+            ids?: string[] | null;
+        };
+        "review_notice.result": components["schemas"]["Write"][];
+        "review_keep.arguments": {
+            id: string;
+            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | null;
+            /** @default false */
+            everywhere?: boolean;
+        };
+        "review_keep.result": components["schemas"]["Write"];
+        "review_drop.arguments": {
             id: string;
         };
-        "sources_reread.result": components["schemas"]["Write"];
+        "review_drop.result": components["schemas"]["Write"];
+        "review_move.arguments": {
+            key_or_id: string;
+            to?: ("project" | "global") | null;
+        };
+        "review_move.result": components["schemas"]["Write"];
+        "review_share.arguments": {
+            key_or_id: string;
+        };
+        "review_share.result": components["schemas"]["Shared"];
+        "review_unshare.arguments": {
+            key_or_id: string;
+        };
+        "review_unshare.result": components["schemas"]["Shared"];
+        "review_quote.arguments": {
+            text: string;
+            replaces?: string | string[];
+            scope?: ("project" | "global") | null;
+            key?: string | null;
+            kind?: ("fact" | "decision" | "preference" | "constraint" | "convention" | "bug" | "plan" | "commitment" | "event" | "entity" | "pattern" | "note") | null;
+            tags?: string[];
+            provenance?: ("user" | "action" | "observation" | "plan") | null;
+            source?: string | null;
+            derived_from?: string[];
+            /** @default false */
+            reaffirm?: boolean;
+        };
+        "review_quote.result": components["schemas"]["Write"];
+        "review_log_injection.arguments": {
+            ids: string[];
+            client: string;
+            event: string;
+            conversation: string;
+            at?: (string | Date) | null;
+        };
+        "review_log_injection.result": null;
+        ShelfItemInput: {
+            key: string;
+            value: unknown;
+            turn?: components["schemas"]["TurnInput"] | null;
+        };
+        "shelf_put.arguments": {
+            items: components["schemas"]["ShelfItemInput"][];
+            /** @default true */
+            overwrite?: boolean;
+        };
+        "shelf_put.result": number;
+        "shelf_get.arguments": {
+            key: string;
+        };
+        "shelf_get.result": components["schemas"]["Item"] | null;
+        "shelf_list.arguments": {
+            /** @default  */
+            folder?: string;
+            last?: number | null;
+        };
+        "shelf_list.result": components["schemas"]["Item"][];
+        "shelf_search.arguments": {
+            query: string;
+            /** @default  */
+            folder?: string;
+            /** @default 10 */
+            limit?: number;
+        };
+        "shelf_search.result": components["schemas"]["Match"][];
+        "shelf_erase.arguments": {
+            keys?: string[];
+            folders?: string[];
+        };
+        "shelf_erase.result": components["schemas"]["Receipt"] | null;
         /** @description A turn if it has a role, and otherwise a statement. */
         SourceRecordInput: {
             text: string;
@@ -1146,63 +1191,22 @@ export interface components {
             batch?: string | null;
         };
         "sources_undo.result": components["schemas"]["Undone"];
-        "projects_list.arguments": Record<string, never>;
-        "projects_list.result": components["schemas"]["ProjectSummary"][];
-        "projects_rename.arguments": {
-            name: string;
-            new: string;
+        "sources_check.arguments": Record<string, never>;
+        "sources_check.result": components["schemas"]["SourceReport"];
+        "sources_present_text.arguments": {
+            key_or_id: string;
         };
-        "projects_rename.result": null;
-        "projects_merge.arguments": {
-            name: string;
-            into: string;
+        "sources_present_text.result": string | null;
+        "sources_reread.arguments": {
+            id: string;
         };
-        "projects_merge.result": null;
-        "projects_switch.arguments": {
-            name?: string | null;
-            enabled: boolean;
-        };
-        "projects_switch.result": null;
-        ShelfItemInput: {
-            key: string;
-            value: unknown;
-            turn?: components["schemas"]["TurnInput"] | null;
-        };
-        "shelf_put.arguments": {
-            items: components["schemas"]["ShelfItemInput"][];
-            /** @default true */
-            overwrite?: boolean;
-        };
-        "shelf_put.result": number;
-        "shelf_get.arguments": {
-            key: string;
-        };
-        "shelf_get.result": components["schemas"]["Item"] | null;
-        "shelf_list.arguments": {
-            /** @default  */
-            folder?: string;
-            last?: number | null;
-        };
-        "shelf_list.result": components["schemas"]["Item"][];
-        "shelf_search.arguments": {
-            query: string;
-            /** @default  */
-            folder?: string;
-            /** @default 10 */
-            limit?: number;
-        };
-        "shelf_search.result": components["schemas"]["Match"][];
-        "shelf_erase.arguments": {
-            keys?: string[];
-            folders?: string[];
-        };
-        "shelf_erase.result": components["schemas"]["Receipt"] | null;
-        "machines_list.arguments": Record<string, never>;
-        "machines_list.result": components["schemas"]["Machine"][];
-        "machines_status.arguments": Record<string, never>;
-        "machines_status.result": components["schemas"]["SyncStatus"];
+        "sources_reread.result": components["schemas"]["Write"];
         "upkeep_status.arguments": Record<string, never>;
         "upkeep_status.result": components["schemas"]["Overview"];
+        "upkeep_reindex.arguments": {
+            embedder?: null;
+        };
+        "upkeep_reindex.result": number;
         "upkeep_policy.arguments": {
             revision?: boolean;
             judge?: null;
@@ -1221,17 +1225,13 @@ export interface components {
         "upkeep_export.arguments": {
             /**
              * @default jsonl
-             * @enum {unknown}
+             * @enum {string}
              */
             format?: "jsonl" | "markdown";
             /** @default true */
             everywhere?: boolean;
         };
         "upkeep_export.result": string;
-        "upkeep_reindex.arguments": {
-            embedder?: null;
-        };
-        "upkeep_reindex.result": number;
         "whoami.result": components["schemas"]["Grant"];
         "health.result": {
             status: string;
