@@ -1,4 +1,4 @@
-"""What a sentence says about change, and how two sentences differ. A shallow reading, by the lists in change.toml."""
+"""Reading what a sentence says about change, and how two sentences differ, by the word lists in change.toml."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,6 +24,8 @@ _DOMAIN = re.compile(r"(?<=\w)\.[a-z].*")
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
+    """One sentence, as it is read for corrections."""
+
     words: tuple[Word, ...]
     terms: tuple[Word, ...]
     """The words that carry what it states."""
@@ -32,11 +34,12 @@ class Sentence:
     is_question: bool
 
     def has(self, *tags: str) -> bool:
+        """Tell whether any of its words has one of these tags."""
         return any(word.has(*tags) for word in self.words)
 
     @property
     def is_firm(self) -> bool:
-        """Whether it is no question, hedge or plan, and no change that was refused or undone."""
+        """Tell whether it is no question, hedge or plan, and no change that was refused or undone."""
         is_refused = self.has("change", "swap", "drop") and any(map(_denies, self._before("change", "swap", "drop")))
         changes = [word for word in self.words if word.has("change", "swap")]
         is_undone = len(changes) > 1 and changes[-1].has("back")
@@ -44,25 +47,30 @@ class Sentence:
 
     @property
     def is_intended(self) -> bool:
-        """Whether it is hedged, or said of a time to come. "From now on we will" is neither."""
+        """Tell whether it is hedged, or said of a time to come. "From now on we will" is neither."""
         bound_for = [word for word, after in pairwise(self.words) if word.text == "going to" and is_value(after)]
         is_hedged = any(word.has("hedge") and word not in bound_for for word in self.words)
         return is_hedged or (self.has("future") and not self.has("fix"))
 
     @property
     def announces_change(self) -> bool:
+        """Tell whether it says firmly that something has changed, and does not only add something."""
         return self.is_firm and not self.has("also") and (self.has(*PLAIN_CUES) or bool(self.dropped))
 
     @property
     def is_negative(self) -> bool:
+        """Tell whether it denies or ends something, and does not only set one value against another."""
         return self.has("ended") or (any(map(_denies, self.words)) and not self.dropped)
 
     def _before(self, *tags: str) -> Iterable[Word]:
+        """Return its words up to the first that has one of these tags."""
         return takewhile(lambda word: not word.has(*tags), self.words)
 
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """The terms that a new sentence keeps, adds and removes, against an old one."""
+
     old: Sentence
     new: Sentence
     kept: tuple[Word, ...]
@@ -72,13 +80,14 @@ class Difference:
 
     @classmethod
     def between(cls, old: Sentence, new: Sentence) -> "Difference":
+        """Return how a new sentence differs from an old one."""
         kept = tuple(word for word in new.terms if is_among(word, old.terms))
         added = tuple(word for word in new.terms if word not in kept)
         return cls(old, new, kept, added, tuple(word for word in old.terms if not is_among(word, new.terms)))
 
     @property
     def old_value(self) -> tuple[Word, ...]:
-        """The removed words that could be of one sort with an added one: two names, two dates, two ports."""
+        """Return the removed words that could be of one sort with an added one: two names, two dates, two ports."""
         return tuple(word for word in self.removed if any(are_of_one_sort(word, other) for other in self.added))
 
 
@@ -140,6 +149,7 @@ def is_value(word: Word) -> bool:
 
 
 def are_of_one_sort(one: Word, other: Word) -> bool:
+    """Tell whether two words could be values of the same thing, as two dates or two databases could."""
     families = [{sort for sort in word.sorts if sort.startswith("family")} for word in (one, other)]
     if all(families):
         return not families[0].isdisjoint(families[1])
@@ -152,15 +162,18 @@ def shape(word: Word) -> str:
 
 
 def _is_term(word: Word) -> bool:
+    """Tell whether a word carries part of what a sentence states."""
     is_telling = is_value(word) or not (word.has("light", "use") or word.text == "'s")
     return word.has("former") or (word.is_content and is_telling)
 
 
 def _denies(word: Word) -> bool:
+    """Tell whether a word is a plain negation."""
     return word.has("negation") and not word.has("drop")
 
 
 def _dropped(words: Sequence[Word]) -> tuple[Word, ...]:
+    """Return the value that a sentence gives up, such as "Jenkins" in "we moved from Jenkins to Buildkite"."""
     is_change = any(word.has("change") for word in words)
     for place, word in enumerate(words):
         rest = words[place + 1 :]

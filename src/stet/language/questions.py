@@ -1,4 +1,4 @@
-"""What a question asks for, besides its words."""
+"""Reading what a question asks for, besides its words: speakers, kinds and periods."""
 
 import re
 from collections.abc import Callable
@@ -21,6 +21,8 @@ _NAME = re.compile(r"\b([^\W\d_]+)(['’]s\b)?")
 
 @dataclass(frozen=True, slots=True)
 class Question:
+    """A query's text, with all that its wording asks for."""
+
     text: str
     gist: str
     """What is embedded: the text as a speaker whom it names would put it, since people do not name themselves."""
@@ -35,6 +37,7 @@ class Question:
 
 
 def question(text: str, now: datetime, is_speaker: Callable[[str], bool]) -> Question:
+    """Return the reading of a query that is asked at `now`. `is_speaker` tells which words name a stored speaker."""
     opening = text[:_OPENING]
     folded, tokens = words.fold(opening), words.tokens(opening)
     letters = [token for token in tokens if not token[0].isdigit()]
@@ -55,7 +58,10 @@ def question(text: str, now: datetime, is_speaker: Callable[[str], bool]) -> Que
 
 
 def _words_beside_times(text: str) -> float:
-    """In an unspaced script, a word is taken to be three characters."""
+    """Return how many telling words a text has besides its phrases of time.
+
+    In an unspaced script, a word is taken to be three characters.
+    """
     for phrase in reversed(phrases(text)):
         text = f"{text[: phrase.start]} {text[phrase.end :]}"
     tokens = words.tokens(text)
@@ -64,12 +70,13 @@ def _words_beside_times(text: str) -> float:
 
 
 def _in_first_person(text: str, speakers: tuple[str, ...]) -> str:
+    """Return the text with "I" or "my" in place of the speakers' names."""
     return _NAME.sub(lambda found: found[0] if found[1] not in speakers else "my" if found[2] else "I", text)
 
 
 @cache
 def _cues(group: str | None, is_plain: bool) -> dict[str, re.Pattern[str]]:
-    """English is always listened for, and the others unless the question is plainly English."""
+    """Return the pattern for each cue of a group: in English alone if the question is plainly so, or else in all."""
     chosen = [table for code, table in lexicon.load("questions").items() if code == "en" or not is_plain]
     tables = [table[group] if group else table for table in chosen]
     names = [name for name, cue in tables[0].items() if isinstance(cue, str)]

@@ -33,6 +33,7 @@ def holds_sentences(text: str, part: str) -> bool:
 
 
 def _bare(text: str) -> str:
+    """Return a text as it is compared: folded, and without spaces, full stops or curly quotes."""
     return _IGNORED.sub("", same_words(text).translate(_STRAIGHT))
 
 

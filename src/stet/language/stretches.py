@@ -58,6 +58,7 @@ def _widen(prompt: str, spans: Sequence[Span], place: int, picked: Sequence[int]
 
 
 def _needs_previous(prompt: str, spans: Sequence[Span], place: int, picked: Sequence[int]) -> bool:
+    """Tell whether a sentence cannot be understood without the one before it."""
     (start, end), previous = spans[place], spans[place - 1]
     if end - previous[0] > _LONGEST:
         return False
@@ -78,8 +79,10 @@ def _passage(prompt: str, spans: Sequence[Span], place: int) -> range:
 
 
 def _has(link: str, prompt: str, span: Span) -> bool:
+    """Tell whether a sentence has one of the lexicon's words that tie it to a neighbour."""
     return bool(_LINKS[link].search(prompt[slice(*span)].lower().replace("’", "'")))
 
 
 def _text(prompt: str, spans: Sequence[Span], places: range) -> str:
+    """Return the prompt from the first of these sentences to the last."""
     return prompt[spans[places[0]][0] : spans[places[-1]][1]]

@@ -1,4 +1,4 @@
-"""A sentence as words that know their part: grammar, wording of change, and what sort of value each could be."""
+"""Tagging a sentence's words with their grammar, their wording of change, and the sort of value that each could be."""
 
 import unicodedata
 from collections.abc import Iterator
@@ -56,14 +56,17 @@ class Word:
     text: str = ""
 
     def has(self, *tags: str) -> bool:
+        """Tell whether the word has any of these tags."""
         return not self.tags.isdisjoint(tags)
 
     @property
     def is_content(self) -> bool:
+        """Tell whether it is a noun, a verb or a value, and not a word of grammar or of change."""
         return self.tags <= _CONTENT_TAGS
 
     @property
     def is_han(self) -> bool:
+        """Tell whether it is written in Chinese characters."""
         return bool(_IS_HAN(self.text))
 
 
@@ -73,6 +76,8 @@ _CONTENT_TAGS = VERBS | NOUNS
 
 @dataclass(slots=True)
 class _Entry:
+    """What the lexicon says of one phrase."""
+
     tags: set[str] = field(default_factory=set)
     sorts: set[str] = field(default_factory=set)
     senses: set[str] = field(default_factory=set)
@@ -96,6 +101,7 @@ class _Lexicon:
         self.openers = {phrase[0] for phrase in self.phrases if len(phrase) > 1}
 
     def _load_tags(self, code: str) -> None:
+        """Add one language's tags and synonyms."""
         for topic in ("grammar", "change", "relations"):
             for tag, entries in lexicon.load(topic)[code].items():
                 for number, line in enumerate(entries.splitlines()):
@@ -106,6 +112,7 @@ class _Lexicon:
                             entry.tags.add(tag)
 
     def _load_values(self, table: dict[str, Any]) -> None:
+        """Add one language's numbers, months, units and families of values."""
         for number, spellings in enumerate(_listed(table["numbers"])):
             self.numbers |= dict.fromkeys(spellings.split("/"), number)
         for number, spellings in enumerate(_listed(table.get("months", "")), 1):
@@ -120,16 +127,19 @@ class _Lexicon:
                 self._value(spellings, sort if sort in table["moments"] else f"family {sort}", spellings.split("/")[0])
 
     def _value(self, spellings: str, sort: str, key: str) -> None:
+        """Add the spellings of one value, with its sort and its key."""
         for entry in map(self._entry, spellings.split("/")):
             entry.sorts.add(sort)
             entry.key = entry.key or key
 
     def _entry(self, phrase: str) -> _Entry:
+        """Return a phrase's entry, which is created if need be."""
         return self.phrases.setdefault(tuple(_TOKEN.findall(phrase)) or (phrase,), _Entry())
 
 
 @text_cache(4096)
 def tagged(sentence: str) -> tuple[Word, ...]:
+    """Return a sentence's words, each with its tags and sorts. A known phrase, a quantity or a date is one word."""
     tokens = [part for token in _TOKEN.findall(_normal(sentence)) for part in _without_possessive(token)]
     lower = [token.casefold() for token in tokens]
     known = max(map(_lexicon, ("en", "es")), key=lambda known: _familiarity(known, lower))
@@ -142,7 +152,7 @@ def tagged(sentence: str) -> tuple[Word, ...]:
 
 
 def phrase_tags(text: str) -> set[str]:
-    """The tags of its phrases, in any language, by a quick look. It may see one that is not there."""
+    """Return the tags of a text's phrases, in any language, by a quick look. It may see one that is not there."""
     words, phrases = rough_words(text), _phrases_by_word()
     spaced = f" {' '.join(words)} "
     tags = {tag for word in phrases.keys() & words for phrase, tag in phrases[word] if phrase in spaced}
@@ -151,7 +161,7 @@ def phrase_tags(text: str) -> set[str]:
 
 @cache
 def _phrases_by_word() -> dict[str, set[tuple[str, str]]]:
-    """Each phrase and its tag, under its longest word."""
+    """Return each phrase and its tag, under its longest word."""
     listed = [pair for table in lexicon.load("change").values() for pair in table.items()]
     listed += [(tag, table.get(tag, "")) for table in lexicon.load("grammar").values() for tag in ("self", "was")]
     phrases: dict[str, set[tuple[str, str]]] = {}
@@ -163,20 +173,23 @@ def _phrases_by_word() -> dict[str, set[tuple[str, str]]]:
 
 
 def _normal(text: str) -> str:
+    """Return a text in NFKC, with plain apostrophes and arrows."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'").replace("→", "->")
 
 
 def _without_possessive(token: str) -> list[str]:
+    """Return a token with its possessive `'s` split off."""
     is_possessive = token.endswith("'s") and (token.lower(),) not in _lexicon("en").phrases
     return [token[:-2], "'s"] if is_possessive else [token]
 
 
 def _familiarity(known: _Lexicon, lower: list[str]) -> int:
+    """Return how many of a sentence's words and pairs of words a lexicon has tags for."""
     return sum(bool(entry.tags) for words in (*zip(lower), *pairwise(lower)) if (entry := known.phrases.get(words)))
 
 
 def _quantity(known: _Lexicon, lower: list[str], at: int) -> tuple[list[Word], int] | None:
-    """A number with its unit, which may be a token of its own or, in Chinese, several."""
+    """Return the number with its unit that begins at this token, and how many tokens it takes, or None."""
     token = lower[at]
     sign, digits, unit = "", "", ""
     if match := _QUANTITY.fullmatch(token):
@@ -205,6 +218,7 @@ def _quantity(known: _Lexicon, lower: list[str], at: int) -> tuple[list[Word], i
 
 
 def _phrase(known: _Lexicon, tokens: list[str], lower: list[str], at: int) -> tuple[list[Word], int]:
+    """Return the longest known phrase that begins at this token, or else the token, and how many tokens it takes."""
     size = min(_LONGEST_PHRASE, len(lower) - at) if lower[at] in known.openers else 1
     while size > 1 and tuple(lower[at : at + size]) not in known.phrases:
         size -= 1
@@ -241,7 +255,7 @@ def _phrase(known: _Lexicon, tokens: list[str], lower: list[str], at: int) -> tu
 
 
 def _with_dates(words: list[Word]) -> Iterator[Word]:
-    """Joins "March 14", "14th of March" and "14 de marzo" into one word each."""
+    """Yield the words, with "March 14", "14th of March" and "14 de marzo" each joined into one."""
     at = 0
     while at < len(words):
         word, size = words[at], 1
@@ -262,9 +276,11 @@ def _with_dates(words: list[Word]) -> Iterator[Word]:
 
 
 def _listed(entries: str) -> list[str]:
+    """Return the entries of a comma-separated list."""
     return [entry for part in entries.split(",") if (entry := " ".join(part.split()))]
 
 
 @cache
 def _lexicon(language: str) -> _Lexicon:
+    """Return a language's lexicon, which is loaded once."""
     return _Lexicon(language)

@@ -92,6 +92,7 @@ def _hide_blocks(prompt: str) -> str:
 
 
 def _hidden(match: re.Match[str]) -> str:
+    """Return a filler of the same length as a match."""
     return _HIDDEN * len(match[0])
 
 
@@ -159,6 +160,7 @@ def _join_wrapped(text: str, lines: list[Span]) -> list[Span]:
 
 
 def _sentences(text: str, line: Span) -> Iterator[Span]:
+    """Yield the span of each sentence in a line, without its list marker or outer space."""
     bullet = _BULLET.match(text, *line)
     offset = bullet.end() if bullet else line[0]
     words = text[offset : line[1]].replace("\n", " ")

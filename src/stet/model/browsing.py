@@ -31,6 +31,8 @@ class Listing:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Page:
+    """One page of memories."""
+
     memories: list[Hit]
     total: int
     """On all pages."""
@@ -44,6 +46,8 @@ class Page:
 
 @dataclass(frozen=True, slots=True)
 class Day:
+    """How many memories were added and retired on one day."""
+
     date: str
     added: int
     retired: int

@@ -88,12 +88,16 @@ class KeyValue:
 
 @dataclass(frozen=True, slots=True)
 class Insert:
+    """A new record, with the salt of its hash in the audit chain."""
+
     record: Record
     salt: bytes
 
 
 @dataclass(frozen=True, slots=True)
 class SetState:
+    """A change of a record's state."""
+
     record: Record
     """The record, in its new state."""
     known_at: datetime | None = None
@@ -102,17 +106,23 @@ class SetState:
 
 @dataclass(frozen=True, slots=True)
 class Erase:
+    """The erasure of a record."""
+
     record: Record
     """What stays of the record: no content."""
 
 
 @dataclass(frozen=True, slots=True)
 class AddLink:
+    """A link to add."""
+
     link: Link
 
 
 @dataclass(frozen=True, slots=True)
 class RemoveLink:
+    """A link to remove."""
+
     link: Link
 
 

@@ -22,6 +22,7 @@ Value = TypeVar("Value")
 
 
 def text(value: object, name: str = "text", longest: int = LONGEST_TEXT) -> str:
+    """Return the value if it is a text that can be stored: not empty, not too long, and valid Unicode without a NUL."""
     if not isinstance(value, str):
         raise InvalidInputError(f"The {name} is {_described(value)}. Give a string.")
     if len(value) > longest:
@@ -35,11 +36,12 @@ def text(value: object, name: str = "text", longest: int = LONGEST_TEXT) -> str:
 
 
 def label(value: object, name: str) -> str:
+    """Return the value if it is a text that is short enough for a key, a tag or a name."""
     return text(value, name, LONGEST_LABEL)
 
 
 def labels(values: str | Iterable[str] | None, name: str) -> tuple[str, ...]:
-    """A lone string is one label, and not its letters."""
+    """Return the distinct labels, checked. A lone string is one label, and not its letters."""
     listed = tuple(dict.fromkeys(label(value, name) for value in several(values)))
     if len(listed) > MOST_LABELS:
         raise InvalidInputError(f"There are {len(listed):,} of {name}. Give at most {MOST_LABELS}.")
@@ -47,44 +49,53 @@ def labels(values: str | Iterable[str] | None, name: str) -> tuple[str, ...]:
 
 
 def several(values: Any) -> list[Any]:
+    """Return the values as a list: none for None, and one for a string or any other single value."""
     if values is None:
         return []
     return list(values) if isinstance(values, Iterable) and not isinstance(values, str | bytes) else [values]
 
 
 def query(value: object) -> str:
-    """Any string is a query, if it is not too long."""
+    """Return a query with a space for each character that cannot be stored.
+
+    Any string is a query, if it is not too long.
+    """
     if not isinstance(value, str) or len(value) > LONGEST_QUERY:
         return text(value, "query", LONGEST_QUERY)
     return _UNSTORABLE.sub(" ", value)
 
 
 def choice(value: Value, literal: Any, name: str) -> Value:
+    """Return the value if it is one of a `Literal` type's members."""
     if value not in get_args(literal):
         raise InvalidInputError(f"{str(value)[:40]!r} is not a {name}. Use one of: {', '.join(get_args(literal))}.")
     return value
 
 
 def whole(value: object, name: str, least: int, most: int) -> int:
+    """Return the value if it is a whole number from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, int) or not least <= value <= most:
         raise InvalidInputError(f"The {name} cannot be {_shown(value)}. Give a whole number, {least} to {most:,}.")
     return value
 
 
 def _shown(value: object) -> str:
-    """In quotes if it is text, or "3" would seem to be refused as a number."""
+    """Return a value for a message. A text is in quotes, or "3" would seem to be refused as a number."""
     return repr(value[:40]) if isinstance(value, str) else str(value)[:40]
 
 
 def limit(value: object) -> int:
+    """Return the value if it is a valid number of results."""
     return whole(value, "limit", 1, MOST_HITS)
 
 
 def budget(value: object) -> int:
+    """Return the value if it is a valid number of tokens."""
     return whole(value, "budget", 1, 1_000_000)
 
 
 def path(value: object) -> Path:
+    """Return the value as a path, with `~` expanded."""
     name = os.fspath(value) if isinstance(value, str | os.PathLike) else None
     if not isinstance(name, str) or not name or "\0" in name:
         raise InvalidInputError(f"{str(value)[:60]!r} is not a path. Name a file or a folder.")
@@ -92,13 +103,14 @@ def path(value: object) -> Path:
 
 
 def share(value: object, name: str) -> float:
+    """Return the value if it is a number from 0 to 1."""
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= 1:
         raise InvalidInputError(f"The {name} cannot be {_shown(value)}. Give a number from 0 to 1.")
     return float(value)
 
 
 def moment(value: object, name: str) -> datetime:
-    """In UTC. A naive time is local time."""
+    """Return a datetime in UTC, if its year is within range. A naive time is local time."""
     if not isinstance(value, datetime):
         raise InvalidInputError(f"`{name}` is {_described(value)}. Give a datetime.")
     if not 100 <= value.year <= 9000:
@@ -107,17 +119,22 @@ def moment(value: object, name: str) -> datetime:
 
 
 def optional_moment(value: object, name: str) -> datetime | None:
+    """Return a datetime in UTC, or None for None."""
     return None if value is None else moment(value, name)
 
 
 def lifetime(value: object, name: str) -> timedelta:
+    """Return the value if it is a timedelta above zero, and of at most 100 years."""
     if not isinstance(value, timedelta) or not timedelta() < value <= timedelta(days=36_500):
         raise InvalidInputError(f"`{name}` cannot be {str(value)[:40]}. Give a timedelta above zero, up to 100 years.")
     return value
 
 
 def is_deeper(value: object, levels: int) -> bool:
-    """Of plain JSON. It goes level by level, since recursion is what such a value would break."""
+    """Tell whether plain JSON is nested more than so many levels.
+
+    It goes level by level, since recursion is what such a value would break.
+    """
     level = [value]
     for _ in range(levels):
         nested = (item.values() if isinstance(item, dict) else item for item in level if isinstance(item, dict | list))
@@ -127,4 +144,5 @@ def is_deeper(value: object, levels: int) -> bool:
 
 
 def _described(value: object) -> str:
+    """Return "missing" or the value's type, for a message."""
     return "missing" if value is None else f"of type {type(value).__name__}"

@@ -32,13 +32,13 @@ class Encoder(Protocol):
 
     @property
     def fingerprint(self) -> str:
-        """Tells whether two encoders' vectors may be compared: see `encoders.same_space`."""
+        """Return a text that tells whether two encoders' vectors may be compared: see `encoders.same_space`."""
 
     def split(self, text: str) -> list[Span]:
-        """Character spans that cover the text, each short enough to be embedded whole."""
+        """Return character spans that cover the text, each short enough to be embedded whole."""
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> Matrix:
-        """One unit-length row for each text."""
+        """Return one unit-length row for each text."""
 
 
 @dataclass(frozen=True, slots=True)

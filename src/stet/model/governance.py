@@ -22,6 +22,8 @@ STALE_PLAN = "The store has changed since this plan was made, and nothing was er
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
+    """The guard's decision on an action, with its reason and the memories that it rests on."""
+
     decision: Decision
     reason: str
     evidence: tuple[Record, ...] = ()
@@ -31,12 +33,16 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class Applicability:
+    """Whether a memory may drive an action here and now, and why not."""
+
     status: Literal["REJECT", "UNRESOLVABLE", "ORPHAN", "DRIFT", "REVALIDATE", "MATCH"]
     reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SourceReport:
+    """How the live memories stand against their source files."""
+
     total: int
     counts: Mapping[Freshness, int]
     coverage: Mapping[str, float]
@@ -99,12 +105,14 @@ class Receipt(Signed):
 
     @property
     def is_logical(self) -> bool:
-        """No query can return what was erased, but the database's files may hold it."""
+        """Tell whether the database's files may still hold what was erased, though no query can return it."""
         return LOGICAL in self.beyond_reach
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verification:
+    """The result of an audit."""
+
     ok: bool
     entries: int
     records: int

@@ -19,6 +19,8 @@ _UNSTORABLE = re.compile(r"\\u0000|[\ud800-\udfff]")
 
 
 class NewItem(TypedDict):
+    """An item to store."""
+
     key: str
     """A path, with `/` between its parts."""
     value: Any
@@ -28,6 +30,8 @@ class NewItem(TypedDict):
 
 @dataclass(frozen=True, slots=True)
 class Item:
+    """A value on the shelf, with its key and its times."""
+
     key: str
     value: Any
     created_at: datetime
@@ -35,11 +39,14 @@ class Item:
 
     @classmethod
     def of(cls, record: Record) -> "Item":
+        """Return the item that a record holds."""
         return cls(key_of(record), _value_in(record.anchor), record.at, record.recorded_at)
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """One result of a search of the shelf."""
+
     hit: Hit
     item: Item | None
     """`None` for an ordinary memory that corrects a match below it."""
@@ -56,7 +63,10 @@ def searchable_value(record: Record) -> Any:
 
 
 def anchor_of(key: object, value: object) -> dict[str, Any]:
-    """A value that no database holds as it is goes in escaped, beside a likeness in which an erasure can search."""
+    """Return the fields in which an item's key and value are stored.
+
+    A value that no database holds as it is goes in escaped, beside a likeness in which an erasure can search.
+    """
     try:
         text = json.dumps(value, ensure_ascii=False)
     except (TypeError, ValueError, RecursionError) as error:
@@ -71,26 +81,30 @@ def anchor_of(key: object, value: object) -> dict[str, Any]:
 
 
 def imported_anchor(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Return an exported item's key and value, checked again."""
     return anchor_of(data["key"], _value_in(data))
 
 
 def tags_of(key: str) -> tuple[str, ...]:
-    """By these the index finds an item: one for its key, and one for each folder above it."""
+    """Return the tags by which the index finds an item: one for its key, and one for each folder above it."""
     return key_tag(key), folder_tag(""), *(folder_tag(key[: slash.end()]) for slash in re.finditer("/", key))
 
 
 def key_tag(key: str) -> str:
+    """Return the tag of the item under a key."""
     return _digest(f"key {key}")
 
 
 def folder_tag(folder: str) -> str:
+    """Return the tag of every item in a folder, at any depth."""
     return _digest(f"folder {folder.removesuffix('/')}")
 
 
 def _digest(name: str) -> str:
-    """Tags ignore case and accents, and keys must not."""
+    """Return a name's hash, to be used as a tag. Tags ignore case and accents, and keys must not."""
     return hashlib.sha256(name.encode()).hexdigest()[:24]
 
 
 def _value_in(anchor: Mapping[str, Any]) -> Any:
+    """Return the exact value that an item's stored fields hold."""
     return json.loads(anchor["escaped"]) if "escaped" in anchor else anchor["value"]

@@ -11,6 +11,8 @@ Need = Literal["brief", "definition", "state", "decision", "history", "compariso
 
 @dataclass(frozen=True, slots=True)
 class Orientation:
+    """What an agent is told before a turn."""
+
     need: Need | None = None
     """The kind of evidence that was looked for. `None` if nothing stored bears on the turn."""
     text: str = ""

@@ -10,7 +10,7 @@ from stet.model.results import Hits
 
 
 def plain(value: Any) -> Any:
-    """The value as dicts, lists and scalars, without the store's own bookkeeping."""
+    """Return the value as dicts, lists and scalars, without the store's own bookkeeping."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Hits):
@@ -29,4 +29,5 @@ def plain(value: Any) -> Any:
 
 @cache
 def public_fields(kind: Any) -> tuple[str, ...]:
+    """Return the names of a dataclass's fields that belong in its JSON."""
     return tuple(field.name for field in fields(kind) if not field.metadata.get("internal"))

@@ -30,6 +30,8 @@ class Filter:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Query:
+    """What a recall is asked."""
+
     text: str
     now: datetime
     """Anchors "last week". Naive means the machine's time zone."""

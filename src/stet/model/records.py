@@ -85,13 +85,16 @@ class Record:
 
     @classmethod
     def _of(cls, fields: Mapping[str, Any], **more: Any) -> Self:
-        """Unchecked, and twenty times quicker than a frozen `__init__` of this many fields."""
+        """Return a record with these fields, unchecked.
+
+        It is twenty times quicker than a frozen `__init__` of this many fields.
+        """
         record = object.__new__(cls)
         vars(record).update(fields, **more)
         return record
 
     def _replace(self, **changes: Any) -> Self:
-        """Return a copy with these fields changed, much sooner than `dataclasses.replace`."""
+        """Return a copy with these fields changed, as `dataclasses.replace` does but quicker."""
         self._refuse_unknown(changes)
         return self._of(vars(self), **changes)
 
@@ -103,7 +106,7 @@ class Record:
                 raise TypeError(f"{cls.__name__} has no field {name!r}.")
 
     def is_of_others_than(self, other: "Record") -> bool:
-        """Both name their subjects, and share none."""
+        """Tell whether both records name their subjects, and share none."""
         return bool(self.subjects and other.subjects) and set(self.subjects).isdisjoint(other.subjects)
 
     def is_filed_apart_from(self, other: "Record") -> bool:
@@ -136,7 +139,7 @@ class Record:
 
     @property
     def reach(self) -> str | None:
-        """For a rule that is not for every file, its globs and its folder."""
+        """Return the globs and the folder that a rule is for, or None if it is for every file."""
         if self.form != "statement" or self.channel != "import":
             return None
         globs, folder = self.meta.get("globs"), self.meta.get("rule_folder")
@@ -148,11 +151,12 @@ class Record:
         return str(self.meta.get(HOLDS_FROM, "")) > datetime.now(UTC).isoformat()
 
     def has_expired(self, now: datetime) -> bool:
+        """Tell whether the record's lifetime had ended by that time."""
         return self.expires_at is not None and self.expires_at <= now
 
     @property
     def citation(self) -> str | None:
-        """Where to find the original: a file with its lines, or a conversation with the turn's label."""
+        """Return where to find the original: a file with its lines, or a conversation with the turn's label."""
         if self.lines:
             first, last = self.lines
             return f"{self.source}:{first}" + (f"-{last}" if last != first else "")
@@ -175,4 +179,5 @@ class Link:
     """A fixed phrase. It enters the audit chain, so it never quotes a memory."""
 
     def other(self, number: int) -> int:
+        """Return the number of the record at the other end."""
         return self.target if number == self.source else self.source

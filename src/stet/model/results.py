@@ -75,6 +75,7 @@ class Hit(Record):
 
     @classmethod
     def of(cls, record: Record, **annotations: Any) -> "Hit":
+        """Return a record as a hit, with these further fields."""
         cls._refuse_unknown(annotations)
         return cls._of(vars(record), **annotations)
 
@@ -112,6 +113,8 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """A statement that was added, replaced or closed."""
+
     what: Literal["added", "replaced", "closed"]
     at: datetime
     memory: Record
@@ -121,6 +124,8 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class Conflict:
+    """Two current memories that disagree."""
+
     earlier: Record
     later: Record
     reason: str
@@ -128,6 +133,8 @@ class Conflict:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ProjectSummary:
+    """A project, with its number of memories and the paths of its checkouts."""
+
     name: str
     enabled: bool
     memories: int
@@ -136,6 +143,8 @@ class ProjectSummary:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Imported:
+    """What an import stored and left out."""
+
     stored: int
     known: int
     """Those that the store had already, or has erased."""
@@ -169,6 +178,8 @@ class Batch:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Undone:
+    """What the undoing of an import removed and restored."""
+
     batch: str
     removed: int
     """Of what the import stored. The statements that it noticed go too."""

@@ -9,14 +9,15 @@ NEVER = 2**63 - 1
 
 
 def to_ticks(moment: datetime) -> int:
-    """A naive time is local time."""
+    """Return a time as microseconds since 1970. A naive time is local time."""
     return ((moment if moment.tzinfo else moment.astimezone()) - _EPOCH) // _TICK
 
 
 def from_ticks(ticks: int) -> datetime:
+    """Return microseconds since 1970 as a time in UTC."""
     return _EPOCH + ticks * _TICK
 
 
 def after(earlier: datetime) -> datetime:
-    """The present, or the instant after `earlier` if the clock has been set back."""
+    """Return the present, or the instant after `earlier` if the clock has been set back."""
     return max(datetime.now(UTC), earlier + _TICK)

@@ -1,4 +1,4 @@
-"""What kind of thing a text says, how much it matters, and whether it is worth keeping at all."""
+"""Classifying a text by its wording: its kind, its importance, and whether it is only filler."""
 
 import re
 from collections.abc import Iterable
@@ -38,7 +38,7 @@ _EMOTICON = re.compile(r"(?<!\S)(?:[:;]-?[dp]|xd|<3|\+1|:[a-z_+1]{2,24}:)(?!\S)"
 
 
 def kind_of(text: str) -> Kind:
-    """The kind that a text's wording tells, or "fact". What a question asks about tells nothing."""
+    """Return the kind that a text's wording tells, or "fact". What a question asks about tells nothing."""
     opening = text[:_OPENING]
     cues = _suspected(fold(opening))
     if cues.keys().isdisjoint(_WEIGHTS):
@@ -65,7 +65,10 @@ def kind_of_lasting(text: str) -> Kind:
 
 
 def importance_of(text: str, kind: Kind) -> float:
-    """From 0 to 1: the weight of its kind, more if it is stressed or specific, and less if it is hedged or slight."""
+    """Return a text's importance, from 0 to 1.
+
+    That is the weight of its kind, more if it is stressed or specific, and less if it is hedged or slight.
+    """
     if len(text) <= _SLIGHT and filler(text):
         return 0.1
     opening = text[:_OPENING]
@@ -84,7 +87,7 @@ def importance_of(text: str, kind: Kind) -> float:
 
 
 def filler(text: str) -> str | None:
-    """Why a text is not worth keeping, or None if it may be. Every one of its sentences must be filler."""
+    """Return why a text is not worth keeping, or None if it may be. Every one of its sentences must be filler."""
     if len(text) > _LONGEST_FILLER:
         return None if any(map(str.isalnum, text)) else "no words"
     reasons = []
@@ -96,6 +99,7 @@ def filler(text: str) -> str | None:
 
 
 def _filler_sentence(sentence: str) -> str | None:
+    """Return which sort of filler a sentence is, such as "greeting" or "question", or None if it is none."""
     folded = _EMOTICON.sub("", fold(sentence))
     if not any(map(str.isalnum, folded)):
         return "no words"
@@ -115,7 +119,7 @@ def _filler_sentence(sentence: str) -> str | None:
 
 
 def _is_a_hail(text: str) -> bool:
-    """All that it lacks is a name: "dear", "hello from"."""
+    """Tell whether a text is a greeting that lacks only a name: "dear", "hello from"."""
     return any(
         not _after_talk(text[: found.start()])[1] and not _cues("toward").sub("", text[found.end() :]).strip(" ,")
         for found in _cues("hails").finditer(text)
@@ -123,7 +127,7 @@ def _is_a_hail(text: str) -> bool:
 
 
 def _after_talk(text: str, *, padded: bool = True) -> tuple[str | None, str]:
-    """What sort of talk a text begins with, and the rest of it."""
+    """Return the sort of small talk that a text begins with, and the rest of the text."""
     reason = None
     while text := _from_first_word(text):
         found = [(match.end(), name) for name in _talk() if (match := _cues("talk", name).match(text))]
@@ -138,11 +142,12 @@ def _after_talk(text: str, *, padded: bool = True) -> tuple[str | None, str]:
 
 
 def _from_first_word(text: str) -> str:
+    """Return the text from its first letter or digit on."""
     return text[next((at for at, char in enumerate(text) if char.isalnum()), len(text)) :]
 
 
 def _is_command(text: str) -> bool:
-    """A verb and its object, so "build the docs" is one and "build time doubled" is not."""
+    """Tell whether a text opens with a verb and its object: "build the docs" does, "build time doubled" does not."""
     if not (verb := _cues("commands").match(text)):
         return False
     rest = _from_first_word(text[verb.end() :])
@@ -150,20 +155,26 @@ def _is_command(text: str) -> bool:
 
 
 def _languages() -> list[dict[str, Any]]:
+    """Return the lexicon's table for each language."""
     return [table for table in lexicon.load("admission").values() if isinstance(table, dict)]
 
 
 def _talk() -> list[str]:
+    """Return the names of the sorts of small talk."""
     return list(_languages()[0]["talk"])
 
 
 def _has(text: str, cues: Iterable[_Cue]) -> bool:
+    """Tell whether a text has any of these cues."""
     return any(_pattern(cue).search(text) for cue in cues)
 
 
 @text_cache(8)
 def _suspected(folded: str) -> dict[str, list[_Cue]]:
-    """By list, the cues whose letters are in a text. To search for these few is far quicker than for every cue."""
+    """Return, by list, the cues whose letters are in a text.
+
+    To search for these few is far quicker than for every cue.
+    """
     by_word, found = _cues_by_word(), dict[str, list[_Cue]]()
     for word in by_word.keys() & [*rough_words(folded), _ANY_TEXT, _ANY_TEXT if folded.isascii() else _OTHER_SCRIPTS]:
         for letters, name, cue in by_word[word]:
@@ -174,6 +185,7 @@ def _suspected(folded: str) -> dict[str, list[_Cue]]:
 
 @cache
 def _cues_by_word() -> dict[str, list[tuple[str, str, _Cue]]]:
+    """Return each cue with its letters and its list, under its longest word."""
     by_word: dict[str, list[tuple[str, str, _Cue]]] = {}
     for group, name in [*(("kinds", kind) for kind in _WEIGHTS), ("not_cues", None), ("stress", None), ("hedge", None)]:
         for phrase, is_spaced in _listed(group, name):
@@ -185,6 +197,7 @@ def _cues_by_word() -> dict[str, list[tuple[str, str, _Cue]]]:
 
 
 def _listed(group: str, name: str | None) -> list[_Cue]:
+    """Return the cues of one list, in every language."""
     return [
         (phrase.strip(), table.get("spaced", True))
         for table in _languages()
@@ -195,18 +208,20 @@ def _listed(group: str, name: str | None) -> list[_Cue]:
 
 @cache
 def _cues(group: str, name: str | None = None) -> re.Pattern[str]:
-    """One pattern for a list of cues, in every language."""
+    """Return one pattern for a list of cues, in every language."""
     return _pattern(*_listed(group, name))
 
 
 @cache
 def _pattern(*cues: _Cue) -> re.Pattern[str]:
+    """Return a pattern that matches any of these cues, as whole words in a language that has spaces."""
     spaced = _either([phrase for phrase, is_spaced in cues if is_spaced], r"(?<![a-z0-9_'/а-я-])")
     unspaced = _either([phrase for phrase, is_spaced in cues if not is_spaced])
     return re.compile("|".join(filter(None, (spaced and rf"{spaced}(?![a-z0-9_'/а-я]|-\w)", unspaced))))
 
 
 def _either(cues: list[str], edge: str = "") -> str:
+    """Return the regular expression for any of these cues. One that starts with `^` must open a clause."""
     anywhere: list[str] = []
     opening: list[str] = []
     for cue in sorted(cues, key=len, reverse=True):

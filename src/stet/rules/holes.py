@@ -17,6 +17,8 @@ _MOST_LONE = 8  # holes of a run that fit only by themselves. Many more are chan
 
 
 class Unit(NamedTuple):
+    """One line of a note, or one record of a file."""
+
     start: int
     end: int
     """With `start`, in characters."""
@@ -24,6 +26,8 @@ class Unit(NamedTuple):
 
 
 class Hole(NamedTuple):
+    """The size of one erased text."""
+
     length: int
     """In characters."""
     height: int = 0
@@ -40,6 +44,8 @@ class Run:
 
 
 class Source:
+    """A file that is read again, in which the places of erased texts are looked for."""
+
     def __init__(self, units: Sequence[Unit], survivors: Iterable[range], cuts: Iterable[range] = ()) -> None:
         """`survivors` are the units of the texts that the store still has, and `cuts` those of a note's passages."""
         self._units, self._cuts = units, set(cuts)
@@ -115,6 +121,7 @@ class Source:
         return winners + [chain for chain in chains if chain[0] in self._cuts and len(chain) == len(winners[0])]
 
     def _chain(self, holes: Sequence[Hole], index: int, start: int, stop: int) -> list[range]:
+        """Return the spans of as many holes, from `index` on, as fit one after another between `start` and `stop`."""
         chain: list[range] = []
         while index < len(holes) and start < stop:
             span = self._span(holes[index], start)

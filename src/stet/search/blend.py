@@ -109,13 +109,16 @@ def blended(search: Search, ranking: Ranking, replies: RankedReplies, share: flo
 
 
 def _share(values: NDArray[Any]) -> float:
+    """Return the share of the values that are set, damped for a small number of them."""
     return np.count_nonzero(values) / (len(values) + 1)
 
 
 def _lead(ours: Scores, theirs: Scores) -> float:
+    """Return how far the best of our scores is above the best of theirs."""
     return float(ours.max(initial=0) - theirs.max(initial=0))
 
 
 def _softmax(scores: Scores) -> Scores:
+    """Return the scores as probabilities that add up to 1."""
     odds: Scores = np.exp(scores - scores.max())
     return odds / np.float32(odds.sum())

@@ -1,4 +1,4 @@
-"""The two searches of a recall, and the few records that they put forward to be ranked."""
+"""Searching by words and by meaning, and choosing the few candidates that are then ranked."""
 
 from collections.abc import Iterator
 from copy import copy
@@ -46,11 +46,12 @@ class Search:
         self._mean(meaning)
 
     def _mean(self, meaning: QueryVector | None) -> None:
+        """Set the query's vector, unless the index has no vectors."""
         self.meaning = meaning if len(self.index.vectors) else None
         self.similarity = Similarity(self.index.vectors, self.meaning.vector) if self.meaning else None
 
     def prepared(self) -> "Search":
-        """With all worked out that does not depend on the query's meaning."""
+        """Work out all that does not depend on the query's vector, and return this search."""
         _ = self.best_bm25, self._focuses, self.keywords.by_thread
         self.index.vectors.signs.packed(self.index.vectors.codes.array)
         return self
@@ -63,19 +64,22 @@ class Search:
 
     @cached_property
     def by_words(self) -> tuple[Numbers, Scores]:
+        """Return the best records by BM25, and their scores."""
         return self.keywords.best(self.depth, self.allowed)
 
     @cached_property
     def by_meaning(self) -> tuple[Numbers, Scores]:
+        """Return the nearest records by vector, and their cosines. There are none without vectors."""
         return self.similarity.nearest(self.depth, self.allowed) if self.similarity else _NONE
 
     @cached_property
     def best_bm25(self) -> float:
+        """Return the highest BM25 score, which is never quite 0, so that it can be divided by."""
         return float(self.by_words[1].max(initial=1e-6))
 
     @cached_property
     def usual_cosine(self) -> tuple[float, float]:
-        """The mean and the spread of this query's cosine to any record."""
+        """Return the mean and the spread of this query's cosine to any record."""
         if not (self.similarity and self.meaning):
             return 0.0, 1.0
         sample, baseline = self.similarity.sample, self.meaning.baseline
@@ -87,42 +91,47 @@ class Search:
 
     @property
     def is_foreign(self) -> bool:
-        """The embedder cannot read the question's language."""
+        """Tell whether the embedder cannot read the question's language."""
         return bool(self.meaning and self.meaning.is_only_english and not self.question.is_english)
 
     @property
     def means(self) -> Literal["hybrid", "keyword"]:
-        """What there is to go on, which tells the fitted weights to use."""
+        """Return "hybrid" if vectors can be used and otherwise "keyword", which chooses the fitted weights."""
         return "keyword" if self.similarity is None or self.is_foreign else "hybrid"
 
     def cosines(self, numbers: Numbers) -> Scores:
+        """Return each record's cosine to the query, which is that of its best part."""
         return self.best_and_mean(numbers)[0]
 
     def best_and_mean(self, numbers: Numbers) -> tuple[Scores, Scores]:
-        """Of the cosines of each record's parts. One that has no vector yet counts as an ordinary one."""
+        """Return the best and the mean cosine of each record's parts.
+
+        One that has no vector yet counts as an ordinary one.
+        """
         if self.similarity is None:
             nothing = np.zeros(len(numbers), np.float32)
             return nothing, nothing
         return self.similarity.best_and_mean(numbers, self.usual_cosine[0])
 
     def standard(self, cosines: Scores) -> Scores:
+        """Return cosines in standard deviations above what is usual for this query."""
         mean, spread = self.usual_cosine
         return (cosines - np.float32(mean)) / np.float32(spread)
 
     def closeness(self, cosines: Scores) -> Scores:
-        """From about 0 for unrelated texts to 1 for the same text, whatever the model."""
+        """Return cosines scaled from about 0 for unrelated texts to 1 for the same text, whatever the model."""
         baseline = self.meaning.baseline if self.meaning else 0.0
         return (cosines - np.float32(baseline)) / np.float32(1 - baseline)
 
     def looked_up(self) -> set[int]:
-        """If the question is one identifier, such as `node-07`, the best of the records that hold it whole."""
+        """Return the best records that hold the question whole, if it is one identifier, such as `node-07`."""
         text = self.question.text.strip()
         if " " in text or not any(map(str.isdigit, text)) or not self.keywords.matches:
             return set()
         return set(self.by_words[0][self.keywords.counts(self.by_words[0])[0] > 0].tolist())
 
     def relevance(self, numbers: Numbers) -> Scores:
-        """Above 0 for a record that is plainly about the question, whatever else the store holds."""
+        """Return scores above 0 for the records that are plainly about the question, whatever else is stored."""
         held = self.keywords.counts(numbers) > 0
         share = held.mean(axis=0) if len(held) else np.zeros(len(numbers))
         if self.similarity is None or self.is_foreign:
@@ -130,7 +139,7 @@ class Search:
         return np.asarray(self.closeness(self.cosines(numbers)) + 0.35 * share**2 - 0.4 * (share < 1), np.float32)
 
     def best_span(self, number: int, text: str) -> Span | None:
-        """Where in a long text the match is: at the query's rarest word that it holds, or else by meaning."""
+        """Return where in a long text the match is: at the query's rarest word that it holds, or else by meaning."""
         if len(text) <= _SHORT:
             return None
         closest = self.similarity.best_span(number) if self.similarity else None
@@ -138,9 +147,11 @@ class Search:
         return (is_telling and self.keywords.locate(text, number)) or closest
 
     def is_by_named(self, numbers: Numbers) -> Mask:
+        """Return which of the records were said by a speaker whom the question names."""
         return among(self.index["speaker"][numbers], [name_hash(name) for name in self.question.speakers])
 
     def said_within(self, numbers: Numbers | slice) -> Mask:
+        """Return which of the records were said in a period that the question names."""
         at = self.index["at"][numbers]
         within = np.zeros(len(at), bool)
         for period in self.question.periods:
@@ -148,7 +159,7 @@ class Search:
         return within
 
     def tells_of(self, numbers: Numbers | slice) -> Mask:
-        """It names a time in the question's period, and not a far longer one."""
+        """Return which of the records name a time in the question's period, and not a far longer one."""
         first, last = self.index["about_from"][numbers], self.index["about_until"][numbers]
         tells = np.zeros(len(first), bool)
         for period in self.question.periods:
@@ -157,12 +168,13 @@ class Search:
         return tells
 
     def is_of_kind(self, numbers: Numbers | slice) -> Mask:
+        """Return which of the records are statements of a kind that the question asks for."""
         is_asked = among(self.index["kind"][numbers], [KIND[kind] for kind in self.question.kinds])
         is_stated: Mask = self.index["form"][numbers] == FORM["statement"]
         return is_asked & is_stated
 
     def candidates(self) -> tuple[Numbers, Numbers]:
-        """Those to be ranked, ascending, and those that lead by a rough score, best first."""
+        """Return the records to rank, ascending, and those that lead by a rough score, best first."""
         index = self.index
         numbers = union(self.by_words[0], self.by_meaning[0], *self._focused())
         rough = self.keywords.scores[numbers] / self.best_bm25
@@ -176,7 +188,10 @@ class Search:
         return union(numbers, near[self.allowed[near]]), leaders
 
     def _focused(self) -> Iterator[Numbers]:
-        """The best of the period and of the kind that the question names, which may share no word with it."""
+        """Yield the best records of the period and of the kind that the question names.
+
+        They may share no word with it.
+        """
         for by_words, crowded in self._focuses:
             yield by_words
             if self.similarity and crowded is not None:
@@ -184,7 +199,7 @@ class Search:
 
     @cached_property
     def _focuses(self) -> list[tuple[Numbers, Mask | None]]:
-        """Of each, the best by words, and all of it if that leaves some out."""
+        """Return the best by words in the question's period and of its kind, each with its mask if that has more."""
         everything, masks = slice(None), []
         if self.question.periods:
             masks.append(self.allowed & (self.said_within(everything) | self.tells_of(everything)))

@@ -1,4 +1,4 @@
-"""How far to trust an answer. It labels the hits, and never removes one."""
+"""Estimating how far to trust an answer. It labels the hits, and never removes one."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -22,7 +22,10 @@ _OPENING = 600  # characters
 
 
 def evidence(search: Search, ranked: Numbers) -> dict[str, float]:
-    """What is known of the best hits. None of it depends on how they were ranked, so it serves every mode."""
+    """Return the features of the best hits from which confidence is estimated.
+
+    None depends on how they were ranked, so they serve every mode.
+    """
     keywords, top = search.keywords, np.sort(ranked[:_LOOKED_AT])
     held, weights = keywords.counts(top) > 0, keywords.weights
     is_known = np.array([len(matches.numbers) > 0 for matches in keywords.matches], bool)
@@ -79,5 +82,6 @@ def _only_repeats(search: Search, number: int, record_of: Callable[[int], Record
 
 
 def chance(weights: Mapping[str, float], found: Mapping[str, float]) -> float:
+    """Return the probability that a logistic model gives these features."""
     logit = weights["bias"] + sum(weights[name] * value for name, value in found.items())
     return 1 / (1 + math.exp(-max(logit, -30)))

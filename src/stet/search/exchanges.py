@@ -47,6 +47,7 @@ def exchanges_in(index: Index) -> Exchanges:
 
 
 def _group(index: Index) -> Exchanges:
+    """Return the exchanges, worked out from each turn's role and its neighbours in its thread."""
     is_turn = index["form"] == FORM["turn"]
     by_user = is_turn & (index["role"] == ROLE["user"])
     replies = np.flatnonzero(is_turn & (index["role"] == ROLE["assistant"]))

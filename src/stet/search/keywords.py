@@ -40,7 +40,7 @@ class Keywords:
 
     @cached_property
     def scores(self) -> Scores:
-        """Every record's score."""
+        """Return every record's BM25 score, by number."""
         scores, length = np.zeros(len(self._index), np.float32), self._index["length"]
         for idf, (numbers, counts) in zip(self.idf, self.matches, strict=True):
             damping = length.take(numbers).astype(np.float32) * np.float32(K1 * B / self.average_length)
@@ -50,7 +50,10 @@ class Keywords:
         return scores
 
     def best(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
-        """The allowed records that score highest, highest first. All hold at least one of the words."""
+        """Return the allowed records that score highest, highest first, and their scores.
+
+        All hold at least one of the words.
+        """
         sample = self.scores[::_STEP] * allowed[::_STEP]  # what `count` of a sample reach, `count` of all reach too
         sample = sample[sample > 0]
         least = np.sort(sample)[-count] if len(sample) >= count else 1e-9
@@ -60,7 +63,7 @@ class Keywords:
         return top, self.scores[top]
 
     def counts(self, numbers: Numbers) -> Matrix:
-        """How often each term, a row, occurs in each of these records."""
+        """Return how often each term, a row, occurs in each of these records."""
         table = np.zeros((len(self.matches), len(numbers)), np.float32)
         for row, (holders, counts) in zip(table, self.matches, strict=True):
             if len(holders):
@@ -69,10 +72,14 @@ class Keywords:
         return table
 
     def share(self, number: int) -> float:
+        """Return how much of the query one record holds, from 0 to 1, with rare words weighing more."""
         return float(self.weights @ (self.counts(np.array([number]))[:, 0] > 0))
 
     def locate(self, text: str, number: int) -> Span | None:
-        """The sentence of a record that holds most of the query. Stems are looked for as they stand in the text."""
+        """Return the span of a record's sentence that holds most of the query.
+
+        Stems are looked for as they stand in the text.
+        """
         held = self.counts(np.array([number]))[:, 0] > 0
         stems = [
             (terms[0].rstrip("iy") or terms[0], idf)
@@ -89,7 +96,7 @@ class Keywords:
 
     @cached_property
     def by_thread(self) -> tuple[Scores, Scores]:
-        """The score of each conversation, taken as one text, and the share of the query that it holds."""
+        """Return the score of each conversation, taken as one text, and the share of the query that it holds."""
         thread, lengths = self._index["thread"], self._index.thread_length.array
         average = max((self._index.total_length - lengths[:1].sum()) / max(len(lengths) - 1, 1), 1)
         damping = (K1 * (1 - B + B * lengths / average)).astype(np.float32)
@@ -104,6 +111,7 @@ class Keywords:
 
 
 def _places(text: str, word: str, most: int = 8) -> Iterator[int]:
+    """Yield the first few offsets at which a word stands in a text."""
     at = -1
     while most and (at := text.find(word, at + 1)) >= 0:
         most -= 1

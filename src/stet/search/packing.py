@@ -1,4 +1,4 @@
-"""Memories as lines for a prompt: dated, cited, shown once, and within a budget of tokens."""
+"""Packing memories into lines for a prompt: dated, cited, shown once, and within a budget of tokens."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -69,6 +69,7 @@ class Packer:
         """By speaker, the texts and sentences that have been shown."""
 
     def holds(self, record: Record) -> bool:
+        """Tell whether a record has been added."""
         return record.id in self.ids
 
     def has_said(self, record: Record) -> bool:
@@ -108,6 +109,7 @@ class Packer:
         return record._replace(in_reply_to=None) if is_shown else record
 
     def text(self) -> str:
+        """Return the lines as one text."""
         return "\n".join(self.lines)
 
 
@@ -156,6 +158,7 @@ def _voice(record: Record) -> object:
 
 
 def _lacks_correction(record: Record, ids: Collection[str]) -> bool:
+    """Tell whether a record is outdated, and its correction is not among these ids."""
     return isinstance(record, Hit) and record.correction is not None and record.correction.id not in ids
 
 

@@ -1,4 +1,4 @@
-"""A reply as short passages, and the words of a query in each."""
+"""Cutting a reply into short passages, and preparing each to be searched for a query's words."""
 
 import math
 import re
@@ -23,6 +23,8 @@ _OPENS_A_PART = ("#", "**")
 
 @dataclass(frozen=True, slots=True)
 class Passages:
+    """The passages of one reply."""
+
     spans: list[Span]
     """They tile the text."""
     searchable: list[bytes]
@@ -67,6 +69,7 @@ def _shape(text: str, span: Span, searchable: bytes, passages: int) -> tuple[flo
 
 @cache
 def _stop_words() -> frozenset[bytes]:
+    """Return the stop words of every language, as bytes."""
     return frozenset(word.encode() for language in words.LANGUAGES for word in words.stop_words(language))
 
 
@@ -81,6 +84,7 @@ def needle(stems: Sequence[str]) -> bytes:
 
 
 def _spaced(text: str) -> bytes:
+    """Return a text as bytes, with spaces for its punctuation."""
     return text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE)
 
 

@@ -25,6 +25,8 @@ _PARTS = np.log([1, *range(1, 9)])
 
 
 class Signals:
+    """The ranker's features for the candidates of one search."""
+
     def __init__(self, search: Search) -> None:
         self.search, self._index = search, search.index
         self.numbers, self.leaders = search.candidates()
@@ -39,7 +41,7 @@ class Signals:
         self._idf = search.keywords.weights
 
     def table(self) -> tuple[tuple[str, ...], Matrix]:
-        """The signals' names, and a row of values for each."""
+        """Return the signals' names, and a row of values for each."""
         if not len(self.numbers):
             return (), np.empty((0, 0), np.float32)
         signals = [*self._words(), *self._meaning(), *self._sort(), *self._time(), *self._asking()]
@@ -49,7 +51,7 @@ class Signals:
         return next(zip(*signals, strict=True)), table
 
     def _neighbourhood(self) -> Numbers:
-        """Two records on each side of every candidate, or -1."""
+        """Return each candidate with the two records on each side of it in its thread, or -1 where there is none."""
         window = np.empty((5, len(self.numbers)), np.intp)
         window[_OWN] = self.numbers
         for row, nearer, step in ((1, 2, "previous"), (0, 1, "previous"), (3, 2, "next"), (4, 3, "next")):
@@ -57,6 +59,7 @@ class Signals:
         return window
 
     def _words(self) -> Iterator[Signal]:
+        """Yield the signals of how the query's words match a candidate, its neighbours and its conversation."""
         search, keywords = self.search, self.search.keywords
         scores = keywords.scores[self._window] * self._present / search.best_bm25
         counts = keywords.counts(self._members).take(self._places, axis=1) * self._present
@@ -86,6 +89,7 @@ class Signals:
         yield "speaker: bm25 behind the role's best", self._behind_in_role(scores[_OWN])
 
     def _meaning(self) -> Iterator[Signal]:
+        """Yield the signals of how close in meaning a candidate, its neighbours and its conversation are."""
         search, vectors = self.search, self._index.vectors
         cosines, means = search.best_and_mean(self._members)
         cosines, means = cosines[self._places], means[self._places[_OWN]]
@@ -119,6 +123,7 @@ class Signals:
         yield "feedback: like the leaders", echo / ((echo @ echo / len(echo)) ** 0.5 + 1e-3)
 
     def _sort(self) -> Iterator[Signal]:
+        """Yield the signals of what sort of record a candidate is: its speaker, its place and its wording."""
         index, numbers, wants = self._index, self.numbers, self.search.question.wants
         is_named, is_reply, in_talk = self.search.is_by_named(numbers), self._is_reply, self._is_turn & ~self._alone
         yield "speaker: named", is_named
@@ -145,6 +150,7 @@ class Signals:
             yield f"wording: {name}", np.minimum(index[name][numbers], 2) * self._is_turn
 
     def _time(self) -> Iterator[Signal]:
+        """Yield the signals of when a candidate was said, and of which time it tells."""
         search, numbers = self.search, self.numbers
         at, periods = self._index["at"][numbers], search.question.periods
         lateness = (at.argsort(kind="stable").argsort() + 0.5) / len(at) - 0.5
@@ -157,6 +163,7 @@ class Signals:
         yield "time: told soon after", is_retold / (1 + np.abs(days) / 7)
 
     def _asking(self) -> Iterator[Signal]:
+        """Yield the signals of the question itself, which are the same for every candidate."""
         search, question = self.search, self.search.question
         yield "question: no vectors", search.similarity is None
         yield "question: foreign to the embedder", search.is_foreign
@@ -165,12 +172,16 @@ class Signals:
             yield f"question: wants {want}", want in question.wants
 
     def _behind_in_role(self, values: NDArray[Any]) -> NDArray[Any]:
-        """An assistant's long turns match more than a person's, so each is measured against its own sort."""
+        """Return how far each value is below the best in its role.
+
+        An assistant's long turns match more than a person's.
+        """
         bests = [values.max(where=is_in, initial=-3) for is_in in (self._is_reply, ~self._is_reply)]
         behind: NDArray[Any] = values - np.where(self._is_reply, *bests)
         return behind
 
     def _best_in_thread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Return, for each candidate, the highest value among the candidates of its conversation."""
         places, highest = self._thread_places, np.full(len(self._distinct_threads), -np.inf, values.dtype)
         np.maximum.at(highest, places, values)
         return np.where(self._alone, values, highest[places])
@@ -180,16 +191,18 @@ _FLAGS = [str(flag.name).lower().replace("_", " ") for flag in Wording]
 
 
 def _standard(search: Search, cosines: Scores) -> Scores:
+    """Return cosines in standard deviations, within bounds."""
     return np.minimum(np.maximum(search.standard(cosines), -3), 8)  # `clip` takes several times as long
 
 
 def _of_best(scores: NDArray[Any]) -> NDArray[Any]:
+    """Return each score as a share of the highest."""
     share: NDArray[Any] = scores / max(float(scores.max()), 1e-9)
     return share
 
 
 def _rank(scores: NDArray[Any]) -> NDArray[Any]:
-    """The log of how many score as high or higher."""
+    """Return, for each score, the log of how many are as high or higher."""
     order = scores.argsort()
     ascending, ranks = scores.take(order), np.empty(len(scores))
     ranks[order] = np.log(len(scores) - ascending.searchsorted(ascending))

@@ -17,6 +17,8 @@ _UNREAD = 8.0
 
 @dataclass(frozen=True, slots=True)
 class Ranking:
+    """Records in order, with their scores."""
+
     numbers: Numbers
     scores: Scores
     """Highest first."""
@@ -25,6 +27,7 @@ class Ranking:
 
 
 def rank(search: Search, mode: Mode, fusion: Fusion, *, explain: bool = False) -> Ranking:
+    """Return a search's candidates in order: by vectors, by words, or by both under the chosen fusion."""
     if mode == "vector" and search.similarity:
         numbers, scores = search.by_meaning
         return Ranking(numbers, scores, {"meaning": scores})
@@ -39,7 +42,10 @@ def rank(search: Search, mode: Mode, fusion: Fusion, *, explain: bool = False) -
 
 
 def priors(search: Search, numbers: Numbers) -> Scores:
-    """Set and not fitted, because no labelled set has pins, or asks for a kind or for a bare period."""
+    """Return what each record's score gains from its pin, its importance, and the kind or period asked for.
+
+    These are set and not fitted, because no labelled set has pins, or asks for a kind or for a bare period.
+    """
     index, question = search.index, search.question
     prior = 1.0 * index["pinned"][numbers] + (index["importance"][numbers] / 255 - 0.5)
     if question.kinds:
@@ -51,6 +57,7 @@ def priors(search: Search, numbers: Numbers) -> Scores:
 
 
 def _by_ranker(search: Search, explain: bool) -> Ranking:
+    """Return the candidates in the order of the fitted ranker's scores, plus their priors."""
     signals = Signals(search)
     numbers = signals.numbers
     if not len(numbers):
@@ -66,6 +73,7 @@ def _by_ranker(search: Search, explain: bool) -> Ranking:
 
 
 def _reciprocal(search: Search, numbers: Numbers) -> dict[str, Scores]:
+    """Return each search's part of the records' scores under reciprocal rank fusion."""
     parts = {}
     for name, (found, _) in (("words", search.by_words), ("meaning", search.by_meaning)):
         parts[name] = np.zeros(len(numbers), np.float32)
@@ -74,7 +82,7 @@ def _reciprocal(search: Search, numbers: Numbers) -> dict[str, Scores]:
 
 
 def _linear(search: Search, numbers: Numbers, share: float) -> dict[str, Scores]:
-    """Each search's score as a share of its best, counted from what an unrelated record gets."""
+    """Return each search's part of a linear blend: its score as a share of its best, above the usual."""
     standard = search.standard(search.cosines(numbers))
     return {
         "words": search.keywords.scores[numbers] * np.float32((1 - share) / search.best_bm25),
@@ -83,5 +91,6 @@ def _linear(search: Search, numbers: Numbers, share: float) -> dict[str, Scores]
 
 
 def _ordered(numbers: Numbers, scores: Scores, parts: dict[str, Scores]) -> Ranking:
+    """Return the records as a ranking, highest score first."""
     order = best(scores, len(scores))
     return Ranking(numbers[order], scores[order], {name: part[order] for name, part in parts.items()})

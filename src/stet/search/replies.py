@@ -54,7 +54,7 @@ class ExchangeMatch:
 
     @cached_property
     def nearest_turn(self) -> Scores:
-        """By exchange, the standard cosine of its nearest turn, if the vector search put one forward."""
+        """Return, by exchange, the standard cosine of its nearest turn, if the vector search put one forward."""
         numbers, cosines = self.search.by_meaning
         standard = self.search.standard(cosines)
         nearest = np.full(len(self.bm25), standard.min() if len(numbers) else 0, np.float32)
@@ -87,6 +87,8 @@ class Table:
 
 @dataclass(frozen=True, slots=True)
 class RankedReplies:
+    """The passages of the leading replies, each with its chance of answering."""
+
     table: Table
     chances: Scores
     """For each passage, the chance that it answers, if one of them does."""
@@ -147,6 +149,8 @@ def table_of(match: ExchangeMatch, fetch: Fetch) -> Table | None:
 
 
 class _Signals:
+    """Works out the features of each passage of some replies."""
+
     def __init__(self, match: ExchangeMatch, texts: Mapping[int, str]) -> None:
         self._match, self._search = match, match.search
         self.replies = np.array(list(texts), np.intp)
@@ -164,10 +168,12 @@ class _Signals:
         self._shape = dict(zip(passages.SHAPE, np.concatenate([cut.shape for cut in self._cut], axis=1), strict=True))
 
     def all(self) -> dict[str, Scores]:
+        """Return every feature by its name, with a value for each passage."""
         names, rows = zip(*self._words(), *self._conversation(), *self._meaning(), *self._shape.items(), strict=True)
         return dict(zip(names, np.array(rows, np.float32), strict=True))
 
     def _reading_start(self, number: int, text: str) -> int:
+        """Return the offset from which a reply is read. A very long one is read from its match."""
         span = self._search.best_span(number, text) if len(text) > _LONGEST_READ else None
         return span[0] if span and span[1] > _LONGEST_READ else 0
 
@@ -182,6 +188,7 @@ class _Signals:
         return counts
 
     def _words(self) -> Iterator[Signal]:
+        """Yield the features of how the query's words match the passage, its reply, its prompt and its exchange."""
         match, keywords, owner, weights = self._match, self._search.keywords, self.owner, self._match.weights
         in_reply, in_prompt = np.split(keywords.counts(np.concatenate([self.replies, self._prompts])) > 0, 2, axis=1)
         counts = self._counts(in_reply)
@@ -203,7 +210,10 @@ class _Signals:
         yield "exchange: share", (weights @ (match.counts[:, self._exchanges] > 0))[owner]
 
     def _conversation(self) -> Iterator[Signal]:
-        """A reply often answers in words that only earlier exchanges of its conversation spell out."""
+        """Yield the features of how the rest of the conversation matches.
+
+        A reply often answers in words that only earlier exchanges of its conversation spell out.
+        """
         match, search, owner = self._match, self._search, self.owner
         threads = search.index["thread"][match.exchanges.reply]
         own_threads = threads[self._exchanges]
@@ -220,6 +230,7 @@ class _Signals:
             yield "conversation: cosine", np.where(is_kin, match.nearest_turn[others], -3).max(axis=1)[owner]
 
     def _meaning(self) -> Iterator[Signal]:
+        """Yield the features of closeness in meaning, if there are vectors."""
         search, owner = self._search, self.owner
         if search.means != "hybrid":
             return
@@ -245,8 +256,10 @@ class _Signals:
 
 
 def _of_best(scores: Scores) -> Scores:
+    """Return each score as a share of the highest."""
     return scores / np.float32(scores.max(initial=1e-9))
 
 
 def _shares(weights: Scores) -> Scores:
+    """Return the weights scaled to add up to 1."""
     return (weights / max(float(weights.sum()), 1e-6)).astype(np.float32)

@@ -1,4 +1,4 @@
-"""Whether an old reply plainly answers a prompt, and which sentences are only a request or a passing state."""
+"""Telling whether an old reply plainly answers a prompt, and which sentences are only a request or a passing state."""
 
 import math
 import re
@@ -103,7 +103,10 @@ def logit(weights: Mapping[str, float], found: Mapping[str, float]) -> float:
 
 
 def _function_words(prompt: str) -> Iterator[str]:
-    """These tell "why did we…" from "can you fix this", and nothing of the subject."""
+    """Yield a feature for each of a prompt's stop words.
+
+    These tell "why did we…" from "can you fix this", and nothing of the subject.
+    """
     stop = words.stop_words("en")
     tokens = rough_words(prompt[:_OPENING])
     yield from (f"word: {word}" for word in tokens if word in stop)

@@ -67,5 +67,6 @@ def terms(text: str) -> list[int]:
 
 @cache
 def _load(weights: Path) -> dict[str, Matrix]:
+    """Return the arrays of a weights file, by name."""
     with np.load(weights) as stored:
         return {name: values.astype(np.float32) for name, values in stored.items()}

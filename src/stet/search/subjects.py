@@ -72,11 +72,15 @@ class Subject:
 
     @cached_property
     def _usual_cosine(self) -> float:
-        """What the crowd scores. It depends on the model, the language and how much was said on the matter."""
+        """Return the cosine that this record's crowd of neighbours reaches.
+
+        It depends on the model, the language and how much was said on the matter.
+        """
         cosines = self._similarity.nearest(_CROWD, self._field)[1].tolist() if self._similarity else []
         return min(float(cosines[-1]), 0.95) if len(cosines) == _CROWD else _USUAL_COSINE
 
     def _is_among_nearest_to(self, number: int) -> bool:
+        """Tell whether this record is one of the nearest to another, among those said before that one."""
         theirs = _similarity_to(self._index, number)
         if theirs is None or self._similarity is None:
             return True
@@ -88,5 +92,6 @@ class Subject:
 
 
 def _similarity_to(index: Index, number: int) -> Similarity | None:
+    """Return the search by a stored record's vector, or None if it has none."""
     embedding = index.vectors.embedding(number)
     return Similarity(index.vectors, embedding.rows.sum(axis=0)) if embedding else None

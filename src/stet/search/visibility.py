@@ -1,4 +1,4 @@
-"""Which records a recall may see, and in what state: now, or as things stood at another time."""
+"""Deciding which records a recall may see, and in what state: now, or as things stood at another time."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -20,6 +20,8 @@ _STATUSES: list[Any] = list(STATUS)
 
 @dataclass(frozen=True, slots=True)
 class View:
+    """Each record's state, and masks of what may be searched and returned, for one scope, filter and time."""
+
     status: NDArray[np.uint8]
     until: NDArray[np.int64]
     exists: Mask
@@ -38,7 +40,7 @@ class View:
         return matching
 
     def dated(self, record: Record) -> Record:
-        """The record in the state that it has in this view."""
+        """Return the record in the state that it has in this view."""
         status, ticks = _STATUSES[self.status[record.number]], int(self.until[record.number])
         until = None if ticks == NEVER else from_ticks(ticks)
         return (
@@ -53,7 +55,10 @@ def view(
     present: datetime,
     known: Iterable[tuple[int, Status, datetime | None]] = (),
 ) -> View:
-    """With `only.known_at`, `known` gives the state that each record which has changed since had at that time."""
+    """Return the view of these scopes under a filter, which is cached until the index changes or a record expires.
+
+    With `only.known_at`, `known` gives the state that each record which has changed since had at that time.
+    """
     moment = to_ticks(only.as_of or only.known_at or present)
     key = ("view", tuple(scopes), only)
     cached, good_until = index.cache.get(key, (None, 0))
@@ -74,6 +79,7 @@ def _view(
     moment: int,
     known: Iterable[tuple[int, Status, datetime | None]],
 ) -> View:
+    """Work out and return the view at one moment."""
     status, until = index["status"], index["until"]
     exists = index.where(scopes=scopes, form=RECALLED) & (index["expires_at"] > moment)
     exists &= status != STATUS["erased"]

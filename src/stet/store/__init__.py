@@ -20,105 +20,132 @@ class Reader(Protocol):
     """One consistent view. Its iterators are lazy, and end with the transaction."""
 
     def head(self) -> TenantHead | None:
-        """`None` for a tenant that has never written."""
+        """Return the tenant's state, or None for a tenant that has never written."""
 
-    def records(self, selection: Selection) -> Iterator[Record]: ...
+    def records(self, selection: Selection) -> Iterator[Record]:
+        """Yield the records that a selection names."""
 
     def salted(self) -> Iterator[tuple[int, Record | None, bytes]]:
-        """For the audit: every number, with its record (`None` if the row is not readable as one) and salt."""
+        """Yield every number for the audit, with its record (`None` if the row is not readable as one) and its salt."""
 
     def has_stray_content(self) -> bool:
-        """For the audit: whether there is content that belongs to no record, and so that no erasure would reach."""
+        """Tell whether there is content that belongs to no record, and so that no erasure would reach."""
 
     def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]:
-        """Each later record's number, and its content as one text. May leave out ASCII ones that lack `holding`."""
+        """Yield the number and the whole content of each record after `above`.
+
+        ASCII ones that lack `holding` may be left out.
+        """
 
     def states(self, after: int) -> list[StateRow]:
-        """The records whose state was set after that entry of the chain."""
+        """Return the state of each record that had it set after that entry of the chain."""
 
     def links(self, numbers: Collection[int] | None = None, relation: Relation | None = None) -> list[Link]:
-        """The links with an end at one of these records."""
+        """Return the links with an end at one of these records, or all links, of one relation or any."""
 
     def lineage(self, number: int, *, later: bool) -> list[int]:
-        """All that replaced this record, directly or in turn. Or else, all that it replaced."""
+        """Return all that replaced this record, directly or in turn, or without `later` all that it replaced."""
 
     def entries(
         self, after: int = 0, ops: Collection[str] | None = None, numbers: Collection[int] | None = None
-    ) -> Iterator[Entry]: ...
+    ) -> Iterator[Entry]:
+        """Yield the audit entries after that one, in order, for these operations and records or for all."""
 
     def blocks(self, after: int = -1, first: Collection[int] | None = None) -> Iterator[Block]:
-        """The index blocks written after that revision, in order."""
+        """Yield the index blocks that were written after that revision, or that begin at these records, in order."""
 
     def last_blocks(self) -> list[tuple[int, int]]:
-        """The first number and the size of as many blocks as a merge may take in, in order."""
+        """Return the first number and the size of as many blocks as a merge may take in, in order."""
 
-    def projects(self) -> list[Project]: ...
+    def projects(self) -> list[Project]:
+        """Return the rows of the tenant's projects, by number."""
 
     def threads(self, digest: bytes | None = None) -> list[RecordThread]:
-        """The thread with that digest, or else every file that is being kept in sync."""
+        """Return the thread with that digest, or else every file that is being kept in sync."""
 
     def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]:
-        """Those that have not expired, by kind and then key. A tenant needs no head to have them."""
+        """Return the key-value entries that have not expired, by kind and then key.
+
+        A tenant that has never written may have some.
+        """
 
     def dump(self) -> Iterator[tuple[str, list[Any]]]:
-        """All but the key-values, in batches for any store's `load`."""
+        """Yield all of the tenant but its key-value entries, in batches for any store's `load`."""
 
 
 class Writer(Reader, Protocol):
     """Holds the write lock, and reads its own writes. `put(head)` comes before a tenant's other writes."""
 
-    def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None: ...
+    def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None:
+        """Write each change with its audit entry."""
 
     def put(self, value: TenantHead | Project | Block | KeyValue) -> None:
-        """A block takes the place of those that it covers. A key-value also clears away the tenant's expired ones."""
+        """Store a tenant's state, a project, an index block or a key-value entry.
 
-    def drop_key_value(self, kind: str, key: str) -> None: ...
+        A block takes the place of those that it covers. An entry also clears away the tenant's expired ones.
+        """
 
-    def put_thread(self, digest: bytes, stamp: str | None) -> RecordThread: ...
+    def drop_key_value(self, kind: str, key: str) -> None:
+        """Delete a key-value entry, if it is there."""
 
-    def load(self, table: str, batch: Sequence[Any]) -> None: ...
+    def put_thread(self, digest: bytes, stamp: str | None) -> RecordThread:
+        """Create the thread with that digest or set its stamp, and return it."""
+
+    def load(self, table: str, batch: Sequence[Any]) -> None:
+        """Insert one batch of another store's `dump`."""
 
 
 class AllTenants(Protocol):
     """One transaction over every tenant."""
 
     def tenants(self) -> list[str]:
-        """Also those that have only key-values."""
+        """Return the name of every tenant, also of those that have only key-value entries."""
 
     def of(self, tenant: str) -> Writer:
-        """Good until the next is asked for."""
+        """Return one tenant's tables, which are good until the next are asked for."""
 
 
 class Store(Protocol):
-    @property
-    def location(self) -> str: ...
+    """A database of any number of tenants."""
 
     @property
-    def encrypted(self) -> bool: ...
+    def location(self) -> str:
+        """Return the store's path, or its URL without the password."""
+
+    @property
+    def encrypted(self) -> bool:
+        """Tell whether the store is encrypted with a key."""
 
     @property
     def scrubs(self) -> bool:
-        """Whether `scrub` can succeed. If not, erasure is logical."""
+        """Tell whether `scrub` can succeed. If not, erasure is logical."""
 
-    def read(self, tenant: str) -> AbstractContextManager[Reader]: ...
+    def read(self, tenant: str) -> AbstractContextManager[Reader]:
+        """Open a consistent view of one tenant."""
 
     def write(self, tenant: str) -> AbstractContextManager[Writer]:
-        """Commits durably on a clean exit, and otherwise changes nothing."""
+        """Open a transaction on one tenant, holding its write lock.
+
+        It commits durably on a clean exit, and otherwise changes nothing.
+        """
 
     def whole(self, *, write: bool = False) -> AbstractContextManager[AllTenants]:
-        """With `write`, it keeps every other writer out."""
+        """Open one transaction over every tenant. With `write`, it keeps every other writer out."""
 
     def scrub(self, patience: float) -> bool:
         """Purge old copies of erased bytes, and clear `unscrubbed`. False if still blocked after so many seconds."""
 
     def indexing(self, *, wait: bool) -> AbstractContextManager[bool]:
-        """Whether it is this caller's turn to embed a backlog. One process has it at a time."""
+        """Take the turn to embed a backlog, and yield whether this caller has it. One process has it at a time."""
 
-    def tenants(self) -> list[str]: ...
+    def tenants(self) -> list[str]:
+        """Return the names of the tenants that have written."""
 
-    def backup(self, target: Path) -> None: ...
+    def backup(self, target: Path) -> None:
+        """Write a consistent copy of the store to a SQLite file."""
 
     def restoring(self, source: Path) -> AbstractContextManager["Store"]:
-        """A copy of a backup to work on. On a clean exit, it takes the place of all that this store holds."""
+        """Yield a copy of a backup to work on. On a clean exit, it takes the place of all that this store holds."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close every connection."""

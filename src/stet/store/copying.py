@@ -7,6 +7,7 @@ from stet.store import AllTenants
 
 
 def copy(source: AllTenants, target: AllTenants) -> None:
+    """Copy every tenant from one store to another."""
     for _ in in_steps(source, target):
         pass
 
@@ -24,7 +25,7 @@ def in_steps(source: AllTenants, target: AllTenants) -> Iterator[int]:
 
 
 def difference(source: AllTenants, target: AllTenants, tenant: str) -> str | None:
-    """The first table in which a row of the copy is not its original's."""
+    """Return the first table in which a row of a tenant's copy is not its original's, or None if they are equal."""
     theirs, ours = source.of(tenant), target.of(tenant)
     for original, copied in zip_longest(theirs.dump(), ours.dump()):
         if original != copied:

@@ -14,6 +14,7 @@ _ADDRESS = re.compile(r"[\w.-]{2,}:\d+/?|(?:host|dbname|user|password|port)=\S* 
 
 
 def open_store(location: str | os.PathLike[str], key: str | None) -> Store:
+    """Open and return the SQLite file or the PostgreSQL database that a location names."""
     if not is_postgres(location):
         return SQLiteStore(file_at(location), None if key is None else checks.label(key, "key"))
     if key is not None:
@@ -26,10 +27,12 @@ def open_store(location: str | os.PathLike[str], key: str | None) -> Store:
 
 
 def is_postgres(location: str | os.PathLike[str]) -> bool:
+    """Tell whether a location is a PostgreSQL URL."""
     return str(location).startswith(("postgresql://", "postgres://"))
 
 
 def file_at(location: str | os.PathLike[str]) -> Path:
+    """Return a location as an absolute path. Raises `InvalidInputError` if it is a URL or an address."""
     if is_postgres(location):
         raise InvalidInputError("That works on a store's file, and this store is in PostgreSQL. Give a file's path.")
     # Path() turns a URL's two slashes into one, and would make a folder of its password.

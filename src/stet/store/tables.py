@@ -40,15 +40,19 @@ class Database(Protocol):
     """One connection. A parameter is written `?`."""
 
     @property
-    def location(self) -> str: ...
+    def location(self) -> str:
+        """Return the database's path or URL, for messages."""
 
-    def run(self, sql: str, *parameters: object) -> list[Any]: ...
+    def run(self, sql: str, *parameters: object) -> list[Any]:
+        """Run one statement, and return all its rows."""
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
-        """For a query with no LIMIT, whose result may not fit in memory."""
+        """Yield the rows of a query with no LIMIT, whose result may not fit in memory."""
 
 
 class Tables(ABC):
+    """One tenant's tables within a transaction. It implements `Reader` and `Writer`, which give the full contract."""
+
     _CONTENTS: str
     """Joins each record `r` to its content `c`."""
 
@@ -61,23 +65,26 @@ class Tables(ABC):
 
     @abstractmethod
     def _among(self, column: str, values: Collection[Any]) -> tuple[str, object]:
-        """The condition that a column has one of these values, and its parameter."""
+        """Return the condition that a column has one of these values, and its parameter."""
 
     @abstractmethod
     def _through(self, index: str) -> str:
-        """What follows a table's name to have it read through that index."""
+        """Return what follows a table's name to have it read through that index."""
 
     @abstractmethod
     def _add(self, table: str, batch: Sequence[Row]) -> None:
         """Insert rows that have the table's `COLUMNS`."""
 
     @abstractmethod
-    def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]: ...
+    def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]:
+        """Yield the number and the whole content of each record after `above` that may hold a text."""
 
     def head(self) -> TenantHead | None:
+        """Return the tenant's state, or None if it has never written."""
         return self._head
 
     def records(self, selection: Selection) -> Iterator[Record]:
+        """Yield the records that a selection names."""
         if any(keys is not None and not len(keys) for keys in (selection.numbers, selection.ids, selection.positions)):
             return iter(())
         index, conditions = self._plan(selection)
@@ -88,6 +95,7 @@ class Tables(ABC):
         return map(rows.record_from, read(sql, self._tenant, *conditions.values()))
 
     def salted(self) -> Iterator[tuple[int, Record | None, bytes]]:
+        """Yield every record with its number and its salt, for the audit."""
         for row in self._db.rows(f"{self._select_records(f'c.salt, {rows.RECORD}')} ORDER BY r.number", self._tenant):
             try:
                 yield row[1], rows.record_from(row[1:]), row[0] or b""
@@ -95,15 +103,18 @@ class Tables(ABC):
                 yield row[1], None, b""
 
     def has_stray_content(self) -> bool:
+        """Tell whether there is content that belongs to no record."""
         sql = "SELECT content FROM contents WHERE tenant = ? EXCEPT SELECT content FROM records WHERE tenant = ?"
         return bool(self._db.run(f"{sql} LIMIT 1", self._tenant, self._tenant))
 
     def states(self, after: int) -> list[StateRow]:
+        """Return the state of each record that had it set after that entry."""
         sql = f"""SELECT number, status, until, pinned FROM records {self._through("records_by_restated")}
                   WHERE tenant = ? AND restated > ?"""
         return self._db.run(sql, self._tenant, after)
 
     def links(self, numbers: Collection[int] | None = None, relation: Relation | None = None) -> list[Link]:
+        """Return the links with an end at one of these records, or all links."""
         if numbers is not None and not len(numbers):
             return []
         select = f"SELECT {COLUMNS['links']} FROM links"
@@ -117,6 +128,7 @@ class Tables(ABC):
         return [Link(*row) for row in sorted({row for row in found if relation in (None, row[1])})]
 
     def lineage(self, number: int, *, later: bool) -> list[int]:
+        """Return all that replaced this record, or without `later` all that it replaced."""
         here, there, index = ("target", "source", "links_by_target") if later else ("source", "target", "")
         sql = f"""WITH RECURSIVE line (number) AS (
                       SELECT CAST(? AS bigint) UNION SELECT {there} FROM line CROSS JOIN links {self._through(index)}
@@ -127,6 +139,7 @@ class Tables(ABC):
     def entries(
         self, after: int = 0, ops: Collection[str] | None = None, numbers: Collection[int] | None = None
     ) -> Iterator[Entry]:
+        """Yield the audit entries after that one, for these operations and records or for all."""
         where = f"{self._through('entries_by_op')} WHERE op != 'store' AND" if ops and "store" not in ops else "WHERE"
         among = dict(self._among(name, v) for name, v in (("op", ops), ("number", numbers)) if v is not None)
         sql = f"""SELECT {COLUMNS["entries"]} FROM entries {where} tenant = ? AND seq > ?
@@ -134,13 +147,16 @@ class Tables(ABC):
         return map(rows.entry_from, self._db.rows(sql, self._tenant, after, *among.values()))
 
     def blocks(self, after: int = -1, first: Collection[int] | None = None) -> Iterator[Block]:
+        """Yield the index blocks that were written after that revision, or that begin at these records."""
         return (Block(first, size, *data) for first, size, _, *data in self._block_rows(after, first))
 
     def last_blocks(self) -> list[tuple[int, int]]:
+        """Return the first number and the size of the last few blocks, in order."""
         sql = "SELECT first, size FROM blocks WHERE tenant = ? ORDER BY first DESC LIMIT 16"
         return self._db.run(sql, self._tenant)[::-1]
 
     def projects(self) -> list[Project]:
+        """Return the rows of the tenant's projects, by number."""
         sql = f"SELECT {COLUMNS['projects']} FROM projects WHERE tenant = ? ORDER BY number"
         with self._decoding("projects"):
             return [
@@ -149,12 +165,14 @@ class Tables(ABC):
             ]
 
     def threads(self, digest: bytes | None = None) -> list[RecordThread]:
+        """Return the thread with that digest, or else every file that is being kept in sync."""
         sql = f"SELECT {COLUMNS['threads']} FROM threads WHERE tenant = ? AND"
         if digest is None:
             return [RecordThread(*row) for row in self._db.run(f"{sql} stamp IS NOT NULL", self._tenant)]
         return [RecordThread(*row) for row in self._db.run(f"{sql} digest = ?", self._tenant, digest)]
 
     def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]:
+        """Return the key-value entries that have not expired."""
         wanted = {name: value for name, value in (("kind", kind), ("key", key)) if value is not None}
         sql = f"""SELECT kind, key, value, expires_at FROM slips WHERE tenant = ? AND coalesce(expires_at > ?, true)
                   {" ".join(f"AND {name} = ?" for name in wanted)} ORDER BY kind, key"""
@@ -163,9 +181,11 @@ class Tables(ABC):
             return [KeyValue(kind, key, json.loads(data), end and from_ticks(end)) for kind, key, data, end in found]
 
     def drop_key_value(self, kind: str, key: str) -> None:
+        """Delete a key-value entry, if it is there."""
         self._db.run("DELETE FROM slips WHERE tenant = ? AND kind = ? AND key = ?", self._name, kind, key)
 
     def apply(self, changes: Sequence[tuple[Change, Entry]]) -> None:
+        """Write each change with its audit entry."""
         for _, run in groupby(changes, lambda pair: type(pair[0])):
             inserted, erased = [], []
             for change, entry in run:
@@ -189,6 +209,7 @@ class Tables(ABC):
         self._add("entries", [rows.row_of_entry(entry) for _, entry in changes])
 
     def put(self, value: TenantHead | Project | Block | KeyValue) -> None:
+        """Store a tenant's state, a project, an index block or a key-value entry."""
         match value:
             case TenantHead():
                 self._put_head(value)
@@ -207,13 +228,14 @@ class Tables(ABC):
                 self._db.run(sql, self._name, kind, key, json.dumps(data), end and to_ticks(end))
 
     def put_thread(self, digest: bytes, stamp: str | None) -> RecordThread:
+        """Create the thread with that digest or set its stamp, and return it."""
         sql = """INSERT INTO threads
                  VALUES (?, (SELECT coalesce(max(number), 0) + 1 FROM threads WHERE tenant = ?), ?, ?)
                  ON CONFLICT (tenant, digest) DO UPDATE SET stamp = excluded.stamp RETURNING number"""
         return RecordThread(self._db.run(sql, self._tenant, self._tenant, digest, stamp)[0][0], digest, stamp)
 
     def dump(self) -> Iterator[tuple[str, list[Row]]]:
-        """All of the tenant but its key-values, in batches that every database gives alike."""
+        """Yield all of the tenant but its key-value entries, in batches that every database gives alike."""
         if self._head is None:
             return
         yield "tenants", [rows.row_of_head(replace(self._head, unscrubbed=False))]  # a copy has no old bytes
@@ -230,12 +252,14 @@ class Tables(ABC):
                 yield table, batch
 
     def load(self, table: str, batch: Sequence[Row]) -> None:
+        """Insert one batch of another store's `dump`."""
         if table == "tenants":
             self._put_head(rows.head_from(batch[0]))
         else:
             self._add(table, batch)
 
     def _put_head(self, head: TenantHead) -> None:
+        """Insert or update the tenant's own row."""
         row = rows.row_of_head(head)
         if self._tenant is None:
             sql = f"INSERT INTO tenants (name, {rows.HEAD}) VALUES (?, {slots(len(row))}) RETURNING tenant"
@@ -245,19 +269,20 @@ class Tables(ABC):
         self._head = head
 
     def _update(self, record: Record, columns: str, *values: object) -> int:
-        """Returns where its content is."""
+        """Set these columns of a record, and return the key of its content's row."""
         sql = (
             f"UPDATE records SET ({columns}) = ({slots(len(values))}) WHERE tenant = ? AND number = ? RETURNING content"
         )
         return next((int(content) for (content,) in self._db.run(sql, *values, self._tenant, record.number)), -1)
 
     def _blank(self, contents: dict[int, int]) -> None:
-        """Takes where each content is, by its record's number."""
+        """Set to NULL all the content of these records, given the key of each one's row by its number."""
         among, listed = self._among("content", contents.values())
         blanks = ", ".join(f"{name} = NULL" for name in rows.CONTENT.split(", "))
         self._db.run(f"UPDATE contents SET {blanks} WHERE {among} AND tenant = ?", listed, self._tenant)
 
     def _block_rows(self, after: int, first: Collection[int] | None) -> Iterator[Row]:
+        """Yield the rows of the blocks that were written after that revision, or that begin at these records."""
         if first is None:
             sql = f"SELECT first FROM blocks {self._through('blocks_by_revision')} WHERE tenant = ? AND revision > ?"
             first = [number for (number,) in self._db.run(sql, self._tenant, after)]
@@ -266,11 +291,12 @@ class Tables(ABC):
             yield from self._db.run(sql, self._tenant, number)
 
     def _select_records(self, columns: str, index: str = "") -> str:
+        """Return the start of a query of the tenant's records, joined to their content and project."""
         return f"""SELECT {columns} FROM records r {self._through(index)} {self._CONTENTS}
                    LEFT JOIN projects p ON p.tenant = r.tenant AND p.number = r.scope WHERE r.tenant = ?"""
 
     def _plan(self, s: Selection) -> tuple[str, dict[str, object]]:
-        """The index to use, and each condition with its parameter."""
+        """Return the index to use for a selection, and each condition with its parameter."""
         among = {
             "number": s.numbers, "id": s.ids, "position": s.positions, "scope": s.scopes,
             "form": s.forms, "kind": s.kinds, "status": s.statuses,
@@ -297,6 +323,7 @@ class Tables(ABC):
 
     @contextmanager
     def _decoding(self, table: str) -> Iterator[None]:
+        """Turn a failure to decode a table's rows into a `StoreFormatError`."""
         try:
             yield
         except (ValueError, TypeError, OverflowError) as error:
@@ -305,8 +332,10 @@ class Tables(ABC):
 
 
 def slots(count: int) -> str:
+    """Return so many placeholders, parted by commas."""
     return ", ".join("?" * count)
 
 
 def _qualified(table: str, columns: str) -> str:
+    """Return a list of columns with the table's name before each."""
     return ", ".join(f"{table}.{name}" for name in columns.split(", "))

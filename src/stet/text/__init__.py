@@ -11,7 +11,7 @@ _clearers: list[Callable[[], None]] = []
 
 
 def text_cache(size: int) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
-    """`lru_cache` for a function of people's words, which an erasure must be able to empty."""
+    """Return an `lru_cache` decorator for a function of people's words, whose cache an erasure empties."""
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         cached = lru_cache(maxsize=size)(function)
@@ -22,5 +22,6 @@ def text_cache(size: int) -> Callable[[Callable[Arguments, Result]], Callable[Ar
 
 
 def clear_text_caches() -> None:
+    """Empty every cache that may hold people's words."""
     for forget in _clearers:
         forget()

@@ -1,4 +1,4 @@
-"""How much of a prompt a text takes, and how to make it take less."""
+"""Estimating how many tokens a text takes, and cutting it to fit."""
 
 import re
 from bisect import bisect_right
@@ -9,7 +9,7 @@ _DENSEST = 16  # characters a token
 
 
 def tokens_in(text: str) -> int:
-    """An estimate, on the high side, of the tokens that a language model's tokenizer makes of a text."""
+    """Return an estimate, on the high side, of the tokens that a language model's tokenizer makes of a text."""
     count = 0.0
     for word, code, foreign in _PIECE.findall(text):
         if word:
@@ -22,7 +22,7 @@ def tokens_in(text: str) -> int:
 
 
 def clip(text: str, tokens: int, around: tuple[int, int] | None = None) -> str:
-    """The text if it fits, else an excerpt that does, with "…" where it was cut."""
+    """Return the text if it fits in so many tokens, or else an excerpt that does, with "…" where it was cut."""
     if len(text) <= tokens * _DENSEST and tokens_in(text) <= tokens:
         return text
     start = around[0] if around else 0

@@ -1,4 +1,4 @@
-"""The times that words name: "last week", "el martes pasado", "去年三月", and the arguments of --since and --until."""
+"""Resolving the times that words name: "last week", "el martes pasado", "去年三月", --since and --until."""
 
 import re
 from collections.abc import Callable
@@ -48,7 +48,7 @@ class Period:
 
 
 def periods(text: str, now: datetime) -> list[Period]:
-    """The periods that a text names, in order, as meant by someone who says it at `now` and in its time zone.
+    """Return the periods that a text names, in order, as meant by someone who says it at `now` and in its time zone.
 
     A naive `now` is in the machine's zone. A bare "in March" is the latest one, unless the sentence looks ahead.
     """
@@ -57,7 +57,10 @@ def periods(text: str, now: datetime) -> list[Period]:
 
 
 def moment(text: str, now: datetime) -> Period:
-    """The one period that an argument names. A time of day is a period of a microsecond, and "7d" is that long ago."""
+    """Return the one period that an argument names.
+
+    A time of day is a period of a microsecond, and "7d" is that long ago.
+    """
     text = " ".join(text.split())
     calendar = _Calendar(now, exact=True)
     try:
@@ -73,7 +76,7 @@ def moment(text: str, now: datetime) -> Period:
 
 
 def duration(text: str) -> timedelta:
-    """A length of time, such as "90s", "15m", "1h30m", "30d" or "2 weeks"."""
+    """Return the length of time that a text names, such as "90s", "15m", "1h30m", "30d" or "2 weeks"."""
     length = _length(text.strip())
     if length is None:
         raise InvalidInputError(f"{text[:_LONGEST_ARGUMENT]!r} is not a duration. Try 90s, 15m, 1h, 30d or 2w.")
@@ -83,6 +86,7 @@ def duration(text: str) -> timedelta:
 
 
 def _length(text: str) -> timedelta | None:
+    """Return the length of time that a text names, or None if it names none."""
     # "6M" is months to some and minutes to others.
     if len(text) > _LONGEST_ARGUMENT or re.search(r"\dM\b", text) or _AMOUNT.sub("", text.lower()):
         return None
@@ -94,6 +98,7 @@ def _length(text: str) -> timedelta | None:
 
 
 def _instant(text: str, calendar: "_Calendar") -> Period | None:
+    """Return the microsecond that "now", an ISO time or a duration ago names, or None for any other text."""
     if text.lower() == "now":
         time = calendar.instant
     elif _ISO_TIME.match(text.upper()):
@@ -107,6 +112,7 @@ def _instant(text: str, calendar: "_Calendar") -> Period | None:
 
 
 def _phrase(text: str, calendar: "_Calendar") -> Period | None:
+    """Return the period that a text names, if all of it is one date or one phrase of time."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d|\d{8}", text):
         return calendar.period(_span(datetime.fromisoformat(text), "day"))
     found = phrases(text, alone=True)
@@ -127,10 +133,14 @@ class _Calendar:
 
     @property
     def instant(self) -> datetime:
+        """Return the present, in UTC."""
         return datetime.fromtimestamp(0, UTC) + timedelta(seconds=self.now.timestamp())
 
     def in_zone(self, time: datetime) -> datetime:
-        """By way of the timestamp, which moves a time that the clocks skipped to one that happened."""
+        """Return a time in the calendar's zone.
+
+        It goes by way of the timestamp, which moves a time that the clocks skipped to one that happened.
+        """
         if time.tzinfo is None and self.zone is None:
             time = datetime.fromtimestamp(time.timestamp(), UTC)
         elif time.tzinfo is None:
@@ -138,9 +148,11 @@ class _Calendar:
         return time.astimezone(UTC).astimezone(self.zone)
 
     def period(self, span: Range) -> Period:
+        """Return a range of wall-clock times as a period in the calendar's zone."""
         return Period(self.in_zone(span[0]), self.in_zone(span[1]))
 
     def periods(self, found: list[Phrase]) -> list[Period]:
+        """Return the distinct periods that these phrases name, with the two ends of a range joined."""
         named: list[Period] = []
         previous = None
         for phrase, following in zip(found, [*found[1:], None], strict=True):
@@ -156,6 +168,7 @@ class _Calendar:
         return list(dict.fromkeys(named))
 
     def _resolve(self, phrase: Phrase, following: Phrase | None, opening: Period | None) -> Period:
+        """Return the period that one phrase names. `opening` is the start of the range that it ends, if it ends one."""
         fields = {**phrase.fields, "future": phrase.future}
         if following and following.continues and "y" in following.fields:  # "from March to May 2023"
             fields.setdefault("y", following.fields["y"])
@@ -172,45 +185,58 @@ class _Calendar:
         return period
 
     def day(self, fields: Fields) -> Range:
+        """Return the day for "today", "yesterday" and their like."""
         return _span(self.today + fields["day"] * _DAY, "day")
 
     def night(self, fields: Fields) -> Range:
+        """Return the twelve hours from six in the evening, for "tonight" or "last night"."""
         evening = self.today + fields["night"] * _DAY + timedelta(hours=18)
         return evening, evening + timedelta(hours=12)
 
     def lately(self, fields: Fields) -> Range:
+        """Return the seven days before today."""
         return self.today - 7 * _DAY, self.today
 
     def year(self, fields: Fields) -> Range:
+        """Return the calendar year that is so many years from this one."""
         return _around(self.today, "year", fields["year"])
 
     def shifted(self, fields: Fields) -> Range:
+        """Return the calendar unit for "last week", "this month" or "next year"."""
         unit, shift = fields["unit"], fields["shift"]
         if unit in ("minute", "hour", "day", "half"):
             raise ValueError('"last minute" and "next day" are not counted from now')
         return _around(self.today, unit, shift)
 
     def before_last(self, fields: Fields) -> Range:
+        """Return the calendar unit for "the week before last"."""
         return self.shifted({**fields, "shift": -2})
 
     def weekend(self, fields: Fields) -> Range:
+        """Return the last weekend, or this week's if it has begun or the sentence looks ahead."""
         return _around(self.today, "weekend", 0 if fields["future"] or self.today.weekday() >= 5 else -1)
 
     def ago(self, fields: Fields) -> Range:
+        """Return the range for "three weeks ago"."""
         fewest, most = fields.get("n", (1, 1))
         return self._away(fields["unit"], -most)[0], self._away(fields["unit"], -fewest)[1]
 
     def ahead(self, fields: Fields) -> Range:
+        """Return the range for "three weeks from now"."""
         fewest, most = fields.get("n", (1, 1))
         return self._away(fields["unit"], fewest)[0], self._away(fields["unit"], most)[1]
 
     def ahead_if_future(self, fields: Fields) -> Range:
+        """Return the range for "in two weeks", if the sentence looks ahead."""
         if not (fields["future"] or self.exact):
             raise ValueError('"done in two weeks" is a length of time')
         return self.ahead(fields)
 
     def _away(self, unit: str, count: int) -> Range:
-        """People round, so "three weeks ago" is the week centred on that day."""
+        """Return the range that lies so many units from now.
+
+        People round, so "three weeks ago" is the week centred on that day.
+        """
         if unit in _CLOCK_UNITS:
             time = self.instant + count * _CLOCK_UNITS[unit]
             slack = _CLOCK_UNITS[unit] * max(0.5, abs(count) / 4)
@@ -224,7 +250,7 @@ class _Calendar:
         return day - slack, day + slack + _DAY
 
     def rolling(self, fields: Fields) -> Range:
-        """A stretch such as "the past two weeks", which takes in all of today."""
+        """Return the range for "the past two weeks", which takes in all of today."""
         unit, count, shift = fields["unit"], fields.get("n", (1, 1))[1], fields.get("shift", -1)
         if "n" not in fields and unit in ("minute", "day") and not self.exact:
             raise ValueError('"the last day" is usually the last of something')
@@ -237,25 +263,33 @@ class _Calendar:
         return min(far, self.today), max(far, self.today) + _DAY
 
     def weekday(self, fields: Fields) -> Range:
+        """Return the day for "on Tuesday" or "last Tuesday"."""
         day = _around(self.today, "week")[0] + fields["weekday"] * _DAY
         return self._pick(lambda weeks: _span(day + 7 * weeks * _DAY, "day"), fields)
 
     def weekday_of_week(self, fields: Fields) -> Range:
+        """Return the day for "Tuesday of last week"."""
         return _span(_around(self.today, "week", fields["shift"])[0] + fields["weekday"] * _DAY, "day")
 
     def season(self, fields: Fields) -> Range:
-        """Northern, by whole months. A winter belongs to the year in which it begins."""
+        """Return a season of the northern hemisphere, in whole months.
+
+        A winter belongs to the year in which it begins.
+        """
         if fields["season"] == 12 and fields.get("shift") == 0 and self.today.month < 3:
             fields = {**fields, "year": -1}
         return self._yearly(lambda year: _span(datetime(year, fields["season"], 1), "quarter"), fields)
 
     def quarter(self, fields: Fields) -> Range:
+        """Return a numbered quarter of a year."""
         return self._yearly(lambda year: _span(datetime(year, fields["quarter"] * 3 - 2, 1), "quarter"), fields)
 
     def half(self, fields: Fields) -> Range:
+        """Return the first or the second half of a year."""
         return self._yearly(lambda year: _span(datetime(year, fields["half"] * 6 - 5, 1), "half"), fields)
 
     def date(self, fields: Fields) -> Range:
+        """Return the day, the run of days, the month or the year that a date names."""
         month = fields.get("month", fields.get("m"))
         days = sorted(fields[name] for name in ("d", "d2") if name in fields)
         if not all(isinstance(number, int) for number in (month or 0, fields.get("y", 0), *days)):
@@ -273,18 +307,20 @@ class _Calendar:
         )
 
     def either_order(self, fields: Fields) -> Range:
+        """Return the day for a date in digits, if only one of its two numbers can be the month."""
         month, day = sorted((fields["d"], fields["d2"]))
         if month != day <= 12:
             raise ValueError("ambiguous")
         return _span(datetime(fields["y"], month, day), "day")
 
     def _yearly(self, in_year: Callable[[int], Range], fields: Fields) -> Range:
+        """Return a yearly range in the year that the phrase names, or else in the year that it most likely means."""
         if "y" in fields or "year" in fields:
             return in_year(fields["y"] if "y" in fields else self.today.year + fields["year"])
         return self._pick(lambda years: in_year(self.today.year + years), fields)
 
     def _pick(self, occurrence: Callable[[int], Range], fields: Fields) -> Range:
-        """Which turn of a recurring time is meant. `occurrence(0)` is that of this week or year."""
+        """Return the occurrence of a recurring time that is meant. `occurrence(0)` is that of this week or year."""
         shift = fields.get("shift")
         if shift == 0 and not fields["future"]:
             return occurrence(0)
@@ -303,6 +339,7 @@ class _Calendar:
 
 
 def _moved(day: datetime, unit: str, count: int) -> datetime:
+    """Return a day moved by so many units, and kept within the month that it lands in."""
     if unit in _DAYS_IN:
         return day + count * _DAYS_IN[unit] * _DAY
     year, month = divmod(day.year * 12 + day.month - 1 + count * _MONTHS_IN[unit], 12)
@@ -311,11 +348,12 @@ def _moved(day: datetime, unit: str, count: int) -> datetime:
 
 
 def _span(start: datetime, unit: str) -> Range:
+    """Return the range of one unit from its start."""
     return start, _moved(start, unit, 1)
 
 
 def _around(day: datetime, unit: str, shift: int = 0) -> Range:
-    """The calendar week, month or year that holds a day, or one that many away. Weeks start on Monday."""
+    """Return the calendar week, month or year that holds a day, or one that many away. Weeks start on Monday."""
     if unit in _DAYS_IN:
         start = day - day.weekday() * _DAY
     else:
@@ -326,7 +364,7 @@ def _around(day: datetime, unit: str, shift: int = 0) -> Range:
 
 
 def _third(span: Range, fields: Fields) -> Range:
-    """Early, mid or late in a period, to whole days."""
+    """Return the early, middle or late third of a period, in whole days."""
     start, end = span
     if (days := (end - start).days) < 3:
         return span
@@ -334,7 +372,7 @@ def _third(span: Range, fields: Fields) -> Range:
 
 
 def _nth(span: Range, fields: Fields) -> Range:
-    """The first week, the last two days or the second Friday of a period."""
+    """Return a numbered part of a period: its first week, its last two days or its second Friday."""
     start, end = span
     nth, unit, count = fields["nth"], fields.get("unit"), fields.get("n", (1, 1))[1]
     if unit in _CLOCK_UNITS:

@@ -13,7 +13,7 @@ _HOSTS_OWN = tuple(_WORDS["openings"])
 
 
 def unwrapped(*parts: str) -> str:
-    """The words of a message without injected context and the host's notices. Empty if that is all it has."""
+    """Return the words of a message without injected context and the host's notices, or "" if that is all it has."""
     kept = ((_KEPT.sub("", _without_elements(part)) if "<" in part else part).strip() for part in parts)
     said = "\n\n".join(part for part in kept if part and not part.startswith(_HOSTS_OWN))
     if preface := _PREFACE.match(said) or _NOTES.match(said):
@@ -36,6 +36,7 @@ def host_spans(message: str) -> list[tuple[int, int]]:
 
 
 def _without_elements(message: str) -> str:
+    """Return a message without the host's elements."""
     parts, start = [], 0
     for first, last in _elements(message):
         parts.append(message[start:first])

@@ -1,4 +1,4 @@
-"""When two keys, or two texts, count as the same."""
+"""Normalising keys and texts, to tell when two count as the same."""
 
 import unicodedata
 
@@ -19,7 +19,10 @@ _CASE_MATTERS = regex.compile(
 
 
 def same_key(key: str) -> str:
-    """`staging-db`, `Staging_DB` and `staging db` are one key; `C`, `C++` and `C#` are three."""
+    """Return a key in the form in which keys are compared.
+
+    `staging-db`, `Staging_DB` and `staging db` are one key; `C`, `C++` and `C#` are three.
+    """
     return _SEPARATORS.sub("-", fold(key)).strip("-") or key
 
 
@@ -38,4 +41,5 @@ def same_words(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
+    """Return a text in NFC, with single spaces and no closing full stop."""
     return " ".join(unicodedata.normalize("NFC", text).split()).rstrip(".。")

@@ -4,5 +4,5 @@ from stet.text import words
 
 
 def telling_terms(text: str) -> set[str]:
-    """Its stems, without stop words. Short texts hide their language, so all are stemmed alike."""
+    """Return a text's stems, without stop words. Short texts hide their language, so all are stemmed alike."""
     return {stems[0] for stems in words.query_terms(text)}

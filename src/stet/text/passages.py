@@ -1,4 +1,4 @@
-"""A note, cut along its own structure into passages that can be ranked and cited."""
+"""Cutting a note along its own structure, into passages that can be ranked and cited."""
 
 import re
 from array import array
@@ -35,6 +35,8 @@ _MOST_LABELS = 4
 
 @dataclass(frozen=True, slots=True)
 class Passage:
+    """One stretch of a note, with its heading and its lines."""
+
     text: str
     """The source lines, verbatim. Only a giant line is ever given in parts."""
     heading: str | None
@@ -61,6 +63,8 @@ class _Outline:
 
 @dataclass(frozen=True, slots=True)
 class _Section:
+    """The lines under one heading, up to the next."""
+
     heading: str | None
     first: int
     stop: int
@@ -70,7 +74,10 @@ class _Section:
 
 
 def passages(text: str, *, markdown: bool) -> list[Passage]:
-    """The passages of a note, in order. They follow its sections, so an edit leaves most of them as they were."""
+    """Return the passages of a note, in order.
+
+    They follow its sections, so an edit leaves most of them as they were.
+    """
     note = _Note(text)
     is_parsed = markdown and len(note.starts) + text.count("|") <= _MOST_LINES_AND_CELLS
     outline = _markdown_outline(list(note.lines())) if is_parsed else _plain_outline(note)
@@ -90,6 +97,7 @@ def smallest_spans(text: str) -> Iterator[tuple[int, int, int]]:
 
 
 def _by_section(note: "_Note", outline: _Outline) -> Iterator[_Cut]:
+    """Yield the span and the heading of each passage, section by section."""
     for group in _join_stubs(_sections(outline, note)):
         *stubs, section = group
         spans = _pack(note.pieces(section.first, section.stop, [outline.blocks, outline.inner]))
@@ -104,7 +112,10 @@ def _by_section(note: "_Note", outline: _Outline) -> Iterator[_Cut]:
 
 
 def _join_short_sections(cuts: Iterable[_Cut]) -> list[_Cut]:
-    """A brief section, such as "Decision: we will", is asked for in the words of the longer one that leads up to it."""
+    """Return the passages with each brief section joined to the one before it.
+
+    A brief section, such as "Decision: we will", is asked for in the words of the longer one that leads up to it.
+    """
     joined: list[_Cut] = []
     for start, end, heading in cuts:
         if joined and end - start <= _SHORT_SECTION:
@@ -118,11 +129,14 @@ def _join_short_sections(cuts: Iterable[_Cut]) -> list[_Cut]:
 
 
 def _shared_path(one: str | None, other: str | None) -> str:
+    """Return the headings with which two paths both begin."""
     pairs = zip((one or "").split(" > "), (other or "").split(" > "), strict=False)
     return " > ".join(title for title, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 class _Note:
+    """A note's text, addressed by line."""
+
     def __init__(self, text: str) -> None:
         self._text = text
         self.starts = array("q", chain([0], (newline.end() for newline in _NEWLINE.finditer(text))))
@@ -133,6 +147,7 @@ class _Note:
         return self._text[self.starts[index] : end].rstrip("\r\n")
 
     def lines(self, first: int = 0, stop: int | None = None) -> Iterator[str]:
+        """Return the lines from `first` up to `stop`, one at a time."""
         return map(self.line, range(first, len(self.starts) if stop is None else stop))
 
     def _first_filled(self, indexes: Iterable[int]) -> int:
@@ -140,7 +155,10 @@ class _Note:
         return next((index for index in indexes if self.line(index).strip()), -1)
 
     def pieces(self, first: int, stop: int, cuts: list[MutableSequence[int]]) -> Iterator[Span]:
-        """Character spans between the coarsest cuts. A huge one is cut at the next finer, and at last by line."""
+        """Yield the character spans between the coarsest cuts.
+
+        A huge one is cut at the next finer, and at last by line.
+        """
         if cuts:
             between = cuts[0][bisect_right(cuts[0], first) : bisect_left(cuts[0], stop)]
             edges: Iterable[int] = chain([first], between, [stop])
@@ -161,7 +179,7 @@ class _Note:
 
 
 def _parts_of_line(line: str) -> Iterator[Span]:
-    """Whole sentences where they are short enough, else whole words, else whatever fits."""
+    """Yield the spans of a giant line: whole sentences if they are short enough, else whole words, else what fits."""
     for start, stop in sentence_spans(line):
         while start < stop:
             end = stop
@@ -173,6 +191,7 @@ def _parts_of_line(line: str) -> Iterator[Span]:
 
 
 def _pack(pieces: Iterable[Span]) -> list[Span]:
+    """Return consecutive pieces joined into spans of about the target size."""
     packed: list[Span] = []
     for start, end in pieces:
         if packed:
@@ -184,7 +203,7 @@ def _pack(pieces: Iterable[Span]) -> list[Span]:
 
 
 def _join_stubs(sections: Iterable[_Section]) -> Iterator[list[_Section]]:
-    """Each section with the stubs that lead up to it, such as a title, its date and "Status: accepted"."""
+    """Yield each section with the stubs that lead up to it, such as a title, its date and "Status: accepted"."""
     group: list[_Section] = []
     for section in sections:
         title = next((stub.heading for stub in group if stub.heading), None)
@@ -200,6 +219,7 @@ def _join_stubs(sections: Iterable[_Section]) -> Iterator[list[_Section]]:
 
 
 def _sections(outline: _Outline, note: _Note) -> Iterator[_Section]:
+    """Yield a note's sections, each with its path of headings."""
     edges = [*outline.headings, len(note.starts)]
     if any(map(str.strip, note.lines(0, edges[0]))):
         is_stub = outline.front_matter > 0 and _only_labels(note.lines(outline.front_matter, edges[0]))
@@ -217,6 +237,7 @@ def _sections(outline: _Outline, note: _Note) -> Iterator[_Section]:
 
 
 def _only_labels(lines: Iterable[str]) -> bool:
+    """Tell whether these lines are at most a few labels, such as a date and an author."""
     filled = [line.strip() for line in lines if line.strip()]
     if len(filled) > _MOST_LABELS:
         return False
@@ -224,10 +245,12 @@ def _only_labels(lines: Iterable[str]) -> bool:
 
 
 def _plain_outline(note: _Note) -> _Outline:
+    """Return the outline of plain text, in which a block begins after each blank line."""
     return _Outline(blocks=array("q", (index + 1 for index, line in enumerate(note.lines()) if not line.strip())))
 
 
 def _markdown_outline(lines: list[str]) -> _Outline:
+    """Return the headings and the blocks of a Markdown note."""
     skipped = front_matter_length(lines)
     outline = _Outline(front_matter=skipped)
     tokens = block_parser().parse("\n" * skipped + "\n".join(lines[skipped:]).removeprefix("\ufeff"))
@@ -245,7 +268,10 @@ def _markdown_outline(lines: list[str]) -> _Outline:
 
 
 def front_matter_length(lines: list[str]) -> int:
-    """How many lines it takes. A note may also open with a rule, which a blank line and prose follow."""
+    """Return how many lines a note's front matter takes, or 0.
+
+    A note may also open with a rule, which a blank line and prose follow.
+    """
     ends = _FRONT_MATTER_ENDS.get(lines[0].strip("\ufeff \t"))
     if not ends or len(lines) < 2:
         return 0
@@ -256,6 +282,7 @@ def front_matter_length(lines: list[str]) -> int:
 
 @cache
 def block_parser() -> "MarkdownIt":
+    """Return the Markdown parser, which reads only the structure of blocks."""
     from markdown_it import MarkdownIt
 
     # Only the outer structure is wanted. Quotations and link definitions can take quadratic time, and read as

@@ -1,4 +1,4 @@
-"""Where sentences begin and end, and a quick way through their words."""
+"""Splitting a text into sentences, and quickly into rough words."""
 
 import re
 
@@ -14,7 +14,7 @@ _ONLY_WORDS = bytes(byte if chr(byte).isalnum() else 32 for byte in range(256))
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
-    """Spans that tile the text, one a sentence or line, each with the space that follows it."""
+    """Return spans that tile the text, one for each sentence or line, each with the space that follows it."""
     ends = [match.end() for match in _END.finditer(text)]
     if not ends or ends[-1] < len(text):
         ends.append(len(text))
@@ -22,10 +22,14 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
 
 
 def sentences(text: str) -> list[str]:
+    """Return a text's sentences and lines, stripped, without the empty ones."""
     return [sentence for start, end in sentence_spans(text) if (sentence := text[start:end].strip())]
 
 
 def rough_words(text: str) -> list[str]:
-    """Runs of letters and digits in lower case, and single Chinese characters: for ruling texts out in microseconds."""
+    """Return the runs of letters and digits in lower case, and single Chinese characters.
+
+    It is for ruling texts out in microseconds.
+    """
     lower = text.lower().replace("’", "'")
     return lower.encode().translate(_ONLY_WORDS).decode().split() if lower.isascii() else _ROUGH_WORD.findall(lower)

@@ -36,6 +36,8 @@ _MOST_READ = 500_000  # characters, in all the scripts within one
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Command:
+    """One command that a script would or might run."""
+
     words: tuple[str, ...]
     """The program and its arguments, without those that are mere text."""
     text: tuple[str, ...] = ()
@@ -53,6 +55,7 @@ class Command:
 
     @property
     def program(self) -> str:
+        """Return the program's name, without its folder or `.exe`."""
         return _program_of(self.words)
 
 
@@ -91,6 +94,8 @@ class _TooLongError(Exception):
 
 
 class _Reader:
+    """Follows one script, with the text that it saves and passes on, to find its commands."""
+
     def __init__(self) -> None:
         self._left = _MOST_READ
         self._printed: dict[SimpleCommand, list[str]] = {}
@@ -98,6 +103,7 @@ class _Reader:
         """The text that the script has put under the name of a variable, a function or a file."""
 
     def script(self, text: str, outer: tuple[str, ...], depth: int) -> list[Command]:
+        """Return every command in a script, which is nested so deep within the `outer` words."""
         self._spend([text])
         if depth > _DEEPEST:
             return split_loosely(text, outer)
@@ -109,6 +115,7 @@ class _Reader:
         return found
 
     def _simple(self, simple: SimpleCommand, outer: tuple[str, ...], depth: int) -> list[Command]:
+        """Return all that one simple command may run, and note the text that it saves."""
         received = self._received(simple)
         redirects = tuple(word for redirect in simple.redirects for word in redirect)
         shape = Command(
@@ -146,6 +153,7 @@ class _Reader:
         return found + self._run(replace(command, words=inner, outer=outer), received, depth)
 
     def _innermost(self, command: Command, received: list[str], depth: int) -> list[Command]:
+        """Return a command that has no wrapper left, and all that its arguments and its input may run."""
         words, program = command.words, command.program
         if not words:
             return [command]
@@ -208,15 +216,18 @@ class _Reader:
         return self._printed[simple]
 
     def _save(self, name: str, texts: Sequence[str]) -> None:
+        """Note that these texts were put under the name of a variable, a function or a file."""
         self._saved.setdefault(name, []).extend(texts)
 
     def _spend(self, texts: Sequence[str]) -> None:
+        """Count texts against the limit on what is read, and raise `_TooLongError` beyond it."""
         self._left -= sum(len(text) + 1 for text in texts)
         if self._left < 0:
             raise _TooLongError
 
 
 def _program_of(words: Sequence[str]) -> str:
+    """Return a command's program, without its folder or `.exe`."""
     return words[0].rpartition("/")[2].removesuffix(".exe") if words else ""
 
 
@@ -294,6 +305,7 @@ def _apart(words: Sequence[str], named: int) -> tuple[tuple[str, ...], tuple[str
 
 
 def _statements(code: str, outer: tuple[str, ...]) -> Iterator[Command]:
+    """Yield each statement of some SQL as a command."""
     for statement in unquoted(_SQL_PUNCTUATION.sub(" ", _NAME_OF_VALUE.sub("", code))).split(";"):
         if words := statement.split():
             yield Command(words=tuple(words), outer=outer, is_certain=False, is_sql=True)

@@ -27,6 +27,8 @@ _BRACES = re.compile(r"([^{}'\"$]*)\{([^{}'\"$]*,[^{}'\"$]*)\}([^{}'\"$]*)")
 
 @dataclass(eq=False, slots=True)
 class SimpleCommand:
+    """One command as it is written, with its redirects and what feeds it."""
+
     start: int
     """Its offset in the script, in bytes."""
     words: list[str] = field(default_factory=list)
@@ -44,6 +46,8 @@ class SimpleCommand:
 
 @dataclass(slots=True)
 class Script:
+    """The commands of a parsed script, and the text that could not be parsed."""
+
     commands: list[SimpleCommand] = field(default_factory=list)
     """In the order in which they are written, also those within substitutions, loops and functions."""
     unparsed: list[str] = field(default_factory=list)
@@ -77,6 +81,8 @@ def _is_too_much(source: bytes) -> bool:
 
 
 class _Walker:
+    """Collects the simple commands of one syntax tree."""
+
     def __init__(self, source: bytes) -> None:
         self.script, self._source = Script(), source
         self.is_misread = False
@@ -107,11 +113,13 @@ class _Walker:
         return made
 
     def _begin(self, node: Node, feeders: Sequence[SimpleCommand]) -> SimpleCommand:
+        """Record and return a new, empty command that starts at this node."""
         command = SimpleCommand(node.start_byte, feeders=list(feeders))
         self.script.commands.append(command)
         return command
 
     def _simple(self, nodes: Sequence[Node], feeders: Sequence[SimpleCommand]) -> list[SimpleCommand]:
+        """Record and return the command that these nodes make up, or several if they span lines."""
         if not nodes:
             return []
         made = [self._begin(nodes[0], feeders)]
@@ -139,7 +147,10 @@ class _Walker:
                 command.words += self._words(node, command)
 
     def _redirected(self, node: Node, feeders: Sequence[SimpleCommand]) -> list[SimpleCommand]:
-        """The grammar hangs a redirect on a whole list or pipeline, though it belongs to the last part."""
+        """Record and return the commands of a redirected statement.
+
+        The grammar hangs a redirect on a whole list or pipeline, though it belongs to the last part.
+        """
         body = node.child_by_field_name("body")
         made = (self.statement(body, feeders) if body else []) or [self._begin(node, feeders)]
         last = body or node
@@ -156,6 +167,7 @@ class _Walker:
         return made
 
     def _redirect(self, node: Node, made: list[SimpleCommand], targets: list[SimpleCommand]) -> None:
+        """Give the target commands one redirect, here-document or here-string."""
         if node.type == "heredoc_redirect":
             self._here_document(node, made, targets)
             return
@@ -172,7 +184,10 @@ class _Walker:
         self._add_words(made, operands[1:], operands[0].end_byte)  # arguments may follow a redirect
 
     def _here_document(self, node: Node, made: list[SimpleCommand], targets: list[SimpleCommand]) -> None:
-        """The grammar puts the rest of the first line within this node."""
+        """Give the target commands a here-document as their input.
+
+        The grammar puts the rest of the first line within this node.
+        """
         is_literal = False
         for place, child in enumerate(node.children):
             if child.type == "heredoc_start":
@@ -188,7 +203,10 @@ class _Walker:
                 made += self.statement(child, targets if child.type == "pipeline" else [])
 
     def _expand_body(self, body: Node, command: SimpleCommand) -> None:
-        """The grammar overlooks backticks in a here-document, and substitutions that open an indented line."""
+        """Record the commands that are substituted in a here-document.
+
+        The grammar overlooks backticks in a here-document, and substitutions that open an indented line.
+        """
         rest = self._text(body)
         for child in body.named_children:
             if child.type != "heredoc_content":
@@ -198,6 +216,7 @@ class _Walker:
             self.script.unparsed.append(rest)
 
     def _loop_variable(self, node: Node) -> None:
+        """Record each value of a `for` loop as an assignment to its variable."""
         command, name = self._begin(node, []), self._text(node.named_children[0])
         for value in node.children_by_field_name("value"):
             command.assignments.append(f"{name}={self._value(value, command)}")
@@ -251,4 +270,5 @@ class _Walker:
             self.is_misread = True
 
     def _text(self, node: Node) -> str:
+        """Return a node's text as it is written."""
         return self._source[node.start_byte : node.end_byte].decode(errors="replace")

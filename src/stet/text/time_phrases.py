@@ -29,6 +29,8 @@ _REACH = 48  # how far from its phrase a modifier can begin
 
 @dataclass(slots=True)
 class Phrase:
+    """One phrase of time in a text: the rule that matched it, and the values of its words."""
+
     rule: str
     fields: Fields
     start: int
@@ -44,7 +46,7 @@ class Phrase:
 
 
 def phrases(text: str, *, alone: bool = False) -> list[Phrase]:
-    """The time phrases of a text, in order. A text that stands `alone` needs no "in" before "March"."""
+    """Return the time phrases of a text, in order. A text that stands `alone` needs no "in" before "March"."""
     plain = text.lower() if text.isascii() else _without_accents(text).lower()
     words = set(plain.encode("ascii", "replace").translate(_ONLY_WORDS).split())
     if ("19" in plain or "20" in plain) and _HAS_YEAR(plain):
@@ -61,7 +63,7 @@ def phrases(text: str, *, alone: bool = False) -> list[Phrase]:
 
 
 def _longest(found: list[Phrase], length: int) -> list[Phrase]:
-    """Those that no longer phrase overlaps, in order: "the last week of June" is not also "last week"."""
+    """Return the phrases that no longer one overlaps, in order: "the last week of June" is not also "last week"."""
     taken = bytearray(length)
     longest = []
     for phrase in sorted(found, key=lambda p: (p.start - p.end, p.weak)):
@@ -72,12 +74,15 @@ def _longest(found: list[Phrase], length: int) -> list[Phrase]:
 
 
 def _without_accents(text: str) -> str:
+    """Return a text with plain letters and digits, at the same length."""
     for accented, plain in _PLAIN.items():  # many times quicker than str.translate
         text = text.replace(chr(accented), plain)
     return text
 
 
 class _Language:
+    """One language's patterns for phrases of time."""
+
     def __init__(self, table: dict[str, Any]) -> None:
         self.table = table
         self.spaced: bool = table["spaced"]
@@ -87,7 +92,7 @@ class _Language:
 
     @cached_property
     def rules(self) -> list[tuple[str, str, bool, frozenset[bytes]]]:
-        """Each rule's name, pattern and weakness, and the words of which a text must have one to match it."""
+        """Return each rule's name, pattern and weakness, and the words of which a text must have one to match it."""
         return [
             (rule, pattern, group == "weak", self._cues(pattern) if self.spaced else frozenset())
             for group in ("phrases", "weak")
@@ -96,6 +101,7 @@ class _Language:
         ]
 
     def find(self, plain: str, text: str, words: set[bytes]) -> Iterator[Phrase]:
+        """Yield every phrase of time that this language's rules match, overlapping ones too."""
         if not self.spaced and (plain.isascii() or not any(cue in plain for cue in self.lists["cue"])):
             return
         for rule, pattern, weak, cues in self.rules:
@@ -109,7 +115,7 @@ class _Language:
                             yield phrase
 
     def _is_meant(self, phrase: Phrase, plain: str, text: str) -> bool:
-        """False for "this may fail", "every Monday", "in Spring Boot" and "in 2000 steps"."""
+        """Tell whether a match names a time. "This may fail", "every Monday" and "in 2000 steps" do not."""
         if self._before("<habit> ?", plain, phrase.start):
             return False
         following = _NEXT_WORD.match(plain, phrase.end) if self.spaced else None
@@ -128,7 +134,7 @@ class _Language:
         return last not in self.lists["doubtful"] or text[phrase.end - len(last)].isupper()
 
     def _widen(self, phrase: Phrase, plain: str) -> None:
-        """Takes in the modifiers on either side."""
+        """Extend a phrase over the modifiers on either side of it."""
         for rule, patterns in self.table.get("before", {}).items():
             for pattern in patterns:
                 if match := self._before(pattern, plain, phrase.start):
@@ -143,7 +149,7 @@ class _Language:
             phrase.weak = False
 
     def relate(self, phrase: Phrase, plain: str, previous: Phrase | None) -> None:
-        """Notes whether the phrase ends a range, and the tense of its sentence."""
+        """Note whether a phrase ends a range, and the tense of its sentence."""
         if previous and phrase.start - previous.end < 12:
             joint = plain[previous.end : phrase.start].strip()
             is_between = joint in self.lists["and"] and self._before("<between> ", plain, previous.start)
@@ -153,10 +159,12 @@ class _Language:
         phrase.future = bool(self._compile(r"\b<future>\b" if self.spaced else "<future>").search(sentence))
 
     def _before(self, pattern: str, plain: str, place: int) -> re.Match[str] | None:
+        """Return the match of a pattern that ends just at this offset, if there is one."""
         opening = r"\b" if self.spaced else ""
         return self._compile(rf"{opening}(?:{pattern})\Z").search(plain, max(0, place - _REACH), place)
 
     def _cues(self, pattern: str) -> frozenset[bytes]:
+        """Return the words of which a text must have one to match a pattern."""
         table = next((name for name in _CUES if f"<{name}>" in pattern and f"(?:<{name}>" not in pattern), None)
         if table is None:
             return frozenset({b"<y>" if "<y>" in pattern else max(pattern.split(), key=len).encode()})
@@ -164,12 +172,14 @@ class _Language:
         return frozenset(max(reversed(s.split()), key=len).encode() for s in self.words[table])
 
     def _compile(self, pattern: str) -> re.Pattern[str]:
+        """Return a pattern of the lexicon compiled, with its placeholders expanded."""
         if pattern not in self._compiled:
             spaced = re.sub(r"\(\?<![^)]*\)|\[[^\]]*\]| \?| ", _white_space, pattern)
             self._compiled[pattern] = re.compile(_PLACEHOLDER.sub(self._expand, spaced), re.ASCII)
         return self._compiled[pattern]
 
     def _expand(self, placeholder: re.Match[str]) -> str:
+        """Return the regular expression for one placeholder, such as `<month>`."""
         name = placeholder[1]
         if name in self.lists:
             return f"(?:{_either(self.lists[name])})"
@@ -187,6 +197,7 @@ class _Language:
         return f"(?P<{name}>{digits})"
 
     def _fields(self, match: re.Match[str]) -> Fields:
+        """Return the meaning of each placeholder that a match has filled."""
         fields: Fields = {}
         for name, spelling in match.groupdict().items():
             if spelling and name in self.words:
@@ -200,7 +211,7 @@ class _Language:
         return fields
 
     def _number(self, spelling: str) -> int | tuple[int, int]:
-        """The value of 23, "twenty-three", 二十三 or 二〇二三, or the range of 两三."""
+        """Return the value of 23, "twenty-three", 二十三 or 二〇二三, or the range of 两三."""
         if spelling.isascii() and spelling.isdigit():
             return int(spelling)
         numbers = self.words["number"]
@@ -218,15 +229,17 @@ class _Language:
 
 
 def _white_space(token: re.Match[str]) -> str:
+    """Return the regular expression for a space in a pattern, and any other token as it is."""
     return {" ": r"\s{1,8}", " ?": r"\s{0,8}"}.get(token[0], token[0])
 
 
 def _spellings(entries: str) -> list[str]:
+    """Return the entries of a list that is parted by bars."""
     return [spelling.strip() for spelling in entries.split("|") if spelling.strip()]
 
 
 def _meanings(entries: str) -> dict[str, Any]:
-    """Each spelling's number, range of numbers or name."""
+    """Return each spelling's number, range of numbers or name."""
     meanings: dict[str, Any] = {}
     for entry in entries.split(","):
         spellings, _, meaning = entry.partition("=")
@@ -236,15 +249,18 @@ def _meanings(entries: str) -> dict[str, Any]:
 
 
 def _either(spellings: list[str] | dict[str, Any]) -> str:
+    """Return the regular expression for any of these spellings."""
     longest_first = sorted(spellings, key=len, reverse=True)
     return "|".join(r"\s{1,8}".join(map(re.escape, spelling.split())) for spelling in longest_first) or "(?!)"
 
 
 @cache
 def _languages() -> list[_Language]:
+    """Return the patterns of every language in the lexicon."""
     return [_Language(table) for table in lexicon.load("dates").values()]
 
 
 @cache
 def _all_cues() -> frozenset[bytes]:
+    """Return the words of which an ASCII text must have one to name a time."""
     return frozenset(cue for language in _languages() if language.spaced for *_, cues in language.rules for cue in cues)

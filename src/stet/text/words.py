@@ -51,7 +51,7 @@ _stemming = threading.Lock()  # a Snowball stemmer keeps state
 
 
 def fold(text: str) -> str:
-    """The text without case, accents or compatibility forms."""
+    """Return the text without case, accents or compatibility forms."""
     if text.isascii():
         return text.lower()
     decomposed = unicodedata.normalize("NFKD", text).casefold()
@@ -61,36 +61,38 @@ def fold(text: str) -> str:
 
 
 def without_invisible(text: str) -> str:
+    """Return the text without format characters, such as zero-width spaces."""
     return _INVISIBLE.sub("", text)
 
 
 def tokens(text: str) -> list[str]:
-    """Words, whole identifiers and runs of unspaced script, in order and in their own case."""
+    """Return a text's words, whole identifiers and runs of unspaced script, in order and in their own case."""
     if not text.isascii():
         text = without_invisible(unicodedata.normalize("NFKC", text)).replace("’", "'")
     return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(text)
 
 
 def language_of(words: Iterable[str]) -> str:
-    """The Latin-script language whose stop words are commonest; English when nothing tells."""
+    """Return the Latin-script language whose stop words are commonest here, or English when nothing tells."""
     present = set(fold(" ".join(words)).split(" "))
     return max(LANGUAGES, key=lambda code: len(present & stop_words(code)))
 
 
 @cache
 def stop_words(language: str) -> frozenset[str]:
-    """Folded stop words of a language, with those of every other script."""
+    """Return the folded stop words of a language, with those of every other script."""
     codes = [language, *(code for _, code in _SCRIPTS)]
     return frozenset(fold(word) for code in codes for word in _TABLES[code]["words"].split())
 
 
 @cache
 def stop_stems(language: str) -> frozenset[str]:
+    """Return a language's stop words and their stems."""
     return frozenset(stem(word, language) for word in stop_words(language)) | stop_words(language)
 
 
 def stem(word: str, language: str = "en") -> str:
-    """The stem of a folded word. A word that is not in the Latin script brings its own language."""
+    """Return the stem of a folded word. A word that is not in the Latin script brings its own language."""
     if not word.isascii():
         language = next((code for written_in, code in _SCRIPTS if written_in(word)), language)
     if "stemmer" not in _TABLES[language] or not any(map(str.isalpha, word[-1:] + word[:1])):
@@ -100,7 +102,7 @@ def stem(word: str, language: str = "en") -> str:
 
 
 def count_terms(text: str) -> tuple[Counter[str], str]:
-    """What the index keeps of a text: each term's count, and the language that it was stemmed in."""
+    """Return what the index keeps of a text: each term's count, and the language that it was stemmed in."""
     words = tokens(text)
     language = language_of(words)
     # A run of unspaced script, or a long identifier, has many terms and seldom recurs, so it would only fill the cache.
@@ -114,7 +116,7 @@ def count_terms(text: str) -> tuple[Counter[str], str]:
 
 
 def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[str, ...]]:
-    """What to look up: for each distinct word, its stems in the languages that the index holds.
+    """Return what to look up: for each distinct word, its stems in the languages that the index holds.
 
     A query is too short to tell its language for sure. Stop words count only when there is nothing else.
     """
@@ -129,15 +131,18 @@ def query_terms(query: str, languages: Sequence[str] = ("en",)) -> list[tuple[st
 
 @text_cache(10_000)
 def _stems(word: str, languages: tuple[str, ...]) -> tuple[str, ...]:
+    """Return a word's distinct stems in these languages."""
     return tuple(dict.fromkeys(stem(word, language) for language in languages))
 
 
 @cache
 def _stemmer(language: str) -> Any:
+    """Return a language's Snowball stemmer."""
     return Stemmer.Stemmer(_TABLES[language]["stemmer"], 0)
 
 
 def _terms(token: str, language: str) -> tuple[str, ...]:
+    """Return the index terms of one token."""
     return tuple(piece if whole else stem(piece, language) for piece, whole in _pieces(token))
 
 
@@ -145,7 +150,7 @@ _remembered_terms = text_cache(50_000)(_terms)
 
 
 def _pieces(token: str) -> Iterator[tuple[str, bool]]:
-    """Each folded piece of a token, and whether it must be kept whole instead of stemmed."""
+    """Yield each folded piece of a token, and whether it must be kept whole instead of stemmed."""
     if token.isascii() and token.isalpha() and token[1:].islower():  # most are plain words, which have no joints
         yield token.lower(), len(token) > _LONGEST_WORD
         return

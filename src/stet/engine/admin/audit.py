@@ -1,4 +1,4 @@
-"""Reading the audit chain, and holding the tables against it."""
+"""Reading the audit chain, and verifying the tables against it."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -23,6 +23,8 @@ _FOREIGN = (
 
 
 class _Problem(NamedTuple):
+    """One failure of the audit, at an entry of the chain."""
+
     seq: int
     what: str
     id: str | None = None
@@ -38,12 +40,13 @@ class _Expected(NamedTuple):
 
 
 def entries(session: Session, after: int | None, limit: int) -> list[Entry]:
-    """The first after that one, or else the latest."""
+    """Return up to `limit` entries that follow entry `after`, or the latest entries if that is None."""
     with session.read() as state:
         return list(islice(state.reader.entries(max(state.head.seq - limit, 0) if after is None else after), limit))
 
 
 def head(session: Session) -> Signed:
+    """Return the chain's last entry, signed, for a later audit to compare with."""
     now = session.head()
     if not now.seq:
         raise NotFoundError("The chain is empty, so there is no head to sign. Store something first.")
@@ -51,6 +54,7 @@ def head(session: Session) -> Signed:
 
 
 def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Verification:
+    """Audit the tenant, and return the result. With `earlier`, the chain must also still hold that signed entry."""
     if earlier is not None and not (signing.is_genuine(earlier) and _is_a_place(plain(earlier))):
         raise InvalidInputError("That is not a signed head or receipt, or it has been altered. Give the original.")
     with session.read() as state:
@@ -58,6 +62,7 @@ def verify(session: Session, earlier: Signed | Mapping[str, Any] | None) -> Veri
 
 
 def check(state: Snapshot, tenant: str, earlier: Mapping[str, Any] | None = None) -> Verification:
+    """Replay the chain against a snapshot, and return the counts and the first problem, if there is one."""
     replay = _Replay(state, tenant)
     problems = replay.problems()
     is_foreign = bool(earlier and state.head.seq and earlier["public_key"] != signing.public_key(state.head.secret))
@@ -73,10 +78,12 @@ def check(state: Snapshot, tenant: str, earlier: Mapping[str, Any] | None = None
 
 
 def _is_a_place(signed: Mapping[str, Any]) -> bool:
+    """Tell whether a signed document names an entry of a chain."""
     return "hash" in signed and isinstance(signed.get("seq"), int) and 0 < signed["seq"] < 2**62
 
 
 def _against(state: Snapshot, earlier: Mapping[str, Any]) -> Iterator[_Problem]:
+    """Yield a problem if the chain no longer holds an entry that was signed earlier."""
     try:
         entry = next(state.reader.entries(earlier["seq"] - 1), None)
     except _UNREADABLE:
@@ -89,6 +96,8 @@ def _against(state: Snapshot, earlier: Mapping[str, Any]) -> Iterator[_Problem]:
 
 @dataclass
 class _Replay:
+    """Rebuilds from the chain what the tables should hold, and compares them with it."""
+
     state: Snapshot
     tenant: str
     expected: dict[int, _Expected] = field(default_factory=dict)
@@ -96,6 +105,7 @@ class _Replay:
     events: dict[tuple[str, object], Entry] = field(default_factory=dict)
 
     def problems(self) -> list[_Problem]:
+        """Return the problems of the chain, the records, the links and the settings, or else those of the index."""
         if broken := list(self.chain()):
             return [*broken, *self.records(is_whole=False)]
         found = list(self.records(is_whole=True))
@@ -108,7 +118,7 @@ class _Replay:
         return found or list(self.index())
 
     def chain(self) -> Iterator[_Problem]:
-        """Stops at the first break, since nothing after it can be trusted."""
+        """Yield the first break in the chain's hashes, if there is one. Nothing after it can be trusted."""
         seq, previous, head = 0, b"", self.state.head
         try:
             for entry in self.state.reader.entries(-(2**63)):
@@ -129,6 +139,7 @@ class _Replay:
             yield _Problem(seq, "it is not the entry that the chain's head names")
 
     def _note(self, entry: Entry) -> None:
+        """Apply one entry to the expected records, links and settings."""
         data, number = json.loads(entry.data), entry.number or 0
         if entry.op in ("store", "erase"):
             self.expected[number] = _Expected(data["id"], entry.seq, entry.digest, entry)
@@ -142,7 +153,11 @@ class _Replay:
             self.events[entry.op, data.get("number")] = entry
 
     def records(self, *, is_whole: bool) -> Iterator[_Problem]:
-        """Entries past a break may have added, restated or erased records, so then only an edit or a loss tells."""
+        """Yield a problem for each record that differs from what the chain says.
+
+        Entries past a break may have added, changed or erased records, so unless the chain `is_whole`, only an edit or
+        a loss counts.
+        """
         unseen, past = set(self.expected), self.state.head.seq + 1
         try:
             for number, record, salt in self.state.reader.salted():
@@ -161,6 +176,7 @@ class _Replay:
             yield _Problem(gone.committed, f"record {gone.id} was dropped, or moved to another tenant", gone.id)
 
     def links(self) -> Iterator[_Problem]:
+        """Yield a problem for each link that was dropped, edited or inserted."""
         stored = set(self.state.reader.links())
         for (source, relation, target), entry in self.linked.items():
             link = Link(source, relation, target, json.loads(entry.data)["reason"])  # type: ignore[arg-type]
@@ -172,6 +188,7 @@ class _Replay:
             yield _Problem(self.state.head.seq + 1, "a link was inserted")
 
     def settings(self) -> Iterator[_Problem]:
+        """Yield a problem for a policy or a project that differs from what the chain says."""
         past = self.state.head.seq + 1
         entry = self.events.get(("policy", None))
         if asdict(self.state.head.policy) != (json.loads(entry.data) if entry else asdict(Policy())):
@@ -186,7 +203,7 @@ class _Replay:
                 yield _Problem(entry.seq if entry else past, "a project was inserted, merged or switched by hand")
 
     def index(self) -> Iterator[_Problem]:
-        """Recall goes by the index, which must agree on what is current."""
+        """Yield a problem for each record whose status in the index is not the chain's. Recall goes by the index."""
         try:
             statuses = self.state.index.statuses()
         except StoreFormatError:
@@ -200,6 +217,7 @@ class _Replay:
 
 
 def _compare(expected: _Expected, record: Record | None, salt: bytes, *, with_state: bool) -> Iterator[_Problem]:
+    """Yield the problem with one stored record, if its content or its state is not the expected one."""
     id, state = expected.id, chain.state_in(expected.last)
     if record is not None and record.id != id:
         yield _Problem(expected.committed, f"record {id} was replaced or reordered", id)

@@ -18,6 +18,8 @@ from stet.store.opening import file_at, is_postgres, open_store
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Migrated:
+    """What was copied from one store to another."""
+
     source: str
     target: str
     tenants: int
@@ -28,7 +30,10 @@ class Migrated:
 
 
 def migrate(source: str, target: str, key: str | None, progress: Progress | None = None) -> Migrated:
-    """One transaction, which commits only once the copy is verified. The key is that of whichever store is a file."""
+    """Copy every tenant into an empty store, and return the counts.
+
+    It is one transaction, which commits only once the copy is verified. The key is that of whichever store is a file.
+    """
     if not is_postgres(source) and not file_at(source).is_file():
         raise InvalidInputError(f"There is no store at {file_at(source)}. Check the path.")
     with closing(_open(source, key)) as theirs:
@@ -49,7 +54,7 @@ def migrate(source: str, target: str, key: str | None, progress: Progress | None
 
 
 def _copy(source: Store, target: Store, progress: Progress | None) -> dict[str, TenantHead]:
-    """Returns the heads that were copied."""
+    """Copy and verify every tenant in one transaction, and return the state of each as it was copied."""
     with source.whole() as original, target.whole(write=True) as copy:
         if _heads(copy):
             raise InvalidInputError(f"{target.location} is not empty, and is never overwritten. Name a new store.")
@@ -64,14 +69,17 @@ def _copy(source: Store, target: Store, progress: Progress | None) -> dict[str, 
 
 
 def _open(location: str, key: str | None) -> Store:
+    """Open a store, with the key if it is a file."""
     return open_store(location, None if is_postgres(location) else key)
 
 
 def _heads(store: AllTenants) -> dict[str, TenantHead]:
+    """Return the state of each tenant that has written, by its name."""
     return {tenant: head for tenant in store.tenants() if (head := store.of(tenant).head())}
 
 
 def _verify(original: AllTenants, copy: AllTenants, tenant: str, source: str) -> None:
+    """Raise an error unless a tenant's copy equals its original and passes the audit."""
     if table := copying.difference(original, copy, tenant):
         raise StoreError(f"The copy of {tenant!r} differs in its {table}, so nothing was kept. Check the target.")
     reader = copy.of(tenant)

@@ -1,4 +1,4 @@
-"""A tenant's memories as lines of JSON that import back whole, and as Markdown to read."""
+"""Exporting a tenant's memories: as lines of JSON that import back whole, or as Markdown to read."""
 
 import json
 from collections.abc import Generator
@@ -47,12 +47,16 @@ def as_json(session: Session, everywhere: bool) -> Generator[str, None, None]:
 
 
 def _line(value: object) -> str:
-    """Readable in any script, but without the characters that some tools take for the end of a line."""
+    """Return a value as one line of JSON.
+
+    It is readable in any script, but escapes the characters that some tools take for the end of a line.
+    """
     line = json.dumps(value, ensure_ascii=False)
     return line.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
 
 
 def as_markdown(session: Session, everywhere: bool) -> Generator[str, None, None]:
+    """Yield the memories as lines of Markdown, under a heading for each project and conversation or file."""
     with session.read() as state:
         scopes = _scopes(session, state, everywhere)
         yield "# Memories"
@@ -73,4 +77,5 @@ def as_markdown(session: Session, everywhere: bool) -> Generator[str, None, None
 
 
 def _code(label: str) -> str:
+    """Return a label as inline code, on one line."""
     return "`" + " ".join(label.replace("`", "'").split()) + "`"

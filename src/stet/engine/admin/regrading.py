@@ -56,6 +56,7 @@ def _heard(state: Snapshot, first: int) -> list[Record]:
 
 
 def _was_picked(statement: Record) -> bool:
+    """Tell whether a hook of an earlier release picked this statement from a turn."""
     is_labelled = statement.source == _HERMES or (statement.source in _CLIENTS and statement.source in statement.tags)
     return is_labelled and (statement.provenance, statement.channel) == ("user", "library")
 
@@ -143,10 +144,12 @@ def _make_noticed(tx: Transaction, statements: list[Record], turns: list[Record]
 
 
 def _wording(statement: Record) -> tuple[str | None, str]:
+    """Return what two statements share if they are duplicates in one project."""
     return statement.project, same_words(statement.text)
 
 
 def _nearest_holder(statement: Record, turns: list[Record]) -> Record | None:
+    """Return the turn that contains a statement's words and is nearest to it in time."""
     holders = (turn for turn in turns if turn.project == statement.project and statement.text in turn.text)
     return min(holders, key=lambda turn: abs(turn.at - statement.at), default=None)
 

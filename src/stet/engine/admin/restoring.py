@@ -1,4 +1,4 @@
-"""What a store keeps when a backup takes its place: erasures, prohibitions, and projects that are off or unsynced."""
+"""Carrying a store's erasures, prohibitions and switched-off projects over into a backup that is being restored."""
 
 from dataclasses import replace
 
@@ -51,6 +51,7 @@ def _carry_projects(present: Snapshot, tx: Transaction) -> dict[int, int]:
 
 
 def _kept(backed_up: Project, present: Project) -> Project:
+    """Return a backup's project as it is restored: still off if it is off now, and blank if it was erased."""
     if not present.name:  # it was erased, with its name and its paths
         return replace(present, number=backed_up.number)
     return replace(backed_up, enabled=backed_up.enabled and present.enabled)
@@ -99,7 +100,7 @@ def _overwritten(present: Snapshot, tx: Transaction, held: list[Record]) -> set[
 
 
 def _revive_what_was_replaced(present: Snapshot, tx: Transaction, undone: list[Record]) -> None:
-    """An import that was undone has given back what it had retired."""
+    """Make current again, in the backup, what an import had retired and its undoing has given back."""
     numbers = {link.target for link in tx.reader.links([record.number for record in undone], "replaces")}
     retired = {record.id: record for record in tx.select(numbers=numbers, scopes=None)}
     for revived in present.select(ids=retired, statuses=["current"], scopes=None):
@@ -119,6 +120,7 @@ def _carry_threads(present: Snapshot, tx: Transaction, wanted: set[int]) -> dict
 
 
 def _carry_prohibitions(tx: Transaction, prohibitions: list[Record], scopes: dict[int, int]) -> None:
+    """Make the present prohibitions hold in the backup too."""
     held = {record.id: record for record in tx.select(forms=["prohibition"], statuses=None, scopes=None)}
     for prohibition in prohibitions:
         if prohibition.id not in held:

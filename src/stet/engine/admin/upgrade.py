@@ -1,4 +1,4 @@
-"""The part of a store's migration that changes memories, and so must pass through the audit chain."""
+"""Finishing a store's migration: the part that changes memories, and so must pass through the audit chain."""
 
 from contextlib import suppress
 

@@ -1,4 +1,4 @@
-"""The state of a store, its policy, and keeping it warm and backed up."""
+"""Looking after a store: its status, its policy, its background threads, and its backups."""
 
 import threading
 from collections.abc import Callable
@@ -32,7 +32,7 @@ MOST_HELD = 2_000_000
 
 
 def status(session: Session) -> Overview:
-    """It never loads a model."""
+    """Return the store's counts, its embedder and any trouble, as this scope sees them. It never loads a model."""
     with session.read() as state:
         index, head, awaiting = state.index, state.head, len(vectorize.unembedded(state))
         here = index.where(scopes=state.scope.visible) & ~index.expired(state.now)
@@ -61,7 +61,10 @@ def status(session: Session) -> Overview:
 
 
 def warm(session: Session) -> None:
-    """From now on no call waits long for the model, and threads keep the indexes whole until the store is closed."""
+    """Start the threads that load the model and work off backlogs until the store is closed.
+
+    From now on no call waits long for the model.
+    """
     if session.backend.models.in_background:
         return
     session.backend.models.in_background = True
@@ -70,6 +73,7 @@ def warm(session: Session) -> None:
 
 
 def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> None:
+    """Run a chore for each recently used tenant until the store is closed, pausing whenever there was nothing to do."""
     backend = session.backend
     while not backend.closed.is_set():
         backend.index_caches.trim(MOST_HELD, but_for=session.tenant)
@@ -81,7 +85,10 @@ def _keep(session: Session, chore: Callable[[Session], bool], pause: float) -> N
 
 
 def _fill(session: Session) -> bool:
-    """It loads the model first, even if there is nothing to fill in."""
+    """Embed one batch of the records that lack a vector, and return whether there were any.
+
+    It loads the model first, even if there is nothing to fill in.
+    """
     embedder = session.backend.models.embedder(session.head(), wait=True)
     with session.read() as state:
         is_behind = len(vectorize.unembedded(state)) > 0
@@ -100,6 +107,7 @@ def _notice(session: Session) -> bool:
 
 
 def reindex(session: Session, choice: object, progress: vectorize.Progress | None) -> int:
+    """Rebuild the index, embed what lacks a vector and notice the waiting turns. Return how many were embedded."""
     if choice is not None:
         session.caller.require_model_choice("stet reindex --embedder")
     count = vectorize.reindex(session, choice, progress)
@@ -108,6 +116,7 @@ def reindex(session: Session, choice: object, progress: vectorize.Progress | Non
 
 
 def configure(session: Session, changes: dict[str, Any]) -> Policy:
+    """Apply these changes to the tenant's policy, and return the policy."""
     if not changes:
         return session.head().policy
     if changes.get("judge") is not None:
@@ -133,6 +142,7 @@ def _judge(name: object) -> str | None:
 
 
 def _lifetimes(value: Any) -> dict[Kind, float]:
+    """Return the policy's `expire_after`, checked and in seconds."""
     if not isinstance(value, dict):
         raise InvalidInputError("`expire_after` is a dict, such as {'event': timedelta(days=90)}. Give one.")
     spans = {kind: timedelta(seconds=span) if isinstance(span, float) else span for kind, span in value.items()}
@@ -150,6 +160,7 @@ _POLICY: dict[str, Any] = {
 
 
 def backup(session: Session, target: Path) -> None:
+    """Write a consistent copy of the whole store to a new file."""
     session.caller.require_all_tenants("back up the store")
     if target.exists():
         raise InvalidInputError(f"{target} exists, and a backup never overwrites a file. Choose another name.")

@@ -1,4 +1,7 @@
-"""Storing what waits in the spool. The warm process does so, and so does whoever must first see all that was said."""
+"""Storing the captures that wait in the spool.
+
+The warm process does so, as does any caller that must see them first.
+"""
 
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -27,14 +30,19 @@ _MOST_FOLLOWED = 50
 class CaptureTarget(Protocol):
     """The project that a capture belongs to, in a store that may be on a server."""
 
-    def add(self, items: Iterable[Mapping[str, Any]]) -> list[Write]: ...
+    def add(self, items: Iterable[Mapping[str, Any]]) -> list[Write]:
+        """Store turns, and return what became of each."""
 
-    def notice(self, ids: list[str]) -> list[Write]: ...
+    def notice(self, ids: list[str]) -> list[Write]:
+        """Keep the lasting sentences of these turns, and return what became of each."""
 
-    def log_injection(self, injection: Fields) -> None: ...
+    def log_injection(self, injection: Fields) -> None:
+        """Record that memories were injected."""
 
 
 class CaptureWriter:
+    """Stores captures, reading each conversation's transcript from where it last stopped."""
+
     def __init__(
         self,
         spool: Spool,
@@ -64,6 +72,7 @@ class CaptureWriter:
             raise
 
     def _apply(self, target: CaptureTarget, capture: Capture) -> None:
+        """Log a capture's injection, store its new turns, notice their lasting sentences, and move its cursor."""
         if capture.injection:
             target.log_injection(capture.injection)
         said, transcript, answered = capture.turns, None, list[Fields]()
@@ -100,7 +109,10 @@ class CaptureWriter:
         return said
 
     def _read(self, capture: Capture, transcript: TranscriptReader) -> list[Fields]:
-        """No line is stored twice: a reply that quotes a memory would bring it back once that is erased."""
+        """Return the transcript's turns after the cursor.
+
+        No line is stored twice: a reply that quotes a memory would bring it back once that is erased.
+        """
         if not transcript.path or not transcript.path.is_file():
             return []
         try:
@@ -130,15 +142,20 @@ def _added(target: CaptureTarget, said: list[Fields], lose: Callable[[str], None
 
 @dataclass(frozen=True)
 class _Local:
+    """A project in a store that this process has open."""
+
     session: Session
 
     def add(self, items: Iterable[Mapping[str, Any]]) -> list[Write]:
+        """Store turns, and return what became of each."""
         return turn_writer.add(self.session, items, {})
 
     def notice(self, ids: list[str]) -> list[Write]:
+        """Keep the lasting sentences of these turns, and return what became of each."""
         return noticing.notice(self.session, ids)
 
     def log_injection(self, injection: Fields) -> None:
+        """Record that memories were injected."""
         injection_log.log(self.session, **injection)
 
 

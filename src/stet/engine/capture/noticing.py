@@ -86,6 +86,7 @@ def resume(session: Session, turn_ids: Collection[str]) -> list[Write]:
 
 
 def _work_off(session: Session, postponed: dict[str, _Postponed]) -> list[Write]:
+    """Notice the turns of these waiting batches, and take each batch off the list."""
     classifier = session.backend.models.lasting() if postponed else None
     if classifier is None:
         return [_waits(session)] if postponed else []
@@ -100,6 +101,7 @@ def _work_off(session: Session, postponed: dict[str, _Postponed]) -> list[Write]
 
 
 def _waits(session: Session) -> Write:
+    """Return the result which says that the classifier is not available."""
     return Write(None, "skipped", "it waits for the classifier", degraded=session.backend.models.lasting_trouble)
 
 
@@ -138,6 +140,7 @@ def _judge(session: Session, classifier: "LastingClassifier", turns: list[Record
 
 
 def _store(session: Session, turns: list[Record], picks: list[list[Lasting]]) -> list[Write]:
+    """Store the stretches that were picked from these turns, and return what became of each."""
     said = [(turn, statement_of(turn, one)) for turn, picked in zip(turns, picks, strict=True) for one in picked]
     with session.read() as state:
         if not said and not _unjudged(state, turns):
@@ -147,6 +150,7 @@ def _store(session: Session, turns: list[Record], picks: list[list[Lasting]]) ->
 
 
 def _place(turns: list[Record], said: list[tuple[Record, Record]], batch: pipeline.Batch) -> list[Write]:
+    """Store the noticed statements, and retire the earlier picks that the classifier has not confirmed."""
     open_turns = _without_erasures(batch.tx, {turn.number for turn, _ in said})
     writes = [_place_one(batch, turn, statement) for turn, statement in said if turn.number in open_turns]
     for rejected in _unjudged(batch.tx, turns):
@@ -172,6 +176,7 @@ def _without_erasures(state: Snapshot, turns: set[int]) -> set[int]:
 
 
 def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
+    """Store one noticed statement, unless its words are known, corrected or dropped. Return the outcome."""
     tx = batch.tx
     if confirmed := _confirmed_holder(tx, statement.text):
         return Write(None, "skipped", "a confirmed statement says it already", (confirmed.id,))
@@ -194,11 +199,13 @@ def _place_one(batch: pipeline.Batch, turn: Record, statement: Record) -> Write:
 
 
 def _successor(state: Snapshot, retired: Record) -> list[int]:
+    """Return the number of the statement that holds in a retired one's place, in a list that may be empty."""
     number = versioning.current_version(state, retired)
     return [] if number is None else [number]
 
 
 def _link_to_turn(tx: Transaction, statement: Record, turn: Record) -> None:
+    """Link a statement to a turn in which it was typed, unless it is linked already."""
     link = Link(statement.number, "derives", turn.number, Reason.TYPED)
     if link not in tx.reader.links([turn.number], "derives"):
         tx.add_link(link)

@@ -1,4 +1,4 @@
-"""The agent points, and Stet quotes: an agent's statement counts as the user's word if the user really typed it."""
+"""Storing an agent's statement as the user's word, if the user really typed it in a recent turn."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -86,6 +86,7 @@ def _typed_in(state: Snapshot, text: str, replaced: list[Record]) -> tuple[Recor
 
 
 def _derived_from(state: Snapshot, turn: Record) -> list[Record]:
+    """Return the statements that were noticed or quoted from a turn."""
     links = state.reader.links([turn.number], "derives")
     return state.select(numbers=[link.source for link in links if link.target == turn.number], forms=["statement"])
 
@@ -97,6 +98,7 @@ def _undone(derived: list[Record], words: str) -> Record | None:
 
 
 def _as_the_users(fields: Mapping[str, Any], turn: Record, words: str) -> drafting.Draft:
+    """Return a draft of the user's typed words, with the turn's time and labels."""
     chosen = {name: fields[name] for name in _THE_AGENTS_CHOICE if fields.get(name) is not None}
     chosen.setdefault("kind", classify.kind_of_lasting(words))
     draft = drafting.draft("statement", {**chosen, "text": words}, "agent")

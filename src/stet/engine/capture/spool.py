@@ -34,6 +34,8 @@ _KEPT_FOR, _FOLLOWED_FOR = 90 * 86_400, 7 * 86_400  # seconds since a conversati
 
 
 class Spool:
+    """The folder in which one store's captures wait."""
+
     def __init__(self, store: str, key: str | None) -> None:
         self._name, self._key = _name_of(store), key
         self.folder = config.home() / "spool" / self._name
@@ -50,14 +52,17 @@ class Spool:
             self._unflushed.append(file)
 
     def flush(self) -> None:
-        """What was put outlives any process. After this, which may take long, it also outlives a power cut."""
+        """Flush the new captures to the disk, which may take long.
+
+        They outlive a killed process without this, but not a power cut.
+        """
         with suppress(IndexError):
             while file := self._unflushed.popleft():
                 with suppress(FileNotFoundError), file.open("r+b") as held:
                     flush_to_disk(held.fileno())
 
     def waiting(self) -> list[Path]:
-        """Oldest first."""
+        """Return the files of the captures that wait, oldest first."""
         return [self.folder / name for name in sorted(self._names())]
 
     def read(self, file: Path) -> Capture | None:
@@ -100,6 +105,7 @@ class Spool:
             return 0
 
     def move_cursor(self, capture: Capture, offset: int) -> None:
+        """Record how many bytes of a capture's transcript are stored."""
         self._write(self._cursor_of(capture), str(offset).encode())
 
     def origin(self, conversation: str) -> tuple[str, str] | None:
@@ -111,6 +117,7 @@ class Spool:
             return None
 
     def note_origin(self, conversation: str, origin: str, root: str) -> None:
+        """Record the folder in which a conversation began, and that of its repository."""
         self._write(self._about(conversation, "origin"), self._sealed({"origin": origin, "root": root}))
 
     def follow(self, capture: Capture) -> None:
@@ -118,6 +125,7 @@ class Spool:
         self._write(self._about(capture.conversation, "open"), self._sealed(asdict(replace(capture, turns=[]))))
 
     def unfollow(self, conversation: str) -> None:
+        """Stop looking after a conversation's transcript."""
         self._about(conversation, "open").unlink(missing_ok=True)
 
     def catch_up(self) -> list[Capture]:
@@ -162,7 +170,7 @@ class Spool:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keeps every other process and thread from storing what waits."""
+        """Keep every other process and thread from storing what waits, during the block."""
         with file_lock(self.folder / "lock", wait=True):
             for partial in self.folder.glob("*.partial"):
                 with suppress(FileNotFoundError):
@@ -171,13 +179,16 @@ class Spool:
             yield
 
     def _cursor_of(self, capture: Capture) -> Path:
+        """Return the file that says how far a capture's transcript is stored."""
         whose = Path(capture.transcript or ""), capture.conversation
         return self.folder / "cursors" / hashlib.sha256(ascii(whose).encode()).hexdigest()[:32]
 
     def _about(self, conversation: str, suffix: str) -> Path:
+        """Return the file that holds one kind of note about a conversation."""
         return self.folder / "conversations" / f"{hashlib.sha256(conversation.encode()).hexdigest()[:32]}.{suffix}"
 
     def _make(self, folder: Path) -> None:
+        """Create a folder of the spool and those above it, for their owner only."""
         if folder.is_dir():
             return
         for each in (self.folder.parent.parent, self.folder.parent, self.folder, folder):
@@ -189,10 +200,12 @@ class Spool:
         write_atomically(file, data, draft=self.folder / f"{os.urandom(8).hex()}.partial")
 
     def _sealed(self, fields: Fields) -> bytes:
+        """Return the fields as JSON, encrypted if the store is."""
         data = json.dumps(fields, default=datetime.isoformat).encode()
         return self._cipher.encrypt(data) if self._key else data
 
     def _opened(self, file: Path) -> Any:
+        """Return what a file holds, decrypted and decoded."""
         data = file.read_bytes()
         if self._key and not data.startswith(b"{"):
             from cryptography.fernet import InvalidToken
@@ -204,12 +217,14 @@ class Spool:
         return json.loads(data, object_hook=_with_time)
 
     def _names(self) -> list[str]:
+        """Return the file names of the captures that wait."""
         with suppress(FileNotFoundError, NotADirectoryError):
             return [name for name in os.listdir(self.folder) if name.endswith(".json")]  # noqa: PTH208
         return []
 
     @cached_property
     def _cipher(self) -> "Fernet":
+        """Return the cipher that is derived from the store's key."""
         from cryptography.fernet import Fernet
 
         key = hashlib.pbkdf2_hmac("sha512", os.fsencode(self._key or ""), self._name.encode(), 256_000, 32)
@@ -217,15 +232,20 @@ class Spool:
 
 
 def _masked(said: list[Fields]) -> list[Fields]:
+    """Return the turns with their texts masked, without those that were wholly private."""
     return [fields | {"text": text} for fields in said if (text := drafting.Redactor().text(fields["text"]))]
 
 
 def _with_time(fields: Fields) -> Fields:
+    """Return decoded fields with `at` as a datetime."""
     return fields | {"at": datetime.fromisoformat(fields["at"])} if "at" in fields else fields
 
 
 def _name_of(store: str) -> str:
-    """The same for every way to write a store's location, with or without its password."""
+    """Return the name of a store's spool.
+
+    It is the same for every way to write the location, with or without its password.
+    """
     if "://" in store:
         url = urlsplit(store)
         return hashlib.sha256(f"{url.netloc.rpartition('@')[2]}{url.path}".encode()).hexdigest()[:16]

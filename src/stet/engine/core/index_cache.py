@@ -1,4 +1,4 @@
-"""The index in memory, kept level with the store by reading only what has changed."""
+"""Keeping each tenant's index in memory up to date, by reading only what has changed in the store."""
 
 import struct
 import threading
@@ -17,7 +17,7 @@ _OVERHEAD = 50  # records that take as much memory as an empty index
 
 
 class IndexCache:
-    """One a tenant in a process. Hold `lock` while using it."""
+    """One tenant's index in this process. Hold `lock` while using it."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -26,6 +26,7 @@ class IndexCache:
         self.reset()
 
     def reset(self) -> None:
+        """Empty the index, so that the next catch-up reads all of it."""
         self.index = Index()
         self.memo: dict[str, Any] = {}
         """For what is worked out from records' texts. An erasure empties it."""
@@ -33,6 +34,7 @@ class IndexCache:
         self._revision, self._seq = -1, 0
 
     def catch_up(self, reader: Reader, head: TenantHead) -> None:
+        """Read the index blocks and the states that have changed since the last call."""
         if (head.epoch, head.revision) == (self._epoch, self._revision):
             return
         if head.epoch != self._epoch or head.revision < self._revision:  # the second, after a database's failover
@@ -56,7 +58,7 @@ class IndexCache:
 
 
 class IndexCaches:
-    """One for each tenant. One that is let go of lives on while a call still uses it."""
+    """The cached index of each tenant. One that is evicted lives on while a call still uses it."""
 
     def __init__(self) -> None:
         self._held: dict[str, IndexCache] = {}
@@ -64,12 +66,14 @@ class IndexCaches:
         self._lock = threading.Lock()
 
     def of(self, tenant: str) -> IndexCache:
+        """Return a tenant's cached index, which is created on first use."""
         if (index_cache := self._held.get(tenant)) is None:
             with self._lock:
                 index_cache = self._held[tenant] = self._alive.setdefault(tenant, IndexCache())
         return index_cache
 
     def used_within(self, seconds: float) -> list[str]:
+        """Return the tenants that were read or written within so many seconds."""
         since = time.monotonic() - seconds
         return [tenant for tenant, index_cache in self._held.copy().items() if index_cache.asked_at > since]
 
@@ -84,4 +88,5 @@ class IndexCaches:
                 self._held.pop(tenant, None)
 
     def clear(self) -> None:
+        """Evict every tenant's index."""
         self._held.clear()

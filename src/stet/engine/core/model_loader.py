@@ -1,4 +1,4 @@
-"""The embedder of an open store: which one, when to load it, and what to say when there is none."""
+"""Choosing and loading the models of an open store, and explaining why one is missing."""
 
 import os
 import threading
@@ -48,7 +48,7 @@ class Embedder:
     trouble: str | None = None
 
     def fitting(self, head: TenantHead) -> "Embedder":
-        """Itself, unless the store's vectors are another model's."""
+        """Return this embedder, or one with only a complaint if the store's vectors are another model's."""
         fingerprint = self.encoder.fingerprint if self.encoder else None
         if head.fingerprint is None or self.trouble or encoders.same_space(fingerprint, head.fingerprint):
             return self
@@ -60,7 +60,10 @@ class Embedder:
         )
 
     def embed(self, records: Sequence[Record]) -> tuple[list[Embedding | None], "Embedder"]:
-        """The records' vectors. If the model fails there are none, and the embedder that is returned says why."""
+        """Return each record's vectors, and the embedder.
+
+        If the model fails there are none, and the embedder that is returned says why.
+        """
         if self.encoder is None or not records:
             return [None] * len(records), self
         try:
@@ -72,6 +75,10 @@ class Embedder:
         return [Embedding(*both) for both in zip(rows, spans, strict=True)], self
 
     def query(self, text: str) -> tuple[QueryVector | None, "Embedder"]:
+        """Return a query's vector, and the embedder.
+
+        If the model fails there is none, and the embedder that is returned says why.
+        """
         if self.encoder is None:
             return None, self
         try:
@@ -82,11 +89,13 @@ class Embedder:
 
     @property
     def unwritten(self) -> str | None:
-        """For the result of a write."""
+        """Return the warning for a write that got no vector, or None if there was no trouble."""
         return self.trouble and f"Stored, and found by keyword only until its vector is filled in. {self.trouble}"
 
 
 class ModelLoader:
+    """Loads the embedder, the reranker and the classifier when they are first needed."""
+
     def __init__(self, settings: Settings) -> None:
         self.choice, self.threads = settings.embedder, settings.threads
         self.in_background = False
@@ -97,16 +106,20 @@ class ModelLoader:
         self._lasting_retry = 0.0
 
     def chosen(self, head: TenantHead) -> object:
-        """The caller's choice, or else the store's own. Texts are never sent anywhere on a store's say-so."""
+        """Return the caller's choice of embedder, or else the store's own.
+
+        The caller's choice, or else the store's own. Texts are never sent anywhere on a store's say-so.
+        """
         if self.choice is not None:
             return self.choice
         return "default" if not head.embedder or head.embedder.startswith(_FOREIGN) else head.embedder
 
     def embedder(self, head: TenantHead, *, wait: bool = False) -> Embedder:
+        """Return the embedder to use with this tenant, loading it if need be."""
         return self.load(self.chosen(head), wait=wait).fitting(head)
 
     def known_state(self, head: TenantHead) -> tuple[str, str | None]:
-        """The embedder's name, and any trouble that can be told without loading it."""
+        """Return the embedder's name, and any trouble that can be told without loading it."""
         choice = self.chosen(head)
         name = _name(choice)
         future, _ = self._loads.get(_slot(choice), (None, 0.0))
@@ -117,6 +130,7 @@ class ModelLoader:
         return name, Embedder(name).fitting(head).trouble if name != head.embedder else None
 
     def cross_encoder(self, name: str) -> "CrossEncoder":
+        """Return the named reranker, loading it if need be."""
         return encoders.load_cross_encoder(name, self.threads)
 
     def lasting(self) -> "LastingClassifier | None":
@@ -139,6 +153,10 @@ class ModelLoader:
         return classifier
 
     def load(self, choice: object, *, wait: bool = False) -> Embedder:
+        """Return the chosen embedder, or one that says why it is not ready.
+
+        A background load is awaited only with `wait`.
+        """
         choice = os.fspath(choice) if isinstance(choice, os.PathLike) else choice
         if (name := _name(choice)) == NONE:
             return Embedder(name)
@@ -151,6 +169,7 @@ class ModelLoader:
             return Embedder(name, trouble=str(error))
 
     def _start(self, slot: str, choice: object) -> Future[Encoder]:
+        """Return the future of an embedder's load. One is started if there is none, or the last failed a while ago."""
         with self._lock:
             future, started = self._loads.get(slot, (None, 0.0))
             if future and not (future.done() and future.exception() and time.monotonic() > started + _RETRY_AFTER):
@@ -164,6 +183,7 @@ class ModelLoader:
         return future
 
     def _load(self, future: Future[Encoder], choice: object) -> None:
+        """Load an embedder, and put it or its failure into the future."""
         try:
             future.set_result(encoders.load_encoder(choice, threads=self.threads))
         except ModelError as error:
@@ -187,7 +207,10 @@ def _spans_of_ends(encoder: Encoder, text: str) -> list[Span]:
 
 
 def _spans(encoder: Encoder, record: Record) -> list[Span]:
-    """A person says several things in one turn, and a fact that is dropped in passing is lost in the whole's vector."""
+    """Return the spans of a record that each get a vector.
+
+    A person says several things in one turn, and a fact that is dropped in passing is lost in the whole's vector.
+    """
     text = record.text
     if record.form == "turn" and len(text) > _HUGE_TURN:
         return _spans_of_ends(encoder, text)
@@ -207,7 +230,7 @@ def _spans(encoder: Encoder, record: Record) -> list[Span]:
 
 @text_cache(4)
 def _baseline(encoder: Encoder) -> float:
-    """The cosine of texts that have nothing in common: near 0 for some models, and 0.7 for others."""
+    """Return the cosine of texts that have nothing in common: near 0 for some models, and 0.7 for others."""
     note = f"baselines/{cache.short_digest(encoder.fingerprint)}"
     with suppress(ValueError):
         return float(cache.read_note(note))
@@ -220,17 +243,19 @@ def _baseline(encoder: Encoder) -> float:
 
 
 def _slot(choice: object) -> str:
+    """Return the key under which a choice of embedder is cached."""
     return _name(choice) if isinstance(choice, str | os.PathLike) else f"{_name(choice)} {id(choice)}"
 
 
 def _name(choice: object) -> str:
+    """Return the name under which the store records a choice of embedder."""
     if isinstance(choice, str | os.PathLike):
         return _local_name(os.fspath(choice))
     return f"{_FOREIGN[1]}{choice.model} at {choice.url}" if isinstance(choice, Endpoint) else _FOREIGN[0]
 
 
 def _local_name(choice: str) -> str:
-    """How the store records a local embedder, so that it can be loaded again from any folder."""
+    """Return a local embedder's full name or absolute path, so that it can be loaded again from any folder."""
     if choice not in (NONE, *encoders.PRESETS, *encoders.PRESETS.values()):
         with suppress(OSError, RuntimeError, ValueError):
             if choice and (folder := Path(choice).expanduser()).is_dir():

@@ -1,4 +1,4 @@
-"""The work that needs no vector, done on another core while a text is being embedded."""
+"""Running the work that needs no vector on another core, while a text is being embedded."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -17,7 +17,10 @@ WORTHWHILE = 500
 
 @contextmanager
 def run_while_embedding(session: Session, work: Callable[[Index], Result]) -> Iterator[list[Result]]:
-    """Gives a list that holds the result once the block is left. It stays empty if the thread or the index is busy."""
+    """Run `work` on a second thread during the block, and yield a list that holds its result afterwards.
+
+    The list stays empty if the thread or the index is busy.
+    """
     index_cache = session.backend.index_cache(session.tenant)
     results: list[Result] = []
     job: Future[None] | None = None
@@ -41,5 +44,5 @@ def run_while_embedding(session: Session, work: Callable[[Index], Result]) -> It
 
 @cache
 def _thread(process: int) -> ThreadPoolExecutor:
-    """One a process, since a fork takes no thread with it. It sleeps when idle."""
+    """Return this process's worker thread. There is one for each process id, since a fork takes no thread with it."""
     return ThreadPoolExecutor(1, "stet-words")

@@ -1,4 +1,4 @@
-"""What every use case starts from: an open store, and who is asking, from where."""
+"""The session that every use case starts from: an open store, and who is asking, from where."""
 
 import os
 import threading
@@ -33,9 +33,11 @@ class Backend:
         self.index_caches = IndexCaches()
 
     def index_cache(self, tenant: str) -> IndexCache:
+        """Return a tenant's cached index."""
         return self.index_caches.of(tenant)
 
     def close(self) -> None:
+        """Stop the background threads, close the store and drop the indexes."""
         self.closed.set()
         self.store.close()
         self.index_caches.clear()
@@ -52,13 +54,14 @@ class Pending:
     """Of a write that was left half done, which no commit may follow."""
 
     def locked(self) -> Writer:
+        """Return the writer, taking the write lock if this is the first write."""
         self.writer = self.writer or self.take_lock()
         return self.writer
 
 
 @dataclass(frozen=True)
 class Session:
-    """An open store, who is calling, and from which project."""
+    """One caller's access to one tenant and project of an open store."""
 
     backend: Backend
     caller: Caller
@@ -92,11 +95,13 @@ class Session:
         self.backend.close()
 
     def head(self) -> TenantHead:
+        """Return the tenant's present state, which is empty if it has never written."""
         with self._reader() as reader:
             return reader.head() or _UNWRITTEN
 
     @contextmanager
     def read(self) -> Iterator[Snapshot]:
+        """Yield a consistent snapshot of the tenant."""
         index_cache = self.backend.index_cache(self.tenant)
         with index_cache.lock, self._reader() as reader:
             head = reader.head() or _UNWRITTEN
@@ -106,6 +111,7 @@ class Session:
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
+        """Yield a transaction, which commits when the block ends unless the session has pending writes."""
         with nullcontext(self.pending) if self.pending else self.committing() as pending:
             writer = pending.locked()
             head = writer.head()
@@ -124,7 +130,10 @@ class Session:
 
     @contextmanager
     def committing(self, on_lock: Callable[[Writer], None] = lambda _: None) -> Iterator[Pending]:
-        """The index may take in what is not yet committed, so readers are kept from it until the commit."""
+        """Yield a group of writes that are committed together when the block ends.
+
+        The index may take in what is not yet committed, so readers are kept from it until the commit.
+        """
         index_cache = self.backend.index_cache(self.tenant)
         index_cache.asked_at = time.monotonic()
 
@@ -155,10 +164,12 @@ class Session:
         return False
 
     def _reader(self) -> AbstractContextManager[Reader]:
+        """Return the pending writer, so that its writes are seen, or else a new read transaction."""
         writer = self.pending.writer if self.pending else None
         return nullcontext(writer) if writer else self.backend.store.read(self.tenant)
 
     def _scope(self, reader: Reader, head: TenantHead) -> Scope:
+        """Return the caller's scope, which is resolved once for each revision of the store."""
         if (project_ref := self.project_ref) is None:
             return Scope()
         if (scope := self._scopes.get((head.epoch, head.revision))) is None:
@@ -174,4 +185,5 @@ class Session:
 
 
 def new_epoch() -> int:
+    """Return a random epoch, which makes every process read the index afresh."""
     return int.from_bytes(os.urandom(7))

@@ -1,4 +1,4 @@
-"""Which stored records a new statement is compared with, and what comes of it. Nothing here writes."""
+"""Comparing a new statement with the stored records that are nearest to it. Nothing here writes."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -25,12 +25,16 @@ Verdict = tuple[Record, Finding]
 
 @dataclass(frozen=True, slots=True)
 class Echo:
+    """A corrected record that a new statement repeats, with its correction."""
+
     old: Record
     correction: Record
     degree: echo.Echo
 
 
 class Comparison:
+    """One new statement, compared with its nearest stored records."""
+
     def __init__(
         self,
         state: Snapshot,
@@ -85,6 +89,7 @@ class Comparison:
         self.echo_in_other_words([related.record for related in self.near])
 
     def _judge_of(self, other: Record) -> Judge | None:
+        """Return the judge if a neighbour is near enough to be judged, and otherwise None."""
         return self._judge if other.number in self._judged else None
 
     def _fits_a_sure_rule(self, first: Record, second: Record) -> bool:
@@ -95,7 +100,7 @@ class Comparison:
 
     @cached_property
     def _judged(self) -> set[int]:
-        """The few neighbours that are worth the judge's time."""
+        """Return the numbers of the few neighbours that are worth the judge's time."""
         scored = [(related.record.number, related.similarity) for related in self.near if related.similarity]
         floor = max(_NEAR, scored[0][1] - _ALMOST_AS_NEAR) if scored else _NEAR
         nearest = {number for number, cosine in scored[:1] if cosine >= _FAINT}
@@ -108,6 +113,7 @@ def holds_beside(old: Record, new: Record) -> bool:
 
 
 def _neighbours(state: Snapshot, new: Record, embedding: Embedding | None) -> list[Related]:
+    """Return the statements, turns and passages that a new statement could correct, repeat or be corrected by."""
     index, probe, at = state.index, SimilarRecords(state, new.text, embedding), to_ticks(new.at)
     current, retired = own(state, ["statement"], ["current"]), own(state, ["statement"], ["superseded"])
     related = probe.nearest(current, _CANDIDATES)

@@ -1,4 +1,4 @@
-"""Looking back over a belief, and undoing what was decided about it."""
+"""Finding a memory by its key or id, reading its versions and links, and reverting its corrections."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -32,7 +32,10 @@ _BY_HAND = (Reason.CORRECTED, Reason.REVERTED)
 
 
 def find(state: Snapshot, key_or_id: str) -> Record:
-    """By id, or else the newest version under that key: this project's own before the global one."""
+    """Return the memory with that id, or else the newest version under that key.
+
+    The project's own comes before the global one.
+    """
     checks.label(key_or_id, "key or id")
     if by_id := state.select(ids=[key_or_id.strip()]):
         return by_id[0]
@@ -55,6 +58,7 @@ def _find_shown(session: Session, state: Snapshot, key_or_id: str) -> Record:
 
 
 def history(session: Session, key_or_id: str) -> list[Record]:
+    """Return every version of a memory, oldest first."""
     with session.read() as state:
         return versioning.versions(state, _find_shown(session, state, key_or_id))
 
@@ -86,6 +90,7 @@ def timelines(session: Session, key_or_id: str | None, limit: int) -> list[list[
 
 
 def read(session: Session, key_or_id: str, around: int) -> Reading:
+    """Return a memory with its versions, its links and `around` neighbours on each side, or a whole conversation."""
     checks.whole(around, "number of neighbours", 0, 100)
     with session.read() as state:
         try:
@@ -105,12 +110,14 @@ def read(session: Session, key_or_id: str, around: int) -> Reading:
 
 
 def _seen_from(record: Record, link: Link) -> str:
+    """Return what a link is called from this record's end, such as "replaced by"."""
     if link.target == record.number:
         return _SEEN_FROM_TARGET[link.relation]
     return _SEEN_FROM_SOURCE.get(link.relation, link.relation)
 
 
 def _neighbours(state: Snapshot, record: Record, count: int) -> tuple[list[Record], list[Record]]:
+    """Return up to `count` records before this one in its conversation or file, and as many after it."""
     if not record.thread or not count:
         return [], []
     live = {"thread": record.thread, "statuses": ("current", "outdated")}
@@ -161,6 +168,7 @@ def _holder(state: Snapshot, record: Record) -> Record | None:
 
 
 def _require_shown(current: Record, shown: Collection[str] | None) -> None:
+    """Raise `InvalidInputError` if the version that holds is not one that the person was shown."""
     if shown is not None and current.id not in shown:
         raise InvalidInputError(f"Another version, {current.id}, holds now, so nothing was changed. See its history.")
 
@@ -212,6 +220,7 @@ def replaced_by(tx: Transaction, new: Record, keys_or_ids: Iterable[str]) -> lis
 
 
 def _go_to(tx: Transaction, current: Record, version: Record, keep_both: bool) -> Write:
+    """Make the named version hold again, in place of the current one or beside it."""
     if version.status == "outdated" and version.form != "statement" and _holder(tx, version) == current:
         _lift_mark(tx, version, tx.reader.links([version.number]))
         if not keep_both:
@@ -265,7 +274,10 @@ def _bring_back(tx: Transaction, old: Record) -> Write:
 
 
 def _first_in_these_words(tx: Transaction, record: Record) -> tuple[Record, list[Link]]:
-    """With what it decided. A version that only added a label is not the decision that a person wants undone."""
+    """Return the earliest version in a record's words, and the links that it made.
+
+    A version that only added a label is not the decision that a person wants undone.
+    """
     while True:
         links = [link for link in tx.reader.links([record.number]) if link.source == record.number]
         olds = tx.select(numbers=[link.target for link in links if link.relation == "replaces"], below=record.number)
@@ -275,6 +287,7 @@ def _first_in_these_words(tx: Transaction, record: Record) -> tuple[Record, list
 
 
 def _was_reverted(tx: Transaction, record: Record) -> bool:
+    """Tell whether a record's correction has been reverted, and that revert not undone."""
     events = [entry.details for entry in tx.reader.entries(ops=["revert"])]
     own = [event for event in events if event["number"] == record.number]
     return bool(own) and not own[-1].get("undone")
@@ -324,6 +337,7 @@ def _unmark(
 
 
 def _lift_mark(tx: Transaction, record: Record, links: list[Link]) -> None:
+    """Make an outdated record current again, and remove the links that had marked it."""
     for link in links:
         if (link.relation, record.number) in (("echoes", link.source), ("replaces", link.target)):
             tx.remove_link(link)
@@ -332,4 +346,5 @@ def _lift_mark(tx: Transaction, record: Record, links: list[Link]) -> None:
 
 
 def _has_moved(state: Snapshot, record: Record) -> bool:
+    """Tell whether a record was moved to or from another scope."""
     return any(link.reason == Reason.MOVED for link in state.reader.links([record.number], "replaces"))

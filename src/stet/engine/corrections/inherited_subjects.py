@@ -1,4 +1,4 @@
-"""Subjects that a correction took over from what it corrects. They were said of that, and are erased with it."""
+"""Passing subjects on from a corrected statement to its correction, and removing them when the former is erased."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -54,11 +54,13 @@ def _still_given(tx: Transaction, later: Sequence[Record], gone: set[int]) -> se
 
 
 def _inherited(record: Record) -> list[str]:
+    """Return those of a record's subjects that it took over from what it corrects."""
     noted = record.meta.get(_INHERITED)
     return noted if isinstance(noted, list) else []
 
 
 def _store_without(tx: Transaction, heir: Record, lost: set[str]) -> Record:
+    """Store a record again under a new id and without these subjects, and return the new record."""
     meta = {name: value for name, value in heir.meta.items() if name != _INHERITED}
     if noted := [subject for subject in _inherited(heir) if subject not in lost]:
         meta[_INHERITED] = noted

@@ -1,4 +1,4 @@
-"""The judge of one write: which model it is, when it is loaded, and how its work stays outside the write lock."""
+"""Choosing and loading the model that judges corrections, and keeping its work outside the write lock."""
 
 import threading
 import time
@@ -80,6 +80,7 @@ def fetch(models: ModelLoader, name: str | None) -> None:
 
 
 def _loaded(models: ModelLoader, name: str) -> "TrainedJudge | UntrainedJudge":
+    """Return the named judge, which is loaded once in a process. A server waits for it only briefly."""
     with _loading:
         future = _loads.get(name)
         is_mine = future is None or (future.done() and future.exception() is not None)
@@ -113,14 +114,17 @@ def _load(future: Future["TrainedJudge | UntrainedJudge"], name: str, threads: i
 
 
 def _failure_note(name: str) -> str:
+    """Return the name of the cached note about a judge's last failure to load."""
     return f"failures/{cache.short_digest(name)}"
 
 
 @text_cache(4096)
 def _opinion(model: "TrainedJudge | UntrainedJudge", earlier: str, later: str) -> Opinion:
+    """Return a model's opinion of two sentences, which is cached."""
     return model.opinion(earlier, later)
 
 
 def _is_english(text: str) -> bool:
+    """Tell whether a text is in English, which the judge was trained on."""
     letters = [char for char in text if char.isalpha()]
     return sum(map(str.isascii, letters)) >= 0.9 * len(letters) and language_of(tokens(text)) == "en"

@@ -29,7 +29,11 @@ _STOP_WORDS = stop_words("en") | stop_words("es")
 
 
 def retire(tx: Transaction, old: Record, new: Record, reason: str, until: datetime | None = None) -> None:
-    """A statement is superseded. Raw text is only marked, and stays in recall."""
+    """Record that `new` replaces `old`.
+
+    A statement is superseded, and what repeats it is marked outdated. A turn or a passage is only marked, and stays in
+    recall.
+    """
     status = "superseded" if old.form == "statement" else "outdated"
     tx.add_link(Link(new.number, "replaces", old.number, reason))
     old = tx.set_state(old, status=status, until=until or new.at)
@@ -38,13 +42,17 @@ def retire(tx: Transaction, old: Record, new: Record, reason: str, until: dateti
 
 
 def link_finding(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
+    """Link a new record to an old one as the finding says.
+
+    A probable correction is also linked to repeats of the old one.
+    """
     tx.add_link(Link(new.number, finding.relation, old.number, finding.reason))
     if finding.relation == "follows" and len(old.text) <= _SHORT and not new.is_noticed:
         mark_stating(tx, old, new)
 
 
 def inherit_corrections(tx: Transaction, old: Record, new: Record) -> None:
-    """An edit of a passage does not undo its correction, as long as the passage goes on saying what was corrected."""
+    """Pass the corrections of a passage on to its edited version, as long as that goes on saying what was corrected."""
     links = [link for link in tx.reader.links([old.number]) if link.relation in ("replaces", "follows")]
     links_by_source = {link.source: link for link in links if link.target == old.number}
     for correction in tx.select(numbers=links_by_source, forms=["statement", "turn"]):
@@ -57,7 +65,7 @@ def inherit_corrections(tx: Transaction, old: Record, new: Record) -> None:
 
 
 def keep_outdated(tx: Transaction, erased: Sequence[Record]) -> None:
-    """What these were the later word on is marked outdated, so that erasing a correction revives nothing."""
+    """Mark as outdated what these records probably corrected, so that erasing a correction revives nothing."""
     numbers, standing = {r.number for r in erased}, {r.number for r in erased if r.status == "current"}
     followed = {link.target for link in tx.reader.links(standing, "follows") if link.source in standing} - numbers
     for old in tx.select(numbers=followed, statuses=["current"], scopes=None):
@@ -65,7 +73,7 @@ def keep_outdated(tx: Transaction, erased: Sequence[Record]) -> None:
 
 
 def unmark_outdated(tx: Transaction, current: Record) -> None:
-    """An old value holds again, so what states it is no longer outdated."""
+    """Make the records that state an old value current again, now that this value holds again."""
     earlier = tx.fetch(tx.reader.lineage(current.number, later=False)[:200])
     back = [n for n, old in earlier.items() if old.form == "statement" and not echo.retired(old.text, current.text)]
     for link in (link for link in tx.reader.links(back, "echoes") if link.target in back):
@@ -84,7 +92,7 @@ def unlink_repeats(tx: Transaction, old: Record, new: Record) -> None:
 
 
 def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record, Record]]:
-    """Each of these that has been replaced or followed, with the word that stands."""
+    """Return each of these records that was surely or probably corrected, with its current correction."""
     olds = {record.number: record for record in records}
     links = state.reader.links(olds, "follows")
     corrected_by = {link.target: link.source for link in links if link.reason != Reason.REPEATS}
@@ -165,6 +173,7 @@ def mark_stating(tx: Transaction, old: Record, new: Record, among: Mask | None =
 
 
 def _mark_if_stating(tx: Transaction, record: Record, old: Record, new: Record) -> bool:
+    """Mark a record if it repeats what `new` corrected in `old`, and return whether it does."""
     if record.number in (old.number, new.number) or not tx.index.is_current(record.number):
         return False
     if not echo.echo_of(record.text, old.text, new.text):
@@ -174,6 +183,7 @@ def _mark_if_stating(tx: Transaction, record: Record, old: Record, new: Record) 
 
 
 def _watch(state: Snapshot) -> "_RetiredValues":
+    """Return the process's table of corrected records, brought up to date."""
     watch: _RetiredValues = state.memo.setdefault("watch", _RetiredValues())
     watch.catch_up(state)
     return watch
@@ -189,6 +199,7 @@ class _RetiredValues:
         self._seq = 0
 
     def catch_up(self, state: Snapshot) -> None:
+        """Add the records that have been corrected since the last call."""
         pairs = []
         for entry in state.reader.entries(self._seq, ["link"]):
             link = json.loads(entry.data)
@@ -204,6 +215,7 @@ class _RetiredValues:
                     self.telling.setdefault(term, []).append(old)
 
     def repeated_in(self, text: str) -> list[int]:
+        """Return the few corrected records whose words a text shares most."""
         terms = _terms(text)
         shares: dict[int, float] = {}
         for term in terms & self.telling.keys():
@@ -216,5 +228,5 @@ class _RetiredValues:
 
 
 def _terms(text: str) -> frozenset[str]:
-    """Words cut short, which is quicker than stemming them."""
+    """Return a text's words, cut short and without stop words. That is quicker than stemming them."""
     return frozenset([word[:5] for word in {*rough_words(text)} - _STOP_WORDS])

@@ -41,6 +41,8 @@ def prepare(text: str, index: Index) -> None:
 
 
 class Revision:
+    """Stores one new statement, and retires, links or repeats the stored ones that it bears on."""
+
     def __init__(
         self,
         tx: Transaction,
@@ -107,7 +109,10 @@ class Revision:
         return True
 
     def _twins(self) -> list[Record]:
-        """Statements in the same words, newest first. Two keys may hold one text, and so may two environments."""
+        """Return the statements in the same words, newest first.
+
+        Two keys may hold one text, and so may two environments.
+        """
         tx, new = self._tx, self._new
         numbers = tx.index.labelled("wording", new.text)
         if new.key and len(numbers) > _RECENT_VERSIONS:
@@ -124,6 +129,7 @@ class Revision:
         ]
 
     def _repeat(self, twin: Record, selective: bool) -> tuple[Write, Record | None]:
+        """Handle the repeat of a current statement: a duplicate, or a new version if it brings new details."""
         new = self._new
         has_lapsed = twin.has_expired(self._tx.now) or (twin.closed and new.at > twin.at)
         is_news = has_lapsed or _adds_labels(new, twin) or (not selective and _changes_terms(new, twin))
@@ -135,7 +141,10 @@ class Revision:
         return Write(twin.id, "duplicate"), twin
 
     def _renew(self, twin: Record, has_lapsed: bool) -> tuple[Write, Record]:
-        """Words stay their first speaker's, on that speaker's terms, when someone less trusted only labels them."""
+        """Store a new version of a statement with the new labels.
+
+        A less trusted writer cannot change its text, provenance or expiry.
+        """
         verdicts = [v for v in self._by_key(self._versions()) if v[0].number != twin.number]
         if not has_lapsed and _trust(self._new) < _trust(twin):
             terms = ("text", "provenance", "kind", "importance", "expires_at", "binding", "source", "anchor")
@@ -143,7 +152,7 @@ class Revision:
         return self._apply([*verdicts, (twin, Finding("replaces", "the same words, with new details"))])
 
     def _versions(self) -> list[Record]:
-        """Of its key: the latest, any that hold, and those on either side of its own time."""
+        """Return the versions under the new statement's key: the latest, any that hold, and those around its time."""
         tx, new = self._tx, self._new
         if not new.key:
             return []
@@ -157,6 +166,7 @@ class Revision:
         return tx.select(numbers={*numbers[-_RECENT_VERSIONS:], *around, *next_one}, newest_first=True)
 
     def _echo(self, twins: list[Record], versions: list[Record], comparison: Comparison) -> Echo | None:
+        """Return the corrected value that the new statement repeats, if it repeats one."""
         new, versions = self._new, versions or self._global_versions()
         keyed = {version.number for version in versions}
         near = [related.record for related in comparison.near if _may_echo(new, related.record)]
@@ -172,7 +182,10 @@ class Revision:
         return None if versions else comparison.echo_in_other_words(near)
 
     def _global_versions(self) -> list[Record]:
-        """A project's value hides the global one, so an agent must not bring a retired global value back that way."""
+        """Return the global versions under the key of an agent's statement.
+
+        A project's value hides the global one, so an agent must not bring a retired global value back that way.
+        """
         tx, new = self._tx, self._new
         if not new.key or new.provenance == "user":
             return []
@@ -180,6 +193,7 @@ class Revision:
         return tx.select(numbers=numbers, scopes=[GLOBAL], newest_first=True, limit=_RECENT_VERSIONS)
 
     def _may_go_back(self, found: Echo, reaffirm: bool) -> bool:
+        """Tell whether the writer means to return to a corrected value, and has the right to."""
         is_person = self._new.provenance == "user"
         if reaffirm:
             return is_person or found.correction.provenance != "user"
@@ -187,6 +201,7 @@ class Revision:
         return is_person and is_meant and self._new.at >= found.correction.at
 
     def _store_echo(self, found: Echo, twin: Record | None) -> tuple[Write, Record | None]:
+        """Store the repeat of a corrected value so that it never outranks the correction, and return the outcome."""
         tx, new, related = self._tx, self._new, (found.correction.id,)
         if twin:
             return Write(twin.id, "echo", _ECHO, related), twin
@@ -201,9 +216,11 @@ class Revision:
         return Write(stored.id, "echo", _ECHO, related), stored
 
     def _by_key(self, versions: list[Record]) -> list[Verdict]:
+        """Return a `replaces` verdict for each version of the key that held when the new one was said, or later."""
         return [(old, Finding("replaces", Reason.SAME_KEY)) for old in versions if holds_beside(old, self._new)]
 
     def _apply(self, verdicts: list[Verdict]) -> tuple[Write, Record]:
+        """Insert the statement, carry out the verdicts, and return the outcome with the stored record."""
         tx, new = self._tx, self._new
         verdicts = [(old, _PROTECTED if self._is_barred(old) else found) for old, found in verdicts]
         replaced = [old for old, finding in verdicts if finding.relation == "replaces" and old.at <= new.at]
@@ -227,16 +244,21 @@ class Revision:
         return _outcome(stored, acted), stored
 
     def _is_barred(self, old: Record) -> bool:
+        """Tell whether the earlier of the two is a rule of the user's that the later may not replace."""
         first, second = (old, self._new) if old.at <= self._new.at else (self._new, old)
         return first.form == "statement" and not second.is_noticed and revision.is_protected(first, second)
 
 
 def _are_of_others(old: Record, new: Record) -> bool:
+    """Tell whether the same words are two memories, by their subjects, headings or speakers."""
     return old.is_filed_apart_from(new) and not (old.key and new.key)
 
 
 def _may_echo(new: Record, old: Record) -> bool:
-    """Models make keys up, so an agent's key tells a statement apart only if it says more than the text does."""
+    """Tell whether the keys and subjects of two statements allow one to be an echo of the other.
+
+    Models make keys up, so an agent's key tells a statement apart only if it says more than the text does.
+    """
     if old.key and new.key:
         said = words.count_terms(f"{new.text} {old.key}")[0]
         if new.provenance == "user" or any(part not in said for part in _parts_of(new.key)):
@@ -245,20 +267,26 @@ def _may_echo(new: Record, old: Record) -> bool:
 
 
 def _parts_of(key: str) -> list[str]:
+    """Return the stems of a key's words."""
     return list(words.count_terms(re.sub(r"[\W_]+", " ", key))[0])
 
 
 def _trust(record: Record) -> int:
+    """Return a number that is higher the more a record's provenance is trusted."""
     return -TRUST.index(record.provenance)
 
 
 def _adds_labels(new: Record, twin: Record) -> bool:
+    """Tell whether a repeat brings a new tag, subject or key, or is more trusted."""
     is_labelled = {*new.tags} <= {*twin.tags} and {*new.subjects} <= {*twin.subjects} and (twin.key or not new.key)
     return not is_labelled or _trust(new) > _trust(twin)
 
 
 def _changes_terms(new: Record, twin: Record) -> bool:
-    """A kind or an importance counts only if the caller gave it. Under a key, a change of case counts too."""
+    """Tell whether a repeat changes the binding, source, expiry, kind or importance.
+
+    A kind or an importance counts only if the caller gave it. Under a key, a change of case counts too.
+    """
     if _trust(new) < _trust(twin):
         return False
     return any(
@@ -274,7 +302,7 @@ def _changes_terms(new: Record, twin: Record) -> bool:
 
 
 def _heir(new: Record, replaced: list[Record]) -> Record:
-    """A correction goes on under the key, kind and labels of what it corrects."""
+    """Return a correction with the key, kind, pin and labels of what it replaces."""
     if not replaced:
         return new
     keys = {same_key(old.key): old.key for old in replaced if old.key}
@@ -288,6 +316,7 @@ def _heir(new: Record, replaced: list[Record]) -> Record:
 
 
 def _outcome(stored: Record, acted: list[Verdict]) -> Write:
+    """Return the result of a write, named for the weightiest thing that it did: a conflict, a replacement or a link."""
     outcomes: dict[str, Outcome] = {"conflicts": "conflict", "replaces": "replaced", "follows": "stored"}
     for relation, outcome in outcomes.items():
         if chosen := [(old, finding) for old, finding in acted if finding.relation == relation]:

@@ -17,17 +17,19 @@ _UNRELATED = 0.2  # a cosine below which only shared words make a record worth r
 
 @dataclass(frozen=True, slots=True)
 class Related:
+    """A stored record that is near a text, with their cosine if both have vectors."""
+
     record: Record
     similarity: float | None
 
 
 def own(state: Snapshot, forms: Collection[Form], statuses: Collection[Status]) -> Mask:
-    """Revision never leaves the project."""
+    """Return the mask of this project's own records in these forms and statuses. Revision never leaves the project."""
     return state.index.where(form=forms, status=statuses, scopes=state.scope.own)
 
 
 class SimilarRecords:
-    """One text, by its words and by its meaning."""
+    """Finds the stored records that are near one text, by its words and by its meaning."""
 
     def __init__(self, state: Snapshot, text: str, embedding: Embedding | None) -> None:
         self._state, index = state, state.index
@@ -37,7 +39,10 @@ class SimilarRecords:
         )
 
     def nearest(self, allowed: Mask, count: int) -> list[Related]:
-        """Up to `count` by each search. `allowed` may reach beyond the scope, as an erasure everywhere does."""
+        """Return up to `count` of the nearest allowed records by words, and as many by meaning.
+
+        `allowed` may reach beyond the scope, as an erasure everywhere does.
+        """
         if not allowed.any():
             return []
         numbers, _ = self._keywords.best(count, allowed)

@@ -1,4 +1,4 @@
-"""Guesses about new turns: which of a user's sentences corrects something, and which turn echoes in other words.
+"""Linking new turns to what they probably correct, and to corrected values that they repeat in other words.
 
 They are made after the turns are stored, with no lock held, since they only order and label. Real corrections are
 rare, so few turns are looked at, and the judge is asked about a bounded number of pairs in each batch.
@@ -32,12 +32,15 @@ _NEAR = 0.4
 
 @dataclass(frozen=True, slots=True)
 class _Pair:
+    """An earlier record, and a later one that may correct it."""
+
     old: Record
     new: Record
     said: str
     """The sentence of the new one that may correct the old."""
 
     def finding(self, judge: Judge | None) -> Finding | None:
+        """Return what the later record does to the earlier, or None if nothing."""
         return (
             None
             if revision.is_protected(self.old, self.new)
@@ -47,11 +50,14 @@ class _Pair:
 
 @dataclass(frozen=True, slots=True)
 class _Suspect:
+    """A new record that may repeat a corrected one."""
+
     record: Record
     old: Record
     correction: Record
 
     def is_echo(self, judge: Judge) -> bool:
+        """Tell whether the judge finds that the record takes the old value for granted."""
         return echo.is_echo_in_other_words(self.record.text, self.old.text, self.correction.text, judge)
 
 
@@ -74,6 +80,7 @@ def link(session: Session, records: Sequence[Record], judge: Judging | None) -> 
 def _decide(
     pairs: Sequence[_Pair], suspects: Sequence[_Suspect], judge: Judge | None
 ) -> tuple[list[tuple[_Pair, Finding]], list[_Suspect]]:
+    """Return the pairs that are corrections, with their findings, and the suspects that are echoes."""
     echoes = [suspect for suspect in suspects if judge and suspect.is_echo(judge)]
     echoing = {suspect.record.number for suspect in echoes}
     findings = [(pair, pair.finding(judge)) for pair in pairs if pair.new.number not in echoing]
@@ -81,6 +88,8 @@ def _decide(
 
 
 def _apply(tx: Transaction, findings: Sequence[tuple[_Pair, Finding]], echoes: Sequence[_Suspect]) -> None:
+    """Store the links and marks that were decided, for the records that are still current."""
+
     def hold(*records: Record) -> bool:  # another process may have erased or retired one since
         return all(tx.index.is_current(record.number) for record in records)
 
@@ -107,11 +116,13 @@ def _suspects(state: Snapshot, records: Sequence[Record]) -> list[_Suspect]:
 
 
 def _marked(state: Snapshot, records: Sequence[Record]) -> set[int]:
+    """Return the numbers at both ends of these records' `follows` links."""
     links = state.reader.links([record.number for record in records], "follows")
     return {number for link in links for number in (link.source, link.target)}
 
 
 def _pairs(state: Snapshot, records: Sequence[Record]) -> Iterator[_Pair]:
+    """Yield the pairs in which a new turn may correct an earlier record, or a late arrival may be corrected already."""
     index, marked = state.index, _marked(state, records)
     stated = own(state, ["statement", "turn"], ["current"])
     stated &= index.where(form="statement") | index.where(role="user")
@@ -156,5 +167,6 @@ def _near(state: Snapshot, record: Record, said: str, allowed: Mask) -> list[Rec
 
 
 def _share_a_subject(text: str, said: str) -> bool:
+    """Tell whether a text and a sentence have enough words in common to be about one thing."""
     both = Difference.between(read(nearest_sentence(text, said, ONE_THOUGHT // 2)), read(said))
     return len(both.kept) >= 2 or any(map(is_value, both.new.dropped)) or bool(both.kept and both.old_value)

@@ -91,6 +91,7 @@ def _invert(tx: Transaction, entries: list[Entry], scopes: Collection[int] | Non
 
 
 def _require_undoable(entries: list[Entry], numbers: set[int], stored: set[int], records: dict[int, Record]) -> None:
+    """Raise an error that gives the cause, if a change cannot be undone."""
     if any(entry.op == "erase" for entry in entries):
         raise InvalidInputError("That change erased memories, which cannot be undone. State them again.")
     if not numbers:
@@ -102,6 +103,7 @@ def _require_undoable(entries: list[Entry], numbers: set[int], stored: set[int],
 
 
 def _key_of(entry: Entry) -> LinkKey:
+    """Return the source, relation and target of the link that an entry added or removed."""
     details = entry.details
     return entry.number or 0, details["relation"], details["target"]
 
@@ -132,6 +134,7 @@ def _require_free_keys(state: Snapshot, revived: list[Record], stored_after: int
 
 
 def _put_back(tx: Transaction, before: Link | None, after: Link | None, stored: set[int]) -> None:
+    """Give one link the state that it had before the change."""
     if before == after or (after and after.source in stored and after.relation in _OF_ORIGIN):
         return
     if after:

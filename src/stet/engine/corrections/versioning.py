@@ -1,4 +1,4 @@
-"""The versions of a belief: which one holds, and which came before."""
+"""Following a memory's versions: which one holds, and which came before."""
 
 from typing import Any
 
@@ -11,7 +11,10 @@ from stet.model.records import GLOBAL, Record
 
 
 def current_version(state: Snapshot, record: Record, holds: NDArray[Any] | None = None) -> int | None:
-    """The statement that now stands in the place of a retired or outdated record. `holds` may be of another time."""
+    """Return the number of the statement that stands in place of a retired or outdated record, or None.
+
+    `holds` gives the records that were current at another time.
+    """
     index = state.index
     key = None if _was_a_guess(state, record) else record.key
     numbers = index.labelled("key", key) if key else np.empty(0, np.intp)
@@ -32,18 +35,19 @@ def _was_a_guess(state: Snapshot, record: Record) -> bool:
 
 
 def _onward(state: Snapshot, record: Record) -> tuple[set[int], set[int]]:
-    """The record with what it echoes, and all that has replaced those."""
+    """Return the numbers of a record and of what it echoes, and the numbers of all that has replaced those."""
     starts = {record.number} | {link.target for link in state.reader.links([record.number], "echoes")}
     return starts, {number for start in starts for number in state.reader.lineage(start, later=True)}
 
 
 def _that_hold(state: Snapshot, numbers: NDArray[Any], holds: NDArray[Any] | None) -> NDArray[Any]:
+    """Return those of the records that are current statements."""
     is_current = state.index.matches(numbers, status="current") if holds is None else holds[numbers]
     return state.index.keep(numbers[is_current], form="statement")
 
 
 def versions(state: Snapshot, record: Record) -> list[Record]:
-    """Every version, oldest first. An echo is none, but leads to those of what it echoed."""
+    """Return every version of a memory, oldest first. An echo is no version, but leads to those of what it echoed."""
     starts, later = _onward(state, record)
     ends = {*starts, *sorted(later)[-1:]}  # the last may have replaced others too
     found = state.fetch(starts | later | {number for end in ends for number in state.reader.lineage(end, later=False)})

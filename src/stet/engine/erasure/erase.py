@@ -81,6 +81,7 @@ class _Basis:
     """What came of it in that setting, which need not be looked for again while the setting lasts."""
 
     def brought_up_to(self, state: Snapshot) -> "_Basis":
+        """Return the basis with the records that were stored since also searched for the literal text."""
         if not self.request.containing:
             return self
         known = self if self.epoch == state.head.epoch else _Basis(self.request, self.asked)
@@ -91,6 +92,7 @@ class _Basis:
 
 
 def plan(session: Session, request: Request) -> ErasurePlan:
+    """Return all that an erasure would remove, and its likely copies. Nothing is erased."""
     if request == Request():
         raise InvalidInputError("Say what to erase: ids, containing, subject, matching, source, project or before.")
     if request.containing and not words.fold(request.containing).strip():
@@ -116,6 +118,7 @@ def _visible_to(caller: Caller, found: ErasurePlan) -> ErasurePlan:
 
 
 def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
+    """Erase what a plan shows, and return the signed receipt. It is refused if the plan is out of date."""
     basis = planned.basis if isinstance(planned, ErasurePlan) else None
     if not isinstance(basis, _Basis):
         raise InvalidInputError("That is not an erasure plan. Make one with `erasure.plan`.")
@@ -137,13 +140,14 @@ def apply(session: Session, planned: ErasurePlan, *, copies: bool) -> Receipt:
 
 
 def receipt_for(session: Session, head: TenantHead, to_erase: Sequence[Record], *, has_place: bool = False) -> Receipt:
-    """For an erasure that has just been written."""
+    """Return the signed receipt for an erasure that has just been written, after clearing caches and old bytes."""
     clear_text_caches()
     receipt = _synced(session, _unsigned(session, head, to_erase, has_place=has_place))
     return signing.signed(receipt, head.secret) if session.pending else _finished(session, receipt, head.secret)
 
 
 def _unsigned(session: Session, head: TenantHead, to_erase: Sequence[Record], *, has_place: bool) -> Receipt:
+    """Return an erasure's receipt, with the places that it cannot reach and without a signature."""
     has_place = has_place or any(record.thread or record.position is not None for record in to_erase)
     beyond = None if session.backend.store.scrubs else LOGICAL, *BEYOND_REACH, PLACES_STAY if has_place else None
     files = dict.fromkeys(_shared_file(record) for record in to_erase if record.is_shared)
@@ -166,7 +170,7 @@ def _shared_file(record: Record) -> str:
 
 
 def finish(session: Session, receipt: Receipt) -> Receipt:
-    """The receipt as things stand now."""
+    """Try again to purge an erasure's old bytes, and return its receipt as things stand now."""
     with session.read() as state:
         secret = state.head.secret
         if not (isinstance(receipt, Receipt) and secret and signing.is_genuine(receipt, signing.public_key(secret))):
@@ -189,7 +193,10 @@ def _synced(session: Session, receipt: Receipt) -> Receipt:
 
 
 def _finished(session: Session, receipt: Receipt, secret: bytes) -> Receipt:
-    """While the clean-up is blocked, it is retried in the background. A logical erasure has none to wait for."""
+    """Purge the old bytes if that can be done now, and return the signed receipt.
+
+    While it is blocked, it is retried in the background. A logical erasure has nothing to wait for.
+    """
     if receipt.is_logical or not session.backend.store.scrubs:
         return signing.signed(receipt, secret)
     if receipt.state == "scrubbed" or _scrubbed_in_time(session):
@@ -199,7 +206,10 @@ def _finished(session: Session, receipt: Receipt, secret: bytes) -> Receipt:
 
 
 def _scrubbed_in_time(session: Session) -> bool:
-    """In short tries: writers get their turn between them, and one fails at once if another process is at it too."""
+    """Purge the old bytes, and return False if that stays blocked.
+
+    It makes short tries: writers get their turn between them, and one fails at once if another process is at it too.
+    """
     deadline = time.monotonic() + _PATIENCE
     while session.head().unscrubbed and not session.scrub(_PATIENCE / 8):
         if time.monotonic() > deadline:
@@ -209,12 +219,16 @@ def _scrubbed_in_time(session: Session) -> bool:
 
 
 def _scrub_when_free(session: Session) -> None:
+    """Keep trying to purge the old bytes, until that succeeds or the store is closed."""
     while not session.backend.closed.wait(0.5) and not session.scrub():
         pass
 
 
 def _as_planned(session: Session, state: Snapshot, planned: ErasurePlan, basis: _Basis, copies: bool) -> list[Record]:
-    """What is to go, read afresh. It is just what was shown, and no copy has turned up that was not."""
+    """Return the records to erase, read afresh.
+
+    Raises `StalePlanError` unless they are just what was shown, and no new copy has turned up.
+    """
     try:
         now = basis.found if basis.found and basis.setting == _setting(session, state) else _plan(session, state, basis)
     except NotFoundError:
@@ -227,6 +241,7 @@ def _as_planned(session: Session, state: Snapshot, planned: ErasurePlan, basis: 
 
 
 def _plan(session: Session, state: Snapshot, basis: _Basis) -> ErasurePlan:
+    """Return the targets and the likely copies of a request, in this snapshot."""
     request, index = basis.request, state.index
     if request.everywhere or request.project or not state.scope.enabled:
         session.caller.require_person("erase beyond this project, or in one that is switched off")
@@ -287,18 +302,19 @@ def _with_pairs(
 
 
 def _setting(session: Session, state: Snapshot) -> object:
-    """All that a plan depends on besides its request: the state of the store, and who asks from where."""
+    """Return all that a plan depends on besides its request: the state of the store, and who asks from where."""
     return state.head.epoch, state.head.revision, state.head.hash, state.scope, session.channel
 
 
 def _scope(state: Snapshot, request: Request) -> Mask:
-    """Also in a project that is switched off."""
+    """Return the mask of the records within the request's projects, also those that are switched off."""
     if request.project:
         return state.index.where(scopes=projects.numbers_of(state, request.project))
     return state.index.where(scopes=(*state.scope.own, GLOBAL)) | request.everywhere
 
 
 def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
+    """Return the mask of the records that meet all of the request's exact criteria."""
     request, index = basis.request, state.index
     chosen = np.ones(len(index), bool)
     if request.ids:
@@ -321,6 +337,7 @@ def _chosen(state: Snapshot, basis: _Basis, in_scope: Mask) -> Mask:
 
 
 def _matching(state: Snapshot, asked: recall.Asked, allowed: Mask, limit: int) -> Numbers:
+    """Return up to `limit` records that are plainly about the query, the most relevant first."""
     search = Search(state.index, allowed, asked.question, asked.meaning_in(state), 2 * limit)
     numbers = np.union1d(search.by_words[0], search.by_meaning[0])
     relevance = search.relevance(numbers)
@@ -328,7 +345,7 @@ def _matching(state: Snapshot, asked: recall.Asked, allowed: Mask, limit: int) -
 
 
 def _naming(state: Snapshot, subject: str | None) -> list[int]:
-    """Records that name the subject, or that it said, without being labelled with it."""
+    """Return the records that name the subject, or that it said, whether or not they are labelled with it."""
     index = state.index
     named = index.find(index.terms(subject)) if subject else []
     if not subject or not named:
@@ -338,11 +355,12 @@ def _naming(state: Snapshot, subject: str | None) -> list[int]:
 
 
 def _is_a_persons(record: Record) -> bool:
-    """To an agent, erasing a rule would be a way round it."""
+    """Tell whether only a person may erase a record. To an agent, erasing a rule would be a way round it."""
     if record.form == "prohibition" or (record.form == "statement" and revision.is_laid_down(record)):
         return True
     return record.provenance == "user" and plain_rules.is_prohibitive(record.text)
 
 
 def _ids(records: Iterable[Record]) -> set[str]:
+    """Return the records' ids."""
     return {record.id for record in records}

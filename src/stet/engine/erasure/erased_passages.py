@@ -66,6 +66,7 @@ def _locate(text: str, units: list[Unit], passages: list[Record]) -> dict[int, r
 
 
 def _opening(text: str) -> str:
+    """Return the start of a text's first line, by which it is looked up."""
     return text[:_OPENING].partition("\n")[0].removesuffix("\r")
 
 
@@ -85,11 +86,13 @@ def _runs(old: Sequence[Record], found: dict[int, range]) -> Iterator[tuple[list
 
 
 def _size(hole: Record) -> Hole:
+    """Return the length and the height of the text that a tombstone stands for."""
     first, last = hole.lines or (0, 0)
     return Hole(tombstones.kept_length(hole) or 0, last - first)
 
 
 def _units_of(cut: Passage, units: list[Unit]) -> range:
+    """Return the indexes of the units that lie within a passage."""
     first = bisect_left(units, cut.start, key=lambda unit: unit.start)
     return range(first, bisect_right(units, cut.start + len(cut.text), key=lambda unit: unit.end))
 

@@ -13,6 +13,8 @@ _STRIDE = 1 << 32  # so far apart that a hole never fits across two statements
 
 
 class Erased(NamedTuple):
+    """Where a file's erased statements stand now."""
+
     indexes: set[int]
     """Of the statements that stand where one was erased."""
     gone: list[Record]
@@ -61,5 +63,6 @@ def _holes(state: Snapshot, source: str | None) -> dict[int, Record]:
 
 
 def _consecutive(holes: list[Record]) -> Iterator[list[Record]]:
+    """Yield the tombstones in runs of consecutive record numbers."""
     for _, run in groupby(enumerate(holes), lambda pair: pair[1].number - pair[0]):
         yield [hole for _, hole in run]

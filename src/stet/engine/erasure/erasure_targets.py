@@ -1,4 +1,4 @@
-"""How far an erasure reaches: what goes with the records that were asked for, and what only looks like a copy."""
+"""Working out what an erasure removes with the records that were asked for, and what only looks like a copy."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -25,6 +25,8 @@ Takes = Callable[[Link, int], bool]
 
 
 class ErasureTargets:
+    """The `targets` of an erasure: the records asked for, their earlier versions, and all that carries their words."""
+
     def __init__(self, state: Snapshot, asked_for: list[Record], *, alone: bool = False) -> None:
         """With `alone`, a turn does not take the statements that were noticed or quoted from it."""
         self._state, self._alone = state, alone
@@ -33,7 +35,10 @@ class ErasureTargets:
         self.targets = self._with_history(self._tainted.values())
 
     def copies(self, allowed: Mask, named: Iterable[int]) -> list[Record]:
-        """With all that would go with them, so that erasing these too takes nothing that was not shown."""
+        """Return the likely copies of the targets, with their history.
+
+        So erasing these too takes nothing that was not shown.
+        """
         taken = {record.number for record in self.targets}
         others = allowed & ~only(len(allowed), taken)
         strangers = others & ~only(len(allowed), self._spared)
@@ -50,7 +55,7 @@ class ErasureTargets:
         return [record for record in found if record.number not in taken]
 
     def _later_word(self, asked_for: set[int]) -> set[int]:
-        """What has replaced the records that were asked for, and the old versions that it has brought back."""
+        """Return what has replaced the records that were asked for, and the old versions that it has brought back."""
         reader, later = self._state.reader, set[int]()
         for link in reader.links(self._tainted, "replaces"):
             if link.source not in later:
@@ -61,6 +66,8 @@ class ErasureTargets:
         return set(self._spread(records, lambda link, _: link.relation == "restores"))
 
     def _with_history(self, records: Collection[Record]) -> list[Record]:
+        """Return the records with their earlier versions and all that carries their words, in order."""
+
         def takes(link: Link, end: int) -> bool:
             leads_back = link.relation == "replaces" and end == link.source
             return link.other(end) not in self._spared and (leads_back or _carries_its_words(link, end))
@@ -68,7 +75,10 @@ class ErasureTargets:
         return [record for _, record in sorted(self._spread(records, takes).items())]
 
     def _spread(self, records: Collection[Record], takes: Takes) -> dict[int, Record]:
-        """A note is a source of its own, so no statement or turn takes a passage. A turn always takes its item."""
+        """Return the records and all that can be reached from them over the links that `takes` accepts.
+
+        A note is a source of its own, so no statement or turn takes a passage. A turn always takes its item.
+        """
         found = {record.number: record for record in records}
         fresh = dict(found)
         while fresh:
@@ -89,7 +99,10 @@ class ErasureTargets:
         return found
 
     def _identical(self, targets: Collection[Record], allowed: Mask) -> Iterator[int]:
-        """However many there are. Turns are not indexed by their wording, so they are found by their words."""
+        """Yield every allowed record that has the same words as a target.
+
+        However many there are. Turns are not indexed by their wording, so they are found by their words.
+        """
         index, texts = self._state.index, {folded_words(target.text): target.text for target in targets}
         sought = [sorted(index.terms(text), key=lambda stems: -len(stems[0]))[:_TELLING] for text in texts.values()]
         terms = list({term for group in sought for term in group})
@@ -100,6 +113,7 @@ class ErasureTargets:
         return (r.number for r in self._state.select(numbers=likely, scopes=None) if folded_words(r.text) in texts)
 
     def _quoting(self, target: Record, allowed: Mask) -> Iterator[int]:
+        """Yield the allowed records that share a rare value with a target, such as a PIN or an address."""
         index = self._state.index
         values = [(words.fold(token),) for token in words.tokens(target.text[:2000]) if _VALUE.fullmatch(token)]
         for holders, _ in index.find(values):
@@ -108,6 +122,7 @@ class ErasureTargets:
                 yield from numbers.tolist()
 
     def _resembling(self, target: Record, allowed: Mask) -> Iterator[int]:
+        """Yield the allowed records that mean nearly the same as a target, or contain it."""
         probe = SimilarRecords(self._state, target.text, self._state.index.vectors.embedding(target.number))
         for related in probe.nearest(allowed, _RARE):
             if (related.similarity or 0) >= _SAME_MEANING or folded_words(target.text) in folded_words(
@@ -117,10 +132,12 @@ class ErasureTargets:
 
 
 def only(size: int, numbers: Iterable[int]) -> Mask:
+    """Return a mask of this size in which only these records are set."""
     mask = np.zeros(size, bool)
     mask[np.fromiter(numbers, np.intp)] = True
     return mask
 
 
 def _carries_its_words(link: Link, end: int) -> bool:
+    """Tell whether the record at the other end of a link has the words of the one at `end`."""
     return link.relation == "restores" or (link.relation in ("echoes", "derives") and end == link.target)

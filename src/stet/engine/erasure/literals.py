@@ -26,6 +26,8 @@ _MOST_PROBED, _MOST_HOLDERS = 100, 200
 
 @dataclass(frozen=True, slots=True)
 class Literal:
+    """A text or a number to search stored content for."""
+
     pattern: re.Pattern[str]
     """Matches folded text."""
     part: str
@@ -33,11 +35,13 @@ class Literal:
 
     @classmethod
     def of_text(cls, text: str) -> "Literal":
+        """Return the search for a text, whatever its case, accents and line breaks."""
         parts = words.fold(text).split()
         return cls(re.compile(_GAP.join(map(re.escape, parts))), max(parts, key=len))
 
     @classmethod
     def of_number(cls, digits: str) -> "Literal":
+        """Return the search for a long number's last digits, however they are punctuated."""
         return cls(re.compile(_BETWEEN_DIGITS.join(digits[-_SIGNIFICANT:]) + r"(?!\d)"), digits[-2:])
 
     def holders(self, state: Snapshot, start: int) -> set[int]:
@@ -47,10 +51,12 @@ class Literal:
         return {record.number for record in state.select(numbers=likely, scopes=None) if self.is_in(record)}
 
     def is_in(self, record: Record) -> bool:
+        """Tell whether any of a record's content holds it."""
         anchored = anchored_path(record), searchable_value(record)
         return self._is_in([anchored, *(getattr(record, name) for name in CONTENT if name != "anchor")])
 
     def _is_in(self, value: Any) -> bool:
+        """Tell whether a JSON value holds it, at any depth."""
         if isinstance(value, Mapping):
             return any(map(self._is_in, (*value, *value.values())))
         if isinstance(value, list | tuple):

@@ -63,6 +63,7 @@ def latest(session: Session, offset: int, limit: int) -> list[Receipt]:
 
 
 def _unreached(session: Session, seq: int) -> list[str]:
+    """Return the synced places that an erasure has not reached, if the store syncs."""
     if sync_state.current(session).folder is None:
         return []
     from stet.engine.sync import managing  # only a store that syncs loads the ciphers

@@ -1,4 +1,7 @@
-"""Bounded growth. Nothing here runs unless a policy or a record asks for it."""
+"""Erasing expired records, and the least valuable beyond a cap.
+
+Nothing runs unless a policy or a record asks for it.
+"""
 
 import numpy as np
 
@@ -15,6 +18,7 @@ _HEADROOM = 100  # a hundredth of the cap is freed at once, since each eviction 
 
 
 def enforce(tx: Transaction) -> None:
+    """Erase the least valuable records if the tenant has more than its cap."""
     cap = tx.head.policy.max_records
     if cap is not None and _count(tx) > cap:
         tx.caller = tx.caller.with_all_projects()  # the cap is the tenant's, whichever token's write reaches it
@@ -22,7 +26,7 @@ def enforce(tx: Transaction) -> None:
 
 
 def prune(session: Session, *, cap: int | None, dry_run: bool) -> list[Record]:
-    """What has expired, and then the least valuable beyond the cap, in every project of the tenant."""
+    """Erase what has expired, and then the least valuable beyond the cap, in every project. Return those records."""
     with session.read() if dry_run else session.write() as state:
         to_erase = _to_evict(state, cap or state.head.policy.max_records)
         if isinstance(state, Transaction):
@@ -31,10 +35,12 @@ def prune(session: Session, *, cap: int | None, dry_run: bool) -> list[Record]:
 
 
 def _count(state: Snapshot) -> int:
+    """Return how many memories count towards the cap."""
     return int(np.count_nonzero(state.index.live()))
 
 
 def _to_evict(state: Snapshot, cap: int | None) -> list[Record]:
+    """Return the records to evict: the expired ones, and then the least valuable until the cap is met."""
     index, now = state.index, to_ticks(state.now)
     is_live = index.live()
     has_expired = is_live & index.expired(state.now)
@@ -57,7 +63,10 @@ def _to_evict(state: Snapshot, cap: int | None) -> list[Record]:
 
 
 def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
-    """Not a correction, which keeps the old value down, a source of others, an open commitment, or a user's rule."""
+    """Return those of the records that may be evicted.
+
+    Kept are corrections, which hold old values down, sources of other memories, open commitments and the user's rules.
+    """
     links = state.reader.links(numbers.tolist())
     kept = {link.source for link in links if link.relation == "replaces"}
     kept |= {link.target for link in links if link.relation == "derives" and link.reason not in FROM_A_TURN}
@@ -71,6 +80,7 @@ def _dispensable(state: Snapshot, numbers: Numbers) -> list[int]:
 
 
 def _evict(tx: Transaction, records: list[Record]) -> None:
+    """Erase records, and audit that as a prune."""
     if records:
         tx.event("prune", count=len(records))
         tx.erase(records)

@@ -1,4 +1,4 @@
-"""What is left of an erased record: its place and its size, so that its source can be read again without it."""
+"""Making and reading tombstones. One keeps an erased record's place and size, so that a re-import leaves it out."""
 
 from typing import NamedTuple
 
@@ -82,4 +82,5 @@ def file_of(record: Record) -> str | None:
 
 
 def statements_of(source: str) -> str:
+    """Return the name of the thread that gathers a file's erased statements."""
     return f"statements {source}"

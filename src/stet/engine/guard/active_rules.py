@@ -1,4 +1,4 @@
-"""The rules that the guard holds an action against: all of them, and not the best of a search."""
+"""Finding the rules that the guard checks an action against: all of them, and not the best of a search."""
 
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
@@ -22,7 +22,10 @@ _MANY, _GLANCED_AT = 1500, 30
 
 
 def in_force(state: Snapshot, form: Form) -> list[Record]:
-    """An approval holds only in the scope that it was given in, unless it was given for everywhere."""
+    """Return the live approvals, or the live prohibitions.
+
+    An approval holds only in the scope that it was given in, unless it was given for everywhere.
+    """
     found = state.select(forms=[form], statuses=["current"], scopes=_scopes(state))
     return [
         record
@@ -33,13 +36,18 @@ def in_force(state: Snapshot, form: Form) -> list[Record]:
 
 
 def rules(state: Snapshot, action: Action, environment: Mapping[str, str]) -> list[Record]:
-    """Prohibitions, then statements and the user's turns that forbid. Where the environment is unknown, they hold."""
+    """Return the prohibitions, and then the statements and the user's turns that forbid something.
+
+    A rule that is bound to an unknown environment holds.
+    """
     found = _with_prohibitions(state, prohibitive(state, action))
     return [rule for rule in found if not applicability.differing(rule.binding, environment)]
 
 
 def lasting_rules(state: Snapshot, action: Action) -> list[Record]:
-    """For a quick look, in any environment: each prohibition, and the latest statements and turns that set a rule.
+    """Return each prohibition, and the latest statements and turns that set a rule, in any environment.
+
+    This is the quick look.
 
     "Don't commit yet" sets none.
     """
@@ -58,7 +66,7 @@ def _without_statements(state: Snapshot, turns: list[int]) -> list[int]:
 
 
 def prohibitive(state: Snapshot, action: Action) -> list[int]:
-    """The statements and turns that forbid something, and could be about this."""
+    """Return the numbers of the statements and turns that forbid something, and could be about this action."""
     index, eligible = state.index, _eligible(state)
     sharing = _sharing_a_word(state, action)
     wanted = eligible & (index.where(kind=RULE_KINDS) | sharing)
@@ -69,12 +77,13 @@ def prohibitive(state: Snapshot, action: Action) -> list[int]:
 
 
 def _with_prohibitions(state: Snapshot, numbers: list[int]) -> list[Record]:
+    """Return the live prohibitions, and then those of these records that still stand, newest first."""
     stated = state.select(numbers=numbers, scopes=_scopes(state)) if numbers else []
     return in_force(state, "prohibition") + [rule for rule in reversed(stated) if _stands(state, rule)]
 
 
 def _those(state: Snapshot, numbers: list[int], test: Callable[[Record], bool]) -> list[int]:
-    """Each is read once in a process."""
+    """Return those of the records that pass a test. Each is read and tested once in a process."""
     verdicts: dict[int, bool] = state.memo.setdefault(test.__name__, {})
     if unread := [number for number in numbers if number not in verdicts]:
         verdicts |= {record.number: test(record) for record in state.reader.records(Selection(numbers=unread))}
@@ -82,16 +91,19 @@ def _those(state: Snapshot, numbers: list[int], test: Callable[[Record], bool]) 
 
 
 def _forbids(record: Record) -> bool:
+    """Tell whether a record's text forbids anything."""
     return plain_rules.is_prohibitive(record.text)
 
 
 def _lays_down(record: Record) -> bool:
+    """Tell whether a record forbids something for good, and not just for the moment."""
     if record.form == "statement":
         return _forbids(record)
     return _forbids(record) and bool(standing_bans(record.text))
 
 
 def _eligible(state: Snapshot) -> Mask:
+    """Return the mask of the statements and the user's turns that could be a rule here."""
     index = state.index
     is_said = index.where(form="turn", role="user")
     is_here = index.where(scopes=_scopes(state)) & index.unerased()
@@ -100,7 +112,10 @@ def _eligible(state: Snapshot) -> Mask:
 
 
 def _cued(state: Snapshot) -> Mask:
-    """The records that have a word with which one forbids. A few new ones are simply taken to have one."""
+    """Return the mask of the records that have a word with which one forbids.
+
+    A few new ones are simply taken to have one.
+    """
     index = state.index
     known: Mask = state.memo.get("cued", np.zeros(0, bool))
     if len(known) and len(index) - len(known) < _RECENT:
@@ -114,7 +129,10 @@ def _cued(state: Snapshot) -> Mask:
 
 
 def _sharing_a_word(state: Snapshot, action: Action) -> Mask:
-    """To bear on an action, a rule must share a word with it, or a synonym. The index knows nearly all such."""
+    """Return the mask of the records that share a word or a synonym with an action.
+
+    A rule must, to apply to it, and the index knows nearly all such.
+    """
     index, sharing = state.index, np.zeros(len(state.index), bool)
     for text in (action.text, action_terms.spellings(action.said)):
         for matches in index.find(index.terms(text)):
@@ -123,7 +141,10 @@ def _sharing_a_word(state: Snapshot, action: Action) -> Mask:
 
 
 def _stands(state: Snapshot, rule: Record) -> bool:
-    """What the user laid down stands until the user says otherwise, whatever an agent has stored over it."""
+    """Tell whether a rule still binds.
+
+    What the user laid down stands until the user says otherwise, whatever an agent has stored over it.
+    """
     if rule.has_expired(state.now):
         return False
     if rule.status == "current" or rule.provenance != "user":
@@ -136,5 +157,5 @@ def _stands(state: Snapshot, rule: Record) -> bool:
 
 
 def _scopes(state: Snapshot) -> tuple[int, ...]:
-    """Switching a project off lifts none of its rules."""
+    """Return the scopes whose rules hold here. Switching a project off lifts none of its rules."""
     return (*state.scope.own, GLOBAL)

@@ -61,6 +61,7 @@ def add_rule(
 
 
 def revoke(session: Session, id: str) -> Record:
+    """End an approval or a prohibition, and return it in its new state."""
     with session.write() as tx:
         found = tx.select(ids=[checks.label(id, "id").strip()], scopes=(*tx.scope.own, GLOBAL))
         if not found:
@@ -72,7 +73,11 @@ def revoke(session: Session, id: str) -> Record:
 
 
 def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] | None, *, dry_run: bool) -> Verdict:
-    """Under the write lock, so that of two processes only one can use a one-off. What is slow is done before."""
+    """Decide whether an action is allowed, and return the verdict, which is also audited.
+
+    It decides under the write lock, so that of two processes only one can use a one-off approval. What is slow is done
+    before.
+    """
     rule_files.follow(session)
     environment = source_checks.environment(session, supplied)
     query = Query(text=action, now=datetime.now(), limit=_MOST_EVIDENCE)
@@ -104,7 +109,10 @@ def check(session: Session, action: str, use: Use, supplied: Mapping[str, str] |
 
 
 def screen(session: Session, action: str, supplied: Mapping[str, str] | None) -> Verdict | None:
-    """What the rules have against an action. It only reads, so that a host can ask before every step."""
+    """Return the rules' objection to an action, or None if they have none.
+
+    It only reads, so that a host can ask before every step.
+    """
     rule_files.follow(session)
     project_ref = session.project_ref
     deed = plain_rules.Action.of(action, project_ref.branch if isinstance(project_ref, Repository) else None)
@@ -133,12 +141,13 @@ def _with_doubts(state: Snapshot, verdict: Verdict | None) -> Verdict | None:
 
 
 def _adds_a_rule(turn: Record, deed: plain_rules.Action, stated: Collection[str]) -> bool:
-    """It is a lasting sentence of the turn that bears on the action, and that has not been stored by itself."""
+    """Tell whether a turn has a lasting sentence that forbids the action, and is not also stored as a statement."""
     forbidding = standing_bans(turn.text) if plain_rules.applies_to(turn.text, deed) else []
     return any(text not in stated and plain_rules.applies_to(text, deed) for text in forbidding)
 
 
 def _objection(standing: Sequence[Record], deed: plain_rules.Action) -> Verdict | None:
+    """Return `deny` if a prohibition matches the action, `ask` if a rule may apply to it, and otherwise None."""
     if denying := [r for r in standing if r.form == "prohibition" and wildcards.forbids(r.text, deed.text)]:
         return Verdict("deny", f"It is forbidden: {_quote(denying[0])}", _evidence(denying))
     if bearing := [rule for rule in standing if plain_rules.applies_to(rule.text, deed)]:
@@ -147,7 +156,10 @@ def _objection(standing: Sequence[Record], deed: plain_rules.Action) -> Verdict 
 
 
 def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_run: bool) -> Verdict:
-    """A standing approval is used before a one-off."""
+    """Return `allow` if a live approval names the action, and otherwise `ask`.
+
+    A standing approval is used before a one-off.
+    """
     matching = [
         a for a in in_force(tx, "approval") if wildcards.approves(a.text, action, exact=ApprovalTerms.of(a).exact)
     ]
@@ -165,6 +177,7 @@ def _approved(tx: Transaction, action: str, environment: Mapping[str, str], dry_
 
 
 def _informed(state: Snapshot, question: str, hits: Hits, environment: Mapping[str, str]) -> Verdict:
+    """Return `allow` if a current memory answers the question and is not in doubt, and otherwise `ask`."""
     bearings = [(hit, answers.bearing(hit, question)) for hit in hits if hit.status == "current"]
     told, planned = ([hit for hit, bearing in bearings if bearing == wanted] for wanted in ("fact", "plan"))
     if not told and planned:
@@ -184,11 +197,12 @@ def _informed(state: Snapshot, question: str, hits: Hits, environment: Mapping[s
 
 
 def _evidence(records: Sequence[Record]) -> tuple[Record, ...]:
+    """Return as many of the records as a verdict cites."""
     return tuple(records[:_MOST_EVIDENCE])
 
 
 def _quote(record: Record) -> str:
-    """Of a long rule, the sentences that forbid."""
+    """Return a rule's text in quotation marks. A long rule is cut to the sentences that forbid."""
     text = record.text
     if len(text) > _QUOTED:
         text = " ".join(filter(plain_rules.is_prohibitive, sentences(text))) or text

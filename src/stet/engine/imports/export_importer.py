@@ -114,6 +114,7 @@ class ExportImporter:
             pipeline.commit(self._session, [], finish, mark=False)
 
     def _survey(self, item: ExportedRecord | ExportedLink | Project) -> None:
+        """Note one line of the export, before anything is stored."""
         if isinstance(item, ExportedRecord):
             self._ids.add(item.record.id)
             self._in_use.add(item.record.project)
@@ -124,6 +125,7 @@ class ExportImporter:
             self._projects.append(item)
 
     def _take(self, batch: list[ExportedRecord]) -> None:
+        """Store one batch of the export's memories, or in a dry run only count them."""
         position_keys = {
             one.record.id: self._position_keys.of(one.record) for one in batch if one.record.form == "turn"
         }
@@ -151,6 +153,7 @@ class ExportImporter:
     def _place(
         self, batch: pipeline.Batch, arrived: list[ExportedRecord], position_keys: dict[str, PositionKey]
     ) -> None:
+        """Store the new memories of a batch, and retire the known ones that the export has retired."""
         tx, stored = batch.tx, set[str]()
         arrived = self._allowed(tx, arrived)
         held = self._held(tx, (one.record.id for one in arrived))
@@ -166,6 +169,7 @@ class ExportImporter:
         self._count(arrived, held, stored)
 
     def _count(self, batch: list[ExportedRecord], held: dict[str, Record], stored: set[str]) -> None:
+        """Count each memory of a batch once, as stored or as known."""
         for id in {one.record.id for one in batch} - self._counted:
             self._counted.add(id)
             if id in stored:
@@ -191,6 +195,7 @@ class ExportImporter:
         return record
 
     def _revise(self, batch: pipeline.Batch, arrival: ExportedRecord, own_id: str) -> Record:
+        """Store a current statement as any new one is stored, and return the record that has its words."""
         arriving = arrival.latest._replace(id=own_id, position=_position(batch.tx, arrival.record, None))
         write, record = batch.revise(arriving, spared=self._numbers)
         assert record is not None  # only a selective write has none
@@ -276,6 +281,7 @@ def _like(state: Snapshot, record: Record, position_key: PositionKey) -> list[Re
 
 
 def _wording(record: Record) -> tuple[object, ...]:
+    """Return what two statements share if they are the same memory."""
     return same_words(record.text), same_key(record.key or ""), record.binding
 
 
@@ -291,11 +297,13 @@ def _thread(tx: Transaction, record: Record) -> int:
 
 
 def _thread_name(record: Record) -> str | None:
+    """Return the name of a turn's conversation or a passage's file, or None for any other record."""
     sort, name = {"turn": "conversation", "passage": "file"}.get(record.form), thread_name(record)
     return f"{sort} {name}" if sort and name else None
 
 
 def _position(state: Snapshot, record: Record, position_key: PositionKey) -> int | None:
+    """Return a record's position as this store would have given it."""
     if record.form == "passage":
         return len(record.text)
     if record.form == "statement" and record.channel == "import" and record.ref:
@@ -304,11 +312,13 @@ def _position(state: Snapshot, record: Record, position_key: PositionKey) -> int
 
 
 def _once_retired(state: Snapshot) -> set[int]:
+    """Return the numbers of the records that have at some time not been current."""
     histories = state.histories().items()
     return {number for number, history in histories if any(was["status"] != "current" for _, was in history)}
 
 
 def _removed_links(state: Snapshot) -> Iterator[tuple[int | None, str, int]]:
+    """Yield the source, relation and target of each link that has ever been removed."""
     for entry in state.reader.entries(ops=["unlink"]):
         link = entry.details
         yield entry.number, link["relation"], link["target"]

@@ -1,4 +1,4 @@
-"""Reading the lines of an export. Each passes the write boundary, since anyone may have edited the file."""
+"""Reading the lines of Stet's own export. Each is checked and masked, since anyone may have edited the file."""
 
 import json
 import re
@@ -33,6 +33,8 @@ _CUT_SHORT = f"The export is cut short: its last line is not {json.dumps(END)}. 
 
 @dataclass(frozen=True, slots=True)
 class ExportedRecord:
+    """One memory of an export: the record as it was first stored, and its later states."""
+
     record: Record
     """As it was first stored."""
     later: History
@@ -40,6 +42,7 @@ class ExportedRecord:
 
     @property
     def latest(self) -> Record:
+        """Return the record in its last exported state."""
         return self.record._replace(**self.later[-1][1]) if self.later else self.record
 
 
@@ -54,7 +57,10 @@ class ExportedLink:
 
 
 def parsed(rows: Iterable[Numbered]) -> Iterator[ExportedRecord | ExportedLink | Project | Fault]:
-    """Exports may be joined end to end. A memory's line says all of its standing, so no lost line can revive it."""
+    """Yield each memory, link and project of an export, and a fault for each line that cannot be read.
+
+    Exports may be joined end to end. A memory's line says all of its standing, so no lost line can revive it.
+    """
     is_open, is_empty = False, True
     for found in rows:
         is_empty = False
@@ -82,6 +88,7 @@ def parsed(rows: Iterable[Numbered]) -> Iterator[ExportedRecord | ExportedLink |
 
 
 def _read(line: int, row: Row) -> ExportedRecord | ExportedLink | Project | Fault:
+    """Return what one line holds, or a fault that says why it cannot be read."""
     try:
         return _item(row)
     except InvalidInputError as error:
@@ -93,12 +100,14 @@ def _read(line: int, row: Row) -> ExportedRecord | ExportedLink | Project | Faul
 
 
 def _item(data: Mapping[str, Any]) -> ExportedRecord | ExportedLink | Project:
+    """Return the memory, link or project that a decoded line describes."""
     if "link" in data:
         return _exported_link(data["link"])
     return _project(data["project"]) if "project" in data else _arrival(data["memory"])
 
 
 def _arrival(data: Mapping[str, Any]) -> ExportedRecord:
+    """Return an exported memory, checked and masked, with its later states."""
     times = {"at": _time(data["at"]), "expires_at": _time(data.get("expires_at"))}
     given = {name: data.get(name) for name in _GIVEN} | times
     is_noticed = data["form"] == "statement" and given["provenance"] == "noticed"
@@ -125,6 +134,7 @@ def _arrival(data: Mapping[str, Any]) -> ExportedRecord:
 
 
 def _state(data: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the checked state fields of an exported memory."""
     if (status := checks.choice(data["status"], Status, "status")) == "erased":
         raise InvalidInputError("An export holds no erased memory. Remove the line.")
     first, last = (checks.whole(n, "line number", 1, 2**31) for n in data["lines"]) if data.get("lines") else (0, 0)
@@ -133,6 +143,7 @@ def _state(data: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _anchor(data: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return the checked fields by which a statement's lines are found in its file."""
     if not data:
         return {}
     texts = {name: checks.text(data[name], name, 10_000) for name in ("path", "opening", "digest")}
@@ -140,6 +151,7 @@ def _anchor(data: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 def _exported_link(data: Mapping[str, Any]) -> ExportedLink:
+    """Return an exported link, checked."""
     reason = (
         drafting.Redactor().text(checks.text(data["reason"], "reason", _LONGEST_REASON)) if data.get("reason") else ""
     )
@@ -152,6 +164,7 @@ def _exported_link(data: Mapping[str, Any]) -> ExportedLink:
 
 
 def _project(data: Mapping[str, Any]) -> Project:
+    """Return an exported project, checked."""
     identity = {name: mark and checks.text(mark, name, 10_000) for name, mark in (data.get("marks") or {}).items()}
     if identity and not identity["path"]:
         raise InvalidInputError("A project's path is empty. Remove its marks.")
@@ -161,13 +174,17 @@ def _project(data: Mapping[str, Any]) -> Project:
 
 
 def checked_id(value: object) -> str:
-    """An id enters the audit chain, where nothing can be erased, so it may not be just any text."""
+    """Return the value if it is a valid id.
+
+    An id enters the audit chain, where nothing can be erased, so it may not be just any text.
+    """
     if not isinstance(value, str) or not _ID.fullmatch(value):
         raise InvalidInputError(f"{str(value)[:40]!r} is not an id. Give twelve lower-case letters and digits.")
     return value
 
 
 def _flag(data: Mapping[str, Any], name: str) -> bool:
+    """Return a true-or-false field, which is false if it is absent."""
     value = data.get(name, False)
     if not isinstance(value, bool):
         raise InvalidInputError(f"`{name}` cannot be {str(value)[:40]!r}. Give true or false.")
@@ -175,4 +192,5 @@ def _flag(data: Mapping[str, Any], name: str) -> bool:
 
 
 def _time(text: str | None) -> datetime | None:
+    """Return the time that an ISO text names, or None for None."""
     return None if text is None else checks.moment(datetime.fromisoformat(text), "time")

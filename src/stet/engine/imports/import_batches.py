@@ -1,4 +1,4 @@
-"""An import as a batch that can be undone. The audit chain is its log: each of its transactions ends in a mark."""
+"""Listing imports and undoing one. Each transaction of an import ends in an audit entry that names its batch."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +38,7 @@ _UNFINISHED = KeyValueTable("import", _Unfinished)
 
 @dataclass(frozen=True, kw_only=True)
 class ImportSession(Session):
-    """A session that speaks for nobody, and whose every write belongs to one batch."""
+    """The session of an import. Every write through it belongs to one batch, which can be undone."""
 
     batch: str
     origin: str | None = None
@@ -46,6 +46,7 @@ class ImportSession(Session):
 
     @classmethod
     def of(cls, session: Session, batch: str, origin: str | None = None) -> Self:
+        """Return an import's session for a batch. If an import of `origin` was cut short, its batch is continued."""
         with session.read() as state:
             unfinished = _UNFINISHED.get(state.reader, _key(state, origin)) if origin else None
         if unfinished:
@@ -55,6 +56,7 @@ class ImportSession(Session):
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
+        """Yield a transaction, and end it with an audit entry that assigns its changes to the batch."""
         with super().write() as tx:
             before = tx.head
             yield tx
@@ -75,7 +77,7 @@ class ImportSession(Session):
             return set(np.flatnonzero(is_since & state.index.where(form="statement")).tolist())
 
     def finish(self) -> str | None:
-        """The batch's id, if it has changed anything."""
+        """Mark the import as complete. Return the batch's id, or None if it changed nothing."""
         with self.read() as state:
             key = _key(state, self.origin)
             if _UNFINISHED.get(state.reader, key) is None:
@@ -86,6 +88,7 @@ class ImportSession(Session):
 
 
 def _key(state: Snapshot, origin: str | None) -> str:
+    """Return the keyed hash under which an unfinished import of this origin is noted."""
     return chain.keyed(state.head.secret, "import", origin).hex()
 
 
@@ -95,11 +98,13 @@ def _counts(record: Record) -> bool:
 
 
 def batches(session: Session) -> list[Batch]:
+    """Return the tenant's imports, oldest first."""
     with session.read() as state:
         return _batches(state)
 
 
 def _batches(state: Snapshot) -> list[Batch]:
+    """Return the imports that the audit chain records, oldest first."""
     found: dict[str, Batch] = {}
     for entry in state.reader.entries(ops=["import", "undo"]):
         mark = entry.details
@@ -110,6 +115,7 @@ def _batches(state: Snapshot) -> list[Batch]:
 
 
 def undo(session: Session, batch: str | None) -> Undone:
+    """Undo an import, by default the latest, and return how many memories were removed and restored."""
     with session.write() as tx:
         standing = [found.id for found in _batches(tx) if not found.undone and batch in (None, found.id)]
         if not standing:
@@ -141,6 +147,7 @@ class _Undoing:
     """The threads of the notes that it touched."""
 
     def run(self) -> Undone:
+        """Remove the batch's records and links, restore what it had retired, and return the counts."""
         tx = self.tx
         self._trace()
         self._own |= self._noticed_later()
@@ -176,6 +183,7 @@ class _Undoing:
         return Undone(batch=self.batch, removed=removed, restored=restored)
 
     def _trace(self) -> None:
+        """Find the records that the batch stored, and the earlier state of the others that it changed."""
         reader, changed = self.tx.reader, dict[int, set[int]]()
         for entry in self._entries():
             if entry.op == "store":
@@ -203,6 +211,7 @@ class _Undoing:
         return {record.number for record in records if record.is_noticed}
 
     def _entries(self) -> Iterator[Entry]:
+        """Yield the audit entries that the batch's transactions wrote."""
         marks = ((entry.seq, entry.details) for entry in self.tx.reader.entries(ops=["import"]))
         spans = [(mark["since"], seq) for seq, mark in marks if mark["batch"] == self.batch][::-1]
         for entry in self.tx.reader.entries(spans[-1][0]):
@@ -212,10 +221,14 @@ class _Undoing:
                 yield entry
 
     def _heir(self, number: int) -> int | None:
-        """What has replaced it, directly or in turn, and is no part of the batch."""
+        """Return the first record outside the batch that has replaced this one, directly or in turn."""
         return min(set(self.tx.reader.lineage(number, later=True)) - self._own, default=None)
 
     def _restore(self, record: Record, heir: int | None) -> bool:
+        """Put a record back in its state before the import, unless `heir` has replaced it.
+
+        Return whether it holds again.
+        """
         tx, state = self.tx, self._before[record.number]
         if record.form == "passage":
             self._files.add(record.thread)
@@ -228,7 +241,10 @@ class _Undoing:
         return tx.set_state(record, **state).status == "current" != record.status
 
     def _remove(self, numbers: list[int]) -> int:
-        """Unlike an erasure, this keeps no place, so the same file can be imported again."""
+        """Erase records of the batch, and return how many it had brought.
+
+        Unlike an erasure, this keeps no place, so the same file can be imported again.
+        """
         records = self.tx.select(numbers=numbers, scopes=None)
         self._files |= {record.thread for record in records if record.form == "passage"}
         if records:
@@ -237,4 +253,5 @@ class _Undoing:
 
 
 def _parts(numbers: set[int]) -> Iterator[list[int]]:
+    """Yield the numbers in ascending batches."""
     return batched(sorted(numbers), FULL)

@@ -1,4 +1,4 @@
-"""Bringing in a file, a folder or a ZIP: each file in its own format, and each memory to its own project."""
+"""Importing a file, a folder or a ZIP: each file in its own format, and each memory to its own project."""
 
 import os
 from collections import Counter
@@ -39,6 +39,8 @@ _UNKNOWN, _OTHERS = "files in no known format", "files in other formats"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ImportOptions:
+    """What the caller chose for one import."""
+
     format: Format | None = None
     dates: DateOrder | None = None
     dry_run: bool = False
@@ -53,13 +55,15 @@ class ImportOptions:
 
 
 class _Read(NamedTuple):
+    """A record that was read, with its share of the progress."""
+
     item: SourceRecord
     share: int
     """How many bytes of the input it stands for."""
 
 
 class Import:
-    """Reads, and leaves the storing to a subclass: the store may be on a server."""
+    """Reads an import's files. A subclass does the storing, since the store may be on a server."""
 
     def __init__(self, path: Path, options: ImportOptions) -> None:
         self.root, self.options, self.tally = resolved(path, "file or folder"), options, ImportCounts()
@@ -68,14 +72,15 @@ class Import:
         self._read = self._total = 0
 
     def store(self, items: list[SourceRecord]) -> Iterator[int]:
-        """Yields how many are done, as it goes."""
+        """Store the records, and yield how many are done as it goes."""
         raise NotImplementedError
 
     def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
-        """Takes the files that are not read as items, and returns the rest."""
+        """Import the files that are not read record by record, and return the rest."""
         return found
 
     def run(self) -> ImportCounts:
+        """Read and store every file, and return the counts."""
         unreadable: list[str] = []
         with inputs(self.root, unreadable, self.tally.skipped) as listed:
             found = [(input, format) for input in listed if (format := self._format_of(input))]
@@ -95,6 +100,7 @@ class Import:
         return tally
 
     def attempt(self, step: Callable[[], None]) -> None:
+        """Run one file's step, and report its failure as a problem. It is raised if that file is the whole import."""
         try:
             step()
         except (InvalidInputError, MissingExtraError) as error:
@@ -103,11 +109,13 @@ class Import:
             self.tally.problem(str(error))
 
     def advance(self, more: int = 0, part: float = 0) -> None:
+        """Report progress: `more` bytes are done, and `part` of the next ones."""
         self._read += more
         if self.options.progress:
             self.options.progress(min(int(self._read + part), self._total), self._total)
 
     def _format_of(self, input: Input) -> Format | None:
+        """Return the format in which to read a file, or None if the file is to be skipped."""
         self.is_alone, wanted = input.origin == str(self.root), self.options.format
         if wanted and self.is_alone:
             return wanted
@@ -164,6 +172,7 @@ class Import:
             yield from (each for each in batch if not each.item.role)
 
     def _store_batch(self, batch: list[_Read]) -> None:
+        """Store one batch, and report the progress."""
         size = sum(each.share for each in batch)
         if batch:
             for done in self.store([each.item for each in batch]):
@@ -172,6 +181,7 @@ class Import:
 
 
 def _in_batches(read: Iterable[_Read], limits: tuple[int, int]) -> Iterator[list[_Read]]:
+    """Yield the records in batches, within these limits on their number and their characters."""
     most, characters = limits
     return batched(read, most, size=lambda each: len(each.item.text), largest=characters)
 
@@ -183,11 +193,14 @@ def _reading_order(found: tuple[Input, Format]) -> tuple[float, str]:
 
 
 class _Local(Import):
+    """An import into a store that this process has open."""
+
     def __init__(self, session: Session, path: Path, options: ImportOptions) -> None:
         super().__init__(path, options)
         self.session = ImportSession.of(session, drafting.new_id(), storable(self.root))
 
     def store(self, items: list[SourceRecord]) -> Iterator[int]:
+        """Store each record in its own project, and yield how many are done as it goes."""
         homes: dict[tuple[str | None, str | None], list[SourceRecord]] = {}
         for item in items:
             home = (None, None) if self.options.here else (item.project, None if item.project else item.folder)
@@ -207,7 +220,10 @@ class _Local(Import):
             done += len(own)
 
     def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
-        """Notes on disk are kept in sync like any others, and Stet's own export keeps its ids and history."""
+        """Import the notes, the rule files and Stet's own exports, and return the other files.
+
+        Notes on disk are kept in sync like any others, and an export keeps its ids and history.
+        """
         synced = {i.origin: i.size for i, format in found if format == "notes" and isinstance(i.origin, str)}
         if synced:
             self._sync(synced)
@@ -232,6 +248,7 @@ class _Local(Import):
         self.advance(input.size)
 
     def _sync(self, sizes: dict[str, int]) -> None:
+        """Sync the notes at these paths, and add the results to the counts."""
         found, size = listing(self.root), sum(sizes.values())
         found.stamps = {path: stamp for path, stamp in found.stamps.items() if path in sizes}
         sync = notes.FolderScan(
@@ -250,6 +267,7 @@ class _Local(Import):
         self.advance(size)
 
     def _transfer(self, input: Input) -> None:
+        """Import one of Stet's own exports."""
         try:
             export_importer.load(self.session, input, self.tally, dry_run=self.options.dry_run)
         except InvalidInputError as error:
@@ -257,7 +275,10 @@ class _Local(Import):
         self.advance(input.size)
 
     def _project_ref(self, project: str | None, folder: str | None) -> ProjectRef | Checkout:
-        """A folder that is not on this machine stands for the project that had its path, or else that has its name."""
+        """Return the project for a record that names this project or folder.
+
+        A folder that is not on this machine stands for the project that had its path, or else that has its name.
+        """
         if project:
             return _name(project)
         if not folder:
@@ -275,12 +296,13 @@ class _Local(Import):
 
 
 def load(session: Session, path: Path, options: ImportOptions) -> Imported:
+    """Import a file, a folder or a ZIP, and return what was stored and skipped."""
     running = _Local(session, path, options)
     return running.run().result(None if options.dry_run else running.session.finish())
 
 
 def receive(session: Session, items: Sequence[SourceRecord], batch: str, *, dry_run: bool) -> Imported:
-    """Items that were read elsewhere. They all go to this project."""
+    """Store records that a client has read on its own machine, all in this project, and return the counts."""
     in_batch, tally = ImportSession.of(session, export_reader.checked_id(batch)), ImportCounts()
     tally.statements = in_batch.statements()
     receiving = RecordImporter(in_batch, tally, dry_run=dry_run, is_local=False)
@@ -290,8 +312,10 @@ def receive(session: Session, items: Sequence[SourceRecord], batch: str, *, dry_
 
 
 def _name(project: str) -> str:
+    """Return a project's name from a file, masked and checked."""
     return checks.label(drafting.Redactor().text(project), "project")
 
 
 def _is_folder(name: str) -> bool:
+    """Tell whether a name is the absolute path of a folder on this machine."""
     return os.path.isabs(name) and os.path.isdir(name)  # noqa: PTH112, PTH117 (these never raise)

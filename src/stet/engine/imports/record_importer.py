@@ -31,7 +31,7 @@ _TOGETHER = 64  # statements in one transaction, so that other writers do not wa
 
 @dataclass
 class ImportCounts:
-    """An `Imported` in the making."""
+    """The running counts and problems of an import."""
 
     counts: Counter[str] = field(default_factory=Counter)
     formats: Counter[str] = field(default_factory=Counter)
@@ -46,6 +46,7 @@ class ImportCounts:
     """The numbers of the import's statements, stored or known. Without a key, they never correct each other."""
 
     def stored(self, count: int, project: str | None) -> None:
+        """Count memories that were stored in a project."""
         self.counts["stored"] += count
         self.projects.update({project: count} if project and count else {})
 
@@ -56,12 +57,14 @@ class ImportCounts:
             self.skipped[Skip.ERASED] += 1
 
     def problem(self, message: str, file: str | None = None, line: int | None = None) -> None:
+        """Count a record or a file that cannot be read, and keep its masked message."""
         self.skipped[Skip.UNREADABLE] += 1
         if len(self.problems) < MOST_PROBLEMS:
             place = f"{file}, line {line}" if line else file
             self.problems.append(drafting.Redactor().text(f"{place}: {message}" if place else message))
 
     def add(self, part: Imported) -> None:
+        """Add the counts of one part of the import."""
         self.counts.update(stored=part.stored, known=part.known, retired=part.retired, noticed=part.noticed)
         self.projects.update(part.projects)
         self.skipped.update(part.skipped)
@@ -70,6 +73,7 @@ class ImportCounts:
         self.degraded = self.degraded or part.degraded
 
     def result(self, batch: str | None = None) -> Imported:
+        """Return the counts as the import's result."""
         return Imported(
             stored=self.counts["stored"],
             known=self.counts["known"],
@@ -87,26 +91,32 @@ class ImportCounts:
 
 @dataclass(frozen=True, slots=True)
 class _Entry:
+    """A record that was read, with its checked and masked draft."""
+
     item: SourceRecord
     draft: Draft
 
     @property
     def has_id(self) -> bool:
-        """Whether its source tells it from every other record, whatever stands around it."""
+        """Tell whether its source tells it from every other record, whatever stands around it."""
         return self.item.place == self.item.ref
 
     @property
     def position_key(self) -> tuple[object, ...]:
+        """Return where it stands in its source."""
         record = self.draft.record
         return (
             (turn_writer.thread_name(record), record.ref) if record.form == "turn" else ("statement", self.item.place)
         )
 
     def position(self, state: Snapshot) -> int:
+        """Return the keyed hash of where it stands in its source."""
         return turn_writer.position(state.head.secret, self.position_key)
 
 
 class RecordImporter:
+    """Stores an import's records in one project, and counts what became of them."""
+
     def __init__(self, session: Session, tally: ImportCounts, *, dry_run: bool, is_local: bool = True) -> None:
         """Only a reader on this machine can name files that the store may read again."""
         self._session, self._tally, self._dry_run, self._is_local = session, tally, dry_run, is_local
@@ -137,6 +147,7 @@ class RecordImporter:
             self._link_retired([entry.item for entry in statements if entry.item.retired])
 
     def _drafted(self, items: Iterable[SourceRecord]) -> list[_Entry]:
+        """Return the records checked and masked. Those that are invalid or wholly private are counted and left out."""
         entries = []
         for item in items:
             self._tally.masked |= dict.fromkeys(item.masked)
@@ -172,6 +183,7 @@ class RecordImporter:
         return [] if self._dry_run else fresh
 
     def _twins(self, entries: list[_Entry]) -> list[Record | None]:
+        """Return the store's record or tombstone of each statement, or None where it has neither."""
         with self._session.read() as state:
             positions, held = [entry.position(state) for entry in entries], dict[int | None, list[Record]]()
             for record in state.select(positions=set(positions), statuses=None):
@@ -212,11 +224,13 @@ class RecordImporter:
         return len(self._tally.rehearsed) == before
 
     def _note(self, item: SourceRecord, record: Record) -> None:
+        """Remember which stored record a statement of the import is."""
         if item.ref:
             self._numbers[item.source, item.ref] = record.number
         self._tally.statements.add(record.number)
 
     def _add(self, entries: list[_Entry]) -> None:
+        """Store turns, count the outcomes, and notice their lasting sentences."""
         if not entries:
             return
         writer, drafts = turn_writer.TurnWriter(self._session), [entry.draft for entry in entries]
@@ -236,6 +250,7 @@ class RecordImporter:
             self._notice({write.id for write in writes if write.id})
 
     def _notice(self, turn_ids: set[str]) -> None:
+        """Notice the lasting sentences of these turns, and count them."""
         for write in noticing.resume(self._session, turn_ids):
             self._tally.counts["noticed"] += write.outcome == "stored"
             self._tally.degraded = self._tally.degraded or write.degraded
@@ -252,6 +267,7 @@ class RecordImporter:
         return spared | {number for number, other in self._rules.items() if other != reach}
 
     def _state(self, entries: list[_Entry]) -> None:
+        """Store statements in one transaction, and count the outcomes."""
         entries = [replace(entry, draft=replace(entry.draft, record=self._anchored(entry))) for entry in entries]
         records = [entry.draft.record for entry in entries]
         done = pipeline.commit(self._session, records, lambda batch: sum(self._revise(batch, e) for e in entries))
@@ -263,7 +279,7 @@ class RecordImporter:
         self._tally.degraded = self._tally.degraded or done.degraded
 
     def _anchored(self, entry: _Entry) -> Record:
-        """A rule is cited by its lines, and marked once its file no longer says it."""
+        """Return a rule with its lines in its file, by which it is cited and checked for changes."""
         record = entry.draft.record
         if not (entry.item.lines and self._is_local):
             return record
@@ -274,6 +290,7 @@ class RecordImporter:
         return record._replace(anchor=anchor, lines=(first, last))
 
     def _revise(self, batch: pipeline.Batch, entry: _Entry) -> bool:
+        """Store one statement, retire the versions that it replaces, and return whether it was new."""
         tx = batch.tx
         item, new = entry.item, entry.draft.stamped(tx)._replace(position=entry.position(tx))
         same_place = tx.select(positions=[new.position], scopes=tx.scope.own, statuses=None)
@@ -304,7 +321,10 @@ class RecordImporter:
         return True
 
     def _link_retired(self, items: list[SourceRecord]) -> None:
-        """Gives each retired statement its successor. One that held at an earlier import is retired now."""
+        """Link each statement that its source has retired to its successor.
+
+        One that held at an earlier import is retired now.
+        """
         for part in batched([item for item in items if (item.source, item.ref) in self._numbers], _TOGETHER):
             with self._session.write() as tx:
                 for item in part:
@@ -315,6 +335,7 @@ class RecordImporter:
                         self._retire(tx, old, new if new != old else None, item.until)
 
     def _retire(self, tx: Transaction, old: Record, new: Record | None, until: datetime | None) -> None:
+        """Retire a statement that its source has replaced or ended, unless it is a rule of the user's."""
         if old.status == "current" and revision.is_laid_down(old):
             return
         self._tally.counts["retired"] += old.status == "current"
@@ -340,7 +361,7 @@ def _reach(rule: Record) -> tuple[object, ...]:
 
 
 def _twin(state: Snapshot, entry: _Entry, same_place: list[Record]) -> Record | None:
-    """The record that the store has of it, or has erased."""
+    """Return the record or the tombstone that the store has of a statement, if it has one."""
     new = entry.draft.record
     for old in same_place:
         if old.text == new.text and (entry.has_id or not old.is_filed_apart_from(new)):

@@ -189,6 +189,7 @@ def _users_first(state: Snapshot, order: CorrectionOrder, wanted: Mask) -> Itera
 
 
 def _hits(order: CorrectionOrder, numbers: list[int]) -> Iterator[Hit]:
+    """Yield these records as hits, without the closed and the overridden ones, reading a few at a time."""
     for start in range(0, len(numbers), _READ_AT_ONCE):
         batch = numbers[start : start + _READ_AT_ONCE]
         order.load(batch)

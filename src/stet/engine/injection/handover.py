@@ -1,4 +1,4 @@
-"""How a conversation ended, in a few verbatim lines: for the next one on its branch, or for a period."""
+"""Telling how a conversation ended, in a few verbatim lines: for the next one on its branch, or for a period."""
 
 import re
 from bisect import bisect_right
@@ -45,6 +45,7 @@ class _Line:
     keeps_end: bool = False
 
     def within(self, tokens: int) -> str:
+        """Return the line cut to so many tokens, or "" if too little of the quotation would be left."""
         citation = f" [{self.id}]" if self.id else ""
         room = tokens - tokens_in(f"- {self.label}: {citation}\n")
         quote = _end_of(self.text, room) if self.keeps_end else clip(self.text, room)
@@ -124,6 +125,7 @@ def _nearest_first(state: Snapshot, branch: str | None, worktree: str | None) ->
 
 
 def _labelled(state: Snapshot, name: Facet, *values: str | None) -> Mask:
+    """Return the mask of the records that have any of these values of a label."""
     mask = np.zeros(len(state.index), bool)
     for value in filter(None, values):
         mask[state.index.labelled(name, value)] = True
@@ -173,6 +175,7 @@ def _up_to_last(state: Snapshot, thread: int, turns: Mask, wanted: Mask) -> Numb
 
 
 def _whereabouts(last: Record, branch: str | None, worktree: str | None) -> str:
+    """Return the words that say where a conversation was held, seen from the reader's branch and worktree."""
     its_branch, its_worktree = noted(last, "branch"), noted(last, "worktree")
     if worktree and its_worktree and its_worktree != worktree:
         return f"on this branch, in another worktree ({_flat(its_worktree)})"
@@ -186,6 +189,7 @@ def _whereabouts(last: Record, branch: str | None, worktree: str | None) -> str:
 
 
 def _occasion(last: Record) -> str:
+    """Return the words that say when a conversation ended, and with which agent."""
     agent = agent_of(last)
     return f"{last.at.astimezone():%Y-%m-%d %H:%M}{f' with {agent}' if agent else ''}"
 
@@ -230,6 +234,7 @@ def _ending(state: Snapshot, numbers: Numbers, request: Record | None, finished:
 
 
 def _reply(label: str, reply: Record, weight: int) -> _Line:
+    """Return a line that quotes the end of a reply."""
     end = _flat(reply.text[-_READ:])
     return _Line(label, _LAST_RULE.sub("", end) or end, weight, reply.id, keeps_end=True)
 
@@ -295,4 +300,5 @@ def _flat(text: str) -> str:
 
 
 def _left_out(count: int) -> str:
+    """Return the sentence that counts the conversations which did not fit."""
     return f"Earlier conversations that are left out: {count}."

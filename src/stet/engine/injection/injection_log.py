@@ -1,4 +1,4 @@
-"""The log of what was put before a model: a key-value for each conversation, with ids and times, and no content."""
+"""Logging which memories were put before a model. The log holds ids and times for each conversation, and no content."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
@@ -33,7 +33,7 @@ _LOGS = KeyValueTable("injections", _Log)
 
 
 def log(session: Session, ids: Sequence[str], client: str, event: str, conversation: str, at: datetime | None) -> None:
-    """Logging the same one again changes nothing."""
+    """Record that these memories were injected into a conversation. Logging the same one again changes nothing."""
     with session.write() as tx:
         key, scope = _key(tx, conversation), next(iter(tx.scope.own), GLOBAL)
         entry = _Entry(at=to_ticks(at or tx.now), client=client, event=event, scope=scope, ids=list(ids))
@@ -42,7 +42,10 @@ def log(session: Session, ids: Sequence[str], client: str, event: str, conversat
 
 
 def latest(session: Session, conversation: str | None = None, limit: int = 100, offset: int = 0) -> list[Injection]:
-    """Newest first. One without ids marks a point in its conversation, and is listed only with that."""
+    """Return the logged injections, newest first.
+
+    One without ids marks a point in its conversation, and is listed only with that.
+    """
     with session.read() as state:
         entries = _entries(state, conversation and _key(state, conversation))
         entries = [
@@ -67,7 +70,7 @@ def latest(session: Session, conversation: str | None = None, limit: int = 100, 
 
 
 def _entries(state: Snapshot, key: str | None) -> list[_Entry]:
-    """Return the entries of one conversation, or with no key of all."""
+    """Return the log's entries under one conversation's key, or all of them."""
     if key is None:
         return [entry for logged in _LOGS.all(state.reader).values() for entry in logged["entries"]]
     logged = _LOGS.get(state.reader, key)
@@ -75,4 +78,5 @@ def _entries(state: Snapshot, key: str | None) -> list[_Entry]:
 
 
 def _key(state: Snapshot, conversation: str) -> str:
+    """Return the keyed hash under which a conversation's injections are logged."""
     return chain.keyed(state.head.secret, _LOGS.kind, conversation)[:16].hex()

@@ -1,4 +1,4 @@
-"""What an agent should know before it takes a turn: the brief, the evidence that the turn calls for, or nothing."""
+"""Choosing what to tell an agent before a turn: the brief, the memories that the turn calls for, or nothing."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -47,6 +47,8 @@ Line = tuple[str | None, Record]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class OrientRequest:
+    """The turn or action to orient an agent for, and the limits on the answer."""
+
     turn: str
     budget: int
     limit: int
@@ -83,6 +85,7 @@ def orient(session: Session, request: OrientRequest) -> Orientation:
 
 
 def _is_question(turn: str) -> bool:
+    """Tell whether a turn ends in a question mark."""
     return turn.rstrip().endswith(("?", "？"))
 
 
@@ -100,6 +103,7 @@ def _despite_routine(session: Session, turn: str, request: OrientRequest) -> lis
 
 
 def _for_action(session: Session, action: str, request: OrientRequest) -> list[Line]:
+    """Return the statements that name an action's files or programs, or are plainly relevant to it."""
     asked = _ask(session, action, request.mode)
     with session.read() as state:
         evidence = Evidence(state)
@@ -152,6 +156,7 @@ def _search(session: Session, asked: recall.Asked, need: Need, request: OrientRe
 
 
 def _background(state: Snapshot, need: Need, hits: Sequence[Record]) -> Iterator[Line]:
+    """Yield the earlier versions or the grounds of these hits, if the need calls for them."""
     for hit in hits:
         if need == "history" and hit.form == "statement":
             earlier = [version for version in versioning.versions(state, hit) if version.status == "superseded"]
@@ -181,6 +186,7 @@ def _on_project(session: Session, turn: str, need: Need, request: OrientRequest)
 
 
 def _loose_ends(session: Session, limit: int) -> list[Line]:
+    """Return the open commitments and the conflicts."""
     rivals = [one for conflict in views.conflicts(session) for one in (conflict.later, conflict.earlier)]
     commitments: list[Line] = [("Open commitments:", hit) for hit in views.commitments(session, limit)]
     return commitments[: max(limit - len(rivals), limit // 2)] + [("In conflict, by pairs:", one) for one in rivals]
@@ -215,10 +221,12 @@ def _stated(session: Session, only: Filter, need: Need) -> list[Line]:
 
 
 def _ask(session: Session, text: str, mode: Mode) -> recall.Asked:
+    """Parse and embed a text as a query."""
     return recall.ask(session, Query(text=text, now=datetime.now(), mode=mode))
 
 
 def _found(session: Session, asked: recall.Asked, request: OrientRequest, *, with_turns: bool = True) -> list[Found]:
+    """Return the memories that are plainly relevant to a query, strongest first."""
     with session.read() as state:
         if not len(state.index):
             return []

@@ -1,4 +1,7 @@
-"""The memories that plainly bear on a text. Recall gives the best that there is; this gives nothing in doubt."""
+"""Choosing the memories that are plainly relevant to a prompt.
+
+Recall gives the best there is; this gives none in doubt.
+"""
 
 import math
 import re
@@ -38,11 +41,15 @@ _REPLY_STRENGTH = 0.55
 
 @dataclass(frozen=True, slots=True)
 class Found:
+    """A relevant memory, with how strongly it matches."""
+
     hit: Hit
     strength: float
 
 
 class Evidence:
+    """Finds the memories to inject for a prompt or an action, in one snapshot."""
+
     def __init__(self, state: Snapshot) -> None:
         self._state, self._view = state, recall.view_of(state, Filter())
         self._order = CorrectionOrder(state, self._view)
@@ -114,6 +121,7 @@ class Evidence:
         return turns & self._is_turn & self._view.exists
 
     def _is_from(self, conversation: str | None, number: int) -> bool:
+        """Tell whether a record was said in that conversation."""
         record = self._order.record(number)
         return bool(conversation and record and record.conversation == conversation)
 
@@ -208,4 +216,5 @@ def _tells(turn: Record | None, stated: Collection[str]) -> bool:
 
 
 def _holds(turn: Record, stated: Collection[str]) -> bool:
+    """Tell whether a turn contains any of these statements word for word."""
     return any(text in turn.text for text in stated)

@@ -1,4 +1,4 @@
-"""Which noticed statements deserve a place in the brief: they rise when said again, and fade when not."""
+"""Choosing the noticed statements for the brief. They rise when they are said again, and fade when not."""
 
 import math
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""What a prompt should be told about a query."""
+"""Answering a query with lines for a prompt, within a budget of tokens."""
 
 from dataclasses import replace
 
@@ -80,6 +80,7 @@ def _is_answered_request(state: Snapshot, hit: Hit, packer: Packer, order: Corre
 
 
 def _add_neighbours(packer: Packer, order: CorrectionOrder, neighbours: list[tuple[int, int]], most: int) -> None:
+    """Add each neighbouring turn at its place among the lines, unless it has been corrected."""
     for number, at in neighbours:
         if order.rank(number)[-1:] == [number] and not order.hit(number).followed_by:
             packer.add(order.hit(number), most, at=at)

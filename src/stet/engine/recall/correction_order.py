@@ -1,4 +1,4 @@
-"""Corrections over relevance: whatever its score, a memory stands below the later word on it."""
+"""Ordering hits so that a memory stands below its correction, whatever their scores."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ _DEEPEST = 24  # steps along a run of later words
 
 @dataclass(slots=True)
 class _Known:
+    """A record that has been read, with its links."""
+
     record: Record
     links: list[Link] = field(default_factory=list)
 
@@ -36,7 +38,10 @@ class CorrectionOrder:
         """The records that rank high enough to be shown."""
 
     def load(self, numbers: Iterable[int]) -> None:
-        """The database has the last word on what this scope may see."""
+        """Read these records and their links, unless that was done already.
+
+        The database has the last word on what this scope may see.
+        """
         if not (wanted := set(numbers) - self._known.keys()):
             return
         self._known |= dict.fromkeys(wanted)
@@ -52,16 +57,18 @@ class CorrectionOrder:
                     known.links.append(link)
 
     def record(self, number: int) -> Record | None:
+        """Return a record in its state in the view, or None if this scope may not see it."""
         self.load([number])
         known = self._known[number]
         return known.record if known else None
 
     def is_shown(self, number: int) -> bool:
+        """Tell whether a record is visible here, and not overridden by the project's own value for its key."""
         record = self.record(number)
         return record is not None and self._shadow(record) is None
 
     def rank(self, number: int, depth: int = 0) -> list[int]:
-        """The record, if it may be shown, after all that goes before it and has not been placed yet."""
+        """Return the numbers to show for a record: its corrections first, then itself. None is ever returned twice."""
         record = None if number in self._met else self.record(number)
         if record is None:
             return []
@@ -79,6 +86,7 @@ class CorrectionOrder:
         return [*placed, number, *(found for old in corrected for found in self.rank(old, depth + 1))]
 
     def hit(self, number: int, **annotations: object) -> Hit:
+        """Return a loaded record as a hit, with its correction, its links and the state of its source."""
         known = self._known[number]
         assert known is not None
         annotations |= doubts_about(self._state, known.record)
@@ -103,6 +111,7 @@ class CorrectionOrder:
         )
 
     def _ahead(self, record: Record) -> list[int]:
+        """Return the records to show before this one: its correction, and the rivals that prevail over it."""
         number = record.number
         if record.status != "current":
             holding = self._corrections[number] = versioning.current_version(self._state, record, self._view.holds)
@@ -118,12 +127,16 @@ class CorrectionOrder:
         return [link.target for link in links if link.reason != Reason.REPEATS and link.target in self.leaders][-1:]
 
     def _live(self, number: int, relation: str) -> list[Link]:
+        """Return a record's links of one relation whose other end is current."""
         known = self._known[number]
         links = known.links if known else []
         return [link for link in links if link.relation == relation and self._view.holds[link.other(number)]]
 
     def _shadow(self, record: Record) -> int | None:
-        """The project's own value for a key hides the global one, unless it is an agent's against the user's rule."""
+        """Return the number of the project's own value that overrides a global record, or None.
+
+        An agent's value does not override the user's rule.
+        """
         state = self._state
         if not record.key or record.scope != GLOBAL or state.scope.name is None:
             return None
@@ -142,6 +155,7 @@ def doubts_about(state: Snapshot, record: Record) -> dict[str, object]:
 
 
 def _prevails(one: Record, other: Record) -> bool:
+    """Tell whether the first of two conflicting records is shown first: the user's rule, or else the later one."""
     if revision.is_protected(one, other) or revision.is_protected(other, one):
         return revision.is_protected(one, other)
     return (one.at, one.number) > (other.at, other.number)

@@ -1,4 +1,4 @@
-"""Bringing what was said later on a memory's subject along with it, so that nothing stale travels alone.
+"""Finding newer statements and prompts on a memory's subject, so that a stale memory is never shown alone.
 
 No judge is asked, and nothing is claimed: the reader gets both, dated and newest first, and can tell which holds.
 """
@@ -84,6 +84,7 @@ class NewerStatements:
         return self._found[hit.number]
 
     def _nearest_later(self, hit: Hit, pool: Mask) -> list[Hit]:
+        """Return the few later statements and prompts in the pool that are on a hit's subject."""
         index = self._state.index
         is_later = pool & index.said_after(hit.number)
         if not is_later.any():
@@ -98,6 +99,7 @@ class NewerStatements:
         return [*by_user[:_MOST_STATEMENTS], *prompts[:_MOST_PROMPTS]] or statements[:1]
 
     def _statements_on(self, subject: Subject, hit: Hit, is_later: Mask) -> list[Hit]:
+        """Return the later statements on a subject, with those whose prompt's reply names it."""
         allowed = is_later & self._statements
         if not allowed.any():
             return []
@@ -133,6 +135,7 @@ class NewerStatements:
 
     @cached_property
     def _nearest_to_question(self) -> list[int]:
+        """Return the few statements and prompts that are closest in meaning to the question."""
         vectors, question = self._state.index.vectors, self._question
         if question is None or not len(vectors):
             return []
@@ -155,26 +158,32 @@ class NewerStatements:
         return [link.source for link in links if link.target in prompts and allowed[link.source]]
 
     def _hit(self, record: Record) -> Hit:
+        """Return a record as a hit, with its links."""
         self._order.load([record.number])
         return self._order.hit(record.number)
 
     @cached_property
     def _statements(self) -> Mask:
+        """Return the mask of the current statements."""
         return self._view.holds & self._state.index.where(form="statement")
 
     @cached_property
     def _prompts(self) -> Mask:
+        """Return the mask of the user's current turns."""
         return self._turns_of("user")
 
     @cached_property
     def _replies(self) -> Mask:
+        """Return the mask of the assistant's current turns."""
         return self._turns_of("assistant")
 
     def _turns_of(self, role: Role) -> Mask:
+        """Return the mask of the current turns in one role."""
         return self._view.holds & self._state.index.where(form="turn", role=role)
 
 
 def _time(record: Record) -> tuple[object, int]:
+    """Return what orders records by when they were said."""
     return record.at, record.number
 
 

@@ -1,4 +1,4 @@
-"""The marks that memories had at an earlier time. The index knows only their status then, and the chain the rest."""
+"""Reading from the audit chain which memories were pinned, closed or in conflict at an earlier time."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -10,6 +10,8 @@ from stet.model.records import Link, Record
 
 
 class Past:
+    """The states and conflicts of one earlier moment. The index knows only each record's status then."""
+
     def __init__(self, state: Snapshot, moment: datetime) -> None:
         self._state, self._moment = state, moment
 
@@ -20,7 +22,7 @@ class Past:
 
     @cached_property
     def states(self) -> dict[int, dict[str, Any]]:
-        """The state then of each record that has changed since. One that was stored later has its first."""
+        """Return the state then of each record that has changed since. One that was stored later has its first."""
         states = {}
         for number, history in self._state.histories().items():
             if history[-1][0] > self._moment:
@@ -30,7 +32,7 @@ class Past:
 
     @cached_property
     def settled_since(self) -> list[Link]:
-        """The conflicts that a person has settled since."""
+        """Return the conflicts that a person has settled since."""
         links = set()
         for entry in self._state.reader.entries(ops=["unlink"]):
             details = entry.details

@@ -41,6 +41,8 @@ _READ_BY_RERANKER = 1500
 
 @dataclass(frozen=True, slots=True)
 class Asked:
+    """A query that has been parsed and embedded, ready to be answered in any snapshot."""
+
     question: Question
     meaning: QueryVector | None = None
     embedder: Embedder | None = None
@@ -49,7 +51,10 @@ class Asked:
     """By words, against the index as it was while the query was being embedded."""
 
     def meaning_in(self, state: Snapshot) -> QueryVector | None:
-        """Another process may have changed the store's model since the query was embedded."""
+        """Return the query's vector, or None if it does not fit the store's.
+
+        Another process may have changed the store's model since the query was embedded.
+        """
         return self.meaning if self.embedder and self.embedder.fitting(state.head).encoder else None
 
     def keywords_in(self, view: View) -> Keywords | None:
@@ -57,7 +62,10 @@ class Asked:
         return self.begun.keywords if self.begun and self.begun.allowed is view.matchable else None
 
     def search(self, state: Snapshot, allowed: Mask, depth: int) -> Search:
-        """A view is kept only until the index changes, so the very same mask means that nothing has."""
+        """Return the search of the allowed records, continuing the one that was begun if it is still valid.
+
+        A view is kept only until the index changes, so the very same mask means that nothing has.
+        """
         begun = self.begun
         if begun and begun.allowed is allowed and begun.depth == depth:
             return begun.meaning_also(self.meaning_in(state))
@@ -76,6 +84,7 @@ class _Found:
 
 
 def recall(session: Session, query: Query) -> Hits:
+    """Return the best hits for a query, each after any correction of it."""
     rule_files.follow(session)
     asked = ask(session, query)
     with session.read() as state:
@@ -83,7 +92,10 @@ def recall(session: Session, query: Query) -> Hits:
 
 
 def ask(session: Session, query: Query) -> Asked:
-    """The slow part, during which the store is not locked."""
+    """Parse and embed a query, and return it ready to be answered.
+
+    This is the slow part, so the store is not locked.
+    """
     session.backend.index_cache(session.tenant).asked_at = time.monotonic()
     with session.read() as state:
         head, is_behind = state.head, len(vectorize.unembedded(state)) > 0
@@ -106,6 +118,7 @@ def ask(session: Session, query: Query) -> Asked:
 
 
 def _depth(query: Query) -> int:
+    """Return how many candidates each search puts forward."""
     return max(DEPTH, 2 * query.limit)
 
 
@@ -165,6 +178,7 @@ def _is_crowded_out(found: _Found, view: View, query: Query) -> bool:
 
 
 def view_of(state: Snapshot, only: Filter) -> View:
+    """Return which records this scope may see under a filter, and in what state."""
     known = _states_at(state, only.known_at) if only.known_at else ()
     if not only.source or len(state.index.labelled("source", only.source)):
         return visibility.view(state.index, state.scope.visible, only, state.now, known)
@@ -175,7 +189,10 @@ def view_of(state: Snapshot, only: Filter) -> View:
 
 
 def _states_at(state: Snapshot, moment: datetime) -> Iterator[tuple[int, Status, datetime | None]]:
-    """The state then of each record that has changed since, read from the audit chain."""
+    """Yield the status and end, at that moment, of each record that has changed since.
+
+    They are read from the audit chain.
+    """
     for number, history in state.histories().items():
         if history[-1][0] > moment:
             _, was = next((past for past in reversed(history) if past[0] <= moment), history[0])
@@ -185,7 +202,10 @@ def _states_at(state: Snapshot, moment: datetime) -> Iterator[tuple[int, Status,
 def _hits(
     ranking: Ranking, search: Search, order: CorrectionOrder, query: Query, passages: Mapping[int, tuple[Span, ...]]
 ) -> Iterator[Hit]:
-    """What is moved up to stand before a hit takes that hit's score, so that scores never rise down the list."""
+    """Yield up to the query's limit of hits, each after its corrections.
+
+    What is moved up to stand before a hit takes that hit's score, so that scores never rise down the list.
+    """
     numbers, left = ranking.numbers.tolist(), query.limit
     order.leaders = set(numbers[: query.limit])
     for place, number in enumerate(numbers):
@@ -207,7 +227,10 @@ def _hits(
 
 
 def _reranked(session: Session, ranking: Ranking, search: Search, order: CorrectionOrder) -> Ranking:
-    """A cross-encoder alone mostly ranks worse, so it only shifts the leaders among themselves."""
+    """Return the ranking with its leaders reordered by the reranker.
+
+    A cross-encoder alone mostly ranks worse, so it only shifts the leaders among themselves.
+    """
     top = ranking.numbers[:_RERANKED].tolist()
     if len(top) < 2:
         return ranking
@@ -229,6 +252,7 @@ def _reranked(session: Session, ranking: Ranking, search: Search, order: Correct
 
 
 def _weakness(state: Snapshot, embedder: Embedder) -> str | None:
+    """Return why a recall is weaker than usual, or None if it is not."""
     if embedder.trouble:
         return f"By keyword only. {embedder.trouble}"
     if embedder.encoder and (count := len(vectorize.unembedded(state))):

@@ -30,6 +30,7 @@ _COMPLETED_FROM = 20  # memories
 
 
 def browse(session: Session, listing: Listing) -> Page:
+    """Return one page of the memories that a listing selects, or that its query finds."""
     if listing.query.strip():
         return _search(session, listing)
     with session.read() as state:
@@ -41,7 +42,7 @@ def browse(session: Session, listing: Listing) -> Page:
 
 
 def replacements(session: Session, limit: int) -> list[Change]:
-    """Those that a rule decided, and that still stand."""
+    """Return the latest replacements that a rule decided, not a person, and that still stand."""
     with session.read() as state:
         view, at = recall.view_of(state, Filter()), state.index.said_at
         by_rule = (link for link in state.reader.links(relation="replaces") if link.reason not in BY_PERSON)
@@ -61,6 +62,7 @@ def replacements(session: Session, limit: int) -> list[Change]:
 
 
 def _view(state: Snapshot, listing: Listing) -> View:
+    """Return the view that is narrowed to the listing's filter, form, status and pin."""
     view, index = recall.view_of(state, listing.filter), state.index
     wanted = np.ones(len(index), bool)
     if listing.form:
@@ -76,6 +78,7 @@ def _view(state: Snapshot, listing: Listing) -> View:
 
 
 def _pinned(state: Snapshot, view: View) -> Mask:
+    """Return the mask of the records that are pinned at the view's time."""
     pinned = state.index.pinned()
     if view.past:
         for number, was in Past(state, view.past).states.items():
@@ -101,7 +104,7 @@ def _overridden(state: Snapshot, view: View) -> list[int]:
 
 
 def _sorted(index: Index, numbers: Numbers, order: Order) -> Numbers:
-    """With no query to be relevant to, the newest come first."""
+    """Return the records in the given order. With no query to be relevant to, the newest come first."""
     oldest_first = index.oldest_first(numbers)
     if order == "importance":
         return index.least_important_first(oldest_first)[::-1]
@@ -109,7 +112,10 @@ def _sorted(index: Index, numbers: Numbers, order: Order) -> Numbers:
 
 
 def _search(session: Session, listing: Listing) -> Page:
-    """By the same ranking as recall, so that what a person sees is what an agent would."""
+    """Return one page of the memories that match the listing's query.
+
+    It ranks as recall does, so that a person sees what an agent would.
+    """
     with session.read() as state:
         text = _completed(state, _view(state, listing), listing.query)
     query = Query(text=text, now=datetime.now(), limit=_MOST_FOUND, filter=listing.filter, explain=True)
@@ -151,6 +157,7 @@ def _matching(state: Snapshot, hits: Hits, search: Search) -> set[int]:
 
 
 def _plain_matches(search: Search, wanted: list[int]) -> list[int]:
+    """Return those of the records that match by a word, by meaning, or by the period or kind asked for."""
     if not wanted:
         return []
     numbers = np.array(wanted, np.intp)
@@ -160,7 +167,10 @@ def _plain_matches(search: Search, wanted: list[int]) -> list[int]:
 
 
 def _completed(state: Snapshot, view: View, text: str) -> str:
-    """The index holds only hashes of whole words, so a word that is still being typed is completed from the texts."""
+    """Return the query with its last word completed, if that is still being typed.
+
+    The index holds only hashes of whole words, so the texts are read.
+    """
     index, last = state.index, _UNFINISHED.search(text)
     if not last or any(view.matchable[matches.numbers].any() for matches in index.find(index.terms(last[0]))):
         return text

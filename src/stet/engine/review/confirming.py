@@ -135,6 +135,7 @@ def _hand_over(tx: Transaction, old: Record, new: Record, reason: Reason) -> Non
 
 
 def _move(tx: Transaction, old: Record, scope: int) -> Write:
+    """Move a statement to a scope, and retire those there that have its key or its words."""
     if old.scope == scope:
         return Write(old.id, "duplicate", "it is there already")
     rivals = _rivals(tx, old, scope)
@@ -158,6 +159,7 @@ def _rivals(state: Snapshot, moved: Record, scope: int) -> list[Record]:
 
 
 def _statement(state: Snapshot, key_or_id: str) -> Record:
+    """Return the statement with that key or id. Raises `InvalidInputError` for any other form of memory."""
     record = find(state, key_or_id)
     if record.form != "statement":
         raise InvalidInputError(f"{record.id} is no statement: its form is {record.form}. Give a statement's id.")
@@ -179,6 +181,7 @@ def _standing(state: Snapshot, record: Record) -> Record:
 
 
 def _is_unreviewed(state: Snapshot, record: Record) -> bool:
+    """Tell whether a statement was noticed or quoted, and no person has confirmed it."""
     links = state.reader.links([record.number], "derives")
     return record.is_noticed or any(link.source == record.number and link.reason == Reason.QUOTED for link in links)
 

@@ -69,6 +69,7 @@ def transcript(session: Session, id: str, *, offset: int | None, limit: int) -> 
 
 
 def _distinct(names: Iterable[str | None]) -> list[str]:
+    """Return each name once, in order, without the empty ones."""
     return [name for name in dict.fromkeys(names) if name]
 
 
@@ -100,6 +101,7 @@ def _starts(state: Snapshot, numbers: Numbers) -> Numbers:
 
 
 def _entry(state: Snapshot, numbers: Numbers) -> ListedConversation:
+    """Return the timeline's entry for the conversation that has these turns."""
     first = next(conversations.records_of(state, numbers))
     drawn = _drawn_from(state, conversations.prompts_in(state, numbers))
     return ListedConversation(
@@ -112,6 +114,7 @@ def _entry(state: Snapshot, numbers: Numbers) -> ListedConversation:
 
 
 def _exchange(state: Snapshot, numbers: Numbers) -> Exchange:
+    """Return these turns as one exchange, with the statements that were noticed in its prompts."""
     exchange = Exchange(noticed=_as_they_stand(state, _drawn_from(state, conversations.prompts_in(state, numbers))))
     narration = exchanges_in(state.index).narration
     for turn in state.select(numbers=numbers):

@@ -1,4 +1,4 @@
-"""The statements that wait for review, each among the words of its turn and with what may be done to it."""
+"""Listing the statements that wait for review, each among the words of its turn and with what may be done to it."""
 
 import re
 import sys
@@ -43,6 +43,7 @@ def queue(session: Session, *, offset: int, limit: int) -> ReviewQueue:
 
 
 def _turn_of(state: Snapshot, statement: Record) -> Record | None:
+    """Return the latest stored turn in which a statement was said."""
     links = state.reader.links([statement.number], "derives")
     targets = [link.target for link in links if link.source == statement.number]
     turns = state.select(numbers=targets, forms=["turn"], newest_first=True)
@@ -63,12 +64,14 @@ def _around(statement: str, turn: str) -> tuple[str, str]:
 
 
 def _destination(statement: Record, in_use: str | None) -> Destination | None:
+    """Return where a statement can be moved to, or None if nowhere."""
     if statement.project:
         return "global"
     return "project" if in_use else None
 
 
 def _has_checkout(session: Session, project: str, in_use: str | None) -> bool:
+    """Tell whether a project has a checkout that the caller may share a statement in."""
     if not session.caller.may_read_files:
         return False
     with (session if project == in_use else replace(session, project_ref=project)).read() as state:

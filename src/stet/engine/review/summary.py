@@ -1,4 +1,4 @@
-"""The memory in figures, counted on the index's columns."""
+"""Counting the memories by form, kind, source, project and age, from the index."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ _MOST_SOURCES = 8
 
 
 def summary(session: Session, now: datetime) -> Summary:
-    """Days begin in the time zone of `now`."""
+    """Return the memory in figures. Days begin in the time zone of `now`."""
     with session.read() as state:
         index, view = state.index, recall.view_of(state, Filter())
         live, at = view.returnable, index.said_at
@@ -45,6 +45,7 @@ def summary(session: Session, now: datetime) -> Summary:
 
 
 def _activity(now: datetime, begun: NDArray[Any], ended: NDArray[Any]) -> list[Day]:
+    """Return how many memories were added and retired on each of the last days."""
     days = [now.date() + timedelta(days=ahead) for ahead in range(1 - _DAYS, 2)]
     midnights = [to_ticks(datetime.combine(day, time(), now.tzinfo)) for day in days]
     added, retired = (np.diff(np.sort(ticks).searchsorted(midnights)).tolist() for ticks in (begun, ended))
@@ -65,7 +66,10 @@ def _largest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
 
 
 def _sources(state: Snapshot, live: Mask) -> Counter[str]:
-    """Names are not in the index. The first record of a thread speaks for all of it, and none is read twice."""
+    """Return how many of the live records come from each source.
+
+    Names are not in the index. The first record of a thread speaks for all of it, and none is read twice.
+    """
     is_threaded = state.index.threaded()
     threaded = np.flatnonzero(live & is_threaded)
     _, firsts, sizes = np.unique(state.index.threads_of(threaded), return_index=True, return_counts=True)

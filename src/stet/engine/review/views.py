@@ -1,4 +1,4 @@
-"""The memory as a whole: where a project stands, what has changed, and what waits for someone."""
+"""Listing what holds, what has changed and what is in conflict; and resolving, closing and pinning a memory."""
 
 from datetime import datetime
 from typing import get_args
@@ -22,7 +22,7 @@ from stet.search.visibility import View
 
 
 def state(session: Session, only: Filter, limit: int) -> dict[Kind, list[Hit]]:
-    """The statements that hold, by kind: pinned ones first, then the newest."""
+    """Return the statements that hold, by kind: pinned ones first, then the newest."""
     with session.read() as snapshot:
         view = recall.view_of(snapshot, only)
         kinds = {kind: _standing(snapshot, view, (kind,), limit) for kind in get_args(Kind)}
@@ -30,12 +30,13 @@ def state(session: Session, only: Filter, limit: int) -> dict[Kind, list[Hit]]:
 
 
 def commitments(session: Session, limit: int) -> list[Hit]:
+    """Return the open commitments: pinned ones first, then the newest."""
     with session.read() as snapshot:
         return _standing(snapshot, recall.view_of(snapshot, Filter()), ("commitment",), limit)
 
 
 def changes(session: Session, since: datetime, limit: int) -> list[Change]:
-    """Statements that began or ceased to hold, or were closed, newest first."""
+    """Return the statements that were added, replaced or closed since that time, newest first."""
     with session.read() as snapshot:
         index, view, start = snapshot.index, recall.view_of(snapshot, Filter()), to_ticks(since)
         began = view.exists & index.where(form="statement") & (index.held_until > index.said_at)
@@ -59,6 +60,7 @@ def changes(session: Session, since: datetime, limit: int) -> list[Change]:
 
 
 def conflicts(session: Session) -> list[Conflict]:
+    """Return the pairs of current memories that are in conflict, newest first."""
     with session.read() as snapshot:
         holds = recall.view_of(snapshot, Filter()).holds
         links = [t for t in snapshot.reader.links(relation="conflicts") if holds[t.source] and holds[t.target]]
@@ -86,6 +88,7 @@ def resolve(session: Session, id: str, *, keep_both: bool, other: str | None = N
 
 
 def close(session: Session, id: str, *, closed: bool) -> Record:
+    """Mark a commitment as met, or as open again, and return it."""
     with session.write() as tx:
         record = find(tx, id)
         if record.kind != "commitment":
@@ -94,11 +97,13 @@ def close(session: Session, id: str, *, closed: bool) -> Record:
 
 
 def pin(session: Session, id: str, *, pinned: bool) -> Record:
+    """Pin or unpin a memory, and return it."""
     with session.write() as tx:
         return tx.set_state(_unless_superseded(find(tx, id)), pinned=pinned)
 
 
 def _unless_superseded(record: Record) -> Record:
+    """Return the record. Raises `InvalidInputError` if it is superseded."""
     if record.status == "superseded":
         raise InvalidInputError(f"{record.id} no longer holds, so nothing was changed. See its history.")
     return record
@@ -112,6 +117,7 @@ def stated(snapshot: Snapshot, view: View) -> Mask:
 
 
 def _standing(snapshot: Snapshot, view: View, kinds: tuple[Kind, ...], limit: int) -> list[Hit]:
+    """Return up to `limit` open statements of these kinds: pinned ones first, then the newest."""
     index, order = snapshot.index, CorrectionOrder(snapshot, view)
     wanted = stated(snapshot, view) & index.where(kind=kinds)
     numbers, hits = newest(snapshot, wanted, len(index), pins_first=True).tolist(), list[Hit]()

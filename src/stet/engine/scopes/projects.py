@@ -1,4 +1,7 @@
-"""A tenant's projects. Records keep the number that they were written under, so none of this rewrites one."""
+"""Listing, renaming, merging and switching a tenant's projects.
+
+Records keep their scope's number, so none is rewritten.
+"""
 
 import os
 from dataclasses import replace
@@ -19,6 +22,7 @@ _MERGED = "it has the same key, in a project that was merged"
 
 
 def summaries(session: Session) -> list[ProjectSummary]:
+    """Return each project with its switch, its number of memories and its paths, sorted by name."""
     with session.read() as state:
         rows, index = state.reader.projects(), state.index
         counts = index.count_by_scope(index.live())
@@ -39,6 +43,7 @@ def summaries(session: Session) -> list[ProjectSummary]:
 
 
 def rename(session: Session, name: str, new: str, *, merge: bool) -> None:
+    """Rename a project, or with `merge` join it to the one that has the new name."""
     with session.write() as tx:
         if merge and name == new:
             raise InvalidInputError("A project cannot be merged into itself. Name another.")
@@ -60,7 +65,10 @@ def _rebind_prohibitions(tx: Transaction, name: str, new: str) -> None:
 
 
 def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:
-    """Where both have a value for one key, the later holds, unless it is an agent's against a rule of the user's."""
+    """Leave one value under each key that two merged projects share.
+
+    The later holds, unless it is an agent's against a rule of the user's.
+    """
     held: dict[str, list[Record]] = {}
     for record in tx.select(scopes=scopes, forms=["statement"], statuses=["current"]):
         if record.key:
@@ -75,6 +83,7 @@ def _settle_keys(tx: Transaction, scopes: tuple[int, ...]) -> None:
 
 
 def switch(session: Session, name: str | None, *, enabled: bool) -> None:
+    """Switch a project on or off, by default the one in use."""
     with session.write() as tx:
         if name is None and tx.scope.name is None:
             raise InvalidInputError("This is the global scope, and not a project. Name the project.")
@@ -84,16 +93,21 @@ def switch(session: Session, name: str | None, *, enabled: bool) -> None:
 
 
 def blank(tx: Transaction, name: str) -> None:
-    """Once all of a project is erased, its name and its paths go too."""
+    """Remove the name and the paths of a project that has been erased whole."""
     _change(tx, name, name="", enabled=True, identity={"was": trace_of(name, os.urandom(8).hex())})
 
 
 def numbers_of(state: Snapshot, name: str) -> tuple[int, ...]:
+    """Return the scope numbers of a project, one for each checkout.
+
+    Raises `NotFoundError` if there is no such project.
+    """
     if numbers := tuple(row.number for row in state.reader.projects() if row.name == name):
         return numbers
     raise NotFoundError(f"The project {name[:60]!r} was not found. See `stet projects` for those that there are.")
 
 
 def _change(tx: Transaction, project: str, /, **fields: Any) -> None:
+    """Set these fields in each row of a project."""
     numbers = numbers_of(tx, project)
     tx.put_projects([replace(row, **fields) for row in tx.reader.projects() if row.number in numbers])

@@ -1,4 +1,4 @@
-"""Which project a repository on another machine is, so that every teammate's clone of it is the same one."""
+"""Matching a repository on another machine to a project, so that every teammate's clone of it is the same project."""
 
 from dataclasses import dataclass, replace
 from itertools import count
@@ -19,9 +19,11 @@ class Checkout:
 
     @classmethod
     def of(cls, repository: Repository) -> Self:
+        """Return the description of a local repository that is sent to a server."""
         return cls(storable(repository.root.relative_to(repository.root.parent)), **repository.lineage)
 
     def scope(self, projects: list[Project]) -> Scope:
+        """Return the scope of this repository's project, which is a new one if none of these is a clone of it."""
         known = sorted(
             filter(self.is_clone_of, projects), key=lambda project: project.identity.get("remote") != self.remote
         )
@@ -43,7 +45,10 @@ class Checkout:
         return bool(first) and self.first == first
 
     def _fresh_name(self, projects: list[Project]) -> str:
-        """The remote's, which teammates share whatever their folders are called."""
+        """Return an unused name for a new project.
+
+        It is the remote's, which teammates share whatever their folders are called.
+        """
         name = _last(self.remote) or self.folder.removesuffix(".git") or "root"
         taken = {p.name for p in projects if p.identity.get("first") or p.identity.get("remote")}
         names = (name if n == 1 else f"{name}-{n}" for n in count(1))
@@ -51,4 +56,5 @@ class Checkout:
 
 
 def _last(remote: str) -> str:
+    """Return the last part of a remote's address, which is the repository's name."""
     return remote.rpartition("/")[2].strip()

@@ -1,4 +1,4 @@
-"""Which of a tenant's projects a caller is in."""
+"""Working out which of a tenant's projects a caller is in."""
 
 import hashlib
 from dataclasses import dataclass
@@ -21,6 +21,8 @@ ProjectRef = str | Repository | Everywhere | None
 
 @dataclass(frozen=True, slots=True)
 class Scope:
+    """The project that a caller is in, or the global scope."""
+
     name: str | None = None
     own: tuple[int, ...] = (GLOBAL,)
     """What a write here may revise. Empty for a project that has not been written to."""
@@ -32,10 +34,12 @@ class Scope:
 
     @property
     def visible(self) -> tuple[int, ...]:
+        """Return the numbers of the scopes that can be read from here: none if the project is switched off."""
         return tuple(dict.fromkeys((*self.own, GLOBAL))) if self.enabled else ()
 
 
 def resolve(project_ref: ProjectRef, projects: list[Project]) -> Scope:
+    """Return the scope for a project's name or repository. A new project's row is stored with its first write."""
     if project_ref is None:
         return Scope()
     if isinstance(project_ref, Everywhere):
@@ -56,7 +60,7 @@ def resolve(project_ref: ProjectRef, projects: list[Project]) -> Scope:
 
 
 def trace_of(name: str, salt: str) -> str:
-    """All that stays of an erased project's name: enough to keep a re-import of its sources out."""
+    """Return a salted hash of an erased project's name. It keeps a re-import of the project's sources out."""
     return f"{salt} {hashlib.sha256(f'{salt} {name}'.encode()).hexdigest()[:32]}"
 
 
@@ -69,6 +73,7 @@ def _named(name: str, projects: list[Project]) -> str:
 
 
 def _recognise(repository: Repository, projects: list[Project], unused: int) -> tuple[str, Project | None]:
+    """Return the name of a repository's project, and the row to store if the repository is new or has moved."""
     here = repository.whereabouts | {"settings": repository.settings_stamp}
     for project in projects:
         if here.items() <= project.identity.items() and project.identity.get("first"):
@@ -83,7 +88,9 @@ def _recognise(repository: Repository, projects: list[Project], unused: int) -> 
 
 
 def _is_same_checkout(project: Project, identity: dict[str, str], repository: Repository) -> bool:
-    """Inodes are reused and do not cross file systems, and times are coarse, so no one mark is enough.
+    """Tell whether a project's row describes this very checkout, though it may have moved.
+
+    Inodes are reused and do not cross file systems, and times are coarse, so no one mark is enough.
 
     Every repository that is made from a template has its first commit, so that counts only with the same remote.
     """
@@ -104,6 +111,7 @@ def _is_same_checkout(project: Project, identity: dict[str, str], repository: Re
 
 
 def _is_clone(project: Project, identity: dict[str, str]) -> bool:
+    """Tell whether a repository is another clone of a project's."""
     if "path" not in project.identity:  # it is known only from another machine, which may have no remote
         first, remote = project.identity.get("first"), project.identity.get("remote")
         return remote == identity["remote"] if remote and identity["remote"] else first == identity["first"]
@@ -112,6 +120,7 @@ def _is_clone(project: Project, identity: dict[str, str]) -> bool:
 
 
 def _is_gone(project: Project) -> bool:
+    """Tell whether a project's folder no longer exists."""
     return "path" in project.identity and not Path(project.identity["path"]).exists()
 
 
@@ -122,7 +131,10 @@ def _is_namesake(project: Project, identity: dict[str, str]) -> bool:
 
 
 def _fresh_name(root: Path, projects: list[Project]) -> str:
-    """The folder's name. A project that so far has only been named, and belongs to no folder, is taken over."""
+    """Return an unused name for a new project, made from its folder's.
+
+    A project that so far has only been named, and belongs to no folder, is taken over.
+    """
     taken = {project.name for project in projects if project.identity}
     name = storable(Path(root.name.removesuffix(".git") or "root"))
     names = (name if n == 1 else f"{name}-{n}" for n in count(1))

@@ -1,4 +1,4 @@
-"""The paths that a statement names, which were in the repository when it was said and are no longer.
+"""Finding the paths that a statement names, which were in the repository when it was said and are no longer.
 
 Whether a path was there is noted at the write. For what was said earlier or elsewhere, git's history tells.
 """
@@ -94,4 +94,5 @@ def _workspace(state: Snapshot, record: Record) -> Path | None:
 
 
 def _is_there(workspace: Path, places: list[str]) -> bool:
+    """Tell whether any of these paths exists in the checkout."""
     return any(os.path.lexists(f"{workspace}/{place}") for place in places)

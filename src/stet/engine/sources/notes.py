@@ -1,4 +1,4 @@
-"""Keeping the store level with a folder of notes, by doing only what has changed."""
+"""Syncing the store with a folder of notes, by reading only the files that have changed."""
 
 import os
 from collections import Counter
@@ -40,10 +40,12 @@ STALE = "0 0"  # a stamp that no file has, so that the note is read again
 
 
 def source_of(path: str | Path) -> str:
+    """Return a note's path as it is stored, with any credential masked."""
     return mask(storable(path))[0]
 
 
 def _name(path: str) -> str:
+    """Return the name of a note's thread."""
     return f"file {source_of(path)}"
 
 
@@ -58,6 +60,8 @@ class _Twin(NamedTuple):
 
 @dataclass
 class _Note:
+    """A new or changed note, with all that is worked out for it during a sync."""
+
     path: str
     stamp: str
     earlier: RecordThread | None
@@ -98,6 +102,7 @@ class FolderScan:
     """The notes that have tombstones, in case a new one is a copy of one of them."""
 
     def run(self, session: Session) -> Synced:
+        """Sync the folder's notes, and return what was read, added and retired."""
         found, shared = self.found, set[str]()
         with session.read() as state:
             is_enabled = state.scope.enabled
@@ -123,7 +128,7 @@ class FolderScan:
         )
 
     def _threads(self, state: Snapshot) -> dict[str, RecordThread]:
-        """Of the notes that this scope keeps in sync."""
+        """Return the threads of those of the folder's notes that this scope has already, by path."""
         synced = {thread.digest: thread for thread in state.reader.threads()}
 
         def named(name: str) -> RecordThread | None:
@@ -165,7 +170,10 @@ class FolderScan:
                     tx.writer.put_thread(thread.digest, None)
 
     def _trace(self, state: Snapshot, new: list[_Note]) -> list[int]:
-        """A moved file keeps its time, size and inode. Its passages are not embedded again, nor erased ones revived."""
+        """Give each new note the thread that it had before, and return the threads of the files that were moved.
+
+        A moved file keeps its time, size and inode. Its passages are not embedded again, nor erased ones revived.
+        """
         by_stamp = {_moveable(thread.stamp): thread for thread in state.reader.threads() if thread.stamp} if new else {}
         moved = []
         for note in new:
@@ -178,7 +186,10 @@ class FolderScan:
     def _find_twins(
         self, state: Snapshot, changed: list[_Note], gone: list[RecordThread]
     ) -> Iterator[tuple[int, _Twin]]:
-        """By a hash, so that no more than a block of texts is held at once. A changed note may lose its passages."""
+        """Yield the stored passages that a new note may have too, each under a hash of its words.
+
+        No more than a block of texts is held at once.
+        """
         is_leaving = _of(state, gone)
         is_staying = ~_of(state, [note.earlier for note in changed if note.earlier]) & self.only_new
         numbers = _live(state, is_leaving | is_staying).tolist() if any(note.is_new for note in changed) else []
@@ -187,6 +198,7 @@ class FolderScan:
                 yield _likeness(old), _Twin(number, old.at, bool(is_leaving[number]))
 
     def _read(self, note: _Note) -> _Note | None:
+        """Return the note with its masked text, passages, date and tags, or None if it cannot be read."""
         path = Path(note.path)
         try:
             text, masked = masked_text(path)
@@ -222,6 +234,7 @@ class FolderScan:
         note.twins = {id: twin for id, twin in found.items() if twin and (not note.is_dated or twin.at == note.at)}
 
     def _store(self, session: Session, notes: list[_Note]) -> None:
+        """Draft and store a group of notes in one transaction, reusing the vectors of unchanged passages."""
         with session.read() as state:
             layouts = [_standing(state, note.layout) if note.layout else [] for note in notes]
             for note, layout in zip(notes, layouts, strict=True):
@@ -240,7 +253,7 @@ class FolderScan:
         self.degraded = self.degraded or done.degraded
 
     def _changes(self, tx: Transaction, note: _Note) -> list[tuple[Record, Record | None]]:
-        """Retires what the note no longer says. Gives each new passage, with the one that it comes from."""
+        """Retire what a note no longer says, and return each new passage with the stored one that it comes from."""
         thread = tx.thread(_name(note.path))
         if thread.stamp == note.stamp:  # another process came first
             return []
@@ -272,7 +285,7 @@ class FolderScan:
         return [*map(paired, fresh)]
 
     def _fresh(self, note: _Note, matched: Container[int]) -> list[Record]:
-        """Counts the note's passages, and gives those to store."""
+        """Count a note's passages, and return those to store."""
         copied = {id for id, twin in note.twins.items() if not twin.is_leaving}
         fresh = [draft for place, draft in enumerate(note.drafts) if place not in matched and draft.id not in copied]
         moved = sum(draft.id in note.twins for draft in fresh)
@@ -281,6 +294,7 @@ class FolderScan:
         return fresh
 
     def _place(self, batch: pipeline.Batch, notes: list[_Note]) -> None:
+        """Insert the notes' new passages, and link each to the one that it replaces."""
         changes = [change for note in notes for change in self._changes(batch.tx, note)]
         for part in batched(changes, FULL):
             added = batch.insert([draft for draft, _ in part])
@@ -293,24 +307,28 @@ class FolderScan:
 
 
 def sync(session: Session, folder: str | os.PathLike[str], progress: Progress | None) -> Synced:
+    """Sync the notes in a folder, or one note, and return what changed."""
     return FolderScan(listing(folder), progress).run(session)
 
 
 def _moveable(stamp: str) -> str:
+    """Return the part of a file's stamp that stays the same when the file is moved."""
     return stamp.rpartition(" ")[0]
 
 
 def _of(state: Snapshot, threads: list[RecordThread]) -> Mask:
+    """Return the mask of the records in these threads."""
     return state.index.where(threads=[thread.number for thread in threads])
 
 
 def _live(state: Snapshot, chosen: Mask) -> Numbers:
+    """Return those of the chosen records that are this scope's passages and are not retired."""
     index = state.index
     return np.flatnonzero(chosen & index.live() & index.where(form="passage", scopes=state.scope.own))
 
 
 def _vanished(state: Snapshot, found: NoteFiles, present: list[int], moved: list[int]) -> list[RecordThread]:
-    """The files that the store has and that are gone or now ignored, of those under the folder or moved into it."""
+    """Return the threads of the notes that are gone or now ignored, of those under the folder or moved into it."""
     index = state.index
 
     def under(paths: Iterable[str | Path]) -> Mask:
@@ -331,7 +349,7 @@ def _vanished(state: Snapshot, found: NoteFiles, present: list[int], moved: list
 
 
 def _is_relabelled(old: Record, new: Record, note: _Note) -> bool:
-    """Its words are the same, and its front matter now gives it other tags or another date."""
+    """Tell whether the front matter now gives an unchanged passage other tags or another date."""
     return bool(old.text) and (old.tags != new.tags or (note.is_dated and old.at != new.at))
 
 
@@ -373,18 +391,21 @@ def _with_holes(state: Snapshot) -> Iterator[list[Record]]:
 
 
 def _standing(state: Snapshot, thread: int) -> list[Record]:
-    """A file's passages in their order, with the places of erased ones."""
+    """Return a file's passages in their order, with the tombstones of erased ones."""
     found = state.select(thread=thread, statuses=("current", "outdated", "erased"), scopes=None)
     return sorted((record for record in found if record.lines), key=lambda record: record.lines or ())
 
 
 def _retire(tx: Transaction, record: Record) -> Record:
+    """Supersede a passage as of now, and return it."""
     return tx.set_state(record, status="superseded", until=tx.now)
 
 
 def _identity(record: Record) -> tuple[str | None, str]:
+    """Return what an unchanged passage is known by: its heading and its text."""
     return record.heading, record.text
 
 
 def _likeness(record: Record) -> int:
+    """Return a hash of a passage's heading, text and tags."""
     return hash((_identity(record), record.tags))

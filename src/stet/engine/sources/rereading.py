@@ -1,4 +1,4 @@
-"""What the file of a drifted memory says now, and taking that in."""
+"""Showing what the changed source file of a memory says now, and syncing that file again."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -57,6 +57,7 @@ def reread(session: Session, key_or_id: str) -> Write:
 
 
 def _file_of(session: Session, record: Record) -> Path:
+    """Return the file that a memory came from. Raises an error if it has none, or the caller may not read files."""
     session.caller.require_file_reads()
     path = source_files.path_of(record)
     if path is None:

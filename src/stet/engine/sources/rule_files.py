@@ -42,6 +42,8 @@ UP_TO_DATE = KeyValueTable("rule file", Agreement)
 
 @dataclass(slots=True)
 class RuleFile:
+    """A followed rule file, with the rules that were stored from it."""
+
     name: str
     """Its path from the top of the project's checkout, or else its whole path."""
     path: Path
@@ -55,6 +57,7 @@ class RuleFile:
     """What `stat` said of it before it was read."""
 
     def state_key(self, state: Snapshot) -> str:
+        """Return the keyed hash under which the file's agreed states are noted."""
         return chain.keyed(state.head.secret, UP_TO_DATE.kind, self.is_global or state.scope.name, self.name).hex()
 
     def fingerprint(self, state: Snapshot) -> str:
@@ -62,6 +65,7 @@ class RuleFile:
         return hashlib.sha256(repr((self.stamp, self.holding(state))).encode()).hexdigest()[:16]
 
     def holding(self, state: Snapshot) -> list[int]:
+        """Return the numbers of the file's rules that are current."""
         index = state.index
         return sorted(rule.number for rule in self.rules if index.is_current(rule.number))
 
@@ -82,6 +86,7 @@ class _Seen:
     statuses: bytes
 
     def is_unchanged(self, state: Snapshot) -> bool:
+        """Tell whether the files and their rules' statuses are as they were at that pass."""
         is_same_on_disk = all(source_files.stamp(path) == stamp for path, stamp in self.stamps.items())
         return is_same_on_disk and self.statuses == _statuses(state)
 
@@ -176,6 +181,7 @@ def _rules_among(state: Snapshot, numbers: np.ndarray) -> dict[int, Record]:
 
 
 def _statuses(state: Snapshot) -> bytes:
+    """Return the statuses of all rules from files, as bytes to compare."""
     return state.index.status_stamp(list(stored(state)))
 
 
@@ -207,7 +213,10 @@ def _was_deleted(path: Path) -> bool:
 
 
 def _is_there(path: Path) -> bool:
-    """A link counts only if it leads to Markdown or another rule file, since a branch could aim it anywhere."""
+    """Tell whether a rule file exists.
+
+    A link counts only if it leads to Markdown or another rule file, since a branch could aim it anywhere.
+    """
     target = os.path.realpath(path)
     return not source_files.is_gone(target) and (target.endswith(".md") or is_rule_file(target))
 
@@ -229,6 +238,7 @@ def _arrivals(files: Iterable[RuleFile], stamps: dict[str, object]) -> Iterator[
 
 
 def _changed(state: Snapshot, files: list[RuleFile]) -> list[RuleFile]:
+    """Return the files that are not known to agree with the store."""
     agreements = UP_TO_DATE.all(state.reader) if files else {}
     agreed = {key: agreement["states"] for key, agreement in agreements.items()}
     wanted = [file for file in files if file.exists or file.holding(state)]

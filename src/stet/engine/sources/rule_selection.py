@@ -1,4 +1,4 @@
-"""Which of the rules from files a reader is told, and when."""
+"""Choosing which of the rules from files a reader is told, and when."""
 
 from collections.abc import Iterable, Sequence
 

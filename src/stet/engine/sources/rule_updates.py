@@ -113,6 +113,7 @@ def _read(session: Session, file: RuleFile, tally: ImportCounts) -> list[Record]
 
 
 def _record(item: SourceRecord, file: RuleFile, session: Session, tally: ImportCounts) -> Record:
+    """Return one rule of a file as a checked and masked record."""
     folder = {"rule_folder": file.folder} if file.folder else {}
     fields = item.fields() | {"meta": {**(item.meta or {}), **folder, "rule_file": file.name}}
     draft = drafting.draft("statement", fields, session.channel)
@@ -131,6 +132,7 @@ def _update(
     is_import: bool,
     dry_run: bool = False,
 ) -> None:
+    """Make the store agree with these files in one transaction, and add the changes to the counts."""
     with session.read() as state:
         if not state.scope.enabled:
             tally.skipped[Skip.SWITCHED_OFF] += sum(len(said) for _, said in files)
@@ -159,6 +161,7 @@ def _update(
 
 
 def _plan(state: Snapshot, file: RuleFile, said: list[Record]) -> _Plan:
+    """Return which of a file's rules are kept, new, gone or erased."""
     olds = _stored_from(state, file)
     by_identity = {_identity(old): old for old in sorted(olds, key=lambda old: old.status == "current")}
     twins = [by_identity.get(_identity(rule)) for rule in said]
@@ -238,9 +241,11 @@ class _RuleRevision(Revision):
         super().__init__(batch.tx, rule, batch.embeddings.get(rule.id), batch.judge, spared)
 
     def _twins(self) -> list[Record]:
+        """Return only the retired statements in the same words, so that the rule is never taken for a duplicate."""
         return [twin for twin in super()._twins() if twin.status != "current" and twin.number not in self._spared]
 
     def _apply(self, verdicts: list[Verdict]) -> tuple[Write, Record]:
+        """Store the rule. What it would replace, it only conflicts with."""
         new = self._new
         stated = [(old, finding) for old, finding in verdicts if old.form == "statement"]
         if not new.is_shared:
@@ -274,6 +279,7 @@ def _holds_down(link: Link, number: int) -> bool:
 
 
 def _left_with_its_file(tx: Transaction, rule: Record) -> bool:
+    """Tell whether a rule was retired only because its file no longer had it."""
     return not any(_holds_down(link, rule.number) for link in tx.reader.links([rule.number]))
 
 
@@ -297,6 +303,7 @@ def _earlier_version(rule: Record, gone: list[Record]) -> Record | None:
 
 
 def _note_agreement(tx: Transaction, file: RuleFile) -> None:
+    """Record that the store agrees with the file as it is now."""
     key = file.state_key(tx)
     agreement = UP_TO_DATE.get(tx.reader, key)
     earlier = agreement["states"] if agreement else []
@@ -305,8 +312,10 @@ def _note_agreement(tx: Transaction, file: RuleFile) -> None:
 
 
 def _position(state: Snapshot, rule: Record) -> int:
+    """Return the keyed hash of a rule's place in its file."""
     return turn_writer.position(state.head.secret, ("statement", rule.ref))
 
 
 def _identity(rule: Record) -> tuple[object, ...]:
+    """Return what an unchanged rule is known by."""
     return rule.text, rule.heading, rule.reach, rule.is_shared and rule.kind

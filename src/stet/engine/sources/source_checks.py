@@ -1,4 +1,4 @@
-"""Holding memories against where they came from, and against the environment that they are bound to."""
+"""Checking memories against their source files, and against the environment that they are bound to."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -22,7 +22,10 @@ from stet.search.indexing.arrays import Mask
 
 
 def check(session: Session) -> SourceReport:
-    """A passage's folder is listed at each sync, so its deletion would be noticed. A lone file's is not."""
+    """Check every live memory against its source, and return the counts and those that have drifted or are orphaned.
+
+    A passage's folder is listed at each sync, so its deletion would be noticed. A lone file's is not.
+    """
     counts, covered = Counter[Freshness](), Counter[str]()
     found: dict[Freshness, list[Record]] = {"DRIFTED": [], "ORPHANED": []}
     missing_paths = []
@@ -54,11 +57,12 @@ def check(session: Session) -> SourceReport:
 
 
 def _freshness(state: Snapshot, record: Record) -> Freshness:
+    """Return whether a record's file, in the checkout in hand, still says it."""
     return source_files.freshness(source_files.in_checkout(record, state.scope.workspace), state.caller)
 
 
 def _live(state: Snapshot) -> tuple[Mask, Mask]:
-    """Also those among them that need not be read: turns of a conversation, with no file and no binding."""
+    """Return the masks of the live memories, and of those that need not be read: turns with no file or binding."""
     index = state.index
     live = index.live() & index.where(scopes=state.scope.visible)
     talk = live & index.where(form="turn") & index.threaded()
@@ -68,6 +72,7 @@ def _live(state: Snapshot) -> tuple[Mask, Mask]:
 
 
 def assess(session: Session, key_or_id: str, supplied: Mapping[str, str] | None) -> Applicability:
+    """Return whether a memory may drive an action in this environment, and why not."""
     here = environment(session, supplied)
     with session.read() as state:
         record = find(state, key_or_id)
@@ -76,7 +81,10 @@ def assess(session: Session, key_or_id: str, supplied: Mapping[str, str] | None)
 
 
 def doubts(state: Snapshot, record: Record, here: Mapping[str, str]) -> tuple[str, ...]:
-    """For the guard. What a person said needs no source to be read again, but one that it has must be fresh."""
+    """Return the reasons why the guard should not rely on a record.
+
+    What a person said needs no source to be read again, but one that it has must be fresh.
+    """
     parents = _ancestors(state, record)
     if source_files.path_of(record):
         return applicability.assess(record, _freshness(state, record), parents, here, state.now).reasons
@@ -84,7 +92,10 @@ def doubts(state: Snapshot, record: Record, here: Mapping[str, str]) -> tuple[st
 
 
 def environment(session: Session, supplied: Mapping[str, str] | None) -> dict[str, str]:
-    """What the caller says of it, over what Stet can see for itself. A named tenant cannot claim to be another."""
+    """Return the environment: what the caller says of it, over what Stet can see for itself.
+
+    A named tenant cannot claim to be another.
+    """
     if supplied is not None and not isinstance(supplied, Mapping):
         raise InvalidInputError("An environment is a dict, such as {'branch': 'main'}. Give one.")
     reserved = applicability.reserved_in(supplied or {})
@@ -97,16 +108,18 @@ def environment(session: Session, supplied: Mapping[str, str] | None) -> dict[st
 
 
 def seen_in(repository: Repository) -> dict[str, str]:
+    """Return a repository's workspace, branch and commit, as far as they are known."""
     seen = {"workspace": storable(repository.workspace), "branch": repository.branch, "commit": repository.commit}
     return {name: value for name, value in seen.items() if value}
 
 
 def located(state: Snapshot, here: Mapping[str, str]) -> dict[str, str]:
+    """Return the environment with the project's name as its repository, unless it names one."""
     return {"repository": state.scope.name, **here} if state.scope.name else dict(here)
 
 
 def _ancestors(state: Snapshot, record: Record) -> list[Record | None]:
-    """All that it was derived from, directly or in turn. One that is erased, or has drifted, is `None`."""
+    """Return all that a record was derived from, directly or in turn. One that is erased, or has drifted, is `None`."""
     numbers, fresh = set[int](), {record.number}
     while fresh:
         fresh = {link.target for link in state.reader.links(fresh, "derives") if link.source in fresh} - numbers

@@ -1,4 +1,4 @@
-"""Whether what a memory was drawn from still says it. A passage is checked, and not its whole file."""
+"""Checking whether a memory's source file still says it. The passage is checked, and not the whole file."""
 
 import hashlib
 import os
@@ -45,7 +45,7 @@ def in_checkout(record: Record, workspace: Path | None) -> Record:
 
 
 def anchored(record: Record, caller: Caller) -> Record:
-    """If its source is a file, "path" or "path:3-9", with what is needed to find that passage again."""
+    """Return the record with what is needed to find its passage again, if its source is "path" or "path:3-9"."""
     if not record.source or not caller.may_read_files:
         return record
     for name, first, last in _readings(record.source):
@@ -60,10 +60,12 @@ def anchored(record: Record, caller: Caller) -> Record:
 
 
 def path_of(record: Record) -> str | None:
+    """Return the path of the file that a record came from, if it has one."""
     return record.source if record.form == "passage" else anchored_path(record)
 
 
 def freshness(record: Record, caller: Caller) -> Freshness:
+    """Return whether a record's file still says it, has changed, is gone, or cannot be checked."""
     path = path_of(record)
     if not path or not caller.may_read_files:
         return "UNCHECKABLE"
@@ -80,7 +82,10 @@ def freshness(record: Record, caller: Caller) -> Freshness:
 
 
 def freshness_of_hit(record: Record, caller: Caller) -> Freshness | None:
-    """For a hit. A note that is untouched since it was synced is not read."""
+    """Return DRIFTED or ORPHANED if a hit should be marked so, and otherwise None.
+
+    A note that is untouched since it was synced is not read.
+    """
     path = path_of(record)
     if not path or record.until or not caller.may_read_files:
         return None
@@ -101,7 +106,10 @@ def _indexed(text: str) -> tuple[list[str], dict[str, list[int]]]:
 
 
 def _readings(source: str) -> list[tuple[str, int, int]]:
-    """A name may hold a colon or a #, so the whole is tried first."""
+    """Return each way to read a source as a path with a first and a last line.
+
+    A name may hold a colon or a #, so the whole is tried first.
+    """
     source = unquote(source.removeprefix("file://")) if source.startswith("file://") else source
     if place := _PLACE.fullmatch(source):
         return [(source, 0, 0), (place[1], int(place[2]), int(place[3] or place[2]))]
@@ -109,7 +117,10 @@ def _readings(source: str) -> list[tuple[str, int, int]]:
 
 
 def _stands_in(text: str, passage: str, path: str) -> bool:
-    """Whole, since "port 80" is no longer said by "port 8080". A long line is cut anywhere, so it is cut again."""
+    """Tell whether a file's text still has a passage as whole lines.
+
+    "port 80" is no longer said by "port 8080". A long line is cut anywhere, so it is cut again.
+    """
     at = text.find(passage)
     while at >= 0:
         end = at + len(passage)
@@ -121,11 +132,12 @@ def _stands_in(text: str, passage: str, path: str) -> bool:
 
 @text_cache(1)
 def _cut(text: str, markdown: bool) -> frozenset[str]:
+    """Return the texts of a note's passages."""
     return frozenset(passage.text for passage in passages(text, markdown=markdown))
 
 
 def _passage_like(text: str, lines: list[str]) -> tuple[int, int]:
-    """The fewest lines of one paragraph that hold most of the statement's words, or else the whole file."""
+    """Return the range of the fewest lines of one paragraph that hold most of a statement's words, or of all."""
     counts, language = words.count_terms(text[:2000])
     wanted = counts.keys() - words.stop_stems(language)
     held = [wanted & words.count_terms(line[:2000])[0].keys() for line in lines]
@@ -140,7 +152,7 @@ def _passage_like(text: str, lines: list[str]) -> tuple[int, int]:
 
 
 def _unique(passage: list[str], before: list[str], lines: list[str]) -> list[str]:
-    """With as many lines before it as tell it from its like elsewhere, which must not stand in for it."""
+    """Return a passage with as many of the lines before it as make it unique in its file."""
     whole = "\n" + "\n\n".join(lines) + "\n"
     if not passage:
         return passage
@@ -152,10 +164,12 @@ def _unique(passage: list[str], before: list[str], lines: list[str]) -> list[str
 
 
 def _solid(lines: list[str]) -> list[str]:
+    """Return the lines that are not blank, stripped."""
     return [solid for line in lines if (solid := line.strip())]
 
 
 def _digest(lines: list[str]) -> str:
+    """Return a short hash of some lines."""
     return hashlib.blake2b("\n".join(lines).encode(), digest_size=12).hexdigest()
 
 
@@ -178,12 +192,14 @@ def stamp(path: str) -> tuple[int, ...] | None:
 
 
 def _text(path: str) -> str | None:
+    """Return a file's masked text, or None if it cannot be read."""
     now = stamp(path)
     return _read(path, now) if now else None
 
 
 @text_cache(16)
 def _read(path: str, stamp: tuple[int, ...]) -> str | None:
+    """Return a file's masked text, which is cached for as long as its stamp stays the same."""
     try:
         return masked_text(Path(path))[0]
     except InvalidInputError:

@@ -24,6 +24,7 @@ def from_source(state: Snapshot, name: str) -> Numbers:
 
 
 def _from_file(state: Snapshot, name: str) -> Numbers:
+    """Return the records from the source of that name, or else from a file whose path ends in it."""
     exact, path = state.index.labelled("source", name), PurePath(name)
     if len(exact) or path.is_absolute() or len(path.parts) < 2:
         return exact
@@ -32,4 +33,5 @@ def _from_file(state: Snapshot, name: str) -> Numbers:
 
 
 def _numbers(records: list[Record]) -> Numbers:
+    """Return the records' numbers."""
     return np.array([record.number for record in records], np.intp)

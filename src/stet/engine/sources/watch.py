@@ -38,11 +38,11 @@ _SCANS = KeyValueTable("scan", _Scan)
 
 
 class _Stopped(Exception):
-    pass
+    """Ends a scan early, because the watching has stopped."""
 
 
 def scan(session: Session, folder: Path, progress: Progress | None = None) -> Synced:
-    """A sync that leaves word of when it was."""
+    """Sync a folder of notes, record when that was, and return what changed."""
     synced = notes.sync(session, folder, progress)
     with session.write() as tx:
         now = datetime.now(UTC)
@@ -51,17 +51,20 @@ def scan(session: Session, folder: Path, progress: Progress | None = None) -> Sy
 
 
 def last_scan(session: Session, folder: Path | None) -> datetime | None:
+    """Return when a folder, or else any folder, was last scanned."""
     with session.read() as state:
         scans = [_SCANS.get(state.reader, _key(state, folder))] if folder else _SCANS.all(state.reader).values()
     return max((datetime.fromisoformat(found["at"]) for found in scans if found), default=None)
 
 
 def _key(state: Snapshot, folder: Path) -> str:
+    """Return the keyed hash under which a folder's last scan is noted."""
     return chain.keyed(state.head.secret, _SCANS.kind, os.path.realpath(folder)).hex()
 
 
 @contextmanager
 def watching(session: Session, folders: Sequence[Path], every: timedelta, on_scan: OnScan | None) -> Iterator[None]:
+    """Keep these folders in sync during the block, with a thread for each."""
     stop = threading.Event()
     watchers = [_Watcher(session, folder, every.total_seconds(), on_scan or _logged, stop) for folder in folders]
     threads = [threading.Thread(target=watcher.run, name="stet-watch", daemon=True) for watcher in watchers]
@@ -76,12 +79,15 @@ def watching(session: Session, folders: Sequence[Path], every: timedelta, on_sca
 
 
 class _Watcher:
+    """Scans one folder at each file event, and at an interval."""
+
     def __init__(self, session: Session, folder: Path, every: float, on_scan: OnScan, stop: threading.Event) -> None:
         self._session, self._folder, self._every, self._on_scan, self._stop = session, folder, every, on_scan, stop
         self._due = 0.0
         self._troubles: object = {}
 
     def run(self) -> None:
+        """Watch the folder until it is told to stop. Where file events fail, it only scans at intervals."""
         while not self._stop.is_set():
             try:
                 self._follow()
@@ -92,7 +98,10 @@ class _Watcher:
                 self._stop.wait(min(self._every, _RETRY) if may_mend else self._every)
 
     def _follow(self) -> None:
-        """Until the folder itself is touched: one that is deleted and made again sends no more events."""
+        """Scan at each event and interval, until the folder itself is touched.
+
+        One that is deleted and made again sends no more events.
+        """
         import watchfiles
 
         root, self._due = os.path.realpath(self._folder, strict=True), 0.0
@@ -116,6 +125,7 @@ class _Watcher:
                 self._scan()
 
     def _scan(self) -> None:
+        """Sync the folder, and report the result if something changed or its troubles did."""
         result: Synced | StetError
         try:
             result = scan(self._session, self._folder, self._check)
@@ -132,16 +142,18 @@ class _Watcher:
         self._troubles = troubles
 
     def _check(self, *_: int) -> None:
+        """Raise `_Stopped` if the watching has stopped."""
         if self._stop.is_set():
             raise _Stopped
 
 
 def _changed(synced: Synced) -> bool:
+    """Tell whether a sync added or retired anything."""
     return bool(synced.added or synced.retired)
 
 
 def _logged(_: Path, result: Synced | StetError) -> None:
-    """Paths are content, which a log would keep beyond an erasure."""
+    """Log a scan's trouble without any path. Paths are content, which a log would keep beyond an erasure."""
     if isinstance(result, StetError):
         _log.warning("A watched folder cannot be scanned, and nothing was removed. `stet watch --once` says why.")
     elif result.skipped:

@@ -1,4 +1,4 @@
-"""Records as the files hold them. This is a stored format: see this package's docstring."""
+"""Encoding records for the sync folder's files, and decoding them. This is a stored format: see docs/sync.md."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -55,6 +55,7 @@ class EntryEncoder:
         return {"fingerprint": view.head.fingerprint, "projects": described, "records": entries}
 
     def _entry(self, view: Snapshot, record: Record, registry: Registry) -> Fields:
+        """Return a record's entry: its content, its state registers, its rank and its vectors."""
         entry = {name: getattr(record, name) for name in _FIXED}
         entry |= {name: to_ticks(moment) for name in _TIMES if (moment := getattr(record, name))}
         entry |= {name: value for name in CONTENT if (value := getattr(record, name))}

@@ -31,6 +31,8 @@ class UnreadableError(Exception):
 
 
 class Payload(NamedTuple):
+    """A decrypted file: its header, and its body still compressed."""
+
     header: dict[str, Any]
     packed: bytes
 
@@ -112,6 +114,7 @@ class Folder:
         self._unfinished(machine).unlink(missing_ok=True)
 
     def _unfinished(self, machine: str) -> Path:
+        """Return the hidden file that a machine writes to before it gives it its name."""
         return self.path / f".{hashlib.sha256(machine.encode()).hexdigest()[:16]}.tmp"
 
 
@@ -121,6 +124,7 @@ def new_name() -> str:
 
 
 def _stamp(found: os.stat_result) -> str:
+    """Return a file's size and time as one text."""
     return f"{found.st_size}:{found.st_mtime_ns}"
 
 
@@ -130,6 +134,7 @@ def _opening(keys: Keys, salt: bytes) -> bytes:
 
 
 def _decrypt(data: bytes, name: str, keys: Keys) -> Payload:
+    """Return what a file's bytes hold. Raises `UnreadableError` with the cause if they cannot be decrypted."""
     damaged = UnreadableError(
         "is incomplete or altered. Let the folder finish syncing. If this stays, run `stet sync` on the other "
         "machines, which write their files again"

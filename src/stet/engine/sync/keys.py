@@ -34,6 +34,7 @@ class Keys:
 
 @lru_cache(maxsize=16)
 def _derive(passphrase: str, salt: bytes) -> bytes:
+    """Return the 64 bytes that scrypt derives from a passphrase and a salt."""
     return Scrypt(salt, length=64, n=SCRYPT_COST, r=8, p=1).derive(passphrase.encode(errors="surrogateescape"))
 
 
@@ -60,4 +61,5 @@ def save(secret: bytes, keys: Keys) -> None:
 
 
 def _wrapper(secret: bytes) -> AESGCM:
+    """Return the cipher that protects the kept passphrase."""
     return AESGCM(chain.keyed(secret, "sync key"))

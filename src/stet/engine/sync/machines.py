@@ -108,6 +108,7 @@ def check_cards(state: State, cards: Collection[Card], merged: Collection[str], 
 
 
 def _troubles(machine: Machine, missing: int) -> list[str]:
+    """Return the warnings about another machine's missing files and wrong clock."""
     troubles = []
     if missing:
         troubles.append(

@@ -121,6 +121,8 @@ def _vectors(session: Session, body: Fields, wanted: set[str]) -> dict[str, Embe
 
 
 class _Merger:
+    """Merges the entries of one file within one transaction."""
+
     def __init__(self, tx: Transaction, arrived: list[Fields], counts: Counter[str]) -> None:
         self._tx, self._counts, self._registry = tx, counts, Registry(tx)
         self._arrived = {entry["id"]: entry for entry in arrived}
@@ -156,6 +158,7 @@ class _Merger:
         self._tx.now = max(self._tx.now, from_ticks(max(times, default=0)))
 
     def _merge_state(self, record: Record) -> None:
+        """Give a stored record each state field that another machine changed more lately."""
         ours = self._registry.of(record.id).merged_with(record)
         theirs = entries.state_of(self._arrived[record.id])
         newer = {name: register for name, register in theirs.items() if registers.wins(register, ours[name])}
@@ -166,6 +169,7 @@ class _Merger:
                 self._counts["updated"] += 1
 
     def _insert(self, fresh: list[Record], embeddings: Mapping[str, Embedding | None]) -> None:
+        """Store the records that are new here, with their registers and their present state."""
         if not fresh:
             return
         tx, threads = self._tx, dict[tuple[int, str], int]()
@@ -208,6 +212,7 @@ class _Merger:
         return (known[0] if known else tx.thread_in(record.scope, name)).number
 
     def _merge_links(self) -> None:
+        """Merge every arrived link that has both its ends in this store."""
         tx, held = self._tx, self._held
         targets = [held[id] for id, entry in self._arrived.items() if "links" in entry and id in held]
         standing = {(t.source, t.relation, t.target): t for t in tx.reader.links([r.number for r in targets])}
@@ -219,6 +224,7 @@ class _Merger:
                     self._merge_link(target.id, key, Link(*ends), standing.get(ends), theirs)
 
     def _merge_link(self, target: str, key: str, link: Link, standing: Link | None, theirs: list[Any]) -> None:
+        """Add or remove one link, if the other machine's register for it wins."""
         ours = self._registry.of(target).links.get(key, [0, standing.reason] if standing else [-1, None])
         if not registers.wins(theirs, ours):
             return
@@ -231,6 +237,7 @@ class _Merger:
             self._tx.add_link(Link(link.source, link.relation, link.target, reason))
 
     def _erase(self) -> list[Record]:
+        """Erase what the other machine erased, and return the copies here that its erasure did not know of."""
         to_erase, gone = [], dict[int, Record]()
         for id, record in self._held.items():
             erasure = self._arrived[id].get("erased")

@@ -50,6 +50,8 @@ def reconcile(session: Session) -> None:
 
 
 class _Reconciler:
+    """Settles duplicates, keys and corrections among merged records, within one transaction."""
+
     def __init__(self, tx: Transaction, machine: str, size_before: int) -> None:
         self._tx, self._machine, self._registry = tx, machine, Registry(tx)
         self._size_before = size_before
@@ -71,7 +73,7 @@ class _Reconciler:
             self._mark_own_turns(statements)
 
     def _settle_choices(self, statement: Record) -> Record:
-        """Where two machines settled one conflict in opposite ways, let the later choice hold. Return the statement."""
+        """Let the later choice hold, where two machines settled one conflict in opposite ways. Return the statement."""
         tx = self._tx
         links = tx.reader.links([statement.number]) if statement.status == "superseded" else []
         endings = [link for link in links if link.relation == "replaces" and link.target == statement.number]
@@ -148,6 +150,7 @@ class _Reconciler:
         return False
 
     def _also_corrects(self, correction: Record, current: Record, twin: Record) -> bool:
+        """Tell whether the correction of a statement's twin on another machine corrects this one too."""
         if same_words(correction.text) == same_words(current.text) or revision.is_protected(current, correction):
             return False
         if current.at < correction.at:
@@ -200,6 +203,7 @@ class _Reconciler:
                 tx.add_link(Link(latest.number, "conflicts", old.number, Reason.APART))
 
     def _retire(self, old: Record, new: Record, reason: Reason) -> None:
+        """Retire a statement for another, which takes over its pin."""
         tx = self._tx
         if revision.is_protected(old, new) and reason == Reason.ON_BOTH:
             old, new = new, old  # the words stay the user's
@@ -244,6 +248,7 @@ class _Reconciler:
         return mask
 
     def _are_from_two_machines(self, records: Iterable[Record]) -> bool:
+        """Tell whether these statements were first stored on more than one machine."""
         return len({self._registry.of(record.id).origin or self._machine for record in records}) > 1
 
 

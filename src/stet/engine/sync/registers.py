@@ -137,6 +137,8 @@ def numbers_in(entries: list[Entry]) -> set[int]:
 
 
 class _Collector:
+    """Turns entries of the audit chain into timestamped registers."""
+
     def __init__(self, tx: Transaction, state: State, is_inferred: bool) -> None:
         self._tx, self._state, self._is_inferred = tx, state, is_inferred
         self._stored: set[int] = set()
@@ -144,6 +146,7 @@ class _Collector:
         self.changed: set[int] = set()
 
     def take(self, entries: list[Entry]) -> None:
+        """Update the registers of the records that these entries change."""
         found = self._tx.select(numbers=numbers_in(entries), scopes=None, statuses=None)
         records = {record.number: record for record in found if travels(record)}
         registry = Registry(self._tx)
@@ -169,6 +172,7 @@ class _Collector:
         return False
 
     def _take_state(self, registry: Registry, entry: Entry, record: Record) -> None:
+        """Timestamp the state fields that an entry changed."""
         values = values_of(chain.state_in(entry))
         self._note(entry, record)
         if entry.op == "store":
@@ -182,6 +186,7 @@ class _Collector:
                 registry.edit(record.id).state[name] = [self._after(timestamp, entry), value]
 
     def _take_link(self, registry: Registry, entry: Entry, source: Record, target: Record | None) -> None:
+        """Timestamp a link that an entry added or removed."""
         if target is None:
             return
         self._note(entry, target)
@@ -194,14 +199,17 @@ class _Collector:
         registry.edit(target.id).links[key] = [self._after(before[0] if before else 0, entry), reason]
 
     def _take_erasure(self, registry: Registry, entry: Entry, record: Record) -> None:
+        """Record an erasure, with the linked records that it left."""
         self._note(entry, record)
         linked = {link.other(record.number) for link in self._tx.reader.links([record.number])}
         registry.edit(record.id).spared = [other.id for other in self._tx.select(numbers=linked, scopes=None)]
         self._state.last_erasure, self._state.must_scrub = entry.seq, True
 
     def _note(self, entry: Entry, record: Record) -> None:
+        """Mark a record as changed here, so that it is sent."""
         self.changed.add(record.number)
         self._state.last_change = entry.seq
 
     def _after(self, timestamp: int, entry: Entry) -> int:
+        """Return the timestamp for a change, which is always above that of the value it replaces."""
         return timestamp + 1 if self._is_inferred else max(timestamp + 1, to_ticks(chain.known_at(entry)))

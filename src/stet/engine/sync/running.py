@@ -1,4 +1,7 @@
-"""One sync, step by step. Each step commits by itself and can be repeated, so a sync may be killed at any point."""
+"""Running one sync, step by step.
+
+Each step commits by itself and can be repeated, so a sync may be killed at any point.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -62,6 +65,7 @@ def exclusively(session: Session) -> Iterator[bytes]:
 def _sync(
     session: Session, secret: bytes, path: Path | None, passphrase: str | None, progress: Progress | None
 ) -> SyncReport:
+    """Open and unlock the folder, and sync with it unless nothing has changed on either side."""
     state = states.current(session)
     folder = _open_folder(state, path)
     keys = _unlock(session, secret, folder, passphrase)
@@ -75,6 +79,7 @@ def _sync(
 
 
 def _open_folder(state: State, path: Path | None) -> Folder:
+    """Return the named folder, which is created if need be, or else the one that the store remembers."""
     if path is not None:
         if not path.parent.is_dir() or path.is_file():
             raise InvalidInputError(f"{path} is not a folder, and cannot be made one. Check the path, or mount it.")
@@ -151,6 +156,8 @@ def _prepare(session: Session, folder: Folder, location: str) -> None:
 
 
 class _Run:
+    """One sync with a folder that is open and unlocked."""
+
     def __init__(self, session: Session, folder: Folder, keys: Keys, progress: Progress | None) -> None:
         self._session, self._folder, self._keys, self._progress = session, folder, keys, progress
         self._cards: dict[str, Card] = {}
@@ -239,6 +246,7 @@ class _Run:
         }
 
     def _about_unreadable(self) -> list[str]:
+        """Return one message for each reason why files could not be read."""
         by_reason: dict[str, list[str]] = {}
         for name, reason in self._unreadable.items():
             if name in self._folder:
@@ -250,14 +258,17 @@ class _Run:
         return problems
 
     def _advance(self, count: int) -> None:
+        """Report that so many more records are done."""
         self._done += count
         if self._progress:
             self._progress(self._done, max(self._done, self._total))
 
 
 def _replaced(files: dict[str, KnownFile]) -> set[str]:
+    """Return the names of the files that these replace."""
     return {name for file in files.values() for name in file.replaces}
 
 
 def _with_replaced(files: dict[str, KnownFile]) -> set[str]:
+    """Return the names of these files, and of those that they replace."""
     return files.keys() | _replaced(files)

@@ -26,6 +26,8 @@ SMALL_FILES = 32
 
 
 class Sender:
+    """Writes this machine's files to the sync folder."""
+
     def __init__(self, session: Session, folder: Folder, keys: Keys, machine: str) -> None:
         self._session, self._folder, self._keys, self._machine = session, folder, keys, machine
         self._encoder = entries.EntryEncoder()
@@ -99,6 +101,7 @@ class Sender:
     def _write(
         self, body: Fields, *, at: int, replacing: dict[str, KnownFile] | None = None, root: str | None = None
     ) -> None:
+        """Write a new file of records, remember it, and delete the files that it replaces."""
         name, replacing = new_name(), replacing or {}
         replaces = sorted({*replacing, *(older for file in replacing.values() for older in file.replaces)})
         header = {"kind": "records", "machine": self._machine, "at": at, "root": root or name, "replaces": replaces}
@@ -131,6 +134,7 @@ def _next_file(view: Snapshot, queued: list[int]) -> list[Record]:
 
 
 def _erased(view: Snapshot) -> dict[str, Record]:
+    """Return the tombstones of the records that are synced, by id."""
     found = view.select(numbers=np.flatnonzero(view.index.where(status="erased")), scopes=None, statuses=["erased"])
     return {record.id: record for record in found if registers.travels(record)}
 

@@ -1,4 +1,4 @@
-"""The one write boundary: whatever the channel, here a text is checked, masked and given its provenance."""
+"""Turning a caller's fields into a draft record: checked, masked and given its provenance, whatever the channel."""
 
 import json
 import os
@@ -37,7 +37,7 @@ class Draft:
     lifetime: timedelta | None = None
 
     def stamped(self, state: Snapshot) -> Record:
-        """With the times that are known only under the write lock."""
+        """Return the record with its time and its expiry, which are known only under the write lock."""
         record, lifetime = self.record, self.lifetime
         if not (lifetime or record.expires_at or record.pinned) and record.form in ("statement", "turn"):
             lifetime = timedelta(seconds=state.head.policy.expire_after.get(record.kind, 0))
@@ -76,7 +76,10 @@ def draft(
 
 
 def passage(cut: Passage, source: str, at: datetime, channel: Channel) -> Record:
-    """Part of a note that was masked before it was cut. Anyone may have written a file, so it is an observation."""
+    """Return the record for a passage of a note, which was masked before it was cut.
+
+    Anyone may have written a file, so it is an observation.
+    """
     return Record(
         id=new_id(), form="passage", kind="note", provenance="observation", channel=channel, importance=0.4,
         text=cut.text, heading=cut.heading, lines=cut.lines, source=source, at=at, recorded_at=_UNDATED,
@@ -102,7 +105,7 @@ def lowest(*provenances: Provenance) -> Provenance:
 
 
 def new_id() -> str:
-    """Sixty random bits: short enough to cite, and telling nothing."""
+    """Return a new id of sixty random bits, which is short enough to cite and tells nothing."""
     return os.urandom(12).translate(_ID_LETTERS).decode()
 
 
@@ -123,7 +126,10 @@ class Redactor:
         return kept
 
     def value(self, value: Any, name: str = "") -> Any:
-        """In {"password": "…"}, only the name tells that the value is a secret."""
+        """Return a JSON value with its secrets masked, at any depth.
+
+        In {"password": "…"}, only the name tells that the value is a secret.
+        """
         if isinstance(value, dict):
             return {self.text(key): self.value(item, key) for key, item in value.items()}
         if isinstance(value, list):
@@ -136,6 +142,7 @@ class Redactor:
 
 
 def _meta(value: object, name: str, longest: int = _LARGEST_META) -> Any:
+    """Return `meta` as plain JSON values. Raises `InvalidInputError` if it is not that, or is too large or too deep."""
     try:
         encoded = json.dumps(dict(value) if isinstance(value, Mapping) else None, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError):

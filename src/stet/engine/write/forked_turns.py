@@ -46,6 +46,7 @@ def stored_copies(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int
 
 
 def _stored_in(state: Snapshot, conversations: set[str], scopes: Sequence[int]) -> Iterator[Record]:
+    """Yield the stored turns and tombstones of these conversations."""
     for name in sorted(conversations):
         if thread := state.known_thread(f"conversation {name}"):
             yield from state.select(thread=thread.number, statuses=None, scopes=scopes)
@@ -58,5 +59,6 @@ def _kin(copy: Record) -> list[str]:
 
 
 def _repeats(copy: Record, other: Record) -> bool:
+    """Tell whether a fork's turn is a copy of the other, which is from a related conversation."""
     is_kin = not {other.conversation, *_kin(other)}.isdisjoint(_kin(copy))
     return is_kin and (other.role, other.text) == (copy.role, copy.text) and other.source != copy.source

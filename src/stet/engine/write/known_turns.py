@@ -94,7 +94,10 @@ class KnownTurns:
 
 
 def _by_position(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]) -> Twins:
-    """Several turns may share a ref. A tombstone stands only for one of its own role and length."""
+    """Return the stored record of each turn whose place in its source is known.
+
+    Several turns may share a ref. A tombstone stands only for one of its own role and length.
+    """
     held: dict[int | None, list[Record]] = {}
     positions = {turn.position for turn in turns if turn.position is not None}
     for old in state.select(positions=positions, scopes=scopes, statuses=None):
@@ -119,6 +122,7 @@ def _by_position(state: Snapshot, turns: Sequence[Record], scopes: Sequence[int]
 
 
 def _was_a_hooks_prompt(record: Record) -> bool:
+    """Tell whether a record is the tombstone of a prompt that a hook stored."""
     left = None if record.text else tombstones.remains(record)
     return left is not None and not left.had_source and record.role == "user"
 
@@ -188,7 +192,10 @@ def _same_length(state: Snapshot, prompts: dict[int, Record]) -> Iterator[tuple[
 
 
 def _by_words(state: Snapshot, turns: list[Record]) -> list[Record | None]:
-    """For turns with no conversation. An erased one is known by standing where it stood, beside one that is known."""
+    """Return the stored record of each of these turns, which have no conversation.
+
+    An erased one is known by standing where it stood, beside one that is known.
+    """
     twins = [_latest_like(state, turn) for turn in turns]
     for step, indexes in ((1, range(1, len(turns))), (-1, range(len(turns) - 2, -1, -1))):
         for index in indexes:
@@ -203,6 +210,7 @@ def _by_words(state: Snapshot, turns: list[Record]) -> list[Record | None]:
 
 
 def _latest_like(state: Snapshot, turn: Record) -> Record | None:
+    """Return the latest stored turn that is the same as this one."""
     numbers = state.index.labelled("wording", turn.text)[-_LATEST:]
     found = state.select(numbers=numbers, forms=["turn"], scopes=state.scope.own, newest_first=True)
     return next((old for old in found if _is_same(old, turn)), None)
@@ -221,18 +229,24 @@ def _is_resent(state: Snapshot, twins: list[Record], sent: int, *, is_whole: boo
 
 
 def _is_recent(state: Snapshot, twin: Record) -> bool:
+    """Tell whether a record was stored so lately that sending it again is a retry."""
     return state.now - twin.recorded_at <= _RETRY
 
 
 def _agree(stored: list[Record], turns: list[Record]) -> bool:
+    """Tell whether each turn is the stored one at its place, or fits the tombstone there."""
     return all(_is_same(old, new) or _stood_in(new, old) for old, new in zip(stored, turns, strict=False))
 
 
 def _is_same(one: Record, other: Record) -> bool:
+    """Tell whether two turns have the same text, role, speaker and subjects."""
     return all(getattr(one, name) == getattr(other, name) for name in ("text", "role", "speaker", "subjects"))
 
 
 def _stood_in(turn: Record, hole: Record) -> bool:
-    """Of an erased turn that had no position, only its role and its length are left."""
+    """Tell whether a turn fits a tombstone.
+
+    Of an erased turn that had no position, only its role and its length are left.
+    """
     left = hole.status, hole.form, hole.thread, hole.role, tombstones.kept_length(hole)
     return left == ("erased", "turn", turn.thread, turn.role, len(turn.text))

@@ -67,6 +67,8 @@ class Batch:
 
 @dataclass(frozen=True, slots=True)
 class Committed(Generic[Result]):
+    """The result of a write, and why it is weaker than usual if it is."""
+
     result: Result | None
     """What `place` returned. `None` if the project is switched off, so that nothing was stored."""
     degraded: str | None = None
@@ -169,6 +171,7 @@ def _link_turns(session: Session, head: TenantHead, inserted: Sequence[Record], 
 
 
 def _raw_by_project(records: Sequence[Record]) -> dict[str | None, list[Record]]:
+    """Return the current turns and passages among these records, by project."""
     by_project: dict[str | None, list[Record]] = {}
     for record in records:
         if record.form in ("turn", "passage") and record.status == "current":

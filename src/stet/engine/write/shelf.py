@@ -1,4 +1,4 @@
-"""Items: stored exactly, audited and erasable like any record, and unseen by recall and revision.
+"""Storing a program's own values as items: exact, audited and erasable, and unseen by recall and revision.
 
 An item's key and value stand in its record's anchor, which no surface shows, because they are not masked. What recall
 should know of an item is an ordinary turn that derives from it.
@@ -34,15 +34,22 @@ _FOLDED = "{…}"
 
 @dataclass(frozen=True, slots=True)
 class _Drafted:
+    """The drafts of an item and of the turn by which recall knows it."""
+
     item: Draft
     turn: Draft | None
 
     @property
     def key(self) -> str:
+        """Return the item's key."""
         return items.key_of(self.item.record)
 
 
 def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
+    """Store items, and return how many were stored.
+
+    One whose key is in use replaces the old one only with `overwrite`.
+    """
     drafted = [_drafted(session, given) for given in new]
     by_key = {one.key: one for one in (drafted if overwrite else reversed(drafted))}
     drafted = [one for one in drafted if by_key[one.key] is one]
@@ -68,18 +75,23 @@ def put(session: Session, new: Iterable[NewItem], *, overwrite: bool) -> int:
 
 
 def get(session: Session, key: str) -> Item | None:
+    """Return the item under a key, or None."""
     with session.read() as state:
         return next(map(Item.of, _records(state, _numbers(state, [items.key_tag(key)])[-1:])), None)
 
 
 def listed(session: Session, folder: str, last: int | None) -> list[Item]:
-    """An import can bring a key that is in use. The later item then holds."""
+    """Return the items in a folder, oldest first, or only the `last` ones.
+
+    An import can bring a key that is in use. The later item then holds.
+    """
     with session.read() as state:
         records = _records(state, _numbers(state, [items.folder_tag(folder)])[-(last or 0) :])
     return list({item.key: item for item in map(Item.of, records)}.values())
 
 
 def search(session: Session, query: Query) -> list[Match]:
+    """Return the items whose turns match a query, with any memory that corrects one."""
     asked = recall.ask(session, query)
     with session.read() as state:
         hits = recall.answer(session, state, query, asked)
@@ -87,6 +99,7 @@ def search(session: Session, query: Query) -> list[Match]:
 
 
 def remove(session: Session, keys: Collection[str], folders: Collection[str]) -> Receipt | None:
+    """Erase the items under these keys and in these folders. Return the receipt, or None if there were none."""
     with session.write() as tx:
         numbers = _numbers(tx, [*map(items.key_tag, keys), *map(items.folder_tag, folders)])
         if not (to_erase := _with_derived(tx, _records(tx, numbers))):
@@ -97,6 +110,7 @@ def remove(session: Session, keys: Collection[str], folders: Collection[str]) ->
 
 
 def _drafted(session: Session, given: Any) -> _Drafted:
+    """Return a caller's item, and its turn if it has one, as checked drafts."""
     if not isinstance(given, Mapping) or given.keys() - {"turn"} != {"key", "value"}:
         raise InvalidInputError("An item is a dict with a key and a value, and perhaps a turn. Give a list of those.")
     anchor, turn = items.anchor_of(given["key"], given["value"]), given.get("turn")
@@ -112,7 +126,10 @@ def _drafted(session: Session, given: Any) -> _Drafted:
 
 
 def _replace(batch: pipeline.Batch, olds: list[Record], drafted: list[_Drafted]) -> None:
-    """A turn whose words stay the same is kept, so that a new value does not make old words the latest."""
+    """Store the items and their turns, and erase the old ones.
+
+    A turn whose words stay the same is kept, so that a new value does not make old words the latest.
+    """
     tx = batch.tx
     old_by_key, fresh, kept = {items.key_of(old): old for old in olds}, [], []
     for one in drafted:
@@ -133,13 +150,17 @@ def _replace(batch: pipeline.Batch, olds: list[Record], drafted: list[_Drafted])
 
 
 def _erase(tx: Transaction, to_erase: list[Record]) -> None:
+    """Erase records without reviving what they had corrected."""
     outdating.keep_outdated(tx, to_erase)
     tx.erase(to_erase)
     tx.catch_up()
 
 
 def _with_derived(state: Snapshot, records: list[Record], sparing: Sequence[Record] = ()) -> list[Record]:
-    """Narrower than a planned erasure, which would also take another item that only repeats this one."""
+    """Return the records with all that derives from them.
+
+    That is narrower than a planned erasure, which would also take another item that only repeats this one.
+    """
     found, seen = [], {record.number for record in sparing}
     while records := [record for record in records if record.number not in seen]:
         found += records
@@ -149,13 +170,14 @@ def _with_derived(state: Snapshot, records: list[Record], sparing: Sequence[Reco
 
 
 def _derived(state: Snapshot, records: list[Record]) -> list[Record]:
+    """Return the records that derive directly from these."""
     numbers = {record.number for record in records}
     links = state.reader.links(numbers, "derives")
     return state.select(numbers={link.source for link in links if link.target in numbers}, scopes=None)
 
 
 def _matches(state: Snapshot, hits: Sequence[Hit]) -> Iterator[Match]:
-    """The folder's filter hides a later word that is no item's. It belongs above what it corrects all the same."""
+    """Yield each hit with its item, after any correction of it that is no item's and so was filtered out."""
     shown = set[int]()
     for hit in hits:
         later = [hit.correction] if hit.correction else state.select(ids=hit.followed_by[-1:])
@@ -168,17 +190,22 @@ def _matches(state: Snapshot, hits: Sequence[Hit]) -> Iterator[Match]:
 
 
 def _item_of(state: Snapshot, turn: Record) -> Item | None:
+    """Return the item that a turn derives from, if there is one."""
     links = state.reader.links([turn.number], "derives")
     found = state.select(numbers=[link.target for link in links], forms=["item"], scopes=state.scope.own)
     return Item.of(found[-1]) if found else None
 
 
 def _numbers(state: Snapshot, tags: Iterable[str]) -> Numbers:
-    """Unlike memories, the global scope's items are not seen from a project."""
+    """Return the numbers of this scope's items that have any of these tags.
+
+    Unlike memories, the global scope's items are not seen from a project.
+    """
     index = state.index
     numbers: Numbers = np.unique(np.concatenate([np.empty(0, np.intp), *(index.labelled("tag", tag) for tag in tags)]))
     return index.keep(numbers, form="item", scopes=state.scope.own)
 
 
 def _records(state: Snapshot, numbers: Numbers) -> list[Record]:
+    """Return the records that have these numbers."""
     return state.select(numbers=numbers) if len(numbers) else []

@@ -27,7 +27,10 @@ PositionKey = tuple[object, ...] | None
 
 
 def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[str, Any]) -> list[Write]:
-    """A list is checked whole before any of it is stored. An iterator is checked, and committed, a batch at a time."""
+    """Store turns, and return what became of each.
+
+    A list is checked whole before any of it is stored. An iterator is checked, and committed, a batch at a time.
+    """
     fields = checked(turns, shared)
     if isinstance(turns, Collection):
         for _ in fields:  # reading them checks them, so that one bad turn stops all before any is stored
@@ -40,13 +43,14 @@ def add(session: Session, turns: Iterable[Mapping[str, Any]], shared: Mapping[st
 
 
 def checked(turns: Any, shared: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Each turn's fields, with the shared ones."""
+    """Yield each turn's checked fields, with the shared ones filled in."""
     if isinstance(turns, str | bytes | Mapping) or not isinstance(turns, Iterable):
         raise InvalidInputError("`add` takes a list of turns, such as [{'text': '…'}]. Put this one in a list.")
     return _each(turns, shared, drafting.checked)
 
 
 def _each(turns: Iterable[Any], shared: Mapping[str, Any], make: Any) -> Iterator[Any]:
+    """Yield `make` of each turn's fields. An error names the turn by its place."""
     for position_key, turn in enumerate(turns, 1):
         try:
             if not isinstance(turn, Mapping) or "key" in turn:
@@ -105,7 +109,10 @@ class TurnWriter:
             return self._decide(state, drafts, position_keys, {name: t.number for name, t in found.items() if t})[0]
 
     def _scopes(self, state: Snapshot) -> tuple[int, ...]:
-        """An import also leaves out what the global scope has, or it would be recalled twice."""
+        """Return the scopes in which a turn counts as known.
+
+        An import also leaves out what the global scope has, or it would be recalled twice.
+        """
         return state.scope.visible if self._session.channel == "import" else state.scope.own
 
     def _decide(
@@ -130,7 +137,10 @@ class TurnWriter:
         return writes, list(fresh.values())
 
     def _outcome(self, turn: Record, twin: Record | None) -> Write:
-        """A reply that repeats an erased prompt is left out with it. The source has just given both texts."""
+        """Return what becomes of a turn, given the store's record of it.
+
+        A reply that repeats an erased prompt is left out with it, since the source has just given both texts.
+        """
         is_erased = twin is not None and not twin.text
         talk = turn.source or turn.thread  # a transcript's log of work is a thread of its own
         if turn.role == "user":
@@ -159,6 +169,7 @@ class PositionKeys:
         self._ordinals: Counter[object] = Counter()
 
     def of(self, record: Record) -> PositionKey:
+        """Return where the next turn stands in its source, or None if it has neither a label nor a time."""
         is_dated = record.at != record.recorded_at
         position_key: tuple[object, ...] = (thread_name(record), record.ref, record.at if is_dated else None)
         if record.ref:
@@ -170,8 +181,10 @@ class PositionKeys:
 
 
 def thread_name(record: Record) -> str | None:
+    """Return the name of a record's conversation, or else of its source."""
     return record.conversation or record.source
 
 
 def position(secret: bytes, position_key: tuple[object, ...]) -> int:
+    """Return the keyed hash of a place in a source, as an integer that can outlive an erasure."""
     return int.from_bytes(chain.keyed(secret, "position", *position_key)[:8], signed=True)

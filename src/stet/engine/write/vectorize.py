@@ -22,7 +22,10 @@ BATCH = 256
 def check_model(
     tx: Transaction, embedder: Embedder, embeddings: Sequence[Embedding | None]
 ) -> tuple[Sequence[Embedding | None], Embedder]:
-    """The first vectors decide the store's model. Another process may have decided since these were made."""
+    """Return the vectors that may be stored, which are none if they are another model's, and the embedder.
+
+    The first vectors decide the store's model. Another process may have decided since these were made.
+    """
     if embedder.encoder and tx.head.fingerprint is None:
         tx.update_head(embedder=embedder.name, fingerprint=embedder.encoder.fingerprint)
     embedder = embedder.fitting(tx.head)
@@ -30,6 +33,7 @@ def check_model(
 
 
 def unembedded(state: Snapshot) -> Numbers:
+    """Return the numbers of the memories that have no vector yet."""
     return state.index.unembedded()
 
 
@@ -40,6 +44,7 @@ def fill(session: Session, embedder: Embedder, *, wait: bool = False) -> int:
 
 
 def _fill(session: Session, embedder: Embedder) -> int:
+    """Embed and store one batch of the memories that have no vector, and return its size."""
     with session.read() as state:
         epoch, numbers = state.head.epoch, unembedded(state)[-BATCH:]
         records = state.select(numbers=numbers, scopes=None)
@@ -55,7 +60,10 @@ def _fill(session: Session, embedder: Embedder) -> int:
 
 
 def embed_backlog(session: Session, embedder: Embedder) -> None:
-    """A batch on the way, for a process that has no thread to do it. The caller's own work must not fail by it."""
+    """Embed one batch of the backlog, in a process that has no thread to do it.
+
+    A failure is ignored, so that the caller's own work goes on.
+    """
     if embedder.encoder and not session.backend.models.in_background:
         with suppress(ModelError, StoreError):
             fill(session, embedder)
@@ -85,6 +93,7 @@ def reindex(session: Session, choice: object, progress: Progress | None) -> int:
 
 
 def _switch(tx: Transaction, embedder: Embedder) -> None:
+    """Make this the store's embedder, and drop every vector if they are another model's."""
     fingerprint = embedder.encoder.fingerprint if embedder.encoder else None
     if not encoders.same_space(fingerprint, tx.head.fingerprint):
         for first in list(tx.index.firsts):
@@ -95,7 +104,7 @@ def _switch(tx: Transaction, embedder: Embedder) -> None:
 
 
 def _mend(session: Session) -> None:
-    """The index holds nothing that the records do not, so a damaged one is simply made again."""
+    """Rebuild the index from the records, if it is damaged."""
     with suppress(StoreError), session.read() as state:
         state.catch_up()
         return

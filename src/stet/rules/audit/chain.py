@@ -27,7 +27,7 @@ canonical = json.JSONEncoder(separators=(",", ":"), sort_keys=True, default=to_t
 
 
 def entry_for(change: Change, seq: int, previous: bytes, tenant: str, channel: str, at: datetime) -> Entry:
-    """The entry that records a change, after the one whose hash is `previous`."""
+    """Return the audit entry that records a change, after the one whose hash is `previous`."""
     number, digest = None, b""
     match change:
         case Insert(record, salt):
@@ -47,17 +47,17 @@ def entry_for(change: Change, seq: int, previous: bytes, tenant: str, channel: s
 
 
 def seal(e: Entry, previous: bytes, tenant: str) -> bytes:
-    """The hash that an entry must have."""
+    """Return the hash that an entry must have."""
     return _hash(previous, tenant, e.seq, e.at, e.channel, e.op, e.number, e.data, e.digest.hex())
 
 
 def commitment(record: Record, salt: bytes) -> bytes:
-    """Commits to all of a record that never changes."""
+    """Return the salted hash of all of a record that never changes."""
     return hmac.digest(salt, canonical(_committed(record)).encode(), "sha256")
 
 
 def state_in(entry: Entry) -> dict[str, Any]:
-    """The state fields that a `store`, `state` or `erase` entry gave its record."""
+    """Return the state fields that a `store`, `state` or `erase` entry gave its record."""
     data = entry.details
     state = {name: data.get(name, fresh) for name, fresh in _FRESH.items()}
     until, lines = state["until"], state["lines"]
@@ -65,24 +65,27 @@ def state_in(entry: Entry) -> dict[str, Any]:
 
 
 def known_at(entry: Entry) -> datetime:
+    """Return when a change first came to be known, which for an imported one is before its entry."""
     ticks = entry.details.get("known_at")
     return entry.at if ticks is None else from_ticks(ticks)
 
 
 def project_state(project: Project, projects: Sequence[Project]) -> dict[str, Any]:
-    """What the chain holds of a project: all that decides who sees what, and not its name, which is content."""
+    """Return what the chain holds of a project: all that decides who sees what, and not its name, which is content."""
     first = min(other.number for other in projects if other.name == project.name)
     return {"number": project.number, "enabled": project.enabled, "part_of": first}
 
 
 def keyed(secret: bytes, *parts: object) -> bytes:
-    """A hash that names something within one tenant only."""
+    """Return a hash of the parts under a tenant's secret, which names something within that tenant only."""
     return hmac.digest(secret, canonical(parts).encode(), "sha256")
 
 
 def _hash(previous: bytes, *fields: object) -> bytes:
+    """Return the hash of these fields after the previous entry's."""
     return hashlib.sha256(previous + canonical(fields).encode()).digest()
 
 
 def _state(record: Record) -> dict[str, Any]:
+    """Return a record's id, and those of its state fields that differ from a new record's."""
     return {"id": record.id} | {name: value for name in STATE if (value := getattr(record, name)) != _FRESH[name]}

@@ -16,16 +16,21 @@ Document = TypeVar("Document", bound=Signed)
 
 
 def signed(document: Document, secret: bytes) -> Document:
+    """Return a receipt or a head with the tenant's public key and signature."""
     document = replace(document, public_key=public_key(secret))
     return replace(document, signature=_private_key(secret).sign(_message(plain(document))).hex())
 
 
 def public_key(secret: bytes) -> str:
+    """Return the public key that belongs to a tenant's secret, in hex."""
     return _private_key(secret).public_key().public_bytes_raw().hex()
 
 
 def is_genuine(document: Signed | Mapping[str, Any], public_key: str | None = None) -> bool:
-    """Whether a receipt or a head, or its JSON form, is as it was signed. Give the key to check who signed it, too."""
+    """Tell whether a receipt or a head, or its JSON form, is as it was signed.
+
+    Give the key to check who signed it, too.
+    """
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
@@ -41,11 +46,13 @@ def is_genuine(document: Signed | Mapping[str, Any], public_key: str | None = No
 
 
 def _message(fields: Mapping[str, Any]) -> bytes:
+    """Return the bytes that are signed: canonical JSON of all fields but the signature."""
     unsigned = {name: value for name, value in fields.items() if name != "signature"}
     return json.dumps(unsigned, separators=(",", ":"), sort_keys=True).encode()
 
 
 def _private_key(secret: bytes) -> "Ed25519PrivateKey":
+    """Return the signing key that is derived from a tenant's secret."""
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
     return Ed25519PrivateKey.from_private_bytes(chain.keyed(secret, "signing"))

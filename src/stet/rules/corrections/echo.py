@@ -1,4 +1,4 @@
-"""Whether a text repeats a value that has been corrected."""
+"""Telling whether a text repeats a value that has been corrected."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -97,6 +97,7 @@ def is_echo_in_other_words(text: str, old: str, new: str, judge: Judge) -> bool:
 
 
 def _opinion(text: str, old: str, judge: Judge) -> Opinion | None:
+    """Return the judge's opinion of the two sentences, one of each text, that are most alike."""
     said = nearest_sentence(text, old, ONE_THOUGHT)
     return judge(nearest_sentence(old, said, ONE_THOUGHT), said)
 
@@ -115,6 +116,7 @@ def _may_hold(sentence: str, change: Retired) -> bool:
 
 
 def _holds(words: Sequence[Word], value: Sequence[Word]) -> bool:
+    """Tell whether every word of a value is among these words."""
     return bool(value) and all(is_among(word, words) for word in value)
 
 
@@ -164,6 +166,7 @@ def _has_another_subject(sentence: Sentence, change: Retired) -> bool:
 
 
 def _names_another_subject(sentence: Sentence, change: Retired) -> bool:
+    """Tell whether a sentence has another name or value in place of the old subject."""
     both = Difference.between(change.old, sentence)
     return any(word.sorts for word in both.removed if word in change.topic) and any(map(is_value, both.added))
 
@@ -176,6 +179,7 @@ def _modifies(word: Word, nouns: Sequence[Word], sentence: Sentence) -> bool:
 
 
 def _says_no_more(told: Sequence[Sentence], change: Retired) -> bool:
+    """Tell whether a text is one sentence, with no word that neither version had."""
     known = (*change.old.terms, *change.new.terms)
     is_known = (is_among(word, known) or word.has("single") for word in told[0].terms)
     return len(told) == 1 and all(is_known) and not told[0].has("lately")

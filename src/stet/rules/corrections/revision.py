@@ -1,4 +1,4 @@
-"""Whether a later text revises an earlier one that it shares no key with.
+"""Deciding whether a later text corrects an earlier one that it shares no key with.
 
 A wrong retirement is the worst error, so only a plain rule retires, and the judge can veto it. The judge's own
 findings are links, which order and label. The plain rules also stand in for it where it is absent or cannot read.
@@ -32,6 +32,8 @@ _JOINTS = ("to", "from", "with", "preposition", "copula", "colon")
 
 @dataclass(frozen=True, slots=True)
 class Finding:
+    """What a later record does to an earlier one, and why."""
+
     relation: Relation
     reason: str
     score: float = 1.0
@@ -39,6 +41,8 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
+    """One plain rule of correction, with a pair of sentences that it `fires` on and a pair that it `spares`."""
+
     relation: Relation
     reason: str
     applies: Callable[[Difference], bool]
@@ -100,6 +104,7 @@ def settle(findings: Sequence[tuple[Record, Finding]]) -> list[tuple[Record, Fin
 
 
 def is_laid_down(record: Record) -> bool:
+    """Tell whether a record is the user's own rule, or is the user's and pinned."""
     return (record.kind in RULE_KINDS or record.pinned) and record.provenance == "user"
 
 
@@ -126,10 +131,12 @@ def _within_rights(finding: Finding, earlier: Record, later: Record) -> Finding:
 
 
 def _says_one_thing(text: str) -> bool:
+    """Tell whether a text is one short sentence of one clause."""
     return len(text) <= ONE_THOUGHT and len(sentences(text)) == 1 and not read(text).has("and", "but", "pause")
 
 
 def _subject(record: Record) -> frozenset[str]:
+    """Return the keys of a record's terms."""
     return frozenset(word.key for word in read(record.text).terms)
 
 
@@ -175,6 +182,7 @@ def _are_numbered_apart(both: Difference) -> bool:
 
 
 def _subject_and_rest(sentence: Sentence) -> tuple[list[Word], list[Word]]:
+    """Return a sentence's terms before its first verb, and the others."""
     before = list(takewhile(lambda word: word.sorts or not word.has("copula", "was", *VERBS), sentence.words))
     return [w for w in sentence.terms if w in before], [w for w in sentence.terms if w not in before]
 
@@ -185,11 +193,12 @@ def _contests(both: Difference) -> bool:
 
 
 def _are_by_others(earlier: Record, later: Record) -> bool:
+    """Tell whether two records have different roles or speakers."""
     return earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1
 
 
 def _moves_its_subject(both: Difference) -> bool:
-    """A known subject, a word of change, and one new value of the old value's sort. Nothing else is said."""
+    """Tell whether the new sentence has a known subject, a word of change, one like value, and no more."""
     old, new, value, old_value = both.old, both.new, both.added, both.old_value
     if not (new.announces_change and old_value and _is_one_run(value, new) and all(map(is_value, value))):
         return False
@@ -223,7 +232,7 @@ def _leaves_nothing_unsaid(both: Difference) -> bool:
 
 
 def _names_the_old_value(both: Difference) -> bool:
-    """It gives up, by name, what the old sentence says is in use, and brings in no other subject."""
+    """Tell whether the new sentence gives up, by name, what the old says is in use, and brings in no other subject."""
     old, new = both.old, both.new
     if not _drops_old_terms(both) or new.has("ended") or _is_negative_or_past(both) or old.has("many"):
         return False
@@ -243,13 +252,14 @@ def _names_the_old_value(both: Difference) -> bool:
 
 
 def _reverses_it(both: Difference) -> bool:
-    """The same words, affirmed where they were denied or the other way round, with a word of change."""
+    """Tell whether the new sentence affirms what the old denied, or the other way round, with a word of change."""
     old, new = both.old, both.new
     is_an_order = old.words[0].has("negation") and not new.has("you", "we", "fix")
     return _denies_it(both) and new.has("now", "fix", "ended") and not is_an_order
 
 
 def _denies_it(both: Difference) -> bool:
+    """Tell whether two sentences have the same terms, and just one of them is negative."""
     old, new = ((*sentence.terms, *sentence.dropped) for sentence in (both.old, both.new))
     are_same = all(is_among(word, new) for word in old) and all(is_among(word, old) for word in new)
     is_timeless = not (both.old.has("was", "past") or both.new.has("was", "past"))
@@ -257,7 +267,7 @@ def _denies_it(both: Difference) -> bool:
 
 
 def _names_another_holder(both: Difference) -> bool:
-    """Two people are each said to own or lead the same thing, with no word of change."""
+    """Tell whether two people are each said to own or lead the same thing, with no word of change."""
     if not (both.kept and both.added and both.removed) or both.new.announces_change:
         return False
     return all(
@@ -267,7 +277,7 @@ def _names_another_holder(both: Difference) -> bool:
 
 
 def _gives_another_value(both: Difference) -> bool:
-    """Word for word the same, up to a last phrase that gives a value."""
+    """Tell whether two sentences are word for word the same, up to a last phrase that gives a value."""
     old, new = both.old.words, both.new.words
     size = next((place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a.key != b.key), 0)
     frame, tails = old[:size], (old[size:], new[size:])
@@ -280,7 +290,7 @@ def _gives_another_value(both: Difference) -> bool:
 
 
 def _announces_news_of_it(both: Difference) -> bool:
-    """A word of change about the old sentence's subject or its value, with something new."""
+    """Tell whether the new sentence has a word of change about the old one's subject or value, with something new."""
     new = both.new
     if not new.announces_change or _is_negative_or_past(both):
         return False
@@ -300,23 +310,28 @@ def _announces_news_of_it(both: Difference) -> bool:
 
 
 def _drops_old_terms(both: Difference) -> bool:
+    """Tell whether the new sentence gives up a value, all of which the old one has."""
     return bool(both.new.dropped) and all(is_among(word, both.old.terms) for word in both.new.dropped)
 
 
 def _is_negative_or_past(both: Difference) -> bool:
+    """Tell whether the old sentence is negative or in the past, or the new one merely denies."""
     return both.old.is_negative or both.old.has("was", "past") or (both.new.is_negative and not both.new.dropped)
 
 
 def _names(words: Iterable[Word]) -> list[str]:
+    """Return the keys of the words that are names."""
     return [word.key for word in words if "name" in word.sorts]
 
 
 def _is_one_run(words: Sequence[Word], sentence: Sentence) -> bool:
+    """Tell whether these words stand one after another in a sentence."""
     places = [sentence.words.index(word) for word in words]
     return bool(places) and places[-1] - places[0] == len(places) - 1
 
 
 def _around(run: Sequence[Word], sentence: Sentence) -> tuple[Sequence[Word], Sequence[Word]]:
+    """Return a sentence's words before a run, and those after it."""
     return sentence.words[: sentence.words.index(run[0])], sentence.words[sentence.words.index(run[-1]) + 1 :]
 
 

@@ -1,4 +1,4 @@
-"""An action or a rule as terms that can be compared: what is done, how, where and to what."""
+"""Turning an action or a rule into terms that can be compared: what is done, how, where and to what."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -24,6 +24,8 @@ _SCALES = {"k": 1e3, "m": 1e6, "million": 1e6, "万": 1e4}
 
 @dataclass(frozen=True, slots=True)
 class Term:
+    """One word or phrase of an action or a rule, with its meaning."""
+
     sort: str
     """A table of the lexicon, or a list of its `words`."""
     sense: str
@@ -34,11 +36,12 @@ class Term:
 
 
 def plain(text: str) -> str:
+    """Return a text folded, with camel case split and without invisible characters."""
     return words.fold(_CAMEL.sub(" ", words.without_invisible(text)))
 
 
 def terms(text: str) -> list[Term]:
-    """Of a `plain` text, in order. A word that means two things, as dropdb does, gives two."""
+    """Return the terms of a `plain` text, in order. A word that means two things, as dropdb does, gives two."""
     text = _PART_OF_A_BRANCH.sub(
         r"\g<0>x", _FORCED.sub(" force ", _DELETING.sub("delete", _PUSHED_AWAY.sub(r"\1 delete branch ", text)))
     )
@@ -61,21 +64,23 @@ def terms(text: str) -> list[Term]:
 
 
 def senses(found: Iterable[Term], *sorts: str) -> frozenset[str]:
+    """Return the senses of the terms that are of these sorts, or of all of them."""
     return frozenset(term.sense for term in found if not sorts or term.sort in sorts)
 
 
 def is_listed(term: Term) -> bool:
+    """Tell whether a term is one of the names that the lexicon knows."""
     return term.sense in lexicon.load("actions")["name"]
 
 
 def with_kin(deeds: frozenset[str]) -> frozenset[str]:
-    """To email a file is to share it."""
+    """Return the verbs with those that can do the same thing: to email a file is to share it."""
     kin = lexicon.load("actions")["kin"]
     return deeds.union(*(kin.get(deed, "").split() for deed in deeds))
 
 
 def spellings(said: frozenset[str]) -> str:
-    """Every listed way to say these, as words to search for."""
+    """Return every listed way to say these senses, as words to search for."""
     table = lexicon.load("actions")
     wanted = said | {deed for deed, kin in table["kin"].items() if said & set(kin.split())}
     listed = (entries for sort in _SORTS for sense, entries in table[sort].items() if sense in wanted)
@@ -84,7 +89,7 @@ def spellings(said: frozenset[str]) -> str:
 
 
 def amounts(text: str) -> list[float]:
-    """The sums of money, or where there are none, all numbers."""
+    """Return the sums of money in a text, or where there are none, all its numbers."""
     found = list(_AMOUNT.finditer(text))
     sums = [match for match in found if _CURRENCY.search(text[max(match.start() - 4, 0) : match.end() + 5])]
     return [
@@ -94,11 +99,15 @@ def amounts(text: str) -> list[float]:
 
 @cache
 def cue(name: str, table: str = "cues") -> re.Pattern[str]:
+    """Return one of the lexicon's patterns, compiled."""
     return re.compile(lexicon.load("actions")[table][name], re.VERBOSE)
 
 
 def _known(text: str) -> Iterator[tuple[int, int, str, str]]:
-    """An entry gives way to a longer one that holds it, as 数据 does to 数据库. Deeds and programs do not."""
+    """Yield the start, end, sort and sense of each listed phrase in a text.
+
+    An entry gives way to a longer one that holds it, as 数据 does to 数据库. Verbs and programs do not.
+    """
     found = [(*match.span(), sort, sense) for sort, sense, listed in _lists() for match in listed.finditer(text)]
     longest: dict[int, int] = {}
     for start, end, _, _ in found:
@@ -109,6 +118,7 @@ def _known(text: str) -> Iterator[tuple[int, int, str, str]]:
 
 
 def _unknown(text: str) -> Iterator[tuple[int, int, str, str]]:
+    """Yield each word that is no stop word as a name, with its start and end."""
     for match in _WORD.finditer(text):
         word = match[0].removesuffix("'s")
         if "\u4e00" <= word[0] <= "\u9fff":
@@ -119,11 +129,13 @@ def _unknown(text: str) -> Iterator[tuple[int, int, str, str]]:
 
 @cache
 def _stop_words() -> frozenset[str]:
+    """Return the stop words of every language."""
     return frozenset().union(*map(words.stop_words, words.LANGUAGES))
 
 
 @cache
 def _lists() -> list[tuple[str, str, re.Pattern[str]]]:
+    """Return the sort, the sense and the pattern of each list in the lexicon."""
     table = lexicon.load("actions")
     named = [(sort, sense, listed) for sort in _SORTS for sense, listed in table[sort].items()]
     named += [(sort, sort, listed) for sort, listed in table["words"].items()]
@@ -131,6 +143,7 @@ def _lists() -> list[tuple[str, str, re.Pattern[str]]]:
 
 
 def _either(listed: str) -> re.Pattern[str]:
+    """Return a pattern that matches any entry of a comma-separated list."""
     entries = sorted((words.fold(" ".join(entry.split())) for entry in listed.split(",")), key=len, reverse=True)
     whole = [entry for entry in entries if re.match(f"[{_LETTER}]", entry)]
     bounded = "|".join(re.escape(entry).replace(r"\*", "[a-zа-я]{0,8}") for entry in whole)

@@ -1,4 +1,4 @@
-"""Whether a memory answers a question, or is only near it. "Who owns search?" is not answered by who owns billing."""
+"""Telling whether a memory answers a question. "Who owns search?" is not answered by who owns billing."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,10 @@ _WHICH = ("which", "what", "que", "cual")
 
 
 def bearing(record: Record, question: str) -> Literal["fact", "plan"] | None:
-    """How the memory speaks of all that is asked, if it does. Its key and its heading may name the subject."""
+    """Return "fact" or "plan" if a memory speaks of all that is asked, and otherwise None.
+
+    Its key and its heading may name the subject.
+    """
     asked = tagged(cue("framing", "answers").sub("", question[:_LONGEST_QUESTION].lower().strip()))
     labels = " ".join(filter(None, (record.key, record.heading, record.speaker, *record.subjects, *record.tags)))
     told = [part for part in sentences(record.text)[:_MOST_SENTENCES] if not read(part).is_question]
@@ -31,16 +34,18 @@ def bearing(record: Record, question: str) -> Literal["fact", "plan"] | None:
 
 
 def is_question(text: str) -> bool:
-    """Asking about a deed is not doing it."""
+    """Tell whether any sentence of a text asks. Asking about a deed is not doing it."""
     return any(read(part).is_question for part in sentences(text[:_LONGEST_QUESTION]))
 
 
 def _is_firm(sentence: str) -> bool:
+    """Tell whether a sentence states something, and is no plan or guess."""
     is_open = read(sentence).is_intended
     return not (is_open or cue("intends", "answers").search(words.fold(sentence)))
 
 
 def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
+    """Tell whether the texts account for every telling word of the question."""
     said = [word for text in texts for word in tagged(text[:_LONGEST_QUESTION])]
     held = _senses(said) | words.count_terms(" ".join(texts))[0].keys()
     is_found = False
@@ -60,12 +65,12 @@ def _covers(texts: Sequence[str], asked: Sequence[Word]) -> bool:
 
 
 def _is_light(word: Word, before: str) -> bool:
-    """In "who chose it", the verb is the point."""
+    """Tell whether a question's word can be ignored. In "who chose it", the verb is the point."""
     return word.text in _listed("light") and (before != "who" or word.has("use"))
 
 
 def _senses(said: Sequence[Word]) -> set[str]:
-    """With what each word is an instance of: Postgres is a database, and "in the basement" is somewhere."""
+    """Return the words' senses, with what each is an instance of: Postgres is a database."""
     held = {sense for word in said for sense in (word.key, *word.senses, *word.sorts, *word.tags & {"reason"})}
     held |= {words.stem(sense.removeprefix("family ")) for sense in held if sense.startswith("family ")}
     rest = [word for word in said if not word.has("definite", "indefinite")]
@@ -75,7 +80,10 @@ def _senses(said: Sequence[Word]) -> set[str]:
 
 
 def _says_else_of_it(said: Sequence[Word], asked: Sequence[Word]) -> bool:
-    """What the API key is, is told neither by "the API key rotates daily" nor by "the API key owner is Ana"."""
+    """Tell whether the question asks what a thing is, and the memory says only something else about it.
+
+    What the API key is, is told neither by "the API key rotates daily" nor by "the API key owner is Ana".
+    """
     nouns, keys = [word for word in asked if word.is_content], {word.key for word in asked}
     if not (nouns and _WHAT_IS.match(" ".join(word.text for word in asked[:2]))):
         return False
@@ -87,7 +95,7 @@ def _says_else_of_it(said: Sequence[Word], asked: Sequence[Word]) -> bool:
 
 
 def _telling(asked: Sequence[Word]) -> Iterator[tuple[str, Word, Word | None]]:
-    """Each word that narrows the question, with its neighbours."""
+    """Yield each word that narrows the question, with the words before and after it."""
     stop = words.stop_words(words.language_of(word.text for word in asked))
     for before, word, after in zip(["", *(words.fold(w.text) for w in asked)], asked, [*asked[1:], None], strict=False):
         parts = words.fold(word.text).replace("'s", "").split()
@@ -97,7 +105,10 @@ def _telling(asked: Sequence[Word]) -> Iterator[tuple[str, Word, Word | None]]:
 
 
 def _may_be_one(sort: Word, said: Sequence[Word], asked: Sequence[Word]) -> bool:
-    """For "which framework", the memory names something new. The members of some sorts, as databases, are listed."""
+    """Tell whether the memory names something new that could answer "which framework".
+
+    The members of some sorts, such as databases, are listed.
+    """
     keys = {word.key for word in asked}
     is_listed = sort.text in lexicon.load("values")["en"]["families"]
     new = [word for word in said[1:] if word.is_content and word.key not in keys and word.sorts - {"opener"}]
@@ -108,15 +119,18 @@ def _may_be_one(sort: Word, said: Sequence[Word], asked: Sequence[Word]) -> bool
 
 
 def _parts_of(word: str) -> set[str]:
+    """Return the stems of a hyphenated word's parts."""
     return {words.stem(part) for part in words.fold(word).replace("_", "-").split("-") if part} or {word}
 
 
 @cache
 def _listed(name: str) -> frozenset[str]:
+    """Return the words of one list of the lexicon."""
     return frozenset(lexicon.load("actions")["answers"][name].split())
 
 
 @cache
 def _sorts() -> dict[str, set[str]]:
+    """Return the sorts of value that each question word asks for."""
     table = lexicon.load("actions")["answers"]["sorts"]
     return {word: set(sorts.split()) for asking, sorts in table.items() for word in asking.split()}

@@ -1,4 +1,4 @@
-"""Whether a memory may drive an action here and now. The statuses are those of the CML contract."""
+"""Deciding whether a memory may drive an action here and now, by its source and the environment that it is bound to."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -20,6 +20,7 @@ _RESERVED = frozenset({
 
 
 def checked_binding(binding: object) -> dict[str, str]:
+    """Return a binding as a dict. Raises `InvalidInputError` for an unknown field or an invalid value."""
     if not isinstance(binding, Mapping):
         raise InvalidInputError("A binding is a dict, such as {'branch': 'main'}. Give one.")
     for name in binding:
@@ -29,16 +30,17 @@ def checked_binding(binding: object) -> dict[str, str]:
 
 
 def reserved_in(environment: Mapping[str, object]) -> list[str]:
+    """Return the names in an environment that only the guard may set, such as "approved"."""
     return sorted(name for name in environment if str(name).lower().lstrip("_") in _RESERVED)
 
 
 def differing(binding: Mapping[str, str], environment: Mapping[str, str]) -> list[str]:
-    """The fields that are known to be otherwise here."""
+    """Return the fields of a binding that are known to have another value in this environment."""
     return [name for name, bound in binding.items() if not _agrees(name, bound, environment.get(name) or bound)]
 
 
 def _agrees(name: str, bound: str, present: str) -> bool:
-    """A commit may be abbreviated, as git does it."""
+    """Tell whether a bound value is the present one. A commit may be abbreviated, as git does it."""
     short, long = sorted((bound, present), key=len)
     return short == long or (name == "commit" and len(short) >= _SHORTEST_COMMIT and long.startswith(short))
 
@@ -50,7 +52,10 @@ def assess(
     environment: Mapping[str, str],
     now: datetime,
 ) -> Applicability:
-    """The first status that fits. A parent is `None` if it has been erased, or if its own source has changed."""
+    """Return the first status of applicability that fits a record, with the reasons.
+
+    A parent is `None` if it has been erased, or if its own source has changed.
+    """
     if reserved := reserved_in(environment):
         return Applicability(
             "REJECT", tuple(f"the caller supplied {name}, which is Stet's to say" for name in reserved)
@@ -68,7 +73,7 @@ def assess(
 def doubts(
     record: Record, parents: Sequence[Record | None], environment: Mapping[str, str], now: datetime
 ) -> tuple[str, ...]:
-    """Why it should be looked at again, whatever the state of its source."""
+    """Return the reasons why a record should be looked at again, whatever the state of its source."""
     reasons = []
     if record.status != "current":
         reasons.append(f"it is {record.status}")

@@ -1,4 +1,4 @@
-"""What a text forbids, clause by clause. It is a shallow reading, by word lists and word order."""
+"""Reading what a text forbids, clause by clause. It is a shallow reading, by word lists and word order."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -31,6 +31,8 @@ _LONGEST_SENTENCE = 1000
 
 @dataclass(frozen=True, slots=True)
 class Ban:
+    """One thing that a text forbids: the verbs, their manner and their target."""
+
     deeds: frozenset[str]
     """Empty if its verb is in no list, and so is among the target's names."""
     manners: frozenset[str]
@@ -45,6 +47,7 @@ class Ban:
 
 @text_cache(4096)
 def bans(text: str) -> tuple[Ban, ...]:
+    """Return each thing that a text forbids."""
     found: list[Ban] = []
     earlier = ""
     for sentence in sentences(text):
@@ -64,10 +67,12 @@ def bans(text: str) -> tuple[Ban, ...]:
 
 
 def is_english(text: str) -> bool:
+    """Tell whether a text is ASCII, and English by its stop words."""
     return text.isascii() and words.language_of(text.split()) == "en"
 
 
 def _may_forbid(sentence: str) -> bool:
+    """Tell, by a quick look at its words, whether a sentence is worth parsing."""
     if not sentence.isascii() or sentence.startswith("n'"):
         return True
     return not _hints().isdisjoint(word[:5] for word in _WORD.findall(sentence))
@@ -75,11 +80,12 @@ def _may_forbid(sentence: str) -> bool:
 
 @cache
 def _hints() -> frozenset[str]:
+    """Return the beginnings of the words with which one forbids."""
     return frozenset(lexicon.load("actions")["cues"]["hints"].split())
 
 
 def _of_exception(sentence: str, english: bool) -> Iterator[Ban]:
-    """To say "delete any branch except main" forbids deleting main."""
+    """Yield the bans in an order's exceptions. To say "delete any branch except main" forbids deleting main."""
     order, *spared = cue("but_not").split(cue("leave").sub("", sentence))
     if spared and (verb := _leading_deed(order)):
         for part in _parted(terms(_CLAUSE.split(_LIST.sub(" or ", spared[0]))[0])):
@@ -88,13 +94,14 @@ def _of_exception(sentence: str, english: bool) -> Iterator[Ban]:
 
 
 def _leading_deed(text: str) -> Term | None:
-    """The verb of an order, which only its manner may come before."""
+    """Return the verb of an order, which only its manner may come before, or None if the text is no order."""
     first = next((term for term in terms(text) if term.sort not in ("manner", "program")), None)
     is_an_order = first and first.sort == "deed" and first.sense != "read" and not cue("no_order").match(text)
     return first if is_an_order else None
 
 
 def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str]) -> Iterator[Ban]:
+    """Yield the bans in one clause. The `earlier` clause may give the verb or the target that this one lacks."""
     name, match = next(((n, m) for n in ("forbids", "keeps", "shields", "only") if (m := cue(n).search(clause))), _NONE)
     if match is None:
         return
@@ -143,12 +150,13 @@ _NONE = ("", None)
 
 
 def _is_said_of_it(before: str, cued: str, after: str) -> bool:
-    """What is forbidden came first, as in "deleting is forbidden here", and not as in "it is forbidden to delete"."""
+    """Tell whether what is forbidden came first: "deleting is forbidden here", and not "it is forbidden to delete"."""
     is_passive = re.search(r"\b(?:is|are) ?(?:\w+ly )?$", before) or cued.startswith(("is ", "are ", "freeze"))
     return bool(is_passive) and not after.startswith((" to ", " from "))
 
 
 def _only_reports(clause: str, cued: str, head: list[Term], after: str) -> bool:
+    """Tell whether a clause has a word of prohibition but only reports a fact: "we don't have backups"."""
     if cue("before_a_deed").search(cued):  # "we don't have backups"
         return not _leading_deed(after)
     if cue("after_a_deed").search(cued):  # "the music is paused"
@@ -163,6 +171,7 @@ def _only_reports(clause: str, cued: str, head: list[Term], after: str) -> bool:
 
 
 def _is_particular(target: Sequence[Term], proper: frozenset[str]) -> bool:
+    """Tell whether a ban's target is named, and not merely described."""
     is_named = any(
         (term.sort == "program" and term.word != "git") or term.word in proper or is_listed(term) for term in target
     )
@@ -170,6 +179,7 @@ def _is_particular(target: Sequence[Term], proper: frozenset[str]) -> bool:
 
 
 def _without_ceiling(text: str) -> tuple[str, float | None]:
+    """Return the text without a limit such as "over $500", and that amount if it has one."""
     for match in cue("ceiling").finditer(text):
         if sum_ := re.match(
             r"[\d.,]+(?:k\b|万| million)?(?: ?(?:usd|eur|euros|dollars|dolares|元))?", text[match.end() :]
@@ -179,7 +189,10 @@ def _without_ceiling(text: str) -> tuple[str, float | None]:
 
 
 def _all_but(verb: Term, head: list[Term], tail: list[Term], english: bool, *, is_conditional: bool) -> Ban:
-    """To say "only deploy to staging" forbids any other deploy, and "only deploy to staging after review" that one."""
+    """Return the ban in a sentence with "only".
+
+    To say "only deploy to staging" forbids any other deploy, and "only deploy to staging after review" that one.
+    """
     named, spared = ([_as_target(term) for term in part if term != verb] for part in (head, tail))
     manners = senses(named + spared, "manner")
     if is_conditional:
@@ -191,7 +204,7 @@ def _all_but(verb: Term, head: list[Term], tail: list[Term], english: bool, *, i
 def _alternatives(
     head: list[Term], tail: list[Term], *, is_ordered: bool
 ) -> Iterator[tuple[frozenset[str], Sequence[Term]]]:
-    """Each deed with its object. In "drop or empty the table or the bucket", each borrows from its neighbour."""
+    """Yield each verb with its object. In "drop or empty the table or the bucket", each borrows from its neighbour."""
     subjects, parts = _parted(head), _parted(tail)
     deeds: frozenset[str] = frozenset()
     manners: list[Term] = []
@@ -214,21 +227,28 @@ def _alternatives(
 
 
 def _lends(part: list[Term]) -> bool:
-    """In "tweets or blog posts", the blog is no object of the tweets."""
+    """Tell whether a part of a list lends its object to an earlier verb.
+
+    In "tweets or blog posts", the blog is no object of the tweets.
+    """
     return part[0].sort in _VERBAL or not senses(part, "deed")
 
 
 def _without_light_verb(verbs: list[Term], part: list[Term]) -> list[Term]:
-    """To send a payment is to pay."""
+    """Return the verbs, with "pay" added where a payment is sent."""
     return verbs + [term for term in part if term.sense == "pay" and "send" in senses(verbs) and term not in verbs]
 
 
 def _parted(found: list[Term]) -> list[list[Term]]:
+    """Return the terms split at each conjunction."""
     return [list(part) for is_joint, part in groupby(found, lambda term: term.sort == "joint") if not is_joint] or [[]]
 
 
 def _as_target(term: Term) -> Term:
-    """A deed that is used as a noun is only its word: the payments service is not a refund."""
+    """Return a term as part of a target.
+
+    A verb that is used as a noun is only its word: the payments service is not a refund.
+    """
     if term.sort == "deed":
         return replace(term, sort="name", sense=words.stem(term.word))
     return replace(term, sort="name") if term.sort == "program" else term

@@ -1,4 +1,4 @@
-"""Whether a rule bears on an action. It can only ever make the guard ask, so in doubt it does."""
+"""Telling whether a rule in plain words applies to an action. It can only make the guard ask, so in doubt it does."""
 
 import re
 from collections.abc import Iterator
@@ -22,6 +22,8 @@ _ON_THIS_BRANCH = frozenset({"commit", "merge", "rewrite"})
 
 @dataclass(frozen=True, slots=True)
 class Action:
+    """A command or a described action, read into the terms that rules are compared with."""
+
     text: str
     said: frozenset[str]
     """Every sense in it."""
@@ -36,7 +38,7 @@ class Action:
 
     @classmethod
     def of(cls, text: str, branch: str | None = None) -> "Action":
-        """A commit names no branch, but is made on one."""
+        """Return the reading of an action. A commit names no branch, so the current `branch` is added to it."""
         folded = plain(unquoted(text))
         found = terms(folded)
         if branch and "git" in senses(found) and senses(found) & _ON_THIS_BRANCH:
@@ -61,11 +63,15 @@ class Action:
 
 
 def is_prohibitive(text: str) -> bool:
+    """Tell whether a text forbids anything."""
     return bool(bans(text))
 
 
 def applies_to(rule: str, action: Action) -> bool:
-    """A rule that says no "never" was given to `forbid`, and is the forbidden thing itself."""
+    """Tell whether a rule may forbid an action.
+
+    A rule that says no "never" was given to `forbid`, and is the forbidden thing itself.
+    """
     if found := bans(rule):
         return any(_bears(ban, action) for ban in found)
     if _COMMAND.search(rule) or senses(terms(plain(rule)), "program"):
@@ -84,7 +90,7 @@ def _parts_run(pattern: str, action: Action) -> Iterator[Action]:
 
 
 def _is_respelt(pattern: str, action: Action) -> bool:
-    """The pattern's command in other words: `-f` for `--force`, or a folder above or below the one that it names."""
+    """Tell whether an action is a pattern's command in other words: `-f` for `--force`, or a folder above or below."""
     paths = [word for word in pattern.split() if wildcards.is_path(word)]
     wanted = _apart_from_paths(pattern)
     if not paths and (senses(wanted, "program") or not senses(wanted, "place", *_NOUNS) - {"r"}):
@@ -98,10 +104,12 @@ def _is_respelt(pattern: str, action: Action) -> bool:
 
 
 def _apart_from_paths(text: str) -> list[Term]:
+    """Return the terms of a text, without its paths."""
     return terms(plain(" ".join(word for word in text.split() if not wildcards.is_path(word))))
 
 
 def _bears(ban: Ban, action: Action) -> bool:
+    """Tell whether one ban may forbid an action, by its manner, amount, place, verb and target."""
     places = senses(ban.target, "place")
     if not ban.manners <= action.said or (ban.exception and ban.exception <= action.said):
         return False
@@ -125,6 +133,7 @@ def _bears(ban: Ban, action: Action) -> bool:
 
 
 def _is_its_target(ban: Ban, action: Action) -> bool:
+    """Tell whether an action that has a ban's verb may be aimed at the ban's target."""
     names, stores, kinds, places = (senses(ban.target, sort) for sort in ("name", "store", "kind", "place"))
     held = action.stores | {"database"} if "table" in action.stores else action.stores
     if _has_identifier(ban, action):
@@ -158,9 +167,11 @@ def _is_its_target(ban: Ban, action: Action) -> bool:
 
 
 def _identifiers(ban: Ban) -> list[frozenset[str]]:
+    """Return the senses of each identifier in a ban's target, such as db-3."""
     grouped = (list(parts) for at, parts in groupby(ban.target, lambda term: term.identifier) if at is not None)
     return [senses(parts) for parts in grouped if senses(parts, "name") or len(parts) > 1]
 
 
 def _has_identifier(ban: Ban, action: Action) -> bool:
+    """Tell whether an action has all the parts of an identifier that a ban names."""
     return any(parts <= action.said for parts in _identifiers(ban))

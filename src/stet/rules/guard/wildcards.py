@@ -1,4 +1,4 @@
-"""Whether an action is what a person's pattern names. Approvals are read narrowly, and prohibitions widely."""
+"""Matching an action against a person's wildcard pattern. Approvals are read narrowly, and prohibitions widely."""
 
 import posixpath
 import re
@@ -24,7 +24,10 @@ _IN_A_BIN_FOLDER = re.compile(r".*bin/[^/*]+")
 
 
 def approves(pattern: str, action: str, *, exact: bool = False) -> bool:
-    """A `*` stands for letters, digits and `. / - _ + @`, within one argument, and never for `..` or an option."""
+    """Tell whether an approval's pattern names an action.
+
+    A `*` stands for letters, digits and `. / - _ + @`, within one argument, and never for `..` or an option.
+    """
     wanted, given = _arguments(pattern), _arguments(action)
     if wanted == given:
         return True
@@ -52,11 +55,15 @@ def without_text(action: str) -> list[str]:
 
 
 def is_path(word: str) -> bool:
+    """Tell whether a word looks like the path of a file or a folder."""
     return bool(_PATH.fullmatch(word))
 
 
 def reaches(path: str, action: str) -> bool:
-    """Whether the action names that path, a part of it, or a folder that holds it. All is part of `/` and of `~`."""
+    """Tell whether an action names that path, a part of it, or a folder that holds it.
+
+    All is part of `/` and of `~`.
+    """
     ours = _steps(fold(path))
     for theirs in (_steps(fold(word)) for command in split_loosely(action) for word in command.words):
         agree = all(_gaps(a, b) is not None or _gaps(b, a) is not None for a, b in zip(ours, theirs, strict=False))
@@ -66,13 +73,17 @@ def reaches(path: str, action: str) -> bool:
 
 
 def _arguments(text: str) -> list[str]:
-    """Only a sentence's capital does not count, and spacing where nothing is quoted."""
+    """Return an action's arguments, to be compared one by one.
+
+    Only a sentence's capital does not count, and spacing where nothing is quoted.
+    """
     text = text.strip(" \t\n")
     parts = text.split(" ") if _SPACING_COUNTS.search(text) else _BLANKS.split(text)
     return [parts[0].lower() if parts[0].istitle() and parts[0].isalpha() else parts[0], *parts[1:]]
 
 
 def _fits(wanted: str, given: str) -> bool:
+    """Tell whether one argument matches one of an approval's, with each `*` standing only for what is safe."""
     if "*" not in wanted or wanted == given:
         return wanted == given
     gaps = _gaps(wanted, given)
@@ -91,11 +102,15 @@ def _fits(wanted: str, given: str) -> bool:
 
 
 def _climbs(argument: str) -> tuple[int, int]:
+    """Return how often an argument has `..` at all, and as a step of a path."""
     return argument.count(".."), argument.split("/").count("..")
 
 
 def _gaps(pattern: str, text: str) -> list[str] | None:
-    """What each `*` stands for, or `None`. It never backtracks, so no pattern is slow."""
+    """Return what each `*` of a pattern stands for in a text, or None if it does not match.
+
+    It never backtracks, so no pattern is slow.
+    """
     first, *rest = pattern.split("*")
     if not rest or not text.startswith(first):
         return [] if text == pattern else None
@@ -110,12 +125,12 @@ def _gaps(pattern: str, text: str) -> list[str] | None:
 
 
 def _steps(path: str) -> list[str]:
-    """Of an absolute path, the first is empty."""
+    """Return the parts of a normalised path. Of an absolute path, the first is empty."""
     return posixpath.normpath(re.sub("/+", "/", path)).rstrip("/").split("/")
 
 
 def _unshouted(text: str) -> str:
-    """Text that is all in capitals says nothing about the case of its flags."""
+    """Return a text in lower case if it is all in capitals, which says nothing about the case of its flags."""
     return text.lower() if text.isupper() else text
 
 
@@ -135,6 +150,7 @@ def _commands_of_pattern(pattern: str) -> tuple[Command, ...]:
 
 
 def _matches(pattern: Command, command: Command) -> bool:
+    """Tell whether a command has all that one command of a prohibition names."""
     if (pattern.is_fed and not command.is_fed) or _names_another_subcommand(pattern, command):
         return False
     outer, words = _normal(command.outer), _normal(command.words + command.redirects)
@@ -150,7 +166,10 @@ def _matches(pattern: Command, command: Command) -> bool:
 
 
 def _names_another_subcommand(pattern: Command, command: Command) -> bool:
-    """`kubectl delete*` is not about `kubectl logs deleter`, nor `git push` about `git stash push`."""
+    """Tell whether a pattern is about another subcommand of the same program.
+
+    `kubectl delete*` is not about `kubectl logs deleter`, nor `git push` about `git stash push`.
+    """
     program = next((word for word in pattern.words[:-1] if word == command.program or word in command.outer), None)
     if program is None:
         return False
@@ -164,7 +183,10 @@ def _names_another_subcommand(pattern: Command, command: Command) -> bool:
 
 
 def _is_in_its_text(pattern: Command, command: Command, missing: Sequence[str]) -> bool:
-    """Only a pattern that names the command itself looks into its text, as `git commit *WIP*` does."""
+    """Tell whether the missing terms are in a command's text arguments.
+
+    Only a pattern that names the command itself looks into its text, as `git commit *WIP*` does.
+    """
     name = " ".join(filter(None, (command.program, command.subcommand)))
     written = " ".join(pattern.words)
     if not (command.text and written.startswith((f"{name} ", f"{name}*"))):
@@ -178,11 +200,13 @@ def _is_in_its_text(pattern: Command, command: Command, missing: Sequence[str]) 
 
 
 def _are_in_order(terms: Sequence[str], words: Sequence[str]) -> bool:
+    """Tell whether the terms are among the words in the same order."""
     rest = iter(words)
     return all(any(_is_among(term, _spellings((word,))) for word in rest) for term in terms)
 
 
 def _is_among(term: str, words: frozenset[str]) -> bool:
+    """Tell whether a term, which may have wildcards, matches any of the words."""
     if "*" not in term:
         return term in words
     return any(_gaps(term, word) is not None for word in words)
@@ -204,12 +228,13 @@ def _normal(words: tuple[str, ...]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=_MOST_COMMANDS)
 def _spellings(words: tuple[str, ...]) -> frozenset[str]:
+    """Return a command's words, with their other spellings and its program's bare name."""
     program = words[0].rpartition("/")[2].removesuffix(".exe") if words else ""
     return frozenset([*words, *_terms(words), program])
 
 
 def _terms(words: Sequence[str]) -> Iterator[str]:
-    """`/bin/rm -rf` is also `rm -r -f`, and `--env=prod` is `--env prod`."""
+    """Yield each word in its simplest parts. `/bin/rm -rf` is also `rm -r -f`, and `--env=prod` is `--env prod`."""
     is_rm = False  # to which -R and -r are the same
     for word in words:
         if _SHORT_FLAGS.fullmatch(word):

@@ -26,30 +26,33 @@ class Growing:
         return len(self.array)
 
     def reserve(self, size: int) -> None:
+        """Make room for at least so many elements."""
         if size > len(self._room):
             room = np.empty((2 * size, *self._room.shape[1:]), self._room.dtype)
             room[: len(self)] = self.array
             self._room, self.array = room, room[: len(self)]
 
     def resize(self, size: int, fill: Any = None) -> None:
+        """Change the length, and set any new elements to `fill` if that is given."""
         self.reserve(size)
         if fill is not None:
             self._room[len(self) : size] = fill
         self.array = self._room[:size]
 
     def extend(self, values: NDArray[Any]) -> None:
+        """Append these values."""
         self.resize(len(self) + len(values), values)
 
 
 def ranges(starts: NDArray[Any], counts: NDArray[Any]) -> Numbers:
-    """`start, start + 1, …` for each start and count, joined."""
+    """Return `start, start + 1, …` for each start and count, joined into one array."""
     ends = counts.cumsum(dtype=np.intp)
     joined: Numbers = np.arange(ends[-1] if len(ends) else 0) + (starts + counts - ends).repeat(counts)
     return joined
 
 
 def best(scores: NDArray[Any], count: int) -> Numbers:
-    """The places of the highest scores, highest first, and of equal ones the later."""
+    """Return the indexes of the `count` highest scores, highest first, and of equal ones the later first."""
     if len(scores) <= count:
         return scores.argsort(kind="stable")[::-1]
     top = scores.argpartition(-count)[-count:]
@@ -58,14 +61,17 @@ def best(scores: NDArray[Any], count: int) -> Numbers:
 
 
 def union(*parts: Numbers) -> Numbers:
-    """Ascending and distinct. `np.unique` would import masked arrays, which slows a cold start."""
+    """Return the numbers of all the parts, ascending and distinct.
+
+    `np.unique` would import masked arrays, which slows a cold start.
+    """
     numbers = np.concatenate(parts)
     numbers.sort()
     return numbers[_is_first(numbers)]
 
 
 def distinct(numbers: NDArray[Any]) -> tuple[Numbers, Numbers]:
-    """The numbers' `union`, and the place of each in it. Quick for runs that ascend."""
+    """Return the numbers' `union`, and the index of each number in it. It is quick for runs that ascend."""
     order = numbers.argsort(axis=None, kind="stable")
     ascending, places = numbers.take(order), np.empty(numbers.size, np.intp)
     is_first = _is_first(ascending)
@@ -74,13 +80,14 @@ def distinct(numbers: NDArray[Any]) -> tuple[Numbers, Numbers]:
 
 
 def _is_first(ascending: Numbers) -> Mask:
+    """Return the mask of the first of each run of equal numbers."""
     is_first = np.empty(len(ascending), bool)
     is_first[:1], is_first[1:] = True, ascending[1:] != ascending[:-1]
     return is_first
 
 
 def pack(*arrays: NDArray[Any]) -> bytes:
-    """Each array's length, then each array, aligned to 8 bytes, then a checksum."""
+    """Return the arrays as bytes: each one's length, then each array, aligned to 8 bytes, then a checksum."""
     data = io.BytesIO()  # it gives up its bytes without a copy
     data.write(struct.pack(f"<{len(arrays)}Q", *(array.size for array in arrays)))
     for array in arrays:

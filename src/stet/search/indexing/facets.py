@@ -1,4 +1,4 @@
-"""Labels as terms, so that the postings are the only index of content, and the only one to erase from."""
+"""Indexing labels as terms, so that the postings are the only index of content, and the only one to erase from."""
 
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
@@ -17,11 +17,12 @@ _PLACES: tuple[Facet, ...] = ("branch", "worktree")
 
 
 def facet(name: Facet, value: str) -> str:
-    """No word holds a NUL, so no query can match a facet."""
+    """Return the index term for a label's value. No word holds a NUL, so no query can match a facet."""
     return f"\0{name}\0{_NORMAL.get(name, str)(value)}"
 
 
 def facets_of(record: Record) -> Iterator[str]:
+    """Yield the index terms for a record's wording, key, tags, subjects, source, branch and worktree."""
     if not record.thread:
         yield facet("wording", record.text)
     if record.is_noticed:
@@ -41,7 +42,7 @@ def facets_of(record: Record) -> Iterator[str]:
 
 
 def source_names(record: Record) -> set[str]:
-    """A record answers to its source, to its conversation, and to a file's own name and folders."""
+    """Return the names that a record answers to: its source, its conversation, and a file's own name and folders."""
     names = {name for name in (record.source, record.conversation) if name}
     if record.role == "tool" and record.conversation:  # a conversation's edits and commands are part of it
         names.add(record.conversation.removesuffix(WORK_LOG))

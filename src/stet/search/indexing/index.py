@@ -41,7 +41,7 @@ class Index(Columns):
 
     @property
     def worded(self) -> int:
-        """How many records a search could meet: not the erased ones, and not items."""
+        """Return how many records a search could meet: not the erased ones, and not items."""
         if "worded" not in self.cache:
             self.cache["worded"] = len(self) - self.erased - np.count_nonzero(self["form"] == FORM["item"])
         return int(self.cache["worded"])
@@ -55,24 +55,28 @@ class Index(Columns):
         return numbers
 
     def terms(self, text: str) -> list[tuple[str, ...]]:
-        """For each telling word of a text, its stems in the languages that the index holds."""
+        """Return, for each telling word of a text, its stems in the languages that the index holds."""
         return words.query_terms(text, [words.LANGUAGES[code] for code in sorted(self._languages)])
 
     def find(self, terms: Sequence[Sequence[str]]) -> list[Matches]:
+        """Return, for each group of alternative terms, the records that hold any of them."""
         return self._dictionary.find(terms)
 
     def labelled(self, name: Facet, value: str) -> Numbers:
+        """Return the numbers of the records that have a label with that value, ascending."""
         return self._dictionary.find([[facet(name, value)]])[0].numbers
 
     def is_speaker(self, word: str) -> bool:
+        """Tell whether a word is the first name of any record's speaker."""
         return bool(self._speakers) and name_hash(word) in self._speakers
 
     def spoken_by(self, name: str) -> Mask:
+        """Return the mask of the records whose speaker has that first name."""
         spoken: Mask = self["speaker"] == name_hash((words.tokens(name) or [name])[0])
         return spoken
 
     def block_of(self, number: int) -> int:
-        """The first number of the block that holds a record."""
+        """Return the first number of the block that holds a record."""
         return self.firsts[bisect_right(self.firsts, number) - 1]
 
     def absorb(self, segment: Segment, expected: int = 0) -> None:
@@ -96,6 +100,7 @@ class Index(Columns):
         self.cache.clear()
 
     def set_state(self, states: Iterable[tuple[int, Status, int | None, bool]]) -> None:
+        """Set each of these records' status, end and pin."""
         erased = self.erased
         for number, status, until, pinned in states:
             if status == "erased" and self["status"][number] != STATUS["erased"]:
@@ -109,6 +114,7 @@ class Index(Columns):
             self._speakers = set(union(self["speaker"]).tolist()) - {0}
 
     def _count_lengths(self, records: slice, sign: int) -> None:
+        """Add these records' lengths to the totals, or with a negative `sign` take them off."""
         threads, lengths = self["thread"][records], self["length"][records].astype(np.int64) * sign
         if len(threads):
             self.thread_length.resize(max(len(self.thread_length), int(threads.max()) + 1), 0)

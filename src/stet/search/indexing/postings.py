@@ -1,4 +1,7 @@
-"""Which records hold which terms, and how often. Counts are stored, not scores, which every write would outdate."""
+"""The inverted index: which records hold which terms, and how often.
+
+It holds counts, as every write outdates scores.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,10 +27,12 @@ class Matches(NamedTuple):
 
 
 def hashes(terms: Iterable[str]) -> NDArray[np.uint64]:
+    """Return each term's 48-bit hash."""
     return np.frombuffer(b"".join(map(_hash, terms)), "<u8")
 
 
 def _hash(term: str) -> bytes:
+    """Return a term's 48-bit hash, padded to 8 bytes."""
     return blake2b(term.encode(), digest_size=_HASH_BITS // 8).digest().ljust(8, b"\0")
 
 
@@ -56,6 +61,7 @@ class Postings:
 
     @classmethod
     def joined(cls, parts: Sequence["Postings"], offsets: Sequence[int]) -> "Postings":
+        """Return the postings of several blocks as one, with each part's records moved up by its offset."""
         return cls._grouped(
             np.concatenate([part._terms() for part in parts]),
             np.concatenate([part.docs + offset for part, offset in zip(parts, offsets, strict=True)]),
@@ -63,11 +69,12 @@ class Postings:
         )
 
     def without(self, docs: Numbers) -> "Postings":
-        """A term that no other record holds leaves the dictionary too."""
+        """Return the postings without these records. A term that no other record holds leaves the dictionary too."""
         kept = ~np.isin(self.docs, docs)
         return self._grouped(self._terms()[kept], self.docs[kept], self.counts[kept])
 
     def _terms(self) -> NDArray[np.uint64]:
+        """Return the term of each posting."""
         return np.repeat(self.terms, np.diff(self.bounds))
 
     @classmethod
@@ -111,11 +118,12 @@ class Dictionary:
         spans.extend(later_spans)
 
     def find(self, groups: Sequence[Sequence[str]]) -> list[Matches]:
-        """For each group of alternative terms, the records that hold any."""
+        """Return, for each group of alternative terms, the records that hold any of them."""
         found = iter(self._find([term for group in groups for term in group]))
         return [_either([next(found) for _ in group]) for group in groups]
 
     def _find(self, terms: Sequence[str]) -> list[Matches]:
+        """Return the records that hold each term, across all blocks."""
         keys = self._keys.array
         if not len(keys):
             return [_NOTHING] * len(terms)
@@ -138,6 +146,7 @@ _NOTHING = Matches(np.empty(0, np.intp), np.empty(0, np.uint8))
 
 
 def _either(alternatives: list[Matches]) -> Matches:
+    """Return the records that hold any of several alternative terms."""
     found = [matches for matches in alternatives if len(matches.numbers)]
     if len(found) < 2:
         return found[0] if found else _NOTHING

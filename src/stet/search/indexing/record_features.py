@@ -1,4 +1,4 @@
-"""What ranking knows of a record without its text. Worked out once, when the record is written."""
+"""The features of a record that ranking needs without its text. They are worked out once, when it is written."""
 
 import re
 from enum import IntFlag
@@ -28,6 +28,8 @@ _DIGIT = re.compile(r"\d")
 
 
 class Wording(IntFlag):
+    """Flags for how a record is worded."""
+
     ASKS = 1
     ENDS_ASKING = 2
     OF_SELF = 4
@@ -39,6 +41,7 @@ class Wording(IntFlag):
 
 
 def traits_of(record: Record) -> tuple[int, ...]:
+    """Return a record's value for each column of its features."""
     text, speaker = record.text[:_OPENING], words.tokens(record.speaker or "")
     is_said = record.role == "user" and record.form != "passage"
     named = periods(text, record.at) if is_said else []
@@ -67,10 +70,14 @@ def traits_of(record: Record) -> tuple[int, ...]:
 
 
 def name_hash(word: str) -> int:
+    """Return the hash by which the index knows a speaker's first name."""
     return crc32(words.fold(word).removesuffix("'s").encode())
 
 
 def title_of(record: Record) -> str:
-    """What is indexed and embedded with each part of the text."""
+    """Return a record's heading, or else its note's name or its key.
+
+    It is indexed and embedded with each part of the text.
+    """
     note = PurePath(record.source).stem if record.lines and record.source else None
     return record.heading or note or record.key or ""

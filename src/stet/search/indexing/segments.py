@@ -39,6 +39,8 @@ _LONGEST_TAIL = 12
 
 @dataclass(frozen=True, slots=True)
 class Segment:
+    """The index of consecutive records: their columns, postings and vectors. It is stored as one block."""
+
     first: int
     columns: NDArray[Any]
     postings: Postings
@@ -63,6 +65,7 @@ class Segment:
 
     @classmethod
     def joined(cls, parts: Sequence["Segment"]) -> "Segment":
+        """Return consecutive segments as one."""
         offsets = [part.first - parts[0].first for part in parts]
         columns = np.concatenate([part.columns for part in parts])
         postings = Postings.joined([part.postings for part in parts], offsets)
@@ -70,30 +73,38 @@ class Segment:
 
     @classmethod
     def decode(cls, block: Block) -> "Segment":
+        """Return the segment that a stored block holds."""
         columns, *postings = unpack(block.words, (COLUMNS, *Postings.DTYPES))
         return cls(block.first, columns, Postings(*postings), Rows.decode(block.vectors))
 
     def encode(self) -> Block:
+        """Return the segment as a block to store."""
         p = self.postings
         encoded = pack(self.columns, p.terms, p.bounds, p.docs, p.counts)
         return Block(self.first, len(self.columns), encoded, self.rows.encode())
 
     def without(self, numbers: Numbers) -> "Segment":
+        """Return the segment with all trace of these records removed. They keep their places."""
         docs, columns = numbers - self.first, self.columns.copy()
         columns[docs] = 0
         rows = self.rows.only(~np.isin(self.rows.owners, docs))
         return Segment(self.first, columns, self.postings.without(docs), rows)
 
     def with_vectors(self, embeddings: Mapping[int, Embedding]) -> "Segment":
+        """Return the segment with these records' vectors added."""
         added = Rows.of({number - self.first: embedding for number, embedding in embeddings.items()})
         return replace(self, rows=Rows.joined([self.rows, added], [0, 0]))
 
     def without_vectors(self) -> "Segment":
+        """Return the segment with no vectors."""
         return replace(self, rows=Rows.of({}))
 
 
 def blocks_to_merge(sizes: Sequence[int]) -> int:
-    """How many of the last blocks should become one. Like is merged with like, so a record is rewritten few times."""
+    """Return how many of the last blocks should become one.
+
+    Like is merged with like, so a record is rewritten few times.
+    """
     tail: list[int] = []
     for size in reversed(sizes):
         if size >= FULL:
@@ -110,6 +121,7 @@ def blocks_to_merge(sizes: Sequence[int]) -> int:
 
 
 def _row(record: Record, length: int, language: str) -> tuple[int, ...]:
+    """Return a record's value for each of `COLUMNS`."""
     times = (
         to_ticks(record.at),
         to_ticks(record.recorded_at),

@@ -27,10 +27,12 @@ class Kernel(NamedTuple):
 
 
 def _word_columns(bits: Bits) -> NDArray[np.uint64]:
+    """Return the bits as 64-bit words, with a column for each row."""
     return np.ascontiguousarray(bits.view(np.uint64).T)
 
 
 def _compare_columns(query: Bits, columns: NDArray[np.uint64]) -> NDArray[Any]:
+    """Return in how many bits each row differs from the query, by numpy."""
     return np.asarray(np.bitwise_count(columns ^ query.view(np.uint64).T).sum(axis=0, dtype=np.uint16))
 
 
@@ -40,6 +42,7 @@ def _pack_in_tiles(bits: Bits) -> Any:
 
 
 def _compare_packed(query: Bits, packed: Any) -> NDArray[Any]:
+    """Return in how many bits each row differs from the query, by numkong."""
     matrix, rows = packed
     return np.asarray(numkong.hammings_packed(query, matrix)).ravel()[:rows]
 

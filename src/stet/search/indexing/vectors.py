@@ -20,7 +20,7 @@ _SAMPLE = 256
 
 
 def quantize(rows: Matrix) -> tuple[NDArray[np.int8], Scores]:
-    """Each row at full int8 range, and the factor that brings it back to unit length."""
+    """Return each row at full int8 range, and the factor that brings it back to unit length."""
     codes = np.rint(rows * (127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-12)))
     return codes.astype(np.int8), (1 / np.maximum(np.linalg.norm(codes, axis=1), 1)).astype("<f4")
 
@@ -36,6 +36,7 @@ class Rows:
 
     @classmethod
     def of(cls, embeddings: Mapping[int, Embedding]) -> "Rows":
+        """Return the quantized rows of these embeddings, which are given by their record's place in the block."""
         if not embeddings:
             return _NO_ROWS
         docs = sorted(embeddings)
@@ -45,6 +46,7 @@ class Rows:
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"], offsets: Sequence[int]) -> "Rows":
+        """Return several blocks' rows as one, with each part's owners moved up by its offset."""
         held = [(part, offset) for part, offset in zip(parts, offsets, strict=True) if len(part.owners)]
         if not held:
             return _NO_ROWS
@@ -54,13 +56,16 @@ class Rows:
 
     @classmethod
     def decode(cls, data: bytes) -> "Rows":
+        """Return the rows that `encode` wrote."""
         owners, spans, scales, codes = unpack(data, ("<u2", "<u4", "<f4", "i1"))
         return cls(owners, spans.reshape(-1, 2), scales, codes.reshape(len(owners), -1)) if len(owners) else _NO_ROWS
 
     def encode(self) -> bytes:
+        """Return the rows as bytes to store."""
         return pack(self.owners, self.spans, self.scales, self.codes)
 
     def only(self, rows: Numbers | Mask) -> "Rows":
+        """Return just these rows, in this order."""
         return Rows(self.owners[rows], self.spans[rows], self.scales[rows], self.codes[rows])
 
 
@@ -115,9 +120,11 @@ class Vectors:
         return self.codes.array[rows] * self.scales.array[rows, None]
 
     def rows_of(self, numbers: Numbers) -> Numbers:
+        """Return the indexes of all the vectors of these records."""
         return ranges(self.first_row.array.take(numbers), self.row_count.array.take(numbers))
 
     def embedding(self, number: int) -> Embedding | None:
+        """Return a record's vectors and their spans, or None if it has none."""
         rows = self.rows_of(np.array([number]))
         if not len(rows):
             return None
@@ -125,12 +132,13 @@ class Vectors:
         return Embedding(unit, [(start, end) for start, end in self.spans.array[rows].tolist()])
 
     def centre(self, numbers: Numbers) -> Matrix:
-        """The sum of these records' vectors, in which each record weighs the same."""
+        """Return the sum of these records' vectors, in which each record weighs the same."""
         rows = self.rows_of(numbers)
         weights = self.scales.array[rows] / self.row_count.array[self.owners.array[rows]]
         return np.asarray((self.codes.array[rows] * weights[:, None]).sum(axis=0), np.float32)
 
     def _append(self, first: int, rows: Rows, expected: int) -> None:
+        """Add the rows of the block that begins at record `first`."""
         if not len(self):
             self.codes = Growing(np.int8, rows.codes.shape[1])
             self.codes.reserve(expected)  # growing would hold two copies at once
@@ -150,7 +158,7 @@ class Similarity:
         self._codes, self._scale = codes.astype(np.int8)[None], 1 / max(float(codes @ codes), 1) ** 0.5
 
     def nearest(self, count: int, allowed: Mask) -> tuple[Numbers, Scores]:
-        """The closest of the allowed records, closest first."""
+        """Return up to `count` of the closest allowed records, closest first, and their cosines."""
         vectors = self._vectors
         rows = self._rows(allowed, count)
         cosines = self._cosines(rows)
@@ -164,11 +172,11 @@ class Similarity:
         return vectors.owners.array.take(rows.take(top)).astype(np.intp), cosines.take(top)
 
     def of(self, numbers: Numbers, missing: float = 0.0) -> Scores:
-        """The cosine of each of these records, or `missing` where there is no vector."""
+        """Return the cosine of each of these records, or `missing` where there is no vector."""
         return self.best_and_mean(numbers, missing)[0]
 
     def best_and_mean(self, numbers: Numbers, missing: float) -> tuple[Scores, Scores]:
-        """Over each record's spans."""
+        """Return the best and the mean cosine over each record's spans, or `missing` where there is no vector."""
         firsts, counts = self._vectors.first_row.array.take(numbers), self._vectors.row_count.array.take(numbers)
         if not counts.all():
             highest, mean = np.full((2, len(numbers)), missing, np.float32)
@@ -182,7 +190,7 @@ class Similarity:
         return np.maximum.reduceat(cosines, starts), np.divide(sums, counts, dtype=np.float32)
 
     def best_span(self, number: int) -> Span | None:
-        """The closest part of a record that has several."""
+        """Return the closest span of a record that has several, and otherwise None."""
         if self._vectors.row_count.array[number] < 2:
             return None
         rows = self._vectors.rows_of(np.array([number]))
@@ -197,11 +205,12 @@ class Similarity:
 
     @cached_property
     def sample(self) -> Scores:
-        """Cosines to an even sample of the tenant's vectors: what an unrelated record scores."""
+        """Return the cosines to an even sample of the tenant's vectors, which show what an unrelated record scores."""
         rows = np.arange(0, len(self._vectors), max(1, len(self._vectors) // _SAMPLE))
         return self._cosines(rows[self._vectors.scales.array.take(rows) > 0])
 
     def _cosines(self, rows: Numbers) -> Scores:
+        """Return the query's cosine to each of these rows."""
         if not len(rows):
             return np.empty(0, np.float32)
         dots = numkong.cdist(self._codes, self._vectors.codes.array.take(rows, axis=0), metric="dot")
@@ -209,11 +218,12 @@ class Similarity:
         return cosines
 
     def _rows(self, allowed: Mask, count: int) -> Numbers:
+        """Return the rows to score exactly: all the allowed ones if they are few, or else a shortlist."""
         is_few = np.count_nonzero(allowed) <= EXACT_UP_TO
         return self._vectors.rows_of(allowed.nonzero()[0]) if is_few else self._shortlist(allowed, count)
 
     def _shortlist(self, allowed: Mask, count: int) -> Numbers:
-        """The allowed rows whose signs differ least from the query's. A sample tells where to draw the line."""
+        """Return the allowed rows whose signs differ least from the query's. A sample tells where to draw the line."""
         owners, distances = self._vectors.owners.array, self._distances
         size = max(_SHORTLIST * (len(owners) / 100_000) ** 0.5, _SHORTLIST, 16 * count)
         sampled, wanted = distances[::_STEP][allowed.take(owners[::_STEP])], int(size) // _STEP
@@ -223,4 +233,5 @@ class Similarity:
 
     @cached_property
     def _distances(self) -> Distances:
+        """Return how many signs of each row differ from the query's."""
         return self._vectors.signs.distances(self._vectors.codes.array, self._codes)

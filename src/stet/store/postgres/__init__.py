@@ -41,6 +41,8 @@ class PostgresStore:
 
     @contextmanager
     def read(self, tenant: str) -> Iterator[PostgresTables]:
+        """Yield a consistent view of one tenant."""
+
         def begin(db: PostgresConnection) -> str:
             return f"{_READ}; {choosing(db, tenant)}; {FIND_HEAD}"
 
@@ -49,7 +51,10 @@ class PostgresStore:
 
     @contextmanager
     def write(self, tenant: str) -> Iterator[PostgresTables]:
-        """The lock is the tenant's head row, so that entries are numbered in the order in which they commit."""
+        """Yield a transaction on one tenant.
+
+        The lock is the tenant's own row, so that entries are numbered in the order in which they commit.
+        """
 
         def begin(db: PostgresConnection) -> str:
             return f"{_WRITE}; {choosing(db, tenant)}; {FIND_HEAD} FOR UPDATE"
@@ -62,26 +67,30 @@ class PostgresStore:
 
     @contextmanager
     def whole(self, *, write: bool = False) -> Iterator[PostgresAllTenants]:
+        """Yield one transaction over every tenant."""
         pool, begin = (self._writers, f"{_WRITE}; LOCK tenants IN EXCLUSIVE MODE") if write else (self._readers, _READ)
         with pool.transaction(lambda _: f"{begin}; {_UNHURRIED}", write=write) as (db, _):
             yield PostgresAllTenants(db)
 
     def scrub(self, patience: float) -> bool:
+        """Return False, since old row versions cannot be purged from PostgreSQL's files."""
         return False
 
     @contextmanager
     def indexing(self, *, wait: bool) -> Iterator[bool]:
+        """Yield whether this caller holds the advisory lock for embedding a backlog."""
         lock = f"pg_{'' if wait else 'try_'}advisory_xact_lock({_EMBEDDING}, 0)"
         begin = f"{_WRITE}; {_UNHURRIED}; SET LOCAL lock_timeout = 0; SELECT {lock}"
         with self._chores.transaction(lambda _: begin, write=False) as (_, found):
             yield wait or found[0][0]
 
     def tenants(self) -> list[str]:
+        """Return the names of the tenants that have written."""
         with self.whole() as whole:
             return whole.with_heads()
 
     def backup(self, target: Path) -> None:
-        """As a SQLite file, which any Stet can open or restore."""
+        """Write a copy as a SQLite file, which any Stet can open or restore."""
         with files.scratch_beside(target) as scratch:
             with closing(SQLiteStore(scratch)) as file, self.whole() as ours, file.whole(write=True) as theirs:
                 copying.copy(ours, theirs)
@@ -89,6 +98,7 @@ class PostgresStore:
 
     @contextmanager
     def restoring(self, source: Path) -> Iterator[SQLiteStore]:
+        """Yield a scratch copy of a backup, and then copy it over all that the database holds."""
         with SQLiteStore.staged(source, Path(tempfile.gettempdir(), "stet-restore"), None) as staged:
             yield staged
             with staged.whole() as theirs, self.whole(write=True) as ours:
@@ -97,12 +107,16 @@ class PostgresStore:
                 copying.copy(theirs, ours)
 
     def close(self) -> None:
+        """Close every pool of connections."""
         for pool in (self._readers, self._writers, self._chores):
             pool.close()
 
     @contextmanager
     def _turn(self, tenant: str) -> Iterator[None]:
-        """A tenant's writers queue here, where they keep no connection from other tenants."""
+        """Wait until this process's other writers to the tenant are done.
+
+        They queue here, where they keep no connection from other tenants.
+        """
         with self._turns_lock:
             turn = self._turns.setdefault(tenant, threading.Semaphore())
         if not turn.acquire(timeout=connection.PATIENCE):

@@ -20,13 +20,18 @@ _PORTS = re.compile(r"[\d,]*")
 
 @dataclass(frozen=True, slots=True)
 class Address:
+    """Where a database is, and how to connect to it."""
+
     location: str
     """The URL without its password and options, which is safe to show."""
     parameters: dict[str, Any] = field(repr=False)
 
     @classmethod
     def of(cls, url: str) -> "Address":
-        """An unescaped `@` or `/` would move a part of the password into the host or the name, so it is refused."""
+        """Return the address that a URL gives.
+
+        An unescaped `@` or `/` would move a part of the password into the host or the name, so it is refused.
+        """
         try:
             given = conninfo_to_dict(url) if _AUTHORITY.fullmatch(url) and "\0" not in url else None
         except (psycopg.Error, UnicodeError):  # the driver's message quotes the URL

@@ -26,6 +26,8 @@ _REFUSED = re.compile(r"authentication|password|does not exist|pg_hba|permi|cert
 
 
 class PostgresConnection:
+    """One connection to PostgreSQL. A parameter is written `?`."""
+
     def __init__(self, address: Address) -> None:
         self.location = address.location
         self._cursors = count()
@@ -41,17 +43,23 @@ class PostgresConnection:
 
     @property
     def is_lost(self) -> bool:
+        """Tell whether the connection has been closed or broken."""
         return self._db.closed
 
     @property
     def is_idle(self) -> bool:
+        """Tell whether the connection is open and in no transaction."""
         return self._db.info.transaction_status == TransactionStatus.IDLE
 
     def run(self, sql: str, *parameters: object) -> list[Any]:
+        """Run one statement, and return all its rows."""
         return self._execute(sql, parameters, prepare=None)
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
-        """Most results are short, and need no cursor. One that is opened ends with the transaction."""
+        """Yield a query's rows, a page at a time.
+
+        Most results are short, and need no cursor. One that is opened ends with the transaction.
+        """
         page = self.run(f"{sql} LIMIT {_PAGE}", *parameters)
         if len(page) < _PAGE:
             yield from page
@@ -65,7 +73,7 @@ class PostgresConnection:
                 return
 
     def script(self, sql: str) -> list[Any]:
-        """Several statements in one round trip. Returns the rows of the last."""
+        """Run several statements in one round trip, and return the rows of the last."""
         try:
             cursor = self._db.execute(sql.encode(), prepare=False)
         except psycopg.Error as error:
@@ -75,10 +83,11 @@ class PostgresConnection:
         return cursor.fetchall() if cursor.rownumber is not None else []
 
     def quoted(self, text: str) -> str:
-        """An SQL string literal, for a script, which takes no parameters."""
+        """Return an SQL string literal, for a script, which takes no parameters."""
         return Literal(text).as_string(self._db)
 
     def commit(self, *, write: bool) -> None:
+        """Commit, or raise an error that says whether a write may have been stored."""
         if self._db.info.transaction_status == TransactionStatus.INERROR:  # COMMIT would roll back without a word
             raise StoreError(f"A statement failed on {self.location}, and nothing was changed. Try again.")
         try:
@@ -92,14 +101,19 @@ class PostgresConnection:
             raise self._explain(error) from None
 
     def roll_back(self) -> None:
+        """Roll back, ignoring any failure."""
         with suppress(psycopg.Error):
             self._db.rollback()
 
     def close(self) -> None:
+        """Close the connection."""
         self._db.close()
 
     def _explain(self, error: psycopg.Error) -> StetError:
-        """The server's detail is left out, since it may quote a row."""
+        """Return Stet's error, with a remedy, for one of the driver's.
+
+        The server's detail is left out, since it may quote a row.
+        """
         where, cause = self.location, error.diag.message_primary or type(error).__name__
         if self.is_lost:
             return StoreBusyError(f"The connection to {where} was lost, and nothing was changed. Try again.")
@@ -119,6 +133,7 @@ class PostgresConnection:
         return StoreError(f"PostgreSQL failed on {where} ({cause}). Run `stet audit` to check the store.")
 
     def _execute(self, sql: str, parameters: tuple[object, ...] = (), *, prepare: bool | None = False) -> list[Any]:
+        """Run one statement and return its rows, raising Stet's errors for the driver's."""
         try:
             cursor = psycopg.RawCursor(self._db).execute(_numbered(sql), parameters, prepare=prepare, binary=True)
         except psycopg.Error as error:
@@ -140,7 +155,7 @@ class Pool:
     def transaction(
         self, begin: Callable[[PostgresConnection], str], *, write: bool
     ) -> Iterator[tuple[PostgresConnection, list[Any]]]:
-        """`begin` gives the script that starts it, whose rows come with the connection."""
+        """Yield a connection in a transaction, with the rows of the script that `begin` gives to start it."""
         if not self._room.acquire(timeout=PATIENCE):
             raise StoreBusyError(f"Every connection to {self._address.location} stayed in use. Try again.")
         try:
@@ -154,13 +169,16 @@ class Pool:
             self._room.release()
 
     def close(self) -> None:
-        """A connection that is in use is closed when it comes back."""
+        """Close the idle connections. A connection that is in use is closed when it comes back."""
         self._is_closed = True
         while db := self._take_idle():
             db.close()
 
     def _begun(self, begin: Callable[[PostgresConnection], str]) -> tuple[PostgresConnection, list[Any]]:
-        """Connections that died while idle, as in a restart, are passed over."""
+        """Return a connection on which the opening script has run, and its rows.
+
+        Connections that died while idle, as in a restart, are passed over.
+        """
         while True:
             if self._is_closed:
                 raise StoreError(f"{self._address.location} has been closed. Open it again with stet.open().")
@@ -177,11 +195,13 @@ class Pool:
                     raise
 
     def _take_idle(self) -> PostgresConnection | None:
+        """Return an idle connection, or None if there is none."""
         with suppress(IndexError):
             return self._idle.pop()
         return None
 
     def _give_back(self, db: PostgresConnection) -> None:
+        """Return a connection to the pool, or close it if it cannot be rolled back."""
         if not db.is_idle:
             db.roll_back()
         if not db.is_idle:
@@ -194,5 +214,6 @@ class Pool:
 
 @lru_cache(maxsize=256)
 def _numbered(sql: str) -> bytes:
+    """Return a statement with `$1`, `$2` and so on in place of each `?`."""
     places = count(1)
     return re.sub(r"\?", lambda _: f"${next(places)}", sql).encode()

@@ -24,6 +24,7 @@ _SETTINGS = {
 
 
 def secured(table: str, rule: str = f"tenant = (SELECT tenant FROM tenants WHERE name = {TENANT})") -> str:
+    """Return the SQL that forces row-level security on a table."""
     return f"""ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
                CREATE POLICY own_tenant ON {table} USING ({rule});"""
 
@@ -126,13 +127,17 @@ MIGRATIONS = [_FORMAT_1, _FORMAT_2]
 
 
 def set_up(db: PostgresConnection) -> None:
-    """For each new connection. A foreign or newer schema is left untouched."""
+    """Prepare a new connection, creating or migrating the schema if need be.
+
+    A foreign or newer schema is left untouched.
+    """
     if _format_of(db) < len(MIGRATIONS):
         _upgrade(db)
     _enter(db)
 
 
 def _upgrade(db: PostgresConnection) -> None:
+    """Create the schema, or migrate it to the current format, under a lock."""
     version, encoding = db.script("SELECT current_setting('server_version_num')::int, getdatabaseencoding()")[0]
     if version < _OLDEST_SERVER * 10_000 or encoding != "UTF8":
         raise StoreError(f"{db.location} cannot hold a store. Use PostgreSQL {_OLDEST_SERVER} or later, in UTF8.")
@@ -166,12 +171,14 @@ def _add_checksums(db: PostgresConnection) -> None:
 
 
 def _create(db: PostgresConnection) -> None:
+    """Create the empty schema, if there is none."""
     if not db.script("SELECT 1 FROM pg_namespace WHERE nspname = 'stet'"):
         is_owner = db.script("SELECT pg_has_role('pg_database_owner', 'MEMBER')")[0][0]
         db.script(f"CREATE SCHEMA stet AUTHORIZATION {'pg_database_owner' if is_owner else 'CURRENT_USER'}")
 
 
 def _enter(db: PostgresConnection) -> None:
+    """Apply the connection's settings, and take on the role that owns the schema."""
     settings = "".join(f"SET {name} = '{value}';" for name, value in _SETTINGS.items())
     ((is_exempt,),) = db.script(
         f"""{settings}
@@ -189,7 +196,7 @@ def _enter(db: PostgresConnection) -> None:
 
 
 def _format_of(db: PostgresConnection) -> int:
-    """0 where there is no store yet."""
+    """Return the schema's format, or 0 where there is no store yet."""
     sql = "SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = 'stet'"
     if not (tables := {name for (name,) in db.script(sql)}):
         return 0

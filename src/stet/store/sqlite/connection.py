@@ -82,27 +82,34 @@ class SQLiteConnection:
         return _UNSETTLED if is_recent else (status.st_ino, status.st_size, status.st_mtime_ns)
 
     def _reopen_if_changed(self) -> None:
+        """Connect again if a file that is read as frozen may have changed."""
         if self._frozen_at and (self._frozen_at == _UNSETTLED or self._frozen_at != self._stamp()):
             self._open()
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Any]:
+        """Return a query's rows, one at a time."""
         rows: Iterator[Any] = iter(self._db.execute(sql, parameters))
         return rows
 
     def run(self, sql: str, *parameters: object) -> list[Any]:
+        """Run one statement, and return all its rows."""
         return list(self._db.execute(sql, parameters))
 
     def value(self, sql: str, *parameters: object) -> Any:
+        """Return the first column of a statement's first row, or None if it has no rows."""
         rows = self.run(sql, *parameters)
         return rows[0][0] if rows else None
 
     def run_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run one statement for each row of parameters."""
         self._db.executemany(sql, rows)
 
     def wait_for_locks(self, seconds: float) -> None:
+        """Set how long a statement waits for another process's lock."""
         self.run(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
 
     def require_open(self) -> None:
+        """Raise `StoreError` if the connection has been closed."""
         if self._is_closed:
             raise StoreError(f"{self.path} has been closed. Open it again with stet.open().")
 
@@ -118,6 +125,7 @@ class SQLiteConnection:
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[None]:
+        """Run the block in a transaction, which commits on a clean exit and is otherwise rolled back."""
         with self.guarded():
             self._reopen_if_changed()
             self.run("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -130,7 +138,7 @@ class SQLiteConnection:
                 raise
 
     def enable_wal(self) -> None:
-        """The switch ignores the busy timeout, so it is retried here."""
+        """Switch the file to write-ahead logging. The switch ignores the busy timeout, so it is retried here."""
         deadline = time.monotonic() + PATIENCE
         while True:
             try:
@@ -143,6 +151,7 @@ class SQLiteConnection:
                 time.sleep(0.01)
 
     def close(self) -> None:
+        """Close the connection, once any other thread's transaction has ended."""
         with self._turn:
             if not self._is_closed:
                 with self.guarded():
@@ -150,7 +159,7 @@ class SQLiteConnection:
             self._is_closed = True
 
     def overwrite_with(self, source: "SQLiteConnection") -> None:
-        """In one transaction, which other processes see as any other."""
+        """Replace all of this database with another, in one transaction that other processes see as any other."""
         with self.guarded():
             if self._keyed:
                 source._db.backup(self._db)
@@ -159,6 +168,7 @@ class SQLiteConnection:
                     backup.step()
 
     def _explain(self, error: Exception) -> StoreError:
+        """Return Stet's error, with a remedy, for one of the driver's."""
         code = (getattr(error, "result", None) or getattr(error, "sqlite_errorcode", 0)) & 0xFF
         path = self.path
         if code in (_BUSY, _LOCKED):
@@ -179,11 +189,12 @@ class SQLiteConnection:
 
 
 def quoted(text: str) -> str:
-    """An SQL string literal, for the pragmas that take no parameters."""
+    """Return an SQL string literal, for the pragmas that take no parameters."""
     return "'" + text.replace("'", "''") + "'"
 
 
 def _sqlcipher() -> Any:
+    """Return the SQLCipher driver. Raises `MissingExtraError` if it is not installed."""
     try:
         from sqlcipher3 import dbapi2
     except ImportError:

@@ -1,4 +1,4 @@
-"""Work on a store's file as a whole."""
+"""Creating, copying and re-encrypting a store's file as a whole."""
 
 import glob
 import os
@@ -35,7 +35,7 @@ def create_private(path: Path) -> None:
 
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
-    """A new private file, of which nothing is left unless it is renamed."""
+    """Yield a new private file beside a path, of which nothing is left unless it is renamed."""
     sweep(path)
     folder = path.with_name(f"{path.name}.{os.urandom(4).hex()}.partial")
     scratch = folder / "store"
@@ -57,7 +57,7 @@ def sweep(path: Path) -> None:
 
 
 def copy(source: SQLiteConnection, target: Path, key: str | None) -> None:
-    """One consistent state, without free pages, while others write."""
+    """Copy one consistent state of a store to a file, without its free pages, while others write."""
     with source.guarded():
         if not schema.format_of(source):
             raise StoreFormatError(f"{source.path} is empty, and not a Stet store. Name another file.")
@@ -121,11 +121,15 @@ def _close_and_replace(db: SQLiteConnection, path: Path, scratch: Path) -> Binar
 
 
 def _in_use(path: Path) -> StoreBusyError:
+    """Return the error for a store that another process has open."""
     return StoreBusyError(f"Another process has {path} open, and nothing was changed. Close it first.")
 
 
 def _take_alone(db: SQLiteConnection) -> None:
-    """A process that kept the old file open would write into the void."""
+    """Lock every other process out of the store, and empty its log.
+
+    A process that kept the old file open would write into the void.
+    """
     try:
         with db.guarded():
             schema.format_of(db)
@@ -139,6 +143,7 @@ def _take_alone(db: SQLiteConnection) -> None:
 
 
 def _sync(path: Path) -> None:
+    """Flush a file or a folder to the disk, where the system allows it."""
     with suppress(OSError):  # Windows opens no folder
         descriptor = os.open(
             path, os.O_RDONLY if path.is_dir() else os.O_RDWR

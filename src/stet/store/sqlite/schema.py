@@ -122,7 +122,7 @@ def _add_checksums(db: SQLiteConnection) -> None:
 
 
 def format_of(db: SQLiteConnection) -> int:
-    """0 for an empty file."""
+    """Return a file's format, or 0 if it is empty. Raises `StoreFormatError` for a foreign or newer file."""
     application, version = db.value("PRAGMA application_id"), int(db.value("PRAGMA user_version"))
     if application != APPLICATION_ID and (application or version or db.value("SELECT count(*) FROM sqlite_schema")):
         raise StoreFormatError(f"{db.path} is another program's database, not a Stet store. Name a different file.")

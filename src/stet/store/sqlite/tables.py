@@ -15,6 +15,8 @@ _UNINDEXED = ("r.scope", "r.kind", "r.status")
 
 
 class SQLiteTables(Tables):
+    """One tenant's tables, within a SQLite transaction."""
+
     _CONTENTS = "LEFT JOIN contents c ON c.content = r.content AND c.tenant = r.tenant"
     _db: SQLiteConnection
 
@@ -23,6 +25,7 @@ class SQLiteTables(Tables):
         super().__init__(db, tenant, found[0] if found else None)
 
     def contents(self, holding: str = "", above: int = -1) -> Iterator[tuple[int, str]]:
+        """Yield the number and the whole content of each record after `above` that may hold a text."""
         whole = "concat_ws(char(10), text, key, source, conversation, ref, speaker, heading, labels)"
         labels = "(SELECT group_concat(atom, char(10)) FROM json_tree(labels))"
         sql = f"""SELECT r.number, concat_ws(char(10), {whole}, {labels})
@@ -31,16 +34,21 @@ class SQLiteTables(Tables):
         return self._db.rows(sql, self._tenant, above, f"%{holding[:100].replace('%', '_')}%")
 
     def _among(self, column: str, values: Collection[Any]) -> tuple[str, object]:
+        """Return the condition that a column has one of these values, and its parameter."""
         if column in _UNINDEXED:  # for each `IN`, SQLite builds a table, which takes longer than reading a few rows
             return f"instr(?, ',' || {column} || ',')", f",{','.join(map(str, values))},"
         listed = json.dumps([value if isinstance(value, str) else int(value) for value in values])
         return f"{column} IN (SELECT value FROM json_each(?))", listed
 
     def _through(self, index: str) -> str:
-        """Without statistics, SQLite would scan the tenant."""
+        """Return the clause that has a table read through an index.
+
+        Without statistics, SQLite would scan the tenant.
+        """
         return index and f"INDEXED BY {index}"
 
     def _add(self, table: str, batch: Sequence[Row]) -> None:
+        """Insert rows. A record's content goes to a table of its own, and a block's bytes follow a page of padding."""
         into, values = f"INSERT INTO {table} (tenant, {COLUMNS[table]}", slots(COLUMNS[table].count(",") + 2)
         if table == "records":
             for row in batch:
@@ -54,13 +62,17 @@ class SQLiteTables(Tables):
 
 
 class SQLiteAllTenants:
+    """One SQLite transaction over every tenant."""
+
     def __init__(self, db: SQLiteConnection) -> None:
         self._db = db
 
     def tenants(self) -> list[str]:
+        """Return the name of every tenant, also of those that have only key-value entries."""
         names = self._db.run("SELECT name FROM tenants ORDER BY tenant")
         names += self._db.run("SELECT DISTINCT tenant FROM slips")
         return list(dict.fromkeys(name for (name,) in names))
 
     def of(self, tenant: str) -> SQLiteTables:
+        """Return one tenant's tables."""
         return SQLiteTables(self._db, tenant)

@@ -1,4 +1,4 @@
-"""What must never be stored: credentials, and spans that a person marked private."""
+"""Removing what must never be stored: credentials, and spans that a person marked private."""
 
 import re
 from collections.abc import Iterator
@@ -64,6 +64,7 @@ def drop_private(text: str, *, keep_lines: bool = False) -> str:
 
 
 def _line_breaks(text: str) -> str:
+    """Return as many line breaks as a text has."""
     return "\n" * len(_LINE_BREAK.findall(text))
 
 
@@ -83,6 +84,7 @@ def _credentials(text: str) -> list[Found]:
 
 
 def _private_keys(text: str) -> Iterator[Found]:
+    """Yield each private key in PEM or a similar armour."""
     if "PRIVATE KEY" in text:
         yield from (Found(*key.span(), "private key") for key in _PRIVATE_KEY.finditer(text))
 
@@ -98,4 +100,5 @@ def _tokens(text: str) -> Iterator[Found]:
 
 @cache
 def _token_pattern() -> re.Pattern[str]:
+    """Return one pattern with a group for each known shape of token."""
     return re.compile(f"{_WORD_START}(?:{'|'.join(f'({shape})' for shape in _TOKENS.values())})", re.ASCII)

@@ -18,6 +18,8 @@ CUES = (*sorted(_NAMES["cues"]), *(cue for place in _TABLES["places"] for cue in
 
 
 class Found(NamedTuple):
+    """The span of a credential in a text, and its kind."""
+
     start: int
     end: int
     kind: str
@@ -50,6 +52,8 @@ class Joined(Enum):
 
 
 class Name(NamedTuple):
+    """The kind of credential that a name holds, and which values count as one."""
+
     kind: str
     takes: Takes
 
@@ -104,11 +108,13 @@ def named_credentials(text: str, lower: str) -> Iterator[Found]:
 
 @cache
 def _cue_pattern() -> re.Pattern[str]:
+    """Return the pattern for the words that may be part of a credential's name."""
     return re.compile("|".join(sorted(_NAMES["cues"], key=len, reverse=True)))
 
 
 @cache
 def _joint_pattern() -> re.Pattern[str]:
+    """Return the pattern for what joins a name to its value, with a named group for each way."""
     return re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _JOINTS.items()), re.IGNORECASE)
 
 
@@ -133,6 +139,7 @@ def _by_name(text: str, cue: int, end: int) -> Found | None:
 
 
 def _after_name(text: str, name: Name, spelled: str, joint: re.Match[str], before: str) -> Found | None:
+    """Return the value that follows a name and its joint, if that is a credential."""
     joined, at = _joined(joint.lastgroup or "", spelled, before), joint.end()
     if spelled.lower().endswith("authorization"):
         quote = _matched(_QUOTE, text, at)
@@ -164,6 +171,7 @@ def _is_given(value: Value, spelled: str, before: str) -> bool:
 
 
 def _joined(joint: str, spelled: str, before: str) -> Joined:
+    """Return how firmly a joint ties a value to its name."""
     if joint in ("field", "block", "tight"):
         return Joined.LITERAL
     if joint in ("spaced", "typed"):
@@ -201,6 +209,7 @@ def _name(spelled: str, word_before: str) -> Name | None:
 
 
 def _name_ending(words: list[str], *, is_variable: bool) -> Name | None:
+    """Return what a name that ends in these words holds, or None if it is no credential's."""
     last = words[-1]
     endings = {last, "_".join(words[-2:])}
     if endings & _NAMES["passwords"] or last.endswith(("password", "passwd")) or (is_variable and last == "pass"):
@@ -216,6 +225,7 @@ def _name_ending(words: list[str], *, is_variable: bool) -> Name | None:
 
 
 def _judged(text: str, value: Value | None, name: Name, joined: Joined) -> Found | None:
+    """Return the span of a value if it is a credential, and not a placeholder, code or another name."""
     if value is None or not value.text.strip() or values.stands_in(value.text):
         return None
     may_be_code = value.quote in ("", "`") and (joined != Joined.ENVIRONMENT or _READS_A_SETTING.search(value.text))
@@ -229,10 +239,12 @@ def _judged(text: str, value: Value | None, name: Name, joined: Joined) -> Found
 
 
 def _is_a_name(value: str, name: Name) -> bool:
+    """Tell whether a value is itself the name of a setting or a resource."""
     return values.is_numbered_name(value) and (value.isupper() or name.takes < Takes.ANY)
 
 
 def _is_credential(text: str, value: Value, takes: Takes, joined: Joined) -> bool:
+    """Tell whether a value looks secret enough, for its name and the way it is joined to it."""
     if takes == Takes.RANDOM or (joined == Joined.BESIDE and takes < Takes.ANY):
         return values.looks_random(value.text) and (" " not in value.text or joined != Joined.BESIDE)
     if joined == Joined.BESIDE:
@@ -259,6 +271,7 @@ def _are_words_a_password(text: str, value: Value, joined: Joined) -> bool:
 
 
 def _in_places(text: str, lower: str) -> Iterator[Found]:
+    """Yield the credentials that stand where a known command or format has one."""
     for place in _TABLES["places"]:
         if not any(cue in lower for cue in place["cues"]):
             continue
@@ -272,6 +285,7 @@ def _in_places(text: str, lower: str) -> Iterator[Found]:
 
 
 def _value_in_place(text: str, lead: re.Match[str]) -> Value | None:
+    """Return the value that a place's pattern has captured, or that follows it."""
     if secret := lead.groupdict().get("secret"):
         return Value(*lead.span("secret"), secret)
     if quote := lead.groupdict().get("quote"):
@@ -308,5 +322,6 @@ def _before_host(rest: str) -> str:
 
 
 def _matched(pattern: re.Pattern[str], text: str, at: int) -> str:
+    """Return what a pattern matches at that offset, or ""."""
     match = pattern.match(text, at)
     return match[0] if match else ""

@@ -1,4 +1,4 @@
-"""Spans that a person marked as private."""
+"""Finding the spans that a person marked as private."""
 
 import re
 from bisect import bisect
@@ -46,6 +46,7 @@ def _code_edges(text: str) -> list[int]:
 
 
 def _fenced_blocks(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each fenced block of code that is closed."""
     opening = None
     for fence in _FENCE.finditer(text):
         if opening is None:

@@ -1,4 +1,7 @@
-"""Where a value ends. A password may hold any punctuation, so only what its surroundings explain is left out of it."""
+"""Finding where a value ends.
+
+A password may hold any punctuation, so only what its surroundings explain is left out.
+"""
 
 import re
 from functools import cache
@@ -27,6 +30,8 @@ _LINE_END = re.compile(r"[ \t]*(?:[\r\n]|\Z)")
 
 
 class Value(NamedTuple):
+    """A value that follows a name, with its place and its quoting."""
+
     start: int
     end: int
     text: str
@@ -63,7 +68,10 @@ def whole_end(text: str, value: Value) -> int:
 
 @cache
 def _string_body(quote: str, with_escapes: bool) -> re.Pattern[str]:
-    """A quote is escaped by a backslash, by doubling it as in SQL and YAML, or in one of a shell's two ways."""
+    """Return the pattern for a string up to its closing quote.
+
+    A quote is escaped by a backslash, by doubling it as in SQL and YAML, or in one of a shell's two ways.
+    """
     escapes = [r"\\\\\\.", r"\\\\\\\\"] if quote.startswith("\\") else [r"""\\(?!'"'"')."""]
     inner_quote = r"""'"'"'|'\\''|''""" if quote == "'" else "(?!)"
     unit = "|".join([*(escapes if with_escapes else []), inner_quote, r"[^\r\n]"])
@@ -71,6 +79,7 @@ def _string_body(quote: str, with_escapes: bool) -> re.Pattern[str]:
 
 
 def _bare(text: str, start: int, before: str) -> Value | None:
+    """Return the unquoted value that begins there, up to white space or the next field."""
     if not (token := _BARE_START.match(text, start)):
         return None
     ends_line = bool(_LINE_END.match(text, token.end()))

@@ -73,6 +73,7 @@ def reads_as_words(value: str) -> bool:
 
 
 def _is_word(chunk: str) -> bool:
+    """Tell whether a run of lower-case letters could be a word, by its vowels and its pairs of letters."""
     if chunk in _SHORT_WORDS or not chunk.isascii():
         return True
     odd_pairs = sum(chunk[at : at + 2] not in _PAIRS for at in range(len(chunk) - 1))
@@ -183,4 +184,5 @@ def holds_an_id(value: str) -> bool:
 
 
 def _words(value: str) -> list[str]:
+    """Return a value's words and numbers, in lower case."""
     return [chunk.lower() for chunk in _CHUNK.findall(value)]
