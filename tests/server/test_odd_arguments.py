@@ -6,6 +6,7 @@ import stet
 from stet.remote import wire
 from stet.server.dispatch import RequestContext, handler, perform
 from stet.server.operations import OPERATIONS
+from stet.server.served_store import ServedStore
 from stet.server.tokens import Grant
 
 ODD = [None, True, -1, 1e300, 10**30, "", "\0\ud800", "0001-01-01T00:00:00+23:00", [None], [[{}]], {"": {"a": []}}]
@@ -27,7 +28,7 @@ def test_no_argument_breaks_the_server(location):
         request_context = RequestContext(Grant(tenant="default", role="owner"), "apollo")
 
         def ask(member, **body):
-            return perform(mem._session.backend, request_context, OPERATIONS[member], body)
+            return perform(ServedStore(mem), request_context, OPERATIONS[member], body)
 
         ask("remember", text="Staging is db-3", key="db")
         receipt = ask("erasure.apply", plan=ask("erasure.plan", ids=[ask("remember", text="Gone soon")["id"]]))

@@ -152,10 +152,9 @@ def _options(port: int | None, host: str | None, allowed_hosts: list[str] | None
 
 
 def _tokens(mem: "stet.Memory") -> "Tokens":
-    from stet.server import session_of
-    from stet.server.tokens import Tokens
+    from stet.server.served_store import ServedStore
 
-    return Tokens(session_of(mem, "manage its tokens").backend.store)
+    return ServedStore(mem, "manage its tokens").tokens()
 
 
 def _described(grant: "Grant") -> str:

@@ -10,7 +10,7 @@ from stet.engine.sources import notes, rereading, source_checks, watch
 from stet.engine.sources.watch import OnScan
 from stet.engine.write.vectorize import Progress
 from stet.facades.operations import Facade, operation
-from stet.ingest.source_records import Format
+from stet.ingest.source_records import Format, SourceRecord
 from stet.ingest.times import DateOrder
 from stet.model import checks
 from stet.model.governance import SourceReport
@@ -154,3 +154,10 @@ class Sources(Facade):
             NotPermittedError: The caller is an agent, or the store is on a team's server.
         """
         return rereading.reread(self._session, id)
+
+
+def load_sent_records(sources: Sources, records: list[SourceRecord], batch: str, *, dry_run: bool) -> Imported:
+    """Store one part of what a client's `load` has read, and return the counts. This is a server's half of `load`."""
+    from stet.engine.imports import importing
+
+    return importing.receive(sources._session, records, batch, dry_run=dry_run)

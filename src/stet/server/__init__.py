@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from stet.errors import InvalidInputError, MissingExtraError
 
 if TYPE_CHECKING:
-    from stet.engine.core.session import Session
     from stet.memory import Memory
     from stet.server.options import ServerOptions
     from stet.server.tokens import Grant, Tokens
@@ -33,23 +32,25 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
     """
     from stet.remote.connection import TOKEN, own_token
     from stet.server.options import ServerOptions
-    from stet.server.tokens import Tokens, new_token, owner_of
+    from stet.server.served_store import ServedStore
+    from stet.server.tokens import new_token, owner_of
 
     require_extra()
     from stet.server import app, listening
 
-    session = session_of(mem, "serve it")
-    chosen = replace(session.backend.settings.table("server", ServerOptions), **options)
+    store = ServedStore(mem)
+    chosen = replace(store.settings.table("server", ServerOptions), **options)
     if not TOKEN.fullmatch(token := (token or new_token()).strip()):
         raise InvalidInputError("STET_TOKEN cannot be sent in a header. Give it printable ASCII, with no spaces.")
-    if Tokens(session.backend.store).find(token):
+    if store.tokens().find(token):
         raise InvalidInputError("STET_TOKEN is a client's token, and serving would make it an owner's. Unset it.")
-    tokens = Tokens(session.backend.store, owner := owner_of(session.tenant, token, reads_files=reads_files))
+    owner = owner_of(store.tenant, token, reads_files=reads_files)
+    tokens = store.tokens(owner)
     with listening.bind(chosen.host, chosen.port) as listener:
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(chosen.host, chosen.host)
         url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         mem.upkeep.warm()
-        application = app.build(session.backend, tokens, chosen, token if token == own_token() else None)
+        application = app.build(store, tokens, chosen, token if token == own_token() else None)
         with listening.listening(application, listener):
             yield Server(url, token, owner, tokens, chosen)
 
@@ -57,12 +58,3 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
 def require_extra() -> None:
     if not all(map(find_spec, ("mcp", "prometheus_client", "starlette", "uvicorn"))):
         raise MissingExtraError.of("The HTTP server", "mcp")
-
-
-def session_of(mem: "Memory", deed: str) -> "Session":
-    """Return the session of a store that is open in this process."""
-    from stet.remote.client import connection_of
-
-    if connection_of(mem):
-        raise InvalidInputError(f"That store is another server's. To {deed}, name its file or database with --db.")
-    return mem._session

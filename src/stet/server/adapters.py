@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NotRequired, Required, TypedDict, Unpack, cast
 
-from stet.engine.imports import importing
 from stet.errors import InvalidInputError, NotFoundError, StalePlanError
+from stet.facades.sources import load_sent_records
 from stet.facades.upkeep import ExportFormat
 from stet.ingest.source_records import SourceRecord
 from stet.memory import Memory
@@ -107,7 +107,7 @@ def _ids(records: Iterable[Shown]) -> set[str]:
 
 def _load(mem: Memory, /, items: list[SourceRecord], batch: str, dry_run: bool = False) -> Imported:
     """The client reads the files, and sends what they say in parts, each with the same `batch`."""
-    return importing.receive(mem._session, items, batch, dry_run=dry_run)
+    return load_sent_records(mem.sources, items, batch, dry_run=dry_run)
 
 
 def _status(mem: Memory, /) -> Overview:

@@ -9,7 +9,6 @@ from starlette.responses import Response
 from starlette.routing import Match, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from stet.engine.core.session import Backend
 from stet.errors import InvalidInputError, NotFoundError, StoreError
 from stet.model.plain import plain
 from stet.remote.connection import proof
@@ -18,24 +17,24 @@ from stet.server.metrics import Metrics, MetricsMiddleware
 from stet.server.middleware import AccessMiddleware
 from stet.server.options import ServerOptions
 from stet.server.replies import failure, success, unreachable
+from stet.server.served_store import ServedStore
 from stet.server.tokens import Tokens
 from stet.server.tools import Tools
-from stet.store import SERVER_TENANT
 
 
-def build(backend: Backend, tokens: Tokens, options: ServerOptions, made_up: str | None) -> ASGIApp:
+def build(store: ServedStore, tokens: Tokens, options: ServerOptions, made_up: str | None) -> ASGIApp:
     """It proves that it holds the `made_up` token. A token that a person chose could be guessed from such a proof."""
 
     async def health(request: Request) -> Response:
-        await run_in_threadpool(_reach, backend)
+        await run_in_threadpool(_reach, store)
         if made_up and (challenge := request.query_params.get("challenge")):
             return success({"status": "ok", "proof": proof(made_up, challenge, request.scope["server"])})
         return success({"status": "ok"})
 
-    metrics, tools = Metrics(), Tools(backend, options)
+    metrics, tools = Metrics(), Tools(store, options)
     public = [Route("/health", health), *browser.open_routes(tokens)]
     private = [
-        *rest.routes(backend),
+        *rest.routes(store),
         *(Route(path, tools, methods=["POST"]) for path in ("/mcp", "/mcp/")),  # clients' settings have either
         Route("/v1/whoami", _whoami),
         Route("/openapi.json", _openapi),
@@ -66,10 +65,9 @@ def _in_our_words(router: Router) -> ASGIApp:
     return app
 
 
-def _reach(backend: Backend) -> None:
+def _reach(store: ServedStore) -> None:
     try:
-        with backend.store.read(SERVER_TENANT) as reader:
-            reader.head()
+        store.ping()
     except StoreError:
         raise unreachable() from None
 

@@ -78,9 +78,9 @@ def _outline(value: Any) -> Any:
 
 def _filled(outline: Any, reader: Reader) -> Any:
     ids: list[str] = []
-    _mapped(outline, _RECORD, lambda project_ref: ids.append(project_ref[_RECORD]))
+    _mapped(outline, _RECORD, lambda stub: ids.append(stub[_RECORD]))
     records = {record.id: record for record in reader.records(Selection(ids=ids, statuses=None))} if ids else {}
-    return _mapped(outline, _RECORD, lambda project_ref: plain(records[project_ref[_RECORD]]))
+    return _mapped(outline, _RECORD, lambda stub: plain(records[stub[_RECORD]]))
 
 
 def _mapped(value: Any, mark: str, change: Callable[[dict[str, Any]], Any]) -> Any:

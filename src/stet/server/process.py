@@ -5,19 +5,18 @@ import signal
 import threading
 import time
 from contextlib import ExitStack, suppress
-from functools import partial
 from typing import Any
 
 from stet import config
 from stet.disk import write_atomically
-from stet.engine.core.session import Session
 from stet.errors import InvalidInputError
 from stet.hooks import warm_process
 from stet.memory import Memory
 from stet.remote.connection import LOOPBACK, TOKEN_FILE, own_token
 from stet.rules.access import DEFAULT_TENANT
-from stet.server import logs, require_extra, running, session_of
+from stet.server import logs, require_extra, running
 from stet.server.logs import log
+from stet.server.served_store import ServedStore
 from stet.server.tokens import new_token, whole_tenant
 
 _SHORTEST_TOKEN = 16  # characters, for a server that others can reach
@@ -25,16 +24,17 @@ _FOR_THE_MODEL = 10  # seconds
 
 
 def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
-    settings, signals = (session := session_of(mem, "serve it")).backend.settings, list[int]()
+    store = ServedStore(mem)
+    settings, signals = store.settings, list[int]()
     for number in (signal.SIGINT, signal.SIGTERM):  # no Event, whose lock the interrupted code might hold
         signal.signal(number, lambda number, _: signals.append(number))
     logs.to_stderr()
     require_extra()
-    whole_tenant(session.tenant)
-    _await_model(session)
+    whole_tenant(store.tenant)
+    _await_model(store)
     with ExitStack() as parts:
         server = parts.enter_context(running(mem, token=settings.token or _made_up_token(), **options))
-        if session.tenant == DEFAULT_TENANT:  # the one that hooks write to
+        if store.tenant == DEFAULT_TENANT:  # the one that hooks write to
             parts.enter_context(warm_process.listening(mem, location))
         parts.enter_context(mem.sources.watch(settings.watch))
         log.info("Serving %s, with MCP at /mcp.", server.url)
@@ -48,10 +48,10 @@ def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
     log.info("Stopped.")
 
 
-def _await_model(session: Session) -> None:
+def _await_model(store: ServedStore) -> None:
     """So that the first answers are at full strength. A download that takes longer goes on behind them."""
-    load = partial(session.backend.models.embedder, session.head(), wait=True)
-    (loading := threading.Thread(target=load, name="stet-load", daemon=True)).start()
+    loading = threading.Thread(target=store.load_model, name="stet-load", daemon=True)
+    loading.start()
     loading.join(_FOR_THE_MODEL)
 
 
