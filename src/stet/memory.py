@@ -89,7 +89,8 @@ def open(
         project = Path() if location is None else None
     tenant, project_ref = checks.label(tenant, "tenant"), project_ref_of(project)
     channel = checks.choice(channel, Channel, "channel")
-    if is_a_server(location := settings.store if location is None else location):
+    location = settings.store if location is None else location
+    if is_a_server(location):
         if chosen := [name for name, value in given.items() if value is not None]:
             raise InvalidInputError(f"The {chosen[0]} of a store on a server is the server's to set. Leave it out.")
         settings = settings if token is None else replace(settings, token=checks.label(token, "token"))

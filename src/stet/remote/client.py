@@ -65,7 +65,9 @@ class Client:
             arguments["now"] = datetime.now()
         if "environment" in takes and isinstance(project_ref, Repository):
             given = arguments.get("environment")
-            if isinstance(given := {} if given is None else given, Mapping):
+            if given is None:
+                given = {}
+            if isinstance(given, Mapping):
                 arguments["environment"] = source_checks.seen_in(project_ref) | dict(given)
         arguments.pop("progress", None)
         return self.transport.call(operation, arguments, self.claims)
@@ -121,7 +123,8 @@ def _share(client: Client, /, key_or_id: str) -> Any:
 
 
 def _put(client: Client, /, items: Any, **options: Any) -> Any:
-    for item in (items := checks.several(items)):
+    items = checks.several(items)
+    for item in items:
         if isinstance(item, Mapping):
             anchor_of(item.get("key"), item.get("value"))
     return client.ask("shelf.put", {"items": items, **options})

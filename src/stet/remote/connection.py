@@ -114,7 +114,8 @@ class ServerConnection:
             connection = self._connect()
         try:
             connection.request("POST", target, body, headers)
-            data = (response := connection.getresponse()).read()
+            response = connection.getresponse()
+            data = response.read()
         except BaseException:
             connection.close()
             raise
@@ -137,9 +138,11 @@ class ServerConnection:
     def _challenge(self, connection: HTTPConnection) -> None:
         """A port of this machine may be another user's, or a tunnel. The token goes only to a server that has it."""
         try:
-            wanted = proof(self._token, challenge := secrets.token_hex(), connection.sock.getpeername())
+            challenge = secrets.token_hex()
+            wanted = proof(self._token, challenge, connection.sock.getpeername())
             connection.request("GET", f"{self._prefix}/health?challenge={challenge}")
-            if self._reply(response := connection.getresponse(), response.read()).get("proof") != wanted:
+            response = connection.getresponse()
+            if self._reply(response, response.read()).get("proof") != wanted:
                 raise self._no_token()
         except BaseException:
             connection.close()
@@ -155,7 +158,8 @@ class ServerConnection:
             raise StoreError(f"{self.url} redirects, and a token is never sent on. Give the server's final address.")
         error: StetError
         try:
-            if isinstance(reply := json.loads(data), dict) and response.status == 200:
+            reply = json.loads(data)
+            if isinstance(reply, dict) and response.status == 200:
                 return reply
             error = wire.error_of(reply)
         except (ValueError, TypeError, KeyError):

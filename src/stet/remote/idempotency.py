@@ -30,5 +30,5 @@ def key_for(request: bytes) -> Iterator[str]:
 def _take(digest: bytes) -> str | None:
     with _lock:
         _unsettled[:] = [write for write in _unsettled if write[2] > time.monotonic()]
-        project_ref = next((project_ref for project_ref, write in enumerate(_unsettled) if write[0] == digest), None)
-        return None if project_ref is None else _unsettled.pop(project_ref)[1]
+        index = next((index for index, write in enumerate(_unsettled) if write[0] == digest), None)
+        return None if index is None else _unsettled.pop(index)[1]

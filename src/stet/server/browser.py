@@ -29,7 +29,8 @@ def open_routes(tokens: Tokens) -> list[Route]:
         return Response(content, headers=inspector.HEADERS, media_type=media_type)
 
     async def sign_in(request: Request) -> Response:
-        if (grant := await run_in_threadpool(tokens.redeem, _code_in(await request.body()))) is None:
+        grant = await run_in_threadpool(tokens.redeem, _code_in(await request.body()))
+        if grant is None:
             raise NotPermittedError("That link has been used, or has expired. Run `stet inspect` for a new one.")
         return success({"token": await run_in_threadpool(tokens.lend, grant, SESSION_LIFETIME)})
 
@@ -42,7 +43,8 @@ def open_routes(tokens: Tokens) -> list[Route]:
 
 def routes(tokens: Tokens) -> list[Route]:
     def link(request: Request) -> Response:
-        if (grant := request.state.grant).is_lent:
+        grant = request.state.grant
+        if grant.is_lent:
             raise NotPermittedError("A browser that is signed in cannot sign in another. Run `stet inspect`.")
         return success({"code": tokens.lend(grant, LINK_LIFETIME, once=True), "tenant": grant.tenant})
 

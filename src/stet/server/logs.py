@@ -22,6 +22,7 @@ class WithoutContent(logging.Formatter):
 
 
 def to_stderr() -> None:
-    (handler := logging.StreamHandler()).setFormatter(WithoutContent())
+    handler = logging.StreamHandler()
+    handler.setFormatter(WithoutContent())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("stet").setLevel(logging.INFO)

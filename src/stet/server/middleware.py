@@ -36,7 +36,8 @@ class Buckets:
         now = self._clock()
         if len(self._full_at) > _MOST_BUCKETS:
             self._full_at = {name: then for name, then in self._full_at.items() if then > now}
-        if (full_at := max(self._full_at.get(caller, now), now)) - now >= _BURST:
+        full_at = max(self._full_at.get(caller, now), now)
+        if full_at - now >= _BURST:
             return False
         self._full_at[caller] = full_at + 1 / self._rate
         return True
@@ -56,7 +57,8 @@ class AccessMiddleware:
             await self._app(scope, receive, send)
             return
         try:
-            waiting = [await self._admit(request := Request(scope, receive))]
+            request = Request(scope, receive)
+            waiting = [await self._admit(request)]
 
             async def replay() -> Message:
                 return {"type": "http.request", "body": waiting.pop()} if waiting else await receive()
@@ -119,10 +121,12 @@ def bearer(request: Request) -> str:
 
 async def _body(request: Request, most: int) -> bytes:
     body, declared = bytearray(), request.headers.get("content-length", "0")
-    if is_small := len(declared) < 12 and int(declared) <= most:
+    is_small = len(declared) < 12 and int(declared) <= most
+    if is_small:
         async for chunk in request.stream():
             body += chunk
-            if not (is_small := len(body) <= most):
+            is_small = len(body) <= most
+            if not is_small:
                 break
     if not is_small:
         raise Refusal(413, InvalidInputError(f"The request has over {most:,} bytes. Send it in parts."))

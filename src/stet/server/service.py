@@ -167,7 +167,8 @@ def _run(*command: str) -> subprocess.CompletedProcess[str]:
 
 
 def _require(*command: str) -> None:
-    if (done := _run(*command)).returncode:
+    done = _run(*command)
+    if done.returncode:
         raise StetError(
             f"The service is written but not started: `{' '.join(command)}` failed ({' '.join(done.stderr.split())}). "
             "Run this again in a login session, or run `stet serve` yourself."

@@ -112,7 +112,9 @@ class Tokens:
         return found[0]
 
     def find(self, secret: str) -> Grant | None:
-        if (own := self._own(digest := _digest(secret))) or not secret.startswith(_PREFIX):
+        digest = _digest(secret)
+        own = self._own(digest)
+        if own or not secret.startswith(_PREFIX):
             return own
         with self._store.read(SERVER_TENANT) as reader:
             return self._lasting(reader, digest) or self._lent(reader, _LOANS, digest)
