@@ -36,6 +36,15 @@ def test_the_reference_is_up_to_date():
     assert PAGES["docs/reference.md"] == surface.reference(), "Run `python -m tests.surface`."
 
 
+def test_every_call_documents_each_of_its_arguments():
+    for name, function in surface.members():
+        opening, sections = surface.sections(function)
+        assert opening, name
+        if name != "stet.aio.open":  # it passes on those of `stet.open`
+            documented = [argument.lstrip("*") for argument in surface.entries(sections.get("Args", ""))]
+            assert documented == [parameter.name for parameter in surface._parameters(function)], name
+
+
 def test_every_command_and_option_says_what_it_does():
     for name, help, parameters in surface.commands():
         assert help, name

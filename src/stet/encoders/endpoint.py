@@ -1,4 +1,4 @@
-"""Talking to a model behind HTTP, and a client for OpenAI-compatible embeddings services."""
+"""Calls a model behind HTTP, and implements a client for OpenAI-compatible embeddings services."""
 
 import json
 import time
@@ -68,6 +68,7 @@ class Service:
             time.sleep(pause)
 
     def failure(self, what: str, remedy: str = _CHECK_ADDRESS) -> ModelError:
+        """Return an error that names this service, `what` it did, and the remedy."""
         return ModelError(f"{self._title} {what}. {remedy}")
 
     def _send(self, body: bytes) -> httpx2.Response:
@@ -117,6 +118,7 @@ def openai_headers(endpoint: Endpoint) -> dict[str, str]:
 
 
 def key_for(endpoint: Endpoint) -> str | None:
+    """Return an endpoint's API key from the environment, or `None` if it names no variable for one."""
     if not endpoint.key_variable:
         return None
     key = (variable(endpoint.key_variable) or "").strip()
@@ -126,6 +128,8 @@ def key_for(endpoint: Endpoint) -> str | None:
 
 
 class EndpointClient:
+    """An embedder behind an OpenAI-compatible `/embeddings` route."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         url = with_route(endpoint.url, "embeddings")
         self._service = Service(f"The embedder at {endpoint.url}", url, openai_headers(endpoint), _TIMEOUT)

@@ -11,15 +11,22 @@ from stet.model.records import Kind
 
 
 class FilterArgs(TypedDict, total=False):
-    """What may be said of which memories to see."""
+    """The filters that `recall` and other reads take. A memory must pass all that are given."""
 
     kind: Kind | Iterable[Kind] | None
+    """One kind, or any of several."""
     tags: Iterable[str]
+    """A memory must have all of them."""
     source: str | None
+    """A source, conversation, file or folder."""
     since: datetime | None
+    """Only what was said from then on."""
     until: datetime | None
+    """Only what was said before then."""
     as_of: datetime | None
+    """What held then, by all that is known now."""
     known_at: datetime | None
+    """What the store knew then."""
 
 
 def filter_of(given: FilterArgs) -> Filter:

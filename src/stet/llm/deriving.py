@@ -67,6 +67,7 @@ class Derived:
     sources: tuple[str, ...]
     """The ids of the originals, which are stored verbatim whatever the model did."""
     degraded: str | None = None
+    """`None`, or why the result is weaker than usual."""
 
 
 def extract(

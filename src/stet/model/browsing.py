@@ -42,6 +42,7 @@ class Page:
     """What was searched for: the query, with its last word completed if that was unfinished."""
     confidence: Confidence | None = None
     degraded: str | None = None
+    """`None`, or why the result is weaker than usual."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,6 +18,7 @@ class Policy:
     judge: str | None = None
     """The model that tells probable corrections: `None` for Stet's own, "none" if it is off, or an NLI model."""
     max_records: int | None = None
+    """The cap, beyond which the least valuable memories are erased. `None` is no cap."""
     expire_after: Mapping[Kind, float] = field(default_factory=dict)
     """Seconds that a new memory of each kind lives."""
 
@@ -142,10 +143,13 @@ class Entry:
     """One step of the audit chain."""
 
     seq: int
+    """Its number in the chain, from 1."""
     at: datetime
     channel: str
     op: str
+    """What sort of step it is."""
     number: int | None = field(metadata=INTERNAL)
+    """The store's own number for the record concerned."""
     data: str
     """JSON, exactly as it was hashed."""
     digest: bytes

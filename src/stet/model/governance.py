@@ -25,8 +25,11 @@ class Verdict:
     """The guard's decision on an action, with its reason and the memories that it rests on."""
 
     decision: Decision
+    """Go ahead only on `allow`."""
     reason: str
+    """Why, in words."""
     evidence: tuple[Record, ...] = ()
+    """The rules or memories that the decision rests on."""
     lacks_approval: bool = False
     """A person's approval would turn this `ask` into `allow`."""
 
@@ -36,6 +39,7 @@ class Applicability:
     """Whether a memory may drive an action here and now, and why not."""
 
     status: Literal["REJECT", "UNRESOLVABLE", "ORPHAN", "DRIFT", "REVALIDATE", "MATCH"]
+    """Only with `MATCH` may the memory drive an action."""
     reasons: tuple[str, ...] = ()
 
 
@@ -48,7 +52,9 @@ class SourceReport:
     coverage: Mapping[str, float]
     """The shares that are `named`, `rereadable`, `listable` and `bound`."""
     drifted: list[Record]
+    """The memories whose source has changed."""
     orphaned: list[Record]
+    """The memories whose source is gone."""
     missing_paths: list[Hit] = field(default_factory=list)
     """The statements that name a path which has since gone from the checkout."""
 
@@ -88,7 +94,9 @@ class Signed:
     """A place in the audit chain, signed with the tenant's Ed25519 key. Bytes are in hex."""
 
     seq: int
+    """The number of the chain's entry."""
     hash: str
+    """That entry's hash."""
     at: datetime
     public_key: str = ""
     signature: str = ""
@@ -101,7 +109,9 @@ class Receipt(Signed):
     state: Literal["removed", "scrubbed"]
     """`removed` while another process's read keeps old bytes in the log, and for good if it is logical."""
     ids: tuple[str, ...]
+    """The memories that were erased."""
     beyond_reach: tuple[str, ...]
+    """The places that the erasure could not clear, in words."""
 
     @property
     def is_logical(self) -> bool:
@@ -115,10 +125,13 @@ class Verification:
 
     ok: bool
     entries: int
+    """The length of the chain."""
     records: int
+    """The records that the chain accounts for."""
     erased: int
     """Records that an entry of the chain accounts for as erased."""
     problem: str | None = None
+    """`None`, or what is wrong."""
     seq: int | None = None
     id: str | None = None
     """With `seq`, the first entry and record that are wrong."""

@@ -57,4 +57,6 @@ class SyncReport:
     sent: int = 0
     """New, changed and erased memories that were written to the folder."""
     problems: tuple[str, ...] = ()
+    """What went wrong with single files or other machines."""
     degraded: str | None = None
+    """`None`, or why the result is weaker than usual."""

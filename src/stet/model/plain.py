@@ -10,7 +10,11 @@ from stet.model.results import Hits
 
 
 def plain(value: Any) -> Any:
-    """Return the value as dicts, lists and scalars, without the store's own bookkeeping."""
+    """Return a result as values for `json.dumps`, without the store's own bookkeeping.
+
+    Args:
+        value: Anything that Stet returns.
+    """
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Hits):

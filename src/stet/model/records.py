@@ -38,24 +38,37 @@ class Record:
     at: datetime
     """When it was said, and so from when it holds."""
     recorded_at: datetime
+    """When it was stored."""
     form: Form = "statement"
+    """A `statement` is one fact, a `turn` is a message of a conversation, and a `passage` is a part of a note."""
     kind: Kind = "fact"
     role: Role = "user"
+    """Whose message it is, for a turn."""
     provenance: Provenance = "user"
+    """How it is known. `user` is the user's own word."""
     channel: Channel = "library"
+    """The way by which it was written."""
     importance: float = 0.5
+    """From 0 to 1."""
     project: str | None = None
+    """`None` for the global scope."""
     expires_at: datetime | None = None
+    """When it stops being recalled."""
 
     # Content: with the text, these are what an erasure removes.
     key: str | None = None
+    """The name of the fact. The next value under it replaces this one."""
     source: str | None = None
+    """Where it came from."""
     conversation: str | None = None
     ref: str | None = None
+    """The caller's own label for it, or its id in an imported file."""
     speaker: str | None = None
     heading: str | None = None
+    """The headings above it in its note or rule file."""
     tags: tuple[str, ...] = ()
     subjects: tuple[str, ...] = ()
+    """Whom it is about."""
     binding: Mapping[str, str] = field(default_factory=dict)
     """The environment in which it may drive an action."""
     meta: Mapping[str, Any] = field(default_factory=dict)
@@ -64,12 +77,15 @@ class Record:
 
     # State: the only fields that change after the write.
     status: Status = "current"
+    """`outdated` text states a value that was since corrected. A `superseded` memory is kept only as history."""
     until: datetime | None = None
     """When it stopped holding."""
     pinned: bool = False
+    """Whether it is kept from eviction and from agents."""
     closed: bool = False
     """A commitment that was met, or an approval that was used."""
     lines: tuple[int, int] | None = None
+    """Its first and last line in its file."""
 
     number: int = field(default=-1, repr=False, metadata=INTERNAL)
     """Its place among the tenant's records, counted from 0."""

@@ -19,12 +19,15 @@ class Write:
     id: str | None
     """The stored memory; for a duplicate, the one that was there. `None` if skipped."""
     outcome: Outcome
+    """An `echo` repeats a value that was corrected, and is not taken as current."""
     reason: str | None = None
+    """Why it came out so, in words."""
     related: tuple[str, ...] = ()
     """The ids of what it replaced, follows, echoes or conflicts with."""
     masked: tuple[str, ...] = ()
     """The kinds of credential that were masked, and "private text" if a private span was left out."""
     degraded: str | None = None
+    """`None`, or why the result is weaker than usual."""
     similar: tuple[str, ...] = field(default=(), compare=False)
     """The ids of earlier statements that still hold and may be on the same subject: candidates for `replaces`."""
 
@@ -52,6 +55,7 @@ class Hit(Record):
     """A recalled memory."""
 
     score: float = 0.0
+    """How well it matches the query. Higher is better."""
     span: tuple[int, int] | None = None
     """In a long text, the characters that matched best."""
     passages: tuple[tuple[int, int], ...] = ()
@@ -63,7 +67,9 @@ class Hit(Record):
     follows: tuple[str, ...] = ()
     """The ids of earlier memories on which this is probably the later word."""
     followed_by: tuple[str, ...] = ()
+    """The ids of later memories that probably correct it."""
     conflicts: tuple[str, ...] = ()
+    """The ids of the memories that it is in conflict with."""
     later: str | None = None
     """The id of a later memory on the same subject, which may or may not correct it."""
     overridden_by: str | None = None
@@ -71,7 +77,9 @@ class Hit(Record):
     origin: str | None = None
     """Set if its source has changed or gone."""
     missing_paths: tuple[MissingPath, ...] = ()
+    """The paths that it names which have since gone from the checkout."""
     explanation: Mapping[str, float] | None = None
+    """With `explain`, what each signal added to the score."""
 
     @classmethod
     def of(cls, record: Record, **annotations: Any) -> "Hit":
@@ -104,8 +112,11 @@ class Reading:
 
     memory: Record
     history: list[Record]
+    """Every version, oldest first."""
     before: list[Record]
+    """The turns or passages just before it."""
     after: list[Record]
+    """The turns or passages just after it."""
     links: list[Connection]
     conversation: Conversation | None = None
     """Set if a conversation was asked for. `memory` is then its first turn, and `after` holds all the others."""
@@ -119,7 +130,9 @@ class Change:
     at: datetime
     memory: Record
     previous: Record | None = None
+    """The version that it replaced."""
     reason: str | None = None
+    """Why it replaced that."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +151,9 @@ class ProjectSummary:
     name: str
     enabled: bool
     memories: int
+    """How many it has, without superseded ones."""
     paths: tuple[str, ...]
+    """The folders of its repositories."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -146,9 +161,11 @@ class Imported:
     """What an import stored and left out."""
 
     stored: int
+    """The memories that are new."""
     known: int
     """Those that the store had already, or has erased."""
     masked: tuple[str, ...] = ()
+    """The kinds of credential that were masked."""
     batch: str | None = None
     """What to give `sources.undo`. `None` if nothing was changed."""
     retired: int = 0
@@ -164,6 +181,7 @@ class Imported:
     problems: tuple[str, ...] = ()
     """The first records and files that could not be read, each with its place and the cause."""
     degraded: str | None = None
+    """`None`, or why the result is weaker than usual."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -196,6 +214,7 @@ class Synced:
     read: int
     """Those that had changed, and so were read."""
     added: int
+    """The passages that are new."""
     retired: int
     """With `added`, in passages."""
     skipped: Mapping[str, str]
@@ -203,7 +222,9 @@ class Synced:
     erased: int = 0
     """Passages that were left out, since they stand where one was erased."""
     masked: tuple[str, ...] = ()
+    """The kinds of credential that were masked."""
     degraded: str | None = None
+    """`None`, or why the result is weaker than usual."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -211,12 +232,16 @@ class Overview:
     """The state of a store, as one scope sees it. It holds no memory's content."""
 
     store: str
+    """Its path or address."""
     encrypted: bool
     tenant: str
     project: str | None
+    """`None` for the global scope."""
     memories: Mapping[str, int]
     """By form, without retired ones."""
     superseded: int
     embedder: str | None
     awaiting_vectors: int
+    """The memories that only a search by keyword finds so far."""
     degraded: str | None
+    """`None`, or what weakens recall now."""

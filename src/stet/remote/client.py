@@ -1,4 +1,4 @@
-"""Running the operations of a `Memory` on a server. Most are sent as they are, and a few have an override here."""
+"""Runs the operations of a `Memory` on a server. Most are sent as they are, and a few have an override here."""
 
 import inspect
 import time
@@ -30,13 +30,17 @@ _FOR_THE_SPOOL = 3.0  # seconds
 
 
 class Transport(Protocol):
+    """Carries operations to a store."""
+
     @property
-    def url(self) -> str: ...
+    def url(self) -> str:
+        """Return the server's address, to show to users."""
 
     def call(self, operation: Operation, arguments: Mapping[str, Any], claims: Claims) -> Any:
-        """The reply, as JSON."""
+        """Send an operation, and return the reply as JSON."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Release any connections."""
 
 
 class Client:
@@ -46,15 +50,19 @@ class Client:
         self.transport, self.claims = transport, claims
 
     def for_tenant(self, tenant: str) -> "Client":
+        """Return a client on the same connection that claims another tenant."""
         return Client(self.transport, replace(self.claims, tenant=tenant))
 
     def for_project(self, project_ref: ProjectRef) -> "Client":
+        """Return a client on the same connection that works in another project."""
         return Client(self.transport, replace(self.claims, project_ref=project_ref))
 
     def for_channel(self, channel: Channel) -> "Client":
+        """Return a client on the same connection that claims another channel."""
         return Client(self.transport, replace(self.claims, channel=channel))
 
     def close(self) -> None:
+        """Close the connection, also for every client that shares it."""
         self.transport.close()
 
     def send(self, member: str, arguments: Arguments) -> Any:
@@ -87,14 +95,17 @@ class Client:
 
 
 def _state(member: str, client: Client, /, **arguments: Any) -> Any:
-    """Checked here, since in JSON a time and a string look alike."""
+    """Send `remember` or `capture`, after checking its details here, since in JSON a time and a string look alike."""
     own = inspect.signature(DECLARED[member].function).parameters.keys() - {"text", "details"}
     drafting.checked({name: value for name, value in arguments.items() if name not in own})
     return client.ask(member, arguments)
 
 
 def _approve(client: Client, /, **arguments: Any) -> Any:
-    """Here it would lapse when its file changes. It must not quietly outlast that."""
+    """Send an approval, but refuse a `source` that is a local file.
+
+    The server could not end the approval when that changes.
+    """
     if (source := arguments.get("source")) is not None:
         draft = drafting.draft("approval", {"text": "-", "source": source}, "library").record
         if source_files.anchored(draft, Caller.local()).anchor:
@@ -103,7 +114,10 @@ def _approve(client: Client, /, **arguments: Any) -> Any:
 
 
 def _quote(client: Client, /, **arguments: Any) -> Any:
-    """The prompt may still be in this machine's spool, which the server cannot see. The warm process is sending it."""
+    """Send `quote`, after a short wait for this machine's spool to empty.
+
+    The prompt may still be there, unseen by the server.
+    """
     if isinstance(client.transport, ServerConnection):
         from stet.engine.capture.spool import Spool
 
@@ -114,7 +128,9 @@ def _quote(client: Client, /, **arguments: Any) -> Any:
 
 
 def _share(client: Client, /, key_or_id: str) -> Any:
-    """The file belongs in this machine's checkout, if the caller is in one."""
+    """Write a shared statement into this machine's checkout if the caller is in one, and otherwise ask the server
+    to.
+    """
     project_ref = client.claims.project_ref
     if not isinstance(project_ref, Repository) or client.claims.channel not in PERSON_CHANNELS:
         return client.ask("review.share", {"key_or_id": key_or_id})
@@ -138,7 +154,7 @@ def _add(client: Client, /, items: Any, **shared: Any) -> Any:
 
 
 def _plan(client: Client, /, **request: Any) -> ErasurePlan:
-    """The server keeps nothing of a plan, so the plan carries what was asked."""
+    """Return the server's erasure plan with the request attached, since the server keeps nothing of it."""
     reply = client.send("erasure.plan", request)
     plan: ErasurePlan = wire.typed(reply, ErasurePlan)
     return replace(plan, basis=reply["request"])

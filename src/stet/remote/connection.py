@@ -1,4 +1,4 @@
-"""Requests to one server, over kept connections. No redirect is followed, so the token goes nowhere else."""
+"""Sends requests to one server, over kept connections. No redirect is followed, so the token goes nowhere else."""
 
 import hmac
 import json
@@ -46,7 +46,7 @@ class Claims:
 
 
 class ServerConnection:
-    """Safe to share between threads: each request has a socket to itself."""
+    """The HTTP transport to one server. Threads may share it: each request has a socket to itself."""
 
     def __init__(self, url: str, token: str | None) -> None:
         try:
@@ -70,6 +70,10 @@ class ServerConnection:
         self._process, self._is_closed = os.getpid(), False
 
     def call(self, operation: Operation, arguments: Mapping[str, Any], claims: Claims) -> Any:
+        """Send an operation with the client's claims, and return the reply as JSON.
+
+        A write carries an idempotency key.
+        """
         headers = {wire.CHANNEL: str(claims.channel)}
         if claims.tenant is not None:
             headers[wire.TENANT] = quote(claims.tenant)
@@ -83,7 +87,10 @@ class ServerConnection:
             return self.post(route, body, headers | {wire.KEY: key})
 
     def post(self, route: str, body: bytes = b"{}", headers: Mapping[str, str] | None = None) -> Any:
-        """Every try carries the same idempotency key, so a write whose reply was lost is not made twice."""
+        """Post to a route, trying again on passing failures, and return the reply as JSON.
+
+        Every try carries the same idempotency key, so a write whose reply was lost is not made twice.
+        """
         sent = {"Authorization": f"Bearer {self._token}", "Content-Type": "application/json", **(headers or {})}
         tries = 0
         while True:
@@ -100,6 +107,7 @@ class ServerConnection:
             tries += 1
 
     def close(self) -> None:
+        """Close the idle sockets, and refuse further requests."""
         self._is_closed = True
         self._drop_idle()
 
@@ -136,7 +144,10 @@ class ServerConnection:
         return connection
 
     def _challenge(self, connection: HTTPConnection) -> None:
-        """A port of this machine may be another user's, or a tunnel. The token goes only to a server that has it."""
+        """Have the server prove that it has the token before that is sent.
+
+        A port of this machine may be another user's, or a tunnel.
+        """
         try:
             challenge = secrets.token_hex()
             wanted = proof(self._token, challenge, connection.sock.getpeername())
@@ -180,11 +191,15 @@ class ServerConnection:
 
 
 def proof(token: str, challenge: str, address: Sequence[Any]) -> str:
-    """Bound to the server's end of the socket, so that a program on another port cannot pass it on as its own."""
+    """Return the answer to a challenge, which shows that one has the token.
+
+    It is bound to the server's end of the socket, so that a program on another port cannot pass it on as its own.
+    """
     return hmac.new(token.encode(), f"{address[0]} {address[1]} {challenge}".encode(), "sha256").hexdigest()
 
 
 def own_token() -> str | None:
+    """Return the owner's token that `stet serve` keeps in Stet's home, or `None` if there is none."""
     with suppress(OSError, ValueError):
         return (config.home() / TOKEN_FILE).read_text(encoding="ascii").strip()
     return None

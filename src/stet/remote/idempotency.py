@@ -1,4 +1,7 @@
-"""Idempotency keys. A write whose outcome is unknown keeps its key, so that the caller's own retry is safe too."""
+"""Gives writes their idempotency keys.
+
+One whose outcome is unknown keeps its key, so that the caller's own retry is safe too.
+"""
 
 import hashlib
 import secrets
@@ -17,6 +20,7 @@ _lock = threading.Lock()
 
 @contextmanager
 def key_for(request: bytes) -> Iterator[str]:
+    """Give a request a new key, or the one that it had if it failed with a `StoreError` in the last ten minutes."""
     digest = hashlib.sha256(request).digest()
     key = _take(digest) or secrets.token_urlsafe()
     try:

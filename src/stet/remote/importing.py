@@ -1,4 +1,4 @@
-"""An import into a server's store. The files are read here, and what they say is sent in parts."""
+"""Imports files into a server's store. They are read here, and what they say is sent in parts."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -24,6 +24,7 @@ class _Remote(Import):
         self._send, self.batch = send, drafting.new_id()
 
     def store(self, items: list[SourceRecord]) -> Iterator[int]:
+        """Send records to the server in parts, and yield how many are done after each."""
         items = sorted(items, key=lambda item: item.at.timestamp() if item.at and not item.role else 0)
         sendable = (replace(item, text=item.fields()["text"], folder=None, meta=_meta_of(item)) for item in items)
         done = 0
@@ -33,6 +34,7 @@ class _Remote(Import):
             yield done
 
     def take_whole(self, found: list[tuple[Input, Format]]) -> list[tuple[Input, Format]]:
+        """Return the files without Stet's own exports, each of which is reported as a problem."""
         for input in (input for input, format in found if format == "stet"):
             self.tally.problem(f"{input.name} is Stet's own export, which keeps its ids. Import it on the server.")
         return [(input, format) for input, format in found if format != "stet"]
@@ -45,6 +47,7 @@ def _meta_of(item: SourceRecord) -> Row | None:
 
 
 def load(send: Send, file: object, **options: Any) -> Imported:
+    """Read a file, folder or ZIP, `send` its records to a server, and return the counts."""
     running = _Remote(send, file, ImportOptions(**options))
     tally = running.run()
     return tally.result(running.batch if tally.counts["stored"] and not running.options.dry_run else None)

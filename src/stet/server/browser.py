@@ -1,4 +1,4 @@
-"""Serving the inspector's page, and signing a browser in. All else that the page does is plain REST.
+"""Serves the inspector's page, and signs a browser in. All else that the page does is plain REST.
 
 A one-time code travels in a link's fragment, and the page trades it for a bearer token. No cookie is set, so a browser
 never sends anything on another site's behalf.
@@ -22,7 +22,7 @@ LINK_LIFETIME, SESSION_LIFETIME = timedelta(minutes=5), timedelta(hours=12)
 
 
 def open_routes(tokens: Tokens) -> list[Route]:
-    """What a browser needs before it has a token."""
+    """Return the routes that a browser needs before it has a token: the page's files, and signing in."""
 
     def page(request: Request) -> Response:
         content, media_type = inspector.file(request.path_params.get("name", "index.html"))
@@ -42,6 +42,8 @@ def open_routes(tokens: Tokens) -> list[Route]:
 
 
 def routes(tokens: Tokens) -> list[Route]:
+    """Return the routes that need a token: making a sign-in code, and signing out."""
+
     def link(request: Request) -> Response:
         grant = request.state.grant
         if grant.is_lent:

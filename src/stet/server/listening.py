@@ -1,4 +1,4 @@
-"""Running the application on a port, in a thread of its own."""
+"""Runs the application on a port, in a thread of its own."""
 
 import os
 import socket
@@ -16,6 +16,7 @@ _KEEP_ALIVE = 75  # seconds; longer than most proxies keep a connection
 
 
 def bind(host: str, port: int) -> socket.socket:
+    """Return a socket that listens on this host and port, or raise `InvalidInputError` with the cause."""
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError, UnicodeError) as error:
@@ -28,7 +29,7 @@ def bind(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def listening(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
-    """On the way out it takes no more requests, and answers those that it has."""
+    """Serve an application until the block ends. It then takes no more requests, and answers those that it has."""
     settings = uvicorn.Config(
         app, interface="asgi3", lifespan="on", ws="none", log_config=None, access_log=False, server_header=False,
         proxy_headers=False, timeout_graceful_shutdown=_GRACE, timeout_keep_alive=_KEEP_ALIVE,

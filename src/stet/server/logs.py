@@ -1,4 +1,7 @@
-"""The server's log. An exception's message, or another library's, may quote a request, so it gives only places."""
+"""Sets up the server's log.
+
+An exception's message, or another library's, may quote a request, so only their places are logged.
+"""
 
 import logging
 import traceback
@@ -8,7 +11,13 @@ log = logging.getLogger("stet.server")
 
 
 class WithoutContent(logging.Formatter):
+    """A log formatter that never writes what a request or a memory said."""
+
     def format(self, record: logging.LogRecord) -> str:
+        """Return a log line with Stet's own message.
+
+        Of another library's, or of an exception, it has only the place.
+        """
         is_ours = record.name.startswith("stet.")
         parts = [
             record.getMessage() if is_ours else f"{record.name} reports trouble at {record.module}:{record.lineno}"
@@ -22,6 +31,7 @@ class WithoutContent(logging.Formatter):
 
 
 def to_stderr() -> None:
+    """Send the process's log to standard error, without content."""
     handler = logging.StreamHandler()
     handler.setFormatter(WithoutContent())
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)

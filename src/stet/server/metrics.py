@@ -1,4 +1,4 @@
-"""What the server tells its operator: metrics and logs, neither of which ever holds a memory, a query or a name."""
+"""Counts and logs requests for the server's operator. Neither ever holds a memory, a query or a name."""
 
 import time
 from collections.abc import Collection
@@ -17,6 +17,8 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10,
 
 
 class Metrics:
+    """The server's Prometheus metrics."""
+
     def __init__(self) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
@@ -27,6 +29,7 @@ class Metrics:
         self.active = Gauge("stet_requests_active", "Requests being answered.", registry=registry)
 
     async def page(self, _: Request) -> Response:
+        """Return the metrics in Prometheus's text format."""
         return Response(generate_latest(self._registry), media_type=CONTENT_TYPE_LATEST)
 
 

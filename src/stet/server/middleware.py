@@ -1,4 +1,4 @@
-"""What every request passes before any route sees it: its host and origin, its token, its rate and its size."""
+"""Checks every request before any route sees it: its host and origin, its token, its rate and its size."""
 
 import asyncio
 import time
@@ -31,6 +31,7 @@ class Buckets:
         self._full_at: dict[str, float] = {}
 
     def admit(self, caller: str) -> bool:
+        """Count a request against a caller's rate, and return whether it is within the limit."""
         if not self._rate:
             return True
         now = self._clock()
@@ -44,8 +45,10 @@ class Buckets:
 
 
 class AccessMiddleware:
+    """Refuses a request that fails a check. Behind it, `request.state.grant` is what the token allows."""
+
     def __init__(self, app: ASGIApp, tokens: Tokens, options: ServerOptions, is_open: Callable[[Scope], bool]) -> None:
-        """A route wants a token unless it `is_open`. Behind the gate, `request.state.grant` is what that allows."""
+        """Guard an application, each of whose routes wants a token unless it `is_open`."""
         self._app, self._tokens, self._is_open, self._max_body = app, tokens, is_open, options.max_body
         self._named = {_host_of(f"//{host}") or host for host in options.allowed_hosts}
         self._hosts = {*LOOPBACK, options.host.lower(), *self._named} - {"0.0.0.0", "::"}
@@ -73,6 +76,7 @@ class AccessMiddleware:
             pass
 
     async def _admit(self, request: Request) -> bytes:
+        """Check a request's origin, token, rate and size, and return its body."""
         self._check_origin(request)
         stranger = request.client.host if request.client else ""
         if self._is_open(request.scope):
@@ -87,13 +91,19 @@ class AccessMiddleware:
         return await _body(request, self._max_body)
 
     def _turn(self, request: Request) -> AbstractAsyncContextManager[None]:
-        """Requests that queue behind a tenant's slow one wait here, where they keep no thread from other tenants."""
+        """Return the semaphore of a request's tenant.
+
+        Requests behind a slow one wait on it, and keep no thread from other tenants.
+        """
         if (grant := getattr(request.state, "grant", None)) is None:
             return nullcontext()
         return self._turns.setdefault(grant.tenant, asyncio.Semaphore(_AT_ONCE))
 
     def _check_origin(self, request: Request) -> None:
-        """A page on the web can reach loopback under its own name, or post to it from another."""
+        """Refuse an unknown host or another origin.
+
+        A page on the web can reach loopback under its own name, or post to it from another.
+        """
         host = request.headers.get("host", "").lower()
         if "@" in host or _host_of(f"//{host}") not in self._hosts:
             error = NotPermittedError("The server does not go by that name. Start it with --allow-host and the name.")
@@ -115,6 +125,7 @@ class AccessMiddleware:
 
 
 def bearer(request: Request) -> str:
+    """Return a request's bearer token, or an empty string if it has none."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     return token.strip() if scheme.lower() == "bearer" else ""
 

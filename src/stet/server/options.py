@@ -1,4 +1,4 @@
-"""The table `[server]` of `config.toml`."""
+"""Declares the table `[server]` of `config.toml`."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,8 @@ from stet.model import checks
 
 @dataclass(frozen=True, kw_only=True)
 class ServerOptions:
+    """Where the server listens, and its limits on requests."""
+
     host: str = "127.0.0.1"
     port: int = 7838
     """0 takes any that is free."""

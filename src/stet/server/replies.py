@@ -1,4 +1,4 @@
-"""Results and errors as HTTP responses."""
+"""Turns results and errors into HTTP responses."""
 
 from collections.abc import Mapping
 
@@ -25,15 +25,17 @@ class Refusal(Exception):
 
 
 def unreachable() -> StetError:
-    """For a caller who is not known, in place of the store's own error, which may name the database."""
+    """Return the error to give an unknown caller in place of the store's own, which may name the database."""
     return errors.StoreBusyError("The server cannot reach its store. Try again shortly.")
 
 
 def success(reply: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """Return a JSON response that no cache may keep."""
     return Response(wire.encode(reply), status, {"Cache-Control": "no-store", **(headers or {})}, "application/json")
 
 
 def failure(error: StetError, status: int | None = None, headers: Mapping[str, str] | None = None) -> Response:
+    """Return an error as a JSON response, by default with the status of its type."""
     status = status or next(status for kind, status in STATUSES.items() if isinstance(error, kind))
     later = {"Retry-After": "1"} if isinstance(error, errors.StoreBusyError) else {}
     return success(wire.report_of(error), status, {**later, **(headers or {})})

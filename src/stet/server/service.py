@@ -1,4 +1,4 @@
-"""`stet serve` as a service of the user's own, under systemd or launchd."""
+"""Installs `stet serve` as a service of the user's own, under systemd or launchd."""
 
 import os
 import plistlib
@@ -19,6 +19,8 @@ _UNLOAD_CHECKS, _UNLOAD_PAUSE = 120, 0.25  # 30 seconds in all: the server may t
 
 @dataclass(frozen=True, kw_only=True)
 class Service:
+    """The state of the service, and where its file is."""
+
     manager: str
     file: str
     installed: bool
@@ -26,26 +28,34 @@ class Service:
 
 
 class Manager(Protocol):
+    """The system's service manager."""
+
     name: str
     file: Path
 
-    def definition(self, command: Sequence[str], environment: Mapping[str, str]) -> bytes: ...
+    def definition(self, command: Sequence[str], environment: Mapping[str, str]) -> bytes:
+        """Return the content of the service's file, for a command and its environment."""
 
     def start(self) -> None:
-        """Now, with the file as it is, and at each login."""
+        """Start the service now, with its file as it is, and at each login."""
 
-    def stop(self) -> None: ...
+    def stop(self) -> None:
+        """Stop the service."""
 
-    def is_running(self) -> bool: ...
+    def is_running(self) -> bool:
+        """Return whether the service is running."""
 
 
 class Systemd:
+    """Manages the service as a user unit of systemd."""
+
     name, _UNIT = "systemd", "stet.service"
 
     def __init__(self) -> None:
         self.file = Path(config.variable("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user" / self._UNIT
 
     def definition(self, command: Sequence[str], environment: Mapping[str, str]) -> bytes:
+        """Return the content of the unit file."""
         program, *arguments = command
         lines = [
             f"# {_MARK}.", "[Unit]", "Description=Stet, long-term memory for AI agents", "", "[Service]",
@@ -57,17 +67,22 @@ class Systemd:
         return os.fsencode("\n".join(lines))
 
     def start(self) -> None:
+        """Reload systemd's units, then enable the service and restart it."""
         for words in (["daemon-reload"], ["enable", self._UNIT], ["restart", self._UNIT]):
             _require("systemctl", "--user", *words)
 
     def stop(self) -> None:
+        """Stop the service, and disable it."""
         _run("systemctl", "--user", "disable", "--now", self._UNIT)
 
     def is_running(self) -> bool:
+        """Return whether systemd reports the service as active."""
         return _run("systemctl", "--user", "is-active", self._UNIT).stdout.strip() == "active"
 
 
 class Launchd:
+    """Manages the service as a launch agent on macOS."""
+
     name, _LABEL = "launchd", "local.stet.serve"
 
     def __init__(self) -> None:
@@ -75,6 +90,7 @@ class Launchd:
         self._domain = f"gui/{os.getuid()}"
 
     def definition(self, command: Sequence[str], environment: Mapping[str, str]) -> bytes:
+        """Return the content of the agent's property list."""
         return plistlib.dumps({
             "Label": self._LABEL, "Comment": _MARK, "ProgramArguments": list(command),
             "EnvironmentVariables": dict(environment), "RunAtLoad": True, "KeepAlive": {"SuccessfulExit": False},
@@ -82,6 +98,7 @@ class Launchd:
         })  # fmt: skip
 
     def start(self) -> None:
+        """Unload any earlier job, and load the agent's file."""
         self.stop()
         _require("launchctl", "bootstrap", self._domain, str(self.file))
 
@@ -96,17 +113,22 @@ class Launchd:
         raise StetError("launchd is still stopping the old server. Run this again in a moment.")
 
     def is_running(self) -> bool:
+        """Return whether launchd reports the job as running."""
         return "state = running" in _run("launchctl", "print", f"{self._domain}/{self._LABEL}").stdout
 
 
 def manager() -> Manager:
+    """Return this system's service manager, or raise `InvalidInputError` if it has neither."""
     if sys.platform not in ("linux", "darwin"):
         raise InvalidInputError("A service needs systemd or launchd. Here, have the system start `stet serve` itself.")
     return Launchd() if sys.platform == "darwin" else Systemd()
 
 
 def definition(manager: Manager, store: str | None, arguments: Sequence[str]) -> bytes:
-    """No secret goes into it: a service's environment can be read by every program of the user's."""
+    """Return the service's file for a store and options.
+
+    No secret goes into it: every program of the user's can read a service's environment.
+    """
     environment = {"STET_HOME": str(config.home().absolute())}
     environment |= {name: value for name in ("STET_EMBEDDER", "HF_HOME") if (value := config.variable(name))}
     if store := store or config.variable("STET_DB"):
@@ -124,6 +146,7 @@ def definition(manager: Manager, store: str | None, arguments: Sequence[str]) ->
 
 
 def install(manager: Manager, definition: bytes, *, start: bool) -> Service:
+    """Write the service's file, start the service if asked to, and return its state."""
     _require_ours(manager.file)
     config.home().mkdir(mode=0o700, parents=True, exist_ok=True)
     manager.file.parent.mkdir(parents=True, exist_ok=True)
@@ -134,6 +157,7 @@ def install(manager: Manager, definition: bytes, *, start: bool) -> Service:
 
 
 def uninstall(manager: Manager) -> Service:
+    """Stop the service, remove its file, and return its state."""
     _require_ours(manager.file)
     if manager.file.exists():
         manager.stop()
@@ -142,6 +166,7 @@ def uninstall(manager: Manager) -> Service:
 
 
 def status(manager: Manager) -> Service:
+    """Return whether the service is installed, and whether it runs."""
     installed = manager.file.exists()
     return Service(
         manager=manager.name, file=str(manager.file), installed=installed, running=installed and manager.is_running()

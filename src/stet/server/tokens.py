@@ -1,4 +1,7 @@
-"""Bearer tokens. The store holds only their hashes, so every server on it knows them and a revocation holds at once."""
+"""Makes, finds and revokes bearer tokens.
+
+The store holds only their hashes, so every server on it knows them and a revocation holds at once.
+"""
 
 import hashlib
 import secrets
@@ -61,15 +64,17 @@ class Grant:
     """Its holder is the user who runs this process, so memories are held against the files that they came from."""
 
     def for_tenant(self, tenant: str) -> "Grant":
-        """An application keeps each of its users apart as "its-tenant/@user", which its own token reaches."""
+        """Return this grant for one of the tenant's users, named "its-tenant/@user". Any other tenant is refused."""
         if tenant != self.tenant and not tenant.startswith(self.tenant + _USER):
             raise NotPermittedError(f"This token is for the tenant {self.tenant!r}, and no other. Use that one's own.")
         return replace(self, tenant=tenant)
 
 
 class Tokens:
+    """The tokens of one store: lasting ones, those lent to browsers, and one-time codes."""
+
     def __init__(self, store: Store, owner: Grant | None = None) -> None:
-        """`owner` is for a token that only this process knows, such as STET_TOKEN."""
+        """Use a store's tokens. `owner` is for one that only this process knows, such as STET_TOKEN."""
         self._store, self._owner = store, owner
 
     def create(
@@ -80,7 +85,7 @@ class Tokens:
         name: str | None = None,
         expires_in: timedelta | None = None,
     ) -> tuple[str, Grant]:
-        """The token, which cannot be had again, and what it allows."""
+        """Make a token. Return its secret, which cannot be had again, and what it allows."""
         now, secret = datetime.now(UTC), new_token()
         terms: _TokenTerms = {
             "tenant": whole_tenant(tenant),
@@ -95,12 +100,13 @@ class Tokens:
         return secret, _grant(Row(_digest(secret), terms, end))
 
     def list(self) -> list[Grant]:
+        """Return what each lasting token allows, oldest first."""
         with self._store.read(SERVER_TENANT) as reader:
             rows = _TOKENS.rows(reader)
         return [_grant(row) for row in sorted(rows, key=lambda row: row.value["created_at"])]
 
     def revoke(self, which: str) -> Grant:
-        """By its id, by its name, or by the token itself."""
+        """End the token with this id, name or secret, and return what it allowed."""
         with self._store.write(SERVER_TENANT) as writer:
             grants = [_grant(row) for row in _TOKENS.rows(writer)]
             found = [grant for grant in grants if which in (grant.id, grant.name) or grant.digest == _digest(which)]
@@ -112,6 +118,7 @@ class Tokens:
         return found[0]
 
     def find(self, secret: str) -> Grant | None:
+        """Return what a token allows, or `None` if it is unknown, expired or revoked."""
         digest = _digest(secret)
         own = self._own(digest)
         if own or not secret.startswith(_PREFIX):
@@ -132,7 +139,10 @@ class Tokens:
         return "Your session has ended, because the token that it was made with was revoked. Ask for a new one."
 
     def lend(self, grant: Grant, lifetime: timedelta, *, once: bool = False) -> str:
-        """A token with the same rights, that ends with the grant's own. `once` makes it a code for `redeem` instead."""
+        """Return a short-lived token with a grant's rights, which ends when the grant does.
+
+        With `once`, it is a code for `redeem`.
+        """
         secret, end = new_token(), min(filter(None, (datetime.now(UTC) + lifetime, grant.expires_at)))
         until = plain(grant.expires_at if once else end)  # a code passes on its maker's end, and not its own
         with self._store.write(SERVER_TENANT) as writer:
@@ -142,6 +152,7 @@ class Tokens:
         return secret
 
     def redeem(self, code: str) -> Grant | None:
+        """Use up a one-time code, and return what it allows, or `None` if it is not valid."""
         with self._store.read(SERVER_TENANT) as reader:  # so that a guess costs no write lock
             if _CODES.get(reader, _digest(code)) is None:
                 return None
@@ -151,6 +162,7 @@ class Tokens:
         return grant
 
     def take_back(self, lent: str) -> None:
+        """End a token that was lent."""
         with self._store.write(SERVER_TENANT) as writer:
             _LOANS.drop(writer, _digest(lent))
 
@@ -173,7 +185,9 @@ class Tokens:
 
 
 def whole_tenant(tenant: str) -> str:
-    """No token is made for a tenant's user, so that tokens of two tenants never reach the same memory."""
+    """Return a tenant's name, but refuse that of a tenant's user, so that tokens of two tenants never reach the same
+    memory.
+    """
     if _USER in checks.label(tenant, "tenant"):
         whose = tenant.partition(_USER)[0]
         raise InvalidInputError(
@@ -183,15 +197,17 @@ def whole_tenant(tenant: str) -> str:
 
 
 def owner_of(tenant: str, secret: str, *, reads_files: bool) -> Grant:
+    """Return an owner's grant for a token that only this process knows."""
     return Grant(id="own", tenant=tenant, role="owner", digest=_digest(secret), reads_files=reads_files)
 
 
 def new_token() -> str:
+    """Return a new random token."""
     return _PREFIX + secrets.token_hex(24)
 
 
 def _digest(secret: str) -> str:
-    """A token is random, so a slow hash would add nothing."""
+    """Return a token's SHA-256. It is random, so a slow hash would add nothing."""
     return hashlib.sha256(secret.encode(errors="backslashreplace")).hexdigest()
 
 

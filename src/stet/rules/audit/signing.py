@@ -27,9 +27,11 @@ def public_key(secret: bytes) -> str:
 
 
 def is_genuine(document: Signed | Mapping[str, Any], public_key: str | None = None) -> bool:
-    """Tell whether a receipt or a head, or its JSON form, is as it was signed.
+    """Return whether a receipt or a head is as it was signed. No store is needed.
 
-    Give the key to check who signed it, too.
+    Args:
+        document: The receipt or head, or its JSON form.
+        public_key: The key, in hex, that must have signed it. Left out, the document's own is used.
     """
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
