@@ -12,6 +12,7 @@ from stet.ingest.readers.work_log import path_from
 from stet.ingest.rule_paths import is_loaded_by
 from stet.memory import Memory
 from stet.model import checks
+from stet.model.file_anchors import FileAnchor
 from stet.model.governance import Verdict
 from stet.model.orientation import Orientation
 from stet.model.records import Record
@@ -206,7 +207,7 @@ def _is_loaded(call: HookCall, rule: Record) -> bool:
     """Tell whether the client has this rule from its file already."""
     if not rule.is_from_rule_file:
         return False
-    path = Path(call.worktree, rule.meta.get("rule_file") or rule.anchor["path"])
+    path = Path(call.worktree, rule.meta.get("rule_file") or FileAnchor.of(rule).path)
     return is_loaded_by(call.client, path, is_nested="rule_folder" in rule.meta)
 
 
