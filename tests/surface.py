@@ -20,7 +20,7 @@ from stet.server import openapi
 
 ROOT = Path(__file__).parent.parent
 REFERENCE, PINNED = ROOT / "docs" / "reference.md", ROOT / "tests" / "released" / "interface.txt"
-_NO_USER_DOCS = {"reference", "architecture", "contributing", "testing", "benchmarks"}
+_NO_USER_DOCS = {"reference", "architecture", "contributing", "benchmarks"}
 _PREFIXES = {"stet", "mem", "setting", "tool", "route", "get", "post", "v1"}
 _HEAD = """# Reference
 
