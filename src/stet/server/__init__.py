@@ -1,4 +1,7 @@
-"""`stet serve`: MCP, REST and the inspector on one port. HTTP needs the extra `mcp`, which is imported only on use."""
+"""Serves MCP, REST and the inspector on one port, for `stet serve`.
+
+It needs the extra `mcp`, which is imported only on use.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Server:
+    """A server that is running: its address, its owner's token, and its options."""
+
     url: str
     token: str = field(repr=False)
     """An owner's, of the tenant that the store was opened for."""
@@ -40,7 +45,8 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
 
     store = ServedStore(mem)
     chosen = replace(store.settings.table("server", ServerOptions), **options)
-    if not TOKEN.fullmatch(token := (token or new_token()).strip()):
+    token = (token or new_token()).strip()
+    if not TOKEN.fullmatch(token):
         raise InvalidInputError("STET_TOKEN cannot be sent in a header. Give it printable ASCII, with no spaces.")
     if store.tokens().find(token):
         raise InvalidInputError("STET_TOKEN is a client's token, and serving would make it an owner's. Unset it.")
@@ -56,5 +62,6 @@ def running(mem: "Memory", *, token: str | None = None, reads_files: bool = Fals
 
 
 def require_extra() -> None:
+    """Raise `MissingExtraError` unless the libraries for the HTTP server are installed."""
     if not all(map(find_spec, ("mcp", "prometheus_client", "starlette", "uvicorn"))):
         raise MissingExtraError.of("The HTTP server", "mcp")

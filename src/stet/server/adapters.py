@@ -1,4 +1,4 @@
-"""The few members whose arguments do not travel as they are."""
+"""Adapts the few operations whose arguments or results cannot be sent as JSON as they are."""
 
 import io
 from collections.abc import Callable, Iterable, Mapping
@@ -92,7 +92,7 @@ def _plan(mem: Memory, /, **request: Unpack[ErasureRequest]) -> Plan:
 
 
 def _apply(mem: Memory, /, plan: ShownPlan, copies: bool = False) -> Receipt:
-    """Planned again, and carried out only if that comes to what the caller was shown."""
+    """The plan is made again, and carried out only if that comes to what the caller was shown."""
     try:
         fresh = _plan(mem, **plan.request)
     except NotFoundError:
@@ -111,7 +111,7 @@ def _load(mem: Memory, /, items: list[SourceRecord], batch: str, dry_run: bool =
 
 
 def _status(mem: Memory, /) -> Overview:
-    """Where the store lies is the server's own affair."""
+    """The store's location is given as `server`, and its real one is not told."""
     return replace(mem.upkeep.status(), store="server")
 
 
@@ -122,8 +122,9 @@ def _policy(mem: Memory, /, **changes: Unpack[PolicyChanges]) -> Policy:
 
 
 def _export(mem: Memory, /, format: ExportFormat = "jsonl", everywhere: bool = True) -> str:
-    """Not streamed, or a slow reader would hold the tenant's index."""
-    mem.upkeep.export(out := io.StringIO(newline=""), format=format, everywhere=everywhere)
+    """The export is returned whole. If it were streamed, a slow reader would hold the tenant's index."""
+    out = io.StringIO(newline="")
+    mem.upkeep.export(out, format=format, everywhere=everywhere)
     return out.getvalue()
 
 

@@ -1,4 +1,4 @@
-"""The one ASGI application: REST, MCP, the inspector, and the server's own pages, all behind the gate."""
+"""Builds the ASGI application: REST, MCP, the inspector and the server's own pages, all behind the access checks."""
 
 from functools import cache
 
@@ -23,7 +23,11 @@ from stet.server.tools import Tools
 
 
 def build(store: ServedStore, tokens: Tokens, options: ServerOptions, made_up: str | None) -> ASGIApp:
-    """It proves that it holds the `made_up` token. A token that a person chose could be guessed from such a proof."""
+    """Return the application.
+
+    Its `/health` proves to a client that it holds the `made_up` token. A token that a person chose is never proved,
+    since it could be guessed from the proof.
+    """
 
     async def health(request: Request) -> Response:
         await run_in_threadpool(_reach, store)
@@ -52,6 +56,8 @@ def build(store: ServedStore, tokens: Tokens, options: ServerOptions, made_up: s
 
 
 def _in_our_words(router: Router) -> ASGIApp:
+    """Return the router with its own refusals, such as an unknown route, turned into Stet's JSON errors."""
+
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await router({**scope, "app": app}, receive, send)  # with an app, Starlette raises its refusals

@@ -1,4 +1,4 @@
-"""Doing a write once, however often and to whichever server it is sent.
+"""Makes a write happen once, however often and to whichever server it is sent.
 
 The key is committed in the write's own transaction. It holds the reply without content: memories are kept as
 their ids and read again, so that a retry does not bring back what has been erased since.
@@ -73,10 +73,12 @@ def once(
 
 
 def _outline(value: Any) -> Any:
+    """Return a reply with each record replaced by its id, so that it holds no content."""
     return _mapped(value, "text", lambda record: {_RECORD: record["id"]})
 
 
 def _filled(outline: Any, reader: Reader) -> Any:
+    """Return the reply that an outline stands for, with its records read again."""
     ids: list[str] = []
     _mapped(outline, _RECORD, lambda stub: ids.append(stub[_RECORD]))
     records = {record.id: record for record in reader.records(Selection(ids=ids, statuses=None))} if ids else {}
@@ -84,7 +86,7 @@ def _filled(outline: Any, reader: Reader) -> Any:
 
 
 def _mapped(value: Any, mark: str, change: Callable[[dict[str, Any]], Any]) -> Any:
-    """With `change` applied to each object that has a field of that name."""
+    """Return JSON with `change` applied to each object that has a field named `mark`."""
     if isinstance(value, dict):
         return change(value) if mark in value else {name: _mapped(item, mark, change) for name, item in value.items()}
     return [_mapped(item, mark, change) for item in value] if isinstance(value, list) else value

@@ -1,4 +1,4 @@
-"""`stet serve` as a process: the HTTP server, the hooks' socket and the watcher, until a signal ends them."""
+"""Runs `stet serve` as a process: the HTTP server, the hooks' socket and the watcher."""
 
 import os
 import signal
@@ -24,6 +24,7 @@ _FOR_THE_MODEL = 10  # seconds
 
 
 def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
+    """Serve HTTP and hooks, and watch the configured folders, until SIGINT or SIGTERM."""
     store = ServedStore(mem)
     settings, signals = store.settings, list[int]()
     for number in (signal.SIGINT, signal.SIGTERM):  # no Event, whose lock the interrupted code might hold
@@ -49,14 +50,20 @@ def serve(mem: Memory, location: str | None, options: dict[str, Any]) -> None:
 
 
 def _await_model(store: ServedStore) -> None:
-    """So that the first answers are at full strength. A download that takes longer goes on behind them."""
+    """Wait a few seconds for the embedder, so that the first answers are at full strength.
+
+    A longer download goes on.
+    """
     loading = threading.Thread(target=store.load_model, name="stet-load", daemon=True)
     loading.start()
     loading.join(_FOR_THE_MODEL)
 
 
 def _made_up_token() -> str:
-    """Kept where only this user can read it, so that it outlasts a restart and clients on this machine find it."""
+    """Return the owner's token from Stet's home, making one if need be.
+
+    Only this user can read it, it outlasts a restart, and clients on this machine find it.
+    """
     file = config.home() / TOKEN_FILE
     if not own_token():
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""A route for each operation, and what a request says beside its body."""
+"""Makes a REST route for each operation, and reads what a request says beside its body."""
 
 import json
 from collections.abc import Awaitable, Callable
@@ -25,6 +25,7 @@ _CHANGES = "Stet-Changes"
 
 
 def routes(store: ServedStore) -> list[Route]:
+    """Return a POST route for each operation that is served."""
     return [Route(operation.route, _endpoint(store, operation), methods=["POST"]) for operation in OPERATIONS.values()]
 
 
@@ -53,6 +54,9 @@ def _fields(body: bytes) -> dict[str, Any]:
 
 
 def asker_of(request: Request) -> RequestContext:
+    """Return a request's context: its token's grant, and the tenant, project, channel and idempotency key that it
+    names.
+    """
     grant, headers = request.state.grant, request.headers
     if wire.TENANT in headers:
         grant = grant.for_tenant(checks.label(unquote(headers[wire.TENANT]), "tenant"))

@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP. It keeps no sessions or streams, so that any server may answer any request.
+"""Serves MCP over streamable HTTP. It keeps no sessions or streams, so that any server may answer any request.
 
 The tools are those of `stet mcp`. Their `Memory` passes each call to the same code as a REST request, as the token of
 the request that is being answered.
@@ -35,6 +35,8 @@ _request_context: ContextVar[RequestContext] = ContextVar("request_context")
 
 
 class Tools:
+    """The ASGI application at `/mcp`."""
+
     def __init__(self, store: ServedStore, options: ServerOptions) -> None:
         mem = Memory(Client(_Here(store), Claims()))
         self._server = build(
@@ -54,6 +56,7 @@ class Tools:
         )
 
     def running(self) -> AbstractAsyncContextManager[None]:
+        """Return the context within which MCP requests can be answered."""
         return self._server.session_manager.run()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -65,12 +68,15 @@ class Tools:
 
 
 class _Here:
+    """A transport that runs each operation in this process, as the token of the request being answered."""
+
     url = "this server"
 
     def __init__(self, store: ServedStore) -> None:
         self._store = store
 
     def call(self, operation: Operation, arguments: Mapping[str, Any], claims: Claims) -> Any:
+        """Run an operation, and return its reply as JSON."""
         request_context = (
             _request_context.get()
             if claims.channel == "library"
@@ -79,22 +85,29 @@ class _Here:
         return perform(self._store, request_context, operation, json.loads(wire.encode(arguments)))
 
     def close(self) -> None:
-        """The store is the server's to close."""
+        """Do nothing: the store is the server's to close."""
 
 
 class _SharedPreviews(Previews):
-    """In the store, for the token that asked, as ids alone: the words that found them are content."""
+    """Keeps erasure plans in the store, for the token that asked, as ids alone: the words that found them are
+    content.
+    """
 
     def __init__(self, store: ServedStore, agent: Memory) -> None:
         super().__init__()
         self._store, self._agent = store, agent
 
     def keep(self, plan: ErasurePlan) -> str:
+        """Store a plan's ids for an hour, and return the code that confirms it."""
         code = secrets.token_hex(4)
         self._store.keep_preview(_request_context.get().grant, code, [record.id for record in plan.targets])
         return code
 
     def take(self, code: str) -> ErasurePlan | None:
+        """Use up a code, and return its plan made afresh, or `None`.
+
+        Raise `StalePlanError` if the targets have changed.
+        """
         if not (code.isascii() and code.isalnum()):
             return None
         shown = self._store.take_preview(_request_context.get().grant, code)
