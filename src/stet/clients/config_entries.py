@@ -79,10 +79,12 @@ class Server(_Entry):
             return [], {}
 
     def is_in(self, document: Document) -> bool:
+        """Return whether the entry starts `stet mcp`, and has the mark that `stet init` writes."""
         words, environment = self.command(document)
         return MARK in environment and "mcp" in words and is_program(words[0], "stet")
 
     def add(self, document: Document, launch: Launch, *, force: bool) -> str | None:
+        """Write the entry, keeping what the user added to it. Someone else's is replaced only with `force`."""
         entry = document.get(self.keys)
         words, environment = self.command(document)
         note = None
@@ -113,9 +115,11 @@ class Provider(_Entry):
     label = "memory provider"
 
     def is_in(self, document: Document) -> bool:
+        """Return whether Stet is the memory provider."""
         return bool(document.get(self.keys) == "stet")
 
     def add(self, document: Document, launch: Launch, *, force: bool) -> str | None:
+        """Make Stet the memory provider, and return a note if that replaces another."""
         other = None if self.is_in(document) else document.get(self.keys)
         document.put(self.keys, "stet")
         return self._displace(document, f"the memory provider {other}", force=True) if other else None
@@ -131,9 +135,11 @@ class PluginFile(_Entry):
     """Gives the plugin's files, by name."""
 
     def is_in(self, document: Document) -> bool:
+        """Return whether the file is Stet's."""
         return "Stet" in (document.get(self.keys) or "")
 
     def add(self, document: Document, launch: Launch, *, force: bool) -> str | None:
+        """Write the file. Someone else's is replaced only with `force`."""
         is_free = document.is_blank or self.is_in(document)
         note = None if is_free else self._displace(document, "a `stet` plugin", force)
         document.put(self.keys, self.texts(launch)[self.name])
@@ -149,9 +155,11 @@ class PluginPermit(Part):
     _ALLOWED: ClassVar[Keys] = ("plugins", "allow")
 
     def is_in(self, document: Document) -> bool:
+        """Return whether the settings have an entry for the plugin."""
         return document.get(self._ENTRY) is not None
 
     def add(self, document: Document, launch: Launch, *, force: bool) -> None:
+        """Enable the plugin, let it see the conversation, and add it to any list of allowed plugins."""
         document.put((*self._ENTRY, "enabled"), True)
         document.put((*self._ENTRY, "hooks", "allowConversationAccess"), True)
         allowed = document.get(self._ALLOWED)
@@ -159,6 +167,7 @@ class PluginPermit(Part):
             document.put((*self._ALLOWED, len(allowed)), "stet")
 
     def remove(self, document: Document, original: Document) -> None:
+        """Remove the plugin's entry, and its name from the list of allowed plugins unless that would be left empty."""
         if self.is_in(document):
             _drop(document, self._ENTRY, original)
         allowed = document.get(self._ALLOWED)
@@ -185,9 +194,11 @@ class Hooks(Part):
         }
 
     def is_in(self, document: Document) -> bool:
+        """Return whether any event runs `stet-hook`."""
         return any(self.places(document))
 
     def add(self, document: Document, launch: Launch, *, force: bool) -> None:
+        """Give each of the client's events one hook of Stet's, and remove any others of Stet's."""
         wanted = {event.name: self._group(event, launch) for event in EVENTS[self.client]}
         if self.is_flat and document.get(("version",)) is None:
             document.put(("version",), 1)
@@ -204,6 +215,7 @@ class Hooks(Part):
             document.put(("hooks", name, len(document.get(("hooks", name)) or ())), wanted[name])
 
     def remove(self, document: Document, original: Document) -> None:
+        """Remove every hook of Stet's, with the containers that were made only for them."""
         found = list(self.places(document))
         for keys in reversed(found):
             _drop(document, keys, original)

@@ -94,6 +94,7 @@ class Launch:
 
 
 def is_windows() -> bool:
+    """Return whether this is Windows."""
     return sys.platform == "win32"
 
 

@@ -37,6 +37,7 @@ class Operation:
 
     @property
     def route(self) -> str:
+        """Return the operation's REST path, such as `/v1/review/pin`."""
         return f"/v1/{self.path}"
 
     def require_permitted(self, caller: Caller) -> None:
@@ -51,15 +52,20 @@ DECLARED: dict[str, Operation] = {}
 class Remote(Protocol):
     """A store on a server, in place of a `Session`. `stet.remote.client` implements it."""
 
-    def run(self, member: str, arguments: dict[str, Any]) -> Any: ...
+    def run(self, member: str, arguments: dict[str, Any]) -> Any:
+        """Run an operation on the server, and return its result."""
 
-    def for_tenant(self, tenant: str) -> Self: ...
+    def for_tenant(self, tenant: str) -> Self:
+        """Return the same store for another tenant."""
 
-    def for_project(self, project_ref: ProjectRef) -> Self: ...
+    def for_project(self, project_ref: ProjectRef) -> Self:
+        """Return the same store, as seen from another project."""
 
-    def for_channel(self, channel: Channel) -> Self: ...
+    def for_channel(self, channel: Channel) -> Self:
+        """Return the same store on another channel."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close the connection."""
 
 
 class Facade:

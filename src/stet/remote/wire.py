@@ -1,4 +1,4 @@
-"""Values as they travel: JSON that the library's own annotations turn back into its types."""
+"""Converts values to JSON for a server, and back into the library's types by its own annotations."""
 
 import json
 import os
@@ -20,7 +20,10 @@ REPOSITORY, CHANNEL, TENANT, KEY = "Stet-Repository", "Stet-Channel", "Stet-Tena
 
 
 def encode(value: object) -> bytes:
-    """A lone surrogate becomes its JSON escape, so that it is the library that refuses it."""
+    """Return a value as JSON in UTF-8.
+
+    A lone surrogate becomes its escape, so that it is the library that refuses it.
+    """
     try:
         text = json.dumps(value, default=_simple, ensure_ascii=False, separators=(",", ":"))
     except (TypeError, ValueError, OverflowError, RecursionError):
@@ -43,10 +46,12 @@ def _simple(value: object) -> object:
 
 
 def is_object(hint: Any) -> bool:
+    """Return whether values of this type are sent as JSON objects with named fields."""
     return hint is Hits or is_dataclass(hint) or is_typeddict(hint)
 
 
 def reply_of(result: object, hint: Any) -> Any:
+    """Return a result as a reply's JSON. One that is no object is put under `result`."""
     return plain(result) if is_object(hint) else {RESULT: plain(result)}
 
 
@@ -59,11 +64,13 @@ def result_of(reply: Any, hint: Any) -> Any:
 
 
 def report_of(error: StetError) -> dict[str, Any]:
+    """Return an error as a reply's JSON: its type, its message, and whether to try again."""
     kind = next(kind.__name__ for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
     return {"error": {"type": kind, "message": str(error), "retryable": isinstance(error, StoreBusyError)}}
 
 
 def error_of(report: Any) -> StetError:
+    """Return the error that a reply reports. A type that is not known here becomes `StetError`."""
     kind = getattr(errors, report["error"]["type"], None)
     is_known = isinstance(kind, type) and issubclass(kind, StetError)
     error: StetError = (kind if kind and is_known else StetError)(report["error"]["message"])
@@ -72,12 +79,13 @@ def error_of(report: Any) -> StetError:
 
 @cache
 def returned_by(function: Callable[..., Any]) -> Any:
+    """Return a function's annotated return type."""
     return get_type_hints(function)["return"]
 
 
 @cache
 def hints(shape: Any) -> dict[str, Any]:
-    """A function's parameters, with those of an `Unpack`, or the public fields of a class."""
+    """Return the types of a function's parameters, with those of an `Unpack`, or of a class's public fields."""
     found = get_type_hints(shape)
     if hasattr(shape, "__dataclass_fields__"):
         return {name: found[name] for name in public_fields(shape)}
@@ -88,11 +96,12 @@ def hints(shape: Any) -> dict[str, Any]:
 
 
 def alternatives(hint: Any) -> tuple[Any, ...]:
+    """Return the members of a union, or else just the type itself, as a tuple."""
     return get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
 
 
 def container(hint: Any) -> type | None:
-    """What JSON holds a value of this type in, if anything."""
+    """Return `dict` or `list` if JSON holds values of this type in one, and otherwise `None`."""
     origin = get_origin(hint)
     if isinstance(origin, type) and issubclass(origin, Iterable):
         return dict if issubclass(origin, Mapping) else list
@@ -144,6 +153,6 @@ def instance_of(kind: type, public: Mapping[str, Any]) -> Any:
 
 @cache
 def _unsent(kind: type) -> dict[str, None]:
-    """The store's own bookkeeping, where it has no default."""
+    """Return `None` for each of a dataclass's internal fields that has no default, since those are never sent."""
     required = (field for field in fields(kind) if field.default is field.default_factory)
     return {field.name: None for field in required if field.metadata.get("internal")}

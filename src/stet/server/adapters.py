@@ -92,7 +92,7 @@ def _plan(mem: Memory, /, **request: Unpack[ErasureRequest]) -> Plan:
 
 
 def _apply(mem: Memory, /, plan: ShownPlan, copies: bool = False) -> Receipt:
-    """The plan is made again, and carried out only if that comes to what the caller was shown."""
+    """Send the plan as it was returned. It is made again, and carried out only if it comes to the same."""
     try:
         fresh = _plan(mem, **plan.request)
     except NotFoundError:
@@ -106,12 +106,12 @@ def _ids(records: Iterable[Shown]) -> set[str]:
 
 
 def _load(mem: Memory, /, items: list[SourceRecord], batch: str, dry_run: bool = False) -> Imported:
-    """The client reads the files, and sends what they say in parts, each with the same `batch`."""
+    """Send the records that you read from the files, in parts that all have the same `batch`."""
     return load_sent_records(mem.sources, items, batch, dry_run=dry_run)
 
 
 def _status(mem: Memory, /) -> Overview:
-    """The store's location is given as `server`, and its real one is not told."""
+    """Give the store's location as `server`, and not the real one."""
     return replace(mem.upkeep.status(), store="server")
 
 
@@ -122,14 +122,14 @@ def _policy(mem: Memory, /, **changes: Unpack[PolicyChanges]) -> Policy:
 
 
 def _export(mem: Memory, /, format: ExportFormat = "jsonl", everywhere: bool = True) -> str:
-    """The export is returned whole. If it were streamed, a slow reader would hold the tenant's index."""
+    """Return the export whole. If it were streamed, a slow reader would hold the tenant's index."""
     out = io.StringIO(newline="")
     mem.upkeep.export(out, format=format, everywhere=everywhere)
     return out.getvalue()
 
 
 def _reindex(mem: Memory, /, embedder: None = None) -> int:
-    """A token cannot choose a model, so the route offers none."""
+    """Keep the store's embedder: a token cannot choose a model."""
     return mem.upkeep.reindex(embedder)
 
 

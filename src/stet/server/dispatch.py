@@ -1,4 +1,4 @@
-"""Carrying out one operation for one token. REST and MCP both come through here."""
+"""Carries out one operation for one token. REST and MCP both come through here."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -37,7 +37,7 @@ class RequestContext:
 
     @property
     def caller(self) -> Caller:
-        """The caller that the token and the claimed channel make."""
+        """Return the caller that the token and the claimed channel make."""
         grant = self.grant
         return Caller.with_token(
             tenant=grant.tenant,
@@ -64,7 +64,7 @@ def project_ref_in(project: str | None, repository: str | None) -> str | Checkou
 
 
 def handler(operation: Operation) -> Callable[..., Any]:
-    """The function whose signature is the route's."""
+    """Return the function that serves an operation, and whose signature is the route's: its adapter, or else itself."""
     return ADAPTERS.get(operation.member) or operation.function
 
 

@@ -40,6 +40,7 @@ class MetricsMiddleware:
         self._app, self._metrics, self._routes, self._log_requests = app, metrics, routes, log_requests
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Pass a request on, time and count it, and answer an unexpected error with status 500."""
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return

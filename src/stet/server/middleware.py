@@ -56,6 +56,7 @@ class AccessMiddleware:
         self._turns: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Check a request, and either refuse it or pass it on with the body that was read."""
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return

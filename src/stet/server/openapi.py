@@ -1,4 +1,4 @@
-"""The OpenAPI document, made from the table of operations and the library's own annotations and docstrings."""
+"""Builds the OpenAPI document from the table of operations and the library's own annotations and docstrings."""
 
 import inspect
 from collections.abc import Mapping

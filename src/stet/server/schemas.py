@@ -1,4 +1,4 @@
-"""Reading requests and describing them in JSON Schema, with pydantic, from the library's own annotations.
+"""Reads requests and describes them in JSON Schema, with pydantic, from the library's own annotations.
 
 Plain arguments, such as a text or a limit, go to the library unchecked, so that a remote caller gets the same error as
 a local one. Pydantic checks what the library cannot: which fields are there, the values that JSON has to encode, and

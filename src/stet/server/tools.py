@@ -60,6 +60,7 @@ class Tools:
         return self._server.session_manager.run()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Answer one MCP request, as its token."""
         before = _request_context.set(replace(asker_of(Request(scope)), key=None))
         try:
             await self._server.session_manager.handle_request(scope, receive, send)
