@@ -13,15 +13,18 @@ _Value = TypeVar("_Value")
 class KeyValueReader(Protocol):
     """The part of a store's `Reader` that a table needs."""
 
-    def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]: ...
+    def key_values(self, kind: str | None = None, key: str | None = None) -> list[KeyValue]:
+        """Return the entries that have not expired, of one kind and key or of any."""
 
 
 class KeyValueWriter(Protocol):
     """The part of a store's `Writer` that a table needs."""
 
-    def put(self, value: KeyValue) -> None: ...
+    def put(self, value: KeyValue) -> None:
+        """Store an entry, in place of any under its kind and key."""
 
-    def drop_key_value(self, kind: str, key: str) -> None: ...
+    def drop_key_value(self, kind: str, key: str) -> None:
+        """Delete an entry, if it is there."""
 
 
 class Row(NamedTuple, Generic[_Value]):

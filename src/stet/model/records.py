@@ -10,9 +10,19 @@ Form = Literal["statement", "turn", "passage", "approval", "prohibition", "item"
 Status = Literal["current", "outdated", "superseded", "erased"]
 Role = Literal["user", "assistant", "tool"]
 Kind = Literal[
-    "fact", "decision", "preference", "constraint", "convention", "bug",
-    "plan", "commitment", "event", "entity", "pattern", "note",
-]  # fmt: skip
+    "fact",
+    "decision",
+    "preference",
+    "constraint",
+    "convention",
+    "bug",
+    "plan",
+    "commitment",
+    "event",
+    "entity",
+    "pattern",
+    "note",
+]
 
 Provenance = Literal["user", "action", "observation", "noticed", "plan"]  # from most trusted to least
 Claimed = Literal["user", "action", "observation", "plan"]  # what a caller may give: only Stet notices

@@ -22,9 +22,19 @@ _Cue = tuple[str, bool]  # a phrase, and whether its language puts spaces betwee
 _ANY_TEXT, _OTHER_SCRIPTS = "*", "**"  # under these are the cues that have no whole word to be found by
 
 _WEIGHTS: dict[Kind, float] = {
-    "constraint": 0.8, "decision": 0.7, "commitment": 0.7, "convention": 0.65, "preference": 0.65, "bug": 0.6,
-    "entity": 0.55, "pattern": 0.55, "fact": 0.5, "plan": 0.5, "event": 0.45, "note": 0.4,
-}  # fmt: skip
+    "constraint": 0.8,
+    "decision": 0.7,
+    "commitment": 0.7,
+    "convention": 0.65,
+    "preference": 0.65,
+    "bug": 0.6,
+    "entity": 0.55,
+    "pattern": 0.55,
+    "fact": 0.5,
+    "plan": 0.5,
+    "event": 0.45,
+    "note": 0.4,
+}
 
 _CLAUSE_START = (
     r"(?:^|(?<=[\n,;:，；：。！])|(?<=[.!?—–-] ))[\s*>•\"'¡-]{0,8}(?:(?:please|and|but|so|also|por favor,?) |请)?"

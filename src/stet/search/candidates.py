@@ -136,7 +136,8 @@ class Search:
         share = held.mean(axis=0) if len(held) else np.zeros(len(numbers))
         if self.similarity is None or self.is_foreign:
             return np.asarray(share - 0.55, np.float32)
-        return np.asarray(self.closeness(self.cosines(numbers)) + 0.35 * share**2 - 0.4 * (share < 1), np.float32)
+        for_missing_words = np.where(share < 1, 0.4, 0.0)
+        return np.asarray(self.closeness(self.cosines(numbers)) + 0.35 * share**2 - for_missing_words, np.float32)
 
     def best_span(self, number: int, text: str) -> Span | None:
         """Return where in a long text the match is: at the query's rarest word that it holds, or else by meaning."""
@@ -180,7 +181,7 @@ class Search:
         rough = self.keywords.scores[numbers] / self.best_bm25
         rough += self.standard(self.cosines(numbers)) * (0.05 if self.is_foreign else 0.25)
         if "assistant" not in self.question.wants:
-            rough -= 0.3 * (index["role"][numbers] != ROLE["user"])
+            rough -= np.where(index["role"][numbers] == ROLE["user"], 0.0, 0.3)
         leaders = numbers[best(rough, _WIDENED)]
         before, after = index["previous"][leaders], index["next"][leaders]
         near = np.concatenate([before, after, index["previous"][before[before >= 0]], index["next"][after[after >= 0]]])

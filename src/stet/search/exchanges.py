@@ -79,6 +79,7 @@ def _last_of_exchange(following: Numbers, by_user: Mask) -> Numbers:
     """Return, for each record, the last one of its exchange. Each pass doubles how far the pointers reach."""
     goes_on = (following >= 0) & (by_user | ~by_user[following])
     last = np.where(goes_on, following, np.arange(len(following)))
-    while not np.array_equal(further := last[last], last):
-        last = further
+    further = last[last]
+    while not np.array_equal(further, last):
+        last, further = further, further[further]
     return last

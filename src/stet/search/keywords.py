@@ -68,7 +68,8 @@ class Keywords:
         for row, (holders, counts) in zip(table, self.matches, strict=True):
             if len(holders):
                 places = holders.searchsorted(numbers)
-                row[:] = counts.take(places, mode="clip") * (holders.take(places, mode="clip") == numbers)
+                is_holder = holders.take(places, mode="clip") == numbers
+                np.copyto(row, counts.take(places, mode="clip"), where=is_holder)
         return table
 
     def share(self, number: int) -> float:

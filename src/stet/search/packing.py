@@ -142,7 +142,8 @@ class _Frame:
         room = tokens - tokens_in(f'{self._opening}"" [{self._cited}, cut]\n')
         for size in (room, room * 9 // 10, room * 2 // 3):  # indenting takes tokens too
             words = clip(record.text, size, span)
-            if size >= _SMALLEST_EXCERPT and (text := self.fitted(words, tokens)):
+            text = self.fitted(words, tokens) if size >= _SMALLEST_EXCERPT else ""
+            if text:
                 return text, [(start, start + len(words.strip("…")))]
         return "", []
 

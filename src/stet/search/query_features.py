@@ -83,7 +83,8 @@ class Signals:
             yield f"neighbours: share in the {name}", self._idf @ (joined > 0)
         threads, places = self._distinct_threads, self._thread_places
         whole, share = (values[threads] for values in keywords.by_thread)
-        yield "conversation: bm25", np.where(self._alone, scores[_OWN], _of_best(whole * (threads > 0))[places])
+        of_conversations = _of_best(np.where(threads > 0, whole, 0))
+        yield "conversation: bm25", np.where(self._alone, scores[_OWN], of_conversations[places])
         yield "conversation: share", np.where(self._alone, own, share[places])
         yield "conversation: best window", self._best_in_thread(bm25)
         yield "speaker: bm25 behind the role's best", self._behind_in_role(scores[_OWN])
@@ -106,7 +107,7 @@ class Signals:
         yield "question: best closeness", close.max()
         for name, row in (("two before", 0), ("before", 1), ("after", 3), ("two after", 4)):
             yield f"neighbours: cosine {name}", standard[row]
-        yield "neighbours: cosine of a question before", standard[1] * is_asked
+        yield "neighbours: cosine of a question before", np.where(is_asked, standard[1], 0)
         yield "neighbours: follows a question", is_asked
         yield "neighbours: mean cosine", standard.sum(axis=0) / self._present.sum(axis=0)
         yield "conversation: best cosine", self._best_in_thread(own) - own.max()

@@ -223,7 +223,7 @@ class _Signals:
         is_kin = own_threads[:, None] == threads[others]
         is_earlier = is_kin & (others < self._exchanges[:, None])
         steps_back = is_earlier[:, ::-1].cumsum(axis=1)[:, ::-1]
-        lent = is_earlier * _FADING**steps_back * _of_best(match.bm25)[others]
+        lent = np.where(is_earlier, _FADING**steps_back * _of_best(match.bm25)[others], 0)
         yield "conversation: bm25", _of_best(search.keywords.by_thread[0][own_threads])[owner]
         yield "conversation: bm25 before", lent.max(axis=1)[owner]
         if search.means == "hybrid":
@@ -249,7 +249,7 @@ class _Signals:
         owners, spans, cosines = self._search.similarity.by_span(self.replies)
         own = np.array(self.spans)
         overlap = np.minimum(own[:, 1:], spans[:, 1]) - np.maximum(own[:, :1], spans[:, 0])
-        overlap = np.maximum(overlap, 0) * (self.replies[self.owner, None] == owners)
+        overlap = np.where(self.replies[self.owner, None] == owners, np.maximum(overlap, 0), 0)
         covered = overlap.sum(axis=1)
         mean = np.where(covered > 0, overlap @ cosines / np.maximum(covered, 1), self._search.usual_cosine[0])
         return mean.astype(np.float32)

@@ -19,9 +19,16 @@ _OPENING = 400  # characters of a prompt whose wording is read
 _FEWEST_WORDS = 3
 _AMID_WORK = 1.0  # more is asked, in logits, once the conversation in hand has touched on the prompt
 _MATCH = (
-    "share", "share of the words", "share with its neighbours", "reply: share of the subject", "exchange: share",
-    "prompt: share", "closeness", "cosine", "prompt: cosine",
-)  # fmt: skip
+    "share",
+    "share of the words",
+    "share with its neighbours",
+    "reply: share of the subject",
+    "exchange: share",
+    "prompt: share",
+    "closeness",
+    "cosine",
+    "prompt: cosine",
+)
 _HAS_DIGIT = re.compile(r"\d")
 
 

@@ -36,20 +36,73 @@ _POLICY = [field.name for field in fields(Policy)]
 
 def record_from(row: Row) -> Record:
     """Return the record that a row of `RECORD` holds."""
-    (number, id, scope, thread, position, form, kind, role, provenance, channel, importance,
-     at, recorded_at, expires_at, status, until, pinned, closed, first_line, last_line,
-     text, key, source, conversation, ref, speaker, heading, labels, project) = row  # fmt: skip
+    (
+        number,
+        id,
+        scope,
+        thread,
+        position,
+        form,
+        kind,
+        role,
+        provenance,
+        channel,
+        importance,
+        at,
+        recorded_at,
+        expires_at,
+        status,
+        until,
+        pinned,
+        closed,
+        first_line,
+        last_line,
+        text,
+        key,
+        source,
+        conversation,
+        ref,
+        speaker,
+        heading,
+        labels,
+        project,
+    ) = row
     labels = json.loads(labels) if labels else {}
     return Record._of(
-        {}, number=number, id=id, scope=scope, thread=thread, position=position, project=project,
-        form=form, kind=kind, role=role, provenance=provenance, channel=channel, importance=importance,
-        at=from_ticks(at), recorded_at=from_ticks(recorded_at), expires_at=_time(expires_at),
-        status=status, until=_time(until), pinned=bool(pinned), closed=bool(closed),
+        {},
+        number=number,
+        id=id,
+        scope=scope,
+        thread=thread,
+        position=position,
+        project=project,
+        form=form,
+        kind=kind,
+        role=role,
+        provenance=provenance,
+        channel=channel,
+        importance=importance,
+        at=from_ticks(at),
+        recorded_at=from_ticks(recorded_at),
+        expires_at=_time(expires_at),
+        status=status,
+        until=_time(until),
+        pinned=bool(pinned),
+        closed=bool(closed),
         lines=None if first_line is None else (first_line, last_line),
-        text=text or "", key=key, source=source, conversation=conversation, ref=ref, speaker=speaker, heading=heading,
-        tags=tuple(labels.get("tags", ())), subjects=tuple(labels.get("subjects", ())),
-        binding=labels.get("binding", {}), meta=labels.get("meta", {}), anchor=labels.get("anchor", {}),
-    )  # fmt: skip
+        text=text or "",
+        key=key,
+        source=source,
+        conversation=conversation,
+        ref=ref,
+        speaker=speaker,
+        heading=heading,
+        tags=tuple(labels.get("tags", ())),
+        subjects=tuple(labels.get("subjects", ())),
+        binding=labels.get("binding", {}),
+        meta=labels.get("meta", {}),
+        anchor=labels.get("anchor", {}),
+    )
 
 
 def row_of_record(r: Record, salt: bytes, seq: int) -> Row:
@@ -80,9 +133,18 @@ def head_from(row: Row) -> TenantHead:
     """Return the tenant's state that a row holds."""
     secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed = row
     return TenantHead(
-        secret=secret, seq=seq, hash=hash, at=from_ticks(at), size=size, revision=revision, epoch=epoch,
-        embedder=embedder, fingerprint=fingerprint, policy=_policy(policy), unscrubbed=bool(unscrubbed),
-    )  # fmt: skip
+        secret=secret,
+        seq=seq,
+        hash=hash,
+        at=from_ticks(at),
+        size=size,
+        revision=revision,
+        epoch=epoch,
+        embedder=embedder,
+        fingerprint=fingerprint,
+        policy=_policy(policy),
+        unscrubbed=bool(unscrubbed),
+    )
 
 
 def row_of_head(h: TenantHead) -> Row:

@@ -298,9 +298,14 @@ class Tables(ABC):
     def _plan(self, s: Selection) -> tuple[str, dict[str, object]]:
         """Return the index to use for a selection, and each condition with its parameter."""
         among = {
-            "number": s.numbers, "id": s.ids, "position": s.positions, "scope": s.scopes,
-            "form": s.forms, "kind": s.kinds, "status": s.statuses,
-        }  # fmt: skip
+            "number": s.numbers,
+            "id": s.ids,
+            "position": s.positions,
+            "scope": s.scopes,
+            "form": s.forms,
+            "kind": s.kinds,
+            "status": s.statuses,
+        }
         conditions = dict(self._among(f"r.{name}", values) for name, values in among.items() if values is not None)
         bounds = {
             "r.thread > 0 AND r.thread = ?": s.thread,

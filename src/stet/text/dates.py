@@ -103,7 +103,7 @@ def _instant(text: str, calendar: "_Calendar") -> Period | None:
         time = calendar.instant
     elif _ISO_TIME.match(text.upper()):
         time = datetime.fromisoformat(text.upper())
-    elif length := _length(text.removesuffix(" ago")) if not phrases(text) else None:
+    elif not phrases(text) and (length := _length(text.removesuffix(" ago"))):
         time = calendar.instant - length
     else:
         return None
@@ -383,7 +383,8 @@ def _nth(span: Range, fields: Fields) -> Range:
         if len(matching) < abs(nth):
             raise ValueError("no such day")
         return matching[abs(nth) - 1], matching[abs(nth) - 1] + (2 if unit else 1) * _DAY
-    if unit == "half" and (days_in_all := (end - start).days) < 365:
+    days_in_all = (end - start).days
+    if unit == "half" and days_in_all < 365:
         middle = start + days_in_all // 2 * _DAY
         return (start, middle) if nth == 1 else (middle, end)
     if nth < 0:

@@ -185,7 +185,8 @@ def _parts_of_line(line: str) -> Iterator[Span]:
             end = stop
             if stop - start > _TARGET:
                 end = line.rfind(" ", start + _LEAD_IN, start + _TARGET) + 1 or start + _TARGET
-            if (part := line[start:end]).strip():
+            part = line[start:end]
+            if part.strip():
                 yield end - len(part.lstrip()), start + len(part.rstrip())
             start = end
 

@@ -165,7 +165,8 @@ def _pieces(token: str) -> Iterator[tuple[str, bool]]:
         yield word, True
         return
     for joint in _JOINTS:
-        if len(parts := joint.split(token)) > 1:
+        parts = joint.split(token)
+        if len(parts) > 1:
             word = fold(token)
             # Typed in lower case, getUserById has no joints and is stemmed, so it is stemmed here too.
             yield word, not word.isalnum()

@@ -84,8 +84,9 @@ def _verify(original: AllTenants, copy: AllTenants, tenant: str, source: str) ->
         raise StoreError(f"The copy of {tenant!r} differs in its {table}, so nothing was kept. Check the target.")
     reader = copy.of(tenant)
     head = reader.head()
-    if head and (
-        problem := audit.check(Snapshot(reader, head, IndexCache(), Scope(), Caller(tenant=tenant)), tenant).problem
-    ):
+    if head is None:
+        return
+    copied = Snapshot(reader, head, IndexCache(), Scope(), Caller(tenant=tenant))
+    if problem := audit.check(copied, tenant).problem:
         remedy = "Restore a backup, or move what is sound with `stet export`."
         raise StoreFormatError(f"In {source}, {tenant!r} fails its audit, so nothing was copied. {problem} {remedy}")

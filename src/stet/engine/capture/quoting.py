@@ -80,7 +80,9 @@ def _typed_in(state: Snapshot, text: str, replaced: list[Record]) -> tuple[Recor
     numbers = np.flatnonzero(recent & index.where(scopes=state.scope.own))
     latest = index.oldest_first(numbers)[-_MOST_TURNS:]
     for turn in sorted(state.select(numbers=latest), key=lambda turn: (turn.at, turn.number), reverse=True):
-        if turn.provenance == "user" and not turn.has_expired(state.now) and (words := typed_words(turn.text, text)):
+        if turn.provenance != "user" or turn.has_expired(state.now):
+            continue
+        if words := typed_words(turn.text, text):
             return turn, words
     return None
 

@@ -72,10 +72,12 @@ class Session:
 
     @property
     def tenant(self) -> str:
+        """Return the caller's tenant."""
         return self.caller.tenant
 
     @property
     def channel(self) -> Channel:
+        """Return the channel through which the caller writes."""
         return self.caller.channel
 
     def for_tenant(self, tenant: str) -> Self:

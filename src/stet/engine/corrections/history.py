@@ -101,11 +101,11 @@ def read(session: Session, key_or_id: str, around: int) -> Reading:
             raise
         latest_links = state.reader.links([record.number])[-_MOST_LINKS:]
         others = state.fetch(link.other(record.number) for link in latest_links)
-        links = [
-            Connection(str(_seen_from(record, link)), other, link.reason)
-            for link in latest_links
-            if (other := others.get(link.other(record.number))) and (other.form != "item" or session.caller.is_person)
-        ]
+        links = []
+        for link in latest_links:
+            other = others.get(link.other(record.number))
+            if other and (other.form != "item" or session.caller.is_person):
+                links.append(Connection(str(_seen_from(record, link)), other, link.reason))
         return Reading(record, versioning.versions(state, record), *_neighbours(state, record, around), links)
 
 

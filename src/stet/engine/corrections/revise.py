@@ -61,18 +61,24 @@ class Revision:
         twin = next((twin for twin in twins if twin.status == "current"), None)
         named = [old for old in replaces if old != twin]
         is_confirming = twin is not None and twin.is_noticed and self._new.provenance == "user"
+
+        # The same words hold already.
         if twin and not (reaffirm or named or is_confirming):
             return self._repeat(twin, selective)
+
         if named:
             self._new = replace(self._new, at=max(self._new.at, *(old.at for old in named)))
             reaffirm = reaffirm or self._new.provenance == "user"
         self._new = self._after_other_clocks()
+
+        # It repeats a value that was corrected.
         versions = self._versions()
         comparison = Comparison(self._tx, self._new, self._embedding, self._judge, self._spared)
         found = self._echo(twins, versions, comparison)
         if found and not self._may_go_back(found, reaffirm):
             return self._store_echo(found, twins[0] if twins else None)
 
+        # It is new: decide what it does to each neighbour, each version of its key, and each memory that it names.
         verdicts = {old.number: (old, finding) for old, finding in (*comparison.verdicts(), *self._by_key(versions))}
         verdicts |= {old.number: (old, Finding("replaces", Reason.NAMED)) for old in named}
         is_return = found is not None and self._overturn(found, verdicts)
@@ -80,12 +86,11 @@ class Revision:
             return self._repeat(twin, selective)
         if twin:
             verdicts[twin.number] = twin, Finding("replaces", "it affirms the same words again")
+
         write, stored = self._apply(list(verdicts.values()))
         if is_return:
             outdating.unmark_outdated(self._tx, stored)
-        retired = {number for number, (_, finding) in verdicts.items() if finding.relation == "replaces"}
-        similar = [old.id for old in comparison.similar() if old.number not in retired]
-        return replace(write, similar=tuple(similar[:_MOST_SIMILAR])), stored
+        return replace(write, similar=_still_similar(comparison, verdicts)), stored
 
     def _after_other_clocks(self) -> Record:
         """Return the statement, dated after any value of its key that came from a machine whose clock is ahead."""
@@ -247,6 +252,13 @@ class Revision:
         """Tell whether the earlier of the two is a rule of the user's that the later may not replace."""
         first, second = (old, self._new) if old.at <= self._new.at else (self._new, old)
         return first.form == "statement" and not second.is_noticed and revision.is_protected(first, second)
+
+
+def _still_similar(comparison: Comparison, verdicts: dict[int, Verdict]) -> tuple[str, ...]:
+    """Return the ids of the few statements that may be on the same subject and were not replaced."""
+    retired = {number for number, (_, finding) in verdicts.items() if finding.relation == "replaces"}
+    similar = [old.id for old in comparison.similar() if old.number not in retired]
+    return tuple(similar[:_MOST_SIMILAR])
 
 
 def _are_of_others(old: Record, new: Record) -> bool:

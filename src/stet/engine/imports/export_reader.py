@@ -23,9 +23,21 @@ LONGEST_LINE = 20 * LARGEST
 """Characters. That holds the largest value of the shelf, also if all of it is escaped."""
 _READABLE = ("1", "2")
 _GIVEN = (
-    "text", "key", "source", "conversation", "ref", "speaker", "tags", "subjects", "role", "kind", "provenance",
-    "importance", "binding", "meta",
-)  # fmt: skip
+    "text",
+    "key",
+    "source",
+    "conversation",
+    "ref",
+    "speaker",
+    "tags",
+    "subjects",
+    "role",
+    "kind",
+    "provenance",
+    "importance",
+    "binding",
+    "meta",
+)
 _ID = re.compile(r"[0-9a-z]{12}")
 _LONGEST_REASON = 200
 _CUT_SHORT = f"The export is cut short: its last line is not {json.dumps(END)}. Export again."

@@ -144,7 +144,8 @@ def _worth_telling(state: Snapshot, turns: Mask) -> list[int]:
 
     last = next((thread for thread in threads if finished[thread] or has_request(thread)), threads[0])
     ended = {thread: reply.at for thread, reply in finished.items() if reply}
-    if ended and (latest := max(ended, key=ended.__getitem__)) != last:
+    latest = max(ended, key=ended.__getitem__, default=last)
+    if latest != last:
         return [last, latest]
     return [last] if has_request(last) else [last, *islice(filter(has_request, threads), 1)]
 

@@ -149,7 +149,9 @@ def _search(session: Session, asked: recall.Asked, need: Need, request: OrientRe
         for side in intent.sides(turn):
             found += _found(session, _ask(session, side, request.mode), request, with_turns=False)[:2]
     parts = sentences(turn)
-    for part in (parts[-1], parts[0]) if len(parts) > 1 and salience.has_confirmed(session) else ():
+    if found or len(parts) < 2 or not salience.has_confirmed(session):
+        return found
+    for part in (parts[-1], parts[0]):
         if not found and intent.names_a_subject(part, "related") and not is_routine(part):
             found = _found(session, _ask(session, part, request.mode), request, with_turns=False)
     return found

@@ -91,7 +91,8 @@ class CorrectionOrder:
         assert known is not None
         annotations |= doubts_about(self._state, known.record)
         hider = self._shadow(known.record)
-        if hider is not None and (own := self.record(hider)):
+        own = None if hider is None else self.record(hider)
+        if own:
             annotations["overridden_by"] = own.id
         if not known.links:
             return Hit.of(known.record, **annotations)
@@ -99,7 +100,7 @@ class CorrectionOrder:
 
         def ids(others: list[int]) -> tuple[str, ...]:
             self.load(others[-5:])
-            return tuple(record.id for other in others[-5:] if (record := self.record(other)))
+            return tuple(record.id for record in map(self.record, others[-5:]) if record)
 
         return Hit.of(
             known.record,
@@ -118,7 +119,8 @@ class CorrectionOrder:
             return [] if holding is None else [holding]
         later = [link.source for link in self._live(number, "follows") if link.target == number]
         later = [other for other in later if other in self._looked_up or number not in self._looked_up]
-        rivals = [rival for link in self._live(number, "conflicts") if (rival := self.record(link.other(number)))]
+        others = [self.record(link.other(number)) for link in self._live(number, "conflicts")]
+        rivals = [rival for rival in others if rival]
         return later[-1:] + [rival.number for rival in rivals if _prevails(rival, record)]
 
     def _corrected_by(self, number: int) -> list[int]:

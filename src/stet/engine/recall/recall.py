@@ -255,6 +255,7 @@ def _weakness(state: Snapshot, embedder: Embedder) -> str | None:
     """Return why a recall is weaker than usual, or None if it is not."""
     if embedder.trouble:
         return f"By keyword only. {embedder.trouble}"
-    if embedder.encoder and (count := len(vectorize.unembedded(state))):
+    count = len(vectorize.unembedded(state)) if embedder.encoder else 0
+    if count:
         return f"{count:,} memories have no vector yet, and are found by keyword only. `stet reindex` fills them in."
     return None

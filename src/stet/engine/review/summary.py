@@ -62,6 +62,7 @@ def _by_project(state: Snapshot, live: Mask) -> dict[str, int]:
 
 
 def _largest_first(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Return the counts by name, the largest first."""
     return dict(sorted(counts, key=lambda pair: -pair[1]))
 
 

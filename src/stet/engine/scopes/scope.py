@@ -52,11 +52,17 @@ def resolve(project_ref: ProjectRef, projects: list[Project]) -> Scope:
         name, row = _recognise(project_ref, projects, unused)
     rows = [project for project in projects if project.name == name]
     own = [p.number for p in rows]
-    erased = [p.number for p in projects if (was := p.identity.get("was")) and was == trace_of(name, was.split()[0])]
+    erased = [project.number for project in projects if _was_named(project, name)]
     if erased and not own and row:  # writes go to the first, which must be a live row
         own = [row.number]
     workspace = project_ref.workspace if isinstance(project_ref, Repository) else None
     return Scope(name, (*own, *erased), all(p.enabled for p in rows), row, workspace)
+
+
+def _was_named(project: Project, name: str) -> bool:
+    """Tell whether a row is what is left of an erased project of that name."""
+    trace = project.identity.get("was")
+    return trace == trace_of(name, trace.split()[0]) if trace else False
 
 
 def trace_of(name: str, salt: str) -> str:

@@ -132,7 +132,8 @@ class FolderScan:
         synced = {thread.digest: thread for thread in state.reader.threads()}
 
         def named(name: str) -> RecordThread | None:
-            return next((synced[d] for scope in state.scope.own if (d := state.digest(scope, name)) in synced), None)
+            digests = (state.digest(scope, name) for scope in state.scope.own)
+            return next((synced[digest] for digest in digests if digest in synced), None)
 
         # Masking a path takes longer than all the rest, and nearly always leaves it as it was.
         found = ((path, named(f"file {path}") or named(_name(path))) for path in self.found.stamps if synced)
@@ -156,7 +157,7 @@ class FolderScan:
             self._holed = list(_with_holes(state)) if any(note.earlier is None for note in changed) else []
         done = 0
         for group in batched(changed, _GROUP, size=lambda note: int(note.stamp.split()[1]), largest=_GROUP_BYTES):
-            self._store(session, [read for note in group if (read := self._read(note))])
+            self._store(session, list(filter(None, map(self._read, group))))
             done += len(group)
             if self.progress:
                 self.progress(done, len(changed))
@@ -178,7 +179,8 @@ class FolderScan:
         moved = []
         for note in new:
             note.earlier = state.known_thread(_name(note.path))
-            if not note.earlier and (thread := by_stamp.get(_moveable(note.stamp))):
+            thread = by_stamp.get(_moveable(note.stamp))
+            if thread and not note.earlier:
                 note.earlier = thread
                 moved.append(thread.number)
         return moved

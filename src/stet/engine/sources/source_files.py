@@ -33,6 +33,7 @@ def anchor(path: str, lines: tuple[int, int] | None) -> FileAnchor:
 
 
 def _anchor_of(path: str, passage: list[str]) -> FileAnchor:
+    """Return what is needed to find these lines in their file again."""
     return FileAnchor(path, opening=_digest(passage[:1]), digest=_digest(passage), lines=len(passage))
 
 

@@ -116,9 +116,14 @@ class _Watcher:
             return is_shown and (is_note(path) or name in IGNORE_FILES or may_hold_notes)
 
         for changes in watchfiles.watch(
-            root, watch_filter=matters, stop_event=self._stop, rust_timeout=_TICK, yield_on_timeout=True,
-            raise_interrupt=False, ignore_permission_denied=True,
-        ):  # fmt: skip
+            root,
+            watch_filter=matters,
+            stop_event=self._stop,
+            rust_timeout=_TICK,
+            yield_on_timeout=True,
+            raise_interrupt=False,
+            ignore_permission_denied=True,
+        ):
             if any(path == root for _, path in changes):
                 return
             if changes or time.monotonic() >= self._due:

@@ -125,7 +125,10 @@ def collect(tx: Transaction, state: State, *, is_inferred: bool = False) -> None
 
 def chain_since(view: Snapshot, seq: int) -> Iterator[list[Entry]]:
     """Yield the entries after that one, in batches. No query stays open between them."""
-    while seq < view.head.seq and (entries := list(islice(view.reader.entries(seq), _ENTRIES_AT_ONCE))):
+    while seq < view.head.seq:
+        entries = list(islice(view.reader.entries(seq), _ENTRIES_AT_ONCE))
+        if not entries:
+            return
         yield entries
         seq = entries[-1].seq
 

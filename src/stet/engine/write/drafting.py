@@ -81,10 +81,20 @@ def passage(cut: Passage, source: str, at: datetime, channel: Channel) -> Record
     Anyone may have written a file, so it is an observation.
     """
     return Record(
-        id=new_id(), form="passage", kind="note", provenance="observation", channel=channel, importance=0.4,
-        text=cut.text, heading=cut.heading, lines=cut.lines, source=source, at=at, recorded_at=_UNDATED,
+        id=new_id(),
+        form="passage",
+        kind="note",
+        provenance="observation",
+        channel=channel,
+        importance=0.4,
+        text=cut.text,
+        heading=cut.heading,
+        lines=cut.lines,
+        source=source,
+        at=at,
+        recorded_at=_UNDATED,
         position=len(cut.text),
-    )  # fmt: skip
+    )
 
 
 def checked(fields: Mapping[str, Any], rules: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -135,7 +145,8 @@ class Redactor:
         if isinstance(value, list):
             return [self.value(item, name) for item in value]
         value = self.text(value) if isinstance(value, str) else value
-        if not self._keep_secrets and (kinds := mask(f"{self.text(name)}={json.dumps(value)}")[1]):
+        kinds = () if self._keep_secrets else mask(f"{self.text(name)}={json.dumps(value)}")[1]
+        if kinds:
             self.masked[kinds[0]] = None
             return f"[masked: {kinds[0]}]"
         return value

@@ -50,7 +50,8 @@ def store(
     replaced_ids = checks.labels(replaces, "replaces")
     if not draft.record.text:
         return Write(None, "skipped", Skip.ALL_PRIVATE)
-    if selective and (reason := classify.filler(draft.record.text)):
+    reason = classify.filler(draft.record.text) if selective else None
+    if reason:
         return Write(None, "skipped", reason)
     draft = replace(draft, record=source_files.anchored(draft.record, session.caller))
 

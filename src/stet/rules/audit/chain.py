@@ -17,9 +17,21 @@ from stet.model.records import CONTENT, STATE, Record
 from stet.model.times import from_ticks, to_ticks
 
 _FIXED = (
-    "number", "id", "scope", "thread", "position", "form", "kind", "role", "provenance", "channel", "importance",
-    "at", "recorded_at", "expires_at",
-)  # fmt: skip
+    "number",
+    "id",
+    "scope",
+    "thread",
+    "position",
+    "form",
+    "kind",
+    "role",
+    "provenance",
+    "channel",
+    "importance",
+    "at",
+    "recorded_at",
+    "expires_at",
+)
 _committed = attrgetter(*_FIXED, *CONTENT)
 _FRESH: dict[str, Any] = {"status": "current", "until": None, "pinned": False, "closed": False, "lines": None}
 

@@ -11,7 +11,7 @@ from typing import Literal
 
 from stet.language.changes import CUES, Difference, Sentence, is_among, is_value, nearest_sentence, read, shape
 from stet.language.tagging import VERBS, Word
-from stet.model.embedding import Judge
+from stet.model.embedding import Judge, Opinion
 from stet.model.records import RULE_KINDS, Record
 from stet.rules.guard import plain_rules
 from stet.text.sentences import sentences
@@ -66,20 +66,32 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
         return Finding("conflicts", "it gives another value than the user's rule")
     if _are_by_others(earlier, later) and read(old).has("self") and read(new).has("self"):
         return None
-    rule, opinion = rule_for(old, new), judge(old, new) if judge else None
+    rule = rule_for(old, new)
+    opinion = judge(old, new) if judge else None
     is_talk = earlier.form == later.form == "turn"
-    if opinion is None:
-        is_trusted = rule and (rule.relation == "replaces" or not is_talk or new == later.text)
-        return _within_rights(Finding(rule.relation, rule.reason), earlier, later) if rule and is_trusted else None
-    if rule and opinion.corrects >= (_PROBABLE if rule.relation == "follows" or is_talk else _NO_VETO):
+    if rule and _rule_stands(rule, opinion, is_talk=is_talk, is_whole=new == later.text):
         return _within_rights(Finding(rule.relation, rule.reason), earlier, later)
+    if opinion is not None and opinion.corrects >= _score_needed(earlier, later, both):
+        reason = f"the judge read it as a correction, scoring {opinion.corrects:.2f}"
+        return Finding("follows", reason, opinion.corrects)
+    return None
+
+
+def _rule_stands(rule: Rule, opinion: Opinion | None, *, is_talk: bool, is_whole: bool) -> bool:
+    """Tell whether a plain rule's finding stands, given the judge's opinion if it has one.
+
+    `is_talk` says that both records are turns, and `is_whole` that the rule read all of the later one.
+    """
+    if opinion is None:
+        return rule.relation == "replaces" or not is_talk or is_whole
+    return opinion.corrects >= (_PROBABLE if rule.relation == "follows" or is_talk else _NO_VETO)
+
+
+def _score_needed(earlier: Record, later: Record, both: Difference) -> float:
+    """Return the score from which the judge alone links two records."""
     is_in_passing = later.is_noticed or "turn" in (earlier.form, later.form)
     has_a_sign = both.kept or both.new.has(*CUES)
-    if opinion.corrects >= (_PROBABLE if has_a_sign and not is_in_passing else _SURE):
-        return Finding(
-            "follows", f"the judge read it as a correction, scoring {opinion.corrects:.2f}", opinion.corrects
-        )
-    return None
+    return _PROBABLE if has_a_sign and not is_in_passing else _SURE
 
 
 def rule_for(old: str, new: str) -> Rule | None:

@@ -9,14 +9,35 @@ from stet.model.governance import Applicability, Freshness
 from stet.model.records import Record
 
 FIELDS = (
-    "repository", "branch", "commit", "workspace", "actor", "tenant",
-    "policy_digest", "target_digest", "api_version", "model_version",
-)  # fmt: skip
+    "repository",
+    "branch",
+    "commit",
+    "workspace",
+    "actor",
+    "tenant",
+    "policy_digest",
+    "target_digest",
+    "api_version",
+    "model_version",
+)
 _SHORTEST_COMMIT = 7
-_RESERVED = frozenset({
-    "status", "verdict", "decision", "applicability", "applicable", "freshness", "warrant", "verified",
-    "source_verified", "provenance_verified", "environment_verified", "authorized", "approved",
-})  # fmt: skip
+_RESERVED = frozenset(
+    {
+        "status",
+        "verdict",
+        "decision",
+        "applicability",
+        "applicable",
+        "freshness",
+        "warrant",
+        "verified",
+        "source_verified",
+        "provenance_verified",
+        "environment_verified",
+        "authorized",
+        "approved",
+    }
+)
 
 
 def checked_binding(binding: object) -> dict[str, str]:

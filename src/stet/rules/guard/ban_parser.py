@@ -102,7 +102,7 @@ def _leading_deed(text: str) -> Term | None:
 
 def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str]) -> Iterator[Ban]:
     """Yield the bans in one clause. The `earlier` clause may give the verb or the target that this one lacks."""
-    name, match = next(((n, m) for n in ("forbids", "keeps", "shields", "only") if (m := cue(n).search(clause))), _NONE)
+    name, match = _first_cue(clause)
     if match is None:
         return
     before, after = clause[: match.start()], cue("forbids").sub(" ", clause[match.end() :])
@@ -125,12 +125,8 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
     elif name != "forbids":
         verb = Term("deed", "delete", "") if name == "keeps" else Term(ANY_DEED, ANY_DEED, "")
         head, tail = [], [verb, *head, *([] if head else tail)]
-    elif head and match[0].startswith(("req", "need", "must be")) and not senses(tail, *_VERBAL):
-        head, tail = [], head  # "refunds must be approved by Dana"
-    elif senses(head, "deed") and _is_said_of_it(before, match[0], after):
-        head, tail = [], head + (tail if after.startswith((" in ", " on ")) else [])  # by whom, or why, narrows nothing
-    elif not senses(tail, *_VERBAL) and not (tail and english):
-        head, tail = [], head + tail  # "deleting backups is not allowed", "lösche niemals die Datenbank"
+    else:
+        head, tail = _verb_first(head, tail, before, match[0], after, english)
     if not head + tail:  # "before deleting anything, ask me"
         tail = terms(cue("condition").sub(" ", " ".join(conditions) or earlier))
     elif not senses(head + tail, *_TARGETS) and cue("pronoun").search(after):  # "that is the only copy: never drop it"
@@ -146,7 +142,26 @@ def _of_clause(clause: str, earlier: str, english: bool, proper: frozenset[str])
         )
 
 
-_NONE = ("", None)
+def _first_cue(clause: str) -> tuple[str, re.Match[str] | None]:
+    """Return the name of the first list of cues that a clause matches, and the match, or None if it forbids nothing."""
+    for name in ("forbids", "keeps", "shields", "only"):
+        if match := cue(name).search(clause):
+            return name, match
+    return "", None
+
+
+def _verb_first(
+    head: list[Term], tail: list[Term], before: str, cued: str, after: str, english: bool
+) -> tuple[list[Term], list[Term]]:
+    """Return the terms on either side of a cue, rearranged so that what is forbidden follows it, as after "never"."""
+    if head and cued.startswith(("req", "need", "must be")) and not senses(tail, *_VERBAL):
+        return [], head  # "refunds must be approved by Dana"
+    if senses(head, "deed") and _is_said_of_it(before, cued, after):
+        narrows = after.startswith((" in ", " on "))  # by whom, or why, narrows nothing
+        return [], head + tail if narrows else head
+    if not senses(tail, *_VERBAL) and not (tail and english):
+        return [], head + tail  # "deleting backups is not allowed", "lösche niemals die Datenbank"
+    return head, tail
 
 
 def _is_said_of_it(before: str, cued: str, after: str) -> bool:

@@ -235,6 +235,7 @@ class Columns:
         return self["status"][numbers].tobytes()
 
     def _match(self, records: Numbers | slice, criteria: Mapping[str, Any]) -> Mask:
+        """Return which of these records meet every criterion."""
         masks = (among(self[column][records], values) for column, values in _coded(criteria))
         matching = next(masks, None)
         if matching is None:
@@ -269,4 +270,5 @@ def _coded(criteria: Mapping[str, Any]) -> Iterator[tuple[str, Collection[int]]]
 
 
 def _count(codes: NDArray[Any], names: Sequence[_Name]) -> dict[_Name, int]:
+    """Return how often each name's code occurs, without those that never do."""
     return {names[code]: count for code, count in enumerate(np.bincount(codes).tolist()) if count}

@@ -17,9 +17,16 @@ DAY = 86_400_000_000
 """In ticks."""
 
 TRAITS = [
-    ("speaker", "<u4"), ("about_from", "<i4"), ("about_until", "<i4"),
-    ("importance", "u1"), ("names", "u1"), ("deeds", "u1"), ("belongings", "u1"), ("wording", "u1"), ("revises", "u1"),
-]  # fmt: skip
+    ("speaker", "<u4"),
+    ("about_from", "<i4"),
+    ("about_until", "<i4"),
+    ("importance", "u1"),
+    ("names", "u1"),
+    ("deeds", "u1"),
+    ("belongings", "u1"),
+    ("wording", "u1"),
+    ("revises", "u1"),
+]
 """The columns that `traits_of` fills. `about_from` and `about_until` are the days of the first period that it names."""
 
 _OPENING = 1000

@@ -11,9 +11,13 @@ from stet.errors import InvalidInputError
 
 # So that a database which has gone silent is noticed in half a minute, and not in hours. The URL may say otherwise.
 _DEFAULTS = {
-    "connect_timeout": 5, "keepalives_idle": 15, "keepalives_interval": 5, "keepalives_count": 3,
-    "tcp_user_timeout": 30_000, "fallback_application_name": "stet",
-}  # fmt: skip
+    "connect_timeout": 5,
+    "keepalives_idle": 15,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 30_000,
+    "fallback_application_name": "stet",
+}
 _AUTHORITY = re.compile(r"\w+://(?:[^@/]*@)?[^@/?]*(?:/[^@?]*)?(?:\?[^=@]*=.*)?", re.DOTALL)
 _PORTS = re.compile(r"[\d,]*")
 

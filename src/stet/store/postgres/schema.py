@@ -17,10 +17,17 @@ _LOCK = 0x53746574  # "Stet"
 # Every statement is a look-up in one tenant. Statistics that lag behind a new tenant must not turn it into a scan.
 # Keepalives free the lock of a writer whose machine has gone.
 _SETTINGS = {
-    "enable_seqscan": "off", "enable_hashjoin": "off", "enable_mergejoin": "off", "jit": "off",
-    "plan_cache_mode": "force_generic_plan", "lock_timeout": f"{PATIENCE:.0f}s", "row_security": "on",
-    "tcp_keepalives_idle": "15", "tcp_keepalives_interval": "5", "tcp_keepalives_count": "3",
-}  # fmt: skip
+    "enable_seqscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+    "jit": "off",
+    "plan_cache_mode": "force_generic_plan",
+    "lock_timeout": f"{PATIENCE:.0f}s",
+    "row_security": "on",
+    "tcp_keepalives_idle": "15",
+    "tcp_keepalives_interval": "5",
+    "tcp_keepalives_count": "3",
+}
 
 
 def secured(table: str, rule: str = f"tenant = (SELECT tenant FROM tenants WHERE name = {TENANT})") -> str:
