@@ -162,6 +162,8 @@ def _fields(kind):
 
 def _type_name(hint):
     """Return a type as a user would write it, without module names."""
+    if typing.get_origin(hint) is typing.Union:
+        return " | ".join("None" if part is type(None) else _type_name(part) for part in typing.get_args(hint))
     name = re.sub(r"(\w+\.)+(?=\w)", "", inspect.formatannotation(hint))
     return name.strip("'")
 

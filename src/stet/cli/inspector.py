@@ -66,8 +66,9 @@ def inspect(
 
 
 def _project(call: Call, mem: "stet.Memory") -> str | None:
-    """Return the project that the page opens in: "" for global, or `None` for all, as when this repository has no
-    memories.
+    """Return the project that the page opens in.
+
+    It is "" for global, and `None` for all, as when this repository has no memories.
     """
     if call.is_global or call.project is not None:
         return call.project or ""

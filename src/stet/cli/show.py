@@ -43,8 +43,9 @@ def faint(text: str) -> Styled:
 
 
 def memory(record: Record, label: str = "-", *, whole: bool = False) -> Iterator[str]:
-    """Yield the lines for one memory: its heading, its text (cut short unless `whole`), and where and when it came
-    from.
+    """Yield the lines for one memory: its heading, its text, and its origin.
+
+    A long text is cut unless `whole` is set.
     """
     indent, text = " " * (len(label) + 1), record.text
     start = record.span[0] if isinstance(record, Hit) and record.span and record.span[1] > _LONGEST else 0

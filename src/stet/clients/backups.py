@@ -53,8 +53,9 @@ def records() -> list[WiredFile]:
 
 
 def note(client: str, role: str, path: Path, original: bytes | None, written: bytes | None) -> None:
-    """Record that a file was wired: its content without Stet, a digest of what was written, and the folders made for
-    it.
+    """Record that a file was wired.
+
+    The record has its content without Stet, a digest of what was written, and the folders made for it.
     """
     made = {name for record in records() for name in record.folders} | set(map(str, files.missing_folders(path)))
     folders = [name for name in map(str, path.resolve().parents) if name in made]

@@ -1,6 +1,4 @@
-"""Runs the judge: the model that reads two sentences, and tells whether the later corrects the earlier or repeats
-it.
-"""
+"""Runs the judge, a model that tells whether the later of two sentences corrects the earlier or repeats it."""
 
 from pathlib import Path
 

@@ -201,8 +201,6 @@ def _for_cursor(call: HookCall, answer: HookAnswer) -> dict[str, Any]:
 
 
 def text_in(fields: object, *names: str) -> str:
-    """Return the first of these fields that holds text, without the characters that JSON can spell and no store can
-    hold.
-    """
+    """Return the first of these fields that holds text, without the characters that no store can hold."""
     values = (fields.get(name) for name in names) if isinstance(fields, dict) else ()
     return _UNSTORABLE.sub("", next((value for value in values if isinstance(value, str) and value), ""))

@@ -1,6 +1,4 @@
-"""Lists the files that a path stands for: itself, those in a folder, or those in a ZIP, which is never unpacked to
-disk.
-"""
+"""Lists the files that a path stands for: itself, or those in a folder or a ZIP, which is never unpacked to disk."""
 
 import io
 import os

@@ -16,8 +16,7 @@ _tenants: "WeakKeyDictionary[Memory, str]" = WeakKeyDictionary()
 
 
 def scoped(mem: "Memory | AsyncMemory", *names: str) -> "Memory":
-    """Return the memory of a framework's user or namespace: a tenant below this one, which shares nothing with
-    others.
+    """Return the memory of a framework's user or namespace: a tenant of its own, below this one.
 
     Within the tenant `acme`, the names `("shop", "ana")` give the tenant `acme/@shop/@ana`. No names give `mem` itself.
     """

@@ -152,8 +152,9 @@ def derive(mem: Memory, model: Model, step: Step, originals: Sequence[Record]) -
 
 
 def _originals(mem: Memory, source: Source, conversation: str | None) -> list[Record]:
-    """Store a source if need be, and return its records as stored, so that the model is shown no credential or
-    private text.
+    """Store a source if need be, and return its records as stored.
+
+    The model is thus shown no credential or private text.
     """
     checked_memory(mem)
     if isinstance(source, os.PathLike):

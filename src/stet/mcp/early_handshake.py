@@ -105,8 +105,7 @@ class _PendingRequests:
 
 @contextmanager
 def greeting(load: Callable[[], None]) -> Iterator[bool]:
-    """Run `load` in the background, while an `EarlyResponder` stands between the client and standard input and
-    output.
+    """Run `load` in the background, while an `EarlyResponder` stands between the client and the SDK.
 
     It is entered once `load` has returned, or with False as soon as the client has left and is owed nothing.
     """

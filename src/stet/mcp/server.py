@@ -37,8 +37,9 @@ class Consent(BaseModel):
 
 class _Server(MCPServer):
     async def list_tools(self) -> list[Tool]:
-        """Return the tools without their schemas' titles, which only repeat the names and cost tokens at every
-        request.
+        """Return the tools without their schemas' titles.
+
+        Those only repeat the names, and cost tokens at every request.
         """
         tools = await super().list_tools()
         return [tool.model_copy(update={"input_schema": _untitled(tool.input_schema)}) for tool in tools]

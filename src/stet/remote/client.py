@@ -128,9 +128,7 @@ def _quote(client: Client, /, **arguments: Any) -> Any:
 
 
 def _share(client: Client, /, key_or_id: str) -> Any:
-    """Write a shared statement into this machine's checkout if the caller is in one, and otherwise ask the server
-    to.
-    """
+    """Write a shared statement into the caller's own checkout, or have the server do it if there is none."""
     project_ref = client.claims.project_ref
     if not isinstance(project_ref, Repository) or client.claims.channel not in PERSON_CHANNELS:
         return client.ask("review.share", {"key_or_id": key_or_id})

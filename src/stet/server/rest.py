@@ -54,9 +54,7 @@ def _fields(body: bytes) -> dict[str, Any]:
 
 
 def asker_of(request: Request) -> RequestContext:
-    """Return a request's context: its token's grant, and the tenant, project, channel and idempotency key that it
-    names.
-    """
+    """Return a request's context: its token's grant, and its tenant, project, channel and idempotency key."""
     grant, headers = request.state.grant, request.headers
     if wire.TENANT in headers:
         grant = grant.for_tenant(checks.label(unquote(headers[wire.TENANT]), "tenant"))

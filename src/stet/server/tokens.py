@@ -185,8 +185,9 @@ class Tokens:
 
 
 def whole_tenant(tenant: str) -> str:
-    """Return a tenant's name, but refuse that of a tenant's user, so that tokens of two tenants never reach the same
-    memory.
+    """Return a tenant's name, but refuse that of a tenant's user.
+
+    Tokens of two tenants must never reach the same memory.
     """
     if _USER in checks.label(tenant, "tenant"):
         whose = tenant.partition(_USER)[0]

@@ -90,8 +90,9 @@ class _Here:
 
 
 class _SharedPreviews(Previews):
-    """Keeps erasure plans in the store, for the token that asked, as ids alone: the words that found them are
-    content.
+    """Keeps erasure plans in the store, for the token that asked.
+
+    Only ids are kept: the words that found them are content.
     """
 
     def __init__(self, store: ServedStore, agent: Memory) -> None:

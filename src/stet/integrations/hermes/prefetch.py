@@ -65,8 +65,9 @@ def _is_personal(text: str) -> bool:
 
 
 def _telling(hits: Hits) -> Iterator[Hit]:
-    """Return the hits worth attaching: not what was corrected, earlier questions, small talk, or turns that a
-    statement stands for.
+    """Return the hits that are worth attaching.
+
+    Left out are what was corrected, earlier questions, small talk, and turns that a statement stands for.
     """
     stated = [hit.text for hit in hits if hit.form == "statement"]
     told = [

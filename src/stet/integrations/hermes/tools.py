@@ -196,8 +196,9 @@ def _note(turn: Turn | None, shown: Iterable[Record]) -> None:
 
 
 def _is_the_chats_own(record: Record) -> bool:
-    """Return whether a chat may erase this with no code: it is an agent's word, or was said in a chat and is neither
-    pinned nor a ban.
+    """Return whether a chat may erase a record with no code from the user.
+
+    It may if that is an agent's word, or was said in a chat and is neither pinned nor a ban.
     """
     is_ours = record.source == SOURCE and not record.pinned and not is_prohibitive(record.text)
     return record.form != "prohibition" and (is_ours or record.provenance != "user")

@@ -124,8 +124,9 @@ class StetSaver(BaseCheckpointSaver[int]):
         self._shelf.put(copies)
 
     def prune(self, thread_ids: Sequence[str], *, strategy: str = "keep_latest") -> None:
-        """Erase these threads' checkpoints: all of them (`delete`), or all that their latest do not need
-        (`keep_latest`).
+        """Erase these threads' checkpoints.
+
+        `delete` erases all, and `keep_latest` spares the latest and those that they need.
         """
         if strategy not in ("keep_latest", "delete"):
             raise InvalidInputError(f"There is no strategy {strategy!r:.40}. Use keep_latest or delete.")
@@ -162,8 +163,9 @@ class StetSaver(BaseCheckpointSaver[int]):
         return sorted(found, key=lambda saved: saved["id"], reverse=True)
 
     def _dispensable(self, newest_first: Sequence[Saved]) -> builtins.list[Saved]:
-        """Return all but each namespace's latest, and the ancestors from whose writes its delta channels are
-        rebuilt.
+        """Return the checkpoints that can go.
+
+        Each namespace's latest stays, with the ancestors from whose writes its delta channels are rebuilt.
         """
         needed: dict[str, tuple[str | None, set[str]]] = {}
         to_erase = []
