@@ -92,10 +92,9 @@ class Journal:
             return self._send()
 
     def sources(self, turn: Turn | None) -> list[str]:
-        """Store the user's message now, and return its id in a list, for what is remembered during the turn to derive
-        from.
+        """Store the user's message now, and return its id in a list.
 
-        Hermes hands a turn over only when it has ended.
+        What is remembered during the turn derives from it, and Hermes hands a turn over only when it has ended.
         """
         return self.record(turn, "")[-1:] if turn and unwrapped(turn.text) else []
 

@@ -106,8 +106,9 @@ class StetProvider(MemoryProvider):  # type: ignore[misc]
             self._bridge.switch(new_session_id, is_continued=reason == "compression")
 
     def on_pre_compress(self, messages: object, **_: Any) -> str:
-        """Keep the facts so far, and return nothing for the summary, where a memory would be beyond correction and
-        erasure.
+        """Keep the facts so far, and return nothing for the summary.
+
+        A memory there would be beyond correction and erasure.
         """
         self.on_session_end(messages)
         return ""
