@@ -12,6 +12,7 @@ from stet.errors import NotPermittedError
 from stet.model.records import GLOBAL, Channel, Record
 
 DEFAULT_TENANT = "default"
+USER_SEPARATOR = "/@"  # between a tenant's name and that of one of its users
 PERSON_CHANNELS: tuple[Channel, ...] = ("library", "cli")
 Role = Literal["reader", "agent", "owner"]
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -80,6 +81,11 @@ class Caller:
         """Refuse an agent or an import. `action` completes the message "Only a person may …"."""
         if not self.is_person:
             raise NotPermittedError(f"Only a person may {action}. Ask the user to do it, with the `stet` command.")
+
+    def require_tenant(self, tenant: str) -> None:
+        """Refuse a token any tenant but its own and those of its users, which are named "its-tenant/@user"."""
+        if tenant != self.tenant and not tenant.startswith(self.tenant + USER_SEPARATOR):
+            raise NotPermittedError(f"This token is for the tenant {self.tenant!r}, and no other. Use that one's own.")
 
     def require_all_tenants(self, action: str) -> None:
         """Refuse a named tenant an action on the whole store."""

@@ -10,16 +10,15 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import NotRequired, TypedDict
 
-from stet.errors import InvalidInputError, NotFoundError, NotPermittedError
+from stet.errors import InvalidInputError, NotFoundError
 from stet.model import checks
 from stet.model.key_values import KeyValueTable, Row
 from stet.model.plain import plain
 from stet.model.records import INTERNAL
-from stet.rules.access import Role
+from stet.rules.access import USER_SEPARATOR, Caller, Role
 from stet.store import SERVER_TENANT, Reader, Store
 
 _PREFIX = "stet_"
-_USER = "/@"  # between a tenant's name and that of one of its users
 
 
 class _TokenTerms(TypedDict):
@@ -65,8 +64,7 @@ class Grant:
 
     def for_tenant(self, tenant: str) -> "Grant":
         """Return this grant for one of the tenant's users, named "its-tenant/@user". Any other tenant is refused."""
-        if tenant != self.tenant and not tenant.startswith(self.tenant + _USER):
-            raise NotPermittedError(f"This token is for the tenant {self.tenant!r}, and no other. Use that one's own.")
+        Caller(tenant=self.tenant).require_tenant(tenant)
         return replace(self, tenant=tenant)
 
 
@@ -189,8 +187,8 @@ def whole_tenant(tenant: str) -> str:
 
     Tokens of two tenants must never reach the same memory.
     """
-    if _USER in checks.label(tenant, "tenant"):
-        whose = tenant.partition(_USER)[0]
+    if USER_SEPARATOR in checks.label(tenant, "tenant"):
+        whose = tenant.partition(USER_SEPARATOR)[0]
         raise InvalidInputError(
             f"That is a user of the tenant {whose!r}, whose tokens reach it. Use a name without /@."
         )
