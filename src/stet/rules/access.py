@@ -54,12 +54,12 @@ class Caller:
 
     @property
     def is_person(self) -> bool:
-        """Whether it speaks for a person, and is no agent and no import."""
+        """Tell whether it speaks for a person, and is no agent and no import."""
         return self.channel in PERSON_CHANNELS
 
     @property
     def is_limited(self) -> bool:
-        """Whether it is limited to some of the tenant's projects."""
+        """Tell whether it is limited to some of the tenant's projects."""
         return self.projects is not None
 
     def has_project(self, name: str | None) -> bool:
@@ -145,4 +145,5 @@ class Caller:
             raise NotPermittedError(f"Only the server's operator may choose a model. Run `{command}` there.")
 
     def _names(self) -> str:
+        """Return the names of its projects, for a message."""
         return ", ".join(self.projects or ())

@@ -57,7 +57,7 @@ class Search:
         return self
 
     def meaning_also(self, meaning: QueryVector | None) -> "Search":
-        """Go on from a search that has only been `prepared`."""
+        """Return a copy of a `prepared` search that also has the query's vector."""
         search = copy(self)
         search._mean(meaning)
         return search

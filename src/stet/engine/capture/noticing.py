@@ -59,7 +59,7 @@ def notice(session: Session, turn_ids: Iterable[str]) -> list[Write]:
 
 
 def postpone(tx: Transaction, turns: Sequence[Record]) -> None:
-    """Leave these turns for `catch_up`."""
+    """List these turns as waiting for the classifier, which reads them at `catch_up`."""
     for batch in batched(turns, _BATCH):
         key = f"{batch[0].number:012}-{batch[-1].number}-{len(batch)}"
         _WAITING.put(tx.writer, key, _Postponed(ids=[turn.id for turn in batch]))

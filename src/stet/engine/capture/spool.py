@@ -43,7 +43,7 @@ class Spool:
         self._losses: set[str] = set()
 
     def put(self, capture: Capture) -> None:
-        """Write a capture down. However many wait, words are never turned away."""
+        """Add a capture to the spool, masked. However many wait, one with turns is never refused."""
         if capture.injection and len(self._names()) >= _MOST_FOR_LOGS:
             return
         file = self.folder / f"{time.time_ns():020}-{os.urandom(4).hex()}.json"

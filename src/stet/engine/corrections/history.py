@@ -133,7 +133,7 @@ def _neighbours(state: Snapshot, record: Record, count: int) -> tuple[list[Recor
 def revert(
     session: Session, key_or_id: str, *, to: str | None, keep_both: bool, shown: Collection[str] | None = None
 ) -> Write:
-    """Undo the last decision about a belief. Asked again, it changes nothing.
+    """Undo the last correction of a memory, and return the outcome. Asked again, it changes nothing.
 
     With `shown`, it is refused unless the version that holds is one of those.
     """

@@ -162,7 +162,10 @@ def stored(state: Snapshot) -> dict[int, Record]:
 
 
 def _rules_among(state: Snapshot, numbers: np.ndarray) -> dict[int, Record]:
-    """Read one statement of each file, and the others only if it is a rule file."""
+    """Return those of these statements that are rules from files, by number.
+
+    Read one statement of each file, and the others only if it is a rule file.
+    """
     index, rules = state.index, dict[int, Record]()
     numbers = numbers[np.isin(numbers, index.labelled("source", Path.home().anchor))]
     numbers = numbers[~np.isin(numbers, index.labelled("provenance", "noticed"))]

@@ -98,7 +98,7 @@ def pack(*arrays: NDArray[Any]) -> bytes:
 
 
 def unpack(data: bytes, dtypes: Sequence[DTypeLike]) -> list[NDArray[Any]]:
-    """Read-only views of what `pack` wrote."""
+    """Return read-only views of the arrays that `pack` wrote."""
     arrays, offset = [], 8 * len(dtypes)
     for dtype, length in zip(dtypes, struct.unpack_from(f"<{len(dtypes)}Q", data), strict=True):
         array = np.frombuffer(data, dtype, length, offset)

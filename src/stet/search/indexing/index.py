@@ -122,7 +122,7 @@ class Index(Columns):
             self.total_length += int(lengths.sum())
 
     def _chain(self, start: int) -> None:
-        """Tie each new record to the one before it in its thread, however the threads interleave."""
+        """Set the `previous` and `next` of each record from `start` on to its neighbours in its thread."""
         numbers = start + np.flatnonzero(self["thread"][start:])
         if not len(numbers):
             return
@@ -138,7 +138,7 @@ class Index(Columns):
         self._last_in_thread.array[threads[closes]] = numbers[closes]
 
     def _unchain(self, number: int) -> None:
-        """Close the gap, as it would be in a process that never saw the record."""
+        """Join an erased record's two neighbours in its thread, as in a process that never saw it."""
         before, after = self["previous"][number], self["next"][number]
         if before >= 0:
             self["next"][before] = after
