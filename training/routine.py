@@ -1,4 +1,4 @@
-"""Fit the two heads that tell routine prompts: one with the default embedder's vector, and one without."""
+"""Fit the network that tells routine prompts."""
 
 import json
 import math
@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import nn
 
-from stet.encoders import load_encoder
 from stet.search import routine
 from training import data
 from training.data import Prompt
@@ -19,7 +18,6 @@ HIDDEN, STEPS, RATE = 16, 120, 0.02
 DECAY, TERM_DECAY = 1e-3, 1e-4
 # What it costs to get one wrong. To silence a question loses an answer, where a task is often served as well without.
 COSTS = {"routine": 1.0, "work": 0.4, "question": 4.0, "statement": 0.3}
-_VECTOR_GAIN = 4.0  # brings a unit vector's components nearer to the size of the other features
 
 
 def questions(folder: Path, projects: set[str]) -> list[str]:
@@ -41,12 +39,10 @@ def examples(prompts: Sequence[Prompt], asked: Sequence[str]) -> list[tuple[str,
     ]
 
 
-def fit(rows: Sequence[tuple[str, bool, float]], vectors: np.ndarray) -> dict[str, np.ndarray]:
-    """Return the tensors of one head. `vectors` has a row for each example, and no columns for the head without."""
+def fit(rows: Sequence[tuple[str, bool, float]]) -> dict[str, np.ndarray]:
+    """Return the network's tensors, by name."""
     torch.manual_seed(0)
-    forms = np.array([routine.form(text) for text, _, _ in rows])
-    gains = torch.tensor([1.0] * forms.shape[1] + [_VECTOR_GAIN] * vectors.shape[1])
-    dense = torch.tensor(np.hstack([forms, vectors])) * gains
+    dense = torch.tensor(np.array([routine.form(text) for text, _, _ in rows]))
     terms = [routine.terms(text) for text, _, _ in rows]
     buckets, offsets = torch.tensor(np.concatenate(terms)), torch.tensor(np.cumsum([0, *map(len, terms[:-1])]))
     targets, weights = torch.tensor([float(row[1]) for row in rows]), torch.tensor([row[2] for row in rows])
@@ -62,7 +58,7 @@ def fit(rows: Sequence[tuple[str, bool, float]], vectors: np.ndarray) -> dict[st
         optimiser.step()
         optimiser.zero_grad()
     tensors = {
-        "hidden": (hidden.weight * gains).T,
+        "hidden": hidden.weight.T,
         "hidden_bias": hidden.bias,
         "output": output.weight[0],
         "terms": bag.weight[:, 0],
@@ -71,21 +67,16 @@ def fit(rows: Sequence[tuple[str, bool, float]], vectors: np.ndarray) -> dict[st
     return {name: tensor.detach().half().numpy() for name, tensor in tensors.items()}
 
 
-def embed(texts: Sequence[str]) -> np.ndarray:
-    return load_encoder("default", threads=1).embed(texts, query=True)
-
-
 def report(weights: Path, prompts: Sequence[Prompt], asked: Sequence[str]) -> None:
-    """Print how many prompts of each sort each head silences."""
+    """Print how many prompts of each sort are silenced."""
     sorts = {
         "routine prompts": [prompt.text for prompt in prompts if prompt.label == "routine"],
         "other prompts": [prompt.text for prompt in prompts if prompt.label != "routine"],
         "questions": asked,
     }
     for name, texts in sorts.items():
-        for head, vectors in (("with the vector", embed(texts)), ("without", [None] * len(texts))):
-            chances = [routine.probability(text, vector, weights) for text, vector in zip(texts, vectors, strict=True)]
-            print(f"{name} silenced, {head}: {sum(chance >= routine.ROUTINE_FROM for chance in chances)}/{len(texts)}")
+        silenced = sum(routine.probability(text, weights) >= routine.ROUTINE_FROM for text in texts)
+        print(f"{name} silenced: {silenced}/{len(texts)}")
 
 
 def main() -> None:
@@ -93,9 +84,7 @@ def main() -> None:
     prompts = data.prompts(given.data)
     fitted = [prompt for prompt in prompts if prompt.project not in given.leave_out]
     rows = examples(fitted, questions(given.data, {prompt.project for prompt in fitted}))
-    vectors = embed([text for text, _, _ in rows])
-    heads = {"vector": fit(rows, vectors), "words": fit(rows, vectors[:, :0])}
-    np.savez(given.out, **{f"{head}.{name}": tensor for head in heads for name, tensor in heads[head].items()})
+    np.savez(given.out, **fit(rows))
     if given.leave_out:
         left_out = [prompt for prompt in prompts if prompt.project in given.leave_out]
         report(given.out, left_out, questions(given.data, set(given.leave_out)))

@@ -1,7 +1,7 @@
 """Telling the prompts that need no memory, such as "commit and push", from the rest.
 
-The head is a small network on the default embedder's vector of the prompt, which a recall computes anyway. Under any
-other embedder, or none, a second one reads only the prompt's words and form.
+A small network reads the prompt's words and form. The prompt's vector adds nothing measurable to that, so a routine
+prompt is never embedded, and every embedder gives the same answer.
 """
 
 import math
@@ -23,22 +23,18 @@ LONGEST = 400  # characters: a longer prompt is not routine
 _IDENTIFIER = re.compile(r"`|\w[_/.]\w|[a-z][A-Z]")
 
 
-def is_routine(text: str, vector: Matrix | None = None) -> bool:
-    """Return whether a prompt only steers the work in hand, so that no memory can help with it.
-
-    Pass `vector` only if it is the default embedder's (`Meaning.is_only_english`).
-    """
-    return probability(text, vector) >= ROUTINE_FROM
+def is_routine(text: str) -> bool:
+    """Return whether a prompt only steers the work in hand, so that no memory can help with it."""
+    return probability(text) >= ROUTINE_FROM
 
 
-def probability(text: str, vector: Matrix | None = None, weights: Path = WEIGHTS) -> float:
+def probability(text: str, weights: Path = WEIGHTS) -> float:
     """Return the probability that a prompt is routine."""
     if len(text.strip()) > LONGEST:
         return 0.0
-    head, stored = "words" if vector is None else "vector", _load(weights)
-    dense = form(text) if vector is None else np.concatenate([form(text), vector])
-    hidden = np.maximum(dense @ stored[f"{head}.hidden"] + stored[f"{head}.hidden_bias"], 0)
-    logit = hidden @ stored[f"{head}.output"] + stored[f"{head}.terms"][terms(text)].sum() + stored[f"{head}.bias"]
+    stored = _load(weights)
+    hidden = np.maximum(form(text) @ stored["hidden"] + stored["hidden_bias"], 0)
+    logit = hidden @ stored["output"] + stored["terms"][terms(text)].sum() + stored["bias"]
     return (1 + math.tanh(float(logit) / 2)) / 2
 
 
