@@ -94,7 +94,7 @@ class RankedReplies:
     """For each passage, the chance that it answers, if one of them does."""
 
     def by_reply(self) -> dict[int, float]:
-        """Return each reply's chance, by its record number."""
+        """Return each reply's chance of answering the query (the sum over its passages), by record number."""
         totals: dict[int, float] = {}
         for reply, chance in zip(self.table.replies.tolist(), self.chances.tolist(), strict=True):
             totals[reply] = totals.get(reply, 0) + chance

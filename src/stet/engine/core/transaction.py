@@ -198,7 +198,7 @@ class Transaction(Snapshot):
             self.put_segment(self.segment(first).with_vectors({number: embeddings[number] for number in numbers}))
 
     def update_head(self, **fields: Any) -> None:
-        """Change the head. Each revision tells every index cache, in this process too, that there is more to read."""
+        """Set fields of the tenant's head and increment its revision, which makes every index cache catch up."""
         self.head = replace(self.head, **fields, revision=self.head.revision + 1)
         self.changed = True
 

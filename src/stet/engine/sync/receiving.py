@@ -71,6 +71,7 @@ def _commit(
     """Merge entries in one transaction. `fresh` are the records of those that are new here."""
 
     def place(batch: pipeline.Batch) -> None:
+        """Merge the received entries into the store, erase copies of erased records, and save the sync state."""
         tx, state = batch.tx, states.load(batch.tx)
         registers.collect(tx, state)
         state.unreconciled = state.unreconciled or [tx.head.seq, tx.head.size]

@@ -183,7 +183,7 @@ READERS: dict[str, type[TranscriptReader]] = {reader.name: reader for reader in 
 
 
 def past(client: str) -> tuple[Path, list[Path]]:
-    """Return the folder where a client keeps its transcripts, and those in it."""
+    """Return the folder where a client keeps its transcripts, and the sorted paths of the transcripts there."""
     variable, otherwise, within = READERS[client].home
     folder = Path(config.variable(variable) or otherwise).expanduser() / within
     return folder, sorted(folder.glob(READERS[client].pattern))
