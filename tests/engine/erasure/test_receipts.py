@@ -9,6 +9,7 @@ import pytest
 
 import stet
 from stet.engine.erasure import erase as erasing
+from stet.engine.erasure import receipts
 from stet.model.governance import LOGICAL
 from stet.rules.guard.ban_parser import bans
 from tests.engine.erasure.test_erase import erase
@@ -32,7 +33,7 @@ def test_a_receipt_names_its_entry_and_what_is_beyond_reach(mem):
     id = mem.remember("The code is 4821").id
     receipt, head = erase(mem, ids=[id]), mem.audit.head()
     assert (receipt.seq, receipt.hash, receipt.at, receipt.ids) == (head.seq, head.hash, head.at, (id,))
-    assert (receipt.state, receipt.beyond_reach) == ("scrubbed", erasing.BEYOND_REACH)
+    assert (receipt.state, receipt.beyond_reach) == ("scrubbed", receipts.BEYOND_REACH)
     assert mem.erasure.finish(receipt) == receipt and stet.is_genuine(receipt, head.public_key)
 
 
@@ -40,7 +41,7 @@ def test_a_receipt_names_its_entry_and_what_is_beyond_reach(mem):
 def test_a_receipt_owns_up_to_the_hash_of_a_place(mem, turn):
     mem.add([{"text": "The code is 4821"} | turn]) if turn else mem.remember("The code is 4821")
     receipt = erase(mem, containing="4821") if turn else erase(mem, project="apollo")
-    assert receipt.beyond_reach == (*erasing.BEYOND_REACH, erasing.PLACES_STAY)
+    assert receipt.beyond_reach == (*receipts.BEYOND_REACH, receipts.PLACES_STAY)
 
 
 def test_only_the_erasure_of_a_whole_project_takes_its_name(mem):
@@ -117,4 +118,4 @@ def test_a_receipt_speaks_of_no_place_unless_there_was_one(mem):
     (id,) = erase(mem, ids=[mem.remember("The code is 4821").id]).ids
     with mem._session.read() as state:
         head, to_erase = state.head, state.select(ids=[id], statuses=None)
-    assert erasing.receipt_for(mem._session, head, to_erase).beyond_reach == erasing.BEYOND_REACH
+    assert erasing.receipt_for(mem._session, head, to_erase).beyond_reach == receipts.BEYOND_REACH

@@ -17,6 +17,7 @@ from stet.engine.corrections import inherited_subjects, outdating
 from stet.engine.erasure import excerpts, literals, receipts
 from stet.engine.erasure.erasure_targets import ErasureTargets, only
 from stet.engine.erasure.literals import Literal
+from stet.engine.erasure.receipts import BEYOND_REACH, PLACES_STAY, SHELF_STAYS
 from stet.engine.recall import recall
 from stet.engine.scopes import projects
 from stet.engine.sources.source_names import from_source
@@ -36,14 +37,6 @@ from stet.search.candidates import Search
 from stet.search.indexing.arrays import Mask, Numbers, best
 from stet.text import clear_text_caches, words
 
-BEYOND_REACH = (
-    "backups and exports made before the erasure",
-    "the files that it was read from, and the host's own transcripts",
-    "whatever was sent to a model or to an embedding endpoint",
-    "the file system's snapshots, swap, and the disk's own spare blocks",
-)
-PLACES_STAY = "salted hashes of the names of its conversation, ref, file or project, which keep a re-import out"
-SHELF_STAYS = "whatever an application keeps on the shelf, which only a person can erase"
 _NAMED_BY_ID = re.compile(r"\.stet/[0-9a-z]{12}\.md")
 _PATIENCE = 2.0  # seconds that a receipt waits for other processes' reads to end
 

@@ -6,11 +6,22 @@ from typing import TypedDict
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Transaction
 from stet.engine.sync import state as sync_state
-from stet.model.governance import Receipt
+from stet.model.governance import LOGICAL, Receipt
 from stet.model.key_values import KeyValueTable
 from stet.model.records import GLOBAL
 from stet.model.times import from_ticks, to_ticks
 from stet.rules.audit import signing
+
+BEYOND_REACH = (
+    "backups and exports made before the erasure",
+    "the files that it was read from, and the host's own transcripts",
+    "whatever was sent to a model or to an embedding endpoint",
+    "the file system's snapshots, swap, and the disk's own spare blocks",
+)
+PLACES_STAY = "salted hashes of the names of its conversation, ref, file or project, which keep a re-import out"
+SHELF_STAYS = "whatever an application keeps on the shelf, which only a person can erase"
+_USUAL_PLACES = (LOGICAL, PLACES_STAY, SHELF_STAYS, *BEYOND_REACH)
+"""A kept receipt names these by their index, since they would be most of its size. Add only to the end."""
 
 
 class _KeptReceipt(TypedDict):
@@ -18,7 +29,7 @@ class _KeptReceipt(TypedDict):
     hash: str
     at: int
     ids: list[str]
-    beyond_reach: list[str]
+    beyond_reach: list[int | str]
     scope: int
 
 
@@ -32,10 +43,10 @@ def keep(tx: Transaction, receipt: Receipt) -> None:
         "hash": receipt.hash,
         "at": to_ticks(receipt.at),
         "ids": list(receipt.ids),
-        "beyond_reach": list(receipt.beyond_reach),
+        "beyond_reach": [_shortened(place) for place in receipt.beyond_reach],
         "scope": next(iter(tx.scope.own), GLOBAL),
     }
-    _RECEIPTS.put(tx.writer, receipt.hash, value)
+    _RECEIPTS.put(tx.writer, f"{receipt.seq:012}", value)
 
 
 def latest(session: Session, offset: int, limit: int) -> list[Receipt]:
@@ -54,12 +65,22 @@ def latest(session: Session, offset: int, limit: int) -> list[Receipt]:
             at=from_ticks(value["at"]),
             state="removed",
             ids=tuple(value["ids"]),
-            beyond_reach=(*value["beyond_reach"], *_unreached(session, value["seq"])),
+            beyond_reach=(*map(_spelled_out, value["beyond_reach"]), *_unreached(session, value["seq"])),
         )
         if is_scrubbed and not receipt.is_logical:
             receipt = replace(receipt, state="scrubbed")
         receipts.append(signing.signed(receipt, head.secret))
     return receipts
+
+
+def _shortened(place: str) -> int | str:
+    """Return a place beyond reach as it is stored."""
+    return _USUAL_PLACES.index(place) if place in _USUAL_PLACES else place
+
+
+def _spelled_out(place: int | str) -> str:
+    """Return a stored place beyond reach as a receipt names it."""
+    return _USUAL_PLACES[place] if isinstance(place, int) else place
 
 
 def _unreached(session: Session, seq: int) -> list[str]:
