@@ -152,7 +152,8 @@ def _news(state: Snapshot, turns: Sequence[Record]) -> list[tuple[Record, str]]:
         if revises[turn.number]:
             typed = " ".join(typed_sentences(turn.text))
             news += [(turn, said) for said in announcements(turn.text)[:2] if said in typed]
-        elif turn.number in bare and len(bare) <= _MOST_BARE:
+        elif turn.number in bare and len(bare) <= _MOST_BARE and not read(turn.text).has("event"):
+            # With no word of change, one event does not correct another: both may have happened.
             news.append((turn, turn.text))
     return news
 
