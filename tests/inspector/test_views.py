@@ -81,10 +81,16 @@ def test_the_date_control_shows_a_belief_and_the_whole_memory_as_they_were(ui):
     ui.click("Show")
     expect(ui.card("Timeline").locator("ol .words")).to_have_text([DB(7), DB(3), DB(1)])
     ui.field("Date").fill(f"{ago(70):%Y-%m-%d}")
-    ui.lists(DB(1), "Answer in British English", within=ui.card("The whole memory"))
+    whole = ui.card("The whole memory")
+    statements = whole.locator(".row", has_not=ui.page.locator(".meta > b", has_text="Note")).locator(".body > .words")
+    expect(statements).to_have_text([DB(1), "Answer in British English"])
+    ui.shows("Kafka", whole)  # that note gives its own date
     ui.shows(DB(1), ui.page.locator(".timeline li", has_text="Held on this date"))
-    ui.field("Day").press("Home")
-    ui.lists("Answer in British English", within=ui.card("The whole memory"))
+    ui.field("Date").fill(f"{ago(200):%Y-%m-%d}")
+    expect(statements).to_have_text(["Answer in British English"])
+    ui.field("Day").press("Home")  # the day of the oldest note
+    expect(statements).to_have_count(0)
+    ui.shows("PostgreSQL", whole)
     ui.card("Timeline").locator("ol .link").nth(1).click()
     ui.shows(DB(3), ui.page.locator(".row").first)
 

@@ -163,6 +163,7 @@ def test_a_projects_own_key_hides_the_global_one(mem, db):
 
 
 def test_old_versions_do_not_crowd_out_other_answers(mem):
+    mem.upkeep.policy(judge=None)  # the key decides
     for number in range(230):
         mem.remember(f"The nightly build number is {number}", key="build")
     mem.remember("Builds run in a container")

@@ -76,9 +76,13 @@ def test_a_role_that_security_would_not_bind_is_refused(postgres):
         stet.open(postgres)
 
 
-def test_what_the_database_lacks_is_named(postgres_server, role):
-    with fresh_database(postgres_server, f"OWNER {role}") as url, pytest.raises(stet.StoreError, match="CREATE EXT"):
-        stet.open(with_login(url, f"{role}:hunter2"))
+def test_a_databases_owner_needs_no_extension_and_no_superuser(postgres_server, role):
+    with fresh_database(postgres_server, f"OWNER {role}") as url, stet.open(with_login(url, f"{role}:hunter2")) as mem:
+        mem.remember("The greyhound is called Pixel")
+        assert mem.recall("the dog's name", mode="vector")[0].text.endswith("Pixel")
+
+
+def test_a_database_in_another_encoding_is_refused(postgres_server):
     latin = fresh_database(postgres_server, "TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C'")
     with latin as url, pytest.raises(stet.StoreError, match="UTF8"):
         stet.open(url)

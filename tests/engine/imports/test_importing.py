@@ -106,7 +106,7 @@ def test_a_dry_run_tells_what_is_stored_once_and_can_be_undone_and_stored_again(
 
 def test_dates_speakers_and_origins_are_kept(mem):
     mem.sources.load(SAMPLES / "records.jsonl")
-    (hit,) = (hit for hit in mem.recall("Where do backups go?") if hit.role == "user")
+    (hit,) = (hit for hit in mem.recall("Where do backups go?") if (hit.form, hit.role) == ("turn", "user"))
     assert (hit.speaker, hit.at, hit.conversation) == ("Zoë", datetime(2024, 6, 21, 14, 30, tzinfo=UTC), "s1")
     assert (hit.source, hit.channel, hit.provenance) == (
         str(SAMPLES.resolve() / "records.jsonl"),
