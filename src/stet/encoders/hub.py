@@ -33,7 +33,10 @@ def locate(name: str) -> ModelFiles:
 
 
 def pinned(name: str, revision: str) -> ModelFiles:
-    """Return the safetensors of one revision of a hub model, which are downloaded if they are not here whole."""
+    """Return the local files of one revision of a hub model: its config, tokenizer and safetensors.
+
+    Any that is missing or damaged is downloaded first.
+    """
     files = ModelFiles(name, _repository(name) / "snapshots" / revision, "model.safetensors")
     missing = [file for file in (*REQUIRED, files.weights) if not _is_intact(files.folder / file)]
     if missing:

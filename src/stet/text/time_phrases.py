@@ -149,7 +149,10 @@ class _Language:
             phrase.weak = False
 
     def relate(self, phrase: Phrase, plain: str, previous: Phrase | None) -> None:
-        """Note whether a phrase ends a range, and the tense of its sentence."""
+        """Set on the phrase whether it ends a range (`continues`) and whether it is said of the future (`future`).
+
+        A phrase that is joined to the previous one, in a range or by "and", also stops being `weak`.
+        """
         if previous and phrase.start - previous.end < 12:
             joint = plain[previous.end : phrase.start].strip()
             is_between = joint in self.lists["and"] and self._before("<between> ", plain, previous.start)

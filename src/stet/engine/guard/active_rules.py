@@ -36,9 +36,10 @@ def in_force(state: Snapshot, form: Form) -> list[Record]:
 
 
 def rules(state: Snapshot, action: Action, environment: Mapping[str, str]) -> list[Record]:
-    """Return the prohibitions, and then the statements and the user's turns that forbid something.
+    """Return the rules to check an action against. The caller decides which of them apply to it.
 
-    A rule that is bound to an unknown environment holds.
+    Every live prohibition comes first, then the statements and the user's turns that could forbid the action.
+    A rule that is bound to another environment is left out. If the environment is unknown, the rule is kept.
     """
     found = _with_prohibitions(state, prohibitive(state, action))
     return [rule for rule in found if not applicability.differing(rule.binding, environment)]
