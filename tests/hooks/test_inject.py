@@ -50,7 +50,9 @@ def test_what_was_said_and_not_taken_for_a_statement_is_still_recalled(host, mem
     host.exchange("s1", "invoices get numbered by calendar year", "Fine.")
     host.exchange("s1", "Can you log the payload when an invoice is rejected", "Done.")
     assert mem.recall("How are invoices numbered?")[0].text == "invoices get numbered by calendar year"
-    assert host.ask("How are invoices numbered?", "s2") == ""  # an earlier prompt is never told unasked
+    assert host.ask("Add the invoice number to the export", "s2") == ""
+    told = host.ask("How are invoices numbered?", "s3")
+    assert "calendar year" in told and "payload" not in told
 
 
 def test_a_statement_is_not_hidden_by_its_own_turn_or_by_news_of_another_subject(host, mem):

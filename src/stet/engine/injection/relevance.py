@@ -30,6 +30,7 @@ _ENOUGH = 0.33
 _WORDS_WEIGHT = 0.3
 _REMARK_HANDICAP = 0.04  # a turn says more besides the point than a statement does
 _FIX_HANDICAP = 0.15
+_PROMPT_HANDICAP, _LONGEST_REMARK = 0.25, 200  # of strength; characters
 _CHANCE = 0.04  # more is needed for each tenfold of records above a hundred, as one comes close by chance
 _BEHIND = 0.15  # how far a memory may trail the best
 _MUCH_TALK, _SHOP_TALK, _FEW_TURNS_IN_ALL = 0.12, 2.0, 150
@@ -87,6 +88,8 @@ class Evidence:
         ]
         if with_turns:
             found += [Found(hit, _REPLY_STRENGTH) for hit in self._replies(search, in_hand, tokens)]
+        if with_turns and not found and asked.question.text.rstrip().endswith(("?", "？")):
+            found = self._remark_that_answers(search)
         return sorted(found, key=lambda one: -one.strength)
 
     def naming(self, names: Sequence[str]) -> list[Found]:
@@ -158,6 +161,16 @@ class Evidence:
         telling = (number for number in strongest if _tells(self._order.record(number), statements))
         return {number: strengths[number] for number in islice(telling, _MOST_TURNS)}
 
+    def _remark_that_answers(self, search: Search) -> list[Found]:
+        """Return the short prompt that plainly answers a question, if there is one. Not all that lasts is noticed."""
+        prompts = search.allowed & self._is_turn & self._state.index.where(role="user")
+        strengths = self._strong(search, prompts, _PROMPT_HANDICAP, in_passing=True)
+        for number in sorted(strengths, key=lambda number: -strengths[number]):
+            turn = self._order.record(number)
+            if turn and _is_short_remark(turn) and not self._state.reader.links([number], "derives"):
+                return [Found(hit, strengths[number]) for hit in self._placed(number, search)]
+        return []
+
     def _strong(
         self, search: Search, allowed: Mask, handicap: float = 0, *, in_passing: bool = False
     ) -> dict[int, float]:
@@ -213,6 +226,12 @@ def _tells(turn: Record | None, stated: Collection[str]) -> bool:
     if turn.role == "tool":
         return True
     return agent_of(turn) is None and any(map(reply_gate.is_remark, typed_sentences(turn.text)))
+
+
+def _is_short_remark(turn: Record) -> bool:
+    """Tell whether a prompt is short, and asks for nothing."""
+    typed = typed_sentences(turn.text) if len(turn.text) <= _LONGEST_REMARK else []
+    return bool(typed) and all(map(reply_gate.is_remark, typed))
 
 
 def _holds(turn: Record, stated: Collection[str]) -> bool:
