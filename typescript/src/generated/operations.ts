@@ -212,7 +212,7 @@ export interface Operations {
      *     NotPermittedError: The caller is an agent, and the plan holds a rule that the user set.
      *     StalePlanError: The store has changed, and the plan would now find other memories.
      *
-     * Planned again, and carried out only if that comes to what the caller was shown.
+     * Send the plan as it was returned. It is made again, and carried out only if it comes to the same.
      *
      * Needs the role agent.
      */
@@ -942,7 +942,7 @@ export interface Operations {
      *     InvalidInputError: The file cannot be read, or is in no known format.
      *     NotPermittedError: The caller is an agent.
      *
-     * The client reads the files, and sends what they say in parts, each with the same `batch`.
+     * Send the records that you read from the files, in parts that all have the same `batch`.
      *
      * Needs the role owner.
      */
@@ -1010,7 +1010,7 @@ export interface Operations {
      *
      * It loads no model.
      *
-     * Where the store lies is the server's own affair.
+     * Give the store's location as `server`, and not the real one.
      *
      * Needs the role reader.
      */
@@ -1029,7 +1029,7 @@ export interface Operations {
      *     ModelError: The embedder cannot be loaded or run.
      *     NotPermittedError: The caller is an agent.
      *
-     * A token cannot choose a model, so the route offers none.
+     * Keep the store's embedder: a token cannot choose a model.
      *
      * Needs the role owner, for all projects.
      */
@@ -1076,7 +1076,7 @@ export interface Operations {
      *     NotFoundError: Only this project was asked for, and there is none of its name.
      *     NotPermittedError: The caller is an agent.
      *
-     * Not streamed, or a slow reader would hold the tenant's index.
+     * Return the export whole. If it were streamed, a slow reader would hold the tenant's index.
      *
      * Needs the role owner, for all projects.
      */

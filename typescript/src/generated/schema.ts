@@ -149,6 +149,7 @@ export interface components {
             confidence: "high" | "low" | "none";
             degraded: string | null;
         };
+        /** @description The result of an audit. */
         Verification: {
             ok: boolean;
             entries: number;
@@ -221,6 +222,7 @@ export interface components {
             ids: string[];
             beyond_reach: string[];
         };
+        /** @description The guard's decision on an action, with its reason and the memories that it rests on. */
         Verdict: {
             /** @enum {string} */
             decision: "allow" | "ask" | "deny";
@@ -228,6 +230,7 @@ export interface components {
             evidence: components["schemas"]["Record"][];
             lacks_approval: boolean;
         };
+        /** @description Whether a memory may drive an action here and now, and why not. */
         Applicability: {
             /** @enum {string} */
             status: "REJECT" | "UNRESOLVABLE" | "ORPHAN" | "DRIFT" | "REVALIDATE" | "MATCH";
@@ -250,6 +253,7 @@ export interface components {
             left_out: string[];
             problems: string[];
         };
+        /** @description A project, with its number of memories and the paths of its checkouts. */
         ProjectSummary: {
             name: string;
             enabled: boolean;
@@ -325,6 +329,7 @@ export interface components {
             opening: components["schemas"]["Injection"][];
             exchanges: components["schemas"]["Exchange"][];
         };
+        /** @description A statement that was added, replaced or closed. */
         Change: {
             /** @enum {string} */
             what: "added" | "replaced" | "closed";
@@ -334,11 +339,13 @@ export interface components {
             previous: components["schemas"]["Record"] | null;
             reason: string | null;
         };
+        /** @description Two current memories that disagree. */
         Conflict: {
             earlier: components["schemas"]["Record"];
             later: components["schemas"]["Record"];
             reason: string;
         };
+        /** @description One page of memories. */
         Page: {
             memories: components["schemas"]["Hit"][];
             total: number;
@@ -347,6 +354,7 @@ export interface components {
             confidence: ("high" | "low" | "none") | null;
             degraded: string | null;
         };
+        /** @description How many memories were added and retired on one day. */
         Day: {
             date: string;
             added: number;
@@ -390,6 +398,7 @@ export interface components {
             waiting: components["schemas"]["Waiting"][];
             total: number;
         };
+        /** @description What an agent is told before a turn. */
         Orientation: {
             need: ("brief" | "definition" | "state" | "decision" | "history" | "comparison" | "upkeep" | "reuse" | "related") | null;
             text: string;
@@ -401,6 +410,7 @@ export interface components {
             path: string;
             changed: boolean;
         };
+        /** @description A value on the shelf, with its key and its times. */
         Item: {
             key: string;
             value: unknown;
@@ -409,10 +419,12 @@ export interface components {
             /** Format: date-time */
             updated_at: string;
         };
+        /** @description One result of a search of the shelf. */
         Match: {
             hit: components["schemas"]["Hit"];
             item: components["schemas"]["Item"] | null;
         };
+        /** @description What an import stored and left out. */
         Imported: {
             stored: number;
             known: number;
@@ -440,11 +452,13 @@ export interface components {
             stored: number;
             undone: boolean;
         };
+        /** @description What the undoing of an import removed and restored. */
         Undone: {
             batch: string;
             removed: number;
             restored: number;
         };
+        /** @description How the live memories stand against their source files. */
         SourceReport: {
             total: number;
             counts: {
@@ -519,7 +533,7 @@ export interface components {
             value: unknown;
             turn: components["schemas"]["Turn"] | null;
         };
-        /** @description A turn if it has a role, and otherwise a statement. */
+        /** @description One thing that was read from a file: a turn if it has a role, and otherwise a statement. */
         SourceRecord: {
             text: string;
             role: ("user" | "assistant" | "tool") | null;
@@ -1144,7 +1158,7 @@ export interface components {
             folders?: string[];
         };
         "shelf_erase.result": components["schemas"]["Receipt"] | null;
-        /** @description A turn if it has a role, and otherwise a statement. */
+        /** @description One thing that was read from a file: a turn if it has a role, and otherwise a statement. */
         SourceRecordInput: {
             text: string;
             role?: ("user" | "assistant" | "tool") | null;
