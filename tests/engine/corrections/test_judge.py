@@ -146,3 +146,9 @@ def test_a_process_that_only_recalls_never_imports_it(db, mem):
     script = f"import stet, sys; stet.open({str(db)!r}, project='apollo').recall('deploy'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "stet.encoders.judge" not in loaded.stdout.split()
+
+
+def test_choices_from_a_menu_correct_nothing(mem):
+    for text in ("2", "2-4", "go on with step 2", "go on with step 6", "Two files changed:\n1. api.py\n2. cli.py"):
+        mem.add([{"text": text}], conversation="menu")
+    assert not any(hit.follows or hit.followed_by for hit in mem.recall("2 step files"))

@@ -139,7 +139,8 @@ def mark(tx: Transaction, record: Record, old: Record, new: Record) -> None:
     if is_later and echo.goes_back(record.text, old.text):
         tx.add_link(Link(record.number, "follows", new.number, Reason.GOES_BACK))
     elif old.status == "current":
-        tx.add_link(Link(new.number, "follows", record.number, Reason.REPEATS))
+        if len(tx.reader.links([new.number], "follows")) <= _MOST_GUESSED:  # a wrong guess must not spread for ever
+            tx.add_link(Link(new.number, "follows", record.number, Reason.REPEATS))
     else:
         tx.add_link(Link(record.number, "echoes", old.number, Reason.REPEATS))
         tx.set_state(record, status="outdated", until=old.until or new.at)

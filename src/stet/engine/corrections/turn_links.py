@@ -22,6 +22,8 @@ from stet.model.times import to_ticks
 from stet.rules.corrections import echo, revision
 from stet.rules.corrections.revision import ONE_THOUGHT, Finding
 from stet.search.indexing.arrays import Mask
+from stet.search.routine import is_routine
+from stet.text.overlap import telling_terms
 
 _MOST_SENTENCES = 12  # of one batch that are looked up; the latest are taken
 _MOST_PAIRS = 12
@@ -41,11 +43,9 @@ class _Pair:
 
     def finding(self, judge: Judge | None) -> Finding | None:
         """Return what the later record does to the earlier, or None if nothing."""
-        return (
-            None
-            if revision.is_protected(self.old, self.new)
-            else revision.compare(self.old, self.new, judge, self.said)
-        )
+        if revision.is_protected(self.old, self.new) or _states_nothing(self.old):
+            return None
+        return revision.compare(self.old, self.new, judge, self.said)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,11 @@ class _Suspect:
     def is_echo(self, judge: Judge) -> bool:
         """Tell whether the judge finds that the record takes the old value for granted."""
         return echo.is_echo_in_other_words(self.record.text, self.old.text, self.correction.text, judge)
+
+
+def _states_nothing(record: Record) -> bool:
+    """Tell whether a turn only steers the work, as "2" and "go on with item 3" do, and so cannot be corrected."""
+    return record.form == "turn" and (len(telling_terms(record.text)) < 2 or is_routine(record.text))
 
 
 def link(session: Session, records: Sequence[Record], judge: Judging | None) -> None:
