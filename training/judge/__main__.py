@@ -1,6 +1,6 @@
 """Make the judge's weights: python -m training.judge CONVERSATIONS
 
-It takes about 25 minutes on one core.
+It takes about 40 minutes on one core.
 """
 
 import argparse
@@ -26,7 +26,11 @@ def main() -> None:
     pairs += examples.real_neighbours(given.conversations, _REAL_NEIGHBOURS, given.leave_out, rng)
     trainer = fit.Trainer()
     trainer.fit(pairs, given.epochs, 7e-4, checkpoint=lambda _: fit.save(trainer.weights, given.out))
-    fit.save(trainer.weights, given.out)
+
+    # A further pass alone fits the examples too closely. The mean of the weights before and after it beats both.
+    before = {name: weight.detach().clone() for name, weight in trainer.weights.items()}
+    trainer.fit(examples.with_pairs_twice(pairs), 1, 6e-4, checkpoint=lambda _: None)
+    fit.save({name: (before[name] + weight) / 2 for name, weight in trainer.weights.items()}, given.out)
 
 
 if __name__ == "__main__":

@@ -115,6 +115,12 @@ def real_neighbours(folder: Path, count: int, left_out: Collection[str], rng: ra
     return rng.sample(examples, min(count, len(examples)))
 
 
+def with_pairs_twice(examples: Sequence[Example]) -> list[Example]:
+    """Return the examples, and once more those about a statement of the `pairs-*` files."""
+    statements = {row[0] for row in _rows("pairs")}
+    return [*examples, *(e for e in examples if e.earlier in statements and e.label != "unrelated")]
+
+
 def as_typed(example: Example, rng: random.Random) -> Example:
     """Return the example with chance changes of case and wrapping, so that style tells nothing of the label."""
     earlier, later = _restyled(example.earlier, rng), _restyled(example.later, rng)

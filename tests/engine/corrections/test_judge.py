@@ -41,7 +41,7 @@ def test_the_shipped_weights_keep_above_a_floor_on_labelled_pairs(db):
             ]
     linked = {part: sum(map(bool, found)) / len(found) for part, found in outcomes.items()}
     assert linked["corrections"] >= 0.75
-    assert linked["lookalikes"] <= 0.12
+    assert linked["lookalikes"] <= 0.08
     assert "replaced" not in outcomes["lookalikes"]
 
 
