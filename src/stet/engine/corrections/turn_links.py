@@ -63,7 +63,10 @@ class _Suspect:
 
 def _states_nothing(record: Record) -> bool:
     """Tell whether a turn only steers the work, as "2" and "go on with item 3" do, and so cannot be corrected."""
-    return record.form == "turn" and (len(telling_terms(record.text)) < 2 or is_routine(record.text))
+    if record.form != "turn":
+        return False
+    is_steering = is_routine(record.text) and not read(record.text).has("copula")
+    return is_steering or len(telling_terms(record.text)) < 2
 
 
 def link(session: Session, records: Sequence[Record], judge: Judging | None) -> None:
