@@ -163,6 +163,8 @@ class Evidence:
 
     def _remark_that_answers(self, search: Search) -> list[Found]:
         """Return the short prompt that plainly answers a question, if there is one. Not all that lasts is noticed."""
+        if len(search.keywords.matches) < 2:  # "what do you recommend?" is about the work in hand
+            return []
         prompts = search.allowed & self._is_turn & self._state.index.where(role="user")
         strengths = self._strong(search, prompts, _PROMPT_HANDICAP, in_passing=True)
         for number in sorted(strengths, key=lambda number: -strengths[number]):
