@@ -36,7 +36,7 @@ def commands():
     """Each one's name, help and own parameters."""
     program = typer.main.get_command(app.application([]))
     shared = {parameter.name for parameter in program.params}
-    for name, command in program.commands.items():
+    for name, command in sorted(program.commands.items()):
         for verb, leaf in getattr(command, "commands", {"": command}).items():
             yield f"stet {name} {verb}".strip(), leaf.help, [p for p in leaf.params if p.name not in shared]
 

@@ -18,7 +18,6 @@ from benchmarks.speed.corpus import EMBEDDED, Corpus
 from benchmarks.speed.systems import turn
 from stet import config
 from stet.encoders import load_encoder
-from stet.engine.core import parallel
 from stet.engine.write.drafting import new_id
 from stet.engine.write.vectorize import check_model
 from stet.model.embedding import Embedding
@@ -142,21 +141,6 @@ def kernels(work: Path) -> Iterator[str]:
         yield f"{rows:,} dots: numkong {in_int8:.2f} ms, numpy {converted:.2f}, numpy on stored floats {in_floats:.2f}"
 
 
-def second_thread(work: Path) -> Iterator[str]:
-    """Recall with and without the thread that searches by words during the embedding, in turns."""
-    queries, usual = Corpus(work / "corpus").queries[:300], parallel.WORTHWHILE
-    for store in sorted(work.glob("stet-*0/memory.db")):
-        without, with_it = [], []
-        with stet.open(store) as mem:
-            for place, query in enumerate(queries):
-                ways = [(2**62, without), (usual, with_it)]
-                for parallel.WORTHWHILE, seconds in ways if place % 2 else reversed(ways):
-                    seconds.append(_timed(mem.recall, query))
-        parallel.WORTHWHILE = usual
-        one, two = 1000 * np.median(without), 1000 * np.median(with_it)
-        yield f"{store.parent.name}: {one:.1f} ms without, {two:.1f} ms with, which saves {1 - two / one:.0%}"
-
-
 def _least_ms(function, *arguments) -> float:
     return 1000 * min(timeit.repeat(partial(function, *arguments), timer=time.process_time, repeat=7, number=1))
 
@@ -171,4 +155,4 @@ def _resident() -> str:
     return f"{int(Path('/proc/self/statm').read_text().split()[1]) / 256:.0f} MiB resident"
 
 
-MEASURES = {measure.__name__: measure for measure in (exactness, kernels, second_thread, brief, bulk, churn, idle)}
+MEASURES = {measure.__name__: measure for measure in (exactness, kernels, brief, bulk, churn, idle)}

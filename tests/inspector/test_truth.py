@@ -163,7 +163,7 @@ def test_a_drifted_note_shows_what_it_says_now_and_each_choice_mends_it(ui, mem,
 def test_every_injection_is_reached_and_a_forgotten_statement_is_not_told_again(ui, mem):
     (turn,) = mem.add([{"text": "Never rebase the kestrel branch."}], conversation="one")
     (noticed,) = mem.review.notice([turn.id])
-    assert mem.review.orient("Rebase the kestrel branch").ids
+    assert mem.review.orient("Can I rebase the kestrel branch?").ids
     mem.review.log_injection([noticed.id], client="gemini", event="BeforeAgent", conversation="old", at=ago(2))
     for number in range(20):
         mem.review.log_injection([turn.id[::-1]], client="codex", event="SessionStart", conversation=str(number))
@@ -173,7 +173,7 @@ def test_every_injection_is_reached_and_a_forgotten_statement_is_not_told_again(
     ui.click("Never rebase the kestrel branch.", role="link")
     ui.click("Forget", ui.panel)
     ui.click("Erase 2 memories for good")
-    assert "kestrel" not in mem.review.orient("Rebase the kestrel branch").text
+    assert "kestrel" not in mem.review.orient("Can I rebase the kestrel branch?").text
 
 
 def test_a_receipt_outlasts_a_lost_reply_a_keystroke_and_the_page(ui, mem, tmp_path):

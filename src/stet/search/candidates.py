@@ -1,7 +1,6 @@
 """Searching by words and by meaning, and choosing the few candidates that are then ranked."""
 
 from collections.abc import Iterator
-from copy import copy
 from functools import cached_property
 from typing import Literal
 
@@ -32,35 +31,12 @@ class Search:
     """One question against the records that it may see. Each search runs over all of them, apart from the other."""
 
     def __init__(
-        self,
-        index: Index,
-        allowed: Mask,
-        question: Question,
-        meaning: QueryVector | None,
-        depth: int = DEPTH,
-        keywords: Keywords | None = None,
+        self, index: Index, allowed: Mask, question: Question, meaning: QueryVector | None, depth: int = DEPTH
     ) -> None:
-        """`keywords` may be given if the question's words have been looked up in this very index already."""
         self.index, self.allowed, self.question, self.depth = index, allowed, question, depth
-        self.keywords = keywords or Keywords(index, question.text)
-        self._mean(meaning)
-
-    def _mean(self, meaning: QueryVector | None) -> None:
-        """Set the query's vector, unless the index has no vectors."""
+        self.keywords = Keywords(index, question.text)
         self.meaning = meaning if len(self.index.vectors) else None
         self.similarity = Similarity(self.index.vectors, self.meaning.vector) if self.meaning else None
-
-    def prepared(self) -> "Search":
-        """Work out all that does not depend on the query's vector, and return this search."""
-        _ = self.best_bm25, self._focuses, self.keywords.by_thread
-        self.index.vectors.signs.packed(self.index.vectors.codes.array)
-        return self
-
-    def meaning_also(self, meaning: QueryVector | None) -> "Search":
-        """Return a copy of a `prepared` search that also has the query's vector."""
-        search = copy(self)
-        search._mean(meaning)
-        return search
 
     @cached_property
     def by_words(self) -> tuple[Numbers, Scores]:

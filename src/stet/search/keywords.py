@@ -122,7 +122,7 @@ def _places(text: str, word: str, most: int = 8) -> Iterator[int]:
 def keywords_of(index: Index, text: str) -> Keywords:
     """Return the keywords of a text's opening.
 
-    The last text's are kept until the index changes, so that a write can have them ready when it gets the lock.
+    The last text's are kept until the index changes, since a write looks them up before the lock and under it.
     """
     if index.cache.get("probed") != text:
         index.cache.update(probed=text, keywords=Keywords(index, text[:2000]))

@@ -29,7 +29,7 @@ BYSTANDER = """
 """
 READER = """
     import sys, apsw
-    db = apsw.Connection(sys.argv[1])
+    db = apsw.SQLiteConnection(sys.argv[1])
     input()
     print(db.execute("BEGIN; SELECT count(*) FROM contents").fetchall())
     input()
@@ -38,10 +38,10 @@ READER = """
 """
 KILLED = """
 import itertools, os, signal, sys, stet
-from stet.store.sqlite.connection import Connection
+from stet.store.sqlite.connection import SQLiteConnection
 
 def erase(path, last):
-    steps, run = itertools.count(1), Connection.run
+    steps, run = itertools.count(1), SQLiteConnection.run
     def dying(self, sql, *parameters):
         rows = run(self, sql, *parameters)
         if not sql.lstrip().startswith(("SELECT", "WITH")) and next(steps) == last:
@@ -49,7 +49,7 @@ def erase(path, last):
         return rows
     with stet.open(path, project="apollo", embedder="none") as mem:
         plan = mem.erasure.plan(containing=sys.argv[1])
-        Connection.run = dying
+        SQLiteConnection.run = dying
         mem.erasure.apply(plan)
 
 stet.open, stet.is_genuine({})
@@ -190,8 +190,8 @@ def test_a_killed_restore_leaves_no_copy_to_outlive_an_erasure(db, tmp_path):
     planted = traces.word(Random(7))
     script = """
         import os, sys, stet
-        from stet.store.sqlite.connection import Connection
-        Connection.overwrite_with = lambda *_: os._exit(1)
+        from stet.store.sqlite.connection import SQLiteConnection
+        SQLiteConnection.overwrite_with = lambda *_: os._exit(1)
         stet.open(sys.argv[1]).upkeep.restore(sys.argv[2], overwrite=True)
     """
     with stet.open(db, embedder="none") as mem:
@@ -219,7 +219,7 @@ def _store_and_erase(db, pin):
         write = mem.remember(f"My PIN is {pin}", key=f"pin-{pin}", tags=[pin], subjects=[pin], source=pin, ref=pin)
         mem.add([{"text": f"It is {pin}", "speaker": pin, "ref": "t1"}, {"text": "Noted", "ref": "t2"}], source="c1")
         record = mem.history(write.id)[0]
-        with closing(apsw.Connection(str(db))) as raw:
+        with closing(apsw.SQLiteConnection(str(db))) as raw:
             salt = raw.execute("SELECT salt FROM contents WHERE key IS NOT NULL").get
         return record, salt, mem.erasure.apply(mem.erasure.plan(containing=pin))
 
@@ -227,7 +227,7 @@ def _store_and_erase(db, pin):
 def test_no_hash_that_is_left_confirms_a_guess_at_an_erased_pin(db):
     record, salt, receipt = _store_and_erase(db, "4821")
     held = traces.on_disk(db.parent) + repr(receipt).encode()
-    with closing(apsw.Connection(str(db))) as raw:
+    with closing(apsw.SQLiteConnection(str(db))) as raw:
         secret = raw.execute("SELECT secret FROM tenants").get
         salts = [b"", secret, *(salt for (salt,) in raw.execute("SELECT salt FROM contents WHERE salt NOT NULL"))]
 

@@ -293,7 +293,7 @@ def test_bad_arguments_and_settings_are_explained(start):
 
 
 def test_the_settings_govern_recall(start, own):
-    own.add([{"text": f"The greyhound won race {number}."} for number in range(4)])
+    own.add([{"text": f"The greyhound won race {number}.", "subjects": [f"race {number}"]} for number in range(4)])
     agent = start(top_k=2, mode="keyword", fusion="rrf")
     assert agent.call("stet_recall", {"query": "greyhound"}).count("won race") == 2
     assert agent.prefetch("Which race has the greyhound won?").count("won race") == 2

@@ -13,7 +13,6 @@ from stet.engine.corrections.comparing import Comparison, Echo, Verdict, holds_b
 from stet.engine.corrections.inherited_subjects import with_subjects_of
 from stet.engine.corrections.similar_records import own
 from stet.engine.write.drafting import TRUST
-from stet.language.changes import read
 from stet.model.embedding import Embedding, Judge
 from stet.model.reasons import Reason
 from stet.model.records import GLOBAL, Link, Record, Status
@@ -22,8 +21,6 @@ from stet.model.times import NEVER, to_ticks
 from stet.rules import classify
 from stet.rules.corrections import echo, revision
 from stet.rules.corrections.revision import Finding
-from stet.search.indexing.index import Index
-from stet.search.keywords import keywords_of
 from stet.text import words
 from stet.text.labels import same_key, same_words
 
@@ -32,12 +29,6 @@ _MOST_SIMILAR = 3
 _ANOTHER_OCCASION = timedelta(hours=12)
 _PROTECTED = Finding("conflicts", "only the user can replace what the user has laid down")
 _ECHO = "it repeats a value that was corrected; a person can go back to that value with reaffirm"
-
-
-def prepare(text: str, index: Index) -> None:
-    """Work out what `Revision` will ask for and needs neither the vector nor the lock. It is all kept in caches."""
-    _ = keywords_of(index, text).scores, read(text)
-    index.vectors.prepare()
 
 
 class Revision:

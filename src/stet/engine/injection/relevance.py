@@ -71,9 +71,7 @@ class Evidence:
         """
         state, in_hand = self._state, self._turns_in(but_for)
         allowed = self._view.matchable & ~in_hand
-        search = Search(
-            state.index, allowed, asked.question, asked.meaning_in(state), DEPTH, asked.keywords_in(self._view)
-        )
+        search = asked.search(state, allowed, DEPTH)
         strengths = self._strong(search, allowed & ~self._is_turn & ~self._is_noticed)
         noticed = self._strong(search, allowed & self._is_noticed, in_passing=True)
         strengths |= {number: value for number, value in noticed.items() if not self._is_from(but_for, number)}

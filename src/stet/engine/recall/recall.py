@@ -7,7 +7,6 @@ from datetime import datetime
 
 import numpy as np
 
-from stet.engine.core import parallel
 from stet.engine.core.model_loader import Embedder
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
@@ -27,9 +26,7 @@ from stet.search import visibility
 from stet.search.candidates import DEPTH, Search
 from stet.search.confidence import confidence
 from stet.search.indexing.arrays import Mask, best
-from stet.search.indexing.index import Index
 from stet.search.indexing.record_features import title_of
-from stet.search.keywords import Keywords
 from stet.search.ranking import Ranking, rank
 from stet.search.visibility import View
 
@@ -47,8 +44,6 @@ class Asked:
     meaning: QueryVector | None = None
     embedder: Embedder | None = None
     """`None` if no vectors were wanted."""
-    begun: Search | None = None
-    """By words, against the index as it was while the query was being embedded."""
 
     def meaning_in(self, state: Snapshot) -> QueryVector | None:
         """Return the query's vector, or None if it does not fit the store's.
@@ -57,18 +52,8 @@ class Asked:
         """
         return self.meaning if self.embedder and self.embedder.fitting(state.head).encoder else None
 
-    def keywords_in(self, view: View) -> Keywords | None:
-        """Return the words that were looked up during the embedding, unless the index has changed since."""
-        return self.begun.keywords if self.begun and self.begun.allowed is view.matchable else None
-
     def search(self, state: Snapshot, allowed: Mask, depth: int) -> Search:
-        """Return the search of the allowed records, continuing the one that was begun if it is still valid.
-
-        A view is kept only until the index changes, so the very same mask means that nothing has.
-        """
-        begun = self.begun
-        if begun and begun.allowed is allowed and begun.depth == depth:
-            return begun.meaning_also(self.meaning_in(state))
+        """Return the search of the allowed records."""
         return Search(state.index, allowed, self.question, self.meaning_in(state), depth)
 
 
@@ -105,16 +90,7 @@ def ask(session: Session, query: Query) -> Asked:
     embedder = session.backend.models.embedder(head)
     if is_behind:
         vectorize.embed_backlog(session, embedder)
-    if query.filter.known_at:  # that view is read from the store
-        return Asked(asked, *embedder.query(asked.gist))
-
-    def by_words(index: Index) -> Search:
-        view = visibility.view(index, state.scope.visible, query.filter, state.now)
-        return Search(index, view.matchable, asked, None, _depth(query)).prepared()
-
-    with parallel.run_while_embedding(session, by_words) as begun:
-        embedded = embedder.query(asked.gist)
-    return Asked(asked, *embedded, *begun)
+    return Asked(asked, *embedder.query(asked.gist))
 
 
 def _depth(query: Query) -> int:

@@ -5,12 +5,9 @@ All else is done here, so that no path can forget a promise.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Generic, TypeVar
 
-from stet.engine.core import parallel
 from stet.engine.core.model_loader import NONE, Embedder
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot, Transaction
@@ -129,13 +126,7 @@ def _embed(
         return {}, Embedder(NONE)
     wanted = [record for record in records if not known.get(record.id)]
     embedder = session.backend.models.embedder(head)
-    is_one_statement = len(wanted) == 1 and wanted[0].form == "statement"
-    with (
-        parallel.run_while_embedding(session, partial(revise.prepare, wanted[0].text))
-        if is_one_statement
-        else nullcontext()
-    ):
-        made, embedder = embedder.embed(wanted)
+    made, embedder = embedder.embed(wanted)
     return {**known, **{record.id: vector for record, vector in zip(wanted, made, strict=True)}}, embedder
 
 

@@ -23,9 +23,9 @@ ONE_THOUGHT = 200
 _PARAGRAPH = 400  # bytes
 # The judge's score for a correction: to let a sure rule stand, and to let a weaker one stand.
 _NO_VETO, _PLAUSIBLE = 0.1, 0.15
-# Its score to link with no rule: two confirmed statements, two that have no word in common and none of change, and what
-# was said in passing. Corrections are rarer in each.
-_PROBABLE, _LIKELY, _SURE = 0.3, 0.5, 0.7
+# Its score to link with no rule: two confirmed statements, and else what was said in passing, or has no word in common
+# and none of change. Corrections are far rarer there.
+_PROBABLE, _SURE = 0.3, 0.7
 _CERTAIN = 0.9  # one statement is seldom a correction of two, so a second link needs more
 _UNITS = ("duration",)  # "a minute" after a value belongs to it
 _OWNERS = ("he", "she", "they")
@@ -93,9 +93,7 @@ def _score_needed(earlier: Record, later: Record, both: Difference) -> float:
     """Return the score from which the judge alone links two records."""
     is_in_passing = later.is_noticed or "turn" in (earlier.form, later.form)
     has_a_sign = both.kept or both.new.has(*CUES)
-    if is_in_passing:
-        return _SURE
-    return _PROBABLE if has_a_sign else _LIKELY
+    return _PROBABLE if has_a_sign and not is_in_passing else _SURE
 
 
 def rule_for(old: str, new: str) -> Rule | None:

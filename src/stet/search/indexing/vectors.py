@@ -106,10 +106,6 @@ class Vectors:
             self._append(first, rows if kept.all() else rows.only(kept), expected)
         had[:] = has
 
-    def prepare(self) -> None:
-        """Bring the sign bits up to date, so that the next search need not."""
-        self.signs.packed(self.codes.array)
-
     def has_vector(self, numbers: Numbers) -> Mask:
         """Tell, for each of these records, whether it has a vector."""
         return self.row_count.array[numbers] > 0
