@@ -82,5 +82,5 @@ async def test_a_filter_finds_what_ranks_low_and_a_correction_comes_along(mem):
         return [document.content for document in found["documents"]]
 
     assert await contents(-1, 1) == ["Tea is at four"]
-    assert await contents(-2, 5) == [NEW, f"[probably corrected] {OLD}"]
+    assert await contents(-2, 5) == [NEW, f"[outdated] {OLD}"]
     assert {hit.provenance for hit in mem.recall("tea", mode="keyword")} == {"observation"}

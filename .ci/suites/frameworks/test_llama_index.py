@@ -49,5 +49,5 @@ async def test_a_query_engine_is_shown_the_correction_first(anywhere):
     anywhere.add([{"text": OLD}]), anywhere.remember(NEW)
     engine = RetrieverQueryEngine.from_args(StetRetriever(anywhere), llm=MockLLM())
     for shown in (str(engine.query(QUESTION)), str(await engine.aquery(QUESTION))):
-        assert shown.index(NEW) < shown.index(f"[probably corrected] {OLD}")
+        assert shown.index(NEW) < shown.index(f"[outdated] {OLD}")
     assert StetRetriever(anywhere, user="bob").retrieve(QUESTION) == []

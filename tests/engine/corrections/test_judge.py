@@ -152,3 +152,9 @@ def test_choices_from_a_menu_correct_nothing(mem):
     for text in ("2", "2-4", "go on with step 2", "go on with step 6", "Two files changed:\n1. api.py\n2. cli.py"):
         mem.add([{"text": text}], conversation="menu")
     assert not any(hit.follows or hit.followed_by for hit in mem.recall("2 step files"))
+
+
+def test_a_document_that_a_framework_stores_can_correct_another(mem):
+    texts = ("The staging database is db-3", "We moved staging to db-7")
+    _, new = (mem.add([{"text": text, "provenance": "observation"}])[0] for text in texts)
+    assert mem.recall("Which database does staging use?")[0].id == new.id

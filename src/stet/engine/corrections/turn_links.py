@@ -134,9 +134,7 @@ def _pairs(state: Snapshot, records: Sequence[Record]) -> Iterator[_Pair]:
     index, marked = state.index, _marked(state, records)
     stated = own(state, ["statement", "turn"], ["current"])
     stated &= index.where(form="statement") | index.where(role="user")
-    typed = [
-        r for r in records if (r.form, r.role, r.provenance) == ("turn", "user", "user") and r.number not in marked
-    ]
+    typed = [r for r in records if r.form == "turn" and r.role == "user" and r.number not in marked]
     for record, said in _news(state, typed)[::-1][:_MOST_SENTENCES]:
         earlier = stated & index.said_before(record.number)
         yield from (_Pair(old, record, said) for old in _near(state, record, said, earlier))
