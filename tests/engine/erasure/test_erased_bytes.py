@@ -29,7 +29,7 @@ BYSTANDER = """
 """
 READER = """
     import sys, apsw
-    db = apsw.SQLiteConnection(sys.argv[1])
+    db = apsw.Connection(sys.argv[1])
     input()
     print(db.execute("BEGIN; SELECT count(*) FROM contents").fetchall())
     input()
@@ -219,7 +219,7 @@ def _store_and_erase(db, pin):
         write = mem.remember(f"My PIN is {pin}", key=f"pin-{pin}", tags=[pin], subjects=[pin], source=pin, ref=pin)
         mem.add([{"text": f"It is {pin}", "speaker": pin, "ref": "t1"}, {"text": "Noted", "ref": "t2"}], source="c1")
         record = mem.history(write.id)[0]
-        with closing(apsw.SQLiteConnection(str(db))) as raw:
+        with closing(apsw.Connection(str(db))) as raw:
             salt = raw.execute("SELECT salt FROM contents WHERE key IS NOT NULL").get
         return record, salt, mem.erasure.apply(mem.erasure.plan(containing=pin))
 
@@ -227,7 +227,7 @@ def _store_and_erase(db, pin):
 def test_no_hash_that_is_left_confirms_a_guess_at_an_erased_pin(db):
     record, salt, receipt = _store_and_erase(db, "4821")
     held = traces.on_disk(db.parent) + repr(receipt).encode()
-    with closing(apsw.SQLiteConnection(str(db))) as raw:
+    with closing(apsw.Connection(str(db))) as raw:
         secret = raw.execute("SELECT secret FROM tenants").get
         salts = [b"", secret, *(salt for (salt,) in raw.execute("SELECT salt FROM contents WHERE salt NOT NULL"))]
 
