@@ -79,6 +79,7 @@ class Person:
 def test_three_stores_converge_and_keep_no_erased_byte(seed, machine, monkeypatch):
     monkeypatch.setattr(sending, "FILE_RECORDS", 16 if seed % 2 else 3)
     monkeypatch.setattr(sending, "SMALL_FILES", 3)
+    monkeypatch.setattr(os, "urandom", Random(f"ids {seed + 4}").randbytes)  # ids and file names decide the order
     random = Random(seed)
     machines = [machine(name, apart=True) for name in "abc"]
     carrier, person = Carrier(machines, random), Person(random)

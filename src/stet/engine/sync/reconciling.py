@@ -68,9 +68,17 @@ class _Reconciler:
             self._settle_key(statement)
             if statement.status != "current":
                 self._settle_corrections(statement)
+        for version in self._earlier_versions(statements):
+            self._settle_corrections(version)
         if self._size_before:
             self._mark_arrived_turns(turns)
             self._mark_own_turns(statements)
+
+    def _earlier_versions(self, statements: list[Record]) -> list[Record]:
+        """Return the retired ancestors of these statements. Two lines of corrections may have forked at any of them."""
+        tx, numbers = self._tx, {statement.number for statement in statements}
+        earlier = {ancestor for number in numbers for ancestor in tx.reader.lineage(number, later=False)}
+        return tx.select(numbers=earlier - numbers, forms=["statement"], statuses=["superseded"], scopes=None)
 
     def _settle_choices(self, statement: Record) -> Record:
         """Let the later choice hold, where two machines settled one conflict in opposite ways. Return the statement."""
