@@ -1,4 +1,4 @@
-"""A warm hook as a whole process, in turns with a bare start of the same Python."""
+"""A warm hook as a whole process, started as `stet init` wires it, in turns with a bare start of the same Python."""
 
 import json
 import os
@@ -21,6 +21,7 @@ import stet
 from benchmarks.speed import corpus
 from benchmarks.speed.systems import turn
 from stet import hooks
+from stet.clients.launch import Launch
 
 _PROJECT = tomllib.loads((Path(__file__).parent / "projects" / "shop.toml").read_text())
 _COMMANDS = ("git push origin main", "pytest -q tests", "rm -rf build", "pip install httpx", "ls -la", "make deploy")
@@ -69,7 +70,7 @@ def measure_own(store: Path, work: Path, rounds: int, pause: float) -> Iterator[
 def _time_hooks(
     store: Path, work: Path, prompts: Iterator[str], flags: list[str], rounds: int, pause: float
 ) -> Iterator[str]:
-    hook = [str(Path(sys.executable).with_name("stet-hook")), "claude-code", *flags]
+    hook = [*Launch().hook_words("claude-code"), *flags]
     with tempfile.TemporaryDirectory(dir=work) as home:
         shutil.copy(store, Path(home, "memory.db"))
         subprocess.run(["git", "init", "-q", home], check=True)

@@ -80,6 +80,8 @@ def test_a_session_under_an_awkward_home_changes_only_what_the_dry_run_listed(ru
     for name in ("stet", "stet-hook"):
         (home / "bin" / name).symlink_to(program.with_name(name))
     monkeypatch.setattr("sysconfig.get_path", lambda *_: str(home / "bin"))
+    (home / "python").symlink_to(sys.prefix)
+    monkeypatch.setattr("sys.executable", str(home / "python" / Path(sys.executable).relative_to(sys.prefix)))
     subprocess.run(["git", "init", "-q", home / "repo"], check=True)
     monkeypatch.chdir(home / "repo")
     before = snapshot()

@@ -13,7 +13,8 @@ SHARED = ".copilot/hooks/stet.json"
 def test_the_shared_hooks_stay_until_the_last_client_that_reads_them_is_removed(run, home, snapshot, first, last):
     before = snapshot()
     run("init", "--client", first, "--yes")
-    assert "stet-hook" in (home / SHARED).read_text() and not wiring.named(last).is_installed()
+    assert json.dumps(launch.Launch.of(None).hook("copilot")) in (home / SHARED).read_text()
+    assert not wiring.named(last).is_installed()
     run("init", "--client", last, "--yes")
     run("uninstall", "--client", first, "--yes")
     assert (home / SHARED).exists()

@@ -4,10 +4,11 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 
 import pytest
 
-from stet.clients import wiring
+from stet.clients import probes, wiring
 from stet.clients.launch import bare_line, safe_line
 
 
@@ -35,6 +36,32 @@ def test_a_store_reaches_the_hook_past_what_clients_do_to_their_settings(store):
 @pytest.mark.parametrize("client", ["cursor", "claude-code"])
 def test_the_payload_that_cursor_appends_reaches_the_hook(client):
     assert shell(f"{safe_line(client, '/bin/cat -')} <<'END'\npayload\nEND").stdout == "payload\n"
+
+
+def _launcher(folder, imports, monkeypatch):
+    """Install a `stet-hook` as pip writes it, with these imports."""
+    launcher = folder / "stet-hook"
+    launcher.write_text(f"#!{sys.executable}\n{imports}\nfrom stet.hooks import main\nsys.exit(main())\n")
+    launcher.chmod(0o700)
+    (folder / "stet").touch(0o700)
+    monkeypatch.setattr("sysconfig.get_path", lambda *_: str(folder))
+    return launcher
+
+
+def test_a_slow_launcher_is_passed_over_and_either_command_replaces_the_other(run, home, tmp_path, monkeypatch):
+    def wired():
+        run("init", "--client", "claude-code", "--yes")
+        (group,) = json.loads((home / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
+        (hook,) = group["hooks"]
+        assert probes.hook(hook["command"]) == "it answered"
+        return shlex.split(bare_line(hook["command"]))[0]
+
+    (home / "stet.py").write_text("raise SystemExit('a module of the project')")
+    for imports in ("import sys", "import re\nimport sys", "import sys", "import re\nimport sys"):
+        launcher = _launcher(tmp_path, imports, monkeypatch)
+        assert wired() == (sys.executable if "import re" in imports else str(launcher))
+    run("uninstall", "--yes")
+    assert not (home / ".claude/settings.json").exists()
 
 
 def test_hooks_of_an_earlier_version_are_mended_and_can_still_be_removed(run, home, write):

@@ -10,7 +10,7 @@ import pytest
 
 from stet import InvalidInputError, StetError
 from stet.clients import catalog, files, wiring
-from stet.clients.launch import Launch
+from stet.clients.launch import Launch, hook_arguments
 from stet.clients.wiring import ClientSelection
 from stet.hooks.events import EVENTS
 
@@ -194,7 +194,7 @@ def test_the_store_reaches_server_and_hooks_but_no_secret_does(home, monkeypatch
     assert server["env_vars"] == ["STET_KEY", "STET_TOKEN"]
     command = load(home / ".codex/hooks.json")["hooks"]["Stop"][0]["hooks"][0]["command"]
     words = subprocess.check_output(f"printf '%s\\n' {command}", shell=True, text=True).splitlines()
-    assert words[1:] == ["codex", "--home", f"{home}/own home", "--db", f"{home}/my.db"]
+    assert hook_arguments(words) == ["codex", "--home", f"{home}/own home", "--db", f"{home}/my.db"]
     assert not any(b"hunter" in path.read_bytes() for path in home.rglob("*") if path.is_file())
     with pytest.raises(InvalidInputError, match=r"config\.toml"):
         wire("codex", launch=Launch.of("postgresql://ana:hunter2@127.0.0.1/stet"))

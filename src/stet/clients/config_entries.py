@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from stet.clients.formats import Document, Keys
-from stet.clients.launch import CALL, MARK, Launch, bare_line, is_program, is_windows, safe_line
+from stet.clients.launch import CALL, MARK, Launch, bare_line, hook_arguments, is_program, is_windows, safe_line
 from stet.errors import InvalidInputError
 from stet.hooks.events import EVENTS, HookEvent
 
@@ -286,10 +286,10 @@ def _quoted_for_cmd(word: str) -> str:
 def _is_ours(hook: Any) -> bool:
     """Return whether a hook only runs `stet-hook`. A line that does more is the user's own."""
     try:
-        program, _, *options = _words_of(hook)
+        _client, *options = hook_arguments(_words_of(hook))
     except (TypeError, KeyError, ValueError, AttributeError):
         return False
-    return is_program(program, "stet-hook") and all(word.startswith("--") for word in options[::2])
+    return all(word.startswith("--") for word in options[::2])
 
 
 def _drop(document: Document, keys: Keys, original: Document) -> None:

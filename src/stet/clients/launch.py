@@ -32,6 +32,8 @@ _IN_POWERSHELL = ("gemini", "copilot")
 """On Windows, these run a hook in PowerShell."""
 CALL = "& "
 """Without it, PowerShell takes a quoted program for a string."""
+_HOOK_BY_PYTHON = ["-P", "-c", "from stet.hooks import main; main()"]
+"""The options that make Python do what `stet-hook` does. With `-P`, no module comes from the project's folder."""
 _PASSWORD = re.compile(r"://[^/]*:[^/]*@|^https?://[^/]*@|[?&]\w*(?:password|token|key)=", re.IGNORECASE)
 
 
@@ -78,8 +80,7 @@ class Launch:
     def hook_words(self, client: str) -> list[str]:
         """Return the hook's program and arguments. Paths have forward slashes, which no shell takes for escapes."""
         portable = replace(self, home=_with_slashes(self.home), db=_with_slashes(self.db))
-        program = Path(_program("stet-hook")).as_posix()
-        return [program, client, *portable._options("home", "db", "project", "tenant")]
+        return [*_hook_program(), client, *portable._options("home", "db", "project", "tenant")]
 
     def check(self) -> None:
         """Raise `InvalidInputError` if the store's URL holds a password, which would be copied into clients' files."""
@@ -141,6 +142,26 @@ def without_credentials(text: str) -> str:
 def is_program(path: object, name: str) -> bool:
     """Return whether a path names this program, in any folder and with or without `.exe`."""
     return isinstance(path, str) and re.split(r"[/\\]", path)[-1].lower().removesuffix(".exe") == name
+
+
+def hook_arguments(words: list[str]) -> list[str]:
+    """Return the client and the options of a command that runs the hook, or nothing for any other command."""
+    program, *rest = words
+    if is_program(program, "stet-hook"):
+        return rest
+    return rest[len(_HOOK_BY_PYTHON) :] if rest[: len(_HOOK_BY_PYTHON)] == _HOOK_BY_PYTHON else []
+
+
+def _hook_program() -> list[str]:
+    """Return the words that start the hook.
+
+    An older pip writes a `stet-hook` that imports `re`, which takes over half as long as starting Python. Then Python
+    is run directly.
+    """
+    launcher = Path(_program("stet-hook"))
+    if not is_windows() and b"import re" in launcher.read_bytes().splitlines():
+        return [sys.executable, *_HOOK_BY_PYTHON]
+    return [launcher.as_posix()]
 
 
 def _program(name: str) -> str:
