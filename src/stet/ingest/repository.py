@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -27,8 +28,9 @@ class Repository:
     def enclosing(cls, folder: Path | None = None) -> "Repository | None":
         """Return the repository that holds a folder. A submodule is part of the repository that lists it."""
         try:
-            start = (folder or Path.cwd()).resolve()
-            found = [repository for workspace in (start, *start.parents) if (repository := cls._at(workspace))]
+            found = [
+                repository for workspace in _holding_git(folder or Path.cwd()) if (repository := cls._at(workspace))
+            ]
         except (OSError, ValueError):
             return None
         while len(found) > 1 and found[1]._lists(found[0]):
@@ -41,7 +43,7 @@ class Repository:
         if os.path.isfile(git):  # noqa: PTH113 (it does not raise where a parent cannot be read)
             git = (workspace / _line(git).removeprefix("gitdir: ")).resolve()
         if os.path.isfile(git / "HEAD"):  # noqa: PTH113
-            return cls(workspace, git, (git / _line(git / "commondir")).resolve())
+            return cls(workspace, git, Path(os.path.realpath(git / _line(git / "commondir"))))
         return None
 
     def _lists(self, inner: "Repository") -> bool:
@@ -120,15 +122,28 @@ def worktree_of(folder: str, *, began_in: str) -> str:
     """Return the checkout that a conversation works in: the folder's, unless that is of another repository."""
     if not Path(began_in).is_absolute() or not os.path.isdir(began_in):  # noqa: PTH112
         return began_in
-    home, here = Repository.enclosing(Path(began_in)), Repository.enclosing(Path(folder))
+    home = Repository.enclosing(Path(began_in))
     if home is None:
         return storable(os.path.realpath(began_in))
+    here = home if folder == began_in else Repository.enclosing(Path(folder))
     return storable(here.workspace if here and here.common == home.common else home.workspace)
 
 
 def storable(path: str | Path) -> str:
     """Return a path as text that can be stored, even if its bytes are no UTF-8."""
     return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _holding_git(folder: Path) -> Iterator[Path]:
+    """Yield the folder and those above it that have a `.git`, the nearest first.
+
+    Every hook asks this, and `pathlib` would take several times as long.
+    """
+    below, place = "", os.path.realpath(folder)
+    while place != below:
+        if os.path.exists(os.path.join(place, ".git")):  # noqa: PTH110, PTH118
+            yield Path(place)
+        below, place = place, os.path.dirname(place)  # noqa: PTH120
 
 
 def _line(file: Path) -> str:

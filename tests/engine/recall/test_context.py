@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from stet.encoders import load_encoder
 from stet.model.records import Record
 from stet.search.packing import Packer
-from stet.text.budget import clip, tokens_in
+from stet.text.budget import clip, end_of, fits, tokens_in
 
 MAY = datetime(2025, 5, 14, 12, tzinfo=UTC)
 
@@ -69,3 +69,11 @@ def test_a_clipped_text_fits_and_shows_its_cut(text, tokens):
     clipped = clip(text, tokens)
     assert tokens_in(clipped) <= tokens
     assert clipped in (text, "") or (clipped.endswith("…") and text.startswith(clipped[:-1]))
+
+
+@given(st.text(max_size=300), st.integers(2, 100))
+def test_the_end_of_a_text_fits_and_shows_its_cut(text, tokens):
+    end = end_of(text, tokens)
+    assert fits(text, tokens) == (tokens_in(text) <= tokens)
+    assert end == text or (end.startswith("…") and text.endswith(end[1:]))
+    assert tokens_in(end) <= tokens

@@ -1,7 +1,6 @@
 """Telling how a conversation ended, in a few verbatim lines: for the next one on its branch, or for a period."""
 
 import re
-from bisect import bisect_right
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache
@@ -22,7 +21,7 @@ from stet.model.queries import Filter
 from stet.model.records import Record
 from stet.search.indexing.arrays import Mask, Numbers
 from stet.search.indexing.facets import Facet
-from stet.text.budget import clip, tokens_in
+from stet.text.budget import clip, end_of, tokens_in
 
 _SHORTEST = 110  # tokens, in which a conversation can still be told
 _SHORTEST_QUOTE, _COMMAND = 8, 24
@@ -48,7 +47,7 @@ class _Line:
         """Return the line cut to so many tokens, or "" if too little of the quotation would be left."""
         citation = f" [{self.id}]" if self.id else ""
         room = tokens - tokens_in(f"- {self.label}: {citation}\n")
-        quote = _end_of(self.text, room) if self.keeps_end else clip(self.text, room)
+        quote = end_of(self.text, room) if self.keeps_end else clip(self.text, room)
         if quote != self.text and room < _SHORTEST_QUOTE:
             return ""
         return f"- {self.label}: {quote}{citation}"
@@ -135,11 +134,12 @@ def _labelled(state: Snapshot, name: Facet, *values: str | None) -> Mask:
 def _worth_telling(state: Snapshot, turns: Mask) -> list[int]:
     """Return the last thread, and then another if that has the last finished reply or the last real request."""
     threads = conversations.latest_threads(state, turns)[:_MOST_TRIED]
-    finished = {thread: _last_finished(state, conversations.turns_of(state, thread, turns)) for thread in threads}
+    numbers = {thread: conversations.turns_of(state, thread, turns) for thread in threads}
+    finished = {thread: _last_finished(state, numbers[thread]) for thread in threads}
 
     @cache
     def has_request(thread: int) -> bool:
-        prompts = conversations.prompts_in(state, conversations.turns_of(state, thread, turns))
+        prompts = conversations.prompts_in(state, numbers[thread])
         return any(map(conversations.is_request, records_of(state, prompts[::-1][: conversations.MOST_SEARCHED])))
 
     last = next((thread for thread in threads if finished[thread] or has_request(thread)), threads[0])
@@ -283,16 +283,6 @@ def _packed(told: list[tuple[str, list[_Line]]], budget: int) -> Orientation:
             rows += [heading, *(texts[line] for line in shown)]
             ids += cited
     return Orientation("history", "\n".join(rows), tuple(ids)) if ids else Orientation()
-
-
-def _end_of(text: str, tokens: int) -> str:
-    """Return as much of a text's end as fits, from the start of a word if it has several."""
-    if tokens_in(text) <= tokens:
-        return text
-    size = bisect_right(range(1, len(text)), tokens, key=lambda size: tokens_in(f"…{text[-size:]}"))
-    end = text[len(text) - size :]
-    _, space, words = end[:40].partition(" ")
-    return f"…{words + end[40:] if space else end}"
 
 
 def _flat(text: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from stet.engine.core.session import Session
 from stet.engine.core.transaction import Snapshot
 from stet.engine.recall import recall
+from stet.model.batching import batched
 from stet.model.conversations import AGENTS, Conversation
 from stet.model.queries import Filter
 from stet.model.records import Record
@@ -21,6 +22,7 @@ from stet.text.overlap import telling_terms
 
 MOST_SEARCHED = 12
 """So many prompts are tried for one that is a real request."""
+_READ_AT_ONCE = 4
 _FEWEST_TERMS = 2
 _FIRST_REQUEST = 60  # tokens
 
@@ -73,9 +75,10 @@ def prompts_in(state: Snapshot, numbers: Numbers) -> Numbers:
 
 
 def records_of(state: Snapshot, numbers: Iterable[int]) -> Iterator[Record]:
-    """Yield the records in the order given, reading each only when it is wanted."""
-    for number in numbers:
-        yield from state.select(numbers=[int(number)])
+    """Yield the records in the order given, reading a few at a time and only when they are wanted."""
+    for batch in batched(map(int, numbers), _READ_AT_ONCE):
+        found = state.fetch(batch)
+        yield from (found[number] for number in batch if number in found)
 
 
 def is_request(prompt: Record) -> bool:
