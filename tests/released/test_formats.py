@@ -14,8 +14,10 @@ from stet.model.changes import KeyValue
 from stet.server.tokens import Tokens
 from stet.store.opening import open_store
 from stet.store.sqlite.schema import MIGRATIONS
+from tests.databases import connect
+from tests.released.write import CURRENT, HERE
 
-FIXTURES = sorted(Path(__file__).parent.glob("format-*.db.gz"))
+FIXTURES = sorted(HERE.glob("format-*.db.gz"))
 
 
 @pytest.fixture(params=FIXTURES, ids=lambda file: file.name)
@@ -24,11 +26,12 @@ def old(request, tmp_path):
     return file
 
 
-def test_the_current_format_has_its_fixture():
-    assert len(FIXTURES) == len(MIGRATIONS), "Run `python -m tests.released.write`."
+@pytest.mark.parametrize("name", CURRENT)
+def test_the_current_format_has_its_fixture(name):
+    assert (HERE / name).exists(), "Run `.ci/postgres run python -m tests.released.write`."
 
 
-def assert_whole(mem):
+def assert_has_the_tenants_memories(mem):
     hits = mem.recall("which database does staging use?")
     assert (hits[0].text, hits[0].tags, hits.degraded) == ("The staging database is db-7.internal", ("infra",), None)
     assert [version.status for version in mem.history("staging-db")] == ["superseded", "current"]
@@ -37,16 +40,51 @@ def assert_whole(mem):
     assert [hit.pinned for hit in mem.review.commitments()] == [True]
     assert not mem.erasure.plan(containing="555-0142").targets
     assert [rule.text for rule in mem.guard.rules()] == ["git push --force*"]
-    assert [hit.text for hit in mem.for_tenant("acme").recall("currency")] == ["Acme pays in euros"]
     assert mem.audit.verify().ok
+
+
+def assert_whole(mem):
+    assert_has_the_tenants_memories(mem)
+    assert [hit.text for hit in mem.for_tenant("acme").recall("currency")] == ["Acme pays in euros"]
+
+
+def assert_takes_new_writes(mem):
+    assert mem.remember("The staging database is db-3.internal").outcome == "echo"
+    assert mem.remember("The staging database is db-9.internal", key="staging-db").outcome == "replaced"
+    assert mem.audit.verify().ok
+
+
+def assert_has_its_shelf_tokens_and_imports(mem):
+    assert mem.shelf.get("chats/1").value == {"step": 3}
+    assert [(grant.name, grant.role) for grant in Tokens(mem._session.backend.store).list()] == [("ci", "reader")]
+    mem.sources.undo()
+    assert not mem.recall("Marco", mode="keyword")
 
 
 def test_it_opens_whole_and_takes_new_writes(old):
     with stet.open(old, project="apollo") as mem:
         assert_whole(mem)
-        assert mem.remember("The staging database is db-3.internal").outcome == "echo"
-        assert mem.remember("The staging database is db-9.internal", key="staging-db").outcome == "replaced"
-        assert mem.audit.verify().ok
+        assert_takes_new_writes(mem)
+
+
+@pytest.mark.parametrize("dump", sorted(HERE.glob("postgres-*.sql.gz")), ids=lambda file: file.name)
+def test_a_store_in_postgresql_opens_whole_and_takes_new_writes(postgres, dump):
+    with connect(postgres) as admin:
+        admin.execute(gzip.decompress(dump.read_bytes()))
+    with stet.open(postgres, project="apollo") as mem:
+        assert_whole(mem)
+        assert_has_its_shelf_tokens_and_imports(mem)
+        assert_takes_new_writes(mem)
+        assert mem.for_tenant("new").remember("A tenant that comes later").outcome == "stored"
+
+
+@pytest.mark.parametrize("export", sorted(HERE.glob("export-*.jsonl.gz")), ids=lambda file: file.name)
+def test_an_export_imports_whole(mem, tmp_path, export):
+    (file := tmp_path / export.stem).write_bytes(gzip.decompress(export.read_bytes()))
+    assert mem.sources.load(file).problems == ()
+    assert_has_the_tenants_memories(mem)
+    assert mem.shelf.get("chats/1").value == {"step": 3}
+    assert_takes_new_writes(mem)
 
 
 @pytest.mark.parametrize("old", FIXTURES[1:], indirect=True, ids=lambda file: file.name)
@@ -85,10 +123,7 @@ def test_it_restores_as_a_backup(old, mem):
 @pytest.mark.parametrize("old", FIXTURES[1:], indirect=True, ids=lambda file: file.name)
 def test_its_shelf_tokens_and_imports_are_there(old):
     with stet.open(old, project="apollo") as mem:
-        assert mem.shelf.get("chats/1").value == {"step": 3}
-        assert [(grant.name, grant.role) for grant in Tokens(mem._session.backend.store).list()] == [("ci", "reader")]
-        mem.sources.undo()
-        assert not mem.recall("Marco", mode="keyword")
+        assert_has_its_shelf_tokens_and_imports(mem)
 
 
 def test_it_gains_slips(old):

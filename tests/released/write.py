@@ -1,13 +1,25 @@
-"""`python -m tests.released.write` keeps a store of the current format, for every later release to open."""
+"""Keeps each current format that has no fixture yet, for every later release to open.
+
+Run it as `.ci/postgres run python -m tests.released.write`.
+"""
 
 import gzip
-import os
+import io
+import re
+import subprocess
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 import stet
+from stet.engine.imports.export_reader import HEADER
 from stet.server.tokens import Tokens
-from stet.store.sqlite.schema import MIGRATIONS
+from stet.store.postgres import schema as postgres_schema
+from stet.store.sqlite import schema as sqlite_schema
+from tests.databases import SERVER, fresh_database
+
+HERE = Path(__file__).absolute().parent
+_NOT_PORTABLE = re.compile(rb"^(?:--|\\|SET \w+_timeout ).*\n", re.MULTILINE)  # only psql or a new server reads these
 
 
 def fill(mem):
@@ -27,10 +39,34 @@ def fill(mem):
     Tokens(mem._session.backend.store).create("acme", "reader", name="ci")
 
 
-if __name__ == "__main__":
-    fixture = Path(__file__).absolute().with_name(f"format-{len(MIGRATIONS)}.db.gz")
-    with tempfile.TemporaryDirectory() as folder, fixture.open("xb") as kept:
-        os.chdir(folder)
-        with stet.open("memory.db", project="apollo") as mem:
+def sqlite_file():
+    with stet.open("memory.db", project="apollo") as mem:
+        fill(mem)
+    return Path("memory.db").read_bytes()
+
+
+def postgres_dump():
+    with fresh_database(SERVER) as url:
+        with stet.open(url, project="apollo") as mem:
             fill(mem)
-        kept.write(gzip.compress(Path("memory.db").read_bytes(), mtime=0))
+        return _NOT_PORTABLE.sub(b"", subprocess.check_output([HERE.parents[1] / ".ci/postgres", "dump", url]))
+
+
+def export():
+    with stet.open("memory.db", project="apollo") as mem:
+        fill(mem)
+        mem.upkeep.export(out := io.StringIO())
+    return out.getvalue().encode()
+
+
+CURRENT = {
+    f"format-{len(sqlite_schema.MIGRATIONS)}.db.gz": sqlite_file,
+    f"postgres-{len(postgres_schema.MIGRATIONS)}.sql.gz": postgres_dump,
+    f"export-{HEADER['version']}.jsonl.gz": export,
+}
+
+if __name__ == "__main__":
+    for name, make in CURRENT.items():
+        if not (HERE / name).exists():
+            with tempfile.TemporaryDirectory() as folder, chdir(folder):
+                (HERE / name).write_bytes(gzip.compress(make(), mtime=0))
