@@ -155,6 +155,13 @@ def test_the_tail_of_a_long_text_is_found_by_meaning_and_shown(mem, filler):
     assert tail in mem.context(query, mode="vector", budget=400)
 
 
+def test_a_recall_imports_neither_the_guard_nor_the_masking(db, mem):
+    mem.remember("Deploys go out at noon")
+    script = f"import stet, sys; assert stet.open({str(db)!r}, project='apollo').recall('deploy'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"tree_sitter", "stet.rules.guard", "stet.text.secrets"} & set(loaded)
+
+
 def test_importing_stet_loads_nothing_heavy():
     script = "import stet, sys; print(*sorted({'numpy', 'apsw', 'onnxruntime', 'typer'} & sys.modules.keys()))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

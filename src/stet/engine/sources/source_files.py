@@ -9,7 +9,6 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from stet.errors import InvalidInputError
-from stet.ingest.notes import MARKDOWN, masked_text
 from stet.model.file_anchors import FileAnchor, anchored_path
 from stet.model.governance import Freshness
 from stet.model.records import GLOBAL, Record
@@ -128,6 +127,8 @@ def _stands_in(text: str, passage: str, path: str) -> bool:
         if not (text[text.rfind("\n", 0, at) + 1 : at] + _REST_OF_LINE.findall(text[end : end + 1000])[0]).strip():
             return True
         at = text.find(passage, at + 1)
+    from stet.ingest.notes import MARKDOWN
+
     return passage in text and passage in _cut(text, Path(path).suffix.lower() in MARKDOWN)
 
 
@@ -201,6 +202,8 @@ def _text(path: str) -> str | None:
 @text_cache(16)
 def _read(path: str, stamp: tuple[int, ...]) -> str | None:
     """Return a file's masked text, which is cached for as long as its stamp stays the same."""
+    from stet.ingest.notes import masked_text  # slow to import, and most recalls read no file
+
     try:
         return masked_text(Path(path))[0]
     except InvalidInputError:

@@ -10,7 +10,6 @@ from stet.ingest.files import refusing
 from stet.ingest.rule_paths import SHARED
 from stet.model.records import Record
 from stet.model.results import Shared
-from stet.text.secrets import cleaned
 
 MOST_FILES, LARGEST = 500, 20_000  # the second in bytes
 
@@ -90,6 +89,8 @@ def _checked(record: Record) -> Record:
         raise InvalidInputError(f"{record.id} is in the repository already, in {record.meta['rule_file']}.")
     if record.expires_at or record.binding:
         raise InvalidInputError(f"{record.id} expires or is bound to an environment, which a shared file cannot say.")
+    from stet.text.secrets import cleaned  # slow to import, and every recall imports this module
+
     if cleaned(record.text)[0] != record.text:
         raise InvalidInputError(f"{record.id} holds a credential, so it was not shared. Reword it with `stet edit`.")
     return record

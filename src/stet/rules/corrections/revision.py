@@ -13,7 +13,6 @@ from stet.language.changes import CUES, Difference, Sentence, is_among, is_value
 from stet.language.tagging import VERBS, Word
 from stet.model.embedding import Judge, Opinion
 from stet.model.records import RULE_KINDS, Record
-from stet.rules.guard import plain_rules
 from stet.text.sentences import sentences
 
 Relation = Literal["replaces", "follows", "conflicts"]
@@ -128,6 +127,8 @@ def is_protected(record: Record, against: Record) -> bool:
         return False
     if against.provenance != "user":
         return True
+    from stet.rules.guard import plain_rules  # it brings a parser of shell scripts, which few recalls need
+
     is_quoted = against.channel == "agent" and against.text != record.text
     return is_quoted and (record.pinned or plain_rules.is_prohibitive(record.text))
 
