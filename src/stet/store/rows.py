@@ -1,6 +1,7 @@
 """Converting between values and rows, which are the same in every database: integers, reals, text and bytes."""
 
 import json
+import re
 from dataclasses import fields
 from datetime import datetime
 from functools import lru_cache
@@ -13,8 +14,9 @@ from stet.model.times import from_ticks, to_ticks
 RECORD = """
     r.number, r.id, r.scope, r.thread, r.position, r.form, r.kind, r.role, r.provenance, r.channel, r.importance,
     r.at, r.recorded_at, r.expires_at, r.status, r.until, r.pinned, r.closed, r.first_line, r.last_line,
-    c.text, c.key, c.source, c.conversation, c.ref, c.speaker, c.heading, c.labels, p.name
+    c.text, c.key, c.source, c.conversation, c.ref, c.speaker, c.heading, c.labels, p.name AS project
 """
+_RECORD_NAMES = re.findall(r"(\w+)(?:,|$)", RECORD)
 HEAD = "secret, seq, hash, at, size, revision, epoch, embedder, fingerprint, policy, unscrubbed"
 FIXED = "scope, thread, position, form, kind, role, provenance, channel, importance, at, recorded_at, expires_at"
 STATE = "status, until, pinned, closed, first_line, last_line, restated"
@@ -36,67 +38,19 @@ _POLICY = [field.name for field in fields(Policy)]
 
 def record_from(row: Row) -> Record:
     """Return the record that a row of `RECORD` holds."""
-    (
-        number,
-        id,
-        scope,
-        thread,
-        position,
-        form,
-        kind,
-        role,
-        provenance,
-        channel,
-        importance,
-        at,
-        recorded_at,
-        expires_at,
-        status,
-        until,
-        pinned,
-        closed,
-        first_line,
-        last_line,
-        text,
-        key,
-        source,
-        conversation,
-        ref,
-        speaker,
-        heading,
-        labels,
-        project,
-    ) = row
-    labels = json.loads(labels) if labels else {}
+    stored = dict(zip(_RECORD_NAMES, row, strict=True))
+    encoded, first_line, last_line = stored.pop("labels"), stored.pop("first_line"), stored.pop("last_line")
+    labels = json.loads(encoded) if encoded else {}
     return Record._of(
-        {},
-        number=number,
-        id=id,
-        scope=scope,
-        thread=thread,
-        position=position,
-        project=project,
-        form=form,
-        kind=kind,
-        role=role,
-        provenance=provenance,
-        channel=channel,
-        importance=importance,
-        at=from_ticks(at),
-        recorded_at=from_ticks(recorded_at),
-        expires_at=_time(expires_at),
-        status=status,
-        until=_time(until),
-        pinned=bool(pinned),
-        closed=bool(closed),
+        stored,
+        at=from_ticks(stored["at"]),
+        recorded_at=from_ticks(stored["recorded_at"]),
+        expires_at=_time(stored["expires_at"]),
+        until=_time(stored["until"]),
+        pinned=bool(stored["pinned"]),
+        closed=bool(stored["closed"]),
         lines=None if first_line is None else (first_line, last_line),
-        text=text or "",
-        key=key,
-        source=source,
-        conversation=conversation,
-        ref=ref,
-        speaker=speaker,
-        heading=heading,
+        text=stored["text"] or "",
         tags=tuple(labels.get("tags", ())),
         subjects=tuple(labels.get("subjects", ())),
         binding=labels.get("binding", {}),

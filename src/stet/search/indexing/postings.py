@@ -17,6 +17,7 @@ from stet.search.indexing.arrays import Growing, Numbers
 _HASH_BITS = 48  # the other 16 bits of a key name the block
 _BLOCK = 1 << _HASH_BITS
 _REMEMBERED_HASHES = 20_000
+_POSTING = np.dtype([("doc", "<u2"), ("count", "u1")])  # side by side, since a search mostly waits for memory
 
 
 class Matches(NamedTuple):
@@ -96,8 +97,8 @@ class Dictionary:
     """The postings of every block, behind one sorted array of (block, term) keys: one search finds a whole query."""
 
     def __init__(self) -> None:
-        self._docs: list[bytes] = []
-        self._counts: list[bytes] = []
+        self._blocks: list[bytes] = []
+        """Each an array of `_POSTING`. A view would keep all of the stored block in memory, and is slower to cut."""
         self._firsts: NDArray[np.intp] = np.empty(0, np.intp)
         self._keys = Growing(np.uint64)
         self._spans = Growing(np.uint32, 2)
@@ -105,8 +106,9 @@ class Dictionary:
     def replace(self, place: int, count: int, first: int, postings: Postings) -> None:
         """Put one block in the place of `count` blocks."""
         past, keys, spans = place + count, self._keys, self._spans
-        # A view would keep all of the block in memory, and is slower than bytes to cut and join.
-        self._docs[place:past], self._counts[place:past] = [postings.docs.tobytes()], [postings.counts.tobytes()]
+        block = np.empty(len(postings.docs), _POSTING)
+        block["doc"], block["count"] = postings.docs, postings.counts
+        self._blocks[place:past] = [block.tobytes()]
         self._firsts = np.concatenate([self._firsts[:place], [first], self._firsts[past:]])
         start, end = keys.array.searchsorted(np.array([place, past], np.uint64) * _BLOCK).tolist()
         later_keys, later_spans = keys.array[end:] - count * _BLOCK + _BLOCK, spans.array[end:].copy()
@@ -127,17 +129,17 @@ class Dictionary:
         keys = self._keys.array
         if not len(keys):
             return [_NOTHING] * len(terms)
-        wanted = hashes(terms)[:, None] | np.arange(len(self._docs), dtype=np.uint64) * _BLOCK
+        wanted = hashes(terms)[:, None] | np.arange(len(self._blocks), dtype=np.uint64) * _BLOCK
         places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
         term, block = np.nonzero(keys[places] == wanted)
         if not len(term):
             return [_NOTHING] * len(terms)
         spans = self._spans.array[places[term, block]].astype(np.intp)
         sizes = spans[:, 1] - spans[:, 0]
-        parts = list(zip(block.tolist(), *spans.T.tolist(), strict=True))
-        numbers = self._firsts[block].repeat(sizes)
-        numbers += np.frombuffer(b"".join([self._docs[b][2 * start : 2 * end] for b, start, end in parts]), "<u2")
-        counts = np.frombuffer(b"".join([self._counts[b][start:end] for b, start, end in parts]), np.uint8)
+        parts = zip(block.tolist(), *(spans.T * _POSTING.itemsize).tolist(), strict=True)
+        found = np.frombuffer(b"".join([self._blocks[b][start:end] for b, start, end in parts]), _POSTING)
+        numbers, counts = self._firsts[block].repeat(sizes), found["count"].copy()
+        numbers += found["doc"]
         ends = np.bincount(term, sizes, len(terms)).cumsum().astype(np.intp).tolist()
         return [Matches(numbers[start:end], counts[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
 
