@@ -50,11 +50,14 @@ def measure(data: Path, work: Path, size: int, rounds: int, pause: float) -> Ite
     store = build(data, work, size)
     questions = iter(corpus.Corpus(work / "corpus").queries)
     prompts = [prompt for related in _PROJECT["related"] for prompt in (related, next(questions))]
-    return _time_hooks(store, work, cycle(prompts), [], rounds, pause)
+    return _time_hooks(store, work, cycle(prompts), [], "main", rounds, pause)
 
 
 def measure_own(store: Path, work: Path, rounds: int, pause: float) -> Iterator[str]:
-    """Time the hooks on a copy of a store, with its own prompts, in the project that has most of them."""
+    """Time the hooks on a copy of a store, with its own prompts, in the project that has most of them.
+
+    They run on the branch of the last prompt, so that a start has a conversation to hand over.
+    """
     work.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=work) as folder:
         with stet.open(store, project=None) as mem:
@@ -64,16 +67,18 @@ def measure_own(store: Path, work: Path, rounds: int, pause: float) -> Iterator[
         project = Counter(turn.project for turn in said).most_common(1)[0][0]
         prompts = [turn.text for turn in said if turn.project == project]
         Random(0).shuffle(prompts)
-        yield from _time_hooks(copy, work, cycle(prompts), ["--project", project] if project else [], rounds, pause)
+        branch = [turn.meta.get("branch") for turn in said if turn.project == project][-1] or "main"
+        flags = ["--project", project] if project else []
+        yield from _time_hooks(copy, work, cycle(prompts), flags, branch, rounds, pause)
 
 
 def _time_hooks(
-    store: Path, work: Path, prompts: Iterator[str], flags: list[str], rounds: int, pause: float
+    store: Path, work: Path, prompts: Iterator[str], flags: list[str], branch: str, rounds: int, pause: float
 ) -> Iterator[str]:
     hook = [*Launch().hook_words("claude-code"), *flags]
     with tempfile.TemporaryDirectory(dir=work) as home:
         shutil.copy(store, Path(home, "memory.db"))
-        subprocess.run(["git", "init", "-q", home], check=True)
+        subprocess.run(["git", "init", "-q", "-b", branch, home], check=True)
         environment = {name: value for name, value in os.environ.items() if not name.startswith("STET_")}
         seconds, answered = defaultdict(list), defaultdict(int)
 
