@@ -82,6 +82,12 @@ def test_a_mistyped_command_is_a_usage_error_that_names_the_right_one(cli):
     assert "recall" in cli("recal", "x", status=2).stderr
 
 
+@pytest.mark.parametrize("command", [(), ("forget",), ("token",), ("token", "list")])
+def test_the_help_shows_no_value_beside_a_flag(cli, command):
+    (line,) = [line for line in cli(*command, "--help").stdout.splitlines() if "Show this message" in line]
+    assert line.partition("Show")[0].strip("│ ").split() == ["--help", "-h"]
+
+
 @pytest.mark.parametrize(("typed", "offered"), [("stet rem", "remember"), ("stet recall --li", "--limit")])
 def test_the_shell_completes_commands_and_options(typed, offered):
     asked = {"_STET_COMPLETE": "complete_bash", "COMP_WORDS": typed, "COMP_CWORD": str(typed.count(" "))}

@@ -15,6 +15,7 @@ from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand, TyperGroup
 
 import stet
 from stet.cli import show
@@ -78,6 +79,24 @@ class Call:
                 show.warn(f"There is no project {self.project!r} yet. Did you mean {alike[0]!r}?")
 
 
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_bare_flags(super().get_params(ctx))
+
+
+def _with_bare_flags(parameters: list[Any]) -> list[Any]:
+    """Return the parameters, with no type beside a flag: Typer's `--json <bool>` reads as if it took a value."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    return parameters
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"stet {stet.__version__}")
@@ -128,6 +147,7 @@ def application(arguments: list[str]) -> typer.Typer:
     # Typer prepares every option of every command that it is given, which would be a tenth of a recall's time.
     wanted = None if {"-h", "--help"} & set(arguments) else _first_word(arguments)
     app = typer.Typer(
+        cls=_Group,
         callback=_shared,
         help="Long-term memory for AI agents: verbatim, local, correctable and erasable.",
         no_args_is_help=True,
@@ -139,9 +159,9 @@ def application(arguments: list[str]) -> typer.Typer:
     for name in _commands(wanted):
         (panel, run), (group, _, verb) = COMMANDS[name], name.rpartition(" ")
         if group and group not in groups:
-            groups[group] = typer.Typer(help=GROUPS.get(group), no_args_is_help=True)
+            groups[group] = typer.Typer(cls=_Group, help=GROUPS.get(group), no_args_is_help=True)
             app.add_typer(groups[group], name=group, rich_help_panel=panel)
-        groups.get(group, app).command(verb, rich_help_panel=None if group else panel)(run)
+        groups.get(group, app).command(verb, cls=_Command, rich_help_panel=None if group else panel)(run)
     return app
 
 
