@@ -194,6 +194,15 @@ def test_an_export_that_is_empty_or_of_a_newer_stet_is_refused(mem, tmp_path, te
         mem.sources.load(file, format="stet")
 
 
+@pytest.mark.parametrize("version", ["2.0", '"2"'])
+def test_a_version_that_another_program_has_respelled_is_not_taken_for_a_newer_one(mem, other, exported, version):
+    id = mem.remember(ODD).id
+    header, rest = (file := exported(mem)).read_text("utf-8").split("\n", 1)
+    file.write_text(f"{header.replace('2', version)}\n{rest}", "utf-8")
+    other.sources.load(file)
+    assert other.review.read(id).memory.text == ODD
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
 def test_an_export_that_windows_has_saved_again_still_imports(mem, other, exported, encoding):
     id = mem.remember(ODD).id

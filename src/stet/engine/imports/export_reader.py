@@ -21,7 +21,7 @@ from stet.model.records import STATE, Channel, Form, Record, Relation, Status
 HEADER, END = {"format": "stet", "version": 2}, {"end": True}
 LONGEST_LINE = 20 * LARGEST
 """Characters. That holds the largest value of the shelf, also if all of it is escaped."""
-_READABLE = ("1", "2")
+_READABLE = (1, 2, "1", "2")
 _GIVEN = (
     "text",
     "key",
@@ -81,7 +81,7 @@ def parsed(rows: Iterable[Numbered]) -> Iterator[ExportedRecord | ExportedLink |
             continue
         line, row = found
         if row.get("format") == HEADER["format"]:
-            if str(row.get("version")) not in _READABLE:
+            if row.get("version") not in _READABLE:
                 raise InvalidInputError(
                     f"The export has the version {row.get('version')!r:.20}, and this Stet reads "
                     f"up to {HEADER['version']}. Upgrade it."
