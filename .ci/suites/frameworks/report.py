@@ -1,4 +1,4 @@
-"""`install` makes the environments. `test [NAME…]` runs the tests in them, and records the versions that pass."""
+"""`install [NAME…]` makes the environments. `test [NAME…]` runs the tests, and records the versions that pass."""
 
 import os
 import re
@@ -45,11 +45,12 @@ def python_of(environment):
     return Path(os.environ["STET_TOOLS"]) / "frameworks" / environment / "bin" / "python"
 
 
-def install():
+def install(names):
     """Each framework at the version that it gets alone, so that a clash fails here and holds none back unseen."""
-    for environment in dict.fromkeys(framework.environment for framework in FRAMEWORKS.values()):
+    chosen = [FRAMEWORKS[name] for name in names]
+    for environment in dict.fromkeys(framework.environment for framework in chosen):
         python, wanted = python_of(environment), ["pytest", "pytest-asyncio", "packaging", "mypy"]
-        for framework in (each for each in FRAMEWORKS.values() if each.environment == environment):
+        for framework in (each for each in chosen if each.environment == environment):
             latest = ["uv", "pip", "compile", "-q", "--no-header", "--no-annotate", "-"]
             pinned = subprocess.check_output([*latest, "--python", sys.executable], input=framework.package, text=True)
             wanted += [re.search(rf"(?m)^{framework.package}==\S+", pinned)[0], *framework.for_tests]
@@ -66,7 +67,7 @@ def test(names):
     with stet.open(served) as mem, stet.server.running(mem, port=0, rate=0) as server:
         given = {"STET_TEST_SERVER": server.url, "STET_TEST_SERVED": str(served), "STET_TOKEN": server.token}
         failed = False
-        for name in names or FRAMEWORKS:
+        for name in names:
             if passes(name, os.environ | given):
                 publish(FRAMEWORKS[name])
             else:
@@ -94,4 +95,5 @@ def publish(framework):
 
 
 if __name__ == "__main__":
-    sys.exit(install() if sys.argv[1] == "install" else test(sys.argv[2:]))
+    step = install if sys.argv[1] == "install" else test
+    sys.exit(step(sys.argv[2:] or list(FRAMEWORKS)))
