@@ -35,7 +35,7 @@ _PASSAGE_DECAY = 0.25
 _OPENED = 0.08  # of the sampled real prompts, few of which are routine
 _LOST = 0.005  # of the answered questions, for a match that looks too weak
 _NOT_OF_THE_MATCH = ("word: ", "first: ", "in hand: ", "asks", "ends asking", "length", "several lines")
-_HOOK_BUDGET = 266  # 300 tokens, less the wrapping
+_HOOK_BUDGET = 366  # 400 tokens, less the wrapping
 _TOLD = 260  # tokens
 Weights = dict[str, float]
 

@@ -6,7 +6,7 @@ import pytest
 
 import stet
 from stet.text.budget import tokens_in
-from tests.hooks.conftest import Host
+from tests.hooks.conftest import Host, used
 
 
 def test_a_decision_and_its_correction_reach_other_conversations_with_no_tool_call(host):
@@ -29,7 +29,7 @@ def test_injections_keep_to_their_budget_and_are_never_repeated(host, mem):
     assert host.ask("thanks") == ""
 
     first = host.ask("How is rack r3 cooled?")
-    assert "rack r3 " in first and tokens_in(first) <= 300
+    assert "rack r3 " in first and tokens_in(first) <= 400
     assert not set(re.findall(r"\[(\w{12})", first)) & set(re.findall(r"\[(\w{12})", brief))
     assert host.ask("How is rack r3 cooled?") == ""
     host.restart()
@@ -43,7 +43,7 @@ def test_five_thousand_memories_fill_no_more_than_the_budget(tmp_path):
         host = Host(mem, db, tmp_path)
         assert tokens_in(host.told("SessionStart", source="startup")) <= 600 and host.ask("thanks") == ""
         first, second = (host.ask("How is rack r4321 cooled?") for _ in range(2))
-    assert "r4321 " in first and tokens_in(first) <= 300 and "r4321 " not in second
+    assert "r4321 " in first and tokens_in(first) <= 400 and "r4321 " not in second
 
 
 def test_what_was_said_and_not_taken_for_a_statement_is_still_recalled(host, mem):
@@ -166,3 +166,25 @@ def test_the_conversation_in_hand_is_quoted_to_itself_only_after_compaction(host
     host.restart()
     assert "customer_id" not in host.ask("Why did the invoice export time out again?", "s1")
     assert "customer_id" in host.told("SessionStart", "s1", source="compact")
+
+
+@pytest.mark.parametrize("did_work", [True, False])
+def test_a_question_that_set_a_chore_is_not_answered_with_its_last_report(host, did_work):
+    question = "Which pages of the operator manual are out of step with the invoice exporter?"
+    reply = "Two pages of the operator manual are out of step with the invoice exporter: `vat.md` and `formats.md`."
+    host.exchange("s1", question, reply, *(used("t1", "Edit", file_path="manual/vat.md") if did_work else ()))
+    assert ("formats.md" in host.ask(question, "s2")) != did_work
+
+
+def test_a_noticed_statement_is_not_told_to_a_prompt_that_says_it_again(host):
+    host.exchange("s1", "Always use structlog for logging in this project.", "Understood.")
+    assert not host.ask("Always use structlog for the logging here.", "s2")
+    assert "structlog" in host.ask("Add logging to the importer in this project", "s3")
+
+
+def test_amid_work_a_noticed_statement_must_match_closely_or_be_asked_for(host):
+    host.exchange("s1", "Always use structlog for logging in this project.", "Understood.")
+    host.exchange("s2", "Rename the invoice exporter", "It is renamed.")
+    loose = "Why is there so much output in the logs?"
+    assert "structlog" in host.ask(loose, "s3") and not host.ask(loose, "s2")
+    assert "structlog" in host.ask("What did we decide about logs?", "s2")

@@ -35,7 +35,7 @@ class HookOptions:
     idle: float = 600
     capture: bool = True
     brief_budget: int = 600
-    prompt_budget: int = 300
+    prompt_budget: int = 400
     tool_budget: int = 200
 
     def __post_init__(self) -> None:

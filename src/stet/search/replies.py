@@ -22,6 +22,7 @@ _LONGEST_READ = 14_000  # characters of one reply, around its match
 _FADING = 0.85  # of what an earlier exchange of the conversation lends to the next
 _LINE_TOKENS = 40  # what a line takes besides its passages: the date, the prompt's opening and the id
 _CHARACTERS_A_TOKEN = 3.2
+_FAR_BEHIND = 0.3  # of the likeliest reply's chance
 
 Signal = tuple[str, Any]
 Fetch = Callable[[list[int]], Mapping[int, str]]
@@ -99,6 +100,13 @@ class RankedReplies:
         for reply, chance in zip(self.table.replies.tolist(), self.chances.tolist(), strict=True):
             totals[reply] = totals.get(reply, 0) + chance
         return totals
+
+    def without_stragglers(self) -> "RankedReplies":
+        """Return the ranking with no chance left to the replies that trail far behind the likeliest."""
+        chances = self.by_reply()
+        least = _FAR_BEHIND * max(chances.values())
+        is_close = np.array([chances[reply] >= least for reply in self.table.replies.tolist()])
+        return RankedReplies(self.table, self.chances * is_close)
 
     def best_passages(self) -> dict[int, Span]:
         """Return each reply's likeliest passage."""

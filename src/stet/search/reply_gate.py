@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from stet.model.embedding import Span
 from stet.search import ranker
 from stet.search.candidates import Search
+from stet.search.exchanges import exchanges_in
 from stet.search.indexing.arrays import Mask
 from stet.search.replies import RankedReplies
 from stet.text import words
@@ -17,7 +19,11 @@ from stet.text.sentences import rough_words, sentence_spans
 
 _OPENING = 400  # characters of a prompt whose wording is read
 _FEWEST_WORDS = 3
+_SURE = 1.5  # logits. Below this, a reply is mostly on the prompt's subject and no answer to it
+_FEW_RECORDS = 50  # among so few, little comes close by chance, and half as much is asked
 _AMID_WORK = 1.0  # more is asked, in logits, once the conversation in hand has touched on the prompt
+_LATELY, _STANDS_OUT = timedelta(days=1), 0.8  # the age and the chance of a reply whose work a prompt takes up
+_SAME_REQUEST = 0.7  # of closeness, or without vectors of the prompt's words
 _MATCH = (
     "share",
     "share of the words",
@@ -32,19 +38,38 @@ _MATCH = (
 _HAS_DIGIT = re.compile(r"\d")
 
 
-def plainly_answers(search: Search, replies: RankedReplies, in_hand: Mask) -> bool:
+def plainly_answers(search: Search, replies: RankedReplies, in_hand: Mask, now: datetime) -> bool:
     """Return whether the likeliest passages answer the prompt. `in_hand` marks the turns of its own conversation."""
     if in_hand.any() and len(search.keywords.terms) < _FEWEST_WORDS:
         return False  # "do we have tests for this?" is about the work in hand, however well an old reply fits
-    return opens(
-        ranker.exchange_weights(), search.means, search.question.is_english, gate_evidence(search, replies, in_hand)
-    )
+    margin = 0 if _takes_up(search, replies, now) else _SURE
+    found = gate_evidence(search, replies, in_hand)
+    return opens(ranker.exchange_weights(), search.means, search.question.is_english, found, margin)
 
 
-def opens(weights: Mapping[str, Any], means: str, is_english: bool, found: Mapping[str, float]) -> bool:
+def _takes_up(search: Search, replies: RankedReplies, now: datetime) -> bool:
+    """Tell whether the prompt goes on from one recent reply.
+
+    A prompt that repeats the request which the reply answered wants the chore done again, and not its last report.
+    """
+    reply, chance = max(replies.by_reply().items(), key=lambda pair: pair[1])
+    if chance < _STANDS_OUT or now - search.index.time_of(reply) > _LATELY:
+        return False
+    prompt = exchanges_in(search.index).prompt_of(reply)
+    if prompt is None:
+        return True
+    if search.means == "keyword":
+        return search.keywords.share(prompt) < _SAME_REQUEST
+    return bool(search.closeness(search.cosines(np.array([prompt])))[0] < _SAME_REQUEST)
+
+
+def opens(
+    weights: Mapping[str, Any], means: str, is_english: bool, found: Mapping[str, float], margin: float = _SURE
+) -> bool:
     """Return whether the prompt wants an old answer, and the store has one. Wording was learned only for English."""
     wants = weights["wants an answer"][f"{means}, English" if is_english else means]
-    margin = _AMID_WORK if found["in hand: bm25"] > 0 else 0
+    margin *= 1 - _FEW_RECORDS / (_FEW_RECORDS + 10 ** found["size"])
+    margin += _AMID_WORK if found["in hand: bm25"] > 0 else 0
     return logit(wants, found) > margin and logit(weights["has an answer"][means], found) > 0
 
 

@@ -40,6 +40,9 @@ _NO_SUBJECT = ("greeting", "thanks", "acknowledgement", "no words")
 _MOST_IN_PERIOD = 50
 _FEWEST_TERMS = 2
 _LIKELY_TO_LAST, _CLOSE_MATCH = 0.7, 0.65
+_MATCH_AMID_WORK = 0.55
+_SAID_AGAIN = 0.5  # of a statement's terms
+_OF_THE_PAST: Collection[Need] = ("decision", "history", "reuse")
 _PLAIN_QUESTION = 120  # characters. A longer turn that mentions the last conversation is about something else
 Line = tuple[str | None, Record]
 """A record, and the title that it stands under."""
@@ -80,8 +83,21 @@ def orient(session: Session, request: OrientRequest) -> Orientation:
     lines = _on_subject(session, asked, need, request)
     found = _packed(session, "related" if need == "brief" else need, lines, request, asked)
     if need == "brief" and not found.ids and len(turn) <= _PLAIN_QUESTION:
-        return brief.resumption(session, request.budget, request.reader)
+        return _resumption(session, turn, request)
     return found
+
+
+def _resumption(session: Session, turn: str, request: OrientRequest) -> Orientation:
+    """Return how the last conversation ended. Amid work, "go on where we left off" means the one in hand."""
+    if not _is_question(turn) and _is_amid_work(session, request):
+        return Orientation()
+    return brief.resumption(session, request.budget, request.reader)
+
+
+def _is_amid_work(session: Session, request: OrientRequest) -> bool:
+    """Tell whether the reader's conversation has had a reply."""
+    with session.read() as state:
+        return Evidence(state).is_under_way(request.reader.conversation)
 
 
 def _is_question(turn: str) -> bool:
@@ -122,8 +138,11 @@ def _for_files(session: Session, request: OrientRequest) -> Orientation:
 def _on_subject(session: Session, asked: recall.Asked, need: Need, request: OrientRequest) -> list[Line]:
     """Return the evidence on what the turn is about, with the background that its need calls for."""
     found = _search(session, asked, need, request)
-    if not _is_question(asked.question.text):
-        found = [one for one in found if not _is_doubtful(one)]
+    is_question = _is_question(asked.question.text)
+    if not is_question:
+        found = [one for one in found if not _is_doubtful(one) and not _is_said_again(one, asked.question.text)]
+    if found and not (is_question and need in _OF_THE_PAST) and _is_amid_work(session, request):
+        found = [one for one in found if _is_worth_interrupting(one)]
     # What is brought forward as the later word on a memory has that memory's strength, and must stay before it.
     if not any(one.hit.follows or one.hit.conflicts for one in found):
         favoured = _FAVOURED.get(need, ())
@@ -138,6 +157,17 @@ def _on_subject(session: Session, asked: recall.Asked, need: Need, request: Orie
 def _is_doubtful(found: Found) -> bool:
     """Tell whether a statement is a weak guess and a loose match, which only a question makes worth telling."""
     return found.hit.is_noticed and found.hit.importance < _LIKELY_TO_LAST and found.strength < _CLOSE_MATCH
+
+
+def _is_said_again(found: Found, turn: str) -> bool:
+    """Tell whether a turn says much of what a noticed statement says, so that the reader has the later word."""
+    terms = telling_terms(found.hit.text) if found.hit.is_noticed else set()
+    return len(terms & telling_terms(turn)) > _SAID_AGAIN * len(terms)
+
+
+def _is_worth_interrupting(found: Found) -> bool:
+    """Tell whether to tell a memory amid work, where most prompts follow on. A guess must be sure and close."""
+    return not found.hit.is_noticed or (found.hit.importance >= _LIKELY_TO_LAST and found.strength >= _MATCH_AMID_WORK)
 
 
 def _search(session: Session, asked: recall.Asked, need: Need, request: OrientRequest) -> list[Found]:
@@ -175,7 +205,7 @@ def _on_project(session: Session, turn: str, need: Need, request: OrientRequest)
     if named:
         return _of_period(session, named[0], need, request)
     if need == "brief":
-        return brief.resumption(session, request.budget, request.reader)
+        return _resumption(session, turn, request)
     if not _is_question(turn) and is_routine(turn):
         return Orientation()
     if need == "state" and not request.reader.conversation:  # amid a conversation, it asks about the work in hand

@@ -23,6 +23,7 @@ from stet.search import reply_gate
 from stet.search.candidates import DEPTH, Search
 from stet.search.exchanges import exchanges_in
 from stet.search.indexing.arrays import Mask, Numbers, Scores, union
+from stet.text.overlap import telling_terms
 
 _DEPTH, _MOST_TURNS = 12, 3
 _ENOUGH = 0.33
@@ -36,6 +37,7 @@ _BEHIND = 0.15  # how far a memory may trail the best
 _MUCH_TALK, _SHOP_TALK, _FEW_TURNS_IN_ALL = 0.12, 2.0, 150
 _LENGTH, _SHORT_PROMPT = 0.07, 6  # for each doubling of a prompt's words
 _COMMON_NAME, _FEW_TURNS = 0.005, 5  # a name in more than this share of the turns, and this many, is the project's own
+_SAME_PROMPT, _LONGEST_CHORE = 0.6, 1000  # of the terms of both; characters
 _REPLY_STRENGTH = 0.55
 """A reply that passes the gate stands after a statement that is stronger than this, and before a weaker one."""
 
@@ -63,6 +65,8 @@ class Evidence:
     ) -> list[Found]:
         """Return what plainly bears on a prompt, strongest first. A retired memory brings its successor in its place.
 
+        A chore that has been set before gets only what is confirmed, since the rest is about its earlier rounds.
+
         Args:
             asked: The prompt.
             with_turns: Whether what was merely said may be told, besides statements and notes.
@@ -73,7 +77,9 @@ class Evidence:
         allowed = self._view.matchable & ~in_hand
         search = asked.search(state, allowed, DEPTH)
         strengths = self._strong(search, allowed & ~self._is_turn & ~self._is_noticed)
-        noticed = self._strong(search, allowed & self._is_noticed, in_passing=True)
+        is_chore = with_turns and self._is_chore(search)
+        with_turns = with_turns and not is_chore
+        noticed = {} if is_chore else self._strong(search, allowed & self._is_noticed, in_passing=True)
         strengths |= {number: value for number, value in noticed.items() if not self._is_from(but_for, number)}
         if with_turns:
             strengths |= self._said(search, strengths)
@@ -111,6 +117,16 @@ class Evidence:
             found += [Found(hit, 1.0) for record in named for hit in self._placed(record.number)]
         return found
 
+    def is_under_way(self, conversation: str | None) -> bool:
+        """Tell whether a conversation has had a reply, so that its next prompt may be about that."""
+        return bool(self._answered(self._turns_in(conversation)).any())
+
+    def _answered(self, turns: Mask) -> Mask:
+        """Return those of the turns whose exchange has a reply. The prompt in hand may be stored already."""
+        known = exchanges_in(self._state.index)
+        answered: Mask = turns & (known.of_record < len(known))
+        return answered
+
     def _turns_in(self, conversation: str | None) -> Mask:
         """Return which records are turns of the conversation, or of the notes on its tools."""
         turns = np.zeros(len(self._is_turn), bool)
@@ -121,6 +137,23 @@ class Evidence:
                 turns |= self._state.index.where(threads=[thread.number])
         return turns & self._is_turn & self._view.exists
 
+    def _is_chore(self, search: Search) -> bool:
+        """Tell whether much the same prompt has set an agent to work before, even if it has a question's form."""
+        prompts = search.allowed & self._is_turn & self._state.index.where(role="user")
+        numbers = search.keywords.best(_MOST_TURNS, prompts)[0].tolist()
+        self._order.load(numbers)
+        earlier = [turn for turn in map(self._order.record, numbers) if turn and len(turn.text) <= _LONGEST_CHORE]
+        return any(_is_same_prompt(turn.text, search.question.text) and self._led_to_work(turn) for turn in earlier)
+
+    def _led_to_work(self, prompt: Record) -> bool:
+        """Tell whether an edit or a failing command was noted between a prompt and its final reply."""
+        index, known = self._state.index, exchanges_in(self._state.index)
+        reply = int(known.reply[known.of_record[prompt.number]])
+        if reply < 0:
+            return False
+        noted = self._turns_in(prompt.conversation) & index.where(role="tool")
+        return bool((noted & index.said_after(prompt.number) & index.said_before(reply)).any())
+
     def _is_from(self, conversation: str | None, number: int) -> bool:
         """Tell whether a record was said in that conversation."""
         record = self._order.record(number)
@@ -129,12 +162,11 @@ class Evidence:
     def _replies(self, search: Search, in_hand: Mask, tokens: int) -> list[Hit]:
         """Return the final replies that answer, cut to their passages that are likeliest to and that still hold."""
         ranked = exchanges.ranked_replies(search, search.allowed & self._view.holds, self._order)
-        known = exchanges_in(self._state.index)
-        answered_in_hand = in_hand & (known.of_record < len(known))  # the prompt itself may be stored already
-        if ranked is None or not reply_gate.plainly_answers(search, ranked, answered_in_hand):
+        answered_in_hand = self._answered(in_hand)
+        if ranked is None or not reply_gate.plainly_answers(search, ranked, answered_in_hand, self._state.now):
             return []
         hits = []
-        for number, spans in ranked.within(tokens).items():
+        for number, spans in ranked.without_stragglers().within(tokens).items():
             record = self._order.record(number)
             passages = reply_gate.lasting_parts(record.text, spans) if record else ()
             if passages:
@@ -153,11 +185,17 @@ class Evidence:
         remarks = turns & index.where(role="user") & ~all_exchanges.is_narrated[all_exchanges.of_record]
         fixes = turns & index.where(role="tool", kind="pattern")
         strengths = self._strong(search, remarks, _REMARK_HANDICAP)
-        strengths |= self._strong(search, fixes, _FIX_HANDICAP, in_passing=True)
+        strengths |= self._only_fix(search, fixes)
         statements = [record.text for record in map(self._order.record, stated) if record]
         strongest = sorted(strengths, key=lambda number: -strengths[number])
         telling = (number for number in strongest if _tells(self._order.record(number), statements))
         return {number: strengths[number] for number in islice(telling, _MOST_TURNS)}
+
+    def _only_fix(self, search: Search, fixes: Mask) -> dict[int, float]:
+        """Return the strength of how a command was mended, unless it is mended anew each time, as a linter is."""
+        strengths = self._strong(search, fixes, _FIX_HANDICAP, in_passing=True)
+        ways = {record.text for record in map(self._order.record, strengths) if record}
+        return strengths if len(ways) == 1 else {}
 
     def _remark_that_answers(self, search: Search) -> list[Found]:
         """Return the short prompt that plainly answers a question, if there is one. Not all that lasts is noticed."""
@@ -226,6 +264,12 @@ def _tells(turn: Record | None, stated: Collection[str]) -> bool:
     if turn.role == "tool":
         return True
     return agent_of(turn) is None and any(map(reply_gate.is_remark, typed_sentences(turn.text)))
+
+
+def _is_same_prompt(one: str, other: str) -> bool:
+    """Tell whether two prompts have most of their terms in common."""
+    first, second = telling_terms(one), telling_terms(other)
+    return len(first & second) > _SAME_PROMPT * len(first | second)
 
 
 def _is_short_remark(turn: Record) -> bool:
