@@ -188,3 +188,18 @@ def test_amid_work_a_noticed_statement_must_match_closely_or_be_asked_for(host):
     loose = "Why is there so much output in the logs?"
     assert "structlog" in host.ask(loose, "s3") and not host.ask(loose, "s2")
     assert "structlog" in host.ask("What did we decide about logs?", "s2")
+
+
+def test_a_question_whose_answer_keeps_changing_gets_none_of_the_old_ones(host):
+    question = "Which pages of the operator manual are out of step with the invoice exporter?"
+    host.exchange("s1", question, "In the operator manual, `vat.md` is out of step with the invoice exporter.")
+    assert "vat.md" in host.exchange("s2", question, "None. Every page was rewritten yesterday.")
+    assert not host.ask(question, "s3")
+
+
+@pytest.mark.parametrize("chore", ["can you address the comments on the PR?", "audit the ledger module's migrations"])
+def test_a_chore_gets_no_report_of_its_last_round(host, chore):
+    report = "I audited the ledger module's migrations and addressed the comments on the PR: `0042` drops a column."
+    host.exchange("s1", chore, report)
+    assert not host.ask(chore, "s2")
+    assert "0042" in host.ask("Which of the ledger module's migrations drops a column?", "s3")

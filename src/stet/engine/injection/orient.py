@@ -9,7 +9,7 @@ from stet.engine.core.transaction import Snapshot
 from stet.engine.corrections import versioning
 from stet.engine.injection import brief, handover, salience
 from stet.engine.injection.brief import Audience
-from stet.engine.injection.relevance import Evidence, Found
+from stet.engine.injection.relevance import Evidence, Found, is_question
 from stet.engine.recall import recall
 from stet.engine.recall.correction_order import CorrectionOrder, doubts_about
 from stet.engine.recall.newer_statements import NewerStatements
@@ -77,7 +77,7 @@ def orient(session: Session, request: OrientRequest) -> Orientation:
     need = intent.need_of(turn)
     if need != "related" and not intent.names_a_subject(intent.without_times(turn), need):
         return _on_project(session, turn, need, request)
-    if need != "brief" and not _is_question(turn) and is_routine(turn):
+    if need != "brief" and not is_question(turn) and is_routine(turn):
         return _packed(session, "related", _despite_routine(session, turn, request), request)
     asked = _ask(session, turn, request.mode)
     lines = _on_subject(session, asked, need, request)
@@ -89,7 +89,7 @@ def orient(session: Session, request: OrientRequest) -> Orientation:
 
 def _resumption(session: Session, turn: str, request: OrientRequest) -> Orientation:
     """Return how the last conversation ended. Amid work, "go on where we left off" means the one in hand."""
-    if not _is_question(turn) and _is_amid_work(session, request):
+    if not is_question(turn) and _is_amid_work(session, request):
         return Orientation()
     return brief.resumption(session, request.budget, request.reader)
 
@@ -98,11 +98,6 @@ def _is_amid_work(session: Session, request: OrientRequest) -> bool:
     """Tell whether the reader's conversation has had a reply."""
     with session.read() as state:
         return Evidence(state).is_under_way(request.reader.conversation)
-
-
-def _is_question(turn: str) -> bool:
-    """Tell whether a turn ends in a question mark."""
-    return turn.rstrip().endswith(("?", "？"))
 
 
 def _ends_of(turn: str) -> str:
@@ -138,10 +133,10 @@ def _for_files(session: Session, request: OrientRequest) -> Orientation:
 def _on_subject(session: Session, asked: recall.Asked, need: Need, request: OrientRequest) -> list[Line]:
     """Return the evidence on what the turn is about, with the background that its need calls for."""
     found = _search(session, asked, need, request)
-    is_question = _is_question(asked.question.text)
-    if not is_question:
+    asks = is_question(asked.question.text)
+    if not asks:
         found = [one for one in found if not _is_doubtful(one) and not _is_said_again(one, asked.question.text)]
-    if found and not (is_question and need in _OF_THE_PAST) and _is_amid_work(session, request):
+    if found and not (asks and need in _OF_THE_PAST) and _is_amid_work(session, request):
         found = [one for one in found if _is_worth_interrupting(one)]
     # What is brought forward as the later word on a memory has that memory's strength, and must stay before it.
     if not any(one.hit.follows or one.hit.conflicts for one in found):
@@ -174,7 +169,7 @@ def _search(session: Session, asked: recall.Asked, need: Need, request: OrientRe
     """Search by the whole turn. What it asks may be lost in that, so its last and first sentences are tried next."""
     turn = asked.question.text
     is_whole = turn == request.turn  # no old reply plainly answers a prompt that was too long to be read
-    found = _found(session, asked, request, with_turns=is_whole or _is_question(turn))
+    found = _found(session, asked, request, with_turns=is_whole or is_question(turn))
     if need == "comparison":
         for side in intent.sides(turn):
             found += _found(session, _ask(session, side, request.mode), request, with_turns=False)[:2]
@@ -206,7 +201,7 @@ def _on_project(session: Session, turn: str, need: Need, request: OrientRequest)
         return _of_period(session, named[0], need, request)
     if need == "brief":
         return _resumption(session, turn, request)
-    if not _is_question(turn) and is_routine(turn):
+    if not is_question(turn) and is_routine(turn):
         return Orientation()
     if need == "state" and not request.reader.conversation:  # amid a conversation, it asks about the work in hand
         return brief.brief(session, request.budget, request.reader)

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from stet.search import reply_gate
 from stet.search.candidates import DEPTH, Search
 from stet.search.exchanges import exchanges_in
 from stet.search.indexing.arrays import Mask, Numbers, Scores, union
+from stet.search.routine import is_routine
 from stet.text.overlap import telling_terms
 
 _DEPTH, _MOST_TURNS = 12, 3
@@ -35,9 +36,11 @@ _PROMPT_HANDICAP, _LONGEST_REMARK = 0.25, 200  # of strength; characters
 _CHANCE = 0.04  # more is needed for each tenfold of records above a hundred, as one comes close by chance
 _BEHIND = 0.15  # how far a memory may trail the best
 _MUCH_TALK, _SHOP_TALK, _FEW_TURNS_IN_ALL = 0.12, 2.0, 150
+_UNASKED = 0.1  # more of a match is put down to chance if the prompt is no question
 _LENGTH, _SHORT_PROMPT = 0.07, 6  # for each doubling of a prompt's words
 _COMMON_NAME, _FEW_TURNS = 0.005, 5  # a name in more than this share of the turns, and this many, is the project's own
-_SAME_PROMPT, _LONGEST_CHORE = 0.6, 1000  # of the terms of both; characters
+_SAME_WORDS = 0.5  # of the terms of two texts
+_LONGEST_CHORE, _ROUNDS_READ = 1000, 6  # characters; prompts
 _REPLY_STRENGTH = 0.55
 """A reply that passes the gate stands after a statement that is stronger than this, and before a weaker one."""
 
@@ -90,9 +93,9 @@ class Evidence:
             if strength >= least
             for hit in self._placed(number, search)
         ]
-        if with_turns:
+        if with_turns and not is_routine(asked.question.text):  # "can you push?" asks nothing of an old reply
             found += [Found(hit, _REPLY_STRENGTH) for hit in self._replies(search, in_hand, tokens)]
-        if with_turns and not found and asked.question.text.rstrip().endswith(("?", "？")):
+        if with_turns and not found and is_question(asked.question.text):
             found = self._remark_that_answers(search)
         return sorted(found, key=lambda one: -one.strength)
 
@@ -138,21 +141,36 @@ class Evidence:
         return turns & self._is_turn & self._view.exists
 
     def _is_chore(self, search: Search) -> bool:
-        """Tell whether much the same prompt has set an agent to work before, even if it has a question's form."""
-        prompts = search.allowed & self._is_turn & self._state.index.where(role="user")
-        numbers = search.keywords.best(_MOST_TURNS, prompts)[0].tolist()
-        self._order.load(numbers)
-        earlier = [turn for turn in map(self._order.record, numbers) if turn and len(turn.text) <= _LONGEST_CHORE]
-        return any(_is_same_prompt(turn.text, search.question.text) and self._led_to_work(turn) for turn in earlier)
+        """Tell whether the prompt sets an agent the same work as before.
 
-    def _led_to_work(self, prompt: Record) -> bool:
-        """Tell whether an edit or a failing command was noted between a prompt and its final reply."""
+        A question does if it led to work then, or if its answer changes from one time to the next.
+        """
+        rounds = self._earlier_rounds(search)
+        if not is_question(search.question.text):
+            return bool(rounds)
+        has_changed = any(not _says_the_same(one.text, other.text) for (_, one), (_, other) in pairwise(rounds))
+        return has_changed or any(self._led_to_work(prompt, reply) for prompt, reply in rounds)
+
+    def _earlier_rounds(self, search: Search) -> list[tuple[Record, Record]]:
+        """Return the prompts to an agent that are much the same as this one, each with its final reply."""
         index, known = self._state.index, exchanges_in(self._state.index)
-        reply = int(known.reply[known.of_record[prompt.number]])
-        if reply < 0:
-            return False
+        prompts = self._answered(search.allowed & self._is_turn & index.where(role="user"))
+        numbers = search.keywords.best(_ROUNDS_READ, prompts)[0].tolist()
+        self._order.load(numbers)
+        rounds = []
+        for prompt in filter(None, map(self._order.record, numbers)):
+            is_short = len(prompt.text) <= _LONGEST_CHORE
+            if is_short and agent_of(prompt) and _says_the_same(prompt.text, search.question.text):
+                number = int(known.reply[known.of_record[prompt.number]])
+                self._order.load([number])
+                rounds += [(prompt, reply)] if (reply := self._order.record(number)) else []
+        return rounds
+
+    def _led_to_work(self, prompt: Record, reply: Record) -> bool:
+        """Tell whether an edit or a failing command was noted between a prompt and its final reply."""
+        index = self._state.index
         noted = self._turns_in(prompt.conversation) & index.where(role="tool")
-        return bool((noted & index.said_after(prompt.number) & index.said_before(reply)).any())
+        return bool((noted & index.said_after(prompt.number) & index.said_before(reply.number)).any())
 
     def _is_from(self, conversation: str | None, number: int) -> bool:
         """Tell whether a record was said in that conversation."""
@@ -231,6 +249,11 @@ class Evidence:
         return [hit for hit in hits if hit.status == "current" and (hit.form != "turn" or not _holds(hit, stated))]
 
 
+def is_question(turn: str) -> bool:
+    """Tell whether a turn ends in a question mark."""
+    return turn.rstrip().endswith(("?", "？"))
+
+
 def _strength(search: Search, numbers: Numbers, in_passing: bool) -> Scores:
     """Return closeness of meaning plus the share of the words, rare ones weighing more. Either may be unknown."""
     held = search.keywords.counts(numbers) > 0
@@ -253,6 +276,7 @@ def _by_chance(search: Search, share: Scores) -> Scores:
     turns = np.count_nonzero(search.index.where(form="turn"))
     usual = search.closeness(np.array([search.usual_cosine[0]], np.float32))[0] if search.means == "hybrid" else 0
     shop_talk = _MUCH_TALK + _SHOP_TALK * max(usual, 0) * (1 - share)
+    shop_talk += 0 if is_question(search.question.text) else _UNASKED
     length = _LENGTH * math.log2(max(len(search.keywords.terms) / _SHORT_PROMPT, 1))
     return np.asarray(shop_talk * turns / (turns + _FEW_TURNS_IN_ALL) + length, np.float32)
 
@@ -266,10 +290,10 @@ def _tells(turn: Record | None, stated: Collection[str]) -> bool:
     return agent_of(turn) is None and any(map(reply_gate.is_remark, typed_sentences(turn.text)))
 
 
-def _is_same_prompt(one: str, other: str) -> bool:
-    """Tell whether two prompts have most of their terms in common."""
+def _says_the_same(one: str, other: str) -> bool:
+    """Tell whether two texts have most of their terms in common."""
     first, second = telling_terms(one), telling_terms(other)
-    return len(first & second) > _SAME_PROMPT * len(first | second)
+    return len(first & second) > _SAME_WORDS * len(first | second)
 
 
 def _is_short_remark(turn: Record) -> bool:
