@@ -199,7 +199,7 @@ def test_a_question_whose_answer_keeps_changing_gets_none_of_the_old_ones(host):
 
 @pytest.mark.parametrize("chore", ["can you address the comments on the PR?", "audit the ledger module's migrations"])
 def test_a_chore_gets_no_report_of_its_last_round(host, chore):
-    report = "I audited the ledger module's migrations and addressed the comments on the PR: `0042` drops a column."
+    report = "The audit comments on the PR address the ledger module's migrations, because `0042` drops a column."
     host.exchange("s1", chore, report)
     assert not host.ask(chore, "s2")
     assert "0042" in host.ask("Which of the ledger module's migrations drops a column?", "s3")
