@@ -165,6 +165,7 @@ def _explained(function: Callable[..., Any]) -> Callable[..., Any]:
         except stet.StetError as error:
             raise ToolError(str(error)) from None
 
+    call.__annotations__ = function.__annotations__  # from Python 3.14, `wraps` drops those that were assigned
     return call
 
 
