@@ -1,5 +1,6 @@
 """Defines `mem.machines`."""
 
+import builtins
 import os
 
 from stet.engine.sync import managing, running
@@ -47,7 +48,7 @@ class Machines(Facade):
         return managing.status(self._session)
 
     @operation(role="reader", is_tenant_wide=True)
-    def list(self) -> list[Machine]:
+    def list(self) -> builtins.list[Machine]:
         """Return the machines that share the sync folder, this one first. It is empty if the store does not sync."""
         return [*managing.status(self._session).machines]
 

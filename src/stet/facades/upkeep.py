@@ -1,5 +1,6 @@
 """Defines `mem.projects` and `mem.upkeep`."""
 
+import builtins
 import os
 from contextlib import closing
 from typing import Any, Literal, TextIO
@@ -22,7 +23,7 @@ class Projects(Facade):
     """Lists, renames, merges and switches a tenant's projects."""
 
     @operation(role="reader")
-    def list(self) -> list[ProjectSummary]:
+    def list(self) -> builtins.list[ProjectSummary]:
         """Return the tenant's projects by name, each with its count of memories and its folders."""
         return projects.summaries(self._session)
 

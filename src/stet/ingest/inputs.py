@@ -1,5 +1,6 @@
 """Lists the files that a path stands for: itself, or those in a folder or a ZIP, which is never unpacked to disk."""
 
+import builtins
 import io
 import os
 import time
@@ -46,9 +47,9 @@ class Input:
     size: int
     written: float
     """In seconds since 1970."""
-    origin: str | Callable[[], IO[bytes]]
+    origin: str | Callable[[], IO[builtins.bytes]]
     """Its path on disk, or else what opens it."""
-    _open: IO[bytes] | None = field(default=None, init=False)
+    _open: IO[builtins.bytes] | None = field(default=None, init=False)
 
     @property
     def suffix(self) -> str:
@@ -71,7 +72,7 @@ class Input:
         return self._open.tell() if self._open and not self._open.closed else 0
 
     @contextmanager
-    def bytes(self) -> Iterator[IO[bytes]]:
+    def bytes(self) -> Iterator[IO[builtins.bytes]]:
         """Open the file for reading bytes. Trouble with it becomes an `InvalidInputError` that names it."""
         outer = self._open
         opener = partial(files.open_bytes, Path(self.origin)) if isinstance(self.origin, str) else self.origin

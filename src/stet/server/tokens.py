@@ -3,6 +3,7 @@
 The store holds only their hashes, so every server on it knows them and a revocation holds at once.
 """
 
+import builtins
 import hashlib
 import secrets
 from collections.abc import Iterable
@@ -97,7 +98,7 @@ class Tokens:
             _TOKENS.put(writer, _digest(secret), terms, end)
         return secret, _grant(Row(_digest(secret), terms, end))
 
-    def list(self) -> list[Grant]:
+    def list(self) -> builtins.list[Grant]:
         """Return what each lasting token allows, oldest first."""
         with self._store.read(SERVER_TENANT) as reader:
             rows = _TOKENS.rows(reader)
