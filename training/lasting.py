@@ -15,9 +15,9 @@ from torch import Tensor
 
 from stet.encoders import hub, lasting
 from stet.encoders.tokens import Tokenizer
-from stet.language.typed import typed_spans
+from stet.language.typed import typed_sentences, typed_spans
 from stet.model.lasting import BRIEFED_FROM
-from stet.text.ngrams import BUCKETS, ngrams
+from stet.text.ngrams import BUCKETS, joint_ngrams, ngrams
 from training import data
 from training.data import Prompt
 from training.minilm import Classifier
@@ -25,7 +25,9 @@ from training.minilm import Classifier
 EPOCHS, BATCH, RATE = 2, 24, 1.2e-3
 # The shares of passing, maybe and lasting. "Beside" is an unlabelled sentence of a lasting or maybe prompt.
 TARGETS = {"passing": (1, 0, 0), "beside": (0.75, 0.25, 0), "maybe": (0, 0.9, 0.1), "lasting": (0, 0.05, 0.95)}
-ADAPTER_SHARE = 0.4  # of the logits; the n-grams have the rest
+ADAPTER_SHARE = 0.5  # of the logits; the n-grams have the rest
+PROMPT_SHARE, PROMPT_OFFSET = 0.4, -0.15  # scale and shift the whole prompt's log odds, before they are added
+OWN_PROMPT = 0.1  # the weight of an example of ours as a prompt. Without them, no short personal fact is picked.
 _STRENGTH = list(TARGETS)
 
 
@@ -112,14 +114,18 @@ def fit_adapter(prompts: Sequence[Prompt]) -> Classifier:
     return model
 
 
+def sparse(terms: Sequence[dict[int, float]]) -> csr_matrix:
+    """Return a matrix with a row for each text's n-grams."""
+    cells = [(weight, row, bucket) for row, found in enumerate(terms) for bucket, weight in found.items()]
+    values, rows, buckets = zip(*cells, strict=True)
+    return csr_matrix((values, (rows, buckets)), shape=(len(terms), BUCKETS))
+
+
 def fit_ngrams(prompts: Sequence[Prompt]) -> LogisticRegression:
     """Return the linear model of n-grams, fitted on the same examples as the adapter."""
     random.seed(0)
     examples = real_examples(prompts) + own_examples()
-    terms = [ngrams(example.text) for example in examples]
-    cells = [(weight, row, bucket) for row, found in enumerate(terms) for bucket, weight in found.items()]
-    values, rows, buckets = zip(*cells, strict=True)
-    features = csr_matrix((values, (rows, buckets)), shape=(len(examples), BUCKETS))
+    features = sparse([ngrams(example.text) for example in examples])
     weighted = [
         (row, place, 2 * share if example.is_real and example.label == "lasting" else share)
         for row, example in enumerate(examples)
@@ -130,12 +136,26 @@ def fit_ngrams(prompts: Sequence[Prompt]) -> LogisticRegression:
     return LogisticRegression(C=3, tol=1e-3).fit(features[rows], classes, weights)
 
 
-def combine(adapter: dict[str, np.ndarray], linear: LogisticRegression) -> dict[str, np.ndarray]:
+def fit_prompts(prompts: Sequence[Prompt]) -> LogisticRegression:
+    """Return the linear model that tells a lasting or maybe prompt by all that was typed in it."""
+    random.seed(0)
+    real = {tuple(typed_sentences(prompt.text)): prompt.label in ("lasting", "maybe") for prompt in prompts}
+    rows = [(sentences, is_worthy, 1.0) for sentences, is_worthy in real.items() if sentences]
+    rows += [((example.text,), example.label != "passing", OWN_PROMPT) for example in own_examples()]
+    texts, classes, weights = zip(*rows, strict=True)
+    return LogisticRegression(C=2, tol=1e-3).fit(sparse(list(map(joint_ngrams, texts))), classes, np.array(weights))
+
+
+def combine(
+    adapter: dict[str, np.ndarray], linear: LogisticRegression, whole: LogisticRegression
+) -> dict[str, np.ndarray]:
     """Return the tensors of the weights' file."""
     head = {
         "head.weight": ADAPTER_SHARE * adapter["head.weight"],
         "head.ngrams": (1 - ADAPTER_SHARE) * linear.coef_.T,
         "head.bias": ADAPTER_SHARE * adapter["head.bias"] + (1 - ADAPTER_SHARE) * linear.intercept_,
+        "head.prompt_ngrams": PROMPT_SHARE * whole.coef_[0],
+        "head.prompt_bias": PROMPT_SHARE * whole.intercept_[0] + PROMPT_OFFSET,
     }
     return adapter | {name: np.asarray(values, np.float16) for name, values in head.items()}
 
@@ -163,7 +183,7 @@ def main() -> None:
     given = data.arguments(__doc__, lasting.WEIGHTS)
     prompts = data.prompts(given.data)
     fitted = [prompt for prompt in prompts if prompt.project not in given.leave_out]
-    np.savez_compressed(given.out, **combine(fit_adapter(fitted).adapter(), fit_ngrams(fitted)))
+    np.savez_compressed(given.out, **combine(fit_adapter(fitted).adapter(), fit_ngrams(fitted), fit_prompts(fitted)))
     if given.leave_out:
         report(given.out, [prompt for prompt in prompts if prompt.project in given.leave_out])
 

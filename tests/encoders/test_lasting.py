@@ -48,6 +48,13 @@ def test_each_prompt_gets_its_own_picks_and_nothing_pasted():
     assert pick("", RULE, f"> {RULE}", "\ud83d commit", f"```\nmake\n```\n{RULE}") == [[], [RULE], [], [], [RULE]]
 
 
+def test_a_sentence_is_less_sure_in_a_bug_report_than_among_decisions():
+    report, design = "Why is the build failing, can you check the error?", "I think we should keep it simple instead."
+    picks = encoders.load_lasting(1).pick([f"{report} {RULE}", f"{design} {RULE}"])
+    in_report, in_design = (max(found.probability for found in one) for one in picks)
+    assert in_report < in_design
+
+
 def test_it_works_beside_another_embedder():
     models = ModelLoader(Settings(store="unused.db", embedder=lambda texts: [[1.0, len(text)] for text in texts]))
     assert models.lasting().pick([RULE])[0][0].text == RULE

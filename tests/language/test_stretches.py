@@ -48,6 +48,22 @@ def test_a_sentence_keeps_the_one_that_it_leans_on(before, picked):
     assert kept(prompt, picked) == [f"{before}\n{picked}"]
 
 
+@pytest.mark.parametrize(
+    ("prompt", "core"),
+    [
+        (f"Review the last commit. {RULE} Then stop.", RULE),
+        (f"Review the last commit. {RULE} Except in CI.", f"{RULE} Except in CI."),
+        (f"Review it. For the mobile app:\n{RULE}", f"For the mobile app:\n{RULE}"),
+        (f"Scratch that. {RULE}", f"Scratch that. {RULE}"),
+        (f"{OTHER} {RULE}", f"{OTHER} {RULE}"),
+    ],
+)
+def test_the_core_sheds_only_what_is_plainly_passing_and_not_tied_to_it(prompt, core):
+    spans = typed_spans(prompt)
+    (found,) = stretches(prompt, spans, [{RULE: 1, OTHER: 0.4}.get(prompt[a:b], 0) for a, b in spans], 0.5)
+    assert (found.text, found.core) == (prompt, core)
+
+
 def test_a_stretch_never_takes_in_what_was_pasted():
     assert kept(f"why?\n```\nboom\n```\n{RULE}\n> said the bot", RULE) == [RULE]
 

@@ -11,6 +11,7 @@ _WHOLE = 200  # characters: a passage this short is kept whole
 _LONGEST = 600  # a longer stretch is no statement
 _MOST = 12  # stretches of one prompt
 _FRAGMENT = 30  # a shorter sentence seldom stands by itself
+_PLAINLY_PASSING = 0.3  # the probability below which a sentence is only the occasion for its neighbour
 
 _LINKS = {name: re.compile(pattern, re.VERBOSE) for name, pattern in lexicon.load("lasting")["links"].items()}
 _TYPED_GAP = re.compile(r"\s*(?:(?:[-*•]|\d{1,2}[.)]|[A-Za-z]\))\s+)?")
@@ -35,8 +36,12 @@ def stretches(prompt: str, spans: Sequence[Span], probabilities: Sequence[float]
                 places = range(earlier.stop, places.stop)
         if places:
             ranges.append(places)
-    found = {_text(prompt, spans, places): max(probabilities[place] for place in places) for places in ranges}
-    kept = [Lasting(text, chance) for text, chance in found.items() if len(text) <= _LONGEST and chance >= least]
+    found = {_text(prompt, spans, places): places for places in ranges if any(place in picked for place in places)}
+    kept = [
+        Lasting(text, max(probabilities[place] for place in places), _core(prompt, spans, probabilities, places))
+        for text, places in found.items()
+        if len(text) <= _LONGEST
+    ]
     surest = sorted(kept, key=lambda lasting: -lasting.probability)[:_MOST]
     return [lasting for lasting in kept if lasting in surest]
 
@@ -55,6 +60,23 @@ def _widen(prompt: str, spans: Sequence[Span], place: int, picked: Sequence[int]
             break
         last += 1
     return range(first, last + 1)
+
+
+def _core(prompt: str, spans: Sequence[Span], probabilities: Sequence[float], places: range) -> str:
+    """Return a stretch without the plainly passing sentences at its ends, but for those that are tied to the rest."""
+    first, last = places[0], places[-1]
+    while first < last and probabilities[first] < _PLAINLY_PASSING and not _leans_back(prompt, spans, first + 1):
+        first += 1
+    while first < last and probabilities[last] < _PLAINLY_PASSING and not _has("against", prompt, spans[last]):
+        last -= 1
+    return _text(prompt, spans, range(first, last + 1))
+
+
+def _leans_back(prompt: str, spans: Sequence[Span], place: int) -> bool:
+    """Tell whether a word or a colon ties a sentence to the one before it."""
+    previous = spans[place - 1]
+    is_introduced = prompt[previous[1] - 1] in ":："
+    return is_introduced or _has("back", prompt, spans[place]) or _has("retraction", prompt, previous)
 
 
 def _needs_previous(prompt: str, spans: Sequence[Span], place: int, picked: Sequence[int]) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 NOTICED_FROM = 0.55
 """The least probability at which a sentence is picked."""
-BRIEFED_FROM = 0.8
+BRIEFED_FROM = 0.75
 """The least probability at which a noticed statement is sure enough for a conversation's opening brief."""
 
 
@@ -14,3 +14,5 @@ class Lasting:
 
     text: str
     probability: float
+    core: str
+    """The stretch without the plainly passing sentences at its ends. It is enough once it has been said before."""

@@ -3,6 +3,7 @@
 import math
 import re
 import zlib
+from collections.abc import Iterable
 from itertools import pairwise
 
 from stet.text.words import stem
@@ -24,6 +25,15 @@ def ngrams(sentence: str) -> dict[int, float]:
     # Halfway to unit length, so that a long sentence can say more than a short one, but not by its length alone.
     scale = 2 * math.sqrt(math.hypot(*terms.values()))
     return {zlib.crc32(term.encode(errors="replace")) % BUCKETS: weight / scale for term, weight in terms.items()}
+
+
+def joint_ngrams(sentences: Iterable[str]) -> dict[int, float]:
+    """Return the n-grams of several sentences as those of one text. Each counts once, at its greatest weight."""
+    terms: dict[int, float] = {}
+    for sentence in sentences:
+        terms |= {bucket: max(weight, terms.get(bucket, 0)) for bucket, weight in ngrams(sentence).items()}
+    scale = math.sqrt(math.hypot(*terms.values()))
+    return {bucket: weight / scale for bucket, weight in terms.items()}
 
 
 def _normalise(token: str) -> str:

@@ -45,6 +45,28 @@ def test_words_said_again_gain_a_link_and_a_second_call_adds_nothing(mem):
     assert mem.audit.head() == head
 
 
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_rule_tacked_on_to_many_orders_adds_up_in_one_statement(mem, at_once):
+    prompts = [f"{order} {RULE}" for order in ("Run the tests.", "Fix the typo.", "Open the log.", "Try again.")]
+    turns = [mem.add([{"text": text}], conversation=text)[0].id for text in prompts]
+    for ids in [turns] if at_once else [[turn] for turn in turns]:
+        mem.review.notice(ids)
+    noticed = {record.text: record.id for record in mem.review.unreviewed()}
+    assert set(noticed) == {prompts[0], RULE}
+    assert turns_of(mem, noticed[RULE]) == turns[1:]
+    head = mem.audit.head()
+    mem.review.notice(turns)
+    assert mem.audit.head() == head
+
+
+def test_a_confirmed_or_dropped_rule_does_not_come_back_with_another_order(mem):
+    mem.remember(RULE)
+    mem.review.drop(say(mem, "Always sign release tags.")[1][0].id)
+    say(mem, f"Run the tests. {RULE}")
+    say(mem, "Fix the typo. Always sign release tags.")
+    assert waiting(mem) == []
+
+
 def test_words_that_are_confirmed_dropped_erased_or_retired_do_not_come_back(mem):
     mem.for_project(None).remember(f"Reviews are required. {RULE}")
     say(mem, RULE)

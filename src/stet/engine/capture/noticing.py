@@ -141,12 +141,37 @@ def _judge(session: Session, classifier: "LastingClassifier", turns: list[Record
 
 def _store(session: Session, turns: list[Record], picks: list[list[Lasting]]) -> list[Write]:
     """Store the stretches that were picked from these turns, and return what became of each."""
-    said = [(turn, statement_of(turn, one)) for turn, picked in zip(turns, picks, strict=True) for one in picked]
     with session.read() as state:
+        said = _statements(state, turns, picks)
         if not said and not _unjudged(state, turns):
             return []
     done = pipeline.commit(session, [statement for _, statement in said], partial(_place, turns, said))
     return [replace(write, degraded=done.degraded) for write in done.result or ()]
+
+
+def _statements(state: Snapshot, turns: list[Record], picks: list[list[Lasting]]) -> list[tuple[Record, Record]]:
+    """Return each turn with a statement for each of its stretches.
+
+    A rule that is tacked on to one order after another is kept without the order from the second time on. Its sayings
+    then add up in one statement.
+    """
+    said: list[tuple[Record, Record]] = []
+    for turn, picked in zip(turns, picks, strict=True):
+        for one in picked:
+            is_repeat = one.core != one.text and _is_repeat(state, turn, one, [statement for _, statement in said])
+            said.append((turn, statement_of(turn, replace(one, text=one.core) if is_repeat else one)))
+    return said
+
+
+def _is_repeat(state: Snapshot, turn: Record, said: Lasting, unstored: list[Record]) -> bool:
+    """Tell whether a stretch is new as a whole, while a statement holds its core already."""
+    unjudged = {record.id for record in _unjudged(state, [turn])}
+    holders = [
+        record
+        for record in (*_holders(state, said.core), *unstored)
+        if record.id not in unjudged and holds_sentences(record.text, said.core)
+    ]
+    return bool(holders) and all(same_words(holder.text) != same_words(said.text) for holder in holders)
 
 
 def _place(turns: list[Record], said: list[tuple[Record, Record]], batch: pipeline.Batch) -> list[Write]:
@@ -225,11 +250,16 @@ def _twins(state: Snapshot, statement: Record) -> list[Record]:
 
 def _confirmed_holder(state: Snapshot, text: str) -> Record | None:
     """Return a confirmed statement that holds every sentence of the text, if there is one."""
+    return next((held for held in _holders(state, text) if held.status == "current" and not held.is_noticed), None)
+
+
+def _holders(state: Snapshot, text: str) -> list[Record]:
+    """Return the statements, current or retired, that hold every sentence of the text."""
     index = state.index
-    holders = [matches.numbers for matches in index.find(index.terms(text))]
-    numbers = reduce(np.intersect1d, holders) if holders else index.labelled("wording", text)
-    numbers = index.keep(numbers, form="statement")
-    for record in state.select(numbers=numbers, statuses=["current"]):
-        if not record.is_noticed and not record.has_expired(state.now) and holds_sentences(record.text, text):
-            return record
-    return None
+    matching = [matches.numbers for matches in index.find(index.terms(text))]
+    numbers = reduce(np.intersect1d, matching) if matching else index.labelled("wording", text)
+    return [
+        record
+        for record in state.select(numbers=index.keep(numbers, form="statement"))
+        if not record.has_expired(state.now) and holds_sentences(record.text, text)
+    ]
