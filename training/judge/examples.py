@@ -19,6 +19,7 @@ import numpy as np
 
 from stet.encoders import load_encoder
 from stet.model.embedding import Matrix
+from stet.rules.corrections.revision import ONE_THOUGHT
 from stet.text.sentences import sentences
 
 DATA = Path(__file__).parent / "data"
@@ -98,6 +99,20 @@ def strangers() -> list[Example]:
     return examples
 
 
+def faint_strangers(rng: random.Random) -> list[Example]:
+    """Return each statement and correction with the nearest text of a hundred other rows, as in a small store."""
+    rows = _rows("pairs")
+    rng.shuffle(rows)
+    examples = []
+    for start in range(0, len(rows), 100):
+        texts = [text for row in rows[start : start + 100] for text in row[:2]]
+        vectors, row_of = _embed(texts), np.arange(len(texts)) // 2
+        for text, row, cosines in zip(texts, row_of, vectors @ vectors.T, strict=True):
+            cosines = np.where((row_of != row) & (cosines < 0.45), cosines, -1)
+            examples.append(Example(texts[int(cosines.argmax())], text, "unrelated"))
+    return examples
+
+
 def real_neighbours(folder: Path, count: int, left_out: Collection[str], rng: random.Random) -> list[Example]:
     """Return sentences of real prompts that correct nothing, each with the nearest one that was typed before it."""
     examples = []
@@ -115,10 +130,23 @@ def real_neighbours(folder: Path, count: int, left_out: Collection[str], rng: ra
     return rng.sample(examples, min(count, len(examples)))
 
 
-def with_pairs_twice(examples: Sequence[Example]) -> list[Example]:
-    """Return the examples, and once more those about a statement of the `pairs-*` files."""
-    statements = {row[0] for row in _rows("pairs")}
-    return [*examples, *(e for e in examples if e.earlier in statements and e.label != "unrelated")]
+def real_prompts(folder: Path, left_out: Collection[str]) -> list[Example]:
+    """Return short real prompts that correct nothing, each with the nearest of our statements and of its author's."""
+    ours = [row[0] for row in _rows("pairs")]
+    our_vectors = _embed(ours)
+    examples = []
+    for file in sorted(folder.glob("*.jsonl")):
+        if file.stem in left_out:
+            continue
+        lasting = list({text: None for text, is_lasting in _typed_sentences(file) if is_lasting})
+        asked = [row["text"] for row in _prompts(file) if row["label"] == "task"]
+        prompts = list(dict.fromkeys(text for text in asked if 20 <= len(text) <= ONE_THOUGHT))
+        prompt_vectors = _embed(prompts)
+        for statements, vectors in ((ours, our_vectors), (lasting, _embed(lasting))):
+            for prompt, cosines in zip(prompts, prompt_vectors @ vectors.T, strict=True):
+                if cosines.max() >= 0.25:
+                    examples.append(Example(statements[int(cosines.argmax())], prompt, "stands"))
+    return examples
 
 
 def as_typed(example: Example, rng: random.Random) -> Example:
@@ -141,12 +169,15 @@ def _restyled(text: str, rng: random.Random) -> str:
 
 
 def _typed_sentences(file: Path) -> Iterator[tuple[str, bool]]:
-    for line in file.read_text("utf-8").splitlines():
-        row = json.loads(line)
-        if row["role"] == "user" and not row.get("revises"):
-            for sentence in sentences(row["text"])[:6]:
-                if 20 <= len(sentence) <= 150:
-                    yield sentence, row["label"] in ("lasting", "maybe")
+    for row in _prompts(file):
+        for sentence in sentences(row["text"])[:6]:
+            if 20 <= len(sentence) <= 150:
+                yield sentence, row["label"] in ("lasting", "maybe")
+
+
+def _prompts(file: Path) -> list[dict[str, str]]:
+    rows = map(json.loads, file.read_text("utf-8").splitlines())
+    return [row for row in rows if row["role"] == "user" and not row.get("revises")]
 
 
 def _rows(kind: str) -> list[list[str]]:

@@ -2,7 +2,8 @@
 
 import random
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,9 @@ from training.judge.examples import LABELS, Example, as_typed
 
 RANK, SCALE = 16, 2
 _ADAPTED_LAYERS = range(3, 12)  # nothing flows back through the lowest, which saves an eighth of the time
-_BATCH = 16
+_BATCH = 18
+_RATE = 6e-4
+_AVERAGED_STEPS = 300
 _LONGEST = 96  # tokens of a pair
 _SMOOTHING = 0.02
 
@@ -53,25 +56,22 @@ class Trainer:
         for layer in self._encoder.layer:
             layer.attention.self.pos_ebd_size = length
 
-    def fit(self, examples: Sequence[Example], epochs: int, rate: float, checkpoint: Callable[[float], None]) -> None:
-        """Train with a rate that warms up and then falls to zero. `checkpoint` is told the share that is done."""
+    def fit(self, examples: Sequence[Example], epochs: int, file: Path) -> None:
+        """Train with a rate that warms up and then falls to zero, and save a moving average of the weights."""
         rng = random.Random(len(examples))
-        batches = [batch for _ in range(epochs) for batch in _batches([as_typed(e, rng) for e in examples], rng)]
-        optimizer = torch.optim.AdamW(self.weights.values(), rate, weight_decay=0.05)
+        batches = [batch for _ in range(epochs) for batch in _batches(examples, rng)]
+        optimizer = torch.optim.AdamW(self.weights.values(), _RATE, weight_decay=0.05)
+        average = {name: weight.detach().clone() for name, weight in self.weights.items()}
         losses = []
         for step, batch in enumerate(batches, 1):
-            done = self.progress(step, len(batches))
-            if done >= 1:
-                break
-            optimizer.param_groups[0]["lr"] = rate * min(step / 30, 1, 1.5 * (1 - done))
+            optimizer.param_groups[0]["lr"] = _RATE * min(step / 30, 1, 1.8 * (1 - step / len(batches)))
             losses.append(self._learn(batch, optimizer))
-            if step % 100 == 0:
-                loss = sum(losses[-100:]) / 100
+            for name, weight in self.weights.items():
+                average[name].lerp_(weight.detach(), 1 / min(step, _AVERAGED_STEPS))
+            if step % 100 == 0 or step == len(batches):
+                loss = np.mean(losses[-100:])
                 print(f"step {step} of {len(batches)}: loss {loss:.3f}, {time.process_time():.0f} s", flush=True)
-                checkpoint(done)
-
-    def progress(self, step: int, steps: int) -> float:
-        return step / steps
+                save(average, file)
 
     def _learn(self, batch: Sequence[Example], optimizer: Any) -> float:
         scores = self.logits(batch).log_softmax(-1)
@@ -84,10 +84,20 @@ class Trainer:
         return float(loss.detach())
 
 
-def _batches(examples: list[Example], rng: random.Random) -> list[list[Example]]:
-    """Return shuffled batches of examples of about one length, so that little of a batch is padding."""
-    examples = sorted(examples, key=lambda e: (len(e.earlier) + len(e.later)) * rng.uniform(0.92, 1.08))
-    batches = [examples[start : start + _BATCH] for start in range(0, len(examples), _BATCH)]
+def _batches(examples: Sequence[Example], rng: random.Random) -> list[list[Example]]:
+    """Return shuffled batches of examples of about one length, so that little of a batch is padding.
+
+    A correction and its look-alikes share a batch, so that a step learns what tells them apart.
+    """
+    by_statement = defaultdict(list)
+    for example in examples:
+        by_statement[example.earlier].append(as_typed(example, rng))
+
+    def rough_length(group: list[Example]) -> float:
+        return max(len(e.earlier) + len(e.later) for e in group) * rng.uniform(0.92, 1.08)
+
+    ordered = [example for group in sorted(by_statement.values(), key=rough_length) for example in group]
+    batches = [ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH)]
     rng.shuffle(batches)
     return batches
 
