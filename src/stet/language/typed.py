@@ -74,6 +74,11 @@ def typed_sentences(prompt: str) -> list[str]:
     return [prompt[start:end] for start, end in typed_spans(prompt)]
 
 
+def is_mostly_typed(prompt: str) -> bool:
+    """Tell whether the author typed more than half of a prompt."""
+    return 2 * sum(map(len, typed_sentences(prompt))) > len(prompt)
+
+
 def _hide_blocks(prompt: str) -> str:
     """Return the prompt, at the same length, with markup, fenced code and documents overwritten."""
     text = prompt.replace("\r", " ").replace("\ufeff", " ")

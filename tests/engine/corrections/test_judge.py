@@ -55,6 +55,21 @@ def test_a_correction_in_a_persons_own_words_is_linked_and_says_why(mem):
     assert mem.recall(QUESTION)[0].id == old.id
 
 
+@pytest.mark.parametrize("form", ["statement", "turn"])
+def test_news_inside_a_request_is_linked_and_a_mere_request_is_not(mem, form):
+    def typed(text, conversation):
+        return mem.add([{"text": text}], conversation=conversation)[0]
+
+    told = "The error reports of every service are collected in Rollbar"
+    old = mem.remember(told) if form == "statement" else typed(told, "sunday")
+    request = typed("can you check why the error reports have no stack traces", "monday")
+    news = typed("can you look up the crash in sentry? all our error reports land there", "friday")
+    hits = {hit.id: hit for hit in mem.recall("error reports")}
+    assert hits[request.id].follows == ()
+    assert hits[old.id].followed_by == (news.id,)
+    assert hits[old.id].status == "current"
+
+
 def test_a_linked_pair_stands_together_whichever_ranks_first(mem):
     old = mem.remember("our invoices are made in quickbooks")
     for text in ("xero has a new mobile app", "the xero login is in the vault", "xero support answers by email"):

@@ -6,6 +6,7 @@ rare, so few turns are looked at, and the judge is asked about a bounded number 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from stet.engine.corrections import outdating
 from stet.engine.corrections.judging import Judging
 from stet.engine.corrections.similar_records import SimilarRecords, own
 from stet.language.changes import Difference, announcements, is_bare_fact, is_value, nearest_sentence, read
-from stet.language.typed import typed_sentences
+from stet.language.typed import is_mostly_typed, typed_sentences
 from stet.model.embedding import Judge
 from stet.model.records import Record
 from stet.model.times import to_ticks
@@ -29,7 +30,8 @@ _MOST_SENTENCES = 12  # of one batch that are looked up; the latest are taken
 _MOST_PAIRS = 12
 _MOST_BARE = 8  # turns that give a value with no word of change. A batch with more is a bulk import
 _CANDIDATES = 2
-_NEAR = 0.4
+_MOST_ROUTINE_TERMS = 3  # a prompt with more may tell something, however much it sounds like a chore
+_NEAR, _FAINT = 0.4, 0.2  # the cosine from which the rules are asked, and from which the judge alone is
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,11 +42,15 @@ class _Pair:
     new: Record
     said: str
     """The sentence of the new one that may correct the old."""
+    needs_judge: bool = False
+    """Nothing in its wording suggests a change, so no plain rule is asked."""
 
     def finding(self, judge: Judge | None) -> Finding | None:
         """Return what the later record does to the earlier, or None if nothing."""
         if revision.is_protected(self.old, self.new) or _states_nothing(self.old):
             return None
+        if self.needs_judge:
+            return revision.compare_in_passing(self.old, self.new, judge) if judge else None
         return revision.compare(self.old, self.new, judge, self.said)
 
 
@@ -75,6 +81,8 @@ def link(session: Session, records: Sequence[Record], judge: Judging | None) -> 
         index = state.index
         records = [record for record in records if record.number < len(index) and index.is_current(record.number)]
         pairs = list(_pairs(state, records))[:_MOST_PAIRS] if records and state.head.policy.revision else []
+        if judge:
+            pairs += islice(_pairs_in_passing(state, records, pairs), _MOST_PAIRS - len(pairs))
         suspects = _suspects(state, records)[-_MOST_PAIRS:] if judge else []
     if judge:
         _decide(pairs, suspects, judge)
@@ -147,6 +155,43 @@ def _pairs(state: Snapshot, records: Sequence[Record]) -> Iterator[_Pair]:
     for record in [record for record in late if len(record.text) <= ONE_THOUGHT][-_MOST_BARE:]:
         for new in _near(state, record, record.text, revising & (index.said_at > to_ticks(record.at))):
             yield _Pair(record, new, nearest_sentence(new.text, record.text, ONE_THOUGHT))
+
+
+def _pairs_in_passing(state: Snapshot, records: Sequence[Record], known: Sequence[_Pair]) -> Iterator[_Pair]:
+    """Yield each short prompt with the statements and the prompt that are nearest to it, but for the `known` pairs.
+
+    People often give news inside a request: "write the bounce handler for Postmark, which sends our mail".
+    """
+    typed = [record for record in records if record.form == "turn" and record.role == "user"]
+    if not typed or len(typed) > _MOST_BARE:
+        return
+    index, marked = state.index, _marked(state, typed)
+    statements = own(state, ["statement"], ["current"])
+    prompts = own(state, ["turn"], ["current"]) & index.where(role="user")
+    paired = {(pair.old.number, pair.new.number) for pair in known}
+    for new in reversed(typed):
+        if new.number in marked or not _is_short_prompt(new):
+            continue
+        probe = SimilarRecords(state, new.text, index.vectors.embedding(new.number))
+        is_earlier = index.said_before(new.number)
+        olds = _closest(probe, statements & is_earlier, _CANDIDATES)
+        olds += filter(_is_short_prompt, _closest(probe, prompts & is_earlier, 1))
+        yield from (
+            _Pair(old, new, new.text, needs_judge=True) for old in olds if (old.number, new.number) not in paired
+        )
+
+
+def _closest(probe: SimilarRecords, allowed: Mask, count: int) -> list[Record]:
+    """Return up to `count` of the allowed records, the closest in meaning first, and none that is far."""
+    found = sorted(probe.nearest(allowed, count), key=lambda related: -(related.similarity or 0))
+    return [related.record for related in found[:count] if (related.similarity or 0) >= _FAINT]
+
+
+def _is_short_prompt(record: Record) -> bool:
+    """Tell whether a user's turn is one thought, typed, and more than a routine word to the agent."""
+    if len(record.text) > ONE_THOUGHT or not is_mostly_typed(record.text):
+        return False
+    return len(telling_terms(record.text)) > _MOST_ROUTINE_TERMS or not is_routine(record.text)
 
 
 def _news(state: Snapshot, turns: Sequence[Record]) -> list[tuple[Record, str]]:

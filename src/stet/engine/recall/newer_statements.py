@@ -11,7 +11,7 @@ import numpy as np
 
 from stet.engine.core.transaction import Snapshot
 from stet.engine.recall.correction_order import CorrectionOrder
-from stet.language.typed import typed_sentences
+from stet.language.typed import is_mostly_typed, typed_sentences
 from stet.model.embedding import QueryVector
 from stet.model.records import Record, Role
 from stet.model.results import Hit
@@ -28,7 +28,7 @@ _LONGEST_PROMPT = 400  # characters. A longer one is about many things, and coun
 _PAIRED_IN_RECALL = 3  # of the best hits
 _LONGEST_EXCHANGE = 200  # turns
 _NEAREST, _NEAR = 3, 0.2  # records, and the closeness that they need
-_CLAUSE_END = re.compile(r"[,;，；：]|: | - ")
+_CLAUSE_END = re.compile(r"[,;，、；：]|: | - ")
 
 
 class NewerStatements:
@@ -193,12 +193,12 @@ def _is_remark(turn: Record) -> bool:
         return False
     typed = typed_sentences(turn.text)
     clauses = [clause for sentence in typed for clause in _CLAUSE_END.split(sentence)]
-    return 2 * sum(map(len, typed)) > len(turn.text) and any(map(reply_gate.is_remark, typed + clauses))
+    return is_mostly_typed(turn.text) and any(map(reply_gate.is_remark, typed + clauses))
 
 
 def _may_tell(turn: Record) -> bool:
     """Tell whether a turn is a remark, or says more than one thing. A confirmed statement is worth that doubt."""
-    is_typed = len(turn.text) <= _LONGEST_PROMPT and 2 * sum(map(len, typed_sentences(turn.text))) > len(turn.text)
+    is_typed = len(turn.text) <= _LONGEST_PROMPT and is_mostly_typed(turn.text)
     has_clauses = len(_CLAUSE_END.split(turn.text)) > 1 or len(typed_sentences(turn.text)) > 1
     return _is_remark(turn) or (is_typed and has_clauses and not is_routine(turn.text))
 

@@ -17,7 +17,7 @@ Echo = Literal["restates", "mentions"]
 """A text that restates the value says nothing else. One that mentions it takes it for granted on the way."""
 
 _MOST_SENTENCES = 200
-_DOUBTED, _REPEATS = 0.1, 0.6  # the judge's chance that a text takes the old value for granted
+_DOUBTED, _REPEATS = 0.2, 0.5  # the judge's chance that a text takes the old value for granted
 _ADDRESS = re.compile(
     r"(?<![\w.-])(?:[a-z]+://(?:[^\s@/]+@)?|(?=[\w.-]+:\d\d))(?P<host>[a-z][\w.-]*)(?::(?P<port>\d+))?(?:/\S*\w)?"
 )

@@ -21,10 +21,10 @@ ONE_THOUGHT = 200
 """Characters. A longer text is judged by one of its sentences."""
 _PARAGRAPH = 400  # bytes
 # The judge's score for a correction: to let a sure rule stand, and to let a weaker one stand.
-_NO_VETO, _PLAUSIBLE = 0.1, 0.15
+_NO_VETO, _PLAUSIBLE = 0.05, 0.15
 # Its score to link with no rule: two confirmed statements, and else what was said in passing, or has no word in common
 # and none of change. Corrections are far rarer there.
-_PROBABLE, _SURE = 0.3, 0.7
+_PROBABLE, _SURE = 0.25, 0.35
 _CERTAIN = 0.9  # one statement is seldom a correction of two, so a second link needs more
 _UNITS = ("duration",)  # "a minute" after a value belongs to it
 _OWNERS = ("he", "she", "they")
@@ -65,7 +65,7 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
         return None
     if later.form == "statement" and not later.is_noticed and is_protected(earlier, later) and _contests(both):
         return Finding("conflicts", "it gives another value than the user's rule")
-    if _are_by_others(earlier, later) and read(old).has("self") and read(new).has("self"):
+    if _speak_of_themselves(earlier, later, both):
         return None
     rule = rule_for(old, new)
     opinion = judge(old, new) if judge else None
@@ -73,9 +73,23 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
     if rule and _rule_stands(rule, opinion, is_talk=is_talk, is_whole=new == later.text):
         return _within_rights(Finding(rule.relation, rule.reason), earlier, later)
     if opinion is not None and opinion.corrects >= _score_needed(earlier, later, both):
-        reason = f"the judge read it as a correction, scoring {opinion.corrects:.2f}"
-        return Finding("follows", reason, opinion.corrects)
+        return _judged(opinion)
     return None
+
+
+def compare_in_passing(earlier: Record, later: Record, judge: Judge) -> Finding | None:
+    """Return what the judge alone finds a short prompt to do to an earlier record, if anything."""
+    old = nearest_sentence(earlier.text, later.text, ONE_THOUGHT)
+    both = Difference.between(read(old), read(later.text))
+    if _are_apart(earlier, later) or _are_numbered_apart(both) or _speak_of_themselves(earlier, later, both):
+        return None
+    opinion = judge(old, later.text)
+    return _judged(opinion) if opinion is not None and opinion.corrects >= _SURE else None
+
+
+def _judged(opinion: Opinion) -> Finding:
+    """Return the link that rests on the judge's opinion alone."""
+    return Finding("follows", f"the judge read it as a correction, scoring {opinion.corrects:.2f}", opinion.corrects)
 
 
 def _rule_stands(rule: Rule, opinion: Opinion | None, *, is_talk: bool, is_whole: bool) -> bool:
@@ -207,9 +221,10 @@ def _contests(both: Difference) -> bool:
     return both.new.is_firm and len(both.kept) >= 2 and both.old_value == both.removed != ()
 
 
-def _are_by_others(earlier: Record, later: Record) -> bool:
-    """Tell whether two records have different roles or speakers."""
-    return earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1
+def _speak_of_themselves(earlier: Record, later: Record, both: Difference) -> bool:
+    """Tell whether two records have different roles or speakers, and each says "I"."""
+    are_by_others = earlier.role != later.role or len({earlier.speaker, later.speaker} - {None}) > 1
+    return are_by_others and both.old.has("self") and both.new.has("self")
 
 
 def _moves_its_subject(both: Difference) -> bool:
