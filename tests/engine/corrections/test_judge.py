@@ -62,8 +62,8 @@ def test_news_inside_a_request_is_linked_and_a_mere_request_is_not(mem, form):
 
     told = "The error reports of every service are collected in Rollbar"
     old = mem.remember(told) if form == "statement" else typed(told, "sunday")
-    request = typed("can you check why the error reports have no stack traces", "monday")
-    news = typed("can you look up the crash in sentry? all our error reports land there", "friday")
+    news = typed("can you look up the crash in sentry? all our error reports land there", "monday")
+    request = typed("can you check why the error reports have no stack traces", "friday")
     hits = {hit.id: hit for hit in mem.recall("error reports")}
     assert hits[request.id].follows == ()
     assert hits[old.id].followed_by == (news.id,)
