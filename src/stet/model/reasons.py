@@ -12,6 +12,7 @@ class Reason(StrEnum):
 
     REPEATS = "it repeats a value on which there is a later word"
     GOES_BACK = "it goes back to an old value"
+    IN_PASSING = "the judge read it as a correction of something said in passing"
     SAME_KEY = "it has the same key"
     NAMED = "it was written to replace that memory"
     IN_SOURCE = "its source replaced it"
@@ -34,6 +35,8 @@ class Reason(StrEnum):
 
 IN_THE_SAME_WORDS = frozenset({Reason.KEPT, Reason.MOVED, Reason.REGRADED, Reason.ON_BOTH})
 """The reasons of `replaces` links between versions that say the same."""
+OF_ONE_PAIR = frozenset({Reason.REPEATS, Reason.IN_PASSING})
+"""The reasons of `follows` links that say nothing of other texts with the old one's words."""
 BY_PERSON = frozenset({Reason.CORRECTED, Reason.REVERTED, Reason.SETTLED, Reason.KEPT, Reason.MOVED})
 """The reasons of links that a person decided, and no rule."""
 FROM_A_TURN = frozenset({Reason.TYPED, Reason.QUOTED, Reason.UNJUDGED})

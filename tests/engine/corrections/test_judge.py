@@ -70,6 +70,18 @@ def test_news_inside_a_request_is_linked_and_a_mere_request_is_not(mem, form):
     assert hits[old.id].status == "current"
 
 
+def test_a_guess_between_two_prompts_marks_no_other_turn(mem):
+    def said(text, role="user"):
+        return mem.add([{"text": text, "role": role}])[0].id
+
+    old = said("The error reports of every service are collected in Rollbar")
+    before = said("The error reports are collected in Rollbar, so I looked there.", "assistant")
+    said("can you look up the crash in sentry? all our error reports land there")
+    after = said("Rollbar has the error reports of every service.", "assistant")
+    followed = {hit.id for hit in mem.recall("error reports") if hit.followed_by}
+    assert followed & {old, before, after} == {old}
+
+
 def test_a_linked_pair_stands_together_whichever_ranks_first(mem):
     old = mem.remember("our invoices are made in quickbooks")
     for text in ("xero has a new mobile app", "the xero login is in the vault", "xero support answers by email"):

@@ -11,7 +11,7 @@ import numpy as np
 from stet.engine.core.transaction import Snapshot, Transaction
 from stet.engine.corrections import versioning
 from stet.engine.corrections.similar_records import own
-from stet.model.reasons import Reason
+from stet.model.reasons import OF_ONE_PAIR, Reason
 from stet.model.records import Link, Record
 from stet.rules.corrections import echo
 from stet.rules.corrections.revision import Finding
@@ -44,10 +44,11 @@ def retire(tx: Transaction, old: Record, new: Record, reason: str, until: dateti
 def link_finding(tx: Transaction, old: Record, new: Record, finding: Finding) -> None:
     """Link a new record to an old one as the finding says.
 
-    A probable correction is also linked to repeats of the old one.
+    A probable correction is also linked to repeats of the old one, unless that was only said in passing.
     """
     tx.add_link(Link(new.number, finding.relation, old.number, finding.reason))
-    if finding.relation == "follows" and len(old.text) <= _SHORT and not new.is_noticed:
+    is_spread = finding.relation == "follows" and finding.reason not in OF_ONE_PAIR
+    if is_spread and len(old.text) <= _SHORT and not new.is_noticed:
         mark_stating(tx, old, new)
 
 
@@ -95,7 +96,7 @@ def corrections(state: Snapshot, records: Iterable[Record]) -> list[tuple[Record
     """Return each of these records that was surely or probably corrected, with its current correction."""
     olds = {record.number: record for record in records}
     links = state.reader.links(olds, "follows")
-    corrected_by = {link.target: link.source for link in links if link.reason != Reason.REPEATS}
+    corrected_by = {link.target: link.source for link in links if link.reason not in OF_ONE_PAIR}
     later = {
         n: corrected_by.get(n) if old.status == "current" else versioning.current_version(state, old)
         for n, old in olds.items()
@@ -204,7 +205,7 @@ class _RetiredValues:
         pairs = []
         for entry in state.reader.entries(self._seq, ["link"]):
             link = json.loads(entry.data)
-            is_correction = link["relation"] in ("replaces", "follows") and link["reason"] != Reason.REPEATS
+            is_correction = link["relation"] in ("replaces", "follows") and link["reason"] not in OF_ONE_PAIR
             if is_correction and state.index.form_of(link["target"]) != "passage":
                 pairs.append((link["target"], entry.number))
         self._seq = state.head.seq

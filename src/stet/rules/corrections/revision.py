@@ -12,6 +12,7 @@ from typing import Literal
 from stet.language.changes import CUES, Difference, Sentence, is_among, is_value, nearest_sentence, read, shape
 from stet.language.tagging import VERBS, Word
 from stet.model.embedding import Judge, Opinion
+from stet.model.reasons import Reason
 from stet.model.records import RULE_KINDS, Record
 from stet.text.sentences import sentences
 
@@ -22,9 +23,9 @@ ONE_THOUGHT = 200
 _PARAGRAPH = 400  # bytes
 # The judge's score for a correction: to let a sure rule stand, and to let a weaker one stand.
 _NO_VETO, _PLAUSIBLE = 0.05, 0.15
-# Its score to link with no rule: two confirmed statements, and else what was said in passing, or has no word in common
-# and none of change. Corrections are far rarer there.
-_PROBABLE, _SURE = 0.25, 0.35
+# Its score to link with no rule: two confirmed statements; one said in passing, or no word in common and none of
+# change; both said in passing. Corrections are rarer at each step.
+_PROBABLE, _LIKELY, _SURE = 0.25, 0.35, 0.5
 _CERTAIN = 0.9  # one statement is seldom a correction of two, so a second link needs more
 _UNITS = ("duration",)  # "a minute" after a value belongs to it
 _OWNERS = ("he", "she", "they")
@@ -72,9 +73,7 @@ def compare(earlier: Record, later: Record, judge: Judge | None, said: str | Non
     is_talk = earlier.form == later.form == "turn"
     if rule and _rule_stands(rule, opinion, is_talk=is_talk, is_whole=new == later.text):
         return _within_rights(Finding(rule.relation, rule.reason), earlier, later)
-    if opinion is not None and opinion.corrects >= _score_needed(earlier, later, both):
-        return _judged(opinion)
-    return None
+    return _judged(earlier, later, both, opinion)
 
 
 def compare_in_passing(earlier: Record, later: Record, judge: Judge) -> Finding | None:
@@ -83,13 +82,25 @@ def compare_in_passing(earlier: Record, later: Record, judge: Judge) -> Finding 
     both = Difference.between(read(old), read(later.text))
     if _are_apart(earlier, later) or _are_numbered_apart(both) or _speak_of_themselves(earlier, later, both):
         return None
-    opinion = judge(old, later.text)
-    return _judged(opinion) if opinion is not None and opinion.corrects >= _SURE else None
+    return _judged(earlier, later, both, judge(old, later.text))
 
 
-def _judged(opinion: Opinion) -> Finding:
-    """Return the link that rests on the judge's opinion alone."""
-    return Finding("follows", f"the judge read it as a correction, scoring {opinion.corrects:.2f}", opinion.corrects)
+def _judged(earlier: Record, later: Record, both: Difference, opinion: Opinion | None) -> Finding | None:
+    """Return the link that rests on the judge's opinion alone, if its score is high enough."""
+    if opinion is None:
+        return None
+    score = opinion.corrects
+    if _is_in_passing(earlier) and _is_in_passing(later):
+        return Finding("follows", Reason.IN_PASSING, score) if score >= _SURE else None
+    has_a_sign = both.kept or both.new.has(*CUES)
+    needed = _PROBABLE if has_a_sign and not (_is_in_passing(earlier) or _is_in_passing(later)) else _LIKELY
+    reason = f"the judge read it as a correction, scoring {score:.2f}"
+    return Finding("follows", reason, score) if score >= needed else None
+
+
+def _is_in_passing(record: Record) -> bool:
+    """Tell whether a record is a turn, or a statement that was only noticed in one."""
+    return record.form == "turn" or record.is_noticed
 
 
 def _rule_stands(rule: Rule, opinion: Opinion | None, *, is_talk: bool, is_whole: bool) -> bool:
@@ -100,13 +111,6 @@ def _rule_stands(rule: Rule, opinion: Opinion | None, *, is_talk: bool, is_whole
     if opinion is None:
         return rule.relation == "replaces" or not is_talk or is_whole
     return opinion.corrects >= (_PLAUSIBLE if rule.relation == "follows" or is_talk else _NO_VETO)
-
-
-def _score_needed(earlier: Record, later: Record, both: Difference) -> float:
-    """Return the score from which the judge alone links two records."""
-    is_in_passing = later.is_noticed or "turn" in (earlier.form, later.form)
-    has_a_sign = both.kept or both.new.has(*CUES)
-    return _PROBABLE if has_a_sign and not is_in_passing else _SURE
 
 
 def rule_for(old: str, new: str) -> Rule | None:
