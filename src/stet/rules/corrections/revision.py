@@ -23,8 +23,8 @@ ONE_THOUGHT = 200
 _PARAGRAPH = 400  # bytes
 # The judge's score for a correction: to let a sure rule stand, and to let a weaker one stand.
 _NO_VETO, _PLAUSIBLE = 0.05, 0.15
-# Its score to link with no rule: two confirmed statements; one said in passing, or no word in common and none of
-# change; both said in passing. Corrections are rarer at each step.
+# Its score to link with no rule: two confirmed statements; one that was said in passing; two such, or two with no word
+# in common and none of change. Corrections are rarer at each step.
 _PROBABLE, _LIKELY, _SURE = 0.25, 0.35, 0.5
 _CERTAIN = 0.9  # one statement is seldom a correction of two, so a second link needs more
 _UNITS = ("duration",)  # "a minute" after a value belongs to it
@@ -92,8 +92,12 @@ def _judged(earlier: Record, later: Record, both: Difference, opinion: Opinion |
     score = opinion.corrects
     if _is_in_passing(earlier) and _is_in_passing(later):
         return Finding("follows", Reason.IN_PASSING, score) if score >= _SURE else None
-    has_a_sign = both.kept or both.new.has(*CUES)
-    needed = _PROBABLE if has_a_sign and not (_is_in_passing(earlier) or _is_in_passing(later)) else _LIKELY
+    if not (both.kept or both.new.has(*CUES)):
+        needed = _SURE
+    elif _is_in_passing(earlier) or _is_in_passing(later):
+        needed = _LIKELY
+    else:
+        needed = _PROBABLE
     reason = f"the judge read it as a correction, scoring {score:.2f}"
     return Finding("follows", reason, score) if score >= needed else None
 
