@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,10 +13,24 @@ from stet.ingest.source_records import SourceRecord, inner
 from stet.text.host_markup import unwrapped
 
 _TAIL = 8_000_000  # bytes
+_READINGS, _PAUSE = 20, 0.05  # of a transcript that lacks the final reply; seconds between them
 
 
 def latest_replies(transcript: Path) -> list[SourceRecord]:
-    """Return what the agent has said since the last prompt, without what its subagents said."""
+    """Return what the agent has said since the last prompt, without what its subagents said.
+
+    Copilot may run the hook before it has written the final reply, so this waits for that, for about a second at most.
+    """
+    for _ in range(_READINGS):
+        replies = _written_replies(transcript)
+        if replies and not replies[-1].meta:
+            break
+        time.sleep(_PAUSE)
+    return replies
+
+
+def _written_replies(transcript: Path) -> list[SourceRecord]:
+    """Return the replies since the last prompt that are in the transcript by now."""
     replies: list[SourceRecord] = []
     for event in _messages(transcript):
         data = inner(event, "data")
