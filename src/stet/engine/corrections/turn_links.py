@@ -1,7 +1,8 @@
 """Linking new turns to what they probably correct, and to corrected values that they repeat in other words.
 
 They are made after the turns are stored, with no lock held, since they only order and label. Real corrections are
-rare, so few turns are looked at, and the judge is asked about a bounded number of pairs in each batch.
+rare, so only short prompts and announcements are looked at, and the judge is asked about a bounded number of pairs
+in each batch.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +29,7 @@ from stet.text.overlap import telling_terms
 
 _MOST_SENTENCES = 12  # of one batch that are looked up; the latest are taken
 _MOST_PAIRS = 12
-_MOST_BARE = 8  # turns that give a value with no word of change. A batch with more is a bulk import
+_MOST_BARE = 8  # turns with no word of change that are looked up. A batch with more is a bulk import
 _CANDIDATES = 2
 _MOST_ROUTINE_TERMS = 3  # a prompt with more may tell something, however much it sounds like a chore
 _NEAR, _FAINT = 0.4, 0.2  # the cosine from which the rules are asked, and from which the judge alone is
@@ -42,14 +43,14 @@ class _Pair:
     new: Record
     said: str
     """The sentence of the new one that may correct the old."""
-    needs_judge: bool = False
+    is_for_judge_alone: bool = False
     """Nothing in its wording suggests a change, so no plain rule is asked."""
 
     def finding(self, judge: Judge | None) -> Finding | None:
         """Return what the later record does to the earlier, or None if nothing."""
         if revision.is_protected(self.old, self.new) or _states_nothing(self.old):
             return None
-        if self.needs_judge:
+        if self.is_for_judge_alone:
             return revision.compare_in_passing(self.old, self.new, judge) if judge else None
         return revision.compare(self.old, self.new, judge, self.said)
 
@@ -177,7 +178,7 @@ def _pairs_in_passing(state: Snapshot, records: Sequence[Record], known: Sequenc
         olds = _closest(probe, statements & is_earlier, _CANDIDATES)
         olds += filter(_is_short_prompt, _closest(probe, prompts & is_earlier, 1))
         yield from (
-            _Pair(old, new, new.text, needs_judge=True) for old in olds if (old.number, new.number) not in paired
+            _Pair(old, new, new.text, is_for_judge_alone=True) for old in olds if (old.number, new.number) not in paired
         )
 
 
