@@ -1,6 +1,7 @@
 """Rule files are living sources."""
 
 import shutil
+import time
 from random import Random
 
 import pytest
@@ -71,6 +72,7 @@ def test_a_renamed_file_and_a_new_one_in_a_folder_of_rules_are_found(mem, repo):
     repo.write("CLAUDE.md", listed(FRIDAYS))
     mem.sources.load(repo.path)
     assert holding(mem) == [NPM, FRIDAYS]
+    time.sleep(0.02)  # a file's times lag the clock by up to a tick of the kernel, and could predate the import
     (repo.path / "CLAUDE.md").rename(repo.path / "AGENTS.md")
     repo.write(".cursor/rules/b.mdc", listed("Write tests first"))
     assert holding(mem) == [NPM, FRIDAYS, "Write tests first"]
